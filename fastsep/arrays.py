@@ -1,0 +1,49 @@
+"""Array types, and the one gate through which a caller's integers become positions."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Bools: TypeAlias = NDArray[np.bool_]
+Bytes: TypeAlias = NDArray[np.uint8]
+Int32s: TypeAlias = NDArray[np.int32]
+Int64s: TypeAlias = NDArray[np.int64]
+
+MAX_INDEX = 2**31 - 1
+
+
+def integers(values: ArrayLike, what: str, error: type[Exception]) -> NDArray[np.integer[Any]]:
+    """`values` as a flat integer array at its own width, so that range checks see true values."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise error(f"{what} must be a flat sequence of integers") from None
+    if array.ndim != 1:
+        raise error(f"{what} must be a flat sequence of integers, not of shape {array.shape}")
+    if not len(array):
+        return np.empty(0, np.int32)
+    if array.dtype.kind not in "iu":
+        raise error(f"{what} must hold integers, not {array.dtype}")
+    return array
+
+
+def first_outside(array: NDArray[np.integer[Any]], stop: int) -> int | None:
+    """Where `array` first leaves range(stop), or None if it never does."""
+    if not len(array) or (array.min() >= 0 and int(array.max()) < stop):
+        return None
+    return int(np.argmax((array < 0) | (array >= stop)))
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """The same array, made read-only."""
+    array.flags.writeable = False
+    return array
+
+
+def offsets_of(sizes: ArrayLike) -> Int64s:
+    """Where each of a run of segments starts, and then where the last one ends."""
+    sizes = np.asarray(sizes)
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, dtype=np.int64, out=offsets[1:])
+    return offsets

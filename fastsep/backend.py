@@ -1,0 +1,90 @@
+"""What answers requests: the local engine, or a graph on a server."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
+
+import numpy as np
+
+from fastsep.arrays import Bools
+from fastsep.catalog import Query
+from fastsep.errors import InvalidGraph, InvalidQuery
+from fastsep.graph import Graph, Name, Names, Nodes
+from fastsep.request import Request
+from fastsep.sets import Independencies, NodeSets, SetAnswers
+
+if TYPE_CHECKING:
+    import rustworkx
+
+Answers: TypeAlias = Bools | SetAnswers | NodeSets
+Chunks: TypeAlias = Generator[NodeSets | Independencies, None, None]
+GraphLike: TypeAlias = Union[Graph, "Backend", "rustworkx.PyDiGraph[Any, Any]"]
+
+
+class Backend(ABC):
+    """A graph that can be asked. Every public query takes one in place of a `Graph`."""
+
+    names: Names
+
+    @abstractmethod
+    def answer(self, request: Request, threads: int | None = None) -> Answers:
+        """Answer a batch of tests, searches or closures, in the form that its `Shape` gives."""
+
+    @abstractmethod
+    def stream(self, request: Request, threads: int | None = None) -> Chunks:
+        """Start a listing. Bad input is refused now, and the chunks are made as they are read."""
+
+    @abstractmethod
+    def transform(self, request: Request) -> Graph:
+        """Answer a query whose answer is a graph."""
+
+    def request(self, query: Query, nodes: Sequence[Nodes], options: Mapping[str, str]) -> Request:
+        """The request of one question, from a node argument for each of the query's columns."""
+        columns = (NodeSets.from_rows([self.names.positions(each)]) for each in nodes)
+        return Request.of(query, 1, dict(zip(query.columns, columns, strict=True)), options)
+
+    def ask(
+        self, query: Query, nodes: Sequence[Nodes], options: Mapping[str, str]
+    ) -> frozenset[Name] | None:
+        """Answer one question by name. No, or no set, is None; a test's yes is the empty set."""
+        try:
+            answers = self.answer(self.request(query, nodes, options))
+        except InvalidQuery as error:
+            raise InvalidQuery(error.reason) from None
+        if isinstance(answers, NodeSets):
+            return self.names.at(answers[0].tolist())
+        if isinstance(answers, SetAnswers):
+            return self.names.at(answers.sets[0].tolist()) if answers.found[0] else None
+        return frozenset() if answers[0] else None
+
+
+def join(parts: Sequence[Any]) -> Answers:
+    """The answers to consecutive parts of a batch, at least one, as the answers to the whole."""
+    if isinstance(parts[0], NodeSets):
+        return NodeSets.concatenate(parts)
+    if isinstance(parts[0], SetAnswers):
+        found = np.concatenate([part.found for part in parts])
+        return SetAnswers(found, NodeSets.concatenate([part.sets for part in parts]))
+    return np.concatenate(parts)
+
+
+def backend_of(g: GraphLike) -> Backend:
+    """The backend behind the `g` of a public query."""
+    if isinstance(g, Graph):
+        if g._engine is None:
+            from fastsep.engine import Engine  # loads numba, which remote clients do without
+
+            g._engine = Engine(g.structure)
+        return g._engine  # type: ignore[no-any-return]
+    if isinstance(g, Backend):
+        return g
+    import rustworkx
+
+    if isinstance(g, rustworkx.PyDiGraph):
+        return backend_of(Graph.from_rustworkx(g))
+    raise InvalidGraph(
+        f"expected a fastsep Graph, a remote graph or a rustworkx PyDiGraph, not {type(g).__name__}"
+        "; Graph.from_networkx and fastsep.read make a Graph"
+    )

@@ -1,0 +1,225 @@
+"""The queries on columns: row i in, row i out.
+
+A column is one of:
+
+- a `NodeSets`, which holds positions in `g.nodes`. This is the fast form;
+- a sequence or array with a name, or an iterable of names, in each row;
+- one name, or a `set` or `frozenset` of names, which all rows share;
+- None, for an optional column that is empty in every row.
+
+Sets in answers are positions in `g.nodes`, in ascending order. `threads=None` uses all cores. If
+any row is bad, the error names the first such row and nothing is answered.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias, cast
+
+from fastsep import catalog
+from fastsep.arrays import Bools
+from fastsep.backend import Answers, Backend, GraphLike, backend_of
+from fastsep.errors import InvalidQuery
+from fastsep.graph import Name
+from fastsep.request import Request, column_of
+from fastsep.sets import Independencies, NodeSets, SetAnswers
+
+Column: TypeAlias = NodeSets | Name | Iterable[Any]
+
+
+def ancestors(g: GraphLike, x: Column, *, threads: int | None = None) -> NodeSets:
+    """`fastsep.ancestors` for each row.
+
+    >>> import fastsep as fs
+    >>> ancestors(fs.Graph([("A", "B")]), ["A", "B"]).tolist()
+    [[0], [0, 1]]
+    """
+    return cast(NodeSets, _answer(g, catalog.ANCESTORS, (x,), {}, threads))
+
+
+def descendants(g: GraphLike, x: Column, *, threads: int | None = None) -> NodeSets:
+    """`fastsep.descendants` for each row.
+
+    >>> import fastsep as fs
+    >>> descendants(fs.Graph([("A", "B")]), ["A", "B"]).tolist()
+    [[0, 1], [1]]
+    """
+    return cast(NodeSets, _answer(g, catalog.DESCENDANTS, (x,), {}, threads))
+
+
+def connected(
+    g: GraphLike, x: Column, given: Column | None = None, *, threads: int | None = None
+) -> NodeSets:
+    """`fastsep.connected` for each row.
+
+    >>> import fastsep as fs
+    >>> connected(fs.Graph([("A", "B"), ("B", "C")]), "A", [[], ["B"]]).tolist()
+    [[1, 2], []]
+    """
+    return cast(NodeSets, _answer(g, catalog.CONNECTED, (x, given), {}, threads))
+
+
+def is_separated(
+    g: GraphLike, x: Column, y: Column, given: Column | None = None, *, threads: int | None = None
+) -> Bools:
+    """`fastsep.is_separated` for each row.
+
+    >>> import fastsep as fs
+    >>> is_separated(fs.Graph([("A", "B"), ("B", "C")]), ["A", "A"], ["C", "C"], [[], ["B"]])
+    array([False,  True])
+    """
+    return cast(Bools, _answer(g, catalog.IS_SEPARATED, (x, y, given), {}, threads))
+
+
+def find_separator(
+    g: GraphLike,
+    x: Column,
+    y: Column,
+    *,
+    include: Column | None = None,
+    exclude: Column | None = None,
+    method: str = "minimal",
+    threads: int | None = None,
+) -> SetAnswers:
+    """`fastsep.find_separator` for each row.
+
+    >>> import fastsep as fs
+    >>> answers = find_separator(fs.Graph([("A", "B"), ("B", "C")]), "A", ["B", "C"])
+    >>> answers.found.tolist(), answers.sets.tolist()
+    ([False, True], [[], [1]])
+    """
+    columns, options = (x, y, include, exclude), {"method": method}
+    return cast(SetAnswers, _answer(g, catalog.FIND_SEPARATOR, columns, options, threads))
+
+
+def is_minimal_separator(
+    g: GraphLike,
+    x: Column,
+    y: Column,
+    z: Column | None,
+    *,
+    include: Column | None = None,
+    exclude: Column | None = None,
+    threads: int | None = None,
+) -> Bools:
+    """`fastsep.is_minimal_separator` for each row.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "B"), ("B", "C"), ("C", "D")])
+    >>> is_minimal_separator(g, "A", "D", [["B"], ["B", "C"]])
+    array([ True, False])
+    """
+    columns = (x, y, z, include, exclude)
+    return cast(Bools, _answer(g, catalog.IS_MINIMAL_SEPARATOR, columns, {}, threads))
+
+
+def is_adjustment_set(
+    g: GraphLike,
+    x: Column,
+    y: Column,
+    z: Column | None,
+    *,
+    effect: str = "total",
+    threads: int | None = None,
+) -> Bools:
+    """`fastsep.is_adjustment_set` for each row.
+
+    >>> import fastsep as fs
+    >>> is_adjustment_set(fs.Graph([("C", "X"), ("C", "Y"), ("X", "Y")]), "X", "Y", [[], ["C"]])
+    array([False,  True])
+    """
+    options = {"effect": effect}
+    return cast(Bools, _answer(g, catalog.IS_ADJUSTMENT_SET, (x, y, z), options, threads))
+
+
+def is_backdoor_set(
+    g: GraphLike, x: Column, y: Column, z: Column | None, *, threads: int | None = None
+) -> Bools:
+    """`fastsep.is_backdoor_set` for each row.
+
+    >>> import fastsep as fs
+    >>> is_backdoor_set(fs.Graph([("X", "Y"), ("X", "D")]), "X", "Y", [[], ["D"]])
+    array([ True, False])
+    """
+    return cast(Bools, _answer(g, catalog.IS_BACKDOOR_SET, (x, y, z), {}, threads))
+
+
+def find_adjustment_set(
+    g: GraphLike,
+    x: Column,
+    y: Column,
+    *,
+    include: Column | None = None,
+    exclude: Column | None = None,
+    method: str = "minimal",
+    effect: str = "total",
+    threads: int | None = None,
+) -> SetAnswers:
+    """`fastsep.find_adjustment_set` for each row.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "Y")])
+    >>> answers = find_adjustment_set(g, ["X", "C", "Y"], ["Y", "Y", "X"])
+    >>> answers.found.tolist(), answers.sets.tolist()
+    ([True, True, False], [[0], [], []])
+    """
+    columns, options = (x, y, include, exclude), {"method": method, "effect": effect}
+    return cast(SetAnswers, _answer(g, catalog.FIND_ADJUSTMENT_SET, columns, options, threads))
+
+
+def implied_independencies(
+    g: GraphLike, basis: str = "missing_edge", *, threads: int | None = None
+) -> Iterator[Independencies]:
+    """`fastsep.implied_independencies`, lazily, in chunks of columns.
+
+    >>> import fastsep as fs
+    >>> for chunk in implied_independencies(fs.Graph([("A", "B"), ("B", "C")])):
+    ...     print(chunk.x.tolist(), chunk.y.tolist(), chunk.given.tolist())
+    [[0]] [[2]] [[1]]
+    """
+    request = Request.of(catalog.IMPLIED_INDEPENDENCIES, 1, {}, {"basis": basis})
+    return cast(Iterator[Independencies], backend_of(g).stream(request, _checked(threads)))
+
+
+def _checked(threads: int | None) -> int | None:
+    if threads is not None and not (isinstance(threads, int) and threads >= 1):
+        raise InvalidQuery(f"threads must be a whole number from 1, or None, not {threads!r}")
+    return threads
+
+
+def _answer(
+    g: GraphLike,
+    query: catalog.Query,
+    values: Sequence[Column | None],
+    options: Mapping[str, str],
+    threads: int | None,
+) -> Answers:
+    backend = backend_of(g)
+    given = {k: v for k, v in zip(query.columns, values, strict=True) if v is not None}
+    return backend.answer(_request(backend, query, given, options), _checked(threads))
+
+
+def _request(
+    backend: Backend, query: catalog.Query, given: Mapping[str, Column], options: Mapping[str, str]
+) -> Request:
+    shared, by_row, errors = {}, {}, []
+    for name, value in given.items():
+        if isinstance(value, NodeSets):
+            by_row[name] = value
+        elif isinstance(value, str | set | frozenset) or not isinstance(value, Iterable):
+            shared[name] = NodeSets.from_rows([backend.names.positions(value)])
+        else:
+            try:
+                by_row[name] = column_of(backend.names, value)
+            except InvalidQuery as error:
+                errors.append(error)
+    if errors:
+        raise min(errors, key=lambda error: error.row or 0)
+    # `()` is the default of these arguments in single queries, and means the same here.
+    by_row = {name: sets for name, sets in by_row.items() if len(sets) or name in ("x", "y")}
+    lengths = {name: len(sets) for name, sets in by_row.items()}
+    if len(set(lengths.values())) > 1:
+        counts = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
+        raise InvalidQuery(
+            f"the columns differ in their number of rows: {counts}. "
+            "To use the same nodes in every row, pass them as a set"
+        )
+    return Request.of(query, max(lengths.values(), default=1), {**shared, **by_row}, options)

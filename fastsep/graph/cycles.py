@@ -1,0 +1,62 @@
+"""The acyclicity check.
+
+It is plain numpy because a client of a remote graph must never compile, and because building a
+rustworkx graph just for this would take several times as long as the check.
+"""
+
+import numpy as np
+
+from fastsep.arrays import Int32s, Int64s, offsets_of
+
+# Below this many ready nodes, a round of numpy calls costs more than a Python loop.
+_WIDE = 24
+
+
+def find_cycle(n: int, sources: Int32s, targets: Int32s) -> list[int]:
+    """The nodes along one directed cycle, or [] if there is none. `sources` must be sorted."""
+    if (sources < targets).all():
+        return []
+    starts = offsets_of(np.bincount(sources, minlength=n))
+    waiting = np.bincount(targets, minlength=n).astype(np.int32)
+    ready = np.flatnonzero(waiting == 0)
+    while len(ready):
+        peel = _peel_layer if len(ready) >= _WIDE else _peel_singly
+        ready = peel(ready, starts, targets, waiting)
+    return _cycle_among(waiting, sources, targets) if waiting.any() else []
+
+
+def _peel_layer(ready: Int64s, starts: Int64s, targets: Int32s, waiting: Int32s) -> Int64s:
+    """Remove all the parentless nodes at once, and return those that this leaves parentless."""
+    stops = starts[ready + 1]
+    sizes = stops - starts[ready]
+    ends = sizes.cumsum()
+    children = targets[(stops - ends).repeat(sizes) + np.arange(ends[-1])].astype(np.int64)
+    np.subtract.at(waiting, children, np.int32(1))
+    freed = children[waiting[children] == 0]
+    freed.sort()
+    return np.concatenate((freed[:1], freed[1:][freed[1:] != freed[:-1]]))
+
+
+def _peel_singly(ready: Int64s, starts: Int64s, targets: Int32s, waiting: Int32s) -> Int64s:
+    """Remove parentless nodes one at a time, for as long as there are few."""
+    stack, start, target, left = ready.tolist(), starts.data, targets.data, waiting.data
+    while 0 < len(stack) < _WIDE:
+        v = stack.pop()
+        for child in target[start[v] : start[v + 1]]:
+            left[child] -= 1
+            if not left[child]:
+                stack.append(child)
+    return np.array(stack, np.int64)
+
+
+def _cycle_among(waiting: Int32s, sources: Int32s, targets: Int32s) -> list[int]:
+    """Each node that is left has a parent that is left, so walking up must come round."""
+    left = waiting[sources] > 0
+    parent = np.zeros(len(waiting), np.int32)
+    parent[targets[left]] = sources[left]
+    step_of: dict[int, int] = {}
+    v = int(np.argmax(waiting > 0))
+    while v not in step_of:
+        step_of[v] = len(step_of)
+        v = int(parent[v])
+    return [v, *reversed(list(step_of)[step_of[v] + 1 :])]

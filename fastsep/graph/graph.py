@@ -1,0 +1,204 @@
+"""The public `Graph`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsep.errors import InvalidGraph
+from fastsep.graph import convert
+from fastsep.graph.names import Name, Names, Nodes, show
+from fastsep.graph.structure import MARKS, Structure
+
+if TYPE_CHECKING:
+    import networkx
+    import rustworkx
+
+Edges = Iterable[Sequence[Name]]
+
+
+class Graph:
+    """An immutable causal graph: a DAG, or an ADMG if it has bidirected edges.
+
+    An edge is a `(parent, child)` pair, or a `(u, type, v)` triple as `edges()` gives them.
+    Nodes are ordered as in `nodes`, and then by first appearance in an edge. Repeated edges
+    count once. `exposure`, `outcome` and `adjusted` only record a diagram's marks: no query
+    reads them.
+
+    >>> g = Graph([("U", "X"), ("X", "Y")], bidirected=[("X", "Y")], latent="U")
+    >>> g.kind, g.nodes, set(g.latent)
+    ('admg', ('U', 'X', 'Y'), {'U'})
+    >>> g.edges()
+    [('U', '->', 'X'), ('X', '->', 'Y'), ('X', '<->', 'Y')]
+    """
+
+    __slots__ = ("_engine", "_structure")
+    _structure: Structure
+    _engine: Any  # the compiled snapshot, which the first local query leaves here
+
+    def __init__(
+        self,
+        edges: Edges = (),
+        nodes: Nodes = (),
+        bidirected: Edges = (),
+        undirected: Edges = (),
+        latent: Nodes = (),
+        selected: Nodes = (),
+        kind: str | None = None,
+        *,
+        exposure: Nodes = (),
+        outcome: Nodes = (),
+        adjusted: Nodes = (),
+    ) -> None:
+        by_type = {"->": edges, "<->": bidirected, "--": undirected}
+        marks = dict(zip(MARKS, (latent, selected, exposure, outcome, adjusted), strict=True))
+        self._structure = convert.from_edges(nodes, by_type, marks, kind)
+        self._engine = None
+
+    @classmethod
+    def from_structure(cls, structure: Structure) -> Graph:
+        """The graph of a checked `Structure`, for readers and codecs."""
+        graph = object.__new__(cls)
+        graph._structure, graph._engine = structure, None
+        return graph
+
+    @classmethod
+    def from_arrays(
+        cls,
+        n: int,
+        sources: ArrayLike,
+        targets: ArrayLike,
+        latent: Nodes = (),
+        *,
+        bidirected: tuple[ArrayLike, ArrayLike] = ((), ()),
+    ) -> Graph:
+        """A graph on the nodes 0..n-1, with an edge from each source to its target.
+
+        `bidirected` is a second pair of columns, for `<->` edges.
+
+        >>> Graph.from_arrays(3, [0, 1], [1, 2]).edges()
+        [(0, '->', 1), (1, '->', 2)]
+        """
+        if not isinstance(n, int | np.integer) or not 0 <= n < 2**63:
+            raise InvalidGraph(f"the number of nodes must be a whole number, not {show(n)}")
+        if len(bidirected) != 2:
+            raise InvalidGraph("bidirected must be two columns: one for each end of the edges")
+        edges = {"->": (sources, targets), "<->": bidirected}
+        marks = {"latent": latent if isinstance(latent, np.ndarray) else convert.listed(latent)}
+        return cls.from_structure(Structure.checked(Names(range(n)), edges, marks))
+
+    @classmethod
+    def from_rustworkx(cls, digraph: rustworkx.PyDiGraph[Any, Any], **marks: Nodes) -> Graph:
+        """A snapshot of a rustworkx digraph.
+
+        Node payloads are the names; if no node has one, the node indices are. An edge whose
+        payload is `"<->"` is bidirected. Marks such as `latent=` come from the keywords, or
+        else from `digraph.attrs`, where `to_rustworkx` leaves them.
+
+        >>> import rustworkx
+        >>> Graph.from_rustworkx(rustworkx.generators.directed_path_graph(2)).edges()
+        [(0, '->', 1)]
+        """
+        return cls.from_structure(convert.from_rustworkx(digraph, marks))
+
+    @classmethod
+    def from_networkx(cls, digraph: networkx.DiGraph, **marks: Nodes) -> Graph:
+        """A snapshot of a networkx digraph.
+
+        Marks such as `latent=` come from the keywords, or else from node attributes of the
+        same name that are true.
+
+        >>> import networkx
+        >>> Graph.from_networkx(networkx.DiGraph([("U", "X")]), latent="U").latent
+        frozenset({'U'})
+        """
+        return cls.from_structure(convert.from_networkx(digraph, marks))
+
+    def to_rustworkx(self) -> rustworkx.PyDiGraph[Name, str]:
+        """An editable copy, which `from_rustworkx` reads back whole.
+
+        Node i has the payload `nodes[i]`, each edge has its type as payload, and `attrs` holds
+        the kind and the marks.
+
+        >>> list(Graph([("A", "B")]).to_rustworkx().weighted_edge_list())
+        [(0, 1, '->')]
+        """
+        return convert.to_rustworkx(self._structure)
+
+    @property
+    def structure(self) -> Structure:
+        """The graph as read-only arrays of positions."""
+        return self._structure
+
+    @property
+    def nodes(self) -> Sequence[Name]:
+        """The names, in the order that `NodeSets` positions refer to."""
+        return self._structure.names.nodes
+
+    @property
+    def kind(self) -> str:
+        """What the edges mean: `"dag"`, `"admg"` or `"undirected"`."""
+        return self._structure.kind
+
+    @property
+    def latent(self) -> frozenset[Name]:
+        """The unobserved nodes, which no search offers."""
+        return self._marked("latent")
+
+    @property
+    def selected(self) -> frozenset[Name]:
+        """The nodes on which the sample was selected."""
+        return self._marked("selected")
+
+    @property
+    def exposure(self) -> frozenset[Name]:
+        """The nodes that the diagram marks as exposures."""
+        return self._marked("exposure")
+
+    @property
+    def outcome(self) -> frozenset[Name]:
+        """The nodes that the diagram marks as outcomes."""
+        return self._marked("outcome")
+
+    @property
+    def adjusted(self) -> frozenset[Name]:
+        """The nodes that the diagram marks as adjusted for."""
+        return self._marked("adjusted")
+
+    def _marked(self, mark: str) -> frozenset[Name]:
+        return self._structure.names.at(self._structure.marks[mark].tolist())
+
+    def edges(self) -> list[tuple[Name, str, Name]]:
+        """Every edge as `(u, type, v)`, by type and then by the positions of u and v."""
+        nodes = self.nodes
+        return [
+            (nodes[u], edge_type, nodes[v])
+            for edge_type, (sources, targets) in self._structure.edges.items()
+            for u, v in zip(sources.tolist(), targets.tolist(), strict=True)
+        ]
+
+    def _content(self) -> tuple[object, ...]:
+        edges = {(t, (u, v) if t == "->" else frozenset((u, v))) for u, t, v in self.edges()}
+        return self.kind, frozenset(self.nodes), frozenset(edges), *map(self._marked, MARKS)
+
+    def __eq__(self, other: object) -> bool:
+        """Whether kind, nodes, edges and marks agree, in whatever order the nodes are."""
+        if not isinstance(other, Graph):
+            return NotImplemented
+        return self is other or self._content() == other._content()
+
+    def __hash__(self) -> int:
+        return hash((self.kind, len(self.nodes), *self._edge_counts().values()))
+
+    def _edge_counts(self) -> Mapping[str, int]:
+        return {edge_type: len(ends[0]) for edge_type, ends in self._structure.edges.items()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graph.from_structure, (self._structure,)
+
+    def __repr__(self) -> str:
+        edges = sum(self._edge_counts().values())
+        return f"<Graph: {self.kind}, {len(self.nodes):,} nodes, {edges:,} edges>"

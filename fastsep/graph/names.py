@@ -1,0 +1,111 @@
+"""Node names, and their positions in `g.nodes`."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import reprlib
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fastsep.errors import InvalidGraph, InvalidQuery
+
+Name: TypeAlias = str | int
+Nodes: TypeAlias = Name | Iterable[Name]
+
+# Looking for the nearest name costs microseconds a name, and an error should be quick.
+_NAMES_SEARCHED = 50_000
+
+_printer = reprlib.Repr()
+_printer.maxstring = _printer.maxother = 80
+
+
+def show(name: object) -> str:
+    """A name as messages quote it: escaped, and cut if long."""
+    return _printer.repr(name.item() if isinstance(name, np.generic) else name)
+
+
+def as_name(value: object) -> Name:
+    """`value` as a plain `str` or `int`."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return int(value)
+    raise InvalidGraph(f"a node name is a str or an int, not {show(value)}")
+
+
+def each(nodes: object) -> Iterable[Any]:
+    """The members of a node argument: one name, or an iterable of names. Text is never split."""
+    if isinstance(nodes, np.ndarray):
+        nodes = nodes.tolist()
+    if isinstance(nodes, Iterable) and not isinstance(nodes, str | bytes):
+        return nodes
+    return (nodes,)
+
+
+class Names:
+    """The distinct names of a graph's nodes, in order. `range(n)` stands for the names 0..n-1."""
+
+    __slots__ = ("_index", "nodes")
+
+    def __init__(self, nodes: Iterable[Name]) -> None:
+        self.nodes: Sequence[Name]
+        self._index: Callable[[Any], int]
+        if isinstance(nodes, range) and nodes.start == 0 and nodes.step == 1:
+            self.nodes, self._index = nodes, nodes.index
+            return
+        self.nodes = tuple(nodes)
+        if not set(map(type, self.nodes)) <= {str, int}:
+            self.nodes = tuple(map(as_name, self.nodes))
+        index = dict(zip(self.nodes, range(len(self.nodes)), strict=True))
+        if len(index) < len(self.nodes):
+            twice = next(name for i, name in enumerate(self.nodes) if index[name] != i)
+            raise InvalidGraph(f"two nodes are named {show(twice)}")
+        self._index = index.__getitem__
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Names, (self.nodes,)
+
+    def find(self, name: object) -> int | None:
+        """The position of `name`, or None if no node has it."""
+        try:
+            return self._index(name if type(name) in (str, int) else as_name(name))
+        except (KeyError, ValueError):
+            return None
+
+    def position(self, name: object) -> int:
+        """The position of `name`; an unknown one is an error that suggests the nearest."""
+        found = self.find(name)
+        if found is None:
+            raise InvalidQuery(self.unknown(name))
+        return found
+
+    def positions(self, nodes: object) -> list[int]:
+        """The positions of a node argument."""
+        return [self.position(name) for name in each(nodes)]
+
+    def at(self, positions: Iterable[int]) -> frozenset[Name]:
+        """The names at some positions."""
+        return frozenset(map(self.nodes.__getitem__, positions))
+
+    def from_text(self, text: str) -> Name:
+        """The name that typed text means: itself, or else the integer name that prints as it."""
+        is_number = self.find(text) is None and re.fullmatch(r"0|-?[1-9][0-9]{0,99}", text)
+        return int(text) if is_number and self.find(int(text)) is not None else text
+
+    def unknown(self, name: object) -> str:
+        """The message for a name that no node has."""
+        if not isinstance(name, str | int | np.integer) or isinstance(name, bool):
+            return f"a node name is a str or an int, not {show(name)}"
+        message = f"unknown node {show(name)}"
+        if isinstance(self.nodes, range):
+            return f"{message}; the nodes are the integers in {self.nodes}"
+        spelled = {str(node)[:80].lower(): node for node in islice(self.nodes, _NAMES_SEARCHED)}
+        nearest = difflib.get_close_matches(str(name)[:80].lower(), spelled, n=1)
+        return f"{message}; did you mean {show(spelled[nearest[0]])}?" if nearest else message

@@ -1,0 +1,110 @@
+"""A graph as checked arrays of positions: the form that engines, files and the wire share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsep.arrays import Int32s, first_outside, frozen, integers
+from fastsep.errors import InvalidGraph, LimitExceeded
+from fastsep.graph.cycles import find_cycle
+from fastsep.graph.names import Names, show
+
+EDGE_TYPES = ("->", "<->", "--")
+MARKS = ("latent", "selected", "exposure", "outcome", "adjusted")
+# The edge types that each kind of graph may hold.
+KINDS = {"dag": {"->"}, "admg": {"->", "<->"}, "undirected": {"--"}}
+# Kernels index with int32, and give each bidirected edge a node and two edges of its own.
+MAX_NODES = MAX_EDGES = 250_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """Make one with `Structure.checked`. All arrays are read-only, sorted and free of repeats.
+
+    `edges` has the two end columns of every edge type, with the lower position first in a
+    symmetric edge. `marks` has the positions that carry each mark.
+    """
+
+    names: Names
+    kind: str
+    edges: Mapping[str, tuple[Int32s, Int32s]]
+    marks: Mapping[str, Int32s]
+
+    @classmethod
+    def checked(
+        cls,
+        names: Names,
+        edges: Mapping[str, tuple[ArrayLike, ArrayLike]],
+        marks: Mapping[str, ArrayLike],
+        kind: str | None = None,
+    ) -> Structure:
+        """Validate and copy untrusted arrays. Edge types and marks that are left out are empty."""
+        if len(names) > MAX_NODES:
+            raise LimitExceeded(f"{len(names):,} nodes are past the limit of {MAX_NODES:,}")
+        for unknown in (edges.keys() - EDGE_TYPES) | (marks.keys() - MARKS):
+            raise InvalidGraph(f"{show(unknown)} is no edge type or mark that fastsep knows")
+        ends = {t: _edge_columns(names, t, *edges.get(t, ((), ()))) for t in EDGE_TYPES}
+        marked = {m: frozen(np.unique(_positions(names, marks.get(m, ()), m))) for m in MARKS}
+        kind = _kind_of({t for t in EDGE_TYPES if len(ends[t][0])}, kind)
+        if cycle := find_cycle(len(names), *ends["->"]):
+            raise InvalidGraph(f"the graph has a cycle: {_path(names, cycle)}")
+        return cls(names, kind, ends, marked)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Structure.checked, (self.names, self.edges, self.marks, self.kind)
+
+
+def _positions(names: Names, values: ArrayLike, what: str) -> Int32s:
+    array = integers(values, what, InvalidGraph)
+    if (bad := first_outside(array, len(names))) is not None:
+        raise InvalidGraph(f"{what}[{bad}] is {array[bad]}, but the graph has {len(names)} nodes")
+    return array.astype(np.int32, copy=False)
+
+
+def _edge_columns(
+    names: Names, edge_type: str, sources: ArrayLike, targets: ArrayLike
+) -> tuple[Int32s, Int32s]:
+    u, v = _positions(names, sources, "sources"), _positions(names, targets, "targets")
+    if len(u) != len(v):
+        raise InvalidGraph(f"there are {len(u)} sources but {len(v)} targets")
+    if len(u) > MAX_EDGES:
+        raise LimitExceeded(f"{len(u):,} edges are past the limit of {MAX_EDGES:,}")
+    if edge_type != "->":
+        if (loops := u == v).any():
+            node = show(names.nodes[u[np.argmax(loops)]])
+            raise InvalidGraph(f"an edge joins a node to itself: {node} {edge_type} {node}")
+        u, v = np.minimum(u, v), np.maximum(u, v)
+    keys = u.astype(np.int64)
+    keys <<= 32
+    keys |= v
+    keys.sort()
+    if (repeats := keys[1:] == keys[:-1]).any():
+        keys = keys[np.r_[True, ~repeats]]
+    return frozen((keys >> 32).astype(np.int32)), frozen(keys.astype(np.int32))
+
+
+def _kind_of(present: set[str], kind: str | None) -> str:
+    if kind is None and "--" in present:
+        raise InvalidGraph(
+            "'--' means different things in different kinds of graph, so say which with `kind`; "
+            f"the kinds are {', '.join(KINDS)}"
+        )
+    if kind is None:
+        return "admg" if "<->" in present else "dag"
+    if kind not in KINDS:
+        raise InvalidGraph(f"kind {show(kind)} is not supported; the kinds are {', '.join(KINDS)}")
+    for edge_type in sorted(present - KINDS[kind]):
+        raise InvalidGraph(f"a graph of kind {kind!r} cannot hold {edge_type!r} edges")
+    return kind
+
+
+def _path(names: Names, cycle: list[int]) -> str:
+    shown = [show(names.nodes[v]) for v in cycle[:20]]
+    if len(cycle) > len(shown):
+        shown.append(f"({len(cycle) - len(shown):,} more)")
+    return " -> ".join([*shown, shown[0]])

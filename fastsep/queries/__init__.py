@@ -1,0 +1,1 @@
+"""What each query means, one question at a time and by name."""

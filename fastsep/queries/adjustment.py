@@ -1,0 +1,88 @@
+"""Covariate adjustment: which sets remove confounding from the effect of x on y."""
+
+from collections.abc import Iterator
+
+from fastsep import catalog
+from fastsep.backend import GraphLike, backend_of
+from fastsep.graph import Name, Nodes
+from fastsep.queries.listing import list_sets
+
+
+def is_adjustment_set(g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, effect: str = "total") -> bool:
+    """Whether adjusting for `z` gives the effect of `x` on `y` in every model of the graph.
+
+    This is the complete criterion (Shpitser, VanderWeele and Robins 2010): `z` is observed,
+    holds no descendant of a node after `x` on a proper causal path, and separates `x` from `y`
+    once the first edge of each such path is deleted.
+
+    `effect="direct"` is Pearl's single-door criterion for linear models: `z` is observed, holds
+    no descendant of `y`, and separates `x` from `y` once the edges from `x` to `y` are deleted.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "M"), ("M", "Y")])
+    >>> is_adjustment_set(g, "X", "Y", "C"), is_adjustment_set(g, "X", "Y", ["C", "M"])
+    (True, False)
+    """
+    return backend_of(g).ask(catalog.IS_ADJUSTMENT_SET, (x, y, z), {"effect": effect}) is not None
+
+
+def is_backdoor_set(g: GraphLike, x: Nodes, y: Nodes, z: Nodes) -> bool:
+    """Whether `z` meets Pearl's back-door criterion (1993), which is sufficient but not necessary.
+
+    `z` is observed, holds no descendant of `x`, and blocks every path from each node of `x` to
+    `y` that starts with an arrowhead at that node.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("X", "Y"), ("X", "D")])
+    >>> is_backdoor_set(g, "X", "Y", "D"), is_adjustment_set(g, "X", "Y", "D")
+    (False, True)
+    """
+    return backend_of(g).ask(catalog.IS_BACKDOOR_SET, (x, y, z), {}) is not None
+
+
+def find_adjustment_set(
+    g: GraphLike,
+    x: Nodes,
+    y: Nodes,
+    *,
+    include: Nodes = (),
+    exclude: Nodes = (),
+    method: str = "minimal",
+    effect: str = "total",
+) -> frozenset[Name] | None:
+    """An adjustment set that holds `include` and avoids `exclude`, or None if there is none.
+
+    - `"minimal"`: no node outside `include` can be dropped. Of such sets, the closest to `x`.
+    - `"canonical"`: every permitted ancestor of `x`, `y` and `include` (van der Zander,
+      Liśkiewicz and Textor 2019).
+
+    The empty set is an answer, so compare with None.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "C"), ("C", "X"), ("C", "Y"), ("X", "Y")])
+    >>> find_adjustment_set(g, "X", "Y")
+    frozenset({'C'})
+    >>> sorted(find_adjustment_set(g, "X", "Y", method="canonical"))
+    ['A', 'C']
+    """
+    options = {"method": method, "effect": effect}
+    return backend_of(g).ask(catalog.FIND_ADJUSTMENT_SET, (x, y, include, exclude), options)
+
+
+def adjustment_sets(
+    g: GraphLike,
+    x: Nodes,
+    y: Nodes,
+    *,
+    include: Nodes = (),
+    exclude: Nodes = (),
+    effect: str = "total",
+) -> Iterator[frozenset[Name]]:
+    """Every minimal adjustment set, in the sense of `find_adjustment_set`, lazily and once each.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "X"), ("A", "B"), ("B", "Y"), ("X", "Y")])
+    >>> list(adjustment_sets(g, "X", "Y"))
+    [frozenset({'A'}), frozenset({'B'})]
+    """
+    return list_sets(g, catalog.ADJUSTMENT_SETS, (x, y, include, exclude), {"effect": effect})

@@ -1,0 +1,69 @@
+"""A request: a query with its columns and options, as a backend receives it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fastsep.arrays import first_outside, offsets_of
+from fastsep.catalog import Query
+from fastsep.errors import InvalidQuery
+from fastsep.graph import Names
+from fastsep.sets import NodeSets
+
+EMPTY = NodeSets([], [0, 0])
+
+
+@dataclass(frozen=True)
+class Request:
+    """`rows` questions of one kind. Make one with `Request.of`.
+
+    Each of the query's columns has either `rows` rows, or one row that all questions share.
+    What the rows hold is checked by the engine that answers them.
+    """
+
+    query: Query
+    rows: int
+    columns: Mapping[str, NodeSets]
+    options: Mapping[str, str]
+
+    @classmethod
+    def of(
+        cls, query: Query, rows: int, columns: Mapping[str, NodeSets], options: Mapping[str, str]
+    ) -> Request:
+        """Check lengths and options. A column that is left out is empty in every row."""
+        for name, column in columns.items():
+            if len(column) not in (1, rows):
+                raise InvalidQuery(f"{name} has {len(column):,} rows, but the batch has {rows:,}")
+        complete = {name: columns.get(name, EMPTY) for name in query.columns}
+        return cls(query, rows, complete, query.settle(options))
+
+    def part(self, start: int, stop: int) -> Request:
+        """The rows from `start` up to `stop`."""
+        rows = len(range(self.rows)[start:stop])
+        columns = {
+            name: column[start:stop] if len(column) == self.rows else column
+            for name, column in self.columns.items()
+        }
+        return replace(self, rows=rows, columns=columns)
+
+
+def column_of(names: Names, rows: Iterable[object]) -> NodeSets:
+    """A column from names: an integer array, or an iterable with one node argument a row."""
+    if isinstance(rows, np.ndarray) and rows.dtype.kind in "iu" and isinstance(names.nodes, range):
+        width = rows.shape[1] if rows.ndim == 2 else 1
+        flat = rows.reshape(-1) if rows.ndim == 2 else rows
+        if flat.ndim == 1 and (bad := first_outside(flat, len(names))) is not None:
+            raise InvalidQuery(names.unknown(flat[bad]), bad // width)
+        return NodeSets(flat, np.arange(len(rows) + 1) * width if rows.ndim == 2 else None)
+    members: list[int] = []
+    sizes: list[int] = []
+    try:
+        for nodes in rows:
+            members += (positions := names.positions(nodes))
+            sizes.append(len(positions))
+    except InvalidQuery as error:
+        raise InvalidQuery(error.reason, len(sizes)) from None
+    return NodeSets(members, offsets_of(sizes))

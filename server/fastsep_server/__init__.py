@@ -1,0 +1,1 @@
+"""The fastsep gRPC server."""
