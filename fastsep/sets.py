@@ -46,7 +46,7 @@ class NodeSets:
 
     @classmethod
     def adopt(cls, indices: Int32s, offsets: Int64s | None = None) -> NodeSets:
-        """Wrap arrays that fastsep made itself, with no copy and no check. Not for users' arrays."""
+        """Wrap arrays that fastsep made itself, with no copy or check. Not for users' arrays."""
         sets = object.__new__(cls)
         sets._indices = frozen(indices)
         sets._offsets = None if offsets is None else frozen(offsets)
