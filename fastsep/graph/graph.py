@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -167,6 +168,14 @@ class Graph:
     def adjusted(self) -> frozenset[Name]:
         """The nodes that the diagram marks as adjusted for."""
         return self._marked("adjusted")
+
+    @property
+    def layout(self) -> dict[Name, tuple[float, float]]:
+        """The x and y at which a file draws each node, in its own units. Equality ignores them."""
+        if (layout := self._structure.layout) is None:
+            return {}
+        places = zip(self.nodes, layout.tolist(), strict=True)
+        return {name: (x, y) for name, (x, y) in places if not math.isnan(x)}
 
     def _marked(self, mark: str) -> frozenset[Name]:
         return self._structure.names.at(self._structure.marks[mark].tolist())

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastsep.arrays import Int32s, first_outside, frozen, integers
 from fastsep.errors import InvalidGraph, LimitExceeded
@@ -27,13 +27,15 @@ class Structure:
     """Make one with `Structure.checked`. All arrays are read-only, sorted and free of repeats.
 
     `edges` has the two end columns of every edge type, with the lower position first in a
-    symmetric edge. `marks` has the positions that carry each mark.
+    symmetric edge. `marks` has the positions that carry each mark. `layout`, if there is
+    one, has the x and y at which each node is drawn, and NaN for a node without a place.
     """
 
     names: Names
     kind: str
     edges: Mapping[str, tuple[Int32s, Int32s]]
     marks: Mapping[str, Int32s]
+    layout: NDArray[np.float64] | None = None
 
     @classmethod
     def checked(
@@ -42,6 +44,7 @@ class Structure:
         edges: Mapping[str, tuple[ArrayLike, ArrayLike]],
         marks: Mapping[str, ArrayLike],
         kind: str | None = None,
+        layout: ArrayLike | None = None,
     ) -> Structure:
         """Validate and copy untrusted arrays. Edge types and marks that are left out are empty."""
         if len(names) > MAX_NODES:
@@ -53,10 +56,11 @@ class Structure:
         kind = _kind_of({t for t in EDGE_TYPES if len(ends[t][0])}, kind)
         if cycle := find_cycle(len(names), *ends["->"]):
             raise InvalidGraph(f"the graph has a cycle: {_path(names, cycle)}")
-        return cls(names, kind, ends, marked)
+        places = None if layout is None else frozen(np.array(layout, float).reshape(len(names), 2))
+        return cls(names, kind, ends, marked, places)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Structure.checked, (self.names, self.edges, self.marks, self.kind)
+        return Structure.checked, (self.names, self.edges, self.marks, self.kind, self.layout)
 
 
 def _positions(names: Names, values: ArrayLike, what: str) -> Int32s:
