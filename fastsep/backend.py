@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 import numpy as np
 
 from fastsep.arrays import Bools
-from fastsep.catalog import Query
+from fastsep.catalog import IS_SEPARATED, Query
 from fastsep.errors import InvalidGraph, InvalidQuery
 from fastsep.graph import Graph, Name, Names, Nodes
 from fastsep.request import Request
@@ -58,6 +58,10 @@ class Backend(ABC):
         if isinstance(answers, SetAnswers):
             return self.names.at(answers.sets[0].tolist()) if answers.found[0] else None
         return frozenset() if answers[0] else None
+
+    def is_separated(self, x: Nodes, y: Nodes, given: Nodes) -> bool:
+        """The question that learners ask millions of times, so a backend may have a shorter way."""
+        return self.ask(IS_SEPARATED, (x, y, given), {}) is not None
 
 
 def join(parts: Sequence[Any]) -> Answers:

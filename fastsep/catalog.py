@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import product
 
 from fastsep.errors import InvalidQuery, UnsupportedQuery
 from fastsep.graph import Structure
@@ -46,6 +47,11 @@ class Query:
                 allowed = ", ".join(map(repr, self.options[name]))
                 raise InvalidQuery(f"{name} must be one of {allowed}, not {show(value)}")
         return settled
+
+    def variants(self) -> list[dict[str, str]]:
+        """Every combination of options."""
+        combinations = product(*self.options.values())
+        return [dict(zip(self.options, values, strict=True)) for values in combinations]
 
     def require_support(self, graph: Structure) -> None:
         """Refuse a graph on which the answer would have no meaning."""

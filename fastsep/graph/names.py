@@ -49,13 +49,13 @@ def each(nodes: object) -> Iterable[Any]:
 class Names:
     """The distinct names of a graph's nodes, in order. `range(n)` stands for the names 0..n-1."""
 
-    __slots__ = ("_index", "nodes")
+    __slots__ = ("index", "nodes")
 
     def __init__(self, nodes: Iterable[Name]) -> None:
         self.nodes: Sequence[Name]
-        self._index: Callable[[Any], int]
+        self.index: Callable[[Any], int]  # the bare look-up, for where speed counts
         if isinstance(nodes, range) and nodes.start == 0 and nodes.step == 1:
-            self.nodes, self._index = nodes, nodes.index
+            self.nodes, self.index = nodes, nodes.index
             return
         self.nodes = tuple(nodes)
         if not set(map(type, self.nodes)) <= {str, int}:
@@ -64,7 +64,7 @@ class Names:
         if len(index) < len(self.nodes):
             twice = next(name for i, name in enumerate(self.nodes) if index[name] != i)
             raise InvalidGraph(f"two nodes are named {show(twice)}")
-        self._index = index.__getitem__
+        self.index = index.__getitem__
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -75,7 +75,7 @@ class Names:
     def find(self, name: object) -> int | None:
         """The position of `name`, or None if no node has it."""
         try:
-            return self._index(name if type(name) in (str, int) else as_name(name))
+            return self.index(name if type(name) in (str, int) else as_name(name))
         except (KeyError, ValueError):
             return None
 

@@ -21,7 +21,7 @@ def is_separated(g: GraphLike, x: Nodes, y: Nodes, given: Nodes = ()) -> bool:
     >>> is_separated(g, "A", "B"), is_separated(g, "A", "B", given="C")
     (True, False)
     """
-    return backend_of(g).ask(catalog.IS_SEPARATED, (x, y, given), {}) is not None
+    return backend_of(g).is_separated(x, y, given)
 
 
 def connected(g: GraphLike, x: Nodes, given: Nodes = ()) -> frozenset[Name]:

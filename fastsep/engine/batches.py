@@ -1,0 +1,109 @@
+"""Answering a batch: check all rows, solve slices side by side, and put the answers together."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from fastsep.arrays import offsets_of
+from fastsep.backend import Answers
+from fastsep.catalog import Shape
+from fastsep.engine import memory
+from fastsep.engine.compiled import Compiled
+from fastsep.engine.control import Control
+from fastsep.engine.plan import Method
+from fastsep.engine.solver import Solver
+from fastsep.engine.threads import cores, run_all
+from fastsep.engine.validate import find_fault
+from fastsep.kernels.collect import collect
+from fastsep.kernels.questions import Column, Sheet
+from fastsep.request import Request
+from fastsep.sets import NodeSets, SetAnswers
+
+# A slice is long enough to fill many blocks with its hard rows, and short enough to share out.
+_SLICE_ROWS = 65_536
+# Handing work to another thread costs about as much as this many visits.
+_WORTH_A_THREAD = 60_000
+_POOL_A_ROW = 16
+
+
+class Batch:
+    """One request on its way through the kernels."""
+
+    def __init__(
+        self,
+        compiled: Compiled,
+        request: Request,
+        method: Method,
+        threads: int | None,
+        control: Control,
+    ) -> None:
+        self.compiled, self.request, self.method, self.control = compiled, request, method, control
+        self.q = memory.questions_of(request, method, compiled.plan, control.flag)
+        self.threads = self._useful(threads or cores())
+        self.slices = self._slices()
+        self._members: dict[int, int] = {}
+
+    def _useful(self, threads: int) -> int:
+        if self.compiled.plan.slice_rows:
+            return threads
+        lanes, rows = self.compiled.lanes, self.request.rows
+        visits = rows * (4 + self.method.weight * self.compiled.size / lanes)
+        return max(1, min(threads, rows // 64, int(visits / _WORTH_A_THREAD)))
+
+    def _slices(self) -> list[range]:
+        rows, most = self.request.rows, self.compiled.plan.slice_rows or _SLICE_ROWS
+        count = max(1, -(-rows // (most * self.threads))) * self.threads
+        return [range(*ends) for ends in pairwise(rows * i // count for i in range(count + 1))]
+
+    def check(self) -> None:
+        """Refuse the batch if any row is bad."""
+        threads = self.threads if self.request.rows > _WORTH_A_THREAD else 1
+        faults = run_all(
+            lambda rows: find_fault(self.compiled, self.request, self.q, rows),
+            self.slices,
+            threads,
+            self.control.cancel,
+        )
+        for fault in filter(None, faults):
+            raise fault
+
+    def answer(self) -> Answers:
+        """The answers, in the query's shape."""
+        self.check()
+        shape = self.request.query.shape
+        sheet = memory.new_sheet(self.request.rows, pool=0 if shape is Shape.TEST else 1)
+        solvers = run_all(
+            lambda rows: self._solve(sheet, rows), self.slices, self.threads, self.control.cancel
+        )
+        verdicts = sheet.verdict.view(np.bool_)
+        if shape is Shape.TEST:
+            return verdicts
+        sets = self._collect(sheet, solvers)
+        return sets if shape is Shape.CLOSURE else SetAnswers(verdicts, sets)
+
+    def _solve(self, sheet: Sheet, rows: range) -> Solver:
+        def admit(members: int) -> None:
+            self._members[rows.start] = members
+            self.control.admit(sum(list(self._members.values())))
+
+        # Pages that are never touched cost nothing, and a pool that fills up costs a block.
+        roomy = _POOL_A_ROW * len(rows) + len(self.compiled.graph.names)
+        own = memory.with_pool(sheet, roomy if len(sheet.pool) else 0)
+        solver = Solver(self.compiled, self.method, self.q, own, rows, self.control, admit)
+        solver.solve()
+        admit(solver.members)
+        return solver
+
+    def _collect(self, sheet: Sheet, solvers: list[Solver]) -> NodeSets:
+        offsets = offsets_of(sheet.size)
+        out = Column(indices=np.empty(offsets[-1], np.int32), offsets=offsets)
+
+        def fill(solver: Solver) -> None:
+            self.control.check()
+            with self.compiled.scratch() as scratch:
+                g, rows = self.compiled.snapshot, solver.rows
+                collect(g, scratch, solver.sheet, out, rows.start, rows.stop)
+
+        threads = self.threads if offsets[-1] > _WORTH_A_THREAD else 1
+        run_all(fill, solvers, threads, self.control.cancel)
+        return NodeSets.adopt(out.indices, out.offsets)

@@ -1,0 +1,32 @@
+"""A graph's snapshot, with the working memory that its queries reuse."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fastsep.engine import memory
+from fastsep.engine.plan import Plan
+from fastsep.engine.threads import cores
+from fastsep.graph import Structure
+from fastsep.kernels.local.scratch import Scratch
+
+
+class Compiled:
+    """All that the parts of the engine need to know of one graph."""
+
+    def __init__(self, graph: Structure, plan: Plan) -> None:
+        self.graph, self.plan = graph, plan
+        self.snapshot = memory.snapshot_of(graph)
+        self.size = len(self.snapshot.position) + len(self.snapshot.parent)
+        self.lanes = memory.lanes_for(self.snapshot, plan)
+        self._idle: list[Scratch] = []
+
+    @contextmanager
+    def scratch(self) -> Iterator[Scratch]:
+        """Memory for local searches, which is this thread's alone until the block ends."""
+        try:
+            scratch = self._idle.pop()
+        except IndexError:
+            scratch = memory.new_scratch(self.snapshot)
+        yield scratch
+        if len(self._idle) < cores():
+            self._idle.append(scratch)

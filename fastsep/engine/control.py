@@ -1,0 +1,31 @@
+"""A caller's hold on running work."""
+
+import numpy as np
+
+from fastsep.errors import Cancelled, LimitExceeded
+
+MAX_MEMBERS = 500_000_000
+
+
+class Control:
+    """Stops work from another thread, and bounds how many members the sets of an answer have."""
+
+    def __init__(self, max_members: int = MAX_MEMBERS) -> None:
+        self.max_members = max_members
+        self.flag = np.zeros(1, np.uint8)  # kernels read it between rows and between sweeps
+
+    def cancel(self) -> None:
+        """Make the work raise `Cancelled` soon."""
+        self.flag[0] = 1
+
+    def check(self) -> None:
+        """Raise if the work was cancelled. What a kernel wrote since then means nothing."""
+        if self.flag[0]:
+            raise Cancelled("the work was cancelled")
+
+    def admit(self, members: int) -> None:
+        """Raise if an answer of this size is too large."""
+        if members > self.max_members:
+            raise LimitExceeded(
+                f"the answer is past the limit of {self.max_members:,} members; ask in parts"
+            )

@@ -1,0 +1,131 @@
+"""The engine's face: the `Backend` of a graph in this process."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+import numpy as np
+
+from fastsep import catalog
+from fastsep.backend import Answers, Backend, Chunks
+from fastsep.catalog import Query, Shape
+from fastsep.engine import listings, memory, single
+from fastsep.engine.batches import Batch
+from fastsep.engine.compiled import Compiled
+from fastsep.engine.control import Control
+from fastsep.engine.moral import moral_graph
+from fastsep.engine.plan import Plan, method_of
+from fastsep.errors import InvalidQuery
+from fastsep.graph import Graph, Name, Nodes, Structure
+from fastsep.kernels.questions import OPEN, YES
+from fastsep.request import Request
+from fastsep.sets import NodeSets
+
+# For each node, and for each edge, of a snapshot and one thread's scratch.
+_NODE_BYTES, _EDGE_BYTES = 52, 8
+
+
+class Engine(Backend):
+    """Answers queries on one graph. Any number of threads may share it."""
+
+    def __init__(self, graph: Structure, plan: Plan | None = None) -> None:
+        self.graph, self.names, self.plan = graph, graph.names, plan or Plan()
+        self._compiled: Compiled | None = None
+        self._lock = threading.Lock()
+        self._desks: list[single.Desk] = []
+
+    def prepare(self) -> Compiled:
+        """Build the snapshot now. Otherwise the first query does."""
+        if self._compiled is None:
+            with self._lock:
+                self._compiled = self._compiled or Compiled(self.graph, self.plan)
+        return self._compiled
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory the graph's arrays and its snapshot take, names aside."""
+        edges = {edge_type: len(ends[0]) for edge_type, ends in self.graph.edges.items()}
+        nodes, arcs = len(self.names) + edges["<->"], edges["->"] + 2 * edges["<->"]
+        return _NODE_BYTES * nodes + _EDGE_BYTES * (arcs + sum(edges.values()))
+
+    def _batch(self, request: Request, threads: int | None, control: Control | None) -> Batch:
+        request.query.require_support(self.graph)
+        method = method_of(request.query, request.options)
+        return Batch(self.prepare(), request, method, threads, control or Control())
+
+    def answer(
+        self, request: Request, threads: int | None = None, control: Control | None = None
+    ) -> Answers:
+        """See `Backend.answer`."""
+        return self._batch(request, threads, control).answer()
+
+    def stream(
+        self, request: Request, threads: int | None = None, control: Control | None = None
+    ) -> Chunks:
+        """See `Backend.stream`."""
+        if request.query.shape is Shape.STATEMENTS:
+            request.query.require_support(self.graph)
+            basis = request.options["basis"]
+            return listings.independencies(self.prepare(), basis, threads, control or Control())
+        batch = self._batch(request, threads, control)
+        try:
+            batch.check()
+        except InvalidQuery as error:
+            raise InvalidQuery(error.reason) from None
+        return (sets for _, sets in listings.minimal_sets(batch))
+
+    def transform(self, request: Request, control: Control | None = None) -> Graph:
+        """See `Backend.transform`."""
+        request.query.require_support(self.graph)
+        within = request.columns["within"]
+        area = np.arange(len(self.names), dtype=np.int32)
+        if len(within.indices):
+            closure = Request.of(catalog.ANCESTORS, 1, {"x": within}, {})
+            area = cast(NodeSets, self.answer(closure, 1, control)).indices
+        return moral_graph(self.graph, area, control or Control())
+
+    def ask(
+        self, query: Query, nodes: Sequence[Nodes], options: Mapping[str, str]
+    ) -> frozenset[Name] | None:
+        """See `Backend.ask`."""
+        positions = [self.names.positions(each) for each in nodes]
+        method = method_of(query, query.settle(options))
+        query.require_support(self.graph)
+        verdict, found = OPEN, list[int]()
+        if self.plan.path != "lanes":
+            try:
+                desk = self._desks.pop()
+            except IndexError:
+                desk = single.Desk(self.prepare())
+            slots = map(memory.slot_of, query.columns)
+            verdict, found = desk.ask(method, dict(zip(slots, positions, strict=True)))
+            self._desks.append(desk)
+        if verdict == OPEN:
+            return super().ask(query, [self.names.at(each) for each in positions], options)
+        return self.names.at(found) if verdict == YES else None
+
+    def is_separated(self, x: Nodes, y: Nodes, given: Nodes) -> bool:
+        """See `Backend.is_separated`. The first call puts a quicker function in its place."""
+        catalog.IS_SEPARATED.require_support(self.graph)
+        if self.plan.path == "lanes":
+            return super().is_separated(x, y, given)
+        quick = single.separation_test(self.prepare(), self._desks, super().is_separated)
+        vars(self)["is_separated"] = quick
+        return quick(x, y, given)
+
+
+def warm_up() -> None:
+    """Load or compile every kernel that graphs of ordinary size use, so that no query waits."""
+    graph = Graph.from_arrays(3, [0, 1], [1, 2]).structure
+    ends = {"x": NodeSets([0]), "y": NodeSets([2])}
+    for engine in (Engine(graph, Plan(path="local")), Engine(graph, Plan(path="lanes"))):
+        for query in catalog.QUERIES.values():
+            columns = {name: ends[name] for name in query.columns if name in ends}
+            for options in query.variants():
+                request = Request.of(query, 1, columns, options)
+                if query.shape is Shape.GRAPH:
+                    engine.transform(request)
+                elif query.shape in (Shape.SETS, Shape.STATEMENTS):
+                    list(engine.stream(request))
+                else:
+                    engine.answer(request)

@@ -1,0 +1,155 @@
+"""Allocating what kernels work on. They allocate nothing themselves."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from fastsep.arrays import Bytes, Int32s
+from fastsep.engine.plan import Method, Plan
+from fastsep.engine.threads import cores
+from fastsep.graph import Structure
+from fastsep.kernels import questions, snapshot
+from fastsep.kernels.lanes import block
+from fastsep.kernels.local import scratch
+from fastsep.kernels.questions import Column, Questions, Sheet
+from fastsep.kernels.snapshot import Snapshot
+from fastsep.request import EMPTY, Request
+from fastsep.sets import NodeSets
+
+# The most that one thread's planes may take at 512 lanes: enough for 1.6 million nodes.
+LANE_BUDGET = 512 << 20
+_ALIGNMENT = 64
+_ONE_A_ROW, _SHARED = np.zeros(0, np.int64), np.zeros(1, np.int64)
+_EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
+# Planes do not depend on the graph, so all graphs share a few buffers.
+_idle_buffers: list[Bytes] = []
+
+
+def int32s(size: int) -> Int32s:
+    """Zeros, whose pages cost nothing until they are touched."""
+    return np.zeros(size, np.int32)
+
+
+def snapshot_of(graph: Structure) -> Snapshot:
+    """Compile a graph, giving each bidirected edge a hidden parent of its two ends."""
+    named = len(graph.names)
+    (source, target), (left, right) = graph.edges["->"], graph.edges["<->"]
+    nodes = named + len(left)
+    if len(left):
+        source = np.concatenate((source, np.arange(named, nodes, dtype=np.int32).repeat(2)))
+        target = np.concatenate((target, np.column_stack((left, right)).ravel()))
+    latent = np.zeros(nodes, np.uint8)
+    latent[named:] = latent[graph.marks["latent"]] = 1
+    draft = snapshot.Draft(
+        source=source,
+        target=target,
+        latent=latent,
+        start=int32s(nodes + 1),
+        count=int32s(nodes),
+        queue=int32s(nodes),
+        place=int32s(nodes),
+    )
+    g = Snapshot(
+        rank=int32s(named),
+        position=int32s(nodes),
+        latent=np.zeros(nodes, np.uint8),
+        parent_start=int32s(nodes + 1),
+        parent=int32s(len(source)),
+        child_start=int32s(nodes + 1),
+        child=int32s(len(source)),
+        forest=int32s(snapshot.FOREST_FIELDS * nodes),
+    )
+    snapshot.build(draft, g)
+    return g
+
+
+def new_scratch(g: Snapshot) -> scratch.Scratch:
+    """Clear working memory for local searches on one thread."""
+    nodes = len(g.position)
+    words = nodes // 64 + 1
+    return scratch.Scratch(
+        area=np.zeros(words, np.int64),
+        summary=np.zeros(words // 64 + 1, np.int64),
+        flags=np.zeros(64 * words, np.uint8),
+        part=int32s(nodes),
+        leader=int32s(nodes + 2),
+        lowest=int32s(nodes + 2),
+        trail=int32s(nodes),
+        found=int32s(nodes),
+        count=np.zeros(scratch.COUNT_FIELDS, np.int64),
+    )
+
+
+def lanes_for(g: Snapshot, plan: Plan) -> int:
+    """How many queries one block holds."""
+    fits = len(block.PLANES) * len(g.position) * 512 // 8 <= LANE_BUDGET
+    return plan.lanes or (512 if fits else 64)
+
+
+@contextmanager
+def borrow_block(g: Snapshot, plan: Plan) -> Iterator[block.Block]:
+    """Planes for one thread, in any state."""
+    nodes, lanes = len(g.position), lanes_for(g, plan)
+    # The gap keeps one node's words in different planes from sharing a cache set.
+    stride = -(-nodes // 64) * 64 + 13
+    size = len(block.PLANES) * stride * lanes // 8
+    try:
+        buffer = _idle_buffers.pop()
+    except IndexError:
+        buffer = np.empty(0, np.uint8)
+    if len(buffer) < size + _ALIGNMENT:
+        buffer = np.empty(size + _ALIGNMENT, np.uint8)
+    skip = -buffer.ctypes.data % _ALIGNMENT
+    words = buffer[skip : skip + size].view(np.int64).reshape(len(block.PLANES), stride, -1)
+    yield (block.Block if lanes == 512 else block.NarrowBlock)(
+        row=np.empty(lanes, np.int64),
+        state=np.array([0, plan.max_sweeps], np.int64),
+        spare=words[0, -1:],
+        **{name: words[i, :nodes] for i, name in enumerate(block.PLANES)},
+    )
+    if len(_idle_buffers) < cores():
+        _idle_buffers.append(buffer)
+
+
+def _column(sets: NodeSets, rows: int) -> Column:
+    if sets is EMPTY:
+        return _EMPTY_COLUMN
+    offsets = _SHARED if len(sets) != rows else _ONE_A_ROW if sets.one_a_row else sets.offsets
+    return Column(indices=sets.indices, offsets=offsets)
+
+
+def slot_of(name: str) -> str:
+    """The field of `Questions` that a query's column goes into."""
+    return {"given": "z", "within": "x"}.get(name, name)
+
+
+def task_of(method: Method, plan: Plan) -> list[int]:
+    """The values of `Questions.task`."""
+    return [method.cut, method.goal, plan.shortcuts]
+
+
+def questions_of(request: Request, method: Method, plan: Plan, stop: Bytes) -> Questions:
+    """A request as kernels take it."""
+    columns = dict.fromkeys(questions.Question._fields, _EMPTY_COLUMN)
+    for name, sets in request.columns.items():
+        columns[slot_of(name)] = _column(sets, request.rows)
+    return Questions(**columns, task=np.array(task_of(method, plan), np.int64), stop=stop)
+
+
+def new_sheet(rows: int, pool: int) -> Sheet:
+    """A sheet with every row open. With no pool, it holds verdicts only."""
+    return Sheet(
+        verdict=np.full(rows, questions.OPEN, np.uint8),
+        start=np.empty(rows if pool else 0, np.int64),
+        size=int32s(rows if pool else 0),
+        pool=np.empty(pool, np.int32),
+        tally=np.zeros(questions.TALLY_FIELDS, np.int64),
+    )
+
+
+def with_pool(sheet: Sheet, size: int, keep: int = 0) -> Sheet:
+    """A sheet for the same rows, with a pool of its own that starts with `keep` of the old."""
+    pool, tally = np.empty(size, np.int32), np.zeros(questions.TALLY_FIELDS, np.int64)
+    pool[:keep], tally[questions.USED] = sheet.pool[:keep], keep
+    return Sheet(verdict=sheet.verdict, start=sheet.start, size=sheet.size, pool=pool, tally=tally)

@@ -1,0 +1,67 @@
+"""Which kernels answer a query, and the settings by which the engine chooses between them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from fastsep import catalog
+from fastsep.kernels import questions
+from fastsep.kernels.lanes import queries as lanes
+from fastsep.kernels.lanes.rows import Sweep
+from fastsep.kernels.local import closures, searches, tests
+from fastsep.kernels.local.rows import Search
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to answer, which never changes what is answered. Tests use it to force each path."""
+
+    path: Literal["auto", "local", "lanes"] = "auto"
+    lanes: int | None = None  # 512 or 64; by default the widest that fits the memory budget
+    max_sweeps: int = 24
+    shortcuts: bool = True
+    slice_rows: int | None = None
+
+
+@dataclass(frozen=True)
+class Method:
+    """The two ways to answer a query."""
+
+    local: Search
+    lanes: Sweep | None
+    # What a block of lanes costs, in local visits for each node and edge of the graph.
+    weight: float
+    goal: int = 0
+    cut: int = questions.NO_CUT
+
+
+SEPARATION = Method(tests.separation, lanes.separation, 0.8)
+SEPARATOR = Method(searches.minimal, lanes.search, 2.0, questions.MINIMAL)
+BLANKET = Method(closures.local_markov, None, 512.0, questions.BLANKET)
+SHIELDED = Method(closures.local_markov, None, 512.0, questions.SHIELDED)
+
+_WITHOUT_OPTIONS = {
+    catalog.ANCESTORS: Method(closures.ancestors, lanes.ancestors, 0.5),
+    catalog.DESCENDANTS: Method(closures.descendants, lanes.descendants, 0.5),
+    catalog.CONNECTED: Method(closures.connected, lanes.connected, 1.5),
+    catalog.IS_SEPARATED: SEPARATION,
+    catalog.FIND_SEPARATOR: SEPARATOR,
+    catalog.MINIMAL_SEPARATORS: SEPARATOR,
+    catalog.IS_MINIMAL_SEPARATOR: Method(searches.confirm, lanes.confirm, 2.0),
+    catalog.IS_BACKDOOR_SET: Method(
+        tests.adjustment, lanes.adjustment, 1.5, 0, questions.BACK_DOOR
+    ),
+}
+_CUTS = {"total": questions.TOTAL, "direct": questions.DIRECT}
+
+
+def method_of(query: catalog.Query, options: Mapping[str, str]) -> Method:
+    """The kernels for a query with its options settled."""
+    if query in _WITHOUT_OPTIONS:
+        return _WITHOUT_OPTIONS[query]
+    cut = _CUTS[options["effect"]]
+    if query is catalog.IS_ADJUSTMENT_SET:
+        return Method(tests.adjustment, lanes.adjustment, 1.5, 0, cut)
+    if options.get("method") == "canonical":
+        return Method(searches.canonical, lanes.search, 2.0, questions.CANONICAL, cut)
+    return Method(searches.minimal, lanes.search, 2.5, questions.MINIMAL, cut)

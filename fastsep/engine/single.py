@@ -1,0 +1,95 @@
+"""One question at a time, as structure learners ask them.
+
+On a small graph the search takes a tenth of a microsecond, so what counts is the Python around
+it. A desk is a one-row batch that is set up once and then written over. Whatever is unusual or
+wrong is left to the batch path, which knows the error messages.
+"""
+
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fastsep.engine import memory
+from fastsep.engine.compiled import Compiled
+from fastsep.engine.plan import SEPARATION, Method
+from fastsep.engine.solver import UNLIMITED
+from fastsep.kernels.checks import first_bad_row
+from fastsep.kernels.local.rows import over_rows
+from fastsep.kernels.local.single import Slip, separate_pair
+from fastsep.kernels.questions import OPEN, USED, YES, Column, Question, Questions
+
+# The most nodes that a question may have to be asked at a desk.
+ROOM = 256
+_SLOTS = Question._fields
+_PACKERS = [struct.Struct(f"{3 + given}i").pack_into for given in range(ROOM - 3)]
+_PLAIN_COLLECTIONS = frozenset((tuple, list, set, frozenset))
+
+
+class Desk:
+    """The memory for one question at a time."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        self._g, self._plan = compiled.snapshot, compiled.plan
+        self._scratch = memory.new_scratch(self._g)
+        self.nodes, ends = memory.int32s(ROOM), np.zeros(len(_SLOTS) + 1, np.int64)
+        task = np.array(memory.task_of(SEPARATION, self._plan), np.int64)
+        columns = {
+            slot: Column(indices=self.nodes, offsets=ends[i : i + 2])
+            for i, slot in enumerate(_SLOTS)
+        }
+        self._q = Questions(**columns, task=task.copy(), stop=np.zeros(1, np.uint8))
+        self._sheet = memory.new_sheet(1, len(compiled.graph.names) + 1)
+        self._ends = ends
+        self.slip = Slip(g=self._g, s=self._scratch, task=task, nodes=self.nodes)
+        self.buffer = self.nodes.data
+
+    def ask(self, method: Method, sets: dict[str, list[int]]) -> tuple[int, list[int]]:
+        """The verdict and the set. OPEN if the question is bad or too large."""
+        nodes, ends = [], [0]
+        for slot in _SLOTS:
+            nodes += sets.get(slot, ())
+            ends.append(len(nodes))
+        if len(nodes) > ROOM:
+            return OPEN, []
+        g, scratch, q, sheet = self._g, self._scratch, self._q, self._sheet
+        self.nodes[: len(nodes)], self._ends[:] = nodes, ends
+        if first_bad_row(g, scratch, q, 0, 1, int("y" in sets)) >= 0:
+            return OPEN, []
+        q.task[:] = memory.task_of(method, self._plan)
+        sheet.verdict[0], sheet.tally[USED] = OPEN, 0
+        over_rows(method.local)(g, scratch, q, sheet, 0, 1, UNLIMITED)
+        return int(sheet.verdict[0]), sheet.pool[: sheet.tally[USED]].tolist()
+
+
+def separation_test(
+    compiled: Compiled, desks: list[Desk], otherwise: Callable[[Any, Any, Any], bool]
+) -> Callable[[Any, Any, Any], bool]:
+    """`is_separated` for one x and one y, as a closure: its variables are the quickest to read."""
+    nodes: Sequence[Any] = compiled.graph.names.nodes
+    numbered, position = isinstance(nodes, range), compiled.graph.names.index
+    run = separate_pair.entry(Slip)
+
+    def is_separated(x: Any, y: Any, given: Any) -> bool:
+        if type(given) not in _PLAIN_COLLECTIONS:
+            return otherwise(x, y, given)
+        try:
+            desk = desks.pop()
+        except IndexError:
+            desk = Desk(compiled)
+        try:
+            size = len(given)
+            if numbered:
+                _PACKERS[size](desk.buffer, 0, size, x, y, *given)
+            else:
+                _PACKERS[size](
+                    desk.buffer, 0, size, position(x), position(y), *map(position, given)
+                )
+            verdict = run(desk.slip)
+        except (LookupError, TypeError, struct.error):
+            verdict = OPEN
+        desks.append(desk)
+        return otherwise(x, y, given) if verdict == OPEN else verdict == YES
+
+    return is_separated

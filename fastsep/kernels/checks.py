@@ -1,0 +1,73 @@
+"""The gate in front of the other kernels: no row reaches them without passing it."""
+
+from fastsep.kernels.local.scratch import NONE, Scratch
+from fastsep.kernels.questions import Question, Questions, members, question_at
+from fastsep.kernels.runtime.jit import kernel, step
+from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.snapshot import Snapshot
+
+_X, _Y, _Z, _INCLUDE = 1, 2, 4, 8
+
+
+@step
+def _in_range(g: Snapshot, positions: Span) -> bool:
+    fits = True
+    for position in positions:
+        fits &= (position >= 0) & (position < len(g.rank))
+    return fits
+
+
+@step
+def _claim(s: Scratch, positions: Span, owner: int, rivals: int) -> bool:
+    """Flag the nodes as `owner`'s. False if a rival has one."""
+    seen = 0
+    for position in positions:
+        seen |= s.flags[position]
+        s.flags[position] |= owner
+    return seen & rivals == 0
+
+
+@step
+def is_good_pair(g: Snapshot, x: int, y: int, z: Span) -> bool:
+    """`_is_good` for one x, one y and Z, where comparing beats flagging."""
+    good = (x != y) & (min(x, y) >= 0) & (max(x, y) < len(g.rank))
+    for position in z:
+        good &= (position != x) & (position != y) & (position >= 0) & (position < len(g.rank))
+    return good
+
+
+@step
+def _is_good(g: Snapshot, s: Scratch, question: Question, needs_y: int) -> bool:
+    good = len(question.x) > 0 and len(question.y) >= needs_y
+    for positions in question:
+        good &= _in_range(g, positions)
+    if not good:
+        return False
+    _claim(s, question.x, _X, 0)
+    good &= _claim(s, question.y, _Y, _X)
+    good &= _claim(s, question.z, _Z, _X | _Y)
+    good &= _claim(s, question.include, _INCLUDE, _X | _Y)
+    good &= _claim(s, question.exclude, 0, _INCLUDE)
+    for position in question.include:
+        good &= not g.latent[g.rank[position]]
+    for positions in question:
+        for position in positions:
+            s.flags[position] = 0
+    return good
+
+
+@kernel
+def first_bad_row(
+    g: Snapshot, s: Scratch, q: Questions, start: int, stop: int, needs_y: int
+) -> int:
+    """The first row with a node out of range, an empty x or y, an overlap or a latent to include."""
+    are_pairs = len(q.x.offsets) == 0 and len(q.y.offsets) == 0
+    if are_pairs and len(q.include.indices) == 0 and len(q.exclude.indices) == 0:
+        for row in range(start, stop):
+            if not is_good_pair(g, q.x.indices[row], q.y.indices[row], members(q.z, row)):
+                return row
+    else:
+        for row in range(start, stop):
+            if not _is_good(g, s, question_at(q, row), needs_y):
+                return row
+    return NONE

@@ -1,0 +1,44 @@
+"""From a sheet's pool to a column: rows in order, and each set in ascending order."""
+
+from fastsep.kernels.local.scratch import ALL_FLAGS, Scratch, clear, enter, next_below
+from fastsep.kernels.questions import Column, Sheet
+from fastsep.kernels.runtime.jit import kernel, step
+from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.snapshot import Snapshot
+
+_SHORT = 12
+
+
+@step
+def _sort_short(source: Span, into: Span) -> None:
+    """Put each member after those that are smaller, with no branch to mispredict."""
+    for position in source:
+        smaller = 0
+        for other in source:
+            smaller += other < position
+        into[smaller] = position
+
+
+@step
+def _sort_long(g: Snapshot, s: Scratch, source: Span, into: Span) -> None:
+    """The area is a set that can be walked in order, which is all that a sort needs."""
+    for position in source:
+        enter(s, position)
+    position = len(g.rank)
+    for i in range(len(into) - 1, -1, -1):
+        position = next_below(s, position)
+        into[i] = position
+    clear(s, ALL_FLAGS)
+
+
+@kernel
+def collect(g: Snapshot, s: Scratch, sheet: Sheet, out: Column, start: int, stop: int) -> None:
+    """Fill a range of the rows of `out`, whose offsets follow from the sheet's sizes."""
+    for row in range(start, stop):
+        if sheet.size[row] > 0:
+            source = window(sheet.pool, sheet.start[row], sheet.start[row] + sheet.size[row])
+            into = window(out.indices, out.offsets[row], out.offsets[row + 1])
+            if len(source) <= _SHORT:
+                _sort_short(source, into)
+            else:
+                _sort_long(g, s, source, into)

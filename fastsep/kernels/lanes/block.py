@@ -1,0 +1,135 @@
+"""A block: one row of the batch in each lane. How rows get in, and answers out."""
+
+from typing import Annotated
+
+from fastsep.kernels.questions import HARD, Column, Sheet, has_room, members, reserve
+from fastsep.kernels.runtime.bundle import I64, Bundle
+from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.runtime.word import Word, WordType, any_lane, limbs, lowest_bit, no_lanes
+from fastsep.kernels.snapshot import Snapshot
+
+PLANES = ("area", "wall", "lit", "treated", "proper")
+
+# The fields of `Block.state`.
+LOADED = 0  # lanes in use
+MAX_SWEEPS = 1  # after this many sweeps, a flood gives up on the lanes that still change
+STATE_FIELDS = 2
+
+
+class Block(Bundle):
+    """One thread's planes, each with a word for every node."""
+
+    row: I64  # the row in each lane
+    state: I64
+    area: Annotated[Span, WordType(512)]
+    wall: Annotated[Span, WordType(512)]
+    lit: Annotated[Span, WordType(512)]  # what a flood has touched, walls too
+    treated: Annotated[Span, WordType(512)]
+    proper: Annotated[Span, WordType(512)]
+    spare: Annotated[Span, WordType(512)]  # one word, through which its lanes are reached
+
+
+class NarrowBlock(Block):
+    """A block of 64 lanes, for graphs on which 512 would take too much memory."""
+
+    area: Annotated[Span, WordType(64)]
+    wall: Annotated[Span, WordType(64)]
+    lit: Annotated[Span, WordType(64)]
+    treated: Annotated[Span, WordType(64)]
+    proper: Annotated[Span, WordType(64)]
+    spare: Annotated[Span, WordType(64)]
+
+
+@step
+def set_lane(plane: Span, v: int, lane: int, bit: int) -> None:
+    """Set one lane of v's word, if `bit` is 1."""
+    limbs(plane, v)[lane >> 6] |= bit << (lane & 63)
+
+
+@step
+def lane_of(plane: Span, v: int, lane: int) -> int:
+    """One lane of v's word: 0 or 1."""
+    return int(limbs(plane, v)[lane >> 6] >> (lane & 63)) & 1
+
+
+@step
+def erase(plane: Span) -> None:
+    """Empty a plane."""
+    for v in range(len(plane)):
+        plane[v] = no_lanes(plane)
+
+
+@step
+def load(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
+    """Add each row's nodes to its lane of the plane."""
+    if len(column.indices) > 0:
+        for lane in range(b.state[LOADED]):
+            for position in members(column, b.row[lane]):
+                set_lane(plane, g.rank[position], lane, 1)
+
+
+@step
+def unload(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
+    """Take each row's nodes out of its lane of the plane."""
+    if len(column.indices) > 0:
+        for lane in range(b.state[LOADED]):
+            for position in members(column, b.row[lane]):
+                limbs(plane, g.rank[position])[lane >> 6] &= ~(1 << (lane & 63))
+
+
+@step
+def meets(g: Snapshot, b: Block, column: Column, plane: Span) -> Word:
+    """The lanes in which the plane holds any of the row's nodes."""
+    b.spare[0] = no_lanes(plane)
+    if len(column.indices) > 0:
+        for lane in range(b.state[LOADED]):
+            for position in members(column, b.row[lane]):
+                set_lane(b.spare, 0, lane, lane_of(plane, g.rank[position], lane))
+    return b.spare[0]
+
+
+@step
+def write_verdicts(b: Block, sheet: Sheet, failed: Word, unfinished: Word) -> None:
+    """NO in the failed lanes, HARD in the other unfinished ones, and YES in the rest."""
+    b.spare[0] = ~failed
+    for lane in range(b.state[LOADED]):
+        sheet.verdict[b.row[lane]] = lane_of(b.spare, 0, lane)
+    if any_lane(unfinished & ~failed):
+        b.spare[0] = unfinished & ~failed
+        for lane in range(b.state[LOADED]):
+            if lane_of(b.spare, 0, lane):
+                sheet.verdict[b.row[lane]] = HARD
+
+
+@step
+def _tally(g: Snapshot, b: Block, sheet: Sheet, plane: Span, lanes: Word, writing: bool) -> int:
+    """Count the members of each lane into its row's size, writing them to the pool if asked."""
+    total = 0
+    for v in range(len(plane)):
+        if any_lane(plane[v] & lanes) and g.position[v] < len(g.rank):
+            b.spare[0] = plane[v] & lanes
+            first_lane = 0
+            for bits in limbs(b.spare, 0):
+                while bits != 0:
+                    row = b.row[first_lane + lowest_bit(bits)]
+                    bits &= bits - 1
+                    if writing:
+                        sheet.pool[sheet.start[row] + sheet.size[row]] = g.position[v]
+                    sheet.size[row] += 1
+                    total += 1
+                first_lane += 64
+    return total
+
+
+@step
+def write_sets(g: Snapshot, b: Block, sheet: Sheet, plane: Span, lanes: Word) -> bool:
+    """Write what the plane holds in some lanes as their rows' sets. False if there is no room."""
+    fits = has_room(sheet, _tally(g, b, sheet, plane, lanes, False))
+    for row in window(b.row, 0, b.state[LOADED]):
+        if fits:
+            reserve(sheet, row, sheet.size[row])
+        sheet.size[row] = 0
+    if fits:
+        _tally(g, b, sheet, plane, lanes, True)
+    return fits

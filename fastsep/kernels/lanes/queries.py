@@ -1,0 +1,196 @@
+"""Each query on one block. They return False if the sheet has no room for the block's sets."""
+
+from fastsep.kernels.lanes.block import (
+    LOADED,
+    Block,
+    erase,
+    load,
+    meets,
+    unload,
+    write_sets,
+    write_verdicts,
+)
+from fastsep.kernels.lanes.sweeps import (
+    apply_cut,
+    close_upward,
+    flood,
+    from_parents,
+    light_past_cut,
+)
+from fastsep.kernels.questions import (
+    BACK_DOOR,
+    CANONICAL,
+    CUT,
+    GOAL,
+    HARD,
+    NO_CUT,
+    TOTAL,
+    Column,
+    Questions,
+    Sheet,
+    members,
+)
+from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.runtime.word import Word, no_lanes
+from fastsep.kernels.snapshot import Snapshot
+
+
+@step
+def _fill(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
+    erase(plane)
+    load(g, b, column, plane)
+
+
+@step
+def _start(g: Snapshot, b: Block, q: Questions, walls: Column) -> None:
+    """Wall in `walls`, light X, and make the area the ancestors of those and of Y."""
+    _fill(g, b, walls, b.wall)
+    _fill(g, b, q.x, b.lit)
+    for v in range(len(b.area)):
+        b.area[v] = b.wall[v] | b.lit[v]
+    load(g, b, q.y, b.area)
+    close_upward(g, b.area)
+
+
+@step
+def _breaks_cut(g: Snapshot, b: Block, q: Questions, chosen: Column) -> Word:
+    """Apply the cut. Returns the lanes that it rules out, as it forbids a chosen node or X."""
+    apply_cut(g, b, q, q.task[CUT])
+    failed = meets(g, b, chosen, b.lit)
+    if q.task[CUT] == TOTAL:
+        failed |= meets(g, b, q.x, b.lit)
+    return failed
+
+
+@step
+def _walls_a_latent(g: Snapshot, b: Block) -> Word:
+    lanes = no_lanes(b.wall)
+    for v in range(len(b.wall)):
+        if g.latent[v]:
+            lanes |= b.wall[v]
+    return lanes
+
+
+@step
+def separation(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
+    """Whether Z separates X from Y."""
+    _start(g, b, q, q.z)
+    unfinished = flood(g, b, q, q.y, ~no_lanes(b.lit))
+    write_verdicts(b, sheet, meets(g, b, q.y, b.lit), unfinished)
+    return True
+
+
+@step
+def adjustment(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
+    """Whether Z is observed, is not forbidden, and separates X from Y after the cut."""
+    _start(g, b, q, q.z)
+    failed = _walls_a_latent(g, b) | _breaks_cut(g, b, q, q.z)
+    light_past_cut(g, b)
+    unfinished = flood(g, b, q, q.y, ~failed)
+    write_verdicts(b, sheet, failed | meets(g, b, q.y, b.lit), unfinished)
+    if q.task[CUT] == BACK_DOOR:
+        # Pearl's criterion has a cut for each treatment, and a lane holds only one.
+        for lane in range(b.state[LOADED]):
+            if len(members(q.x, b.row[lane])) > 1:
+                sheet.verdict[b.row[lane]] = HARD
+    return True
+
+
+@step
+def _keep_lit_walls(g: Snapshot, b: Block, q: Questions) -> None:
+    """Shrink the walls to the flood's border and the included nodes."""
+    for v in range(len(b.wall)):
+        b.wall[v] &= b.lit[v]
+    load(g, b, q.include, b.wall)
+
+
+@step
+def search(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
+    """Fence X in with the nodes that may be chosen, and keep those that Y can touch."""
+    _start(g, b, q, q.include)
+    failed = no_lanes(b.lit)
+    if q.task[CUT] != NO_CUT:
+        failed = _breaks_cut(g, b, q, q.include)
+    # Either way, `lit` now holds nodes that may not be chosen: X, or the forbidden ones.
+    for v in range(len(b.wall)):
+        b.wall[v] = no_lanes(b.wall) if g.latent[v] else b.area[v] & ~b.lit[v]
+    unload(g, b, q.y, b.wall)
+    unload(g, b, q.exclude, b.wall)
+    if q.task[CUT] != NO_CUT:
+        light_past_cut(g, b)
+    unfinished = flood(g, b, q, q.y, ~failed)
+    failed |= meets(g, b, q.y, b.lit)
+    if q.task[GOAL] != CANONICAL:
+        _keep_lit_walls(g, b, q)
+        _fill(g, b, q.y, b.lit)
+        unfinished |= flood(g, b, q, q.z, ~(failed | unfinished))
+        _keep_lit_walls(g, b, q)
+    if q.task[CUT] != NO_CUT:
+        unload(g, b, q.x, b.wall)
+    if not write_sets(g, b, sheet, b.wall, ~(failed | unfinished)):
+        return False
+    write_verdicts(b, sheet, failed, unfinished)
+    return True
+
+
+@step
+def _misses_a_wall(b: Block) -> Word:
+    lanes = no_lanes(b.wall)
+    for v in range(len(b.wall)):
+        lanes |= b.wall[v] & ~b.lit[v]
+    return lanes
+
+
+@step
+def confirm(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
+    """Whether Z is a minimal separator: then it is the whole border of both X and Y."""
+    _start(g, b, q, q.include)
+    _fill(g, b, q.z, b.lit)
+    failed = _misses_a_wall(b) | meets(g, b, q.exclude, b.lit)
+    load(g, b, q.z, b.wall)
+    failed |= _walls_a_latent(g, b)
+    unfinished = no_lanes(b.lit)
+    for side, goal in ((q.x, q.y), (q.y, q.x)):
+        _fill(g, b, side, b.lit)
+        load(g, b, q.include, b.lit)
+        unfinished |= flood(g, b, q, goal, ~(failed | unfinished))
+        failed |= meets(g, b, goal, b.lit) | (_misses_a_wall(b) & ~unfinished)
+    write_verdicts(b, sheet, failed, unfinished)
+    return True
+
+
+@step
+def _write_closure(g: Snapshot, b: Block, sheet: Sheet, plane: Span, unfinished: Word) -> bool:
+    if not write_sets(g, b, sheet, plane, ~unfinished):
+        return False
+    write_verdicts(b, sheet, no_lanes(plane), unfinished)
+    return True
+
+
+@step
+def ancestors(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
+    """X and its ancestors."""
+    _fill(g, b, q.x, b.area)
+    close_upward(g, b.area)
+    return _write_closure(g, b, sheet, b.area, no_lanes(b.area))
+
+
+@step
+def descendants(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
+    """X and its descendants."""
+    _fill(g, b, q.x, b.lit)
+    for v in range(len(b.lit)):
+        b.lit[v] |= from_parents(g, b.lit, v)
+    return _write_closure(g, b, sheet, b.lit, no_lanes(b.lit))
+
+
+@step
+def connected(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
+    """The nodes connected to X given Z. An open path that leaves the area only descends."""
+    _start(g, b, q, q.z)
+    unfinished = flood(g, b, q, q.y, ~no_lanes(b.lit))
+    for v in range(len(b.lit)):
+        b.lit[v] = (b.lit[v] | from_parents(g, b.lit, v)) & ~b.wall[v]
+    unload(g, b, q.x, b.lit)
+    return _write_closure(g, b, sheet, b.lit, unfinished)

@@ -1,0 +1,61 @@
+"""Running a local search over the rows of a batch."""
+
+import functools
+from collections.abc import Callable
+from typing import TypeAlias
+
+from fastsep.kernels.local.scratch import FOUND, SPENT, Scratch, taken
+from fastsep.kernels.questions import (
+    OPEN,
+    WORK,
+    YES,
+    Question,
+    Questions,
+    Sheet,
+    has_room,
+    question_at,
+    reserve,
+)
+from fastsep.kernels.runtime.jit import Kernel, step
+from fastsep.kernels.runtime.span import Span, is_raised
+from fastsep.kernels.snapshot import Snapshot
+
+# It takes the task and a budget of visits, and returns a verdict: OPEN if the budget ran out.
+Search: TypeAlias = Callable[[Snapshot, Scratch, Question, Span, int], int]
+
+# A kernel returns to Python after about this many visits, so that Ctrl-C is seen.
+VISITS_A_CALL = 4_000_000
+
+
+@step
+def write_found(g: Snapshot, s: Scratch, sheet: Sheet, row: int) -> None:
+    """Copy `found` to the sheet, as positions."""
+    into = reserve(sheet, row, len(taken(s)))
+    for i in range(len(into)):
+        into[i] = g.position[s.found[i]]
+
+
+@functools.cache
+def over_rows(search: Search) -> Kernel[[Snapshot, Scratch, Questions, Sheet, int, int, int], int]:
+    """The kernel that tries `search` on each open row of a range, and returns where it stopped."""
+
+    def run(
+        g: Snapshot, s: Scratch, q: Questions, sheet: Sheet, start: int, stop: int, budget: int
+    ) -> int:
+        limit = sheet.tally[WORK] + VISITS_A_CALL
+        for row in range(start, stop):
+            if sheet.verdict[row] < OPEN:
+                continue
+            if sheet.tally[WORK] > limit or is_raised(q.stop):
+                return row
+            s.count[FOUND] = s.count[SPENT] = 0
+            verdict = search(g, s, question_at(q, row), q.task, budget)
+            sheet.tally[WORK] += min(s.count[SPENT], budget)
+            if verdict == YES and s.count[FOUND] > 0:
+                if not has_room(sheet, s.count[FOUND]):
+                    return row
+                write_found(g, s, sheet, row)
+            sheet.verdict[row] = verdict
+        return stop
+
+    return Kernel(run, f"local_{search.__name__}")

@@ -1,0 +1,81 @@
+"""Tests: does Z separate X from Y, perhaps after a cut?"""
+
+from fastsep.kernels.local.climb import (
+    APART,
+    DECIDE,
+    MET,
+    X_PART,
+    Y_PART,
+    climb,
+    seed,
+    start_parts,
+)
+from fastsep.kernels.local.cuts import any_flagged, apply_cut
+from fastsep.kernels.local.scratch import ALL_FLAGS, FORBIDDEN, WALL, Scratch, clear, mark
+from fastsep.kernels.local.witness import has_witness
+from fastsep.kernels.questions import (
+    BACK_DOOR,
+    CUT,
+    NO,
+    OPEN,
+    SHORTCUTS,
+    TOTAL,
+    YES,
+    Question,
+)
+from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.snapshot import Snapshot
+
+
+@step
+def verdict_of(outcome: int) -> int:
+    """Whether a climb found X and Y apart."""
+    return YES if outcome == APART else NO if outcome == MET else OPEN
+
+
+@step
+def _decide(g: Snapshot, s: Scratch, x: Span, y: Span, budget: int) -> int:
+    start_parts(g, s)
+    seed(g, s, x, X_PART)
+    seed(g, s, y, Y_PART)
+    return verdict_of(climb(g, s, DECIDE, 0, budget))
+
+
+@step
+def separation(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+    """Whether Z separates X from Y."""
+    if task[SHORTCUTS] and has_witness(g, question.x[0], question.y[0], question.z):
+        return NO
+    mark(g, s, question.z, WALL)
+    verdict = _decide(g, s, question.x, question.y, budget)
+    clear(s, ALL_FLAGS)
+    return verdict
+
+
+@step
+def _adjusts(g: Snapshot, s: Scratch, x: Span, question: Question, cut: int, budget: int) -> int:
+    mark(g, s, question.z, WALL)
+    if not apply_cut(g, s, x, question.y, cut, budget):
+        return OPEN
+    if any_flagged(g, s, question.z, FORBIDDEN):
+        return NO
+    if cut == TOTAL and any_flagged(g, s, x, FORBIDDEN):
+        return NO
+    return _decide(g, s, x, question.y, budget)
+
+
+@step
+def adjustment(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+    """Whether Z is observed, is not forbidden, and separates X from Y after the cut."""
+    for position in question.z:
+        if g.latent[g.rank[position]]:
+            return NO
+    # Pearl's criterion is about each treatment on its own, with the others as ordinary nodes.
+    together = 1 if task[CUT] == BACK_DOOR else len(question.x)
+    for i in range(0, len(question.x), together):
+        verdict = _adjusts(g, s, window(question.x, i, i + together), question, task[CUT], budget)
+        clear(s, ALL_FLAGS)
+        if verdict != YES:
+            return verdict
+    return YES

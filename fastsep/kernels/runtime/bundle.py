@@ -1,0 +1,127 @@
+"""Bundles: named arrays that cross into a kernel as one pointer.
+
+numba inspects, wraps and reference-counts every array argument, which costs more than a whole
+query. A bundle is a table of addresses and lengths, made once. In Python its attributes are the
+numpy arrays; in a kernel they are spans of the same memory.
+"""
+
+import typing
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, imputils
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    lower_getattr_generic,
+    models,
+    register_model,
+    unbox,
+)
+from numpy.typing import NDArray
+
+from fastsep.kernels.runtime.span import SpanType, make_span
+from fastsep.kernels.runtime.word import WordType
+
+U8: TypeAlias = Annotated[NDArray[np.uint8], types.uint8]
+I32: TypeAlias = Annotated[NDArray[np.int32], types.int32]
+I64: TypeAlias = Annotated[NDArray[np.int64], types.int64]
+
+_I64 = ir.IntType(64)
+
+
+class BundleType(types.Type):  # type: ignore[misc]
+    """A bundle class, as numba sees it."""
+
+    def __init__(self, name: str, fields: dict[str, Any]) -> None:
+        self.fields = fields
+        super().__init__(name)
+
+
+class Bundle(int):
+    """Subclass it, with an annotation for each array or nested bundle.
+
+    The value of the integer is the table's address: nothing crosses into numba faster.
+    """
+
+    numba_type: ClassVar[BundleType]
+
+    def __init_subclass__(cls) -> None:
+        hints = typing.get_type_hints(cls, include_extras=True)
+        del hints["numba_type"]
+        fields = {
+            name: hint.numba_type if isinstance(hint, type) else SpanType(hint.__metadata__[0])
+            for name, hint in hints.items()
+        }
+        cls.numba_type = BundleType(cls.__name__, fields)
+
+    def __new__(cls, **parts: Any) -> Self:
+        entries: list[int] = []
+        for name, field in cls.numba_type.fields.items():
+            entries += _entry(parts[name], field)
+        table = np.array(entries, np.uint64)
+        bundle = super().__new__(cls, _address(table))
+        bundle.__dict__.update(parts, _table=table)
+        return bundle
+
+    @property
+    def nbytes(self) -> int:
+        """The size of all the arrays."""
+        return sum(part.nbytes for part in self.__dict__.values())
+
+
+def _address(array: NDArray[Any]) -> int:
+    return array.ctypes.data
+
+
+def _entry(part: Any, field: Any) -> tuple[int, int]:
+    """A part's address and length. This is the last check before raw memory."""
+    if isinstance(field, BundleType):
+        if part.numba_type is not field:
+            raise TypeError(f"expected {field}, not {part.numba_type}")
+        return part, 0
+    element = field.element
+    wide = isinstance(element, WordType)
+    dtype, row = ("int64", (element.limbs,)) if wide else (element.name, ())
+    if part.dtype != dtype or part.shape[1:] != row or not part.flags.c_contiguous:
+        raise TypeError(f"expected a contiguous array of {element}, not {part.dtype}{part.shape}")
+    return _address(part), len(part)
+
+
+@register_model(BundleType)
+class _BundleModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, bundle: BundleType) -> None:
+        super().__init__(manager, bundle, _I64.as_pointer())
+
+
+@unbox(BundleType)
+def _unbox(bundle: BundleType, value: Any, c: Any) -> Any:
+    return NativeValue(c.builder.bitcast(c.pyapi.long_as_voidptr(value), _I64.as_pointer()))
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):  # type: ignore[misc]
+    key = BundleType
+
+    def generic_resolve(self, bundle: BundleType, name: str) -> Any:
+        return bundle.fields.get(name)
+
+
+@lower_getattr_generic(BundleType)
+def _field(context: Any, builder: Any, bundle: BundleType, table: Any, name: str) -> Any:
+    def read(slot: int) -> Any:
+        value = builder.load(cgutils.gep_inbounds(builder, table, slot))
+        # The table never changes, so LLVM may lift these loads out of loops.
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    slot, field = 2 * list(bundle.fields).index(name), bundle.fields[name]
+    if isinstance(field, BundleType):
+        part = builder.inttoptr(read(slot), _I64.as_pointer())
+    else:
+        start = builder.inttoptr(read(slot), context.get_value_type(field.element).as_pointer())
+        part = make_span(context, builder, field, start, read(slot + 1))
+    return imputils.impl_ret_untracked(context, builder, field, part)

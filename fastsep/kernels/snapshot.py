@@ -1,0 +1,167 @@
+"""The graph as kernels see it, and how it is built."""
+
+from fastsep.kernels.runtime.bundle import I32, U8, Bundle
+from fastsep.kernels.runtime.jit import kernel, step
+from fastsep.kernels.runtime.span import Span, window
+
+# The fields of a node's entry in `Snapshot.forest`.
+ROOT, ENTER, LEAVE, FOREST_FIELDS = 0, 1, 2, 3
+
+
+class Snapshot(Bundle):
+    """A DAG in rank order. Only `rank` is indexed by position.
+
+    Positions from `len(rank)` on are the hidden nodes that stand for bidirected edges.
+    """
+
+    rank: I32
+    position: I32
+    latent: U8
+    parent_start: I32
+    parent: I32
+    child_start: I32
+    child: I32
+    forest: I32  # a spanning forest: each node's root, and its subtree's range in preorder
+
+
+class Draft(Bundle):
+    """The input of `build`, by position, with edges sorted by source; and its working arrays."""
+
+    source: I32
+    target: I32
+    latent: U8
+    start: I32  # zeros, one more than there are nodes
+    count: I32  # zeros
+    queue: I32
+    place: I32
+
+
+@step
+def parents(g: Snapshot, v: int) -> Span:
+    """The parents of v, in ascending order."""
+    return window(g.parent, g.parent_start[v], g.parent_start[v + 1])
+
+
+@step
+def children(g: Snapshot, v: int) -> Span:
+    """The children of v."""
+    return window(g.child, g.child_start[v], g.child_start[v + 1])
+
+
+@step
+def _targets(d: Draft, u: int) -> Span:
+    return window(d.target, d.start[u], d.start[u + 1])
+
+
+@step
+def _queue_by_depth(d: Draft) -> int:
+    """Kahn's order, which keeps a node near its parents. Returns how many roots lead the queue."""
+    for i in range(len(d.source)):
+        d.start[d.source[i] + 1] += 1
+        d.count[d.target[i]] += 1
+    tail = 0
+    for u in range(len(d.queue)):
+        d.start[u + 1] += d.start[u]
+        if d.count[u] == 0:
+            d.queue[tail] = u
+            tail += 1
+    roots = tail
+    for head in range(len(d.queue)):
+        d.place[d.queue[head]] = head
+        for v in _targets(d, d.queue[head]):
+            d.count[v] -= 1
+            if d.count[v] == 0:
+                d.queue[tail] = v
+                tail += 1
+    return roots
+
+
+@step
+def _first_use(d: Draft, root: int) -> int:
+    """The place in the queue of a root's first child, or its own if it has none."""
+    first = len(d.queue)
+    for v in _targets(d, root):
+        first = min(first, d.place[v])
+    return first if first < len(d.queue) else d.place[root]
+
+
+@step
+def _assign_ranks(d: Draft, g: Snapshot, roots: int) -> None:
+    """Rank by the queue, but with each root just before its first child.
+
+    A local search ends when it has passed the lowest node that matters, so no node should come
+    earlier than it must. Afterwards `d.place` holds the ranks.
+    """
+    for i in range(roots):
+        d.count[_first_use(d, d.queue[i])] += 1
+    taken = 0
+    for i in range(len(d.queue)):
+        taken, d.count[i] = taken + d.count[i] + (i >= roots), taken
+    for i in range(len(d.queue)):
+        at = _first_use(d, d.queue[i]) if i < roots else i
+        g.position[d.count[at]] = d.queue[i]
+        d.count[at] += 1
+    for v in range(len(g.position)):
+        d.place[g.position[v]] = v
+        g.latent[v] = d.latent[g.position[v]]
+    for u in range(len(g.rank)):
+        g.rank[u] = d.place[u]
+
+
+@step
+def _link(d: Draft, g: Snapshot) -> None:
+    """Fill in the children and the parents. `g.parent_start` starts as zeros."""
+    edges = 0
+    for u in range(len(g.position)):
+        g.child_start[u] = edges
+        for target in _targets(d, g.position[u]):
+            g.child[edges] = d.place[target]
+            edges += 1
+    g.child_start[len(g.position)] = edges
+    for v in g.child:
+        g.parent_start[v + 1] += 1
+    for v in range(len(g.position)):
+        g.parent_start[v + 1] += g.parent_start[v]
+        d.count[v] = g.parent_start[v]
+    for u in range(len(g.position)):
+        for v in children(g, u):
+            g.parent[d.count[v]] = u
+            d.count[v] += 1
+
+
+@step
+def tree_entry(g: Snapshot, v: int) -> Span:
+    """The `ROOT`, `ENTER` and `LEAVE` of v. Its subtree has the numbers ENTER <= i < LEAVE."""
+    return window(g.forest, FOREST_FIELDS * v, FOREST_FIELDS * (v + 1))
+
+
+@step
+def _plant_forest(d: Draft, g: Snapshot) -> None:
+    """Hang each node from the parent with the earliest root, so that most share one tree."""
+    above, size = d.queue, d.count
+    for v in range(len(above)):
+        above[v], size[v], root = v, 1, v
+        for u in parents(g, v):
+            if tree_entry(g, u)[ROOT] < root:
+                above[v], root = u, tree_entry(g, u)[ROOT]
+        tree_entry(g, v)[ROOT] = root
+    for v in range(len(above) - 1, -1, -1):
+        if above[v] != v:
+            size[above[v]] += size[v]
+    numbered = 0
+    for v in range(len(above)):
+        # Until all its children have their ranges, a node's LEAVE is its next free number.
+        if above[v] == v:
+            enter, numbered = numbered, numbered + size[v]
+        else:
+            enter = tree_entry(g, above[v])[LEAVE]
+            tree_entry(g, above[v])[LEAVE] += size[v]
+        tree_entry(g, v)[ENTER], tree_entry(g, v)[LEAVE] = enter, enter + 1
+
+
+@kernel
+def build(d: Draft, g: Snapshot) -> None:
+    """Fill `g` from the edges of an acyclic graph."""
+    _assign_ranks(d, g, _queue_by_depth(d))
+    _link(d, g)
+    _plant_forest(d, g)
