@@ -47,7 +47,8 @@ class Desk:
 
     def ask(self, method: Method, sets: dict[str, list[int]]) -> tuple[int, list[int]]:
         """The verdict and the set. OPEN if the question is bad or too large."""
-        nodes, ends = [], [0]
+        nodes: list[int] = []
+        ends = [0]
         for slot in _SLOTS:
             nodes += sets.get(slot, ())
             ends.append(len(nodes))

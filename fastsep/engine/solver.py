@@ -66,13 +66,13 @@ class Solver:
             self._sweep(sweep, self._unsettled(self.rows) // lanes)
         # The last block is not full, so the fewer its rows, the more each of them costs.
         tried = block_cost / lanes if len(self.rows) >= lanes else 0
-        while left := int(np.count_nonzero(self._verdicts(self.rows) == OPEN)):
+        # One row is left to the local search, which is linear and so no dearer than a block.
+        while (left := int(np.count_nonzero(self._verdicts(self.rows) == OPEN))) > 1:
             price = (block_cost + _PLANES_COST) / left
-            if left == 1:
-                return  # a local search is linear, so no dearer than a block
             if price < 2 * tried or price < _ROW_COST:
-                return self._sweep(sweep, 1)
-            self._try_searching(tried := price)
+                self._sweep(sweep, 1)
+            else:
+                self._try_searching(tried := price)
 
     def _try_searching(self, price: float) -> None:
         """Search locally within a budget, which is cut if the first rows show that it is wasted."""

@@ -60,7 +60,7 @@ def _is_good(g: Snapshot, s: Scratch, question: Question, needs_y: int) -> bool:
 def first_bad_row(
     g: Snapshot, s: Scratch, q: Questions, start: int, stop: int, needs_y: int
 ) -> int:
-    """The first row with a node out of range, an empty x or y, an overlap or a latent to include."""
+    """The first row with a node out of range, an empty x or y, an overlap or a latent included."""
     are_pairs = len(q.x.offsets) == 0 and len(q.y.offsets) == 0
     if are_pairs and len(q.include.indices) == 0 and len(q.exclude.indices) == 0:
         for row in range(start, stop):

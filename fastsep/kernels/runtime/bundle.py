@@ -53,7 +53,7 @@ class Bundle(int):
         hints = typing.get_type_hints(cls, include_extras=True)
         del hints["numba_type"]
         fields = {
-            name: hint.numba_type if isinstance(hint, type) else SpanType(hint.__metadata__[0])
+            name: SpanType(hint.__metadata__[0]) if typing.get_origin(hint) else hint.numba_type
             for name, hint in hints.items()
         }
         cls.numba_type = BundleType(cls.__name__, fields)

@@ -57,4 +57,8 @@ def kernel(function: Callable[P, R]) -> Kernel[P, R]:
 
 
 def _numba_type(cls: type) -> Any:
-    return cls.numba_type if issubclass(cls, Bundle) else {int: types.int64}[cls]
+    if cls is int:
+        return types.int64
+    if issubclass(cls, Bundle):
+        return cls.numba_type
+    raise TypeError(f"a kernel takes bundles and ints, not {cls.__name__}")

@@ -6,16 +6,23 @@ arrays it has no reference count, and no test for negative indices on each acces
 """
 
 import operator
-from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol, TypeVar
 
 from numba import types
 from numba.core import cgutils, imputils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
 
-Span: TypeAlias = NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Span(Protocol):
+    """All that a kernel can do with a span."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> Any: ...
+    def __setitem__(self, index: int, value: Any, /) -> None: ...
+    def __iter__(self) -> Iterator[Any]: ...
 
 
 def primitive(generate: Callable[..., Any]) -> Callable[[F], F]:
