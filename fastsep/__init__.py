@@ -16,6 +16,7 @@ from fastsep.errors import (
     LimitExceeded,
     UnsupportedQuery,
 )
+from fastsep.formats import parse, read, write
 from fastsep.graph import Graph
 from fastsep.queries.adjustment import (
     adjustment_sets,
@@ -61,4 +62,7 @@ __all__ = [
     "is_separated",
     "minimal_separators",
     "moralize",
+    "parse",
+    "read",
+    "write",
 ]

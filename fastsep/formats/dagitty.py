@@ -1,0 +1,64 @@
+"""dagitty's model code, and its syntax from before version 2."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from fastsep.errors import InvalidGraph
+from fastsep.formats import braces, writing
+from fastsep.formats.draft import Draft
+from fastsep.graph import Structure
+
+_OLD_NODE = re.compile(r"\s*+(\S++) ([1EOAUS]++)(?: @([^\s,]++),(\S++))?\s*+")
+_OLD_MARKS = {"E": "exposure", "O": "outcome", "A": "adjusted", "U": "latent", "S": "selected"}
+_TYPES = {"undirected": "graph", "cpdag": "pdag", "mpdag": "pdag", "chain": "pdag"}
+_TYPES |= {"mag": "mag", "pag": "pag"}
+
+
+def read(text: str) -> Draft:
+    """Read either syntax."""
+    if "{" not in text and _OLD_NODE.fullmatch(text.lstrip().splitlines()[0]):
+        return _read_old(text)
+    return braces.read(text)
+
+
+def _read_old(text: str) -> Draft:
+    """A line for each node, an empty line, and then a line for each parent with its children."""
+    draft, in_edges = Draft(), False
+    for number, line in enumerate(text.splitlines(), 1):
+        words = [unquote(word) for word in line.split() if not word.startswith("@")]
+        try:
+            if not words:
+                in_edges = bool(draft.names)
+            elif in_edges:
+                draft.families((child, words[:1]) for child in words[1:])
+            elif found := _OLD_NODE.fullmatch(line):
+                v = draft.declare(unquote(found[1]))
+                draft.describe(v, {_OLD_MARKS[mark]: "" for mark in found[2].replace("1", "")})
+                draft.place(v, found[3] or "", found[4] or "")
+            else:
+                raise InvalidGraph("expected a node, such as `X E @0.1,0.5`")
+        except InvalidGraph as error:
+            raise InvalidGraph(f"line {number}, column 1: {error}") from None
+    return draft
+
+
+def write(graph: Structure) -> Iterator[str]:
+    """The lines of the model code."""
+    # dagitty itself takes no variable named `graph` or `node`.
+    ids, attributes = writing.described(
+        graph, rf"{braces.UNSPELLABLE}|(?<=\Agraph)\Z|(?<=\Anode)\Z"
+    )
+    ids = list(map(braces.quoted, ids))
+    type = _TYPES.get(graph.kind, "dag")
+    yield f"{type} {{"
+    if braces.KINDS[type] != graph.kind and not writing.plain_kind(graph):
+        yield f'kind="{graph.kind}"'
+    for id, own in zip(ids, attributes, strict=True):
+        listed = ",".join(
+            key if key in graph.marks else f'{key}="{value}"' for key, value in own.items()
+        )
+        yield f"{id} [{listed}]" if own else id
+    for u, edge_type, v in writing.edges(graph, ids):
+        yield f"{u} {edge_type.replace('o', '@')} {v}"
+    yield "}"

@@ -1,0 +1,34 @@
+"""Graphviz's DOT. An edge's type is what Graphviz would draw, and marks are attributes."""
+
+from collections.abc import Iterator
+
+from fastsep.formats import braces, writing
+from fastsep.formats.braces import read
+from fastsep.graph import Structure
+
+__all__ = ["read", "write"]
+
+_DRAWN = {
+    "->": "",
+    "<->": " [dir=both]",
+    "--": " [dir=none]",
+    "o->": " [dir=both, arrowtail=odot]",
+    "o-o": " [dir=both, arrowtail=odot, arrowhead=odot]",
+    "o--": " [dir=back, arrowtail=odot]",
+}
+
+
+def write(graph: Structure) -> Iterator[str]:
+    """The lines of a DOT file."""
+    ids, attributes = writing.described(graph, braces.UNSPELLABLE)
+    ids = list(map(braces.quoted, ids))
+    undirected = graph.kind == "undirected"
+    yield "graph {" if undirected else "digraph {"
+    if not (undirected or writing.plain_kind(graph)):
+        yield f'  kind="{graph.kind}";'
+    for id, own in zip(ids, attributes, strict=True):
+        listed = ", ".join(f'{key}="{value}"' for key, value in own.items())
+        yield f"  {id} [{listed}];" if own else f"  {id};"
+    for u, edge_type, v in writing.edges(graph, ids):
+        yield f"  {u} -- {v};" if undirected else f"  {u} -> {v}{_DRAWN[edge_type]};"
+    yield "}"

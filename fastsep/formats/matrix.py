@@ -1,0 +1,164 @@
+"""Adjacency matrices: a number other than zero is an edge from its row to its column."""
+
+import math
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from fastsep.errors import InvalidGraph
+from fastsep.formats import edgelist
+from fastsep.formats.draft import Draft
+from fastsep.formats.table import Row, Table, filled, is_comment, unprotect
+from fastsep.graph.names import show
+
+_WORDS = {"": 0.0, ".": 0.0, "false": 0.0, "true": 1.0, "na": math.nan, "nan": math.nan}
+_NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?", re.ASCII)
+_ZEROS = frozenset(("", "0", "0.0", "FALSE", "False"))
+
+
+class _Row(NamedTuple):
+    """A row without its plain zeros, so that memory goes with the number of edges."""
+
+    at: int
+    first: str
+    length: int
+    filled: int
+    cells: dict[int, str]
+
+
+def _value(cell: str) -> float | None:
+    cell = cell.strip().lower()
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else _WORDS.get(cell)
+
+
+def _is_numeric(cells: Row) -> bool:
+    return all(_value(cell) is not None for cell in set(cells))
+
+
+def _has_content(row: Row) -> bool:
+    return filled(row) > is_comment(row)
+
+
+def _top(table: Table) -> int | None:
+    """The matrix's first row, below any title: the first with a row of numbers under it."""
+    rows = [(i, row) for i, row in enumerate(table.head) if _has_content(row)]
+    for (i, row), (_, below) in pairwise(rows):
+        if filled(row) > 1 and len(row) + 1 >= filled(below) and _is_numeric(below[1:]):
+            return i
+    return None
+
+
+def is_matrix(text: str) -> bool:
+    """Whether a table is a matrix rather than an edge list."""
+    table = Table(text, edgelist.is_header)
+    if (top := _top(table)) is None:
+        return False
+    first, *body = filter(_has_content, table.head[top:])
+    if not first[0] and {row[0] for row in body} <= set(first[1:]):
+        return True
+    if table.titles_at is not None and table.titles_at <= top:
+        return False
+    if filled(first) > 3:
+        return True
+    # Two or three columns of numbers could be edges, but not with a diagonal of zeros.
+    rows = [row[: max(filled(row), filled(first))] for row in (first, *body)]
+    return any(map(_is_hollow_square, (rows, rows[1:], [row[1:] for row in rows[1:]])))
+
+
+def _is_hollow_square(rows: list[Row]) -> bool:
+    return len(rows) > 1 and all(
+        len(row) == len(rows) and _is_numeric(row) and _value(row[i]) == 0
+        for i, row in enumerate(rows)
+    )
+
+
+def read(text: str, header: bool | None) -> Draft:
+    """Read a matrix that has column names, row and column names, or neither."""
+    table = Table(text)
+    if (top := _top(table)) is None and (top := table.first()) is None:
+        raise InvalidGraph("found no matrix in the first rows")
+    rows = [
+        _Row(at, row[0].strip(), len(row), filled(row), _without_zeros(row))
+        for at, row in enumerate(table.rows(top), top)
+        if _has_content(row)
+    ]
+    titles = table.head[top][: filled(table.head[top])]
+    if header is None:
+        header = not (titles[0] and _is_numeric(titles) and len(titles) == len(rows))
+    if not header:
+        titles = list(map(str, range(len(rows))))
+    elif (rows := rows[1:]) and _lacks_corner(titles, rows):
+        titles = ["", *titles]
+    labelled = not titles[0] or (len(titles) > len(rows) and _has_labels(titles[1:], rows))
+    if len(titles) - labelled != len(rows):
+        shape = f"{len(rows)} rows and {len(titles) - labelled} columns"
+        raise table.error(top, f"an adjacency matrix is square, but this table has {shape}")
+    draft = Draft()
+    for j, title in enumerate(titles[labelled:], labelled):
+        if not title or unprotect(title) in draft.ids:
+            raise table.error(top, f"each column needs a name of its own, not {show(title)}", j)
+        draft.node(unprotect(title))
+    sources = _row_nodes(table, rows, draft) if labelled else list(range(len(rows)))
+    _add_edges(draft, _entries(table, rows, sources, labelled))
+    return draft
+
+
+def _without_zeros(row: Row) -> dict[int, str]:
+    return {j: cell for j, cell in enumerate(row) if cell not in _ZEROS}
+
+
+def _lacks_corner(titles: Row, rows: list[_Row]) -> bool:
+    """R's `write.table` has no cell above the row names."""
+    return bool(titles[0]) and all(row.filled == len(titles) + 1 for row in rows)
+
+
+def _has_labels(names: Row, rows: list[_Row]) -> bool:
+    return {row.first for row in rows} <= set(names) or not _is_numeric([r.first for r in rows])
+
+
+def _row_nodes(table: Table, rows: list[_Row], draft: Draft) -> list[int]:
+    """The node of each row: by name, in any order, or by place if the rows are just numbered."""
+    labels, n = [unprotect(row.first) for row in rows], len(rows)
+    if set(labels) == draft.ids.keys():
+        return [draft.ids[label] for label in labels]
+    numbered = any(labels == [str(i + start) for i in range(n)] for start in (0, 1))
+    # R turns `blood pressure` into `blood.pressure` and `1a` into `X1a`, in column names only.
+    mangled = [re.sub(r"^(?=[\d_])", "X", re.sub(r"\W", ".", label)) for label in labels]
+    if not numbered and mangled == draft.names:
+        draft.names = labels
+    elif not numbered:
+        unused = set(draft.ids)
+        for row, label in zip(rows, labels, strict=True):
+            if label not in unused:
+                raise table.error(row.at, f"the row {show(label)} has no column of its own", 0)
+            unused.remove(label)
+    return list(range(n))
+
+
+def _entries(
+    table: Table, rows: list[_Row], sources: list[int], skip: int
+) -> dict[tuple[int, int], float]:
+    entries, width = {}, len(rows) + skip
+    for u, row in zip(sources, rows, strict=True):
+        if row.length < width or row.filled > width:
+            raise table.error(row.at, f"{row.length} cells, where {width} are expected")
+        for j, cell in row.cells.items():
+            value = _value(cell) if j >= skip else 0.0
+            if value is None or (math.isnan(value) and j - skip != u):
+                raise table.error(row.at, f"{show(cell)} does not say if there is an edge", j)
+            if value and not math.isnan(value):
+                entries[u, j - skip] = value
+    return entries
+
+
+def _add_edges(draft: Draft, entries: dict[tuple[int, int], float]) -> None:
+    """A 1 in both directions is `--`. Other such pairs are codes, and tools disagree on those."""
+    for (u, v), value in entries.items():
+        back = None if u == v else entries.get((v, u))
+        if back is not None and (value, back) != (1, 1):
+            raise InvalidGraph(
+                f"between {show(draft.names[u])} and {show(draft.names[v])} the matrix has "
+                f"{value:g} one way and {back:g} the other: a cycle, or codes for arrowheads, "
+                "which differ between tools; save the graph as an edge list or Tetrad text"
+            )
+        draft.edge(u, "->" if back is None else "--", v)

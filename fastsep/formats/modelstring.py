@@ -1,0 +1,34 @@
+"""bnlearn's model strings, such as `[A][B][C|A:B]`, bare or as R prints them."""
+
+import re
+
+from fastsep.formats.draft import Draft
+from fastsep.formats.scanner import Scanner, lexicon, unix_lines
+
+_LEXICON = lexicon('"', family=r"\[[^][]*+\]")
+# `[1] "..."` from printing the string, and `model:` from printing the network.
+_PRINTED = re.compile(r'\A\s*+\[1\] ++(?=")|^ *+(model:)', re.MULTILINE)
+
+
+def read(text: str) -> Draft:
+    """Read a model string."""
+    text = unix_lines(text)
+    printed = _PRINTED.search(text)
+    scanner = Scanner(text, _LEXICON, printed.end() if printed else 0)
+    draft, families = Draft(), []
+    while scanner.type == "family":
+        at = scanner.at
+        child, bar, rest = scanner.take()[1:-1].partition("|")
+        parents = [parent.strip() for parent in rest.split(":")] if bar else []
+        if not child.strip() or not all(parents):
+            scanner.fail("expected [node] or [node|parent:parent]", at)
+        with scanner.blame(at):
+            draft.declare(child.strip())
+        families.append((at, child.strip(), parents))
+    is_whole = text.startswith("nodes:", scanner.at) if printed and printed[1] else not scanner.text
+    if not families or not is_whole:
+        scanner.expected("[node] or [node|parent:parent]")
+    for at, child, parents in families:
+        with scanner.blame(at):
+            draft.families([(child, parents)])
+    return draft

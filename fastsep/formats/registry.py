@@ -1,0 +1,96 @@
+"""Which formats there are, and which of them a file is in."""
+
+import re
+from pathlib import PurePath
+
+from fastsep.errors import InvalidGraph
+from fastsep.graph.names import show
+
+# Each format has the name of its module. These are its usual suffixes.
+FORMATS = {
+    "dagitty": (".dagitty", ".dag"),
+    "dot": (".dot", ".gv"),
+    "edgelist": (".csv", ".tsv", ".edgelist", ".edges"),
+    "matrix": (),
+    "tetrad": (".tetrad",),
+    "gml": (".gml",),
+    "graphml": (".graphml",),
+    "bif": (".bif",),
+    "xmlbif": (".xmlbif", ".bifxml"),
+    "hugin": (".net",),
+    "modelstring": (),
+}
+WRITABLE = ("dagitty", "dot", "edgelist", "graphml", "tetrad")
+TABLES = ("edgelist", "matrix")
+
+_HEAD = 1 << 16
+_COMMENTS = r"(?:\s|(?://|#|%)[^\r\n]*+|/\*(?>.*?\*/))*+"
+_TITLE = r'(?:\s*+"[^"]*+"|\s++[\w.]++)?\s*+'
+# Openings that no other format has, and which therefore count for more than a suffix.
+_OPENINGS = {
+    "dagitty": rf"(?:strict\s+)?(?:dag|pdag|mag|pag){_TITLE}\{{",
+    "dot": rf"(?:strict\s+)?(?:di)?graph{_TITLE}\{{",
+    "gml": r"(?:(?:creator|version)\s[^\r\n]*+\s*+)*+graph\s*+\[",
+    "bif": r"network\s[^{\r\n,]*+\s*+\{",
+    "hugin": r"net\s*+\{",
+    "tetrad": r"graph nodes:",
+    "xmlbif": r"<(?=[?!]|bif).*?(?<=<)bif[\s>]",
+    "graphml": r"<(?:\?xml|!--|!doctype|graphml)",
+}
+# Signs anywhere near the start, for a file whose suffix says nothing.
+_SIGNS = {
+    "tetrad": r"^graph nodes:",
+    "dot": rf"\bdigraph{_TITLE}\{{",
+    "dagitty": rf"\b(?:dag|pdag|mag|pag){_TITLE}\{{"
+    r"|\A\s*+\S++ [1EOAUS]++ @-?[\d.]++,"  # the syntax before version 2
+    r'|\A\s*+(?:[\w.]++|"[^"\n]*+"|\{[^}]*+\}) *+(?:->|<-|--[ \w]|\[\w++[],=])',
+    "modelstring": r'\A\s*+(?:\[1\] *+)?"?\[[^][]++\]\s*+(?:\[|"?\s*+\Z)|^ *+model:\s*+\[',
+}
+
+
+def known(format: str) -> str:
+    """`format`, if there is such a format."""
+    if format not in FORMATS:
+        raise InvalidGraph(f"unknown format {show(format)}; the formats are {', '.join(FORMATS)}")
+    return format
+
+
+def suffix(path: str) -> str:
+    """A path's suffix, looking past a `.gz`."""
+    return PurePath(path.lower().removesuffix(".gz")).suffix
+
+
+def by_suffix(path: str) -> str | None:
+    """The format that a path's suffix stands for."""
+    return next((format for format, usual in FORMATS.items() if suffix(path) in usual), None)
+
+
+def detect(text: str, path: str) -> str:
+    """The format of a text: by its opening, or else its suffix, or else other signs."""
+    head = text[:_HEAD]
+    opening = re.sub(rf"\A{_COMMENTS}", "", head, flags=re.DOTALL)
+    format = _first_found(_OPENINGS, r"(?is)\A(?:{})", opening) or by_suffix(path)
+    format = format or _first_found(_SIGNS, "(?im){}", head) or "edgelist"
+    if format != "edgelist":
+        return format
+    from fastsep.formats.matrix import is_matrix
+
+    return "matrix" if is_matrix(text) else "edgelist"
+
+
+def _first_found(patterns: dict[str, str], frame: str, text: str) -> str | None:
+    found = (name for name, pattern in patterns.items() if re.search(frame.format(pattern), text))
+    return next(found, None)
+
+
+def for_writing(format: str | None, path: str) -> str:
+    """The format to write `path` in."""
+    format = known(format) if format else by_suffix(path)
+    if format not in WRITABLE:
+        cause = f"{format} is only read" if format else f"{show(path)} has no suffix of a format"
+        suffixes = ", ".join(FORMATS[name][0] for name in WRITABLE)
+        raise InvalidGraph(
+            f"{cause}; end the path in one of {suffixes}, "
+            f"or name the format (`format=`, or --to): {', '.join(WRITABLE)}"
+        )
+    return format

@@ -1,0 +1,197 @@
+"""Delimited text as spreadsheets, R and pandas save it: for edge lists, matrices and queries."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, count, islice
+from operator import itemgetter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fastsep.arrays import Int32s
+from fastsep.errors import InvalidGraph
+from fastsep.graph.names import show
+
+if TYPE_CHECKING:
+    import _csv
+
+Row = list[str]
+
+HEADER_OPTION = "`header=True` or `header=False`; --header or --no-header"
+
+_HEAD_ROWS, _HEAD_CHARACTERS = 100, 1 << 20
+# Few enough rows that they are freed again before the cycle collector would wake.
+_CHUNK = 256
+# What would not come back from a cell as it went in, or would be run by a spreadsheet.
+_FRAGILE = re.compile(r"'*+(?:\Z|[\s=+@#]|sep=|-(?![\d.]+\Z)|.*\s'*+\Z)", re.DOTALL)
+_SPECIAL = re.compile(r'[",;|\t\r\n]')
+
+
+def protect(name: str) -> str:
+    """A name as a cell: between apostrophes if it is empty, padded, or like a formula."""
+    return f"'{name}'" if _FRAGILE.match(name) else name
+
+
+def unprotect(cell: str) -> str:
+    """The name in a cell that has been stripped."""
+    wrapped = len(cell) > 1 and cell[0] == cell[-1] == "'"
+    return cell[1:-1] if wrapped and _FRAGILE.match(cell) else cell
+
+
+def quote(cell: str) -> str:
+    """A cell in quotes, if it holds anything that some reader takes for a delimiter."""
+    return '"' + cell.replace('"', '""') + '"' if _SPECIAL.search(cell) else cell
+
+
+def filled(row: Row) -> int:
+    """How many cells a row has, leaving out the empty ones at its end."""
+    return next((i + 1 for i in reversed(range(len(row))) if row[i].strip()), 0)
+
+
+def is_comment(row: Row) -> bool:
+    """Whether a row starts like a comment, or is the line that tells Excel the delimiter."""
+    return bool(row) and row[0].lstrip().startswith(("#", "sep="))
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Some columns of a table's rows. Row i has `texts[codes[i, j]]` in column j.
+
+    The texts are distinct and stripped, and the empty one has code 0. So whatever is done to a
+    cell's text is done once, however many rows have it. `rows[i]` is the row's place in the table.
+    """
+
+    texts: list[str]
+    codes: Int32s
+    rows: np.ndarray[tuple[int], np.dtype[np.intp]]
+
+
+class Table:
+    """A table's text, with the delimiter that suits its first rows.
+
+    `head` has those rows, stripped, and `titles_at` the place among them of the first row that
+    `is_header` knows, if any.
+    """
+
+    def __init__(self, text: str, is_header: Callable[[Row], bool] = lambda row: False) -> None:
+        self._text = text
+        heads = {delimiter: _head(text, delimiter) for delimiter in "\t;,| "}
+        titles = {
+            d: next((i for i, r in enumerate(h) if is_header(r)), None) for d, h in heads.items()
+        }
+
+        def fit(delimiter: str) -> tuple[bool, float]:
+            widths = Counter(len(row) for row in heads[delimiter] if len(row) > 1)
+            alike = max(widths.values(), default=0)
+            # Names and titles have spaces, so these count for less.
+            return titles[delimiter] is not None, alike / (1 + (delimiter == " "))
+
+        self.delimiter = max(heads, key=fit)
+        at = titles[self.delimiter]
+        if not fit(self.delimiter)[1] or (at is not None and len(heads[self.delimiter][at]) == 1):
+            self.delimiter = ","  # there is one column, or no delimiter to go by
+        self.head, self.titles_at = heads[self.delimiter], titles[self.delimiter]
+
+    def rows(self, start: int = 0) -> Iterator[Row]:
+        """Every row from `start` on, empty ones too."""
+        return chain.from_iterable(self._chunks(start))
+
+    def _chunks(self, start: int) -> Iterator[list[Row]]:
+        reader = _reader(self._text, self.delimiter)
+        rows = islice(reader, start, None)
+        try:
+            while chunk := list(islice(rows, _CHUNK)):
+                yield chunk
+        except csv.Error as error:
+            good = 0
+            with suppress(csv.Error):
+                for _ in _reader(self._text, self.delimiter):
+                    good += 1
+            raise self.error(
+                good, f"a quote is out of place, or a cell too long ({error})"
+            ) from None
+
+    def line(self, row: int) -> int:
+        """The line on which a row starts."""
+        reader = _reader(self._text, self.delimiter)
+        for _ in islice(reader, row):
+            pass
+        return reader.line_num + 1
+
+    def error(self, row: int, reason: str, column: int | None = None) -> InvalidGraph:
+        """The error for a row, or for one of its cells."""
+        where = "" if column is None else f", column {column + 1}"
+        return InvalidGraph(f"line {self.line(int(row))}{where}: {reason}")
+
+    def first(self, cells: int = 1) -> int | None:
+        """The first row that is no comment and reaches that many cells."""
+        rows = enumerate(self.head)
+        return next((i for i, row in rows if filled(row) >= cells and not is_comment(row)), None)
+
+    def titles(self, at: int) -> Row:
+        """The titles in row `at`, with an empty one first if R has left out that of row numbers."""
+        titles, body = self.head[at], [row for row in self.head[at + 1 :] if any(row)]
+        numbered = all(
+            len(row) == len(titles) + 1 and row[0] == str(i) for i, row in enumerate(body, 1)
+        )
+        # Numbers all through could as well be nodes, with a last column that has no title.
+        named = any(re.search(r"[^-\d.,e]", cell) for row in body for cell in row[1:])
+        quoted = '"1"' in self._text[:_HEAD_CHARACTERS]
+        shifted = numbered and any(row[-1] for row in body) and (named or quoted)
+        return ["", *titles] if shifted else titles[: filled(titles)]
+
+    def cells(self, start: int, columns: Sequence[int], width: int, least: int) -> Cells:
+        """Some columns, from row `start` on, of the rows that have something in them.
+
+        A row must have from `least` to `width` cells; any more must be empty.
+        """
+        code_of: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        # With a single column, `itemgetter` would give the cell itself and not a sequence.
+        picked = columns if len(columns) > 1 else [slice(columns[0], columns[0] + 1)]
+        flat, pick = array("i"), itemgetter(*picked)
+        for at, chunk in zip(count(start, _CHUNK), self._chunks(start)):
+            if set(map(len, chunk)) != {width}:
+                chunk = [self._fitted(row, i, width, least) for i, row in enumerate(chunk, at)]
+            flat.extend(map(code_of.__getitem__, chain.from_iterable(map(pick, chunk))))
+        texts, codes = list(code_of), np.frombuffer(flat, np.int32).reshape(-1, len(columns))
+        if (stripped := list(map(str.strip, texts))) != texts:
+            code_of = defaultdict(count().__next__)
+            codes = np.fromiter(map(code_of.__getitem__, stripped), np.int32)[codes]
+            texts = list(code_of)
+        rows = np.flatnonzero(codes.any(axis=1))
+        return Cells(texts, codes if len(rows) == len(codes) else codes[rows], rows + start)
+
+    def _fitted(self, row: Row, at: int, width: int, least: int) -> Row:
+        cells = filled(row)
+        if cells == 0 or (is_comment(row) and (cells == 1 or cells > width)):
+            return [""] * width
+        if cells > width:
+            reason = f"{cells} cells, where {width} are expected; a name that holds "
+            raise self.error(at, reason + f"{self.delimiter!r} needs quotes", width)
+        if len(row) < least and self.delimiter != " ":
+            reason = f"{show(row[0])} has no {self.delimiter!r}, so it is no row of this table"
+            raise self.error(at, reason)
+        return (row + [""] * width)[:width]
+
+
+def _reader(text: str, delimiter: str) -> _csv.Reader:
+    # A StringIO would take four bytes a character.
+    data = io.BytesIO(text.encode(errors="surrogatepass"))
+    lines = io.TextIOWrapper(data, "utf-8", "surrogatepass", newline="")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _head(text: str, delimiter: str) -> list[Row]:
+    rows = []
+    with suppress(csv.Error):  # a wrong delimiter puts quotes out of place
+        for row in islice(_reader(text[:_HEAD_CHARACTERS], delimiter), _HEAD_ROWS):
+            rows.append([cell.strip() for cell in row])
+    return rows
