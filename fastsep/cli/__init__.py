@@ -1,0 +1,81 @@
+"""The `fastsep` command. A command's module imports what is slow only when the command runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from fastsep.cli.adjust import adjust
+from fastsep.cli.batch import batch
+from fastsep.cli.convert import convert
+from fastsep.cli.independencies import independencies
+from fastsep.cli.info import info
+from fastsep.cli.output import printable
+from fastsep.cli.separated import separated
+from fastsep.errors import FastsepError
+
+# Plain help and usage errors: with rich they take longer than a query does.
+app = typer.Typer(
+    help="Read causal graphs: separation, implied independencies and adjustment sets.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"fastsep {version('fastsep')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    pass
+
+
+for command in (separated, independencies, adjust, batch, info, convert):
+    app.command()(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. Bad input gives one message on standard error, and exit status 2."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            app(arguments, prog_name="fastsep")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        _drop_output()
+        sys.exit(1)
+    except OSError as error:
+        _drop_output()
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("out of memory")
+    except FastsepError as error:
+        _fail(str(error))
+
+
+def _drop_output() -> None:
+    """Output that could not be written would fail again, noisily, as Python exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(message: str) -> None:
+    print(f"fastsep: error: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,91 @@
+"""`fastsep independencies`."""
+
+import sys
+from collections.abc import Iterator
+from json import dumps
+from typing import Annotated
+
+import typer
+
+import fastsep as fs
+from fastsep.backend import GraphLike
+from fastsep.cli import options
+from fastsep.cli.output import Listing, Speller, counted, print_json_list, spell
+from fastsep.cli.progress import Work, working
+from fastsep.cli.typed import TypedSets
+from fastsep.graph import Name, Names
+
+_BASES = {
+    "missing_edge": "every minimal separator of every pair",
+    "pairwise": "one minimal separator for each pair",
+    "local": "at most one statement for each node",
+}
+
+
+def independencies(
+    file: options.File,
+    basis: Annotated[
+        str, typer.Option(metavar="NAME", help="; ".join(f"{k}: {v}" for k, v in _BASES.items()))
+    ] = "missing_edge",
+    x: options.X = None,
+    y: options.Y = None,
+    limit: options.Limit = None,
+    json: options.Json = False,
+    server: options.Server = None,
+    format: options.Format = None,
+    kind: options.Kind = None,
+    header: options.Header = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """List the independencies that the graph implies.
+
+    With -x and -y, list only theirs: one for each minimal separator.
+    """
+    if bool(x) != bool(y) or (x and basis != "missing_edge"):
+        raise fs.InvalidQuery("-x and -y go together, and with the basis missing_edge only")
+    graph = options.load(file, format, kind, header, encoding)
+    names = graph.structure.names
+    xs, ys = map(TypedSets(names).nodes, (x, y))
+    with options.answering(graph, server) as g, working("Listing", prints=True) as work:
+        chunks = _of_pair(g, names, xs, ys) if x else fs.batch.implied_independencies(g, basis)
+        listing = Listing(chunks, limit)
+        if json:
+            statement = '{{"x": [{}], "y": [{}], "given": [{}]}}'.format
+            print_json_list(
+                {"basis": basis},
+                "independencies",
+                (map(statement, *c) for c in _spelled(listing, Speller(names, dumps), work)),
+                lambda: {"count": listing.count, "truncated": not listing.complete},
+            )
+            return
+        for columns in _spelled(listing, Speller(names, spell), work):
+            sys.stdout.writelines(
+                f"{u} _||_ {v} | {z}\n" if z else f"{u} _||_ {v}\n"
+                for u, v, z in zip(*columns, strict=True)
+            )
+    print(_summary(listing, basis, bool(x)))
+
+
+def _of_pair(
+    g: GraphLike, names: Names, x: list[Name], y: list[Name]
+) -> Iterator[fs.Independencies]:
+    def row(nodes: object) -> fs.NodeSets:
+        return fs.NodeSets.from_rows([sorted(names.positions(nodes))])
+
+    return (fs.Independencies(row(x), row(y), row(z)) for z in fs.minimal_separators(g, x, y))
+
+
+def _spelled(listing: Listing, speller: Speller, work: Work) -> Iterator[list[list[str]]]:
+    for chunk in listing:
+        work.status = f": {counted(listing.count, 'statement')}"
+        yield [speller.rows(column) for column in (chunk.x, chunk.y, chunk.given)]
+
+
+def _summary(listing: Listing, basis: str, of_pair: bool) -> str:
+    count = counted(listing.count, "statement")
+    if not listing.complete:
+        return f"Cut off at the limit of {count}; the {basis} basis has more."
+    if of_pair:
+        found = f"{count}: every minimal separator of this pair."
+        return found if listing.count else "No set of observed nodes separates them."
+    return f"{count} in the {basis} basis ({_BASES[basis]})."

@@ -1,0 +1,42 @@
+"""`fastsep info`."""
+
+import numpy as np
+
+from fastsep.cli import options
+from fastsep.cli.output import print_json, spell
+
+_SHOWN = 20
+
+
+def info(
+    file: options.File,
+    json: options.Json = False,
+    format: options.Format = None,
+    kind: options.Kind = None,
+    header: options.Header = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Show how a file is read: its kind, its size and its marks."""
+    graph = options.load(file, format, kind, header, encoding).structure
+    nodes = graph.names.nodes
+    by_type = {type: len(ends[0]) for type, ends in graph.edges.items() if len(ends[0])}
+    joined = np.zeros(len(nodes), bool)
+    for sources, targets in graph.edges.values():
+        joined[sources] = joined[targets] = True
+    listed = {"isolated": np.flatnonzero(~joined).astype(np.int32), **graph.marks}
+    groups = {title: [nodes[v] for v in at.tolist()] for title, at in listed.items()}
+    edges = sum(by_type.values())
+    if json:
+        size = {"nodes": len(nodes), "edges": edges, "edges_by_type": by_type}
+        print_json({"kind": graph.kind, **size, **groups})
+        return
+    types = ", ".join(f"{count:,} {type}" for type, count in by_type.items())
+    lines = {"kind": graph.kind, "nodes": f"{len(nodes):,}", "edges": f"{edges:,}"}
+    if len(by_type) > 1:
+        lines["edges"] += f" ({types})"
+    for title, group in groups.items():
+        if group:
+            more = f", and {len(group) - _SHOWN:,} more" if len(group) > _SHOWN else ""
+            lines[title] = ", ".join(map(spell, group[:_SHOWN])) + more
+    for title, text in lines.items():
+        print(f"{title.capitalize() + ':':9} {text}")

@@ -1,0 +1,104 @@
+"""Names and lists on standard output, as text that is safe on a terminal or as JSON."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from fastsep.graph import Name, Names
+from fastsep.sets import NodeSets
+
+# A name that reads the same bare, in a sentence, in a set and in a spreadsheet's cell.
+_BARE = re.compile(r"-?\d++|\w[\w./+()'-]*+")
+
+
+def printable(text: str) -> str:
+    """The text, with an escape for each character that a terminal would act on or hide."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+
+def spell(name: Name) -> str:
+    """A name in running text. An unusual one is a JSON string, which the options read back."""
+    text = str(name)
+    return text if _BARE.fullmatch(text) else printable(json.dumps(text, ensure_ascii=False))
+
+
+def in_order(names: Names, nodes: Iterable[Name]) -> list[Name]:
+    """Some nodes, in the order of the graph."""
+    return sorted(nodes, key=names.position)
+
+
+def spell_set(nodes: Iterable[Name]) -> str:
+    """A set in running text. The empty one is `{}`."""
+    return "{" + ", ".join(map(spell, nodes)) + "}"
+
+
+def spell_side(nodes: list[Name]) -> str:
+    """One node by its name, and several as a set."""
+    return spell(nodes[0]) if len(nodes) == 1 else spell_set(nodes)
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as `1 node` and `1,200 nodes`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class Speller(dict[int, str]):
+    """Writes columns of sets, spelling each node once however many rows hold it."""
+
+    def __init__(self, names: Names, spell: Callable[[Name], str]) -> None:
+        self._nodes, self._spell = names.nodes, spell
+
+    def __missing__(self, position: int) -> str:
+        text = self[position] = self._spell(self._nodes[position])
+        return text
+
+    def rows(self, sets: NodeSets) -> list[str]:
+        """The members of each row, with commas between them."""
+        members = list(map(self.__getitem__, sets.indices.tolist()))
+        if len(members) == len(sets) and np.all(sets.sizes == 1):
+            return members
+        return [", ".join(members[i:j]) for i, j in pairwise(sets.offsets.tolist())]
+
+
+class Listing:
+    """Up to `limit` rows of a stream of chunks. Once read, it knows if it was `complete`."""
+
+    def __init__(self, chunks: Iterable[Any], limit: int | None) -> None:
+        self._chunks, self._limit = chunks, limit
+        self.count, self.complete = 0, True
+
+    def __iter__(self) -> Iterator[Any]:
+        for chunk in self._chunks:
+            if self._limit is not None and self.count + len(chunk) > self._limit:
+                chunk, self.complete = chunk[: self._limit - self.count], False
+            self.count += len(chunk)
+            if len(chunk):
+                yield chunk
+            if not self.complete:
+                return
+
+
+def print_json(document: Mapping[str, object]) -> None:
+    """Print a small document."""
+    print(json.dumps(document))
+
+
+def print_json_list(
+    head: Mapping[str, object],
+    key: str,
+    chunks: Iterable[Iterable[str]],
+    tail: Callable[[], Mapping[str, object]],
+) -> None:
+    """Print a document around a list of any length, whose items come as chunks of JSON texts."""
+    opening, separator = f'{json.dumps(head)[:-1]}, "{key}": [', "\n"
+    for chunk in chunks:
+        sys.stdout.write(opening + separator + ",\n".join(chunk))
+        opening, separator = "", ",\n"
+    print(f"{opening}\n], {json.dumps(tail())[1:]}")

@@ -1,0 +1,122 @@
+"""A table of queries: a column for each node argument, and a row for each question."""
+
+import re
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from fastsep.arrays import Int32s, offsets_of
+from fastsep.catalog import Query
+from fastsep.cli.typed import TypedSets
+from fastsep.errors import InvalidGraph, InvalidQuery
+from fastsep.formats.table import Cells, Row, Table, filled, unprotect
+from fastsep.graph import Names
+from fastsep.graph.names import show
+from fastsep.sets import NodeSets
+
+_SYNONYMS = {"exposure": "x", "treatment": "x", "outcome": "y"}
+_CONDITIONING = re.compile(r"z|given|cond(ition(ing|ed)?)?(set|on)?|adjust(ed|ment)?(set)?")
+# Columns that may hold names, or numbers like names, and are still no part of the question.
+_ASIDE = ("", "id", "row", "index", "note", "notes", "comment", "set", "nodes")
+
+
+@dataclass(frozen=True)
+class QueryFile:
+    """The columns that a file gives, and where in it each of their rows stands."""
+
+    columns: dict[str, NodeSets]
+    table: Table
+    cells: Cells
+
+    def __len__(self) -> int:
+        return len(self.cells.rows)
+
+    def error(self, row: int, reason: str) -> InvalidGraph:
+        """The error for a row of the columns, with its line in the file."""
+        return self.table.error(self.cells.rows[row], reason)
+
+
+def read(text: str, query: Query, names: Names) -> QueryFile:
+    """Read the questions. Without a header, the columns are the query's, in order."""
+    required = {"x", "y"} & set(query.columns)
+    table = Table(text, lambda row: required <= {_role(cell, query) for cell in row})
+    typed = TypedSets(names)
+    if table.titles_at is None:
+        start, titles = _first_question(table, query, typed), list(query.columns)
+    else:
+        start, titles = table.titles_at + 1, table.titles(table.titles_at)
+        _check_titles(table, table.titles_at, titles, query, typed)
+    places = {_role(title, query): i for i, title in enumerate(titles)}
+    places = {column: places[column] for column in query.columns if column in places}
+    cells = table.cells(start, list(places.values()), len(titles), len(required))
+    sets = _distinct_sets(table, cells, typed, list(places.values()))
+    columns = {
+        column: _take(sets, codes) for column, codes in zip(places, cells.codes.T, strict=True)
+    }
+    return QueryFile(columns, table, cells)
+
+
+def _role(title: str, query: Query) -> str:
+    word = re.sub(r"[#\s_.]", "", title.lower())
+    if _CONDITIONING.fullmatch(word):
+        return "z" if "z" in query.columns else "given"
+    return _SYNONYMS.get(word, word)
+
+
+def _holds_nodes(cell: str, typed: TypedSets) -> bool:
+    try:
+        return bool(typed.positions(unprotect(cell)))
+    except InvalidQuery:
+        return False
+
+
+def _first_question(table: Table, query: Query, typed: TypedSets) -> int:
+    start = table.first()
+    if start is None:
+        return 0
+    if not any(_holds_nodes(cell, typed) for cell in table.head[start]):
+        reason = f"this row has no node of the graph, and is no header: {','.join(query.columns)}"
+        raise table.error(start, reason)
+    return start
+
+
+def _check_titles(table: Table, at: int, titles: Row, query: Query, typed: TypedSets) -> None:
+    """A question must not lose a column, or a row, just because its title was not understood."""
+    roles = [_role(title, query) for title in titles]
+    for i, role in enumerate(roles):
+        if role in query.columns and roles.index(role) < i:
+            raise table.error(at, f"a second column stands for {role}", i)
+        if role in query.columns or role in _ASIDE:
+            continue
+        below = {row[i] for row in table.rows(at + 1) if len(row) > i}
+        if any(_holds_nodes(cell.strip(), typed) for cell in below):
+            reason = f"the column {show(titles[i])} holds nodes, but {query.name} takes only "
+            raise table.error(at, reason + ", ".join(query.columns), i)
+    for i, row in enumerate(table.head[:at]):
+        if filled(row) > 1 and all(_holds_nodes(cell, typed) for cell in row[:2]):
+            raise table.error(i, "this looks like a question, but stands above the header")
+
+
+def _distinct_sets(table: Table, cells: Cells, typed: TypedSets, places: list[int]) -> NodeSets:
+    """The set that each distinct text of the cells stands for."""
+    sets: list[list[int]] = []
+    try:
+        sets.extend(map(typed.positions, map(unprotect, cells.texts)))
+    except InvalidQuery as error:
+        row, column = np.argwhere(cells.codes == len(sets))[0]
+        raise table.error(cells.rows[row], error.reason, places[column]) from None
+    return NodeSets(
+        np.fromiter(chain.from_iterable(sets), np.int32), offsets_of(list(map(len, sets)))
+    )
+
+
+def _take(sets: NodeSets, rows: Int32s) -> NodeSets:
+    """The column whose row i is `sets[rows[i]]`."""
+    sizes, starts = sets.sizes[rows], sets.offsets[rows]
+    if (sizes == 1).all():
+        return NodeSets(sets.indices[starts])
+    offsets = offsets_of(sizes)
+    return NodeSets(
+        sets.indices[np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])], offsets
+    )

@@ -1,0 +1,81 @@
+"""Sets of nodes as people type them, in options and in the cells of query files."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from fastsep.errors import InvalidQuery
+from fastsep.graph import Name, Names
+from fastsep.graph.names import show
+
+_SEPARATOR = re.compile("[,;|]")
+_MEMBER = re.compile(r'\s*+(?:("(?:[^"\\]|\\.)*+")|\'([^\']*+)\'|([^,;|]*+))\s*+(?:[,;|]|\Z)')
+_WRAPPED = re.compile(r"\{(.*)\}|\[(.*)\]|c?\((.*)\)", re.DOTALL)
+# What R and pandas write for no nodes.
+_NOTHING = ("NA", "NULL", "character(0)", "nan", "NaN", "None", "set()")
+
+
+class TypedSets(dict[str, int | None]):
+    """Reads sets of one graph's nodes, and remembers the position that each word stands for."""
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+
+    def __missing__(self, word: str) -> int | None:
+        position = self[word] = self._names.find(self._names.from_text(word))
+        return position
+
+    def positions(self, text: str) -> list[int]:
+        """The nodes in a text: `A`, `A,B`, `A;B`, `A B`, `{A, "b, c"}`, or none.
+
+        A node's whole name comes first, so names need quotes only where they share a text.
+        """
+        if text and (whole := self._whole(text)) is not None:
+            return [whole]
+        if text in _NOTHING:
+            return []
+        if wrapped := _WRAPPED.fullmatch(text.strip()):
+            text = wrapped[wrapped.lastindex or 0]
+        if '"' not in text and "'" not in text:
+            return [v for part in _SEPARATOR.split(text) for v in self._words(part.strip())]
+        positions = []
+        for member in _members(text):
+            if member[3] is not None:
+                positions += self._words(member[3].strip())
+            else:
+                positions.append(self._known(_unescape(member[1]) if member[1] else member[2]))
+        return positions
+
+    def nodes(self, texts: Iterable[str] | None) -> list[Name]:
+        """The nodes in all the values of an option, in the order of the graph."""
+        positions = {v for text in texts or () for v in self.positions(text)}
+        return [self._names.nodes[v] for v in sorted(positions)]
+
+    def _whole(self, text: str) -> int | None:
+        # Not remembered, as most texts with several names occur only once.
+        return self._names.find(self._names.from_text(text))
+
+    def _words(self, part: str) -> list[int]:
+        if part and (whole := self[part]) is not None:
+            return [whole]
+        found = [self[word] for word in part.split()]
+        if found and found.count(None) == len(found):
+            self._known(part)
+        return list(map(self._known, part.split()))
+
+    def _known(self, word: str) -> int:
+        if (position := self[word]) is None:
+            raise InvalidQuery(self._names.unknown(word))
+        return position
+
+
+def _members(text: str) -> Iterable[re.Match[str]]:
+    # The last alternative takes any text, so the matches are end to end.
+    return (member for member in _MEMBER.finditer(text) if member[0])
+
+
+def _unescape(string: str) -> str:
+    try:
+        return str(json.loads(string, strict=False))
+    except ValueError:
+        raise InvalidQuery(f"{show(string)} has a bad escape; write a backslash as two") from None
