@@ -8,12 +8,14 @@ frozenset({'Age'})
 
 from fastsep import batch
 from fastsep.errors import (
+    AccessDenied,
     Cancelled,
     FastsepError,
     GraphNotFound,
     InvalidGraph,
     InvalidQuery,
     LimitExceeded,
+    ServerUnavailable,
     UnsupportedQuery,
 )
 from fastsep.formats import parse, read, write
@@ -33,9 +35,11 @@ from fastsep.queries.separation import (
     is_separated,
     minimal_separators,
 )
+from fastsep.remote.connect import connect
 from fastsep.sets import Independencies, NodeSets, SetAnswers
 
 __all__ = [
+    "AccessDenied",
     "Cancelled",
     "FastsepError",
     "Graph",
@@ -46,11 +50,13 @@ __all__ = [
     "InvalidQuery",
     "LimitExceeded",
     "NodeSets",
+    "ServerUnavailable",
     "SetAnswers",
     "UnsupportedQuery",
     "adjustment_sets",
     "ancestors",
     "batch",
+    "connect",
     "connected",
     "descendants",
     "find_adjustment_set",

@@ -35,3 +35,11 @@ class LimitExceeded(FastsepError):
 
 class Cancelled(FastsepError):
     """The work was stopped before it had an answer."""
+
+
+class AccessDenied(FastsepError):
+    """The server refused the token, or the credentials cannot be used as they were given."""
+
+
+class ServerUnavailable(FastsepError, ConnectionError):
+    """No server answered in time, or one failed in a way that is not about the question."""

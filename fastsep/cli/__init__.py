@@ -13,6 +13,7 @@ from fastsep.cli.independencies import independencies
 from fastsep.cli.info import info
 from fastsep.cli.output import printable
 from fastsep.cli.separated import separated
+from fastsep.cli.serve import serve
 from fastsep.errors import FastsepError
 
 # Plain help and usage errors: with rich they take longer than a query does.
@@ -43,7 +44,7 @@ def _options(
     pass
 
 
-for command in (separated, independencies, adjust, batch, info, convert):
+for command in (separated, independencies, adjust, batch, info, convert, serve):
     app.command()(command)
 
 

@@ -15,7 +15,7 @@ from itertools import product
 
 from fastsep.errors import LimitExceeded
 from fastsep.formats.draft import NODE_ATTRIBUTES, Draft
-from fastsep.formats.scanner import C_COMMENTS, Scanner, lexicon, unix_lines
+from fastsep.formats.scanner import C_COMMENTS, MAX_DEPTH, Scanner, lexicon, unix_lines
 
 Attributes = dict[str, str]
 
@@ -50,10 +50,10 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '\\"') + '"'
 
 
-def read(text: str) -> Draft:
+def read(text: str, max_depth: int = MAX_DEPTH) -> Draft:
     """The one graph in a text, which may have prose or code around it."""
     text = unix_lines(text)
-    scanner = Scanner(text, _LEXICON)
+    scanner = Scanner(text, _LEXICON, max_depth=max_depth)
     if not re.compile(_OPENING.format("|".join(KINDS)), re.I).match(text, scanner.at):
         if not (found := re.search(r"\b" + _OPENING.format("dag|pdag|mag|pag|digraph"), text)):
             return _Parser(scanner).bare()

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from fastsep.errors import InvalidGraph
 from fastsep.formats import braces, writing
 from fastsep.formats.draft import Draft
+from fastsep.formats.scanner import MAX_DEPTH
 from fastsep.graph import Structure
 
 _OLD_NODE = re.compile(r"\s*+(\S++) ([1EOAUS]++)(?: @([^\s,]++),(\S++))?\s*+")
@@ -15,11 +16,11 @@ _TYPES = {"undirected": "graph", "cpdag": "pdag", "mpdag": "pdag", "chain": "pda
 _TYPES |= {"mag": "mag", "pag": "pag"}
 
 
-def read(text: str) -> Draft:
+def read(text: str, max_depth: int = MAX_DEPTH) -> Draft:
     """Read either syntax."""
     if "{" not in text and _OLD_NODE.fullmatch(text.lstrip().splitlines()[0]):
         return _read_old(text)
-    return braces.read(text)
+    return braces.read(text, max_depth)
 
 
 def _read_old(text: str) -> Draft:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from importlib import import_module
 from typing import Any
@@ -34,7 +35,10 @@ def read(
     """
     path = os.fspath(path)
     try:
-        text = streams.decode(streams.load(path), encoding)
+        data = streams.load(path)
+        if (format or registry.by_suffix(path)) == "native":
+            return Graph.from_structure(_module("native").load(io.BytesIO(data), kind))
+        text = streams.decode(data, encoding)
         return _parse(text, format or registry.detect(text, path), kind, header)
     except (InvalidGraph, LimitExceeded) as error:
         raise type(error)(f"{streams.label(path)}: {error}") from None
@@ -72,6 +76,10 @@ def write(g: Graph, path: str | os.PathLike[str], format: str | None = None) -> 
         raise InvalidGraph(f"write takes a Graph and then a path, not {type(g).__name__}")
     path = os.fspath(path)
     format = registry.for_writing(format, path)
+    if format == "native":
+        _module(format).dump(g.structure, file := io.BytesIO())
+        streams.save(file.getvalue(), path)
+        return
     tabs = format == "edgelist" and registry.suffix(path) == ".tsv"
     lines = _module(format).write(g.structure, **{"delimiter": "\t"} if tabs else {})
     streams.save("".join(f"{line}\n" for line in lines).encode(), path)
@@ -79,6 +87,8 @@ def write(g: Graph, path: str | os.PathLike[str], format: str | None = None) -> 
 
 def _parse(text: str, format: str, kind: str | None, header: bool | None) -> Graph:
     module = _module(format)
+    if format == "native":
+        raise InvalidGraph("the native format is not text; read takes a path")
     if not text or text.isspace():
         raise InvalidGraph("the text is empty, so it holds no graph")
     draft = module.read(text, header) if format in registry.TABLES else module.read(text)

@@ -19,8 +19,9 @@ FORMATS = {
     "xmlbif": (".xmlbif", ".bifxml"),
     "hugin": (".net",),
     "modelstring": (),
+    "native": (".npz",),
 }
-WRITABLE = ("dagitty", "dot", "edgelist", "graphml", "tetrad")
+WRITABLE = ("dagitty", "dot", "edgelist", "graphml", "tetrad", "native")
 TABLES = ("edgelist", "matrix")
 
 _HEAD = 1 << 16

@@ -26,7 +26,10 @@ def lexicon(comments: str, **tokens: str) -> re.Pattern[str]:
 class Scanner:
     """A cursor on a text's tokens. `type`, `text` and `at` are those of the next one to take."""
 
-    def __init__(self, source: str, pattern: re.Pattern[str], start: int = 0) -> None:
+    def __init__(
+        self, source: str, pattern: re.Pattern[str], start: int = 0, max_depth: int = MAX_DEPTH
+    ) -> None:
+        self._max_depth = max_depth
         self.source, self._match, self._depth = source, pattern.match, 0
         self.type = self.text = ""
         self.at = self.previous_end = start
@@ -84,8 +87,8 @@ class Scanner:
     def nested(self) -> Iterator[None]:
         """One more level of brackets."""
         self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise LimitExceeded(f"{self._where(self.at)}: nesting is past the limit of {MAX_DEPTH}")
+        if self._depth > (most := self._max_depth):
+            raise LimitExceeded(f"{self._where(self.at)}: nesting is past the limit of {most}")
         yield
         self._depth -= 1
 

@@ -1,0 +1,129 @@
+"""The native file: a versioned `.npz` of plain arrays, which is read without pickle.
+
+The array `manifest` holds JSON, and says which of the other arrays is what:
+
+    {"format": "fastsep", "version": 1, "kind": "admg", "nodes": 3, "names": "names",
+     "edges": {"->": ["sources0", "targets0"]}, "marks": {"latent": "mark0"},
+     "layout": "layout", "digest": "..."}
+
+Names are a JSON list in an array of their own, or null for the integers from 0. A reader refuses
+an edge type, mark or kind that it does not know, since that changes what the graph means. It
+passes over other keys and arrays, so that what bears on no answer needs no new version.
+"""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsep.errors import InvalidGraph
+from fastsep.graph import Names, Structure
+from fastsep.graph.names import show
+
+VERSION = 1
+_NAMES_AT_ONCE = 16384  # json holds the interpreter lock, and a server has other calls to answer
+
+# What zipfile, numpy and json raise on bytes that are not what they claim to be.
+_DAMAGE = (
+    *(ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, OSError, RuntimeError),
+    *(SyntaxError, TypeError, ValueError, zipfile.BadZipFile, zlib.error),
+)
+
+
+def digest_of(structure: Structure) -> str:
+    """A SHA-256 of the kind, the nodes in order, the edges and the marks.
+
+    No answer depends on the layout, so it has no part. Empty edge types and marks are left out, so
+    that a digest outlasts the addition of new ones.
+    """
+    columns = [(t, end) for t, ends in sorted(structure.edges.items()) for end in ends]
+    columns = [(name, c) for name, c in columns + sorted(structure.marks.items()) if len(c)]
+    head = [structure.kind, len(structure.names), [[name, len(c)] for name, c in columns]]
+    digest = hashlib.sha256(json.dumps(head).encode())
+    for _, column in columns:
+        digest.update(np.ascontiguousarray(column, "<i4").data)
+    digest.update(_spelled(structure.names))
+    return digest.hexdigest()
+
+
+def _spelled(names: Names) -> bytes:
+    """The names as a JSON list, or nothing for the integers from 0."""
+    if isinstance(nodes := names.nodes, range) or not nodes:
+        return b""
+    runs = (nodes[at : at + _NAMES_AT_ONCE] for at in range(0, len(nodes), _NAMES_AT_ONCE))
+    return f"[{','.join(json.dumps(run, separators=(',', ':'))[1:-1] for run in runs)}]".encode()
+
+
+def dump(structure: Structure, file: IO[bytes]) -> None:
+    """Write a graph to an open file."""
+    arrays: dict[str, Any] = {}
+
+    def stored(key: str, array: NDArray[Any]) -> str:
+        arrays[key] = array
+        return key
+
+    names = _spelled(structure.names)
+    manifest = {
+        "format": "fastsep",
+        "version": VERSION,
+        "kind": structure.kind,
+        "nodes": len(structure.names),
+        "names": stored("names", np.frombuffer(names, np.uint8)) if names else None,
+        "edges": {
+            edge_type: [stored(f"sources{i}", sources), stored(f"targets{i}", targets)]
+            for i, (edge_type, (sources, targets)) in enumerate(structure.edges.items())
+            if len(sources)
+        },
+        "marks": {
+            mark: stored(f"mark{i}", marked)
+            for i, (mark, marked) in enumerate(structure.marks.items())
+            if len(marked)
+        },
+        "layout": None if structure.layout is None else stored("layout", structure.layout),
+        "digest": digest_of(structure),
+    }
+    np.savez(file, manifest=np.frombuffer(json.dumps(manifest).encode(), np.uint8), **arrays)
+
+
+def load(file: IO[bytes], kind: str | None = None) -> Structure:
+    """Read a graph from an open file. One that does not match its own digest is refused."""
+    try:
+        with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            manifest = _manifest(arrays)
+            structure = _structure(manifest, arrays)
+    except InvalidGraph:
+        raise
+    except _DAMAGE as error:
+        raise InvalidGraph(f"the file is damaged, or is no .npz file: {show(str(error))}") from None
+    if digest_of(structure) != manifest.get("digest"):
+        raise InvalidGraph("the file is damaged: its graph does not match its digest")
+    if kind in (None, structure.kind):
+        return structure
+    names, layout = structure.names, structure.layout
+    return Structure.checked(names, structure.edges, structure.marks, kind, layout)
+
+
+def _manifest(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    manifest = json.loads(arrays["manifest"].tobytes()) if "manifest" in arrays else {}
+    if manifest.get("format") != "fastsep":
+        raise InvalidGraph("this .npz file holds no graph that fastsep wrote")
+    if manifest["version"] != VERSION:
+        raise InvalidGraph(
+            f"the file has format version {show(manifest['version'])}, and this fastsep reads "
+            f"version {VERSION}; upgrade fastsep"
+        )
+    return manifest
+
+
+def _structure(manifest: Mapping[str, Any], arrays: Mapping[str, Any]) -> Structure:
+    key = manifest["names"]
+    names = Names(json.loads(arrays[key].tobytes()) if key else range(manifest["nodes"]))
+    edges = {t: (arrays[u], arrays[v]) for t, (u, v) in manifest["edges"].items()}
+    marks = {mark: arrays[marked] for mark, marked in manifest["marks"].items()}
+    layout = arrays[key] if (key := manifest["layout"]) else None
+    return Structure.checked(names, edges, marks, manifest["kind"], layout)

@@ -1,0 +1,1 @@
+"""The client, and the wire codec that it shares with the server."""

@@ -1,0 +1,170 @@
+"""Opening a gRPC channel: addresses, credentials, balancing and transport settings."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+import os
+import re
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from fastsep.errors import AccessDenied, ServerUnavailable
+from fastsep.graph.names import show
+from fastsep.remote.rpcs import SERVICE, Rpc
+from fastsep.remote.tokens import read_credential, read_tokens
+
+DEFAULT_PORT = 50051
+
+_SERVICE_CONFIG = {
+    "loadBalancingConfig": [{"round_robin": {}}],
+    # Pass over replicas that are warming up or draining.
+    "healthCheckConfig": {"serviceName": SERVICE},
+    "methodConfig": [
+        {
+            "name": [{"service": SERVICE}],
+            "retryPolicy": {
+                "maxAttempts": 3,
+                "initialBackoff": "0.01s",
+                "maxBackoff": "0.1s",
+                "backoffMultiplier": 3,
+                "retryableStatusCodes": ["UNAVAILABLE"],
+            },
+        }
+    ],
+}
+_OPTIONS = {
+    "grpc.service_config": json.dumps(_SERVICE_CONFIG),
+    "grpc.service_config_disable_resolution": 1,
+    # The server bounds its answers.
+    "grpc.max_receive_message_length": -1,
+    # gRPC silently stops retrying a request that is larger than this.
+    "grpc.per_rpc_retry_buffer_size": 4 * 2**20,
+    "grpc.initial_reconnect_backoff_ms": 100,
+    "grpc.max_reconnect_backoff_ms": 1000,
+    "grpc.dns_min_time_between_resolutions_ms": 1000,
+    # Without pings, a call to a replica that has frozen or lost power would wait for ever.
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 20_000,
+    "grpc.http2.ping_timeout_ms": 20_000,
+    "grpc.http2.max_pings_without_data": 0,
+    # Otherwise a new channel inherits the back-off of an old one to the same address.
+    "grpc.use_local_subchannel_pool": 1,
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where to connect and as whom: plain values, which survive pickle and fork."""
+
+    addresses: tuple[tuple[str, int], ...]
+    tls: bool | None
+    tls_ca: Path | None
+    client_cert: Path | None
+    client_key: Path | None
+    server_name: str | None
+    token_file: Path | None
+    token: str | None = field(repr=False)
+
+    def __str__(self) -> str:
+        return ",".join(join_address(*address) for address in self.addresses)
+
+
+def split_addresses(addresses: str | Sequence[str]) -> tuple[tuple[str, int], ...]:
+    """The host and port of each address. One string may hold several, with commas between."""
+    listed = addresses if isinstance(addresses, str) else ",".join(addresses)
+    return tuple(_split(address.strip()) for address in listed.split(","))
+
+
+def _split(address: str) -> tuple[str, int]:
+    match = re.fullmatch(r"(?:dns:///)?(?:\[([\w:.]+)\]|([\w.-]+))(?::(\d{1,5}))?", address)
+    if not match or not 0 < (port := int(match[3] or DEFAULT_PORT)) < 65536:
+        raise ServerUnavailable(f"{show(address)} is not an address such as localhost:50051")
+    return match[1] or match[2], port
+
+
+def join_address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def resolve(host: str) -> list[str]:
+    """The IP addresses of a host, those of version 4 first."""
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise ServerUnavailable(f"cannot find the host {show(host)}: {error}") from None
+    return sorted({str(each[4][0]) for each in found}, key=lambda ip: (":" in ip, ip))
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a host is this machine by its very spelling, whatever DNS may say."""
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def uses_tls(endpoint: Endpoint, has_token: bool) -> bool:
+    """TLS is on if anything asks for it, and whenever a token would leave this machine."""
+    if endpoint.tls is not None:
+        return endpoint.tls
+    local = all(is_loopback(host) for host, _ in endpoint.addresses)
+    asked = endpoint.tls_ca or endpoint.client_cert or endpoint.server_name
+    return bool(asked) or (has_token and not local)
+
+
+class Channel:
+    """An open channel, which belongs to the process that opened it."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.pid = os.getpid()
+        tokens = read_tokens(endpoint.token_file, endpoint.token)
+        self.metadata = (("authorization", f"Bearer {tokens[0]}"),) if tokens else None
+        options = dict(_OPTIONS)
+        if all(is_loopback(host) for host, _ in endpoint.addresses):
+            options["grpc.enable_http_proxy"] = 0  # http_proxy would capture even 127.0.0.1
+        if endpoint.server_name or len(endpoint.addresses) > 1:
+            # This is the name that gRPC looks for in certificates.
+            first = join_address(*endpoint.addresses[0])
+            options["grpc.default_authority"] = endpoint.server_name or first
+        target, settings = _target(endpoint), list(options.items())
+        if uses_tls(endpoint, bool(tokens)):
+            self._channel = grpc.secure_channel(target, _tls_credentials(endpoint), settings)
+        else:
+            self._channel = grpc.insecure_channel(target, settings)
+        self._methods: dict[str, Any] = {}
+
+    def method(self, rpc: Rpc) -> Any:
+        """The callable of an RPC."""
+        if (method := self._methods.get(rpc.name)) is None:
+            ends = ("stream" if s else "unary" for s in (rpc.sends_stream, rpc.returns_stream))
+            method = self._methods[rpc.name] = getattr(self._channel, "_".join(ends))(
+                rpc.path, rpc.request.SerializeToString, rpc.response.FromString
+            )
+        return method
+
+    def close(self) -> None:
+        self._channel.close()
+
+
+def _target(endpoint: Endpoint) -> str:
+    if len(endpoint.addresses) == 1:
+        return f"dns:///{endpoint}"
+    # gRPC takes a list only as IP addresses of one version.
+    addresses = [(resolve(host)[0], port) for host, port in endpoint.addresses]
+    if not any(":" in ip for ip, _ in addresses):
+        return "ipv4:" + ",".join(join_address(*address) for address in addresses)
+    mapped = (join_address(ip if ":" in ip else f"::ffff:{ip}", port) for ip, port in addresses)
+    return "ipv6:" + ",".join(mapped)
+
+
+def _tls_credentials(endpoint: Endpoint) -> grpc.ChannelCredentials:
+    if (endpoint.client_cert is None) != (endpoint.client_key is None):
+        raise AccessDenied("a client certificate and its key must be given together")
+    files = (endpoint.tls_ca, endpoint.client_key, endpoint.client_cert)
+    return grpc.ssl_channel_credentials(*(read_credential(f) if f else None for f in files))

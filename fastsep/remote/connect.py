@@ -1,0 +1,73 @@
+"""`fastsep.connect`. This module loads grpc only when it is called."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fastsep.errors import AccessDenied
+
+if TYPE_CHECKING:
+    from fastsep.remote.client import Client
+
+File = str | os.PathLike[str] | None
+
+
+def connect(
+    address: str | Sequence[str],
+    timeout: float = 10,
+    *,
+    deadline: float | None = None,
+    token: str | None = None,
+    token_file: File = None,
+    tls: bool | None = None,
+    tls_ca: File = None,
+    client_cert: File = None,
+    client_key: File = None,
+    server_name: str | None = None,
+) -> Client:
+    """A client of `fastsep serve`, whose graphs stand in for local ones in every query.
+
+    `address` is `"host:port"`, or several of them. Calls take turns among all the replicas that
+    these resolve to. `timeout` is how many seconds to wait for a ready server, now and after any
+    outage. `deadline` bounds the seconds of each call: one chunk of a batch, or a whole listing.
+
+    Credentials that are left out come from the environment, as `FASTSEP_TOKEN`, `FASTSEP_TLS_CA`
+    and so on. TLS is used if `tls` is true, if a TLS setting is given, or if a token would
+    otherwise leave this machine in the clear. Certificates must bear `server_name`, which is the
+    first address's host by default.
+
+    ```python
+    with fs.connect("localhost:50051") as client:
+        remote = client.put(fs.Graph([("A", "B"), ("B", "C")]))
+        assert fs.is_separated(remote, "A", "C", given="B")
+    ```
+    """
+    from fastsep.remote.channel import Endpoint, split_addresses
+    from fastsep.remote.client import Client
+
+    endpoint = Endpoint(
+        split_addresses(address),
+        _switch("FASTSEP_TLS") if tls is None else tls,
+        _file(tls_ca, "FASTSEP_TLS_CA"),
+        _file(client_cert, "FASTSEP_CLIENT_CERT"),
+        _file(client_key, "FASTSEP_CLIENT_KEY"),
+        server_name or os.environ.get("FASTSEP_SERVER_NAME") or None,
+        _file(token_file, "FASTSEP_TOKEN_FILE"),
+        token,
+    )
+    return Client.open(endpoint, timeout, deadline)
+
+
+def _file(given: File, variable: str) -> Path | None:
+    path = given or os.environ.get(variable)
+    return Path(path).absolute() if path else None
+
+
+def _switch(variable: str) -> bool | None:
+    values = {"": None, "1": True, "true": True, "0": False, "false": False}
+    if (value := os.environ.get(variable, "").lower()) not in values:
+        raise AccessDenied(f"{variable} must be 1 or 0")
+    return values[value]

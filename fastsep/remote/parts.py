@@ -1,0 +1,129 @@
+"""A graph, to and from a run of `GraphData` messages."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsep.errors import InvalidGraph
+from fastsep.graph import Name, Names, Structure
+from fastsep.graph.names import show
+from fastsep.remote.columns import read_integers, write_integers
+from fastsep.v1.graph_pb2 import GraphData
+
+PART_BYTES = 2**20
+# Far more than there are edge types and marks. Each list costs Python time, even an empty one.
+_LISTS_IN_A_PART = 64
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
+
+
+def parts_of(structure: Structure, size: int = PART_BYTES) -> Iterator[GraphData]:
+    """The graph in parts of about `size` bytes. A small graph is one part."""
+    part, used = GraphData(kind=structure.kind, node_count=len(structure.names)), 0
+    for piece in _pieces(structure, size):
+        piece_size = piece.ByteSize()
+        # Names and their flags go by position, so a part takes one run of them at most.
+        if used and (used + piece_size > size or piece.names):
+            yield part
+            part, used = GraphData(), 0
+        part.MergeFrom(piece)
+        used += piece_size
+    yield part
+
+
+def _pieces(structure: Structure, size: int) -> Iterator[GraphData]:
+    nodes = structure.names.nodes
+    if not isinstance(nodes, range):
+        for start in range(0, len(nodes), size // 32):
+            yield from _name_pieces(nodes[start : start + size // 32], size)
+    step = size // 8
+    for edge_type, (sources, targets) in structure.edges.items():
+        for start in range(0, len(sources), step):
+            piece = GraphData()
+            edges = piece.edges.add(type=edge_type)
+            write_integers(edges.sources, sources[start : start + step])
+            write_integers(edges.targets, targets[start : start + step])
+            yield piece
+    for mark, marked in structure.marks.items():
+        for start in range(0, len(marked), step):
+            piece = GraphData()
+            write_integers(piece.marks.add(name=mark).nodes, marked[start : start + step])
+            yield piece
+
+
+def _name_pieces(names: Sequence[Name], size: int) -> Iterator[GraphData]:
+    integers = bytes(type(name) is int for name in names)
+    try:
+        piece = GraphData(names=map(str, names), integer_names=integers if any(integers) else b"")
+    except UnicodeEncodeError as error:
+        raise InvalidGraph(f"the name {show(error.object)} is not valid Unicode") from None
+    if len(names) > 1 and piece.ByteSize() > size:
+        yield from _name_pieces(names[: len(names) // 2], size)
+        yield from _name_pieces(names[len(names) // 2 :], size)
+    else:
+        yield piece
+
+
+class Assembly:
+    """Collects untrusted parts. The counts let a server refuse a graph before it is built."""
+
+    def __init__(self) -> None:
+        self.node_count = 0
+        self.edge_count = 0
+        self._kind: str | None = None
+        self._names: list[Name] = []
+        self._sources: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
+        self._targets: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
+        self._marks: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
+
+    def add(self, part: GraphData) -> None:
+        if self._kind is None:
+            self._kind, self.node_count = part.kind, part.node_count
+        elif part.kind not in ("", self._kind) or part.node_count not in (0, self.node_count):
+            raise InvalidGraph("a later part of the graph changes its kind or node_count")
+        if len(part.edges) + len(part.marks) > _LISTS_IN_A_PART:
+            raise InvalidGraph(f"a part holds at most {_LISTS_IN_A_PART} lists of edges and marks")
+        if len(self._names) + len(part.names) > self.node_count:
+            raise InvalidGraph(f"there are more names than the node_count of {self.node_count:,}")
+        self._names += _names_of(part)
+        for edges in part.edges:
+            sources = read_integers(edges.sources, "sources", InvalidGraph)
+            targets = read_integers(edges.targets, "targets", InvalidGraph)
+            if len(sources) != len(targets):
+                raise InvalidGraph(f"there are {len(sources)} sources but {len(targets)} targets")
+            self._sources[edges.type].append(sources)
+            self._targets[edges.type].append(targets)
+            self.edge_count += len(sources)
+        for mark in part.marks:
+            self._marks[mark.name].append(read_integers(mark.nodes, "a mark", InvalidGraph))
+
+    def finish(self) -> Structure:
+        if len(self._names) not in (0, self.node_count):
+            raise InvalidGraph(
+                f"there are {len(self._names):,} names for {self.node_count:,} nodes"
+            )
+        edges = {
+            edge_type: (np.concatenate(sources), np.concatenate(self._targets[edge_type]))
+            for edge_type, sources in self._sources.items()
+        }
+        marks = {mark: np.concatenate(runs) for mark, runs in self._marks.items()}
+        names = Names(self._names or range(self.node_count))
+        return Structure.checked(names, edges, marks, self._kind or None)
+
+
+def _names_of(part: GraphData) -> Sequence[Name]:
+    names, flags = list(part.names), part.integer_names
+    if not flags:
+        return names
+    if len(flags) != len(names) or max(flags) > 1:
+        raise InvalidGraph("integer_names must hold a 0 or a 1 for each of the part's names")
+    return [_integer(name) if flag else name for name, flag in zip(names, flags, strict=True)]
+
+
+def _integer(text: str) -> int:
+    if not _INTEGER.fullmatch(text):
+        raise InvalidGraph(f"the name {show(text)} is marked as an integer, but is not one")
+    return int(text)

@@ -1,0 +1,54 @@
+"""Which RPC carries which query. Client and server both work from this table and the catalog.
+
+A query's request message has a field for each of its columns and options, under the same name.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fastsep import catalog
+from fastsep.v1 import service_pb2
+
+SERVICE = "fastsep.v1.FastsepService"
+
+
+@dataclass(frozen=True)
+class Rpc:
+    """One method of the service, with its message classes."""
+
+    name: str
+    request: Any
+    response: Any
+    sends_stream: bool
+    returns_stream: bool
+
+    @property
+    def path(self) -> str:
+        return f"/{SERVICE}/{self.name}"
+
+
+def _rpc(name: str) -> Rpc:
+    method = service_pb2.DESCRIPTOR.services_by_name["FastsepService"].methods_by_name[name]
+    request, response = (getattr(service_pb2, name + end) for end in ("Request", "Response"))
+    return Rpc(name, request, response, method.client_streaming, method.server_streaming)
+
+
+GET_SERVER_INFO = _rpc("GetServerInfo")
+PUT_GRAPH = _rpc("PutGraph")
+GET_GRAPH = _rpc("GetGraph")
+
+BY_QUERY = {
+    catalog.ANCESTORS: _rpc("GetAncestors"),
+    catalog.DESCENDANTS: _rpc("GetDescendants"),
+    catalog.CONNECTED: _rpc("GetConnected"),
+    catalog.MORALIZE: _rpc("Moralize"),
+    catalog.IS_SEPARATED: _rpc("TestSeparation"),
+    catalog.FIND_SEPARATOR: _rpc("FindSeparators"),
+    catalog.IS_MINIMAL_SEPARATOR: _rpc("TestMinimalSeparators"),
+    catalog.MINIMAL_SEPARATORS: _rpc("ListMinimalSeparators"),
+    catalog.IMPLIED_INDEPENDENCIES: _rpc("ListImpliedIndependencies"),
+    catalog.IS_ADJUSTMENT_SET: _rpc("TestAdjustmentSets"),
+    catalog.IS_BACKDOOR_SET: _rpc("TestBackdoorSets"),
+    catalog.FIND_ADJUSTMENT_SET: _rpc("FindAdjustmentSets"),
+    catalog.ADJUSTMENT_SETS: _rpc("ListAdjustmentSets"),
+}

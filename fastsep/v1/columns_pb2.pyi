@@ -1,0 +1,59 @@
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Integers(_message.Message):
+    __slots__ = ("data", "width")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    width: int
+    def __init__(self, data: _Optional[bytes] = ..., width: _Optional[int] = ...) -> None: ...
+
+class Column(_message.Message):
+    __slots__ = ("nodes", "sizes", "shared")
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    SIZES_FIELD_NUMBER: _ClassVar[int]
+    SHARED_FIELD_NUMBER: _ClassVar[int]
+    nodes: Integers
+    sizes: Integers
+    shared: bool
+    def __init__(self, nodes: _Optional[_Union[Integers, _Mapping]] = ..., sizes: _Optional[_Union[Integers, _Mapping]] = ..., shared: bool = ...) -> None: ...
+
+class Batch(_message.Message):
+    __slots__ = ("rows", "x", "y", "given", "z", "include", "exclude", "within")
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    GIVEN_FIELD_NUMBER: _ClassVar[int]
+    Z_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
+    WITHIN_FIELD_NUMBER: _ClassVar[int]
+    rows: int
+    x: Column
+    y: Column
+    given: Column
+    z: Column
+    include: Column
+    exclude: Column
+    within: Column
+    def __init__(self, rows: _Optional[int] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., include: _Optional[_Union[Column, _Mapping]] = ..., exclude: _Optional[_Union[Column, _Mapping]] = ..., within: _Optional[_Union[Column, _Mapping]] = ...) -> None: ...
+
+class Answers(_message.Message):
+    __slots__ = ("rows", "flags", "sets", "x", "y", "given")
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    FLAGS_FIELD_NUMBER: _ClassVar[int]
+    SETS_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    GIVEN_FIELD_NUMBER: _ClassVar[int]
+    rows: int
+    flags: bytes
+    sets: Column
+    x: Column
+    y: Column
+    given: Column
+    def __init__(self, rows: _Optional[int] = ..., flags: _Optional[bytes] = ..., sets: _Optional[_Union[Column, _Mapping]] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ...) -> None: ...

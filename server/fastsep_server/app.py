@@ -1,0 +1,143 @@
+"""The server process: check the settings, listen, warm up, serve, and drain."""
+
+import asyncio
+import os
+import signal
+import socket
+import sys
+from typing import Any
+
+import grpc
+import prometheus_client
+from grpc_health.v1 import health_pb2_grpc
+from grpc_health.v1.health import SERVICE_NAME as HEALTH
+from grpc_reflection.v1alpha import reflection
+
+from fastsep.engine import warm_up
+from fastsep.engine.threads import cores
+from fastsep.remote.channel import join_address, resolve
+from fastsep.remote.rpcs import SERVICE
+from fastsep.remote.tokens import read_tokens
+from fastsep_server import security, telemetry
+from fastsep_server.calls import Admission
+from fastsep_server.graphs import Graphs, read_files
+from fastsep_server.health import Health
+from fastsep_server.service import Service
+from fastsep_server.settings import VERSION, CannotStart, Settings
+from fastsep_server.store import Store
+from fastsep_server.workers import Workers
+
+_OPTIONS = {
+    # By default a second server would silently share the port.
+    "grpc.so_reuseport": 0,
+    # Find clients that have vanished, whose streams would hold their graphs for ever.
+    "grpc.keepalive_time_ms": 60_000,
+    "grpc.keepalive_permit_without_calls": 1,
+    "grpc.http2.min_ping_interval_without_data_ms": 5_000,
+}
+
+
+def run(settings: Settings) -> None:
+    """Serve until a signal says to stop."""
+    telemetry.start_logging(settings.log_level)
+    # A thread that runs Python, as parsing does, makes the event loop wait this long at each step.
+    sys.setswitchinterval(0.0005)
+    asyncio.run(_serve(settings))
+
+
+async def _serve(settings: Settings) -> None:
+    signals = _signals()
+    ip, tokens = resolve(settings.host)[0], read_tokens(settings.token_file)
+    credentials = security.tls_credentials(settings)
+    security.require_safe(settings, ip, bool(tokens))
+    limits, workers = settings.limits, Workers(settings.threads or cores())
+    admission = Admission(limits, workers)
+    graphs = Graphs(limits, workers, Store(settings.store, limits) if settings.store else None)
+    for alias, structure in read_files(settings.files or ()).items():
+        graphs.preload(alias, structure)
+
+    health = Health()
+    await health.report(serving=False)
+    options = _OPTIONS | {"grpc.max_receive_message_length": limits.max_message_bytes}
+    server = grpc.aio.server(
+        handlers=[Service(admission, graphs).handlers()],
+        interceptors=[security.TokenCheck(tokens)] if tokens else [],
+        options=list(options.items()),
+    )
+    reflection.enable_server_reflection((SERVICE, HEALTH, reflection.SERVICE_NAME), server)
+    servers, addresses = [server], {"address": _listen(server, ip, settings.port, credentials)}
+    if settings.health_port is not None:
+        servers.append(grpc.aio.server(options=list(_OPTIONS.items())))
+        addresses["health"] = _listen(servers[-1], ip, settings.health_port, None)
+    if settings.metrics_port is not None:
+        addresses["metrics"] = _serve_metrics(settings.metrics_host, settings.metrics_port)
+    for each in servers:
+        health_pb2_grpc.add_HealthServicer_to_server(health, each)
+        await each.start()
+    telemetry.log("info", "warming up", None, version=VERSION, **addresses)
+
+    warming, stop = _warm_up(graphs), asyncio.ensure_future(signals.get())
+    await asyncio.wait((warming, stop), return_when=asyncio.FIRST_COMPLETED)
+    if not warming.done():
+        _exit()
+    warming.result()
+    admission.ready.set()
+    await health.report(serving=True)
+    guards = {"tls": bool(credentials), "tokens": len(tokens)}
+    telemetry.log("info", "ready", None, **addresses, **guards, graphs=sorted(graphs.aliases))
+    print(f"fastsep is serving on {addresses['address']}", flush=True)
+
+    await stop
+    telemetry.log("info", "draining", calls=admission.calls, grace=settings.grace)
+    await health.stop()
+    ends = (server.stop(settings.grace), signals.get())  # a second signal cuts the drain short
+    await asyncio.wait(map(asyncio.ensure_future, ends), return_when=asyncio.FIRST_COMPLETED)
+    _exit()
+
+
+def _exit() -> None:
+    """End now: a thread that is compiling or parsing cannot be stopped, and has nothing to save."""
+    telemetry.log("info", "stopped")
+    os._exit(0)
+
+
+def _signals() -> asyncio.Queue[int]:
+    loop, queue = asyncio.get_running_loop(), asyncio.Queue[int]()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, queue.put_nowait, number)
+    return queue
+
+
+def _warm_up(graphs: Graphs) -> asyncio.Future[None]:
+    def work() -> None:
+        warm_up()
+        for graph in graphs.aliases.values():
+            graph.engine.prepare()
+
+    return asyncio.ensure_future(asyncio.to_thread(work))
+
+
+def _listen(server: Any, ip: str, port: int, credentials: grpc.ServerCredentials | None) -> str:
+    address, family = join_address(ip, port), socket.AF_INET6 if ":" in ip else socket.AF_INET
+    try:
+        # gRPC does not say why it cannot bind, and a plain socket does.
+        socket.create_server((ip, port), family=family).close()
+        if credentials:
+            return join_address(ip, server.add_secure_port(address, credentials))
+        return join_address(ip, server.add_insecure_port(address))
+    except (OSError, RuntimeError) as error:
+        raise CannotStart(f"cannot listen on {address}: {_cause(error)}") from None
+
+
+def _serve_metrics(host: str, port: int) -> str:
+    ip = resolve(host)[0]
+    try:
+        http, _ = prometheus_client.start_http_server(port, ip)
+    except OSError as error:
+        address = join_address(ip, port)
+        raise CannotStart(f"cannot serve metrics on {address}: {_cause(error)}") from None
+    return join_address(ip, http.server_port)
+
+
+def _cause(error: Exception) -> str:
+    return os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)

@@ -1,0 +1,145 @@
+"""Getting hold of the graph that a call is about: by digest, by alias, inline or uploaded."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from fastsep.errors import GraphNotFound, InvalidGraph, InvalidQuery
+from fastsep.formats import dagitty, read
+from fastsep.graph import Structure
+from fastsep.graph.names import show
+from fastsep.remote.parts import Assembly
+from fastsep.v1.graph_pb2 import GraphRef
+from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse
+from fastsep_server import telemetry
+from fastsep_server.calls import Call
+from fastsep_server.memory import Loaded, Memory, edge_count
+from fastsep_server.settings import CannotStart, Limits
+from fastsep_server.store import Store
+from fastsep_server.workers import Tier, Workers
+
+# A graph of fewer nodes and bytes is built in milliseconds, and need not queue behind large ones.
+_SMALL = 20_000
+# No node takes less memory than this, which is enough to refuse a hopeless graph unbuilt.
+_LEAST_NODE_BYTES = 32
+
+
+def read_files(files: Sequence[Path]) -> dict[str, Structure]:
+    """The graphs to preload, each under its file's name without the format's extension."""
+    structures = {}
+    for path in files:
+        alias = Path(path.name.removesuffix(".gz")).stem
+        if alias in structures:
+            raise CannotStart(f"two of the files would both have the alias {show(alias)}")
+        structures[alias] = read(path).structure
+    return structures
+
+
+class Graphs:
+    def __init__(self, limits: Limits, workers: Workers, store: Store | None) -> None:
+        self.aliases: dict[str, Loaded] = {}
+        self._limits = limits
+        self._workers = workers
+        self._store = store
+        self._memory = Memory(limits)
+        self._preloaded = ExitStack()
+        self._loading: dict[str, asyncio.Future[Loaded]] = {}
+
+    def preload(self, alias: str, structure: Structure) -> None:
+        """Hold a graph for good."""
+        self._require_fit(len(structure.names), edge_count(structure))
+        self.aliases[alias] = self._preloaded.enter_context(self._memory.hold(Loaded(structure)))
+
+    async def open(self, call: Call, ref: GraphRef) -> Loaded:
+        """The graph that `ref` names, held until the call ends."""
+        source = ref.WhichOneof("source")
+        if source == "digest":
+            graph = self._memory.find(ref.digest) or await self._from_store(ref.digest)
+        elif source == "alias":
+            if ref.alias not in self.aliases:
+                known = ", ".join(map(show, sorted(self.aliases))) or "none"
+                raise GraphNotFound(f"no graph has the alias {show(ref.alias)}; there are: {known}")
+            graph = self.aliases[ref.alias]
+        elif source == "text":
+            self._limits.require("max_text_bytes", len(ref.text.encode()), "bytes of text")
+            graph = await self._build(call, 0, lambda: self._parse(ref.text))
+        elif source == "data":
+            assembly = Assembly()
+            await call.run(_tier(call, 0), lambda: assembly.add(ref.data))
+            self._require_fit(assembly.node_count, assembly.edge_count)
+            graph = await self._build(call, assembly.node_count, assembly.finish)
+        else:
+            raise InvalidQuery("the request names no graph: give a digest, alias, text or data")
+        return call.enter_context(self._memory.hold(graph, keep=source == "digest"))
+
+    async def put(self, call: Call) -> bytes:
+        """The PutGraph RPC."""
+        first = await call.message()
+        known, store = self._memory.find(first.digest), self._store
+        if known and (store is None or store.has(known.digest)):
+            return PutGraphResponse(info=known.info, already_held=True).SerializeToString()
+        received = await self._receive(call, first)
+        if first.digest not in ("", received.digest):
+            raise InvalidGraph(f"the graph's digest is {received.digest}, not {show(first.digest)}")
+        graph = call.enter_context(self._memory.hold(received))
+        if store:
+            await call.run(_tier(call, graph.size), lambda: store.write(graph))
+        await call.run(_tier(call, graph.size), graph.engine.prepare)
+        telemetry.log("debug", "graph stored", digest=graph.digest, bytes=graph.nbytes)
+        return PutGraphResponse(info=graph.info).SerializeToString()
+
+    async def _receive(self, call: Call, first: PutGraphRequest) -> Loaded:
+        assembly, texts, text_bytes, form = Assembly(), [], 0, first.WhichOneof("part")
+        request = first
+        while request is not None:
+            if form is None or request.WhichOneof("part") != form:
+                raise InvalidGraph("the parts of a graph must all hold data, or all hold text")
+            if form == "text":
+                texts.append(request.text)
+                text_bytes += len(texts[-1].encode())
+                self._limits.require("max_text_bytes", text_bytes, "bytes of text")
+            else:
+                await call.run(_tier(call, 0), partial(assembly.add, request.data))
+                self._require_fit(assembly.node_count, assembly.edge_count)
+            request = await call.next_message()
+        if form == "text":
+            return await self._build(call, 0, lambda: self._parse("".join(texts)))
+        return await self._build(call, assembly.node_count, assembly.finish)
+
+    async def _build(self, call: Call, nodes: int, build: Callable[[], Structure]) -> Loaded:
+        return await call.run(_tier(call, nodes), lambda: Loaded(build()))
+
+    def _parse(self, text: str) -> Structure:
+        if not text.strip():
+            raise InvalidGraph("the text is empty, so it holds no graph")
+        draft = dagitty.read(text.removeprefix("\ufeff"), self._limits.max_nesting)
+        self._require_fit(len(draft.names), sum(len(ends[0]) for ends in draft.edges.values()))
+        return draft.finish(None)
+
+    def _require_fit(self, nodes: int, edges: int) -> None:
+        self._limits.require("max_nodes", nodes, "nodes")
+        self._limits.require("max_edges", edges, "edges")
+        self._memory.require_room(_LEAST_NODE_BYTES * nodes)
+
+    async def _from_store(self, digest: str) -> Loaded:
+        store = self._store
+        if store is None or not store.has(digest):
+            raise GraphNotFound(f"no graph has the digest or alias {show(digest)}")
+        # All calls share one load, which goes on if some give up: they may well come back.
+        if digest not in self._loading:
+            self._loading[digest] = asyncio.ensure_future(self._load(store, digest))
+        return await asyncio.shield(self._loading[digest])
+
+    async def _load(self, store: Store, digest: str) -> Loaded:
+        try:
+            graph = await self._workers.run(Tier.GRAPHS, lambda: store.read(digest))
+        finally:
+            del self._loading[digest]
+        with self._memory.hold(graph) as held:
+            return held
+
+
+def _tier(call: Call, nodes: int) -> Tier:
+    return Tier.LIGHT if call.bytes + nodes < _SMALL else Tier.GRAPHS

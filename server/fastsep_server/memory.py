@@ -1,0 +1,93 @@
+"""The graphs in memory: least recently used out first, within a budget of bytes.
+
+Only the event loop's thread changes any of this, so there are no locks.
+"""
+
+import sys
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fastsep.engine import Engine
+from fastsep.formats.native import digest_of
+from fastsep.graph import Structure
+from fastsep.v1.graph_pb2 import GraphInfo
+from fastsep_server import telemetry
+from fastsep_server.settings import Limits
+
+# The objects around a graph's arrays, and the working memory of even the smallest graph.
+_GRAPH_BYTES = 32_768
+# A name's slot in the tuple, its entry in the dict, and the int of its position.
+_NAME_BYTES = 96
+
+
+class Loaded:
+    """A graph that is ready to be asked. Making one takes time, so do that on a worker."""
+
+    def __init__(self, structure: Structure) -> None:
+        self.structure = structure
+        self.engine = Engine(structure)
+        nodes, edges = structure.names.nodes, edge_count(structure)
+        self.size = len(nodes) + edges
+        self.digest = digest_of(structure)
+        self.info = GraphInfo(
+            digest=self.digest, kind=structure.kind, node_count=len(nodes), edge_count=edges
+        )
+        self.nbytes = _GRAPH_BYTES + self.engine.nbytes
+        if not isinstance(nodes, range):
+            self.nbytes += sum(sys.getsizeof(name) + _NAME_BYTES for name in nodes)
+        self.users = 0
+
+
+def edge_count(structure: Structure) -> int:
+    return sum(len(sources) for sources, _ in structure.edges.values())
+
+
+class Memory:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._graphs: OrderedDict[str, Loaded] = OrderedDict()
+        self._bytes = 0
+        self._bytes_in_use = 0
+        telemetry.GRAPHS.set_function(lambda: len(self._graphs))
+        telemetry.GRAPH_BYTES.set_function(lambda: self._bytes)
+
+    def find(self, digest: str) -> Loaded | None:
+        return self._graphs.get(digest)
+
+    def require_room(self, nbytes: int) -> None:
+        """Refuse a graph that would not fit even if all idle ones were dropped."""
+        total = self._bytes_in_use + nbytes
+        self._limits.require("max_memory_bytes", total, "bytes for this graph and those in use")
+
+    @contextmanager
+    def hold(self, graph: Loaded, keep: bool = True) -> Iterator[Loaded]:
+        """Have a graph in memory for a while, and with `keep` for as long after as there is room.
+
+        This yields the copy that was there already, if there is one.
+        """
+        if known := self._graphs.get(graph.digest):
+            graph, keep = known, True
+            self._graphs.move_to_end(graph.digest)
+        else:
+            self._make_room(graph.nbytes)
+            self._bytes += graph.nbytes
+            if keep:
+                self._graphs[graph.digest] = graph
+        self._bytes_in_use += 0 if graph.users else graph.nbytes
+        graph.users += 1
+        try:
+            yield graph
+        finally:
+            graph.users -= 1
+            self._bytes_in_use -= 0 if graph.users else graph.nbytes
+            self._bytes -= 0 if keep else graph.nbytes
+
+    def _make_room(self, nbytes: int) -> None:
+        self.require_room(nbytes)
+        while self._bytes + nbytes > self._limits.max_memory_bytes:
+            oldest = next(graph for graph in self._graphs.values() if not graph.users)
+            del self._graphs[oldest.digest]
+            self._bytes -= oldest.nbytes
+            telemetry.EVICTIONS.inc()
+            telemetry.log("debug", "graph evicted", digest=oldest.digest)

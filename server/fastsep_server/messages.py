@@ -1,0 +1,159 @@
+"""Questions out of request messages and answers into responses, by name or in columns."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fastsep.backend import Answers, Chunks
+from fastsep.catalog import Query, Shape
+from fastsep.errors import InvalidQuery
+from fastsep.graph import Names, Structure
+from fastsep.remote.columns import read_batch, write_answers
+from fastsep.remote.parts import parts_of
+from fastsep.remote.rpcs import BY_QUERY
+from fastsep.remote.status import CannotResume
+from fastsep.request import Request
+from fastsep.sets import Independencies, NodeSets, SetAnswers
+from fastsep_server.settings import VERSION, Limits
+
+# Stream messages stay under the 4 MiB that gRPC clients take by default, unless one item is larger.
+_MEMBERS_IN_COLUMNS = 2**18
+_MEMBERS_BY_NAME = 2**12
+
+
+class Exchange:
+    """One request message, and the responses in its own form."""
+
+    def __init__(self, query: Query, message: Any, limits: Limits) -> None:
+        self.query = query
+        self._message = message
+        self._response = BY_QUERY[query].response
+        self._has_batch = bool(query.columns) and message.HasField("batch")
+        self._in_columns = self._has_batch if query.columns else message.as_columns
+        self.rows: int = message.batch.rows if self._has_batch else 1
+        limits.require("max_rows", self.rows, "rows")
+        if not self._has_batch:
+            size = message.ByteSize() - message.graph.ByteSize()
+            limits.require("max_text_bytes", size, "bytes of names")
+        if self.rows != 1 and query.shape in (Shape.SETS, Shape.STATEMENTS, Shape.GRAPH):
+            raise InvalidQuery(f"{query.name} takes a batch of 1 row, not {self.rows:,}")
+
+    def request(self, names: Names) -> Request:
+        query, message = self.query, self._message
+        options = {name: value for name in query.options if (value := getattr(message, name))}
+        named = {name: texts for name in query.columns if (texts := getattr(message, name))}
+        if self._has_batch:
+            if named:
+                raise InvalidQuery(f"give either batch or {next(iter(named))} by name, not both")
+            return read_batch(message.batch, query, options)
+        columns = {
+            name: NodeSets.from_rows([names.positions(map(names.from_text, texts))])
+            for name, texts in named.items()
+        }
+        return Request.of(query, 1, columns, options)
+
+    def restated(self, error: InvalidQuery) -> InvalidQuery:
+        """A question by name has no rows, so its error names none."""
+        return error if self._has_batch else InvalidQuery(error.reason)
+
+    def response(self, names: Names, answers: Answers) -> bytes:
+        response = self._response()
+        if self._in_columns:
+            write_answers(response.batch, answers)
+        elif isinstance(answers, SetAnswers):
+            response.found = bool(answers.found[0])
+            response.nodes.extend(_spelled(names, answers.sets)[0])
+        elif isinstance(answers, NodeSets):
+            response.nodes.extend(_spelled(names, answers)[0])
+        else:  # each test has a word of its own for yes
+            setattr(response, response.DESCRIPTOR.fields_by_number[2].name, bool(answers[0]))
+        return bytes(response.SerializeToString())
+
+    def listing(self, names: Names, chunks: Chunks) -> Iterator[tuple[int, bytes]]:
+        """The messages of a listing, each with its number of items.
+
+        The first is empty, and tells the client at once that its question is valid.
+        """
+        position = _position_of(self._message.resume_token)
+        end = position + (self._message.limit or 2**64)
+        most = _MEMBERS_IN_COLUMNS if self._in_columns else _MEMBERS_BY_NAME
+        yield 0, self._page(names, None, position)
+        truncated = False
+        for chunk in _after(chunks, position):
+            truncated = position + len(chunk) > end
+            for piece in _halved(chunk[: end - position] if truncated else chunk, most):
+                position += len(piece)
+                yield len(piece), self._page(names, piece, position)
+            if truncated:
+                break
+        yield 0, self._page(names, None, position, done=True, truncated=truncated)
+
+    def _page(self, names: Names, items: Any, position: int, **ending: bool) -> bytes:
+        response = self._response(progress={"resume_token": f"{position}@{VERSION}", **ending})
+        if items is not None and self._in_columns:
+            write_answers(response.batch, items)
+        elif isinstance(items, NodeSets):
+            for nodes in _spelled(names, items):
+                response.sets.add(nodes=nodes)
+        elif items is not None:
+            for x, y, given in zip(*(_spelled(names, c) for c in _columns(items)), strict=True):
+                response.statements.add(x=x, y=y, given=given)
+        return bytes(response.SerializeToString())
+
+    def graph(self, structure: Structure) -> Iterator[tuple[int, bytes]]:
+        """The messages of an answer that is a graph."""
+        parts = (
+            ({"data": p} for p in parts_of(structure)) if self._in_columns else _named(structure)
+        )
+        return ((0, self._response(**part).SerializeToString()) for part in parts)
+
+
+def _position_of(token: str) -> int:
+    if not token:
+        return 0
+    position, at, version = token.partition("@")
+    if not (at and position.isascii() and position.isdigit() and len(position) < 20):
+        raise InvalidQuery("resume_token is not one that a server gave")
+    if version != VERSION:
+        raise CannotResume(
+            f"the listing began on another version than this server's {VERSION}, and may "
+            "have another order; start it again"
+        )
+    return int(position)
+
+
+def _after(chunks: Chunks, skip: int) -> Iterator[Any]:
+    for chunk in chunks:
+        if skip < len(chunk):
+            yield chunk[skip:] if skip else chunk
+        skip = max(skip - len(chunk), 0)
+
+
+def _columns(items: NodeSets | Independencies) -> tuple[NodeSets, ...]:
+    return (items,) if isinstance(items, NodeSets) else (items.x, items.y, items.given)
+
+
+def _halved(items: Any, most: int) -> Iterator[Any]:
+    rows = len(items)
+    if rows > 1 and rows + sum(len(column.indices) for column in _columns(items)) > most:
+        yield from _halved(items[: rows // 2], most)
+        yield from _halved(items[rows // 2 :], most)
+    elif rows:
+        yield items
+
+
+def _spelled(names: Names, sets: NodeSets) -> list[list[str]]:
+    nodes = names.nodes
+    return [[str(nodes[v]) for v in row] for row in sets.tolist()]
+
+
+def _named(structure: Structure) -> Iterator[dict[str, Any]]:
+    nodes, step = structure.names.nodes, _MEMBERS_BY_NAME
+    for start in range(0, len(nodes), step):
+        yield {"nodes": map(str, nodes[start : start + step])}
+    for edge_type, ends in structure.edges.items():
+        for start in range(0, len(ends[0]), step):
+            pairs = np.column_stack([end[start : start + step] for end in ends]).tolist()
+            spelled = ((str(nodes[u]), str(nodes[v])) for u, v in pairs)
+            yield {"edges": [{"source": u, "type": edge_type, "target": v} for u, v in spelled]}

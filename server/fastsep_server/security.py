@@ -1,0 +1,93 @@
+"""Who may call: TLS, client certificates, bearer tokens, and what may listen where."""
+
+import hashlib
+import hmac
+import ipaddress
+import ssl
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+import grpc
+
+from fastsep.errors import AccessDenied
+from fastsep.remote.status import status_of
+from fastsep.remote.tokens import read_credential
+from fastsep_server import telemetry
+from fastsep_server.settings import CannotStart, Settings
+
+_OPEN_TO_PROBES = "/grpc.health.v1.Health/"
+
+
+def require_safe(settings: Settings, ip: str, has_tokens: bool) -> None:
+    """Refuse to be reachable from other machines without both TLS and authentication."""
+    if settings.insecure or ipaddress.ip_address(ip).is_loopback:
+        return
+    missing = []
+    if not settings.tls_cert:
+        missing.append("TLS (--tls-cert and --tls-key)")
+    if not (has_tokens or settings.tls_client_ca):
+        missing.append("authentication (--token-file, FASTSEP_TOKEN or --tls-client-ca)")
+    if missing:
+        raise CannotStart(
+            f"{ip} can be reached from other machines, so it needs {' and '.join(missing)}; "
+            "pass --insecure only if something else guards the port"
+        )
+
+
+def tls_credentials(settings: Settings) -> grpc.ServerCredentials | None:
+    """None without TLS. gRPC reports a bad file as a failure to bind, so ssl checks them first."""
+    cert, key, client_ca = settings.tls_cert, settings.tls_key, settings.tls_client_ca
+    if not (cert or key or client_ca):
+        return None
+    if not (cert and key):
+        raise CannotStart("TLS needs both --tls-cert and --tls-key")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        context.load_cert_chain(cert, key, password="")
+    except OSError as error:
+        raise CannotStart(
+            f"{cert} and {key} are not a PEM certificate and its unencrypted key: {error}"
+        ) from None
+    try:
+        if client_ca:
+            context.load_verify_locations(client_ca)
+    except OSError as error:
+        raise CannotStart(f"{client_ca} holds no PEM certificate: {error}") from None
+    return grpc.ssl_server_credentials(
+        [(read_credential(key), read_credential(cert))],
+        root_certificates=read_credential(client_ca) if client_ca else None,
+        require_client_auth=client_ca is not None,
+    )
+
+
+class TokenCheck(grpc.aio.ServerInterceptor):
+    """Refuses every call but a health check unless it has a token, before its message is read."""
+
+    def __init__(self, tokens: Sequence[str]) -> None:
+        self._hashes = [_hashed(token) for token in tokens]
+        self._refusal: Any = grpc.stream_stream_rpc_method_handler(_refuse)
+
+    async def intercept_service(
+        self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
+    ) -> Any:
+        details = handler_call_details
+        if details.method.startswith(_OPEN_TO_PROBES) or self._admits(details.invocation_metadata):
+            return await continuation(details)
+        return self._refusal
+
+    def _admits(self, metadata: Any) -> bool:
+        scheme, _, token = dict(metadata or ()).get("authorization", "").partition(" ")
+        offered = _hashed(token)
+        matches = [hmac.compare_digest(offered, known) for known in self._hashes]
+        return scheme.lower() == "bearer" and any(matches)
+
+
+def _hashed(token: str) -> bytes:
+    """Hashes all have one length, so comparing them does not give away a token's."""
+    return hashlib.sha256(token.encode(errors="replace")).digest()
+
+
+async def _refuse(_: object, context: Any) -> None:
+    telemetry.REFUSED.inc()
+    telemetry.log("warning", "call refused for its token", peer=context.peer())
+    await context.abort(*status_of(AccessDenied("the bearer token is missing or wrong")))

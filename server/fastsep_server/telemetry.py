@@ -1,0 +1,53 @@
+"""Prometheus metrics, and logs as one JSON object a line on standard error."""
+
+import json
+import logging
+from datetime import UTC, datetime
+
+from prometheus_client import Counter, Gauge, Histogram
+
+CALLS = Counter("fastsep_calls", "Calls that have ended.", ["rpc", "code"])
+SECONDS = Histogram(
+    "fastsep_call_seconds",
+    "How long calls took.",
+    ["rpc"],
+    buckets=(0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60),
+)
+ROWS = Counter("fastsep_rows", "Questions answered and items listed.", ["rpc"])
+REFUSED = Counter("fastsep_refused_tokens", "Calls with a missing or wrong token.")
+OPEN_CALLS = Gauge("fastsep_open_calls", "Calls running, queued or idle.")
+QUEUED_BYTES = Gauge("fastsep_queued_bytes", "Requests and uploads held for open calls.")
+GRAPHS = Gauge("fastsep_graphs", "Graphs in memory that can be asked by digest.")
+GRAPH_BYTES = Gauge("fastsep_graph_bytes", "Memory that graphs take.")
+EVICTIONS = Counter("fastsep_evictions", "Graphs dropped from memory to make room.")
+DAMAGED_FILES = Counter("fastsep_damaged_files", "Reads of a stored graph that found it damaged.")
+
+_logger = logging.getLogger("fastsep")
+_LEVELS = {name.lower(): level for name, level in logging.getLevelNamesMapping().items()}
+
+
+class _JsonLines(logging.Formatter):
+    """JSON escapes line breaks and terminal codes, so a client's text cannot forge a line."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "event": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            entry["traceback"] = self.formatException(record.exc_info)
+        return json.dumps(entry, default=str)
+
+
+def start_logging(level: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines())
+    logging.basicConfig(handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    _logger.setLevel(_LEVELS[level])
+
+
+def log(level: str, event: str, failure: BaseException | None = None, **fields: object) -> None:
+    _logger.log(_LEVELS[level], event, exc_info=failure, extra={"fields": fields})

@@ -1,0 +1,139 @@
+import contextlib
+
+import grpc
+import numpy as np
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+import fastsep as fs
+from fastsep.v1 import service_pb2 as pb
+from tests.servers import Server, parallel_paths, random_graph, random_rows, until
+
+MB = 1_000_000
+
+
+@pytest.fixture(scope="module")
+def tight(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tight") / "kept.csv"
+    path.write_text("from,to\nA,B\n")
+    flags = {
+        "max_edges": 40_000,
+        "max_rows": 1000,
+        "max_answer_size": 50_000,
+        "max_text_bytes": 1000,
+        "max_nesting": 3,
+        "max_message_bytes": 65536,
+        "max_calls": 4,
+        "max_queued_bytes": MB,
+        "max_memory_bytes": 3 * MB,
+    }
+    with Server(path, env={"FASTSEP_MAX_NODES": "100000"}, **flags) as server:
+        yield server
+
+
+@pytest.fixture
+def client(tight):
+    with fs.connect(tight.address) as client:
+        yield client
+    until(lambda: not tight.metric("fastsep_open_calls"))
+    assert not tight.metric("fastsep_queued_bytes")
+
+
+@contextlib.contextmanager
+def exhausted(words):
+    with pytest.raises(grpc.RpcError) as caught:
+        yield
+    assert caught.value.code().name == "RESOURCE_EXHAUSTED"
+    assert words in caught.value.details()
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"graph": {"data": {"node_count": 2**32 - 1}}}, "100,000 (--max-nodes)"),
+        ({"graph": {"data": {"node_count": 100_000}}}, "--max-memory-bytes"),
+        ({"graph": {"text": "dag { A }" + " " * 1000}}, "--max-text-bytes"),
+        ({"graph": {"text": "dag { { { { A } } } }"}}, "nesting is past the limit of 3"),
+        ({"graph": {"alias": "kept"}, "x": ["A"] * 1000}, "--max-text-bytes"),
+        ({"graph": {"alias": "kept"}, "batch": {"rows": 2**32 - 1}}, "1,000 (--max-rows)"),
+        ({"batch": {"x": {"nodes": {"data": bytes(70_000)}}}}, "65536"),
+    ],
+)
+def test_a_request_past_a_limit(tight, fields, words):
+    with exhausted(words):
+        tight.stub().GetAncestors(pb.GetAncestorsRequest(**fields))
+
+
+def test_the_defaults_refuse_a_tiny_message_that_claims_too_much(server):
+    with exhausted("--max-nodes"):
+        server.stub().PutGraph(iter([pb.PutGraphRequest(data={"node_count": 200 * MB})]))
+    groups = (" ".join(f"{side}{i}" for i in range(20_000)) for side in "ab")
+    with exhausted("edges"):
+        server.stub().PutGraph(
+            iter([pb.PutGraphRequest(text="dag {{ {{{}}} -> {{{}}} }}".format(*groups))])
+        )
+
+
+def test_uploads_past_a_limit(client):
+    with pytest.raises(fs.LimitExceeded, match="--max-edges"):
+        client.put(random_graph(20_000))
+    with pytest.raises(fs.LimitExceeded, match="--max-queued-bytes"):
+        client.put(fs.Graph(nodes=[f"{i:1000}" for i in range(2000)]))
+
+
+def test_answers_past_the_limit(client):
+    with pytest.raises(fs.LimitExceeded, match=r"50,000 \(--max-answer-size\)"):
+        fs.batch.descendants(client.put(random_graph(1000)), [0] * 100)
+    with pytest.raises(fs.LimitExceeded, match="--max-answer-size"):
+        fs.moralize(client.put(fs.Graph([(i, "hub") for i in range(1000)])))
+
+
+def test_the_client_cuts_its_requests_to_the_servers_limits(client):
+    g, rows = random_graph(10_000), random_rows(10_000, 5000)
+    remote = client.put(g)
+    assert np.array_equal(fs.batch.is_separated(remote, *rows), fs.batch.is_separated(g, *rows))
+    wide = ([0] * 600, [1] * 600, np.tile(np.arange(300, 800), (600, 1)))
+    assert np.array_equal(fs.batch.is_separated(remote, *wide), fs.batch.is_separated(g, *wide))
+
+
+def test_too_many_calls_are_refused_but_health_checks_are_not(tight, client):
+    remote = client.put(parallel_paths(60))
+    until(lambda: not tight.metric("fastsep_open_calls"))
+    idle = [fs.minimal_separators(remote, "x", "y") for _ in range(4)]
+    with pytest.raises(fs.LimitExceeded, match="--max-calls"):
+        fs.ancestors(remote, "x")
+    reply = health_pb2_grpc.HealthStub(tight.channel()).Check(health_pb2.HealthCheckRequest())
+    assert reply.status == reply.SERVING
+    idle.clear()
+    until(lambda: not tight.metric("fastsep_open_calls"))
+    assert fs.ancestors(remote, "x") == {"x"}
+
+
+def test_eviction_spares_recent_busy_and_preloaded_graphs(tight, client):
+    stub = tight.stub()
+
+    def holds(digest):
+        try:
+            return bool(list(stub.GetGraph(pb.GetGraphRequest(graph={"digest": digest}))))
+        except grpc.RpcError as error:
+            assert error.code().name == "NOT_FOUND"
+            return False
+
+    busy = client.put(parallel_paths(60))
+    listing = fs.minimal_separators(busy, "x", "y")
+    old, recent = (client.put(random_graph(5000, seed)) for seed in (0, 1))
+    for seed in range(2, 12):
+        client.put(random_graph(5000, seed))
+        assert holds(recent.digest)
+        assert tight.metric("fastsep_graph_bytes") <= 3 * MB
+    assert not holds(old.digest)
+    assert holds(busy.digest) and holds(client.aliases()["kept"])
+    assert len(next(listing)) == 60
+    assert fs.ancestors(old, 4000) == fs.ancestors(old.graph, 4000)
+
+
+def test_a_graph_for_one_call_is_not_kept(tight):
+    until(lambda: not tight.metric("fastsep_open_calls"))
+    before = tight.metric("fastsep_graphs")
+    tight.stub().GetAncestors(pb.GetAncestorsRequest(graph={"text": "dag { Z }"}, x=["Z"]))
+    assert tight.metric("fastsep_graphs") == before

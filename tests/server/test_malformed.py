@@ -1,0 +1,262 @@
+"""Seeded malformed requests: each gets a proper status, or the answer to what it really asks.
+
+FASTSEP_MALFORMED sets how many are sent.
+"""
+
+import os
+import random
+import struct
+from collections import Counter
+from itertools import islice
+
+import grpc
+import psutil
+import pytest
+
+import fastsep as fs
+from fastsep.catalog import Shape
+from fastsep.remote.parts import parts_of
+from fastsep.remote.rpcs import BY_QUERY, GET_GRAPH, PUT_GRAPH
+from tests.servers import Server
+
+COUNT = int(os.environ.get("FASTSEP_MALFORMED", "4000"))
+MEMORY_CAP = 2 * 2**30
+PROPER = {"INVALID_ARGUMENT", "NOT_FOUND", "FAILED_PRECONDITION", "RESOURCE_EXHAUSTED", "ABORTED"}
+
+TEXT = 'dag { a; b; c; d; e; f; g; h [latent]; a -> { b c } -> d -> "e"; h -> { c f }; e <-> g }'
+NUMBERS = [0, 1, 2, 3, 4, 7, 8, 9, 255, 256, 65535, 65536, 2**31 - 1, 2**31, 2**32 - 1]
+WORDS = [
+    "",
+    "a",
+    "h",
+    "z",
+    "1",
+    "-0",
+    "->",
+    "<->",
+    "--",
+    "o->",
+    "dag",
+    "admg",
+    "undirected",
+    "latent",
+]
+WORDS += [
+    "selected",
+    "direct",
+    "canonical",
+    "local",
+    "../x",
+    "\0",
+    "é" * 9000,
+    "9" * 5000,
+    "{" * 999,
+]
+WORDS += ["{", "}", "[", '"', "\\", "/*", "\n", "<", "=", "@", "pos", "%ff", "1@", "digraph"]
+
+
+def valid_request(rng, rpc, query, graph, digest):
+    source = rng.choice(
+        [{"digest": digest}] * 3 + [{"text": TEXT}, {"data": next(parts_of(graph.structure))}]
+    )
+    if rpc is PUT_GRAPH:
+        return rpc.request(**{"text": TEXT} | source if "digest" in source else source)
+    message = rpc.request(graph=source, **rng.choice(query.variants()) if query else {})
+    if query and query.columns:
+        rows = 1 if rpc.returns_stream else rng.randint(1, 4)
+        by_name, draws = rng.random() < 0.3, [rng.sample(range(7), 7) for _ in range(rows)]
+        for i, name in enumerate(query.columns):
+            if by_name:
+                getattr(message, name).append(graph.nodes[draws[0][i]])
+                continue
+            message.batch.rows, column = rows, getattr(message.batch, name)
+            column.nodes.data = struct.pack(f"<{rows}I", *(draw[i] for draw in draws))
+            if rng.random() < 0.5:
+                column.sizes.data, column.sizes.width = b"\1" * rows, 1
+    return message
+
+
+def spliced(rng, value, insert):
+    at = rng.randint(0, len(value))
+    return value[:at] + insert + value[at + rng.choice([0, len(insert), 1, len(value)]) :]
+
+
+def spoil(rng, message):
+    """Change one field, at any depth, and mostly one that is set."""
+    present = [field for field, _ in message.ListFields()]
+    field = rng.choice(
+        present if present and rng.random() < 0.8 else list(message.DESCRIPTOR.fields)
+    )
+    value = getattr(message, field.name)
+    is_list = hasattr(value, "extend")
+    if rng.random() < 0.1:
+        message.ClearField(field.name)
+    elif field.message_type:
+        spoil(rng, rng.choice([*value] or [value.add()]) if is_list else value)
+    elif is_list:
+        value.insert(rng.randint(0, len(value)), rng.choice(WORDS))
+        del value[: rng.randrange(2)]
+    elif isinstance(value, bytes):
+        setattr(
+            message,
+            field.name,
+            spliced(rng, value, struct.pack("<I", rng.choice(NUMBERS))[: rng.choice([1, 4])]),
+        )
+    elif isinstance(value, str):
+        setattr(
+            message, field.name, rng.choice([word := rng.choice(WORDS), spliced(rng, value, word)])
+        )
+    else:
+        setattr(message, field.name, not value if isinstance(value, bool) else rng.choice(NUMBERS))
+
+
+# What a message means, decoded here without the product's codec.
+
+
+def integers(message):
+    return [
+        v
+        for (v,) in struct.iter_unpack(
+            {0: "<I", 1: "B", 2: "<H", 4: "<I"}[message.width], message.data
+        )
+    ]
+
+
+def rows_of(column, rows):
+    nodes = integers(column.nodes)
+    if column.shared:
+        return [nodes] * rows
+    sizes, rest = integers(column.sizes) if column.HasField("sizes") else [1] * rows, iter(nodes)
+    assert len(sizes) == rows and sum(sizes) == len(nodes)
+    return [list(islice(rest, size)) for size in sizes]
+
+
+def graph_of(source, known):
+    if source.HasField("text"):
+        return fs.parse(source.text, "dagitty")
+    if not source.HasField("data"):
+        return known
+    data = source.data
+    flags = data.integer_names or bytes(len(data.names))
+    names = [int(n) if f else n for n, f in zip(data.names, flags, strict=True)] or range(
+        data.node_count
+    )
+    assert len(set(names)) == data.node_count
+    edges = [
+        (names[u], each.type, names[v])
+        for each in data.edges
+        for u, v in zip(integers(each.sources), integers(each.targets), strict=True)
+    ]
+    marks = {}
+    for mark in data.marks:
+        marks.setdefault(mark.name, []).extend(names[v] for v in integers(mark.nodes))
+    return fs.Graph(edges, names, kind=data.kind or None, **marks)
+
+
+def expected_rows(query, request, g):
+    """The library's answer to each question that the request holds."""
+    options = {name: value for name in query.options if (value := getattr(request, name))}
+    if query.columns and request.HasField("batch"):
+        batch, rows = request.batch, request.batch.rows
+        columns = [
+            rows_of(getattr(batch, c), rows) if batch.HasField(c) else [[]] * rows
+            for c in query.columns
+        ]
+        questions = [
+            [[g.nodes[v] for v in row] for row in rows] for rows in zip(*columns, strict=True)
+        ]
+    else:
+        named = {str(node): node for node in g.nodes}
+        questions = [[[named[text] for text in getattr(request, c)] for c in query.columns]]
+    if query.shape is Shape.GRAPH:
+        return [fs.moralize(g, within or None) for (within,) in questions]
+    ask = getattr(fs, query.name)
+    return [ask(g, **dict(zip(query.columns, q, strict=True)), **options) for q in questions]
+
+
+def sets_of(answers, name, g):
+    return [{str(g.nodes[v]) for v in row} for row in rows_of(getattr(answers, name), answers.rows)]
+
+
+def check(query, request, responses, g):
+    expected, first = expected_rows(query, request, g), responses[0]
+    if query.shape is Shape.GRAPH:
+        edges = sum(
+            len(r.edges) + sum(len(integers(e.sources)) for e in r.data.edges) for r in responses
+        )
+        assert edges == len(expected[0].edges())
+    elif query.shape is Shape.SETS:
+        listed = [
+            s
+            for r in responses
+            for s in sets_of(r.batch, "sets", g) + [set(s.nodes) for s in r.sets]
+        ]
+        assert listed == [set(map(str, s)) for s in page(expected[0], request)]
+    elif query.shape is Shape.STATEMENTS:
+        listed = [
+            s
+            for r in responses
+            for s in sets_of(r.batch, "given", g) + [set(s.given) for s in r.statements]
+        ]
+        assert listed == [set(map(str, s.given)) for s in page(expected[0], request)]
+    else:
+        if first.HasField("batch"):
+            flags = [bool(byte >> i & 1) for byte in first.batch.flags for i in range(8)][
+                : first.batch.rows
+            ]
+            sets = sets_of(first.batch, "sets", g) if first.batch.HasField("sets") else []
+        else:
+            flags, sets = [v for _, v in first.ListFields()[:1]], [set(getattr(first, "nodes", ()))]
+        if query.shape is not Shape.CLOSURE:
+            assert flags == [each not in (None, False) for each in expected]
+        if query.shape is not Shape.TEST:
+            assert sets == [set(map(str, each or ())) for each in expected]
+
+
+def page(listing, request):
+    start = int(request.resume_token.partition("@")[0] or 0)
+    return islice(listing, start, start + request.limit if request.limit else None)
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_DATA"), reason="the memory cap needs Linux")
+def test_malformed_requests():
+    rng, graph, seen = random.Random(0), fs.parse(TEXT), Counter()
+    rpcs = [
+        *((rpc, query) for query, rpc in BY_QUERY.items()),
+        (PUT_GRAPH, None),
+        (GET_GRAPH, None),
+    ]
+    # The limits keep whatever is answered small enough to check one question at a time.
+    with Server(max_nodes=300, max_rows=300, threads=2) as server:
+        psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+        channel, digest = server.channel(), fs.connect(server.address).put(graph).digest
+        for _ in range(COUNT):
+            rpc, query = rng.choice(rpcs)
+            request = valid_request(rng, rpc, query, graph, digest)
+            valid = data = request.SerializeToString()
+            while data == valid:
+                for _ in range(rng.choice([0, 1, 1, 1, 2, 3])):
+                    spoil(rng, request)
+                data = request.SerializeToString()
+                if rng.random() < 0.1:
+                    data = spliced(rng, data, rng.randbytes(rng.randrange(3)))
+            try:
+                replies = list(channel.unary_stream(rpc.path)(data, timeout=60))
+            except grpc.RpcError as error:
+                assert error.code().name in PROPER, (data, error, server.log_text())
+                assert "out of memory" not in error.details()
+                seen[error.code().name] += 1
+                continue
+            request, responses = (
+                rpc.request.FromString(data),
+                [*map(rpc.response.FromString, replies)],
+            )
+            if query:
+                check(query, request, responses, graph_of(request.graph, graph))
+            elif not getattr(responses[0], "already_held", False):
+                g, info = graph_of(getattr(request, "graph", request), graph), responses[0].info
+                assert (info.node_count, info.edge_count) == (len(g.nodes), len(g.edges()))
+            seen["OK"] += 1
+        assert not server.events("call failed")
+    print(dict(seen))
+    assert seen.keys() >= {"OK", "INVALID_ARGUMENT", "NOT_FOUND", "RESOURCE_EXHAUSTED"}
