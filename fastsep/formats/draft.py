@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import Any
 from urllib.parse import unquote
 
@@ -59,6 +61,17 @@ def drawn_arrow(source: str, target: str) -> str:
     """The arrow of an edge that yEd draws with these shapes at its two ends."""
     ends = {"none": "", "transparent_circle": "o"}
     return f"{ends.get(source, '<')}--{ends.get(target, '>')}"
+
+
+def refuse_twins(names: Sequence[str]) -> None:
+    """Refuse names that are one text to Unicode and the eye, and would split a node in two."""
+    spellings: dict[str, str] = {}
+    for name in filterfalse(str.isascii, names):
+        if (twin := spellings.setdefault(unicodedata.normalize("NFC", name), name)) != name:
+            raise InvalidGraph(
+                f"{show(name)} is spelled in two ways that look the same, "
+                f"{twin[:80]!a} and {name[:80]!a}; use one of them"
+            )
 
 
 def truth(attribute: str, value: str) -> bool:
@@ -148,6 +161,7 @@ class Draft:
 
     def finish(self, kind: str | None) -> Structure:
         """The checked graph. The caller's `kind` counts for more than the file's."""
+        refuse_twins(self.names)
         layout = None
         if self.layout:
             layout = np.full((len(self.names), 2), np.nan)

@@ -29,8 +29,10 @@ _TITLE = re.compile(
     re.IGNORECASE,
 )
 _TYPE_TITLE = re.compile(r"(?:edge)?[ _.]?(?:type|kind)?|e|arrow|direction|relation", re.IGNORECASE)
-# What may follow an edge in a column with no title: `x,y,0.5`, and networkx's `x y {}`.
-_WEIGHT = re.compile(r"\{.*|[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?|", re.DOTALL)
+# All that may follow an edge in a column with no title.
+_WEIGHT = re.compile(r"[-+]?\d*+[.,]?\d*+(?:[eE][-+]?\d++)?")
+# networkx ends each line in the edge's attributes: `x y {'weight': 2}`.
+_NETWORKX = re.compile(r"^([^\s,]++[ \t,][^\s,]++)[ \t,]\{.*\}\r?$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def _titled(row: Row) -> tuple[int | None, int | None]:
 
 def read(text: str, header: bool | None) -> Draft:
     """Read an edge list. With `header=None`, a first row that cannot be told is refused."""
-    table = Table(text, is_header)
+    table = Table(_NETWORKX.sub(r"\1", text) if _NETWORKX.match(text) else text, is_header)
     titles_at = None if header is False else table.titles_at
     if titles_at is None and (header or _has_row_numbers(table)):
         titles_at = table.first(cells=2)
@@ -139,8 +141,6 @@ def _untitled(table: Table) -> _Columns:
             f"there are {width} columns and no known header, so which hold the edges? Title them "
             f"`source` and `target`, or say if the first row is a header ({HEADER_OPTION})",
         )
-    if table.delimiter == " " and extra and "{" in "".join(extra):
-        width = 64  # the attributes that networkx writes have spaces in them
     return _Columns(start, max(width, target + 1), source, target, types)
 
 

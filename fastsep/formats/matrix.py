@@ -43,7 +43,8 @@ def _top(table: Table) -> int | None:
     """The matrix's first row, below any title: the first with a row of numbers under it."""
     rows = [(i, row) for i, row in enumerate(table.head) if _has_content(row)]
     for (i, row), (_, below) in pairwise(rows):
-        if filled(row) > 1 and len(row) + 1 >= filled(below) and _is_numeric(below[1:]):
+        words = sum(_value(cell) is None for cell in below[1:])  # a few are errors, reported later
+        if filled(row) > 1 and len(row) + 1 >= filled(below) and words * 5 < len(below):
             return i
     return None
 
@@ -54,13 +55,12 @@ def is_matrix(text: str) -> bool:
     if (top := _top(table)) is None:
         return False
     first, *body = filter(_has_content, table.head[top:])
-    if not first[0] and {row[0] for row in body} <= set(first[1:]):
+    if all(row[0] for row in body) and not first[0] and {row[0] for row in body} <= set(first):
         return True
-    if table.titles_at is not None and table.titles_at <= top:
-        return False
-    if filled(first) > 3:
+    has_edge_titles = table.titles_at is not None and table.titles_at <= top
+    if filled(first) > 3 and _is_numeric(body[0][1:]) and not has_edge_titles:
         return True
-    # Two or three columns of numbers could be edges, but not with a diagonal of zeros.
+    # Columns of numbers could be edges, but not with a diagonal of zeros.
     rows = [row[: max(filled(row), filled(first))] for row in (first, *body)]
     return any(map(_is_hollow_square, (rows, rows[1:], [row[1:] for row in rows[1:]])))
 

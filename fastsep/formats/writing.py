@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from fastsep.errors import InvalidGraph
-from fastsep.formats.draft import EXACT_NAME
+from fastsep.formats.draft import EXACT_NAME, refuse_twins
 from fastsep.graph import Structure
 from fastsep.graph.names import show
 
@@ -23,6 +23,7 @@ def texts(graph: Structure) -> list[str]:
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
         raise InvalidGraph(f"the nodes {twice} and {show(twice)} would be one node in a text file")
+    refuse_twins(names)
     return names
 
 
