@@ -1,9 +1,14 @@
 """`fastsep info`."""
 
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
 import numpy as np
 
 from fastsep.cli import options
 from fastsep.cli.output import print_json, spell
+from fastsep.graph import Name
 
 _SHOWN = 20
 
@@ -16,7 +21,11 @@ def info(
     header: options.Header = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Show how a file is read: its kind, its size and its marks."""
+    """Show how a file is read: its kind, size and marks.
+
+    Isolated nodes are listed, and so are names that differ only in case, spacing or a final stop,
+    since both often come from a slip of the hand.
+    """
     graph = options.load(file, format, kind, header, encoding).structure
     nodes = graph.names.nodes
     by_type = {type: len(ends[0]) for type, ends in graph.edges.items() if len(ends[0])}
@@ -25,6 +34,7 @@ def info(
         joined[sources] = joined[targets] = True
     listed = {"isolated": np.flatnonzero(~joined).astype(np.int32), **graph.marks}
     groups = {title: [nodes[v] for v in at.tolist()] for title, at in listed.items()}
+    groups["similar"] = _similar(nodes)
     edges = sum(by_type.values())
     if json:
         size = {"nodes": len(nodes), "edges": edges, "edges_by_type": by_type}
@@ -40,3 +50,14 @@ def info(
             lines[title] = ", ".join(map(spell, group[:_SHOWN])) + more
     for title, text in lines.items():
         print(f"{title.capitalize() + ':':9} {text}")
+
+
+def _similar(nodes: Sequence[Name]) -> list[Name]:
+    if isinstance(nodes, range):
+        return []
+    keys = [
+        "".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).rstrip(".")
+        for name in nodes
+    ]
+    uses = Counter(keys)
+    return [name for name, key in zip(nodes, keys, strict=True) if uses[key] > 1]

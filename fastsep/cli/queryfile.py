@@ -40,8 +40,15 @@ class QueryFile:
 def read(text: str, query: Query, names: Names) -> QueryFile:
     """Read the questions. Without a header, the columns are the query's, in order."""
     required = {"x", "y"} & set(query.columns)
-    table = Table(text, lambda row: required <= {_role(cell, query) for cell in row})
     typed = TypedSets(names)
+
+    def is_header(row: Row) -> bool:
+        # Nodes are often named X and Y. Beside those, only the exact titles make a header.
+        is_question = all(_holds_nodes(cell, typed) for cell in row if cell)
+        titles = set(row) if is_question else {_role(cell, query) for cell in row}
+        return required <= titles and (not is_question or titles <= {*query.columns, "z", ""})
+
+    table = Table(text, is_header)
     if table.titles_at is None:
         start, titles = _first_question(table, query, typed), list(query.columns)
     else:
@@ -74,10 +81,13 @@ def _holds_nodes(cell: str, typed: TypedSets) -> bool:
 def _first_question(table: Table, query: Query, typed: TypedSets) -> int:
     start = table.first()
     if start is None:
-        return 0
+        raise InvalidGraph(f"found no questions, and no header such as {','.join(query.columns)}")
     if not any(_holds_nodes(cell, typed) for cell in table.head[start]):
         reason = f"this row has no node of the graph, and is no header: {','.join(query.columns)}"
         raise table.error(start, reason)
+    if {_role(cell, query) for cell in table.head[start] if cell} <= set(query.columns):
+        reason = "cannot tell if this row is a header or a question; start the file with the line "
+        raise table.error(start, reason + ",".join(query.columns))
     return start
 
 

@@ -1,0 +1,105 @@
+"""Query files, as people save them, and the tables that answer them."""
+
+import csv
+import io
+import itertools
+
+import pytest
+
+import fastsep as fs
+from fastsep import catalog
+
+ANSWERS = 'x,y,given,separated\nA,M,{X},true\nA,M,{},false\nX,Y,"{M, ""B b""}",true\n'
+
+QUERY_FILES = {
+    "clean": "x,y,given\nA,M,X\nA,M,\nX,Y,M;B b\n",
+    "bom and crlf": "\ufeffx,y,given\r\nA,M,X\r\nA,M,\r\nX,Y,M;B b",
+    "semicolons": 'X;Y;Z\nA;M;X\nA;M;\nX;Y;"M;B b"\n',
+    "tabs": "x\ty\tgiven\nA\tM\tX\nA\tM\nX\tY\tM, B b\n",
+    "title and empty rows": "Checks, round 2\n,,\nx,y,given\n\nA,M,X\n,,\nA,M,\nX,Y,M|B b\n\n",
+    "order and notes": "Conditioning set,why,Y,X\nX,chain,M,A\n,open,M,A\nM;B b,,Y,X\n",
+    "padded": " x , y , given\n A , M , X \nA, M, \nX, Y, M ; B b\n",
+    "R": '"","x","y","z"\n"1","A","M","X"\n"2","A","M",NA\n"3","X","Y","M, B b"\n',
+    "pandas": ",x,y,given\n0,A,M,['X']\n1,A,M,[]\n2,X,Y,\"['M', 'B b']\"\n",
+    "no header": "A,M,X\nA,M\nX,Y,M;B b\n",
+    "an earlier answer": ANSWERS,
+}
+
+
+@pytest.mark.parametrize("variant", QUERY_FILES)
+def test_a_query_file_reads_as_the_clean_one(run, variant):
+    assert run("batch g -", stdin=QUERY_FILES[variant]) == (0, ANSWERS, "")
+
+
+def test_no_set_is_not_the_empty_set(run):
+    command, queries = "batch g - --query find_adjustment_set", "x,y\nX,Y\nA,X\nP,Q\n"
+    assert (
+        run(command, stdin=queries).out == "x,y,found,set\nX,Y,true,{A}\nA,X,true,{}\nP,Q,false,\n"
+    )
+    answers = run(command, "--json", stdin=queries).json["answers"]
+    assert [(a["found"], a["set"]) for a in answers] == [(True, ["A"]), (True, []), (False, None)]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        name
+        for name in catalog.QUERIES
+        if hasattr(fs.batch, name) and name != "implied_independencies"
+    ],
+)
+def test_every_query_agrees_with_the_library(run, query):
+    columns = [c for c in catalog.QUERIES[query].columns if c not in ("include", "exclude")]
+    rows = list(itertools.permutations(["X", "Y", "M", "A", "B b"], len(columns)))
+    queries = "\n".join(map(",".join, [columns, *rows]))
+    answers = run(f"batch g - --json --query {query}", stdin=queries).json["answers"]
+    g = fs.read("g")
+    for row, answer in zip(rows, answers, strict=True):
+        *_, last = answer.values()
+        assert (set(last) if isinstance(last, list) else last) == getattr(fs, query)(g, *row)
+
+
+def test_one_column_of_sets(run):
+    out = run("batch g - --query ancestors", stdin="x\nB b\nA;P\n").out
+    assert list(csv.reader(io.StringIO(out)))[1:] == [
+        ['"B b"', '{A, "B b"}'],
+        ["{A, P}", "{U, A, P}"],
+    ]
+
+
+def test_more_rows_than_are_printed_at_once(run):
+    answer = run("batch g - --json", stdin="x,y,given\n" + "A,M,X\nA,M,\n" * 20_000).json
+    assert [row["separated"] for row in answer["answers"]] == [True, False] * 20_000
+
+
+def test_no_rows(run):
+    assert run("batch g -", stdin="x,y\n").out == "x,y,separated\n"
+    assert run("batch g - --json", stdin="x,y\n").json["answers"] == []
+
+
+def test_no_cell_is_a_formula(run, tmp_path):
+    (tmp_path / "q").write_text("x,y\n=1+1,@b\n")
+    out = run("batch - q", stdin='"=1+1" -> "@b"').out
+    assert list(csv.reader(io.StringIO(out)))[1] == ['"=1+1"', '"@b"', "false"]
+
+
+@pytest.mark.parametrize(
+    ("options", "queries", "message"),
+    [
+        ("", "x,y\nA,M\n\nA,m\nq,M\n", "line 4, column 2: unknown node 'm'; did you mean 'M'?"),
+        ("", "Title\nx,y,given\nA,M,\n\nA,M,A\n", "standard input: line 5: "),
+        ("", "x,y\nA,\n", "line 2: "),
+        ("", "x,y,given\nX,Y,M,A\n", "line 2, column 4: 4 cells"),
+        ("", "x,y,controls\nA,M,X\n", "the column 'controls' holds nodes"),
+        ("", "x,y,z,given\nA,M,X,\n", "a second column"),
+        ("", "first,second\nA,M\n", "is no header: x,y,given"),
+        ("", "A,M\nx,y\nA,X\n", "line 1: this looks like a question"),
+        ("", "X,Y\nA,M\n", "line 1: cannot tell if this row is a header or a question"),
+        ("", "", "no questions"),
+        ("--query find_separator", "x,y,given\nA,M,X\n", "takes only x, y, include, exclude"),
+        ("--query moralize", "x\nA\n", "--query must be one of"),
+        ("--method canonical", "x,y\nA,M\n", "takes no --method"),
+    ],
+)
+def test_a_bad_file_is_not_answered(run, options, queries, message):
+    assert message in run(f"batch g - {options}", stdin=queries).error

@@ -1,0 +1,62 @@
+"""What only shows in a process of its own: imports, pipes, locales and terminals."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from fastsep.cli import progress
+
+FASTSEP = [sys.executable, "-m", "fastsep"]
+
+
+def modules_after(code):
+    code = f"import sys\ntry:\n {code}\nfinally:\n print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run(
+        [sys.executable, "-c", code], input="a -> b", capture_output=True, text=True, check=True
+    )
+    return set(done.stderr.split())
+
+
+def test_only_what_is_needed_is_imported():
+    slow = {"numba", "grpc", "rich", "rustworkx", "fastsep_server"}
+    command = "from fastsep.cli import main; main({!r}.split())".format
+    assert not modules_after("import fastsep") & {*slow, "typer"}
+    assert not modules_after(command("info -")) & slow
+    assert modules_after(command("separated - -x a -y b")) & slow == {"numba"}
+
+
+@pytest.mark.parametrize("command", ["info", "convert", "independencies"])
+def test_a_closed_pipe_is_quiet(command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    graph = "dag {" + " ".join(map(str, range(300))) + "}"
+    done = subprocess.run(
+        [*FASTSEP, command, "-"], input=graph.encode(), stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert done.stderr == b""
+
+
+def test_a_terminal_that_knows_only_ascii():
+    env = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(
+        [*FASTSEP, "info", "-"], input="dag { Größe }".encode(), capture_output=True, env=env
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert rb"Gr\xf6\xdfe" in done.stdout
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_progress_shows_only_on_a_terminal(terminal, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "PATIENCE", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    shown = ""
+    with progress.working("Reading") as work:
+        for _ in range(500 if terminal else 10):
+            work.done.wait(0.02)
+            if "Reading" in (shown := shown + capsys.readouterr().err):
+                break
+    assert ("Reading" in shown) == terminal
