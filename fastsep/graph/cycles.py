@@ -1,4 +1,4 @@
-"""The acyclicity check.
+"""The acyclicity check, and a topological order.
 
 It is plain numpy because a client of a remote graph must never compile, and because building a
 rustworkx graph just for this would take several times as long as the check.
@@ -16,13 +16,30 @@ def find_cycle(n: int, sources: Int32s, targets: Int32s) -> list[int]:
     """The nodes along one directed cycle, or [] if there is none. `sources` must be sorted."""
     if (sources < targets).all():
         return []
+    waiting, _ = _peel(n, sources, targets)
+    return _cycle_among(waiting, sources, targets) if waiting.any() else []
+
+
+def ranks(n: int, sources: Int32s, targets: Int32s) -> Int32s:
+    """Each node's place in a topological order of an acyclic graph. `sources` must be sorted."""
+    rank = np.arange(n, dtype=np.int32)
+    if not (sources < targets).all():
+        rank[np.concatenate(_peel(n, sources, targets)[1])] = rank.copy()
+    return rank
+
+
+def _peel(n: int, sources: Int32s, targets: Int32s) -> tuple[Int32s, list[Int64s]]:
+    """Remove parentless nodes while there are any. Returns the parents left, and the order."""
     starts = offsets_of(np.bincount(sources, minlength=n))
     waiting = np.bincount(targets, minlength=n).astype(np.int32)
-    ready = np.flatnonzero(waiting == 0)
+    ready, removed = np.flatnonzero(waiting == 0), []
     while len(ready):
-        peel = _peel_layer if len(ready) >= _WIDE else _peel_singly
-        ready = peel(ready, starts, targets, waiting)
-    return _cycle_among(waiting, sources, targets) if waiting.any() else []
+        if len(ready) >= _WIDE:
+            gone, ready = ready, _peel_layer(ready, starts, targets, waiting)
+        else:
+            gone, ready = _peel_singly(ready, starts, targets, waiting)
+        removed.append(gone)
+    return waiting, removed
 
 
 def _peel_layer(ready: Int64s, starts: Int64s, targets: Int32s, waiting: Int32s) -> Int64s:
@@ -37,16 +54,19 @@ def _peel_layer(ready: Int64s, starts: Int64s, targets: Int32s, waiting: Int32s)
     return np.concatenate((freed[:1], freed[1:][freed[1:] != freed[:-1]]))
 
 
-def _peel_singly(ready: Int64s, starts: Int64s, targets: Int32s, waiting: Int32s) -> Int64s:
-    """Remove parentless nodes one at a time, for as long as there are few."""
+def _peel_singly(
+    ready: Int64s, starts: Int64s, targets: Int32s, waiting: Int32s
+) -> tuple[Int64s, Int64s]:
+    """Remove parentless nodes one at a time while there are few. Returns them, and the rest."""
+    gone = []
     stack, start, target, left = ready.tolist(), starts.data, targets.data, waiting.data
     while 0 < len(stack) < _WIDE:
-        v = stack.pop()
+        gone.append(v := stack.pop())
         for child in target[start[v] : start[v + 1]]:
             left[child] -= 1
             if not left[child]:
                 stack.append(child)
-    return np.array(stack, np.int64)
+    return np.array(gone, np.int64), np.array(stack, np.int64)
 
 
 def _cycle_among(waiting: Int32s, sources: Int32s, targets: Int32s) -> list[int]:

@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 
 from fastsep.errors import InvalidGraph
 from fastsep.graph import convert
+from fastsep.graph.kinds import SYMMETRIC, check_one_edge_a_pair
 from fastsep.graph.names import Name, Names, Nodes, show
+from fastsep.graph.pdag import Meek
 from fastsep.graph.structure import MARKS, Structure
 
 if TYPE_CHECKING:
@@ -22,7 +24,10 @@ Edges = Iterable[Sequence[Name]]
 
 
 class Graph:
-    """An immutable causal graph: a DAG, or an ADMG if it has bidirected edges.
+    """An immutable causal graph, checked against the rules of its `kind`.
+
+    Without a `kind` it is a DAG, an ADMG if it has `<->` edges, or a PAG if it has `o->` or `o-o`.
+    With `--` edges, say which of `chain`, `undirected`, `cpdag`, `mpdag` and `mag` it is.
 
     An edge is a `(parent, child)` pair, or a `(u, type, v)` triple as `edges()` gives them.
     Nodes are ordered as in `nodes`, and then by first appearance in an edge. Repeated edges
@@ -92,12 +97,29 @@ class Graph:
         return cls.from_structure(Structure.checked(Names(range(n)), edges, marks))
 
     @classmethod
+    def from_pdag(
+        cls, edges: Edges = (), nodes: Nodes = (), undirected: Edges = (), **marks: Nodes
+    ) -> Graph:
+        """The class of the DAGs that have these edges and arrows, and no other v-structure.
+
+        Meek's rules (1995) orient every `--` edge on which those DAGs agree. The kind is
+        `"cpdag"` if that leaves a whole equivalence class, and otherwise `"mpdag"`.
+
+        >>> g = Graph.from_pdag([("A", "C"), ("B", "C")], undirected=[("C", "D")])
+        >>> g.kind, g.edges()[1]
+        ('cpdag', ('C', '->', 'D'))
+        """
+        pdag = convert.partly_directed(nodes, edges, undirected, marks)
+        check_one_edge_a_pair(pdag)
+        return cls.from_structure(Meek(pdag).close())
+
+    @classmethod
     def from_rustworkx(cls, digraph: rustworkx.PyDiGraph[Any, Any], **marks: Nodes) -> Graph:
         """A snapshot of a rustworkx digraph.
 
         Node payloads are the names; if no node has one, the node indices are. An edge whose
-        payload is `"<->"` is bidirected. Marks such as `latent=` come from the keywords, or
-        else from `digraph.attrs`, where `to_rustworkx` leaves them.
+        payload is a type, such as `"<->"`, has it. Marks such as `latent=` come from the
+        keywords, or else from `digraph.attrs`, where `to_rustworkx` leaves them.
 
         >>> import rustworkx
         >>> Graph.from_rustworkx(rustworkx.generators.directed_path_graph(2)).edges()
@@ -141,7 +163,7 @@ class Graph:
 
     @property
     def kind(self) -> str:
-        """What the edges mean: `"dag"`, `"admg"` or `"undirected"`."""
+        """What the edges mean: dag, admg, chain, undirected, cpdag, mpdag, mag or pag."""
         return self._structure.kind
 
     @property
@@ -190,7 +212,7 @@ class Graph:
         ]
 
     def _content(self) -> tuple[object, ...]:
-        edges = {(t, (u, v) if t == "->" else frozenset((u, v))) for u, t, v in self.edges()}
+        edges = {(t, frozenset((u, v)) if t in SYMMETRIC else (u, v)) for u, t, v in self.edges()}
         return self.kind, frozenset(self.nodes), frozenset(edges), *map(self._marked, MARKS)
 
     def __eq__(self, other: object) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,15 @@ from numpy.typing import ArrayLike, NDArray
 from fastsep.arrays import Int32s, first_outside, frozen, integers
 from fastsep.errors import InvalidGraph, LimitExceeded
 from fastsep.graph.cycles import find_cycle
+from fastsep.graph.kinds import EDGE_TYPES, KINDS, SYMMETRIC, check_kind, kind_of
 from fastsep.graph.names import Names, show
 
-EDGE_TYPES = ("->", "<->", "--")
+__all__ = ["EDGE_TYPES", "KINDS", "MARKS", "MAX_EDGES", "MAX_NODES", "Structure"]
+
 MARKS = ("latent", "selected", "exposure", "outcome", "adjusted")
-# The edge types that each kind of graph may hold.
-KINDS = {"dag": {"->"}, "admg": {"->", "<->"}, "undirected": {"--"}}
 # Kernels index with int32, and give each bidirected edge a node and two edges of its own.
 MAX_NODES = MAX_EDGES = 250_000_000
+_NO_EDGES = frozen(np.empty(0, np.int32)), frozen(np.empty(0, np.int32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +54,22 @@ class Structure:
             raise InvalidGraph(f"{show(unknown)} is no edge type or mark that fastsep knows")
         ends = {t: _edge_columns(names, t, *edges.get(t, ((), ()))) for t in EDGE_TYPES}
         marked = {m: frozen(np.unique(_positions(names, marks.get(m, ()), m))) for m in MARKS}
-        kind = _kind_of({t for t in EDGE_TYPES if len(ends[t][0])}, kind)
-        if cycle := find_cycle(len(names), *ends["->"]):
-            raise InvalidGraph(f"the graph has a cycle: {_path(names, cycle)}")
+        kind = kind_of({t for t in EDGE_TYPES if len(ends[t][0])}, kind)
         places = None if layout is None else frozen(np.array(layout, float).reshape(len(names), 2))
-        return cls(names, kind, ends, marked, places)
+        graph = cls(names, kind, ends, marked, places)
+        graph.check_acyclic()
+        check_kind(graph)
+        return graph
+
+    def with_edges(self, kind: str, edges: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Structure:
+        """The same nodes with other edges, which the caller knows to make a graph of that kind."""
+        ends = {t: _edge_columns(self.names, t, *edges.get(t, ((), ()))) for t in EDGE_TYPES}
+        return replace(self, kind=kind, edges=ends)
+
+    def check_acyclic(self, subject: str = "the graph") -> None:
+        """Refuse a cycle of `->` edges."""
+        if cycle := find_cycle(len(self.names), *self.edges["->"]):
+            raise InvalidGraph(f"{subject} has a cycle: {_path(self.names, cycle)}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Structure.checked, (self.names, self.edges, self.marks, self.kind, self.layout)
@@ -76,12 +88,14 @@ def _edge_columns(
     u, v = _positions(names, sources, "sources"), _positions(names, targets, "targets")
     if len(u) != len(v):
         raise InvalidGraph(f"there are {len(u)} sources but {len(v)} targets")
+    if not len(u):
+        return _NO_EDGES
     if len(u) > MAX_EDGES:
         raise LimitExceeded(f"{len(u):,} edges are past the limit of {MAX_EDGES:,}")
-    if edge_type != "->":
-        if (loops := u == v).any():
-            node = show(names.nodes[u[np.argmax(loops)]])
-            raise InvalidGraph(f"an edge joins a node to itself: {node} {edge_type} {node}")
+    if edge_type != "->" and (loops := u == v).any():
+        node = show(names.nodes[u[np.argmax(loops)]])
+        raise InvalidGraph(f"an edge joins a node to itself: {node} {edge_type} {node}")
+    if edge_type in SYMMETRIC:
         u, v = np.minimum(u, v), np.maximum(u, v)
     keys = u.astype(np.int64)
     keys <<= 32
@@ -90,21 +104,6 @@ def _edge_columns(
     if (repeats := keys[1:] == keys[:-1]).any():
         keys = keys[np.r_[True, ~repeats]]
     return frozen((keys >> 32).astype(np.int32)), frozen(keys.astype(np.int32))
-
-
-def _kind_of(present: set[str], kind: str | None) -> str:
-    if kind is None and "--" in present:
-        raise InvalidGraph(
-            "'--' means different things in different kinds of graph, so say which with `kind`; "
-            f"the kinds are {', '.join(KINDS)}"
-        )
-    if kind is None:
-        return "admg" if "<->" in present else "dag"
-    if kind not in KINDS:
-        raise InvalidGraph(f"kind {show(kind)} is not supported; the kinds are {', '.join(KINDS)}")
-    for edge_type in sorted(present - KINDS[kind]):
-        raise InvalidGraph(f"a graph of kind {kind!r} cannot hold {edge_type!r} edges")
-    return kind
 
 
 def _path(names: Names, cycle: list[int]) -> str:
