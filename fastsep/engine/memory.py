@@ -89,7 +89,7 @@ def lanes_for(g: Snapshot, plan: Plan) -> int:
 
 @contextmanager
 def borrow_block(g: Snapshot, plan: Plan) -> Iterator[block.Block]:
-    """Planes for one thread, in any state."""
+    """Empty planes for one thread. Kernels leave them empty, so any graph can use them next."""
     nodes, lanes = len(g.position), lanes_for(g, plan)
     # The gap keeps one node's words in different planes from sharing a cache set.
     stride = -(-nodes // 64) * 64 + 13
@@ -99,15 +99,20 @@ def borrow_block(g: Snapshot, plan: Plan) -> Iterator[block.Block]:
     except IndexError:
         buffer = np.empty(0, np.uint8)
     if len(buffer) < size + _ALIGNMENT:
-        buffer = np.empty(size + _ALIGNMENT, np.uint8)
+        buffer = np.zeros(size + _ALIGNMENT, np.uint8)
     skip = -buffer.ctypes.data % _ALIGNMENT
     words = buffer[skip : skip + size].view(np.int64).reshape(len(block.PLANES), stride, -1)
     yield (block.Block if lanes == 512 else block.NarrowBlock)(
         row=np.empty(lanes, np.int64),
-        state=np.array([0, plan.max_sweeps], np.int64),
+        state=np.array([0, plan.max_sweeps, 0], np.int64),
+        is_active=np.zeros(nodes, np.uint8),
+        active=np.empty(nodes, np.int32),
+        staged_position=np.empty(lanes * block.SHORT_ROW, np.int32),
+        staged_lane=np.empty(lanes * block.SHORT_ROW, np.int32),
         spare=words[0, -1:],
         **{name: words[i, :nodes] for i, name in enumerate(block.PLANES)},
     )
+    words[0, -1] = 0
     if len(_idle_buffers) < cores():
         _idle_buffers.append(buffer)
 

@@ -3,7 +3,7 @@
 from fastsep.kernels.local.scratch import NONE, Scratch
 from fastsep.kernels.questions import Question, Questions, members, question_at
 from fastsep.kernels.runtime.jit import kernel, step
-from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.snapshot import Snapshot
 
 _X, _Y, _Z, _INCLUDE = 1, 2, 4, 8
@@ -28,11 +28,16 @@ def _claim(s: Scratch, positions: Span, owner: int, rivals: int) -> bool:
 
 
 @step
+def _is_third(g: Snapshot, position: int, x: int, y: int) -> bool:
+    return (position != x) & (position != y) & (position >= 0) & (position < len(g.rank))
+
+
+@step
 def is_good_pair(g: Snapshot, x: int, y: int, z: Span) -> bool:
     """`_is_good` for one x, one y and Z, where comparing beats flagging."""
     good = (x != y) & (min(x, y) >= 0) & (max(x, y) < len(g.rank))
     for position in z:
-        good &= (position != x) & (position != y) & (position >= 0) & (position < len(g.rank))
+        good &= _is_third(g, position, x, y)
     return good
 
 
@@ -56,6 +61,22 @@ def _is_good(g: Snapshot, s: Scratch, question: Question, needs_y: int) -> bool:
     return good
 
 
+@step
+def _are_good_pairs(g: Snapshot, q: Questions, start: int, stop: int) -> bool:
+    """`is_good_pair` of every row, without a branch on the size of a short Z."""
+    good, z = True, q.z
+    for row in range(start, stop):
+        x, y, given = q.x.indices[row], q.y.indices[row], members(z, row)
+        if len(z.offsets) > 1 and len(given) <= 8 and z.offsets[row] + 8 <= len(z.indices):
+            good &= is_good_pair(g, x, y, window(given, 0, 0))
+            for i in range(8):
+                position = z.indices[z.offsets[row] + i]
+                good &= (i >= len(given)) | _is_third(g, position, x, y)
+        else:
+            good &= is_good_pair(g, x, y, given)
+    return good
+
+
 @kernel
 def first_bad_row(
     g: Snapshot, s: Scratch, q: Questions, start: int, stop: int, needs_y: int
@@ -63,11 +84,9 @@ def first_bad_row(
     """The first row with a node out of range, an empty x or y, an overlap or a latent included."""
     are_pairs = len(q.x.offsets) == 0 and len(q.y.offsets) == 0
     if are_pairs and len(q.include.indices) == 0 and len(q.exclude.indices) == 0:
-        for row in range(start, stop):
-            if not is_good_pair(g, q.x.indices[row], q.y.indices[row], members(q.z, row)):
-                return row
-    else:
-        for row in range(start, stop):
-            if not _is_good(g, s, question_at(q, row), needs_y):
-                return row
+        if _are_good_pairs(g, q, start, stop):
+            return NONE
+    for row in range(start, stop):
+        if not _is_good(g, s, question_at(q, row), needs_y):
+            return row
     return NONE

@@ -3,9 +3,9 @@
 from typing import Annotated
 
 from fastsep.kernels.questions import HARD, Column, Sheet, has_room, members, reserve
-from fastsep.kernels.runtime.bundle import I64, Bundle
+from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.runtime.span import Span, copy_eight, window
 from fastsep.kernels.runtime.word import Word, WordType, any_lane, limbs, lowest_bit, no_lanes
 from fastsep.kernels.snapshot import Snapshot
 
@@ -14,14 +14,26 @@ PLANES = ("area", "wall", "lit", "treated", "proper")
 # The fields of `Block.state`.
 LOADED = 0  # lanes in use
 MAX_SWEEPS = 1  # after this many sweeps, a flood gives up on the lanes that still change
-STATE_FIELDS = 2
+ACTIVE = 2  # nodes in `active`
+STATE_FIELDS = 3
+
+# Rows up to this long are loaded without a branch on their length.
+SHORT_ROW = 8
 
 
 class Block(Bundle):
-    """One thread's planes, each with a word for every node."""
+    """One thread's planes, each with a word for every node.
+
+    Only *active* nodes have words that are not zero, so a pass can leave out all the others: in
+    a large, shallow graph that is most. Between blocks no node is active.
+    """
 
     row: I64  # the row in each lane
     state: I64
+    is_active: U8
+    active: I32  # in descending order
+    staged_position: I32  # SHORT_ROW for each lane
+    staged_lane: I32
     area: Annotated[Span, WordType(512)]
     wall: Annotated[Span, WordType(512)]
     lit: Annotated[Span, WordType(512)]  # what a flood has touched, walls too
@@ -54,19 +66,76 @@ def lane_of(plane: Span, v: int, lane: int) -> int:
 
 
 @step
-def erase(plane: Span) -> None:
+def active(b: Block) -> Span:
+    """The active nodes, from the last to the first."""
+    return window(b.active, 0, b.state[ACTIVE])
+
+
+@step
+def activate_all(b: Block) -> None:
+    """Make every node active."""
+    for v in range(len(b.active)):
+        b.active[v] = len(b.active) - 1 - v
+    b.state[ACTIVE] = len(b.active)
+
+
+@step
+def erase(b: Block, plane: Span) -> None:
     """Empty a plane."""
-    for v in range(len(plane)):
+    for v in active(b):
         plane[v] = no_lanes(plane)
 
 
 @step
+def release(b: Block, has_cut: bool) -> None:
+    """Empty the planes, and leave no node active."""
+    for v in active(b):
+        b.is_active[v] = 0
+        b.area[v] = b.wall[v] = b.lit[v] = no_lanes(b.area)
+        if has_cut:
+            b.treated[v] = b.proper[v] = no_lanes(b.area)
+
+
+@step
+def _add(g: Snapshot, b: Block, plane: Span, position: int, lane: int) -> None:
+    set_lane(plane, g.rank[position], lane, 1)
+    b.is_active[g.rank[position]] = 1
+
+
+@step
 def load(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
-    """Add each row's nodes to its lane of the plane."""
-    if len(column.indices) > 0:
+    """Add each row's nodes to its lane of the plane. Any new to the block need `close_upward`."""
+    if len(column.offsets) == 0:
         for lane in range(b.state[LOADED]):
-            for position in members(column, b.row[lane]):
-                set_lane(plane, g.rank[position], lane, 1)
+            _add(g, b, plane, column.indices[b.row[lane]], lane)
+    elif len(column.offsets) == 1:
+        for position in column.indices:
+            for lane in range(b.state[LOADED]):
+                _add(g, b, plane, position, lane)
+    else:
+        _load_ragged(g, b, column, plane)
+
+
+@step
+def _load_ragged(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
+    """A loop over each row would mispredict its end, which costs more than the row.
+
+    So short rows are first copied end to end, a fixed number at a time, each over the excess of
+    the one before.
+    """
+    staged = 0
+    for lane in range(b.state[LOADED]):
+        start, stop = column.offsets[b.row[lane]], column.offsets[b.row[lane] + 1]
+        if stop - start <= SHORT_ROW and start + SHORT_ROW <= len(column.indices):
+            copy_eight(column.indices, start, b.staged_position, staged)
+            for i in range(SHORT_ROW):
+                b.staged_lane[staged + i] = lane
+            staged += stop - start
+        else:
+            for position in window(column.indices, start, stop):
+                _add(g, b, plane, position, lane)
+    for i in range(staged):
+        _add(g, b, plane, b.staged_position[i], b.staged_lane[i])
 
 
 @step
@@ -83,9 +152,12 @@ def meets(g: Snapshot, b: Block, column: Column, plane: Span) -> Word:
     """The lanes in which the plane holds any of the row's nodes."""
     b.spare[0] = no_lanes(plane)
     if len(column.indices) > 0:
-        for lane in range(b.state[LOADED]):
-            for position in members(column, b.row[lane]):
-                set_lane(b.spare, 0, lane, lane_of(plane, g.rank[position], lane))
+        for first in range(0, b.state[LOADED], 64):
+            bits = 0
+            for lane in range(first, min(first + 64, b.state[LOADED])):
+                for position in members(column, b.row[lane]):
+                    bits |= limbs(plane, g.rank[position])[first >> 6] & (1 << (lane & 63))
+            limbs(b.spare, 0)[first >> 6] = bits
     return b.spare[0]
 
 
@@ -106,7 +178,7 @@ def write_verdicts(b: Block, sheet: Sheet, failed: Word, unfinished: Word) -> No
 def _tally(g: Snapshot, b: Block, sheet: Sheet, plane: Span, lanes: Word, writing: bool) -> int:
     """Count the members of each lane into its row's size, writing them to the pool if asked."""
     total = 0
-    for v in range(len(plane)):
+    for v in active(b):
         if any_lane(plane[v] & lanes) and g.position[v] < len(g.rank):
             b.spare[0] = plane[v] & lanes
             first_lane = 0

@@ -3,6 +3,8 @@
 from fastsep.kernels.lanes.block import (
     LOADED,
     Block,
+    activate_all,
+    active,
     erase,
     load,
     meets,
@@ -38,19 +40,17 @@ from fastsep.kernels.snapshot import Snapshot
 
 @step
 def _fill(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
-    erase(plane)
+    erase(b, plane)
     load(g, b, column, plane)
 
 
 @step
 def _start(g: Snapshot, b: Block, q: Questions, walls: Column) -> None:
     """Wall in `walls`, light X, and make the area the ancestors of those and of Y."""
-    _fill(g, b, walls, b.wall)
-    _fill(g, b, q.x, b.lit)
-    for v in range(len(b.area)):
-        b.area[v] = b.wall[v] | b.lit[v]
+    load(g, b, walls, b.wall)
+    load(g, b, q.x, b.lit)
     load(g, b, q.y, b.area)
-    close_upward(g, b.area)
+    close_upward(g, b)
 
 
 @step
@@ -66,7 +66,7 @@ def _breaks_cut(g: Snapshot, b: Block, q: Questions, chosen: Column) -> Word:
 @step
 def _walls_a_latent(g: Snapshot, b: Block) -> Word:
     lanes = no_lanes(b.wall)
-    for v in range(len(b.wall)):
+    for v in active(b):
         if g.latent[v]:
             lanes |= b.wall[v]
     return lanes
@@ -100,7 +100,7 @@ def adjustment(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
 @step
 def _keep_lit_walls(g: Snapshot, b: Block, q: Questions) -> None:
     """Shrink the walls to the flood's border and the included nodes."""
-    for v in range(len(b.wall)):
+    for v in active(b):
         b.wall[v] &= b.lit[v]
     load(g, b, q.include, b.wall)
 
@@ -113,7 +113,7 @@ def search(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     if q.task[CUT] != NO_CUT:
         failed = _breaks_cut(g, b, q, q.include)
     # Either way, `lit` now holds nodes that may not be chosen: X, or the forbidden ones.
-    for v in range(len(b.wall)):
+    for v in active(b):
         b.wall[v] = no_lanes(b.wall) if g.latent[v] else b.area[v] & ~b.lit[v]
     unload(g, b, q.y, b.wall)
     unload(g, b, q.exclude, b.wall)
@@ -137,7 +137,7 @@ def search(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
 @step
 def _misses_a_wall(b: Block) -> Word:
     lanes = no_lanes(b.wall)
-    for v in range(len(b.wall)):
+    for v in active(b):
         lanes |= b.wall[v] & ~b.lit[v]
     return lanes
 
@@ -145,6 +145,9 @@ def _misses_a_wall(b: Block) -> Word:
 @step
 def confirm(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """Whether Z is a minimal separator: then it is the whole border of both X and Y."""
+    # Z must be active, but must not widen the area.
+    load(g, b, q.z, b.lit)
+    unload(g, b, q.z, b.lit)
     _start(g, b, q, q.include)
     _fill(g, b, q.z, b.lit)
     failed = _misses_a_wall(b) | meets(g, b, q.exclude, b.lit)
@@ -171,15 +174,16 @@ def _write_closure(g: Snapshot, b: Block, sheet: Sheet, plane: Span, unfinished:
 @step
 def ancestors(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """X and its ancestors."""
-    _fill(g, b, q.x, b.area)
-    close_upward(g, b.area)
+    load(g, b, q.x, b.area)
+    close_upward(g, b)
     return _write_closure(g, b, sheet, b.area, no_lanes(b.area))
 
 
 @step
 def descendants(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """X and its descendants."""
-    _fill(g, b, q.x, b.lit)
+    load(g, b, q.x, b.lit)
+    activate_all(b)
     for v in range(len(b.lit)):
         b.lit[v] |= from_parents(g, b.lit, v)
     return _write_closure(g, b, sheet, b.lit, no_lanes(b.lit))
@@ -190,6 +194,7 @@ def connected(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """The nodes connected to X given Z. An open path that leaves the area only descends."""
     _start(g, b, q, q.z)
     unfinished = flood(g, b, q, q.y, ~no_lanes(b.lit))
+    activate_all(b)
     for v in range(len(b.lit)):
         b.lit[v] = (b.lit[v] | from_parents(g, b.lit, v)) & ~b.wall[v]
     unload(g, b, q.x, b.lit)

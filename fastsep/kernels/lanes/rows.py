@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import TypeAlias
 
-from fastsep.kernels.lanes.block import LOADED, Block
-from fastsep.kernels.questions import OPEN, Questions, Sheet
+from fastsep.kernels.lanes.block import LOADED, Block, release
+from fastsep.kernels.questions import CUT, NO_CUT, OPEN, Questions, Sheet
 from fastsep.kernels.runtime.jit import Kernel
 from fastsep.kernels.runtime.span import is_raised
 from fastsep.kernels.snapshot import Snapshot
@@ -29,7 +29,9 @@ def over_blocks(sweep: Sweep) -> Kernel[[Snapshot, Block, Questions, Sheet, int,
             if loaded == 0:
                 return stop
             b.state[LOADED] = loaded
-            if is_raised(q.stop) or not sweep(g, b, q, sheet):
+            written = sweep(g, b, q, sheet)
+            release(b, q.task[CUT] != NO_CUT)
+            if not written or is_raised(q.stop):
                 break
             start = row
         return start

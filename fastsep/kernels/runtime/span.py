@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeVar
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils, imputils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -141,7 +142,16 @@ def _iternext(context: Any, builder: Any, signature: Any, args: Any, result: Any
     result.set_valid(more)
     with builder.if_then(more):
         result.yield_(_load(context, builder, signature.args[0].span, iterator.span, index))
-        builder.store(cgutils.increment_index(builder, index), iterator.next)
+        builder.store(_opaque(builder, cgutils.increment_index(builder, index)), iterator.next)
+
+
+def _opaque(builder: Any, value: Any) -> Any:
+    """The same value, where LLVM cannot see that it is.
+
+    A loop over a span mostly runs two or three times. If LLVM can count it, it unrolls and
+    vectorizes it, and the set-up then costs more than the loop. Long loops use `range`.
+    """
+    return builder.asm(ir.FunctionType(value.type, [value.type]), "", "=r,0", [value], False)
 
 
 def _window(typing: Any, span: Any, start: Any, stop: Any) -> Any:
@@ -160,6 +170,24 @@ def _window(typing: Any, span: Any, start: Any, stop: Any) -> Any:
 @primitive(_window)
 def window(span: Span, start: int, stop: int) -> Span:  # type: ignore[empty-body]
     """`span[start:stop]`."""
+
+
+def _copy_eight(typing: Any, source: Any, start: Any, into: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def eight(span: Any, index: Any) -> Any:
+            address_of(context, builder, span, builder.add(index, index.type(7)))  # for its check
+            vector = ir.VectorType(context.get_value_type(source.element), 8)
+            return builder.bitcast(address_of(context, builder, span, index), vector.as_pointer())
+
+        builder.store(builder.load(eight(*args[:2]), align=1), eight(*args[2:]), align=1)
+        return context.get_dummy_value()
+
+    return types.none(source, types.int64, source, types.int64), emit
+
+
+@primitive(_copy_eight)
+def copy_eight(source: Span, start: int, into: Span, at: int) -> None:
+    """`into[at : at + 8] = source[start : start + 8]`, as one load and one store."""
 
 
 def _is_raised(typing: Any, flag: Any) -> Any:
