@@ -47,7 +47,7 @@ class Batch:
         if self.compiled.plan.slice_rows:
             return threads
         lanes, rows = self.compiled.lanes, self.request.rows
-        visits = rows * (4 + self.method.weight * self.compiled.size / lanes)
+        visits = rows * (4 + self.compiled.block_cost(self.method) / lanes)
         return max(1, min(threads, rows // 64, int(visits / _WORTH_A_THREAD)))
 
     def _slices(self) -> list[range]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fastsep.engine import memory
-from fastsep.engine.plan import Plan
+from fastsep.engine.plan import Method, Plan
 from fastsep.engine.threads import cores
 from fastsep.graph import Structure
 from fastsep.kernels.local.scratch import Scratch
@@ -15,10 +15,16 @@ class Compiled:
 
     def __init__(self, graph: Structure, plan: Plan) -> None:
         self.graph, self.plan = graph, plan
-        self.snapshot = memory.snapshot_of(graph)
+        self.snapshot, self._reach = memory.snapshot_of(graph)
         self.size = len(self.snapshot.position) + len(self.snapshot.parent)
         self.lanes = memory.lanes_for(self.snapshot, plan)
         self._idle: list[Scratch] = []
+
+    def block_cost(self, method: Method) -> float:
+        """What one block of lanes costs, in the visits of a local search."""
+        # Even a block that makes few nodes active looks at each node once.
+        visited = self.size if method.descends else self._reach + len(self.snapshot.position) / 32
+        return method.weight * visited + 1
 
     @contextmanager
     def scratch(self) -> Iterator[Scratch]:

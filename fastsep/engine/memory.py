@@ -20,6 +20,7 @@ from fastsep.sets import NodeSets
 # The most that one thread's planes may take at 512 lanes: enough for 1.6 million nodes.
 LANE_BUDGET = 512 << 20
 _ALIGNMENT = 64
+_NODES_A_BLOCK = 1024
 _ONE_A_ROW, _SHARED = np.zeros(0, np.int64), np.zeros(1, np.int64)
 _EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
 # Planes do not depend on the graph, so all graphs share a few buffers.
@@ -31,8 +32,11 @@ def int32s(size: int) -> Int32s:
     return np.zeros(size, np.int32)
 
 
-def snapshot_of(graph: Structure) -> Snapshot:
-    """Compile a graph, giving each bidirected edge a hidden parent of its two ends."""
+def snapshot_of(graph: Structure) -> tuple[Snapshot, int]:
+    """Compile a graph, giving each bidirected edge a hidden parent of its two ends.
+
+    Also gives how many of its nodes and edges a block of queries typically makes active.
+    """
     named = len(graph.names)
     (source, target), (left, right) = graph.edges["->"], graph.edges["<->"]
     nodes = named + len(left)
@@ -60,8 +64,7 @@ def snapshot_of(graph: Structure) -> Snapshot:
         child=int32s(len(source)),
         forest=int32s(snapshot.FOREST_FIELDS * nodes),
     )
-    snapshot.build(draft, g)
-    return g
+    return g, snapshot.build(draft, g, _NODES_A_BLOCK)
 
 
 def new_scratch(g: Snapshot) -> scratch.Scratch:
@@ -106,6 +109,7 @@ def borrow_block(g: Snapshot, plan: Plan) -> Iterator[block.Block]:
         row=np.empty(lanes, np.int64),
         state=np.array([0, plan.max_sweeps, 0], np.int64),
         is_active=np.zeros(nodes, np.uint8),
+        news=np.zeros(nodes, np.uint8),
         active=np.empty(nodes, np.int32),
         staged_position=np.empty(lanes * block.SHORT_ROW, np.int32),
         staged_lane=np.empty(lanes * block.SHORT_ROW, np.int32),

@@ -29,21 +29,22 @@ class Method:
 
     local: Search
     lanes: Sweep | None
-    # What a block of lanes costs, in local visits for each node and edge of the graph.
+    # What a block of lanes costs, in local visits for each node and edge that it sweeps.
     weight: float
     goal: int = 0
     cut: int = questions.NO_CUT
+    descends: bool = False  # it sweeps the whole graph, not only ancestors
 
 
-SEPARATION = Method(tests.separation, lanes.separation, 0.8)
-SEPARATOR = Method(searches.minimal, lanes.search, 2.0, questions.MINIMAL)
-BLANKET = Method(closures.local_markov, None, 512.0, questions.BLANKET)
-SHIELDED = Method(closures.local_markov, None, 512.0, questions.SHIELDED)
+SEPARATION = Method(tests.separation, lanes.separation, 1.0)
+SEPARATOR = Method(searches.minimal, lanes.search, 3.0, questions.MINIMAL)
+BLANKET = Method(closures.local_markov, None, 512.0, questions.BLANKET, descends=True)
+SHIELDED = Method(closures.local_markov, None, 512.0, questions.SHIELDED, descends=True)
 
 _WITHOUT_OPTIONS = {
     catalog.ANCESTORS: Method(closures.ancestors, lanes.ancestors, 0.5),
-    catalog.DESCENDANTS: Method(closures.descendants, lanes.descendants, 0.5),
-    catalog.CONNECTED: Method(closures.connected, lanes.connected, 1.5),
+    catalog.DESCENDANTS: Method(closures.descendants, lanes.descendants, 0.5, descends=True),
+    catalog.CONNECTED: Method(closures.connected, lanes.connected, 1.5, descends=True),
     catalog.IS_SEPARATED: SEPARATION,
     catalog.FIND_SEPARATOR: SEPARATOR,
     catalog.MINIMAL_SEPARATORS: SEPARATOR,
@@ -63,5 +64,5 @@ def method_of(query: catalog.Query, options: Mapping[str, str]) -> Method:
     if query is catalog.IS_ADJUSTMENT_SET:
         return Method(tests.adjustment, lanes.adjustment, 1.5, 0, cut)
     if options.get("method") == "canonical":
-        return Method(searches.canonical, lanes.search, 2.0, questions.CANONICAL, cut)
-    return Method(searches.minimal, lanes.search, 2.5, questions.MINIMAL, cut)
+        return Method(searches.canonical, lanes.search, 3.0, questions.CANONICAL, cut)
+    return Method(searches.minimal, lanes.search, 3.5, questions.MINIMAL, cut)

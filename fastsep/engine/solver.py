@@ -20,11 +20,11 @@ from fastsep.kernels.local.rows import VISITS_A_CALL, over_rows
 from fastsep.kernels.questions import OPEN, USED, WANTED, WORK, Questions, Sheet
 
 UNLIMITED = 1 << 62
-# In visits: what starting and clearing up a local search costs, and what setting up planes costs.
+# In visits: what starting and clearing up a local search costs, and what a call for lanes costs.
 _ROW_COST = 12
-_PLANES_COST = 4000
+_CALL_COST = 5000
 # Rows tried before judging whether local searches pay, and how the budget shrinks if they do not.
-_PILOT_ROWS = 64
+_PILOT_ROWS = 32
 _THRIFT = 8
 
 
@@ -43,6 +43,7 @@ class Solver:
     ) -> None:
         self.compiled, self.method, self.q, self.control = compiled, method, q, control
         self.sheet, self.rows, self._on_growth = sheet, rows, on_growth
+        self._block_cost = compiled.block_cost(method)
 
     @property
     def members(self) -> int:
@@ -60,31 +61,34 @@ class Solver:
             self._search(self.rows, UNLIMITED)
 
     def _mix(self, sweep: Sweep) -> None:
-        lanes, block_cost = self.compiled.lanes, self.method.weight * self.compiled.size
+        lanes, tried = self.compiled.lanes, 0.0
         if len(self.rows) >= lanes:
-            self._try_searching(block_cost / lanes)
-            self._sweep(sweep, self._unsettled(self.rows) // lanes)
-        # The last block is not full, so the fewer its rows, the more each of them costs.
-        tried = block_cost / lanes if len(self.rows) >= lanes else 0
-        # One row is left to the local search, which is linear and so no dearer than a block.
+            self._try_searching(tried := self._block_cost / lanes)
+            blocks, rest = divmod(self._unsettled(self.rows), lanes)
+            self._sweep(sweep, blocks + (rest > 0 and self._block_cost < _CALL_COST))
+        # The last block is not full, so the fewer its rows, the more each of them costs. One row
+        # is left to the local search, which is linear and so no dearer than a block.
         while (left := int(np.count_nonzero(self._verdicts(self.rows) == OPEN))) > 1:
-            price = (block_cost + _PLANES_COST) / left
-            if price < 2 * tried or price < _ROW_COST:
+            price = (self._block_cost + _CALL_COST) / left
+            if price < 2 * max(tried, _ROW_COST):
                 self._sweep(sweep, 1)
             else:
                 self._try_searching(tried := price)
 
     def _try_searching(self, price: float) -> None:
-        """Search locally within a budget, which is cut if the first rows show that it is wasted."""
-        budget = int(price) - _ROW_COST
-        if budget <= 0:
-            return
-        pilot, rest = self.rows[:_PILOT_ROWS], self.rows[_PILOT_ROWS:]
-        tried, work = self._unsettled(pilot), self.sheet.tally[WORK]
-        self._search(pilot, budget)
-        spent = self.sheet.tally[WORK] - work + tried * _ROW_COST
-        saved = (tried - self._unsettled(pilot)) * price
-        self._search(rest, budget if spent <= saved else budget // _THRIFT)
+        """Search locally, with the larger of two budgets that pays on a few rows, if one does."""
+        rows = self.rows
+        for budget in (int(price) - _ROW_COST, (int(price) - _ROW_COST) // _THRIFT):
+            if budget <= 0 or not rows:
+                return
+            end = self._end_of(rows, _PILOT_ROWS)
+            pilot, rows = range(rows.start, end), range(end, rows.stop)
+            tried, work = self._unsettled(pilot), self.sheet.tally[WORK]
+            self._search(pilot, budget)
+            spent = self.sheet.tally[WORK] - work + tried * _ROW_COST
+            if spent <= (tried - self._unsettled(pilot)) * price:
+                self._search(rows, budget)
+                return
 
     def _verdicts(self, rows: range) -> Bytes:
         return self.sheet.verdict[rows.start : rows.stop]
@@ -104,20 +108,19 @@ class Solver:
             return
         run, g = over_blocks(sweep), self.compiled.snapshot
         # Fix the end now, since a call that stops for room does not say how many blocks it did.
-        row, stop = self.rows.start, self._end_of(blocks * self.compiled.lanes)
-        at_once = max(1, int(VISITS_A_CALL / (self.method.weight * self.compiled.size + 1000)))
+        row, stop = self.rows.start, self._end_of(self.rows, blocks * self.compiled.lanes)
+        at_once = max(1, int(VISITS_A_CALL / (self._block_cost + 1000)))
         with memory.borrow_block(g, self.compiled.plan) as block:
             while row < stop:
                 row = run(g, block, self.q, self.sheet, row, stop, at_once)
                 self._attend()
 
-    def _end_of(self, count: int) -> int:
-        """The row before which there are `count` open rows, or all that there are."""
-        is_open = self._verdicts(self.rows) == OPEN
-        if is_open.all():
-            return self.rows[:count].stop
-        rows = np.flatnonzero(is_open)
-        return self.rows.start + int(rows[count]) if count < len(rows) else self.rows.stop
+    def _end_of(self, rows: range, count: int) -> int:
+        """The row of a range before which there are `count` open rows, or all that there are."""
+        if count >= len(rows) or (self._verdicts(rows[:count]) == OPEN).all():
+            return rows[:count].stop
+        is_open = np.flatnonzero(self._verdicts(rows) == OPEN)
+        return rows.start + int(is_open[count]) if count < len(is_open) else rows.stop
 
     def _attend(self) -> None:
         """Between kernel calls: stop if cancelled, and grow the pool if the kernel asked."""

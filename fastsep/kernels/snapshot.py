@@ -159,9 +159,26 @@ def _plant_forest(d: Draft, g: Snapshot) -> None:
         tree_entry(g, v)[ENTER], tree_entry(g, v)[LEAVE] = enter, enter + 1
 
 
+@step
+def _sample_reach(d: Draft, g: Snapshot, seeds: int) -> int:
+    """How many nodes and edges the ancestors of some evenly spread nodes have in all."""
+    reached, total = d.count, 0
+    for v in range(len(reached)):
+        reached[v] = 0
+    for i in range(seeds if len(reached) else 0):
+        reached[len(reached) - 1 - i * len(reached) // seeds] = 1
+    for v in range(len(reached) - 1, -1, -1):
+        if reached[v]:
+            total += 1 + len(parents(g, v))
+            for u in parents(g, v):
+                reached[u] = 1
+    return total
+
+
 @kernel
-def build(d: Draft, g: Snapshot) -> None:
-    """Fill `g` from the edges of an acyclic graph."""
+def build(d: Draft, g: Snapshot, seeds: int) -> int:
+    """Fill `g` from the edges of an acyclic graph. Returns what `seeds` nodes typically reach."""
     _assign_ranks(d, g, _queue_by_depth(d))
     _link(d, g)
     _plant_forest(d, g)
+    return _sample_reach(d, g, seeds)

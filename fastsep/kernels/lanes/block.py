@@ -31,6 +31,7 @@ class Block(Bundle):
     row: I64  # the row in each lane
     state: I64
     is_active: U8
+    news: U8
     active: I32  # in descending order
     staged_position: I32  # SHORT_ROW for each lane
     staged_lane: I32

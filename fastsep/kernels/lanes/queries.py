@@ -12,10 +12,10 @@ from fastsep.kernels.lanes.block import (
     write_sets,
     write_verdicts,
 )
+from fastsep.kernels.lanes.floods import flood, trickle
 from fastsep.kernels.lanes.sweeps import (
     apply_cut,
     close_upward,
-    flood,
     from_parents,
     light_past_cut,
 )
@@ -119,12 +119,13 @@ def search(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     unload(g, b, q.exclude, b.wall)
     if q.task[CUT] != NO_CUT:
         light_past_cut(g, b)
-    unfinished = flood(g, b, q, q.y, ~failed)
+    unfinished = trickle(g, b, q, q.y, ~failed)
     failed |= meets(g, b, q.y, b.lit)
     if q.task[GOAL] != CANONICAL:
         _keep_lit_walls(g, b, q)
         _fill(g, b, q.y, b.lit)
-        unfinished |= flood(g, b, q, q.z, ~(failed | unfinished))
+        # X is fenced in, so this flood has no goal to reach; a search's Z is empty.
+        unfinished |= trickle(g, b, q, q.z, ~(failed | unfinished))
         _keep_lit_walls(g, b, q)
     if q.task[CUT] != NO_CUT:
         unload(g, b, q.x, b.wall)

@@ -1,14 +1,11 @@
-"""The passes over the graph. Each visits every family once, for all lanes at a time."""
+"""The single passes over the graph. Each visits a family once, for all lanes at a time."""
 
-from fastsep.kernels.lanes.block import ACTIVE, MAX_SWEEPS, Block, active, erase, load, meets
-from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL, Column, Questions
+from fastsep.kernels.lanes.block import ACTIVE, Block, active, erase, load
+from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL, Questions
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span, is_raised
-from fastsep.kernels.runtime.word import Word, any_lane, no_lanes
+from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.runtime.word import Word, no_lanes
 from fastsep.kernels.snapshot import Snapshot, parents
-
-# Seeing which lanes have reached their goal costs about as much as a sweep of this many nodes.
-_WORTH_LOOKING = 2000
 
 
 @step
@@ -33,41 +30,6 @@ def close_upward(g: Snapshot, b: Block) -> None:
                 b.area[u] |= lanes
                 b.is_active[u] = 1
     b.state[ACTIVE] = count
-
-
-@step
-def _spread(g: Snapshot, b: Block, v: int, live: Word) -> Word:
-    """Light all of v's family where a flood is in one member. Returns the lanes that changed."""
-    inside, all_lit = b.lit[v] & ~b.wall[v], b.lit[v]
-    for u in parents(g, v):
-        inside |= b.lit[u] & ~b.wall[u]
-        all_lit &= b.lit[u]
-    news = inside & b.area[v] & live & ~all_lit
-    if any_lane(news):
-        b.lit[v] |= news
-        for u in parents(g, v):
-            b.lit[u] |= news
-    return news
-
-
-@step
-def flood(g: Snapshot, b: Block, q: Questions, goal: Column, live: Word) -> Word:
-    """Spread `lit` through the area, up and down in turn. Returns the lanes that are unfinished.
-
-    A lane is finished when a sweep changes nothing, or when it has reached the goal. A zigzag
-    of k colliders takes k sweeps, so there is a limit, past which a linear search takes over.
-    """
-    last = b.state[ACTIVE] - 1
-    for sweep in range(b.state[MAX_SWEEPS]):
-        if not any_lane(live) or is_raised(q.stop):
-            break
-        changed = no_lanes(b.lit)
-        for i in range(last + 1):
-            changed |= _spread(g, b, b.active[last - i if sweep & 1 else i], live)
-        live = changed
-        if last > _WORTH_LOOKING:
-            live &= ~meets(g, b, goal, b.lit)
-    return live
 
 
 @step
