@@ -107,9 +107,10 @@ def borrow_block(g: Snapshot, plan: Plan) -> Iterator[block.Block]:
     words = buffer[skip : skip + size].view(np.int64).reshape(len(block.PLANES), stride, -1)
     yield (block.Block if lanes == 512 else block.NarrowBlock)(
         row=np.empty(lanes, np.int64),
-        state=np.array([0, plan.max_sweeps, 0], np.int64),
+        state=np.array([0, plan.max_sweeps, 0, 0], np.int64),
         is_active=np.zeros(nodes, np.uint8),
-        news=np.zeros(nodes, np.uint8),
+        edge=np.empty(len(g.parent), np.int64),
+        pending=np.empty(len(g.parent), np.int64),
         active=np.empty(nodes, np.int32),
         staged_position=np.empty(lanes * block.SHORT_ROW, np.int32),
         staged_lane=np.empty(lanes * block.SHORT_ROW, np.int32),

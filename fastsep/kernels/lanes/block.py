@@ -15,7 +15,8 @@ PLANES = ("area", "wall", "lit", "treated", "proper")
 LOADED = 0  # lanes in use
 MAX_SWEEPS = 1  # after this many sweeps, a flood gives up on the lanes that still change
 ACTIVE = 2  # nodes in `active`
-STATE_FIELDS = 3
+EDGES = 3  # edges in `edge`
+STATE_FIELDS = 4
 
 # Rows up to this long are loaded without a branch on their length.
 SHORT_ROW = 8
@@ -31,13 +32,14 @@ class Block(Bundle):
     row: I64  # the row in each lane
     state: I64
     is_active: U8
-    news: U8
     active: I32  # in descending order
+    edge: I64  # into the active nodes: the parent in the high half, the child in the low
+    pending: I64  # those edges that a flood is not done with
     staged_position: I32  # SHORT_ROW for each lane
     staged_lane: I32
     area: Annotated[Span, WordType(512)]
     wall: Annotated[Span, WordType(512)]
-    lit: Annotated[Span, WordType(512)]  # what a flood has touched, walls too
+    lit: Annotated[Span, WordType(512)]  # what a flood has reached
     treated: Annotated[Span, WordType(512)]
     proper: Annotated[Span, WordType(512)]
     spare: Annotated[Span, WordType(512)]  # one word, through which its lanes are reached
@@ -70,14 +72,6 @@ def lane_of(plane: Span, v: int, lane: int) -> int:
 def active(b: Block) -> Span:
     """The active nodes, from the last to the first."""
     return window(b.active, 0, b.state[ACTIVE])
-
-
-@step
-def activate_all(b: Block) -> None:
-    """Make every node active."""
-    for v in range(len(b.active)):
-        b.active[v] = len(b.active) - 1 - v
-    b.state[ACTIVE] = len(b.active)
 
 
 @step

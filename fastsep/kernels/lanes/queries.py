@@ -3,7 +3,6 @@
 from fastsep.kernels.lanes.block import (
     LOADED,
     Block,
-    activate_all,
     active,
     erase,
     load,
@@ -12,12 +11,13 @@ from fastsep.kernels.lanes.block import (
     write_sets,
     write_verdicts,
 )
-from fastsep.kernels.lanes.floods import flood, trickle
 from fastsep.kernels.lanes.sweeps import (
     apply_cut,
     close_upward,
-    from_parents,
+    descend,
+    flood,
     light_past_cut,
+    touch_walls,
 )
 from fastsep.kernels.questions import (
     BACK_DOOR,
@@ -86,7 +86,7 @@ def adjustment(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """Whether Z is observed, is not forbidden, and separates X from Y after the cut."""
     _start(g, b, q, q.z)
     failed = _walls_a_latent(g, b) | _breaks_cut(g, b, q, q.z)
-    light_past_cut(g, b)
+    light_past_cut(b)
     unfinished = flood(g, b, q, q.y, ~failed)
     write_verdicts(b, sheet, failed | meets(g, b, q.y, b.lit), unfinished)
     if q.task[CUT] == BACK_DOOR:
@@ -100,6 +100,7 @@ def adjustment(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
 @step
 def _keep_lit_walls(g: Snapshot, b: Block, q: Questions) -> None:
     """Shrink the walls to the flood's border and the included nodes."""
+    touch_walls(b)
     for v in active(b):
         b.wall[v] &= b.lit[v]
     load(g, b, q.include, b.wall)
@@ -118,14 +119,14 @@ def search(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     unload(g, b, q.y, b.wall)
     unload(g, b, q.exclude, b.wall)
     if q.task[CUT] != NO_CUT:
-        light_past_cut(g, b)
-    unfinished = trickle(g, b, q, q.y, ~failed)
+        light_past_cut(b)
+    unfinished = flood(g, b, q, q.y, ~failed)
     failed |= meets(g, b, q.y, b.lit)
     if q.task[GOAL] != CANONICAL:
         _keep_lit_walls(g, b, q)
         _fill(g, b, q.y, b.lit)
         # X is fenced in, so this flood has no goal to reach; a search's Z is empty.
-        unfinished |= trickle(g, b, q, q.z, ~(failed | unfinished))
+        unfinished |= flood(g, b, q, q.z, ~(failed | unfinished))
         _keep_lit_walls(g, b, q)
     if q.task[CUT] != NO_CUT:
         unload(g, b, q.x, b.wall)
@@ -157,9 +158,11 @@ def confirm(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     unfinished = no_lanes(b.lit)
     for side, goal in ((q.x, q.y), (q.y, q.x)):
         _fill(g, b, side, b.lit)
-        load(g, b, q.include, b.lit)
         unfinished |= flood(g, b, q, goal, ~(failed | unfinished))
-        failed |= meets(g, b, goal, b.lit) | (_misses_a_wall(b) & ~unfinished)
+        failed |= meets(g, b, goal, b.lit)
+        touch_walls(b)
+        load(g, b, q.include, b.lit)
+        failed |= _misses_a_wall(b) & ~unfinished
     write_verdicts(b, sheet, failed, unfinished)
     return True
 
@@ -184,9 +187,7 @@ def ancestors(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
 def descendants(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """X and its descendants."""
     load(g, b, q.x, b.lit)
-    activate_all(b)
-    for v in range(len(b.lit)):
-        b.lit[v] |= from_parents(g, b.lit, v)
+    descend(g, b)
     return _write_closure(g, b, sheet, b.lit, no_lanes(b.lit))
 
 
@@ -195,8 +196,6 @@ def connected(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """The nodes connected to X given Z. An open path that leaves the area only descends."""
     _start(g, b, q, q.z)
     unfinished = flood(g, b, q, q.y, ~no_lanes(b.lit))
-    activate_all(b)
-    for v in range(len(b.lit)):
-        b.lit[v] = (b.lit[v] | from_parents(g, b.lit, v)) & ~b.wall[v]
+    descend(g, b)
     unload(g, b, q.x, b.lit)
     return _write_closure(g, b, sheet, b.lit, unfinished)
