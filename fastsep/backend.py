@@ -40,6 +40,10 @@ class Backend(ABC):
     def transform(self, request: Request) -> Graph:
         """Answer a query whose answer is a graph."""
 
+    def check(self, request: Request) -> None:
+        """Raise the error of a batch's first bad row, if it has one."""
+        self.answer(request)
+
     def request(self, query: Query, nodes: Sequence[Nodes], options: Mapping[str, str]) -> Request:
         """The request of one question, from a node argument for each of the query's columns."""
         columns = (NodeSets.from_rows([self.names.positions(each)]) for each in nodes)

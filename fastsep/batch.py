@@ -11,8 +11,10 @@ Sets in answers are positions in `g.nodes`, in ascending order. `threads=None` u
 any row is bad, the error names the first such row and nothing is answered.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, TypeAlias, cast
+
+import numpy as np
 
 from fastsep import catalog
 from fastsep.arrays import Bools
@@ -200,26 +202,42 @@ def _answer(
 def _request(
     backend: Backend, query: catalog.Query, given: Mapping[str, Column], options: Mapping[str, str]
 ) -> Request:
-    shared, by_row, errors = {}, {}, []
+    shared: dict[str, NodeSets] = {}
+    by_row: dict[str, Any] = {}
     for name, value in given.items():
-        if isinstance(value, NodeSets):
-            by_row[name] = value
-        elif isinstance(value, str | set | frozenset) or not isinstance(value, Iterable):
+        if isinstance(value, np.ndarray) and not value.ndim:
+            value = value.item()
+        if isinstance(value, str | set | frozenset) or not isinstance(value, Iterable):
             shared[name] = NodeSets.from_rows([backend.names.positions(value)])
-        else:
-            try:
-                by_row[name] = column_of(backend.names, value)
-            except InvalidQuery as error:
-                errors.append(error)
-    if errors:
-        raise min(errors, key=lambda error: error.row or 0)
-    # `()` is the default of these arguments in single queries, and means the same here.
-    by_row = {name: sets for name, sets in by_row.items() if len(sets) or name in ("x", "y")}
-    lengths = {name: len(sets) for name, sets in by_row.items()}
+        # `()` is the default of optional arguments in single queries, and means the same here.
+        elif not (isinstance(value, tuple) and not value and name not in ("x", "y")):
+            by_row[name] = value if isinstance(value, NodeSets | np.ndarray) else list(value)
+    rows = _common_length(by_row)
+    fault = None
+    for name, value in by_row.items():
+        try:
+            by_row[name] = _sets(backend, value if fault is None else value[:rows])
+        except InvalidQuery as error:
+            fault, rows = error, error.row or 0
+            by_row[name] = _sets(backend, value[:rows])
+    if fault is None:
+        return Request.of(query, rows, {**shared, **by_row}, options)
+    # An earlier row than the one with the unknown name may be bad in another way.
+    earlier = {name: sets[:rows] for name, sets in by_row.items()}
+    backend.check(Request.of(query, rows, {**shared, **earlier}, options))
+    raise fault
+
+
+def _sets(backend: Backend, value: Iterable[object]) -> NodeSets:
+    return value if isinstance(value, NodeSets) else column_of(backend.names, value)
+
+
+def _common_length(columns: Mapping[str, Sized]) -> int:
+    lengths = {name: len(column) for name, column in columns.items()}
     if len(set(lengths.values())) > 1:
         counts = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
         raise InvalidQuery(
             f"the columns differ in their number of rows: {counts}. "
             "To use the same nodes in every row, pass them as a set"
         )
-    return Request.of(query, max(lengths.values(), default=1), {**shared, **by_row}, options)
+    return max(lengths.values(), default=1)

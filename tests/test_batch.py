@@ -108,6 +108,11 @@ def test_columns_of_different_lengths(given):
         fs.batch.is_separated(CHAIN, ["a1", "a1"], "d1", given)
 
 
+def test_node_sets_without_rows_are_not_a_column_of_empty_sets():
+    with pytest.raises(fs.InvalidQuery, match="x has 2, given has 0"):
+        fs.batch.is_separated(CHAIN, ["a1", "a1"], "d1", fs.NodeSets([]))
+
+
 @pytest.mark.parametrize("threads", [0, -1, 1.5, "2"])
 def test_bad_threads(threads):
     with pytest.raises(fs.InvalidQuery, match="threads"):
@@ -143,6 +148,11 @@ def test_the_first_bad_row_is_named(function, column, value):
 def test_the_first_unknown_name_is_found_across_columns():
     with pytest.raises(fs.InvalidQuery, match="row 1: unknown node 'D1'; did you mean 'd1'"):
         fs.batch.is_separated(CHAIN, ["a1", "a1", "nope"], ["d1", "D1", "d1"])
+
+
+def test_an_overlap_before_an_unknown_name_is_the_first_bad_row():
+    with pytest.raises(fs.InvalidQuery, match=r"^row 1: "):
+        fs.batch.is_separated(CHAIN, ["a1", "d1", "nope"], "d1")
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,10 @@ class Engine(Backend):
         """See `Backend.answer`."""
         return self._batch(request, threads, control).answer()
 
+    def check(self, request: Request) -> None:
+        """See `Backend.check`."""
+        self._batch(request, None, None).check()
+
     def stream(
         self, request: Request, threads: int | None = None, control: Control | None = None
     ) -> Chunks:

@@ -6,7 +6,7 @@ wrong is left to the batch path, which knows the error messages.
 """
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.plan import SEPARATION, Method
 from fastsep.engine.solver import UNLIMITED
+from fastsep.errors import InvalidQuery
 from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.local.single import Slip, separate_pair
@@ -68,8 +69,10 @@ def separation_test(
     compiled: Compiled, desks: list[Desk], otherwise: Callable[[Any, Any, Any], bool]
 ) -> Callable[[Any, Any, Any], bool]:
     """`is_separated` for one x and one y, as a closure: its variables are the quickest to read."""
-    nodes: Sequence[Any] = compiled.graph.names.nodes
-    numbered, position = isinstance(nodes, range), compiled.graph.names.index
+    names = compiled.graph.names
+    numbered = isinstance(names.nodes, range)
+    # True and 1.0 are no names, but a bare look-up would take them for the name 1.
+    position = names.index if numbered or int not in map(type, names.nodes) else names.position
     run = separate_pair.entry(Slip)
 
     def is_separated(x: Any, y: Any, given: Any) -> bool:
@@ -82,13 +85,17 @@ def separation_test(
         try:
             size = len(given)
             if numbered:
-                _PACKERS[size](desk.buffer, 0, size, x, y, *given)
+                nodes = (x, y, *given)
+                for node in nodes:
+                    if type(node) is bool:
+                        raise TypeError
+                _PACKERS[size](desk.buffer, 0, size, *nodes)
             else:
                 _PACKERS[size](
                     desk.buffer, 0, size, position(x), position(y), *map(position, given)
                 )
             verdict = run(desk.slip)
-        except (LookupError, TypeError, struct.error):
+        except (InvalidQuery, LookupError, TypeError, struct.error):
             verdict = OPEN
         desks.append(desk)
         return otherwise(x, y, given) if verdict == OPEN else verdict == YES

@@ -38,7 +38,7 @@ def test_integers_are_names_not_positions():
     assert fs.is_separated(g, 2, -1, given=0)
 
 
-@pytest.mark.parametrize("name", [-1, 3, 2**32, 2**70, "1", None, b"\x01"], ids=repr)
+@pytest.mark.parametrize("name", [-1, 3, 2**32, 2**70, 1.0, True, "1", None, b"\x01"], ids=repr)
 @pytest.mark.parametrize("g", [fs.Graph.from_arrays(3, [0], [1]), fs.Graph([(0, 1)], [2])])
 def test_values_that_only_look_like_a_node(g, name):
     for arguments in ((name, 2), (0, name), (0, 2, [name])):

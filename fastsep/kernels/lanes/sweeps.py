@@ -79,7 +79,7 @@ def flood(g: Snapshot, b: Block, q: Questions, goal: Column, live: Word) -> Word
     A lane is finished when a sweep changes nothing, or when it has reached the goal. A zigzag
     of k colliders takes k sweeps, so the work has a limit, past which a linear search takes over.
     """
-    todo, into, direction = edges(b), b.pending, 1
+    todo, into, direction = edges(b), window(b.pending, 0, b.state[EDGES]), 1
     work = b.state[MAX_SWEEPS] * (len(todo) + 1)
     while any_lane(live) and work > 0 and not is_raised(q.stop):
         work -= len(todo) + 1
