@@ -1,0 +1,1 @@
+"""Benchmarks of fastsep beside other tools. Run `python -m benchmarks --help`."""

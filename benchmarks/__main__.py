@@ -1,0 +1,94 @@
+"""Time fastsep beside other tools. No time is reported for answers that were not cross-checked."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.live import Live
+
+import fastsep as fs
+from benchmarks import bases, floor, networks, report, resources, throughput, worst
+from benchmarks.peers import PEERS
+from benchmarks.run import Disagreement, Record, Run
+
+PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
+    "separation": (throughput.separation, "µs a separation query"),
+    "separator": (throughput.separator, "µs a minimal separator"),
+    "adjustment": (throughput.adjustment, "µs a minimal adjustment set"),
+    "pc": (throughput.pc_replay, "µs a query of a PC run"),
+    "bidirected": (throughput.bidirected, "µs a query, with a tenth of the edges bidirected"),
+    "floor": (floor.floor, "the time of 512 queries, in passes over the edges"),
+    "pairwise": (bases.pairwise, "ms for the pairwise basis"),
+    "missing_edge": (bases.missing_edge, "ms for the missing-edge basis"),
+    "build": (resources.build, "ms to load a graph from arrays"),
+    "worst": (worst.worst, "512 queries on hard shapes, at two sizes"),
+    "memory": (resources.memory, "load, then separation queries on two threads"),
+    "startup": (resources.startup, "seconds for `fastsep separated` on a small file"),
+}
+OWN_GRAPHS = ("worst", "memory", "startup")
+GRAPH_HELP = "A graph file, wide-N, deep-N, or a network in FASTSEP_CORPUS. May be repeated."
+
+
+def main(
+    parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS))] = None,
+    graph: Annotated[list[str] | None, typer.Option(help=GRAPH_HELP)] = None,
+    peer: Annotated[list[str] | None, typer.Option(help=f"Only: {', '.join(PEERS)}.")] = None,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    timeout: Annotated[float, typer.Option(min=0, help="Seconds a peer has for a graph.")] = 10,
+    tiny: Annotated[bool, typer.Option(help="Tiny inputs, only to show that all runs.")] = False,
+    out: Annotated[Path, typer.Option(help="Folder for the results.")] = Path("benchmark-results"),
+) -> None:
+    """Time fastsep beside other tools, and write tables, JSON and a plot."""
+    _check_arguments(parts or [], peer or [], graph or [])
+    peers = [name for name in PEERS if not peer or name in peer]
+    run = Run(graph or [], peers, seed, timeout, tiny)
+    results: dict[str, Any] = {"machine": report.machine(), "seed": seed, "parts": {}}
+    pages = ["; ".join(f"{key}: {value}" for key, value in results["machine"].items())]
+    out.mkdir(parents=True, exist_ok=True)
+    typer.echo(pages[0])
+    try:
+        for part in parts or [name for name in PARTS if not (graph and name in OWN_GRAPHS)]:
+            results["parts"][part] = records = _measure(part, run)
+            pages.append(f"## {part}: {PARTS[part][1]}\n\n{report.table(records)}")
+            typer.echo(f"\n{pages[-1]}")
+            (out / "results.json").write_text(json.dumps(results, indent=1), encoding="utf-8")
+            (out / "results.md").write_text("\n\n".join(pages) + "\n", encoding="utf-8")
+            if part == "separation":
+                report.plot(records, out / "scaling.png")
+    except Disagreement as error:
+        typer.echo(f"The answers differ. {error}", err=True)
+        raise typer.Exit(1) from None
+    finally:
+        for each in PEERS.values():
+            each.close()
+
+
+def _check_arguments(parts: list[str], peers: list[str], graphs: list[str]) -> None:
+    """Refuse a slip now, and not minutes into the run."""
+    for names, known in ((parts, PARTS), (peers, PEERS)):
+        for name in set(names).difference(known):
+            raise typer.BadParameter(f"{name!r} is none of {', '.join(known)}")
+    for name in graphs:
+        try:
+            if not networks.GENERATED.fullmatch(name):
+                networks.read(name)
+        except (networks.Unavailable, fs.FastsepError) as error:
+            raise typer.BadParameter(f"{name!r}: {error}") from None
+
+
+def _measure(part: str, run: Run) -> list[Record]:
+    records = []
+    # Without a timer of its own, the display takes no time from a measurement.
+    with Live(part, console=Console(stderr=True), auto_refresh=False, transient=True) as display:
+        display.refresh()
+        for record in PARTS[part][0](run):
+            records.append(record)
+            display.update(f"{part}: {len(records)} rows done", refresh=True)
+    return records
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,89 @@
+"""ciflypy, with the graph and the rule tables parsed beforehand."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import ciflypy
+
+from benchmarks.networks import Network
+from benchmarks.timing import Timing, one_by_one
+from benchmarks.workloads import Row
+
+
+class Searches:
+    def __init__(self, network: Network) -> None:
+        # ciflypy counts nodes by the edges, so one more edge takes in any isolated ones.
+        edges = {"-->": [*map(tuple, network.directed.tolist()), (network.n, network.n + 1)]}
+        if len(network.bidirected):
+            edges["<->"] = list(map(tuple, network.bidirected.tolist()))
+        also = ", <->" if len(network.bidirected) else ""
+        collider = f"-->{also} | <--{also}"
+
+        def table(sets: str, *rules: str) -> Any:
+            head = [f"EDGES --> <--{also}", f"SETS {sets}", "START <-- AT From", "OUTPUT ..."]
+            return ciflypy.Ruletable("\n".join([*head, *rules]), table_as_string=True)
+
+        self.open_walk = table(
+            "From, Given", f"{collider} | current in Given", "... | ... | current not in Given"
+        )
+        self.upward = table("From", "... | <-- | true")
+        self.downward = table("From, Area", "... | --> | next in Area")
+        # Within an ancestral area, a walk passes every collider and stops at any other wall.
+        passes = "next in Area and current not in Walls"
+        self.area_walk = table(
+            "From, Area, Walls", f"{collider} | next in Area", f"... | ... | {passes}"
+        )
+        # The same, without the edges from the exposure to the nodes on causal paths.
+        up, down = (
+            "(next not in X or current not in Causal)",
+            "(current not in X or next not in Causal)",
+        )
+        self.backdoor_walk = table(
+            "From, Area, Walls, X, Causal",
+            f"-->{also} | <-- | next in Area and {up}",
+            f"{collider} | next in Area",
+            f"... | <-- | {passes} and {up}",
+            f"... | --> | {passes} and {down}",
+            f"... | ... | {passes}",
+        )
+        self.graph = ciflypy.Graph(edges, self.open_walk)
+        self.latent = set(network.latent.tolist())
+
+    def separation(self, x: int, y: int, given: list[int]) -> bool:
+        return y not in ciflypy.reach(self.graph, {"From": x, "Given": given}, self.open_walk)
+
+    def separator(self, x: int, y: int, include: list[int]) -> set[int] | None:
+        area = self._reach(self.upward, From=[x, y, *include])
+        return self._closest(x, y, include, set(area), self.area_walk, Area=area)
+
+    def adjustment(self, x: int, y: int, include: list[int]) -> set[int] | None:
+        area = self._reach(self.upward, From=[x, y, *include])
+        # Without nodes to include, every descendant of x in the area is on a causal path.
+        above_y = self._reach(self.upward, From=y) if include else area
+        causal = self._reach(self.downward, From=x, Area=above_y)
+        causal.remove(x)
+        forbidden = self._reach(self.downward, From=causal, Area=area) if include else causal
+        allowed = set(area).difference(forbidden)
+        if not allowed.issuperset(include):
+            return None
+        sets = {"Area": area, "X": x, "Causal": causal}
+        return self._closest(x, y, include, allowed, self.backdoor_walk, **sets)
+
+    def _closest(
+        self, x: int, y: int, include: list[int], walls: set[int], table: Any, **sets: Any
+    ) -> set[int] | None:
+        walls = walls - self.latent - {x, y}
+        from_x = self._reach(table, From=x, Walls=list(walls), **sets)
+        if y in from_x:
+            return None
+        walls = walls.intersection(from_x).union(include)
+        from_y = self._reach(table, From=y, Walls=list(walls), **sets)
+        return walls.intersection(from_y).union(include)
+
+    def _reach(self, table: Any, **sets: Any) -> list[int]:
+        nodes: list[int] = ciflypy.reach(self.graph, sets, table)
+        return nodes
+
+
+def run(network: Network, task: str, rows: Sequence[Row], budget: float) -> Timing:
+    return one_by_one(getattr(Searches(network), task), rows, budget)

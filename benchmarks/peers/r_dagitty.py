@@ -1,0 +1,60 @@
+"""R's dagitty, through the `Rscript` on the path. The clock runs inside R."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from benchmarks.networks import Network, Unavailable
+from benchmarks.timing import TimedOut, Timing
+from benchmarks.workloads import Row
+
+SCRIPT = Path(__file__).with_suffix(".R")
+
+
+@cache
+def version() -> str | None:
+    if shutil.which("Rscript") is None:
+        return None
+    command = ["Rscript", "-e", 'cat(format(packageVersion("dagitty")))']
+    return subprocess.run(command, capture_output=True, text=True).stdout or None
+
+
+class Peer:
+    tasks = ("separation",)
+
+    def run(
+        self, network: Network, task: str, rows: Sequence[Row], budget: float, timeout: float
+    ) -> Timing:
+        reply = _ask(network, timeout, task=task, rows=rows[:1000], budget=budget)
+        return Timing(reply["seconds"] / len(reply["answers"]), reply["answers"])
+
+    def close(self) -> None:
+        """Each run's process has ended by itself."""
+
+
+def missing_edge_basis(network: Network, timeout: float) -> tuple[float, list[Row]]:
+    reply = _ask(network, timeout, task="missing_edge")
+    return reply["seconds"], [(x, y, z) for x, y, *z in reply["answers"]]
+
+
+def _ask(network: Network, timeout: float, **request: Any) -> Any:
+    if version() is None:
+        raise Unavailable("not installed")
+    lines = [f"v{v}" for v in range(network.n)]
+    lines += [f"v{v} [latent]" for v in network.latent.tolist()]
+    lines += [f"v{u} -> v{v}" for u, v in network.directed.tolist()]
+    lines += [f"v{u} <-> v{v}" for u, v in network.bidirected.tolist()]
+    text = json.dumps({"graph": "\n".join(["dag {", *lines, "}"]), **request})
+    try:
+        reply = subprocess.run(
+            ["Rscript", SCRIPT], input=text, capture_output=True, text=True, timeout=timeout
+        )
+    except subprocess.TimeoutExpired:
+        raise TimedOut from None
+    if reply.returncode:
+        raise Unavailable(f"failed: {' '.join(reply.stderr.split())[:60]}")
+    return json.loads(reply.stdout)

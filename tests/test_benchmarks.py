@@ -1,0 +1,86 @@
+"""The harness asks fair questions, and reports no unchecked time. No time is asserted."""
+
+import random
+import time
+
+import numpy as np
+import pytest
+
+from benchmarks import networks, ours, throughput, workloads
+from benchmarks.peers import PEERS, r_dagitty
+from benchmarks.run import Disagreement, Run
+from benchmarks.timing import Child, TimedOut
+from tests.kernels.shapes import small_model, small_rows
+from tests.reference import NONE
+
+DEFINITIONS = {
+    "separation": "is_separated",
+    "separator": "find_separator",
+    "adjustment": "find_adjustment_set",
+}
+
+
+@pytest.fixture(autouse=True)
+def close_peers():
+    yield
+    for peer in PEERS.values():
+        peer.close()
+
+
+def tiny_run(*peers):
+    return Run(graphs=[], peers=peers, seed=0, timeout=60, tiny=True)
+
+
+@pytest.mark.parametrize("name", PEERS)
+def test_each_runner_equals_brute_force(name):
+    peer, rng = PEERS[name], random.Random(0)
+    if name != "dagitty":
+        pytest.importorskip(peer.package, reason="needs the bench extra")
+    elif r_dagitty.version() is None:
+        pytest.skip("needs Rscript with dagitty")
+    for _ in range(1 if name == "dagitty" else 25):
+        model = small_model(rng, 7)
+        arrays = (np.array(a) for a in (model.directed, model.bidirected, [*model.latent]))
+        network = networks.Network("small", 7, *arrays)
+        asked = [(r.x, r.y, r.include) for r in small_rows(model, rng, 40, largest=1)]
+        asked = [row for row in asked if model.latent.isdisjoint(NONE.union(*row))]
+        rows = [(*x, *y, sorted(z)) for x, y, z in asked]
+        for task in peer.tasks:
+            expected = [getattr(model, DEFINITIONS[task])(*row) for row in asked]
+            assert peer.run(network, task, rows, 60, 120).answers == expected, f"{task}, {model}"
+
+
+@pytest.mark.parametrize("task", workloads.MIXES)
+def test_workloads_follow_the_seed_and_no_batch_repeats(task):
+    def draws(seed):
+        run = Run([], [], seed, 60, tiny=True)
+        _, batches = throughput.workload(run, networks.load("deep-300", seed), task)
+        return [[batch.row(i) for i in range(len(batch))] for batch in batches]
+
+    first = draws(0)
+    assert first == draws(0) != draws(1)
+    assert len({str(batch) for batch in first}) == len(first)
+
+
+def test_a_wrong_answer_stops_the_run(monkeypatch):
+    run = tiny_run("Bayes-ball")
+    assert all(record["fastsep"] > 0 for record in throughput.separation(run))
+    monkeypatch.setattr(ours, "answer_at", lambda answers, i: True)
+    monkeypatch.setattr(ours.fs, "is_separated", lambda *arguments: True)
+    with pytest.raises(Disagreement, match="Bayes-ball"):
+        list(throughput.separation(run))
+
+
+@pytest.mark.parametrize("part", [throughput.adjustment, throughput.bidirected])
+def test_no_time_without_a_peer_to_check_it(part):
+    assert [set(record) for record in part(tiny_run("pgmpy"))] == [{"graph", "note"}] * 2
+
+
+def test_a_call_past_its_time_out_is_ended():
+    child = Child()
+    try:
+        with pytest.raises(TimedOut):
+            child.call(0.1, time.sleep, 600)
+        assert child.call(60, abs, -1) == 1
+    finally:
+        child.close()
