@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -164,7 +165,7 @@ def _nodes(table: Table, cells: Cells, columns: _Columns) -> tuple[Draft, Int32s
     used[ends] = True
     used[0] = False
     draft = Draft()
-    draft.names = [cells.texts[code] for code in np.flatnonzero(used).tolist()]
+    draft.names = list(compress(cells.texts, used.tolist()))
     initials = {name[0] for name in draft.names}
     if "#" in initials:
         commented = np.array([text.startswith("#") for text in cells.texts])
@@ -202,10 +203,11 @@ def _check_first_row(table: Table, cells: Cells) -> None:
 
 
 def _add_edges(draft: Draft, ends: Int32s, table: Table, cells: Cells, columns: _Columns) -> None:
-    is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
+    sources, targets = ends.T
+    is_edge = (sources >= 0) & (targets >= 0)
     types = _types(table, cells, columns, is_edge)
     if types is None:
-        draft.edges["->"] = ends[is_edge, 0], ends[is_edge, 1]
+        draft.edges["->"] = sources[is_edge], targets[is_edge]
         return
     for code in np.unique(types[is_edge]).tolist():
         type, swapped = _arrow(cells.texts[code]) or ("->", False)

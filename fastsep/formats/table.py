@@ -5,19 +5,20 @@ from __future__ import annotations
 import csv
 import io
 import re
-from array import array
+import struct
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain, count, islice
-from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fastsep.arrays import Int32s
 from fastsep.errors import InvalidGraph
+from fastsep.formats.scanner import unix_lines
 from fastsep.graph.names import show
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ HEADER_OPTION = "`header=True` or `header=False`; --header or --no-header"
 _HEAD_ROWS, _HEAD_CHARACTERS = 100, 1 << 20
 # Few enough rows that they are freed again before the cycle collector would wake.
 _CHUNK = 256
+_BLOCK = 1 << 14
 # What would not come back from a cell as it went in, or would be run by a spreadsheet.
 _FRAGILE = re.compile(r"'*+(?:\Z|[\s=+@#]|sep=|-(?![\d.]+\Z)|.*\s'*+\Z)", re.DOTALL)
 _SPECIAL = re.compile(r'[",;|\t\r\n]')
@@ -154,20 +156,42 @@ class Table:
         A row must have from `least` to `width` cells; any more must be empty.
         """
         code_of: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
-        # With a single column, `itemgetter` would give the cell itself and not a sequence.
-        picked = columns if len(columns) > 1 else [slice(columns[0], columns[0] + 1)]
-        flat, pick = array("i"), itemgetter(*picked)
-        for at, chunk in zip(count(start, _CHUNK), self._chunks(start)):
-            if set(map(len, chunk)) != {width}:
-                chunk = [self._fitted(row, i, width, least) for i, row in enumerate(chunk, at)]
-            flat.extend(map(code_of.__getitem__, chain.from_iterable(map(pick, chunk))))
-        texts, codes = list(code_of), np.frombuffer(flat, np.int32).reshape(-1, len(columns))
+        packed = bytearray()
+        for run in self._runs(start, width, least):
+            picked = [""] * (len(run) // width * len(columns))
+            for j, column in enumerate(columns):
+                picked[j :: len(columns)] = run[column::width]
+            packed += struct.pack(f"{len(picked)}i", *map(code_of.__getitem__, picked))
+        texts, codes = list(code_of), np.frombuffer(packed, np.int32).reshape(-1, len(columns))
         if (stripped := list(map(str.strip, texts))) != texts:
             code_of = defaultdict(count().__next__)
             codes = np.fromiter(map(code_of.__getitem__, stripped), np.int32)[codes]
             texts = list(code_of)
-        rows = np.flatnonzero(codes.any(axis=1))
+        rows = np.flatnonzero(reduce(np.bitwise_or, codes.T))
         return Cells(texts, codes if len(rows) == len(codes) else codes[rows], rows + start)
+
+    def _runs(self, start: int, width: int, least: int) -> Iterator[Row]:
+        """The cells of some rows at a time, end to end, with `width` of them for every row."""
+
+        def fitted(rows: list[Row], at: int) -> Row:
+            if set(map(len, rows)) != {width}:
+                rows = [self._fitted(row, i, width, least) for i, row in enumerate(rows, at)]
+            return list(chain.from_iterable(rows))
+
+        text, delimiter = self._text, self.delimiter
+        if '"' in text or (delimiter == " " and ("  " in text or "\n " in text)):
+            yield from map(fitted, self._chunks(start), count(start, _CHUNK))
+            return
+        # Without quotes a line is a row, and `split` finds the cells in half the time of `csv`.
+        signs = (delimiter * (width - 1) + "\n").encode()
+        others = bytes(set(range(256)) - set(f"{delimiter}\n".encode()))
+        for block in _blocks(unix_lines(text), start):
+            lines = block.count("\n")
+            if block.encode(errors="replace").translate(None, others) == signs * lines:
+                yield block[:-1].replace("\n", delimiter).split(delimiter)
+            else:
+                yield fitted([line.split(delimiter) for line in block[:-1].split("\n")], start)
+            start += lines
 
     def _fitted(self, row: Row, at: int, width: int, least: int) -> Row:
         cells = filled(row)
@@ -180,6 +204,17 @@ class Table:
             reason = f"{show(row[0])} has no {self.delimiter!r}, so it is no row of this table"
             raise self.error(at, reason)
         return (row + [""] * width)[:width]
+
+
+def _blocks(text: str, skipped_lines: int) -> Iterator[str]:
+    """Runs of whole lines that fit the processor's cache, each ending in a line feed."""
+    at = 0
+    for _ in range(skipped_lines):
+        at = text.find("\n", at) + 1 or len(text)
+    while at < len(text):
+        end = text.find("\n", at + _BLOCK) + 1 or len(text)
+        yield text[at:end].removesuffix("\n") + "\n"
+        at = end
 
 
 def _reader(text: str, delimiter: str) -> _csv.Reader:

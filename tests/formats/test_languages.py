@@ -12,7 +12,7 @@ GRAPHML = '<graphml xmlns:y="y">{}<graph edgedefault="directed">{}</graph></grap
 SPELLINGS = {
     "dagitty": "dag { u [latent] u -> x -> y y <- u }",
     "short marks": "dag{u[u] u->{x->y}}",
-    "bom, crlf and comments": "\ufeff# a fork\r\ndag {\r\nu [unobserved] // hidden\r\nu->{x y} x->y }",
+    "bom, crlf and comments": "\ufeff# fork\r\ndag {\r\nu [unobserved] // u\r\nu->{x y} x->y }",
     "cr": "dag {\ru [latent] # hidden\ru -> x\ru -> y\rx -> y\r}",
     "in R code": "library(dagitty)\ng <- dagitty('dag { u [latent]; x <- u -> y <- x }')\n",
     "in prose": "Our model, it's this:\n```\ndag { u [l] u->{x->y} }\n```\nThat's all.",

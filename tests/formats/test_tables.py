@@ -82,7 +82,7 @@ def test_nodes_keep_the_order_of_the_file():
 
 def test_edge_types():
     g = fs.parse("from,to,edge\na,b,->\nc,b,<--\nc,d,<->\nd,e,\ne,a,Bidirected\nf,,\n")
-    assert g == fs.Graph(["a b".split(), ("b", "c"), ("d", "e")], "f", [("c", "d"), ("a", "e")])
+    assert g == fs.Graph([["a", "b"], ("b", "c"), ("d", "e")], "f", [("c", "d"), ("a", "e")])
 
 
 def test_an_edge_type_far_down_counts():
@@ -147,7 +147,7 @@ MATRICES = {
     "R write.table": '"NA" "001" "Größe"\n"NA" 0 1 0\n"001" 0 0 0\n"Größe" 1 1 0\n',
     "R write.csv2": '"";"NA";"001";"Größe"\n"NA";0;-0,5;0\n"001";0;0;0\n"Größe";1,5;2e-03;0\n',
     "logical": ",NA,001,Größe\nNA,FALSE,TRUE,FALSE\n001,False,False,False\nGröße,True,True,False\n",
-    "spreadsheet": "\ufeffMy model;;;\r\n;;;\r\n;NA;001;Größe\r\nNA;;1;\r\n001;;;\r\nGröße;1;1;\r\n",
+    "spreadsheet": "\ufeffModel;;;\r\n;;;\r\n;NA;001;Größe\r\nNA;;1;\r\n001;;;\r\nGröße;1;1;\r\n",
     "NA on the diagonal": ",NA,001,Größe\nNA,NA,1,0\n001,0,NA,0\nGröße,1,1,NA\n",
 }
 
@@ -207,3 +207,15 @@ def test_a_symmetric_pair_is_an_undirected_edge():
 def test_an_unclear_matrix_is_refused(text, message):
     with pytest.raises(fs.InvalidGraph, match=message):
         fs.parse(text)
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_long_tables_with_and_without_quotes(quote):
+    edges = [(f"n{i}", f"n{i + 1}") for i in range(5000)]
+    lines = [f"{quote}{u}{quote},{v}" for u, v in edges]
+    lines[2000:2000] = ["", "# half way"]
+    text = "\r\n".join(["title", "from,to", *lines])
+    assert fs.parse(text) == fs.Graph(edges)
+    # One cell too many and one too few must not make up for each other.
+    with pytest.raises(fs.InvalidGraph, match="line 5005, column 3: 3 cells"):
+        fs.parse(text + "\na,b,c\nd\n")

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import networkx
 import pytest
@@ -63,7 +63,7 @@ def again(tmp_path_factory):
 
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(graphs(MARKS))
-@example(fs.Graph(zip(AWKWARD, AWKWARD[1:], strict=False), ["\0", "\ud800", "\uffff"]))
+@example(fs.Graph(pairwise(AWKWARD), ["\0", "\ud800", "\uffff"]))
 def test_any_names_and_marks_survive(again, g):
     for suffix in WHOLE:
         back = again(g, suffix)
@@ -73,7 +73,7 @@ def test_any_names_and_marks_survive(again, g):
 
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(graphs())
-@example(fs.Graph(zip(AWKWARD, AWKWARD[1:], strict=False)))
+@example(fs.Graph(pairwise(AWKWARD)))
 @example(fs.Graph([("source", "target")]))
 def test_any_names_survive_an_edge_list(again, g):
     assume("\0" not in "".join(g.nodes))
