@@ -53,5 +53,5 @@ def answering(graph: fs.Graph, server: str | None) -> Iterator[GraphLike]:
     if server is None:
         yield graph
         return
-    with vars(fs)["connect"](server) as client:
+    with fs.connect(server) as client:
         yield client.put(graph)

@@ -40,7 +40,7 @@ class QueryFile:
 def read(text: str, query: Query, names: Names) -> QueryFile:
     """Read the questions. Without a header, the columns are the query's, in order."""
     required = {"x", "y"} & set(query.columns)
-    typed = TypedSets(names)
+    typed = TypedSets(names, suggest=False)
 
     def is_header(row: Row) -> bool:
         # Nodes are often named X and Y. Beside those, only the exact titles make a header.
@@ -49,6 +49,7 @@ def read(text: str, query: Query, names: Names) -> QueryFile:
         return required <= titles and (not is_question or titles <= {*query.columns, "z", ""})
 
     table = Table(text, is_header)
+    table.require_narrow()
     if table.titles_at is None:
         start, titles = _first_question(table, query, typed), list(query.columns)
     else:
@@ -57,7 +58,7 @@ def read(text: str, query: Query, names: Names) -> QueryFile:
     places = {_role(title, query): i for i, title in enumerate(titles)}
     places = {column: places[column] for column in query.columns if column in places}
     cells = table.cells(start, list(places.values()), len(titles), len(required))
-    sets = _distinct_sets(table, cells, typed, list(places.values()))
+    sets = _distinct_sets(table, cells, TypedSets(names), list(places.values()))
     columns = {
         column: _take(sets, codes) for column, codes in zip(places, cells.codes.T, strict=True)
     }

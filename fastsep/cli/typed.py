@@ -16,10 +16,13 @@ _NOTHING = ("NA", "NULL", "character(0)", "nan", "NaN", "None", "set()")
 
 
 class TypedSets(dict[str, int | None]):
-    """Reads sets of one graph's nodes, and remembers the position that each word stands for."""
+    """Reads sets of one graph's nodes, and remembers the position that each word stands for.
 
-    def __init__(self, names: Names) -> None:
-        self._names = names
+    To `suggest` the nearest name for an unknown one is slow, and of no use when only trying texts.
+    """
+
+    def __init__(self, names: Names, suggest: bool = True) -> None:
+        self._names, self._suggest = names, suggest
 
     def __missing__(self, word: str) -> int | None:
         position = self[word] = self._names.find(self._names.from_text(word))
@@ -65,7 +68,7 @@ class TypedSets(dict[str, int | None]):
 
     def _known(self, word: str) -> int:
         if (position := self[word]) is None:
-            raise InvalidQuery(self._names.unknown(word))
+            raise InvalidQuery(self._names.unknown(word) if self._suggest else word)
         return position
 
 

@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from itertools import product
 
 from fastsep.errors import LimitExceeded
-from fastsep.formats.draft import NODE_ATTRIBUTES, Draft
+from fastsep.formats.draft import NODE_ATTRIBUTES, Draft, clipped
 from fastsep.formats.scanner import C_COMMENTS, MAX_DEPTH, Scanner, lexicon, unix_lines
 
 Attributes = dict[str, str]
@@ -36,6 +36,7 @@ _LEXICON = lexicon(
     string=r'"(?:[^"\\]++|\\.)*+"',
 )
 _OPENING = r'(?:strict\s++)?(?:{})(?:\s*+"[^"]*+"|\s++[\w.]++)?\s*+\{{'
+_AFTERWARDS = re.compile(r"(?:#|//)[^\n]*+|/\*.*?(?:\*/|\Z)|([{}[]|->|<-)", re.DOTALL)
 _FLAGS = {"e": "exposure", "source": "exposure", "o": "outcome", "target": "outcome"}
 _FLAGS |= {"u": "latent", "l": "latent", "a": "adjusted", "s": "selected"}
 _RELEVANT = {*NODE_ATTRIBUTES, "label", "kind", "style", "dir", "arrowhead", "arrowtail"}
@@ -81,10 +82,10 @@ class _Parser:
             self.name()
         self.block({"node": {}, "edge": {}})
         # Prose may follow, but more of a graph means a stray brace or a second graph.
-        while scanner.type != "end":
-            if scanner.text in ("{", "}", "[", "->", "<->", "<-"):
-                scanner.fail("more follows the graph's closing brace; keep one graph to a file")
-            scanner.take()
+        for found in _AFTERWARDS.finditer(scanner.source, scanner.at):
+            if found[1]:
+                reason = "more follows the graph's closing brace; keep one graph to a file"
+                scanner.fail(reason, found.start())
         if self.is_dot and all(map(str.isdigit, self.draft.names)):
             self.draft.rename(self.labels)  # as causal-learn writes them
         return self.draft
@@ -128,13 +129,15 @@ class _Parser:
                 self.set_graph(self.attributes())
                 return []
             if scanner.text == "[" and self.is_dot and keyword in defaults:
-                defaults[keyword] = defaults[keyword] | self.attributes()
+                defaults[keyword] = defaults[keyword] | clipped(self.attributes())
                 return []
         operands, arrows = [self.operand(defaults, first)], []
         while scanner.type == "arrow":
             arrows.append(scanner.take())
             operands.append(self.operand(defaults))
         attributes = self.attributes()
+        if arrows or len(operands[0]) > 1:
+            attributes = clipped(attributes)
         if not arrows:
             self.describe(operands[0], attributes, start)
         for left, arrow, right in zip(operands, arrows, operands[1:], strict=False):
@@ -153,6 +156,7 @@ class _Parser:
                 scanner.take()
                 title = None if scanner.text == "{" else self.name()
             members = {} if title is None else self.subgraphs.setdefault(title, {})
+            self.multiply(len(members))
             members.update(self.block(defaults))
             return list(members)
         nodes = [self.node(self.name() if first is None else first, defaults["node"])]
@@ -182,11 +186,15 @@ class _Parser:
                 return  # it only steers the layout
             arrow = _as_drawn(arrow, attributes)
         if len(left) > 1 and len(right) > 1:
-            self.group_edges += len(left) * len(right)
-            if self.group_edges > MAX_GROUP_EDGES:
-                raise LimitExceeded(f"groups make edges past the limit of {MAX_GROUP_EDGES:,}")
+            self.multiply(len(left) * len(right))
         for u, v in product(left, right):
             self.draft.edge(u, arrow, v)
+
+    def multiply(self, count: int) -> None:
+        """Count what costs no text: edges between groups, and nodes of a reopened subgraph."""
+        self.group_edges += count
+        if self.group_edges > MAX_GROUP_EDGES:
+            raise LimitExceeded(f"groups make edges past the limit of {MAX_GROUP_EDGES:,}")
 
     def set_graph(self, attributes: Attributes) -> None:
         self.draft.kind = attributes.get("kind", self.draft.kind)

@@ -63,6 +63,11 @@ def drawn_arrow(source: str, target: str) -> str:
     return f"{ends.get(source, '<')}--{ends.get(target, '>')}"
 
 
+def clipped(attributes: Mapping[str, str]) -> dict[str, str]:
+    """Attributes for many nodes or edges, cut so that a long one is not paid for by each."""
+    return {key: value[:200] for key, value in attributes.items()}
+
+
 def refuse_twins(names: Sequence[str]) -> None:
     """Refuse names that are one text to Unicode and the eye, and would split a node in two."""
     spellings: dict[str, str] = {}

@@ -60,6 +60,7 @@ def _titled(row: Row) -> tuple[int | None, int | None]:
 def read(text: str, header: bool | None) -> Draft:
     """Read an edge list. With `header=None`, a first row that cannot be told is refused."""
     table = Table(_NETWORKX.sub(r"\1", text) if _NETWORKX.match(text) else text, is_header)
+    table.require_narrow()
     titles_at = None if header is False else table.titles_at
     if titles_at is None and (header or _has_row_numbers(table)):
         titles_at = table.first(cells=2)
@@ -104,7 +105,7 @@ def _under_titles(table: Table, at: int) -> _Columns:
         target = free.pop(0) if target is None else target
     except IndexError:
         raise table.error(at, "the header needs titles such as `source` and `target`") from None
-    types = arrows + [i for i in free if _TYPE_TITLE.fullmatch(titles[i])]
+    types = arrows[:1] + [i for i in free if _TYPE_TITLE.fullmatch(titles[i])][:3]
     return _Columns(at + 1, len(titles), source, target, tuple(types))
 
 
@@ -142,7 +143,7 @@ def _untitled(table: Table) -> _Columns:
             f"there are {width} columns and no known header, so which hold the edges? Title them "
             f"`source` and `target`, or say if the first row is a header ({HEADER_OPTION})",
         )
-    return _Columns(start, max(width, target + 1), source, target, types)
+    return _Columns(start, max(width, target + 1), source, target, types[:1])
 
 
 def _without_repeated_titles(cells: Cells, titles: Row, columns: _Columns) -> Cells:

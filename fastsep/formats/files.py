@@ -36,7 +36,7 @@ def read(
     path = os.fspath(path)
     try:
         data = streams.load(path)
-        if (format or registry.by_suffix(path)) == "native":
+        if format == "native" or (not format and registry.is_native(data, path)):
             return Graph.from_structure(_module("native").load(io.BytesIO(data), kind))
         text = streams.decode(data, encoding)
         return _parse(text, format or registry.detect(text, path), kind, header)

@@ -9,6 +9,7 @@ from fastsep.formats.draft import (
     EDGE_TYPE,
     NODE_ATTRIBUTES,
     Draft,
+    clipped,
     declared_arrow,
     drawn_arrow,
     truth,
@@ -29,7 +30,9 @@ class _Keys:
             key.get("id"): key.get("attr.name", key.get("id", "")).lower() for key in keys
         }
         defaults = {self.names[key.get("id")]: key.findtext("default", "") for key in keys}
-        self.defaults = {name: value for name, value in defaults.items() if name in _RELEVANT}
+        self.defaults = clipped(
+            {name: value for name, value in defaults.items() if name in _RELEVANT}
+        )
 
     def of(self, element: Element) -> dict[str, str]:
         """An element's attributes that are not blank."""

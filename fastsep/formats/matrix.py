@@ -2,7 +2,7 @@
 
 import math
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from fastsep.errors import InvalidGraph
@@ -55,21 +55,26 @@ def is_matrix(text: str) -> bool:
     if (top := _top(table)) is None:
         return False
     first, *body = filter(_has_content, table.head[top:])
-    if all(row[0] for row in body) and not first[0] and {row[0] for row in body} <= set(first):
+    if table.titles_at is not None and table.titles_at < top:
+        return False
+    labels = {row[0] for row in body}
+    if labels <= set(first[1:]) - {""} and (not first[0] or len(labels) == filled(first) - 1 > 1):
         return True
-    has_edge_titles = table.titles_at is not None and table.titles_at <= top
-    if filled(first) > 3 and _is_numeric(body[0][1:]) and not has_edge_titles:
+    if filled(first) > 3 and _is_numeric(body[0][1:]) and table.titles_at != top:
         return True
-    # Columns of numbers could be edges, but not with a diagonal of zeros.
     rows = [row[: max(filled(row), filled(first))] for row in (first, *body)]
-    return any(map(_is_hollow_square, (rows, rows[1:], [row[1:] for row in rows[1:]])))
+    unlabelled = [row[1:] for row in rows[1:] if table.titles_at is None]
+    return any(map(_is_small_matrix, (rows, rows[1:], unlabelled)))
 
 
-def _is_hollow_square(rows: list[Row]) -> bool:
-    return len(rows) > 1 and all(
-        len(row) == len(rows) and _is_numeric(row) and _value(row[i]) == 0
-        for i, row in enumerate(rows)
-    )
+def _is_small_matrix(rows: list[Row]) -> bool:
+    """Whether a square of numbers would have a cycle as an edge list, and no loop as a matrix."""
+    if len(rows) < 2 or any(len(row) != len(rows) or "" in row for row in rows):
+        return False
+    values = [[_value(cell) for cell in row] for row in rows]
+    distinct = set(chain.from_iterable(values))
+    hollow = None not in distinct and not any(row[i] for i, row in enumerate(values))
+    return hollow and (distinct <= {0, 1} or not all(map(any, values)))
 
 
 def read(text: str, header: bool | None) -> Draft:

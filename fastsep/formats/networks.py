@@ -12,7 +12,7 @@ _LEXICON = lexicon(
 )
 # Bodies are mostly numbers, so they are searched for their braces instead of being scanned.
 _BRACE = re.compile(
-    rf"{_STRING}|//[^\n]*+|(?<!\S)%(?=\s)[^\n]*+|/\*.*?(?:\*/|\Z)|[{{}}]", re.DOTALL
+    rf"{_STRING}?|//[^\n]*+|(?<!\S)%(?=\s)[^\n]*+|/\*.*?(?:\*/|\Z)|[{{}}]", re.DOTALL
 )
 _PLACE = re.compile(r"position\s*+=\s*+\(\s*+([-\d.]++)[\s,]++([-\d.]++)")
 _SKIPPED = ("discrete", "continuous")
@@ -23,7 +23,7 @@ def read_network(text: str, node_word: str, family_word: str) -> Draft:
     scanner, draft, families = Scanner(unix_lines(text), _LEXICON), Draft(), []
     if scanner.text.lower() not in ("network", "net"):
         scanner.expected("`network` or `net`")
-    while scanner.text != "{" and scanner.type != "end":
+    while scanner.type in ("word", "string") or scanner.text in ("(", ")", ","):
         scanner.take()
     _body(scanner)
     while scanner.type != "end":

@@ -66,6 +66,11 @@ def by_suffix(path: str) -> str | None:
     return next((format for format, usual in FORMATS.items() if suffix(path) in usual), None)
 
 
+def is_native(data: bytes, path: str) -> bool:
+    """Whether a file is in the one binary format: a zip archive that starts with its manifest."""
+    return by_suffix(path) == "native" or (data[:2] == b"PK" and data[30:42] == b"manifest.npy")
+
+
 def detect(text: str, path: str) -> str:
     """The format of a text: by its opening, or else its suffix, or else other signs."""
     head = text[:_HEAD]

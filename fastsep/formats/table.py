@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastsep.arrays import Int32s
-from fastsep.errors import InvalidGraph
+from fastsep.errors import InvalidGraph, LimitExceeded
 from fastsep.formats.scanner import unix_lines
 from fastsep.graph.names import show
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 Row = list[str]
 
+MAX_COLUMNS = 500
 HEADER_OPTION = "`header=True` or `header=False`; --header or --no-header"
 
 _HEAD_ROWS, _HEAD_CHARACTERS = 100, 1 << 20
@@ -138,6 +139,11 @@ class Table:
         rows = enumerate(self.head)
         return next((i for i, row in rows if filled(row) >= cells and not is_comment(row)), None)
 
+    def require_narrow(self) -> None:
+        """Refuse a table that is too wide to be a list of edges or of questions."""
+        if (width := max(map(filled, self.head), default=0)) > MAX_COLUMNS:
+            raise LimitExceeded(f"{width:,} columns are past the limit of {MAX_COLUMNS}")
+
     def titles(self, at: int) -> Row:
         """The titles in row `at`, with an empty one first if R has left out that of row numbers."""
         titles, body = self.head[at], [row for row in self.head[at + 1 :] if any(row)]
@@ -157,10 +163,7 @@ class Table:
         """
         code_of: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
         packed = bytearray()
-        for run in self._runs(start, width, least):
-            picked = [""] * (len(run) // width * len(columns))
-            for j, column in enumerate(columns):
-                picked[j :: len(columns)] = run[column::width]
+        for picked in self._runs(start, columns, width, least):
             packed += struct.pack(f"{len(picked)}i", *map(code_of.__getitem__, picked))
         texts, codes = list(code_of), np.frombuffer(packed, np.int32).reshape(-1, len(columns))
         if (stripped := list(map(str.strip, texts))) != texts:
@@ -170,40 +173,50 @@ class Table:
         rows = np.flatnonzero(reduce(np.bitwise_or, codes.T))
         return Cells(texts, codes if len(rows) == len(codes) else codes[rows], rows + start)
 
-    def _runs(self, start: int, width: int, least: int) -> Iterator[Row]:
-        """The cells of some rows at a time, end to end, with `width` of them for every row."""
+    def _runs(self, start: int, columns: Sequence[int], width: int, least: int) -> Iterator[Row]:
+        """The chosen cells of some rows at a time, end to end."""
 
-        def fitted(rows: list[Row], at: int) -> Row:
-            if set(map(len, rows)) != {width}:
-                rows = [self._fitted(row, i, width, least) for i, row in enumerate(rows, at)]
-            return list(chain.from_iterable(rows))
+        def pick(cells: Row) -> Row:
+            picked = [""] * (len(cells) // width * len(columns))
+            for j, column in enumerate(columns):
+                picked[j :: len(columns)] = cells[column::width]
+            return picked
+
+        def pick_rows(rows: list[Row], at: int) -> Row:
+            if set(map(len, rows)) == {width}:
+                return pick(list(chain.from_iterable(rows)))
+            rows = [self._checked(row, i, width, least) for i, row in enumerate(rows, at)]
+            return [row[j] if j < len(row) else "" for row in rows for j in columns]
 
         text, delimiter = self._text, self.delimiter
         if '"' in text or (delimiter == " " and ("  " in text or "\n " in text)):
-            yield from map(fitted, self._chunks(start), count(start, _CHUNK))
+            yield from map(pick_rows, self._chunks(start), count(start, _CHUNK))
             return
         # Without quotes a line is a row, and `split` finds the cells in half the time of `csv`.
         signs = (delimiter * (width - 1) + "\n").encode()
         others = bytes(set(range(256)) - set(f"{delimiter}\n".encode()))
         for block in _blocks(unix_lines(text), start):
             lines = block.count("\n")
-            if block.encode(errors="replace").translate(None, others) == signs * lines:
-                yield block[:-1].replace("\n", delimiter).split(delimiter)
+            found = block.encode(errors="replace").translate(None, others)
+            if len(found) == len(signs) * lines and found == signs * lines:
+                yield pick(block[:-1].replace("\n", delimiter).split(delimiter))
             else:
-                yield fitted([line.split(delimiter) for line in block[:-1].split("\n")], start)
+                yield pick_rows([line.split(delimiter) for line in block[:-1].split("\n")], start)
             start += lines
 
-    def _fitted(self, row: Row, at: int, width: int, least: int) -> Row:
+    def _checked(self, row: Row, at: int, width: int, least: int) -> Row:
+        if least <= len(row) <= width:
+            return row
         cells = filled(row)
-        if cells == 0 or (is_comment(row) and (cells == 1 or cells > width)):
-            return [""] * width
+        if cells == 0 or (is_comment(row) and not 1 < cells <= width):
+            return []
         if cells > width:
             reason = f"{cells} cells, where {width} are expected; a name that holds "
             raise self.error(at, reason + f"{self.delimiter!r} needs quotes", width)
         if len(row) < least and self.delimiter != " ":
             reason = f"{show(row[0])} has no {self.delimiter!r}, so it is no row of this table"
             raise self.error(at, reason)
-        return (row + [""] * width)[:width]
+        return row
 
 
 def _blocks(text: str, skipped_lines: int) -> Iterator[str]:

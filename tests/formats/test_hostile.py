@@ -82,6 +82,11 @@ def test_deep_nesting(text):
         fs.parse(text)
 
 
+def test_a_list_with_very_many_columns():
+    with pytest.raises(fs.LimitExceeded, match="columns"):
+        fs.parse("source,target" + ",x" * 10**5 + "\na,b" * 10**5)
+
+
 def test_groups_that_multiply():
     group = "{" + " ".join(map(str, range(5000))) + "}"
     with pytest.raises(fs.LimitExceeded, match="groups"):

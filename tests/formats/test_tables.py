@@ -174,6 +174,8 @@ def test_a_matrix_with_numbers_for_names(text):
 def test_tables_that_could_pass_for_the_other_format():
     assert fs.parse("a,b\n0,1\n0,0\n") == fs.Graph([("a", "b")])
     assert fs.parse("0,1\n1,2\n") == fs.Graph([("0", "1"), ("1", "2")])
+    assert fs.parse("from,to\n0,1\n2,0\n") == fs.Graph([("0", "1"), ("2", "0")])
+    assert fs.parse("from,to,type\na,b,->\nc,,\nd,,\n") == fs.Graph([("a", "b")], ["c", "d"])
     assert fs.parse(",from,to\nfrom,0,1\nto,0,0\n") == fs.Graph([("from", "to")])
     assert fs.parse("cause,effect,z\n0,1,0\n0,0,1\n0,0,0\n").nodes == ("cause", "effect", "z")
     assert fs.parse(",from,to\n0,5,6\n1,6,7\n") == fs.Graph([("5", "6"), ("6", "7")])
