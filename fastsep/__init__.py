@@ -19,14 +19,27 @@ from fastsep.errors import (
     UnsupportedQuery,
 )
 from fastsep.formats import parse, read, write
+from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph
 from fastsep.queries.adjustment import (
     adjustment_sets,
     find_adjustment_set,
+    forbidden_nodes,
     is_adjustment_set,
     is_backdoor_set,
 )
 from fastsep.queries.closures import ancestors, descendants, moralize
+from fastsep.queries.identification import (
+    Instrument,
+    do_rule_applies,
+    find_frontdoor_set,
+    find_sequential_backdoor,
+    identify,
+    instruments,
+    is_frontdoor_set,
+    is_instrument,
+    is_sequential_backdoor,
+)
 from fastsep.queries.independencies import Independence, implied_independencies
 from fastsep.queries.separation import (
     connected,
@@ -36,20 +49,24 @@ from fastsep.queries.separation import (
     minimal_separators,
 )
 from fastsep.remote.connect import connect
-from fastsep.sets import Independencies, NodeSets, SetAnswers
+from fastsep.sets import Independencies, NodeSets, OptimalSet, SetAnswers
 
 __all__ = [
     "AccessDenied",
     "Cancelled",
     "FastsepError",
+    "Formula",
     "Graph",
     "GraphNotFound",
+    "Hedge",
     "Independence",
     "Independencies",
+    "Instrument",
     "InvalidGraph",
     "InvalidQuery",
     "LimitExceeded",
     "NodeSets",
+    "OptimalSet",
     "ServerUnavailable",
     "SetAnswers",
     "UnsupportedQuery",
@@ -59,13 +76,22 @@ __all__ = [
     "connect",
     "connected",
     "descendants",
+    "do_rule_applies",
     "find_adjustment_set",
+    "find_frontdoor_set",
     "find_separator",
+    "find_sequential_backdoor",
+    "forbidden_nodes",
+    "identify",
     "implied_independencies",
+    "instruments",
     "is_adjustment_set",
     "is_backdoor_set",
+    "is_frontdoor_set",
+    "is_instrument",
     "is_minimal_separator",
     "is_separated",
+    "is_sequential_backdoor",
     "minimal_separators",
     "moralize",
     "parse",

@@ -10,16 +10,18 @@ import numpy as np
 
 from fastsep.arrays import Bools
 from fastsep.catalog import IS_SEPARATED, Query
+from fastsep.costs import Costs, CostsLike
 from fastsep.errors import InvalidGraph, InvalidQuery
+from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Name, Names, Nodes
 from fastsep.request import Request
-from fastsep.sets import Independencies, NodeSets, SetAnswers
+from fastsep.sets import Independencies, Instruments, NodeSets, OptimalSet, SetAnswers
 
 if TYPE_CHECKING:
     import rustworkx
 
 Answers: TypeAlias = Bools | SetAnswers | NodeSets
-Chunks: TypeAlias = Generator[NodeSets | Independencies, None, None]
+Chunks: TypeAlias = Generator[NodeSets | Independencies | Instruments, None, None]
 GraphLike: TypeAlias = Union[Graph, "Backend", "rustworkx.PyDiGraph[Any, Any]"]
 
 
@@ -40,6 +42,10 @@ class Backend(ABC):
     def transform(self, request: Request) -> Graph:
         """Answer a query whose answer is a graph."""
 
+    @abstractmethod
+    def identify(self, request: Request) -> Formula | Hedge:
+        """Answer a query whose answer is a formula."""
+
     def check(self, request: Request) -> None:
         """Raise the error of a batch's first bad row, if it has one."""
         self.answer(request)
@@ -49,18 +55,32 @@ class Backend(ABC):
         columns = (NodeSets.from_rows([self.names.positions(each)]) for each in nodes)
         return Request.of(query, 1, dict(zip(query.columns, columns, strict=True)), options)
 
-    def ask(
-        self, query: Query, nodes: Sequence[Nodes], options: Mapping[str, str]
-    ) -> frozenset[Name] | None:
-        """Answer one question by name. No, or no set, is None; a test's yes is the empty set."""
+    def answer_one(self, request: Request) -> Answers:
+        """Answer a request of one row, whose errors name no row."""
         try:
-            answers = self.answer(self.request(query, nodes, options))
+            return self.answer(request)
         except InvalidQuery as error:
             raise InvalidQuery(error.reason) from None
+
+    def ask(
+        self,
+        query: Query,
+        nodes: Sequence[Nodes],
+        options: Mapping[str, str],
+        costs: CostsLike | None = None,
+    ) -> frozenset[Name] | None:
+        """Answer one question by name. No, or no set, is None; a test's yes is the empty set."""
+        request = self.request(query, nodes, options)
+        if costs is not None:
+            request = request.with_costs(Costs.of(self.names, costs))
+        answers = self.answer_one(request)
         if isinstance(answers, NodeSets):
             return self.names.at(answers[0].tolist())
         if isinstance(answers, SetAnswers):
-            return self.names.at(answers.sets[0].tolist()) if answers.found[0] else None
+            found = self.names.at(answers.sets[0].tolist()) if answers.found[0] else None
+            if found is None or answers.guaranteed is None:
+                return found
+            return OptimalSet(found, bool(answers.guaranteed[0]))
         return frozenset() if answers[0] else None
 
     def is_separated(self, x: Nodes, y: Nodes, given: Nodes) -> bool:
@@ -74,7 +94,10 @@ def join(parts: Sequence[Any]) -> Answers:
         return NodeSets.concatenate(parts)
     if isinstance(parts[0], SetAnswers):
         found = np.concatenate([part.found for part in parts])
-        return SetAnswers(found, NodeSets.concatenate([part.sets for part in parts]))
+        sets = NodeSets.concatenate([part.sets for part in parts])
+        if parts[0].guaranteed is None:
+            return SetAnswers(found, sets)
+        return SetAnswers(found, sets, np.concatenate([part.guaranteed for part in parts]))
     return np.concatenate(parts)
 
 

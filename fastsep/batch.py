@@ -19,9 +19,10 @@ import numpy as np
 from fastsep import catalog
 from fastsep.arrays import Bools
 from fastsep.backend import Answers, Backend, GraphLike, backend_of
+from fastsep.costs import Costs, CostsLike
 from fastsep.errors import InvalidQuery
 from fastsep.graph import Name
-from fastsep.request import Request, column_of
+from fastsep.request import Request, column_of, require_order
 from fastsep.sets import Independencies, NodeSets, SetAnswers
 
 Column: TypeAlias = NodeSets | Name | Iterable[Any]
@@ -79,6 +80,7 @@ def find_separator(
     include: Column | None = None,
     exclude: Column | None = None,
     method: str = "minimal",
+    costs: CostsLike | None = None,
     threads: int | None = None,
 ) -> SetAnswers:
     """`fastsep.find_separator` for each row.
@@ -89,7 +91,7 @@ def find_separator(
     ([False, True], [[], [1]])
     """
     columns, options = (x, y, include, exclude), {"method": method}
-    return cast(SetAnswers, _answer(g, catalog.FIND_SEPARATOR, columns, options, threads))
+    return cast(SetAnswers, _answer(g, catalog.FIND_SEPARATOR, columns, options, threads, costs))
 
 
 def is_minimal_separator(
@@ -133,7 +135,13 @@ def is_adjustment_set(
 
 
 def is_backdoor_set(
-    g: GraphLike, x: Column, y: Column, z: Column | None, *, threads: int | None = None
+    g: GraphLike,
+    x: Column,
+    y: Column,
+    z: Column | None,
+    *,
+    criterion: str = "pearl",
+    threads: int | None = None,
 ) -> Bools:
     """`fastsep.is_backdoor_set` for each row.
 
@@ -141,7 +149,9 @@ def is_backdoor_set(
     >>> is_backdoor_set(fs.Graph([("X", "Y"), ("X", "D")]), "X", "Y", [[], ["D"]])
     array([ True, False])
     """
-    return cast(Bools, _answer(g, catalog.IS_BACKDOOR_SET, (x, y, z), {}, threads))
+    return cast(
+        Bools, _answer(g, catalog.IS_BACKDOOR_SET, (x, y, z), {"criterion": criterion}, threads)
+    )
 
 
 def find_adjustment_set(
@@ -153,6 +163,7 @@ def find_adjustment_set(
     exclude: Column | None = None,
     method: str = "minimal",
     effect: str = "total",
+    costs: CostsLike | None = None,
     threads: int | None = None,
 ) -> SetAnswers:
     """`fastsep.find_adjustment_set` for each row.
@@ -164,7 +175,117 @@ def find_adjustment_set(
     ([True, True, False], [[0], [], []])
     """
     columns, options = (x, y, include, exclude), {"method": method, "effect": effect}
-    return cast(SetAnswers, _answer(g, catalog.FIND_ADJUSTMENT_SET, columns, options, threads))
+    return cast(
+        SetAnswers, _answer(g, catalog.FIND_ADJUSTMENT_SET, columns, options, threads, costs)
+    )
+
+
+def forbidden_nodes(
+    g: GraphLike, x: Column, y: Column, *, effect: str = "total", threads: int | None = None
+) -> NodeSets:
+    """`fastsep.forbidden_nodes` for each row.
+
+    >>> import fastsep as fs
+    >>> forbidden_nodes(fs.Graph([("A", "B"), ("B", "C")]), ["A", "B"], "C").tolist()
+    [[1, 2], [2]]
+    """
+    return cast(NodeSets, _answer(g, catalog.FORBIDDEN_NODES, (x, y), {"effect": effect}, threads))
+
+
+def is_frontdoor_set(
+    g: GraphLike, x: Column, y: Column, z: Column | None, *, threads: int | None = None
+) -> Bools:
+    """`fastsep.is_frontdoor_set` for each row.
+
+    >>> import fastsep as fs
+    >>> is_frontdoor_set(fs.Graph([("X", "M"), ("M", "Y")]), "X", "Y", [[], ["M"]])
+    array([False,  True])
+    """
+    return cast(Bools, _answer(g, catalog.IS_FRONTDOOR_SET, (x, y, z), {}, threads))
+
+
+def find_frontdoor_set(
+    g: GraphLike,
+    x: Column,
+    y: Column,
+    *,
+    include: Column | None = None,
+    exclude: Column | None = None,
+    method: str = "minimal",
+    threads: int | None = None,
+) -> SetAnswers:
+    """`fastsep.find_frontdoor_set` for each row.
+
+    >>> import fastsep as fs
+    >>> find_frontdoor_set(fs.Graph([("X", "M"), ("M", "Y")]), ["X", "M"], "Y").found
+    array([ True, False])
+    """
+    columns, options = (x, y, include, exclude), {"method": method}
+    return cast(SetAnswers, _answer(g, catalog.FIND_FRONTDOOR_SET, columns, options, threads))
+
+
+def is_instrument(
+    g: GraphLike,
+    x: Column,
+    y: Column,
+    z: Column,
+    given: Column | None = None,
+    *,
+    threads: int | None = None,
+) -> Bools:
+    """`fastsep.is_instrument` for each row.
+
+    >>> import fastsep as fs
+    >>> is_instrument(fs.Graph([("Z", "X"), ("X", "Y"), ("C", "Y")]), "X", "Y", ["Z", "C"])
+    array([ True, False])
+    """
+    return cast(Bools, _answer(g, catalog.IS_INSTRUMENT, (x, y, z, given), {}, threads))
+
+
+def is_sequential_backdoor(
+    g: GraphLike, x: Column, y: Column, history: Column, *, threads: int | None = None
+) -> Bools:
+    """`fastsep.is_sequential_backdoor` for each row.
+
+    >>> import fastsep as fs
+    >>> is_sequential_backdoor(fs.Graph([("C", "X"), ("C", "Y")]), "X", "Y", [["X"], ["C", "X"]])
+    array([False,  True])
+    """
+    return cast(Bools, _answer(g, catalog.IS_SEQUENTIAL_BACKDOOR, (x, y, history), {}, threads))
+
+
+def find_sequential_backdoor(
+    g: GraphLike, x: Column, y: Column, *, exclude: Column | None = None, threads: int | None = None
+) -> SetAnswers:
+    """`fastsep.find_sequential_backdoor` for each row. The rows of `sets` are in order of time.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "B"), ("A", "L"), ("L", "B"), ("L", "R")])
+    >>> find_sequential_backdoor(g, [["A", "B"], ["B", "A"]], "R").sets.tolist()
+    [[0, 2, 1], []]
+    """
+    columns = (x, y, exclude)
+    return cast(SetAnswers, _answer(g, catalog.FIND_SEQUENTIAL_BACKDOOR, columns, {}, threads))
+
+
+def do_rule_applies(
+    g: GraphLike,
+    x: Column,
+    y: Column,
+    given: Column | None = None,
+    *,
+    rule: int,
+    do: Column | None = None,
+    threads: int | None = None,
+) -> Bools:
+    """`fastsep.do_rule_applies` for each row.
+
+    >>> import fastsep as fs
+    >>> do_rule_applies(fs.Graph([("A", "B")]), ["A", "B"], ["B", "A"], rule=3)
+    array([False,  True])
+    """
+    columns, options = (x, y, given, do), {"rule": str(rule)}
+    return cast(Bools, _answer(g, catalog.DO_RULE_APPLIES, columns, options, threads))
 
 
 def implied_independencies(
@@ -193,10 +314,14 @@ def _answer(
     values: Sequence[Column | None],
     options: Mapping[str, str],
     threads: int | None,
+    costs: CostsLike | None = None,
 ) -> Answers:
     backend = backend_of(g)
     given = {k: v for k, v in zip(query.columns, values, strict=True) if v is not None}
-    return backend.answer(_request(backend, query, given, options), _checked(threads))
+    request = _request(backend, query, given, options)
+    if costs is not None:
+        request = request.with_costs(Costs.of(backend.names, costs))
+    return backend.answer(request, _checked(threads))
 
 
 def _request(
@@ -212,6 +337,9 @@ def _request(
         # `()` is the default of optional arguments in single queries, and means the same here.
         elif not (isinstance(value, tuple) and not value and name not in ("x", "y")):
             by_row[name] = value if isinstance(value, NodeSets | np.ndarray) else list(value)
+    if (name := query.sequence or "") in given:
+        for nodes in by_row[name] if isinstance(by_row.get(name), list) else [given[name]]:
+            require_order(name, nodes)
     rows = _common_length(by_row)
     fault = None
     for name, value in by_row.items():

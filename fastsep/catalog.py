@@ -20,6 +20,8 @@ class Shape(Enum):
     CLOSURE = auto()  # a set a row: NodeSets
     SETS = auto()  # one row in, chunks of NodeSets out
     STATEMENTS = auto()  # no row in, chunks of Independencies out
+    INSTRUMENTS = auto()  # one row in, chunks of Instruments out
+    FORMULA = auto()  # one row in, a Formula or a Hedge out
     GRAPH = auto()  # one row in, a Graph out
 
 
@@ -29,7 +31,8 @@ class Query:
 
     `columns` are its node arguments, in the order of the public function. `x` and `y` must not
     be empty, and the others may be. `options` has the allowed values of each option, with the
-    default first.
+    default first. The columns in `single` take one node. In the column `sequence` the order of
+    the nodes counts, and then it does in the answers too.
     """
 
     name: str
@@ -38,6 +41,8 @@ class Query:
     options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     kinds: tuple[str, ...] = ("dag", "admg")
     allows_selection: bool = False
+    single: tuple[str, ...] = ()
+    sequence: str | None = None
 
     def settle(self, options: Mapping[str, str]) -> dict[str, str]:
         """The options, checked and with the defaults filled in."""
@@ -75,7 +80,7 @@ DESCENDANTS = Query("descendants", Shape.CLOSURE, ("x",), allows_selection=True)
 CONNECTED = Query("connected", Shape.CLOSURE, ("x", "given"))
 MORALIZE = Query("moralize", Shape.GRAPH, ("within",))
 IS_SEPARATED = Query("is_separated", Shape.TEST, ("x", "y", "given"))
-FIND_SEPARATOR = Query("find_separator", Shape.SEARCH, _BOUNDED, {"method": ("minimal",)})
+FIND_SEPARATOR = Query("find_separator", Shape.SEARCH, _BOUNDED, {"method": ("minimal", "minimum")})
 IS_MINIMAL_SEPARATOR = Query(
     "is_minimal_separator", Shape.TEST, ("x", "y", "z", "include", "exclude")
 )
@@ -84,10 +89,39 @@ IMPLIED_INDEPENDENCIES = Query(
     "implied_independencies", Shape.STATEMENTS, (), {"basis": ("missing_edge", "pairwise", "local")}
 )
 IS_ADJUSTMENT_SET = Query("is_adjustment_set", Shape.TEST, ("x", "y", "z"), _EFFECT)
-IS_BACKDOOR_SET = Query("is_backdoor_set", Shape.TEST, ("x", "y", "z"))
+IS_BACKDOOR_SET = Query(
+    "is_backdoor_set",
+    Shape.TEST,
+    ("x", "y", "z"),
+    {"criterion": ("pearl", "lauritzen", "BD1", "BD2")},
+)
 FIND_ADJUSTMENT_SET = Query(
-    "find_adjustment_set", Shape.SEARCH, _BOUNDED, {"method": ("minimal", "canonical"), **_EFFECT}
+    "find_adjustment_set",
+    Shape.SEARCH,
+    _BOUNDED,
+    {"method": ("minimal", "canonical", "minimum", "optimal"), **_EFFECT},
 )
 ADJUSTMENT_SETS = Query("adjustment_sets", Shape.SETS, _BOUNDED, _EFFECT)
+FORBIDDEN_NODES = Query("forbidden_nodes", Shape.CLOSURE, ("x", "y"), _EFFECT)
+
+_CAUSAL = ("dag", "admg")
+IDENTIFY = Query("identify", Shape.FORMULA, ("x", "y", "given"), kinds=_CAUSAL)
+IS_FRONTDOOR_SET = Query("is_frontdoor_set", Shape.TEST, ("x", "y", "z"), kinds=_CAUSAL)
+FIND_FRONTDOOR_SET = Query(
+    "find_frontdoor_set", Shape.SEARCH, _BOUNDED, {"method": ("minimal", "maximal")}, _CAUSAL
+)
+IS_INSTRUMENT = Query(
+    "is_instrument", Shape.TEST, ("x", "y", "z", "given"), kinds=_CAUSAL, single=("x", "y", "z")
+)
+INSTRUMENTS = Query("instruments", Shape.INSTRUMENTS, ("x", "y"), kinds=_CAUSAL, single=("x", "y"))
+IS_SEQUENTIAL_BACKDOOR = Query(
+    "is_sequential_backdoor", Shape.TEST, ("x", "y", "history"), kinds=_CAUSAL, sequence="history"
+)
+FIND_SEQUENTIAL_BACKDOOR = Query(
+    "find_sequential_backdoor", Shape.SEARCH, ("x", "y", "exclude"), kinds=_CAUSAL, sequence="x"
+)
+DO_RULE_APPLIES = Query(
+    "do_rule_applies", Shape.TEST, ("x", "y", "given", "do"), {"rule": ("1", "2", "3")}, _CAUSAL
+)
 
 QUERIES = {query.name: query for query in list(globals().values()) if isinstance(query, Query)}

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
 from fastsep.arrays import first_outside, offsets_of
 from fastsep.catalog import Query
+from fastsep.costs import Costs
 from fastsep.errors import InvalidQuery
 from fastsep.graph import Names
 from fastsep.sets import NodeSets
+
+T = TypeVar("T")
 
 EMPTY = NodeSets([], [0, 0])
 
@@ -28,6 +32,7 @@ class Request:
     rows: int
     columns: Mapping[str, NodeSets]
     options: Mapping[str, str]
+    costs: Costs | None = None
 
     @classmethod
     def of(
@@ -40,6 +45,12 @@ class Request:
         complete = {name: columns.get(name, EMPTY) for name in query.columns}
         return cls(query, rows, complete, query.settle(options))
 
+    def with_costs(self, costs: Costs) -> Request:
+        """The same questions, asking for the cheapest sets."""
+        if self.options.get("method") != "minimum":
+            raise InvalidQuery("costs only count when the method is 'minimum'")
+        return replace(self, costs=costs)
+
     def part(self, start: int, stop: int) -> Request:
         """The rows from `start` up to `stop`."""
         rows = len(range(self.rows)[start:stop])
@@ -48,6 +59,13 @@ class Request:
             for name, column in self.columns.items()
         }
         return replace(self, rows=rows, columns=columns)
+
+
+def require_order(name: str, nodes: T) -> T:
+    """A node argument whose order counts. A set's order would depend on the hash seed."""
+    if isinstance(nodes, set | frozenset) and len(nodes) > 1:
+        raise InvalidQuery(f"the order of {name} counts, so it must be a list or tuple, not a set")
+    return nodes
 
 
 def column_of(names: Names, rows: Iterable[object]) -> NodeSets:

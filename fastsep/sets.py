@@ -153,14 +153,34 @@ class SetAnswers:
     """The answers of a batch of searches.
 
     Where `found[i]` is false no set exists, and `sets[i]` is empty. Where it is true, `sets[i]`
-    is the set in ascending order, and may be empty too: the empty set works.
+    is the set in ascending order, and may be empty too: the empty set works. With
+    `method="optimal"`, `guaranteed[i]` is what `OptimalSet.guaranteed` is for a single set.
     """
 
     found: Bools
     sets: NodeSets
+    guaranteed: Bools | None = None
 
     def __len__(self) -> int:
         return len(self.found)
+
+
+class OptimalSet(frozenset[Any]):
+    """The valid adjustment set that `method="optimal"` finds.
+
+    If `guaranteed`, no permitted set gives a smaller asymptotic variance in any model. If not, it
+    is still the best among the ancestors of x, y and `include`, but another may beat it.
+    """
+
+    guaranteed: bool
+
+    def __new__(cls, nodes: Iterable[Any] = (), guaranteed: bool = False) -> OptimalSet:
+        self = super().__new__(cls, nodes)
+        self.guaranteed = guaranteed
+        return self
+
+    def __repr__(self) -> str:
+        return f"OptimalSet({set(self)}, guaranteed={self.guaranteed})"
 
 
 @dataclass(frozen=True)
@@ -176,3 +196,17 @@ class Independencies:
 
     def __getitem__(self, rows: slice) -> Independencies:
         return Independencies(self.x[rows], self.y[rows], self.given[rows])
+
+
+@dataclass(frozen=True)
+class Instruments:
+    """A chunk of instruments in columns: `z[i]` is one once `given[i]` is conditioned on."""
+
+    z: NodeSets
+    given: NodeSets
+
+    def __len__(self) -> int:
+        return len(self.z)
+
+    def __getitem__(self, rows: slice) -> Instruments:
+        return Instruments(self.z[rows], self.given[rows])

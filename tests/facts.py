@@ -86,6 +86,21 @@ PITFALLS = [
         ("minimal_separators", "x", "y", [set()]),
     ),
     *about(
+        "an instrument has more than one conditioning set",
+        "y<-u->w->i->x->y",
+        ("is_instrument", "x", "y", "i", "u", True),
+        ("is_instrument", "x", "y", "i", "w", True),
+        ("is_instrument", "x", "y", "w", "u", True),
+    ),
+    *about(
+        "a front door of two nodes",
+        "x<-u->y, x->a->y, x->b->y",
+        ("is_frontdoor_set", "x", "y", "a", False),
+        ("is_frontdoor_set", "x", "y", {"a", "b"}, True),
+        ("find_frontdoor_set", "x", "y", {"a", "b"}),
+        latent=("u",),
+    ),
+    *about(
         "the back door is not complete",
         "d<-x->y",
         ("is_adjustment_set", "x", "y", "d", True),
@@ -169,16 +184,23 @@ WORKED_EXAMPLES = [
         ("adjustment_sets", "t", "r", [{"c"}]),
         latent=("u",),
     ),
-    *about("a front door", "t->c->r, t<->r", ("adjustment_sets", "t", "r", [])),
+    *about(
+        "a front door",
+        "t->c->r, t<->r",
+        ("adjustment_sets", "t", "r", []),
+        ("find_frontdoor_set", "t", "r", {"c"}),
+    ),
     *about(
         "an instrument",
         "i->t->r, t<->r",
         ("adjustment_sets", "i", "r", [set()]),
+        ("is_instrument", "t", "r", "i", True),
         ("adjustment_sets", "t", "r", []),
     ),
     *about(
         "two treatments in turn",
         "a->l->b->r, a->b, a->r<-l",
         ("adjustment_sets", {"a", "b"}, "r", []),
+        ("find_sequential_backdoor", ["a", "b"], "r", ("a", "l", "b")),
     ),
 ]

@@ -1,20 +1,22 @@
 """Answering a batch: check all rows, solve slices side by side, and put the answers together."""
 
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
-from fastsep.arrays import offsets_of
+from fastsep.arrays import Bools, offsets_of
 from fastsep.backend import Answers
 from fastsep.catalog import Shape
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
+from fastsep.engine.network import COST_BITS, UNIT_COSTS
 from fastsep.engine.plan import Method
 from fastsep.engine.solver import Solver
 from fastsep.engine.threads import cores, run_all
 from fastsep.engine.validate import find_fault
-from fastsep.kernels.collect import collect
+from fastsep.kernels.collect import collect, collect_in_order
 from fastsep.kernels.questions import Column, Sheet
 from fastsep.request import Request
 from fastsep.sets import NodeSets, SetAnswers
@@ -42,6 +44,8 @@ class Batch:
         self.threads = self._useful(threads or cores())
         self.slices = self._slices()
         self._members: dict[int, int] = {}
+        costs, names = request.costs, compiled.graph.names
+        self._costs = UNIT_COSTS if costs is None else costs.units(names, COST_BITS)
 
     def _useful(self, threads: int) -> int:
         if self.compiled.plan.slice_rows:
@@ -79,7 +83,13 @@ class Batch:
         if shape is Shape.TEST:
             return verdicts
         sets = self._collect(sheet, solvers)
-        return sets if shape is Shape.CLOSURE else SetAnswers(verdicts, sets)
+        return sets if shape is Shape.CLOSURE else SetAnswers(verdicts, sets, self._guaranteed())
+
+    def _guaranteed(self) -> Bools | None:
+        if (proof := self.method.guarantee) is None:
+            return None
+        batch = Batch(self.compiled, self.request, proof, self.threads, self.control)
+        return cast(SetAnswers, batch.answer()).found
 
     def _solve(self, sheet: Sheet, rows: range) -> Solver:
         def admit(members: int) -> None:
@@ -89,7 +99,9 @@ class Batch:
         # Pages that are never touched cost nothing, and a pool that fills up costs a block.
         roomy = _POOL_A_ROW * len(rows) + len(self.compiled.graph.names)
         own = memory.with_pool(sheet, roomy if len(sheet.pool) else 0)
-        solver = Solver(self.compiled, self.method, self.q, own, rows, self.control, admit)
+        solver = Solver(
+            self.compiled, self.method, self.q, own, rows, self.control, admit, self._costs
+        )
         solver.solve()
         admit(solver.members)
         return solver
@@ -97,12 +109,13 @@ class Batch:
     def _collect(self, sheet: Sheet, solvers: list[Solver]) -> NodeSets:
         offsets = offsets_of(sheet.size)
         out = Column(indices=np.empty(offsets[-1], np.int32), offsets=offsets)
+        gather = collect_in_order if self.request.query.sequence else collect
 
         def fill(solver: Solver) -> None:
             self.control.check()
             with self.compiled.scratch() as scratch:
                 g, rows = self.compiled.snapshot, solver.rows
-                collect(g, scratch, solver.sheet, out, rows.start, rows.stop)
+                gather(g, scratch, solver.sheet, out, rows.start, rows.stop)
 
         threads = self.threads if offsets[-1] > _WORTH_A_THREAD else 1
         run_all(fill, solvers, threads, self.control.cancel)

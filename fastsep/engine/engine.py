@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -9,13 +10,17 @@ import numpy as np
 from fastsep import catalog
 from fastsep.backend import Answers, Backend, Chunks
 from fastsep.catalog import Query, Shape
-from fastsep.engine import listings, memory, single
+from fastsep.costs import CostsLike
+from fastsep.engine import identification, listings, memory, single
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
+from fastsep.engine.instruments import instruments
 from fastsep.engine.moral import moral_graph
 from fastsep.engine.plan import Plan, method_of
+from fastsep.engine.validate import demands_of
 from fastsep.errors import InvalidQuery
+from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Name, Nodes, Structure
 from fastsep.kernels.questions import OPEN, YES
 from fastsep.request import Request
@@ -71,12 +76,30 @@ class Engine(Backend):
             request.query.require_support(self.graph)
             basis = request.options["basis"]
             return listings.independencies(self.prepare(), basis, threads, control or Control())
+        batch = self._one_row(request, threads, control)
+        if request.query.shape is Shape.INSTRUMENTS:
+            return instruments(batch, threads)
+        return (sets for _, sets in listings.minimal_sets(batch))
+
+    def _one_row(self, request: Request, threads: int | None, control: Control | None) -> Batch:
         batch = self._batch(request, threads, control)
         try:
             batch.check()
         except InvalidQuery as error:
             raise InvalidQuery(error.reason) from None
-        return (sets for _, sets in listings.minimal_sets(batch))
+        return batch
+
+    def identify(self, request: Request, control: Control | None = None) -> Formula | Hedge:
+        """See `Backend.identify`."""
+        batch = self._one_row(request, 1, control)
+        answer = partial(self.answer, threads=1, control=batch.control)
+        return identification.identify(batch.compiled, request, answer, batch.control)
+
+    def rows_a_pass(self, query: Query, options: Mapping[str, str]) -> int:
+        """How many rows one pass over the graph can answer."""
+        if query.shape not in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE):
+            return 1
+        return 512 if method_of(query, query.settle(options)).lanes else 1
 
     def transform(self, request: Request, control: Control | None = None) -> Graph:
         """See `Backend.transform`."""
@@ -89,23 +112,29 @@ class Engine(Backend):
         return moral_graph(self.graph, area, control or Control())
 
     def ask(
-        self, query: Query, nodes: Sequence[Nodes], options: Mapping[str, str]
+        self,
+        query: Query,
+        nodes: Sequence[Nodes],
+        options: Mapping[str, str],
+        costs: CostsLike | None = None,
     ) -> frozenset[Name] | None:
         """See `Backend.ask`."""
         positions = [self.names.positions(each) for each in nodes]
         method = method_of(query, query.settle(options))
         query.require_support(self.graph)
         verdict, found = OPEN, list[int]()
-        if self.plan.path != "lanes":
+        is_plain = costs is None and not (method.flows or method.guarantee or demands_of(query))
+        if is_plain and self.plan.path != "lanes":
             try:
                 desk = self._desks.pop()
             except IndexError:
                 desk = single.Desk(self.prepare())
-            slots = map(memory.slot_of, query.columns)
+            slots = memory.slots_of(query).values()
             verdict, found = desk.ask(method, dict(zip(slots, positions, strict=True)))
             self._desks.append(desk)
         if verdict == OPEN:
-            return super().ask(query, [self.names.at(each) for each in positions], options)
+            named = [[self.names.nodes[v] for v in each] for each in positions]
+            return super().ask(query, named, options, costs)
         return self.names.at(found) if verdict == YES else None
 
     def is_separated(self, x: Nodes, y: Nodes, given: Nodes) -> bool:
@@ -121,7 +150,7 @@ class Engine(Backend):
 def warm_up() -> None:
     """Load or compile every kernel that graphs of ordinary size use, so that no query waits."""
     graph = Graph.from_arrays(3, [0, 1], [1, 2]).structure
-    ends = {"x": NodeSets([0]), "y": NodeSets([2])}
+    ends = {"x": NodeSets([0]), "y": NodeSets([2]), "z": NodeSets([1]), "history": NodeSets([0])}
     for engine in (Engine(graph, Plan(path="local")), Engine(graph, Plan(path="lanes"))):
         for query in catalog.QUERIES.values():
             columns = {name: ends[name] for name in query.columns if name in ends}
@@ -129,7 +158,9 @@ def warm_up() -> None:
                 request = Request.of(query, 1, columns, options)
                 if query.shape is Shape.GRAPH:
                     engine.transform(request)
-                elif query.shape in (Shape.SETS, Shape.STATEMENTS):
-                    list(engine.stream(request))
-                else:
+                elif query.shape is Shape.FORMULA:
+                    engine.identify(request)
+                elif query.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE):
                     engine.answer(request)
+                else:
+                    list(engine.stream(request))

@@ -1,11 +1,13 @@
 """Allocating what kernels work on. They allocate nothing themselves."""
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
 from fastsep.arrays import Bytes, Int32s
+from fastsep.catalog import Query
 from fastsep.engine.plan import Method, Plan
 from fastsep.engine.threads import cores
 from fastsep.graph import Structure
@@ -129,9 +131,13 @@ def _column(sets: NodeSets, rows: int) -> Column:
     return Column(indices=sets.indices, offsets=offsets)
 
 
-def slot_of(name: str) -> str:
-    """The field of `Questions` that a query's column goes into."""
-    return {"given": "z", "within": "x"}.get(name, name)
+@functools.cache
+def slots_of(query: Query) -> dict[str, str]:
+    """The field of `Questions` that each of a query's columns goes into."""
+    # The common checks ask least of `exclude`, so it takes what has no field of its own.
+    given = "exclude" if "z" in query.columns else "z"
+    others = {"given": given, "within": "x", "do": "exclude", "history": "exclude"}
+    return {name: others.get(name, name) for name in query.columns}
 
 
 def task_of(method: Method, plan: Plan) -> list[int]:
@@ -143,7 +149,7 @@ def questions_of(request: Request, method: Method, plan: Plan, stop: Bytes) -> Q
     """A request as kernels take it."""
     columns = dict.fromkeys(questions.Question._fields, _EMPTY_COLUMN)
     for name, sets in request.columns.items():
-        columns[slot_of(name)] = _column(sets, request.rows)
+        columns[slots_of(request.query)[name]] = _column(sets, request.rows)
     return Questions(**columns, task=np.array(task_of(method, plan), np.int64), stop=stop)
 
 

@@ -1,14 +1,15 @@
 """Which kernels answer a query, and the settings by which the engine chooses between them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, cast
 
 from fastsep import catalog
 from fastsep.kernels import questions
+from fastsep.kernels.causal import frontdoor, instruments, rules, sequential
 from fastsep.kernels.lanes import queries as lanes
 from fastsep.kernels.lanes.rows import Sweep
-from fastsep.kernels.local import closures, searches, tests
+from fastsep.kernels.local import closures, flow, optimal, searches, tests
 from fastsep.kernels.local.rows import Search
 
 
@@ -34,6 +35,12 @@ class Method:
     goal: int = 0
     cut: int = questions.NO_CUT
     descends: bool = False  # it sweeps the whole graph, not only ancestors
+    flows: bool = False  # its scratch is a `Network`
+    guarantee: "Method | None" = None  # what says whether its sets are proven optimal
+
+
+def _row_by_row(search: Search, goal: int = 0, cut: int = questions.NO_CUT) -> Method:
+    return Method(search, None, 512.0, goal, cut)
 
 
 SEPARATION = Method(tests.separation, lanes.separation, 1.0)
@@ -46,12 +53,29 @@ _WITHOUT_OPTIONS = {
     catalog.DESCENDANTS: Method(closures.descendants, lanes.descendants, 0.5, descends=True),
     catalog.CONNECTED: Method(closures.connected, lanes.connected, 1.5, descends=True),
     catalog.IS_SEPARATED: SEPARATION,
-    catalog.FIND_SEPARATOR: SEPARATOR,
     catalog.MINIMAL_SEPARATORS: SEPARATOR,
     catalog.IS_MINIMAL_SEPARATOR: Method(searches.confirm, lanes.confirm, 2.0),
-    catalog.IS_BACKDOOR_SET: Method(
-        tests.adjustment, lanes.adjustment, 1.5, 0, questions.BACK_DOOR
-    ),
+    catalog.IDENTIFY: SEPARATION,  # for its checks
+    catalog.IS_FRONTDOOR_SET: _row_by_row(frontdoor.frontdoor, frontdoor.TEST),
+    catalog.IS_INSTRUMENT: _row_by_row(instruments.instrument, instruments.TEST),
+    catalog.INSTRUMENTS: _row_by_row(instruments.instrument, instruments.FIND),
+    catalog.IS_SEQUENTIAL_BACKDOOR: _row_by_row(sequential.sequential, sequential.TEST),
+    catalog.FIND_SEQUENTIAL_BACKDOOR: _row_by_row(sequential.sequential, sequential.FIND),
+}
+_MINIMUM = replace(_row_by_row(cast(Search, flow.minimum)), flows=True)
+_BY_ONE_OPTION = {
+    catalog.FIND_SEPARATOR: {"minimal": SEPARATOR, "minimum": _MINIMUM},
+    catalog.IS_BACKDOOR_SET: {
+        "pearl": Method(tests.adjustment, lanes.adjustment, 1.5, 0, questions.BACK_DOOR),
+        "lauritzen": _row_by_row(rules.do_calculus, rules.BD1 | rules.BD2),
+        "BD1": _row_by_row(rules.do_calculus, rules.BD1),
+        "BD2": _row_by_row(rules.do_calculus, rules.BD2),
+    },
+    catalog.FIND_FRONTDOOR_SET: {
+        "minimal": _row_by_row(frontdoor.frontdoor, frontdoor.MINIMAL),
+        "maximal": _row_by_row(frontdoor.frontdoor, frontdoor.MAXIMAL),
+    },
+    catalog.DO_RULE_APPLIES: {str(k): _row_by_row(rules.do_calculus, k) for k in (1, 2, 3)},
 }
 _CUTS = {"total": questions.TOTAL, "direct": questions.DIRECT}
 
@@ -60,7 +84,17 @@ def method_of(query: catalog.Query, options: Mapping[str, str]) -> Method:
     """The kernels for a query with its options settled."""
     if query in _WITHOUT_OPTIONS:
         return _WITHOUT_OPTIONS[query]
+    if query in _BY_ONE_OPTION:
+        (value,) = options.values()
+        return _BY_ONE_OPTION[query][value]
     cut = _CUTS[options["effect"]]
+    if query is catalog.FORBIDDEN_NODES:
+        return _row_by_row(optimal.forbidden, 0, cut)
+    if options.get("method") == "minimum":
+        return replace(_MINIMUM, cut=cut)
+    if options.get("method") == "optimal":
+        proof = _row_by_row(optimal.optimal, optimal.PROVE, cut)
+        return replace(proof, goal=optimal.FIND, guarantee=proof)
     if query is catalog.IS_ADJUSTMENT_SET:
         return Method(tests.adjustment, lanes.adjustment, 1.5, 0, cut)
     if options.get("method") == "canonical":

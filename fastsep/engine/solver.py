@@ -10,10 +10,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastsep.arrays import Bytes
+from fastsep.arrays import Bytes, Int64s
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
+from fastsep.engine.network import network_of
 from fastsep.engine.plan import Method
 from fastsep.kernels.lanes.rows import Sweep, over_blocks
 from fastsep.kernels.local.rows import VISITS_A_CALL, over_rows
@@ -40,9 +41,11 @@ class Solver:
         rows: range,
         control: Control,
         on_growth: Callable[[int], None],
+        costs: Int64s,
     ) -> None:
         self.compiled, self.method, self.q, self.control = compiled, method, q, control
         self.sheet, self.rows, self._on_growth = sheet, rows, on_growth
+        self._costs = costs
         self._block_cost = compiled.block_cost(method)
 
     @property
@@ -99,8 +102,9 @@ class Solver:
     def _search(self, rows: range, budget: int) -> None:
         run, g, row = over_rows(self.method.local), self.compiled.snapshot, rows.start
         with self.compiled.scratch() as scratch:
+            s = network_of(g, scratch, self._costs, self.q.stop) if self.method.flows else scratch
             while row < rows.stop:
-                row = run(g, scratch, self.q, self.sheet, row, rows.stop, budget)
+                row = run(g, s, self.q, self.sheet, row, rows.stop, budget)
                 self._attend()
 
     def _sweep(self, sweep: Sweep, blocks: int) -> None:

@@ -1,18 +1,33 @@
 """Checking the rows of a request, and saying what is wrong with a bad one."""
 
+import functools
+from collections import Counter
+
+from fastsep.catalog import Query
 from fastsep.engine.compiled import Compiled
 from fastsep.errors import InvalidQuery
 from fastsep.graph import Structure
 from fastsep.graph.names import show
+from fastsep.kernels.causal import checks
 from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.questions import Questions
 from fastsep.request import Request
 
 _DISJOINT = [
     ("x", "y"),
-    *((end, other) for other in ("given", "z", "include") for end in ("x", "y")),
+    *((end, other) for other in ("given", "z", "include", "do") for end in ("x", "y")),
+    *(("given", other) for other in ("z", "do")),
+    ("y", "history"),
     ("include", "exclude"),
 ]
+
+
+@functools.cache
+def demands_of(query: Query) -> int:
+    """What a query asks of its rows beyond the common checks."""
+    demands = {None: 0, "x": checks.ORDER, "history": checks.HISTORY}[query.sequence]
+    has_fourth_set = "given" in query.columns and len(query.columns) == 4
+    return demands | checks.SINGLE * bool(query.single) | checks.APART * has_fourth_set
 
 
 def find_fault(
@@ -22,13 +37,17 @@ def find_fault(
     needs_y = int("y" in request.columns)
     with compiled.scratch() as scratch:
         row = first_bad_row(compiled.snapshot, scratch, q, rows.start, rows.stop, needs_y)
+        if demands := demands_of(request.query):
+            stop = rows.stop if row < 0 else row
+            unfit = checks.first_unfit_row(scratch, q, rows.start, stop, demands)
+            row = row if unfit < 0 else unfit
     if row < 0:
         return None
     sets = {name: column[0].tolist() for name, column in request.part(row, row + 1).columns.items()}
-    return InvalidQuery(_reason(compiled.graph, sets), row)
+    return InvalidQuery(_reason(compiled.graph, request.query, sets), row)
 
 
-def _reason(graph: Structure, sets: dict[str, list[int]]) -> str:
+def _reason(graph: Structure, query: Query, sets: dict[str, list[int]]) -> str:
     nodes = graph.names.nodes
     for name, members in sets.items():
         if not members and name in ("x", "y"):
@@ -38,5 +57,20 @@ def _reason(graph: Structure, sets: dict[str, list[int]]) -> str:
     for one, other in _DISJOINT:
         if shared := set(sets.get(one, ())) & set(sets.get(other, ())):
             return f"{one} and {other} must be disjoint, but both hold {show(nodes[min(shared)])}"
+    for name in query.single:
+        if len(sets[name]) != 1:
+            return f"{query.name} takes one node as {name}, not {len(sets[name])}"
+    if query.sequence:
+        return _out_of_sequence(graph, query.sequence, sets)
     latent = min(set(sets["include"]) & set(graph.marks["latent"].tolist()))
     return f"include holds {show(nodes[latent])}, which is latent"
+
+
+def _out_of_sequence(graph: Structure, name: str, sets: dict[str, list[int]]) -> str:
+    nodes = graph.names.nodes
+    for v in sorted(set(sets["x"]) - set(sets[name])):
+        return f"{name} must hold all of x, but lacks {show(nodes[v])}"
+    v, times = Counter(sets[name]).most_common(1)[0]
+    if times > 1:
+        return f"{name} holds {show(nodes[v])} more than once"
+    return f"{name} must end with a node of x, not with {show(nodes[sets[name][-1]])}"

@@ -42,3 +42,13 @@ def collect(g: Snapshot, s: Scratch, sheet: Sheet, out: Column, start: int, stop
                 _sort_short(source, into)
             else:
                 _sort_long(g, s, source, into)
+
+
+@kernel
+def collect_in_order(
+    g: Snapshot, s: Scratch, sheet: Sheet, out: Column, start: int, stop: int
+) -> None:
+    """`collect` for sequences, which keep the order that they have."""
+    for row in range(start, stop):
+        for i in range(sheet.size[row]):
+            out.indices[out.offsets[row] + i] = sheet.pool[sheet.start[row] + i]

@@ -1,9 +1,11 @@
 """Covariate adjustment: which sets remove confounding from the effect of x on y."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
+from fastsep.costs import CostsLike
 from fastsep.graph import Name, Nodes
 from fastsep.queries.listing import list_sets
 
@@ -26,18 +28,26 @@ def is_adjustment_set(g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, effect: str
     return backend_of(g).ask(catalog.IS_ADJUSTMENT_SET, (x, y, z), {"effect": effect}) is not None
 
 
-def is_backdoor_set(g: GraphLike, x: Nodes, y: Nodes, z: Nodes) -> bool:
+def is_backdoor_set(
+    g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, criterion: str = "pearl"
+) -> bool:
     """Whether `z` meets Pearl's back-door criterion (1993), which is sufficient but not necessary.
 
     `z` is observed, holds no descendant of `x`, and blocks every path from each node of `x` to
     `y` that starts with an arrowhead at that node.
+
+    Lauritzen (2001) gives each node of `x` a parent F that can set it. `criterion="BD1"` asks if
+    `z` is separated from those parents, `"BD2"` if `y` is given `x` and `z`, and `"lauritzen"`
+    both. For one `x`, both together are Pearl's criterion; for several, they accept more sets.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("X", "Y"), ("X", "D")])
     >>> is_backdoor_set(g, "X", "Y", "D"), is_adjustment_set(g, "X", "Y", "D")
     (False, True)
     """
-    return backend_of(g).ask(catalog.IS_BACKDOOR_SET, (x, y, z), {}) is not None
+    return (
+        backend_of(g).ask(catalog.IS_BACKDOOR_SET, (x, y, z), {"criterion": criterion}) is not None
+    )
 
 
 def find_adjustment_set(
@@ -49,12 +59,17 @@ def find_adjustment_set(
     exclude: Nodes = (),
     method: str = "minimal",
     effect: str = "total",
+    costs: CostsLike | None = None,
 ) -> frozenset[Name] | None:
     """An adjustment set that holds `include` and avoids `exclude`, or None if there is none.
 
     - `"minimal"`: no node outside `include` can be dropped. Of such sets, the closest to `x`.
     - `"canonical"`: every permitted ancestor of `x`, `y` and `include` (van der Zander,
       Liśkiewicz and Textor 2019).
+    - `"minimum"`: the fewest nodes, or the least sum of `costs`, as in `find_separator`. Of such
+      sets, the closest to `y`, whose estimate has the least variance.
+    - `"optimal"`: the least asymptotic variance (Henckel, Perković and Maathuis 2022). It is an
+      `OptimalSet`, and not `guaranteed` where latent or excluded nodes leave that unproven.
 
     The empty set is an answer, so compare with None.
 
@@ -64,9 +79,11 @@ def find_adjustment_set(
     frozenset({'C'})
     >>> sorted(find_adjustment_set(g, "X", "Y", method="canonical"))
     ['A', 'C']
+    >>> find_adjustment_set(g, "X", "Y", method="optimal")
+    OptimalSet({'C'}, guaranteed=True)
     """
     options = {"method": method, "effect": effect}
-    return backend_of(g).ask(catalog.FIND_ADJUSTMENT_SET, (x, y, include, exclude), options)
+    return backend_of(g).ask(catalog.FIND_ADJUSTMENT_SET, (x, y, include, exclude), options, costs)
 
 
 def adjustment_sets(
@@ -86,3 +103,17 @@ def adjustment_sets(
     [frozenset({'A'}), frozenset({'B'})]
     """
     return list_sets(g, catalog.ADJUSTMENT_SETS, (x, y, include, exclude), {"effect": effect})
+
+
+def forbidden_nodes(g: GraphLike, x: Nodes, y: Nodes, *, effect: str = "total") -> frozenset[Name]:
+    """The nodes that bias the effect if they are adjusted for, whatever else is.
+
+    For the total effect, these are the nodes after `x` on its proper causal paths to `y`, with
+    their descendants. For the direct effect, they are the descendants of `y`.
+
+    >>> import fastsep as fs
+    >>> sorted(forbidden_nodes(fs.Graph([("X", "M"), ("M", "Y"), ("X", "D")]), "X", "Y"))
+    ['M', 'Y']
+    """
+    nodes = backend_of(g).ask(catalog.FORBIDDEN_NODES, (x, y), {"effect": effect})
+    return cast(frozenset[Name], nodes)

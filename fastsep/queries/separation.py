@@ -5,6 +5,7 @@ from typing import cast
 
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
+from fastsep.costs import CostsLike
 from fastsep.graph import Name, Nodes
 from fastsep.queries.listing import list_sets
 
@@ -43,6 +44,7 @@ def find_separator(
     include: Nodes = (),
     exclude: Nodes = (),
     method: str = "minimal",
+    costs: CostsLike | None = None,
 ) -> frozenset[Name] | None:
     """A minimal set of observed nodes that separates `x` from `y`, or None if no set does.
 
@@ -50,14 +52,21 @@ def find_separator(
     all such sets it is the one closest to `x` (van der Zander and Liśkiewicz 2020). The empty
     set is an answer, so compare with None.
 
+    With `method="minimum"` it has the fewest nodes, or the least sum of `costs`, and is the closest
+    to `x` of those. `costs` maps names to positive numbers, and other nodes cost 1; or it has a
+    number for each node of `g.nodes`.
+
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "B"), ("B", "C"), ("C", "D")])
     >>> find_separator(g, "A", "D"), find_separator(g, "A", "D", exclude="B")
     (frozenset({'B'}), frozenset({'C'}))
+    >>> find_separator(g, "A", "D", method="minimum", costs={"B": 2.5})
+    frozenset({'C'})
     >>> find_separator(g, "A", "B") is None
     True
     """
-    return backend_of(g).ask(catalog.FIND_SEPARATOR, (x, y, include, exclude), {"method": method})
+    nodes = (x, y, include, exclude)
+    return backend_of(g).ask(catalog.FIND_SEPARATOR, nodes, {"method": method}, costs)
 
 
 def is_minimal_separator(

@@ -5,6 +5,7 @@ speed of a remote batch. Hence narrow integers, sizes in place of offsets, and b
 """
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,15 @@ from numpy.typing import NDArray
 from fastsep.arrays import MAX_INDEX, Bools, offsets_of
 from fastsep.backend import Answers
 from fastsep.catalog import Query, Shape
+from fastsep.costs import Costs
 from fastsep.errors import InvalidQuery
 from fastsep.request import EMPTY, Request
-from fastsep.sets import Independencies, NodeSets, SetAnswers
+from fastsep.sets import Independencies, Instruments, NodeSets, SetAnswers
 from fastsep.v1 import columns_pb2 as pb
 
 _DTYPES: Mapping[int, np.dtype[Any]] = {w: np.dtype(f"<u{w or 4}") for w in (0, 1, 2, 4)}
+# Chunks of listings that are several columns, which have the same names in `Answers`.
+_TABLES = {Shape.STATEMENTS: Independencies, Shape.INSTRUMENTS: Instruments}
 
 
 def write_integers(message: pb.Integers, values: NDArray[Any]) -> None:
@@ -83,6 +87,9 @@ def write_batch(message: pb.Batch, request: Request) -> None:
             write_integers(column.nodes, sets.indices)
         else:
             write_column(column, sets)
+    if request.costs is not None:
+        write_integers(message.costs.nodes, request.costs.nodes)
+        message.costs.values = request.costs.values.astype("<f8").tobytes()
 
 
 def read_batch(message: pb.Batch, query: Query, options: Mapping[str, str]) -> Request:
@@ -90,22 +97,31 @@ def read_batch(message: pb.Batch, query: Query, options: Mapping[str, str]) -> R
     for field, column in message.ListFields():
         if field.name in query.columns:
             columns[field.name] = read_column(column, message.rows, field.name)
-        elif field.name != "rows":
+        elif field.name not in ("rows", "costs"):
             raise InvalidQuery(f"{query.name} takes {', '.join(query.columns)}, not {field.name}")
-    return Request.of(query, message.rows, columns, options)
+    request = Request.of(query, message.rows, columns, options)
+    return request.with_costs(_read_costs(message.costs)) if message.HasField("costs") else request
 
 
-def write_answers(message: pb.Answers, answers: Answers | Independencies) -> None:
+def _read_costs(message: pb.Costs) -> Costs:
+    if len(values := message.values) % 8:
+        raise InvalidQuery(f"costs.values: {len(values)} bytes do not divide into doubles")
+    return Costs(read_integers(message.nodes, "costs.nodes"), np.frombuffer(values, "<f8"))
+
+
+def write_answers(message: pb.Answers, answers: Answers | Independencies | Instruments) -> None:
     message.SetInParent()
     message.rows = len(answers)
-    if isinstance(answers, Independencies):
-        for name in ("x", "y", "given"):
-            write_column(getattr(message, name), getattr(answers, name))
+    if isinstance(answers, Independencies | Instruments):
+        for name, column in vars(answers).items():
+            write_column(getattr(message, name), column)
     elif isinstance(answers, NodeSets):
         write_column(message.sets, answers)
     elif isinstance(answers, SetAnswers):
         message.flags = _bits(answers.found)
         write_column(message.sets, answers.sets)
+        if answers.guaranteed is not None:
+            message.guaranteed = _bits(answers.guaranteed)
     else:
         message.flags = _bits(answers)
 
@@ -113,18 +129,21 @@ def write_answers(message: pb.Answers, answers: Answers | Independencies) -> Non
 def read_answers(message: pb.Answers, shape: Shape) -> Any:
     """What `write_answers` was given, for a query of that shape."""
     if shape is Shape.TEST:
-        return _flags(message)
-    if shape is Shape.STATEMENTS:
-        names = ("x", "y", "given")
-        return Independencies(*(read_column(getattr(message, n), message.rows, n) for n in names))
+        return _flags(message.flags, message.rows)
+    if table := _TABLES.get(shape):
+        names = [field.name for field in fields(table)]
+        return table(*(read_column(getattr(message, n), message.rows, n) for n in names))
     sets = read_column(message.sets, message.rows, "sets")
-    return SetAnswers(_flags(message), sets) if shape is Shape.SEARCH else sets
+    if shape is not Shape.SEARCH:
+        return sets
+    proven = _flags(message.guaranteed, message.rows) if message.HasField("guaranteed") else None
+    return SetAnswers(_flags(message.flags, message.rows), sets, proven)
 
 
 def _bits(flags: Bools) -> bytes:
     return np.packbits(flags, bitorder="little").tobytes()
 
 
-def _flags(message: pb.Answers) -> Bools:
-    bits = np.frombuffer(message.flags, np.uint8)
-    return np.unpackbits(bits, count=message.rows, bitorder="little").view(np.bool_)
+def _flags(data: bytes, rows: int) -> Bools:
+    bits = np.frombuffer(data, np.uint8)
+    return np.unpackbits(bits, count=rows, bitorder="little").view(np.bool_)

@@ -12,8 +12,10 @@ import grpc
 from fastsep.backend import Answers, Backend, Chunks, join
 from fastsep.catalog import Shape
 from fastsep.errors import ServerUnavailable
+from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph
 from fastsep.remote.columns import read_answers, write_batch
+from fastsep.remote.formulas import read_answer
 from fastsep.remote.parts import Assembly
 from fastsep.remote.recovery import Recovery
 from fastsep.remote.rpcs import BY_QUERY
@@ -63,6 +65,10 @@ class RemoteGraph(Backend):
 
         return self._recovery().run(download)
 
+    def identify(self, request: Request) -> Formula | Hedge:
+        rpc, message = BY_QUERY[request.query], self._message(request)
+        return read_answer(self._recovery().run(lambda: self.client.call(rpc, message)), self.names)
+
     def _message(self, request: Request) -> Any:
         message = BY_QUERY[request.query].request(**request.options)
         message.graph.digest = self.digest
@@ -84,6 +90,7 @@ class RemoteGraph(Backend):
         )
         by_row = [sets for sets in request.columns.values() if len(sets) > 1]
         shared = sum(sets.indices.nbytes for sets in request.columns.values() if len(sets) == 1)
+        shared += request.costs.nbytes if request.costs else 0
         # Shared sets travel with every chunk, so large ones call for fewer chunks.
         room = min(max(_CHUNK_BYTES, shared), limits["max-message-bytes"] - shared - 1024)
 

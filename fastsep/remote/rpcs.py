@@ -51,4 +51,13 @@ BY_QUERY = {
     catalog.IS_BACKDOOR_SET: _rpc("TestBackdoorSets"),
     catalog.FIND_ADJUSTMENT_SET: _rpc("FindAdjustmentSets"),
     catalog.ADJUSTMENT_SETS: _rpc("ListAdjustmentSets"),
+    catalog.FORBIDDEN_NODES: _rpc("GetForbidden"),
+    catalog.IDENTIFY: _rpc("Identify"),
+    catalog.IS_FRONTDOOR_SET: _rpc("TestFrontdoorSets"),
+    catalog.FIND_FRONTDOOR_SET: _rpc("FindFrontdoorSets"),
+    catalog.IS_INSTRUMENT: _rpc("TestInstruments"),
+    catalog.INSTRUMENTS: _rpc("ListInstruments"),
+    catalog.IS_SEQUENTIAL_BACKDOOR: _rpc("TestSequentialBackdoors"),
+    catalog.FIND_SEQUENTIAL_BACKDOOR: _rpc("FindSequentialBackdoors"),
+    catalog.DO_RULE_APPLIES: _rpc("TestDoRules"),
 }

@@ -22,8 +22,16 @@ class Column(_message.Message):
     shared: bool
     def __init__(self, nodes: _Optional[_Union[Integers, _Mapping]] = ..., sizes: _Optional[_Union[Integers, _Mapping]] = ..., shared: bool = ...) -> None: ...
 
+class Costs(_message.Message):
+    __slots__ = ("nodes", "values")
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    nodes: Integers
+    values: bytes
+    def __init__(self, nodes: _Optional[_Union[Integers, _Mapping]] = ..., values: _Optional[bytes] = ...) -> None: ...
+
 class Batch(_message.Message):
-    __slots__ = ("rows", "x", "y", "given", "z", "include", "exclude", "within")
+    __slots__ = ("rows", "x", "y", "given", "z", "include", "exclude", "within", "history", "do", "costs")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
@@ -32,6 +40,9 @@ class Batch(_message.Message):
     INCLUDE_FIELD_NUMBER: _ClassVar[int]
     EXCLUDE_FIELD_NUMBER: _ClassVar[int]
     WITHIN_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_FIELD_NUMBER: _ClassVar[int]
+    DO_FIELD_NUMBER: _ClassVar[int]
+    COSTS_FIELD_NUMBER: _ClassVar[int]
     rows: int
     x: Column
     y: Column
@@ -40,20 +51,27 @@ class Batch(_message.Message):
     include: Column
     exclude: Column
     within: Column
-    def __init__(self, rows: _Optional[int] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., include: _Optional[_Union[Column, _Mapping]] = ..., exclude: _Optional[_Union[Column, _Mapping]] = ..., within: _Optional[_Union[Column, _Mapping]] = ...) -> None: ...
+    history: Column
+    do: Column
+    costs: Costs
+    def __init__(self, rows: _Optional[int] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., include: _Optional[_Union[Column, _Mapping]] = ..., exclude: _Optional[_Union[Column, _Mapping]] = ..., within: _Optional[_Union[Column, _Mapping]] = ..., history: _Optional[_Union[Column, _Mapping]] = ..., do: _Optional[_Union[Column, _Mapping]] = ..., costs: _Optional[_Union[Costs, _Mapping]] = ...) -> None: ...
 
 class Answers(_message.Message):
-    __slots__ = ("rows", "flags", "sets", "x", "y", "given")
+    __slots__ = ("rows", "flags", "sets", "x", "y", "given", "z", "guaranteed")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     FLAGS_FIELD_NUMBER: _ClassVar[int]
     SETS_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
     GIVEN_FIELD_NUMBER: _ClassVar[int]
+    Z_FIELD_NUMBER: _ClassVar[int]
+    GUARANTEED_FIELD_NUMBER: _ClassVar[int]
     rows: int
     flags: bytes
     sets: Column
     x: Column
     y: Column
     given: Column
-    def __init__(self, rows: _Optional[int] = ..., flags: _Optional[bytes] = ..., sets: _Optional[_Union[Column, _Mapping]] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ...) -> None: ...
+    z: Column
+    guaranteed: bytes
+    def __init__(self, rows: _Optional[int] = ..., flags: _Optional[bytes] = ..., sets: _Optional[_Union[Column, _Mapping]] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., guaranteed: _Optional[bytes] = ...) -> None: ...

@@ -1,4 +1,5 @@
 from fastsep.v1 import columns_pb2 as _columns_pb2
+from fastsep.v1 import formula_pb2 as _formula_pb2
 from fastsep.v1 import graph_pb2 as _graph_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -116,7 +117,14 @@ class TestSeparationResponse(_message.Message):
     def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., separated: bool = ...) -> None: ...
 
 class FindSeparatorsRequest(_message.Message):
-    __slots__ = ("graph", "batch", "x", "y", "include", "exclude", "method")
+    __slots__ = ("graph", "batch", "x", "y", "include", "exclude", "method", "costs")
+    class CostsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
@@ -124,6 +132,7 @@ class FindSeparatorsRequest(_message.Message):
     INCLUDE_FIELD_NUMBER: _ClassVar[int]
     EXCLUDE_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
+    COSTS_FIELD_NUMBER: _ClassVar[int]
     graph: _graph_pb2.GraphRef
     batch: _columns_pb2.Batch
     x: _containers.RepeatedScalarFieldContainer[str]
@@ -131,7 +140,8 @@ class FindSeparatorsRequest(_message.Message):
     include: _containers.RepeatedScalarFieldContainer[str]
     exclude: _containers.RepeatedScalarFieldContainer[str]
     method: str
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ...) -> None: ...
+    costs: _containers.ScalarMap[str, float]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., costs: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class FindSeparatorsResponse(_message.Message):
     __slots__ = ("batch", "found", "nodes")
@@ -248,18 +258,20 @@ class TestAdjustmentSetsResponse(_message.Message):
     def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., valid: bool = ...) -> None: ...
 
 class TestBackdoorSetsRequest(_message.Message):
-    __slots__ = ("graph", "batch", "x", "y", "z")
+    __slots__ = ("graph", "batch", "x", "y", "z", "criterion")
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
     Z_FIELD_NUMBER: _ClassVar[int]
+    CRITERION_FIELD_NUMBER: _ClassVar[int]
     graph: _graph_pb2.GraphRef
     batch: _columns_pb2.Batch
     x: _containers.RepeatedScalarFieldContainer[str]
     y: _containers.RepeatedScalarFieldContainer[str]
     z: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., z: _Optional[_Iterable[str]] = ...) -> None: ...
+    criterion: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., z: _Optional[_Iterable[str]] = ..., criterion: _Optional[str] = ...) -> None: ...
 
 class TestBackdoorSetsResponse(_message.Message):
     __slots__ = ("batch", "valid")
@@ -270,7 +282,14 @@ class TestBackdoorSetsResponse(_message.Message):
     def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., valid: bool = ...) -> None: ...
 
 class FindAdjustmentSetsRequest(_message.Message):
-    __slots__ = ("graph", "batch", "x", "y", "include", "exclude", "method", "effect")
+    __slots__ = ("graph", "batch", "x", "y", "include", "exclude", "method", "effect", "costs")
+    class CostsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
@@ -279,6 +298,7 @@ class FindAdjustmentSetsRequest(_message.Message):
     EXCLUDE_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     EFFECT_FIELD_NUMBER: _ClassVar[int]
+    COSTS_FIELD_NUMBER: _ClassVar[int]
     graph: _graph_pb2.GraphRef
     batch: _columns_pb2.Batch
     x: _containers.RepeatedScalarFieldContainer[str]
@@ -287,17 +307,20 @@ class FindAdjustmentSetsRequest(_message.Message):
     exclude: _containers.RepeatedScalarFieldContainer[str]
     method: str
     effect: str
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., effect: _Optional[str] = ...) -> None: ...
+    costs: _containers.ScalarMap[str, float]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., effect: _Optional[str] = ..., costs: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class FindAdjustmentSetsResponse(_message.Message):
-    __slots__ = ("batch", "found", "nodes")
+    __slots__ = ("batch", "found", "nodes", "guaranteed")
     BATCH_FIELD_NUMBER: _ClassVar[int]
     FOUND_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
+    GUARANTEED_FIELD_NUMBER: _ClassVar[int]
     batch: _columns_pb2.Answers
     found: bool
     nodes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., found: bool = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+    guaranteed: bool
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., found: bool = ..., nodes: _Optional[_Iterable[str]] = ..., guaranteed: bool = ...) -> None: ...
 
 class ListAdjustmentSetsRequest(_message.Message):
     __slots__ = ("graph", "batch", "x", "y", "include", "exclude", "effect", "limit", "resume_token")
@@ -330,6 +353,234 @@ class ListAdjustmentSetsResponse(_message.Message):
     sets: _containers.RepeatedCompositeFieldContainer[NodeSet]
     progress: Progress
     def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., sets: _Optional[_Iterable[_Union[NodeSet, _Mapping]]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
+
+class GetForbiddenRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "effect")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    EFFECT_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    effect: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., effect: _Optional[str] = ...) -> None: ...
+
+class GetForbiddenResponse(_message.Message):
+    __slots__ = ("batch", "nodes")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class IdentifyRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "given")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    GIVEN_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    given: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., given: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class IdentifyResponse(_message.Message):
+    __slots__ = ("formula", "hedge", "text", "latex")
+    FORMULA_FIELD_NUMBER: _ClassVar[int]
+    HEDGE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    LATEX_FIELD_NUMBER: _ClassVar[int]
+    formula: _formula_pb2.Formula
+    hedge: _formula_pb2.Hedge
+    text: str
+    latex: str
+    def __init__(self, formula: _Optional[_Union[_formula_pb2.Formula, _Mapping]] = ..., hedge: _Optional[_Union[_formula_pb2.Hedge, _Mapping]] = ..., text: _Optional[str] = ..., latex: _Optional[str] = ...) -> None: ...
+
+class TestFrontdoorSetsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "z")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    Z_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    z: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., z: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TestFrontdoorSetsResponse(_message.Message):
+    __slots__ = ("batch", "valid")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    VALID_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    valid: bool
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., valid: bool = ...) -> None: ...
+
+class FindFrontdoorSetsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "include", "exclude", "method")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    include: _containers.RepeatedScalarFieldContainer[str]
+    exclude: _containers.RepeatedScalarFieldContainer[str]
+    method: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ...) -> None: ...
+
+class FindFrontdoorSetsResponse(_message.Message):
+    __slots__ = ("batch", "found", "nodes")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    FOUND_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    found: bool
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., found: bool = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TestInstrumentsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "z", "given")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    Z_FIELD_NUMBER: _ClassVar[int]
+    GIVEN_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    z: _containers.RepeatedScalarFieldContainer[str]
+    given: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., z: _Optional[_Iterable[str]] = ..., given: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TestInstrumentsResponse(_message.Message):
+    __slots__ = ("batch", "valid")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    VALID_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    valid: bool
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., valid: bool = ...) -> None: ...
+
+class ListInstrumentsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "limit", "resume_token")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    RESUME_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    limit: int
+    resume_token: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., limit: _Optional[int] = ..., resume_token: _Optional[str] = ...) -> None: ...
+
+class Instrument(_message.Message):
+    __slots__ = ("node", "given")
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    GIVEN_FIELD_NUMBER: _ClassVar[int]
+    node: str
+    given: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, node: _Optional[str] = ..., given: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ListInstrumentsResponse(_message.Message):
+    __slots__ = ("batch", "instruments", "progress")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    INSTRUMENTS_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    instruments: _containers.RepeatedCompositeFieldContainer[Instrument]
+    progress: Progress
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., instruments: _Optional[_Iterable[_Union[Instrument, _Mapping]]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
+
+class TestSequentialBackdoorsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "history")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    history: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., history: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TestSequentialBackdoorsResponse(_message.Message):
+    __slots__ = ("batch", "valid")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    VALID_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    valid: bool
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., valid: bool = ...) -> None: ...
+
+class FindSequentialBackdoorsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "exclude")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    exclude: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class FindSequentialBackdoorsResponse(_message.Message):
+    __slots__ = ("batch", "found", "nodes")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    FOUND_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    found: bool
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., found: bool = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TestDoRulesRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "given", "do", "rule")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    GIVEN_FIELD_NUMBER: _ClassVar[int]
+    DO_FIELD_NUMBER: _ClassVar[int]
+    RULE_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    given: _containers.RepeatedScalarFieldContainer[str]
+    do: _containers.RepeatedScalarFieldContainer[str]
+    rule: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., given: _Optional[_Iterable[str]] = ..., do: _Optional[_Iterable[str]] = ..., rule: _Optional[str] = ...) -> None: ...
+
+class TestDoRulesResponse(_message.Message):
+    __slots__ = ("batch", "applies")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    APPLIES_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    applies: bool
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., applies: bool = ...) -> None: ...
 
 class GetAncestorsRequest(_message.Message):
     __slots__ = ("graph", "batch", "x")

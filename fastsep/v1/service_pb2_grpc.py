@@ -108,6 +108,51 @@ class FastsepServiceStub(object):
                 request_serializer=fastsep_dot_v1_dot_service__pb2.ListAdjustmentSetsRequest.SerializeToString,
                 response_deserializer=fastsep_dot_v1_dot_service__pb2.ListAdjustmentSetsResponse.FromString,
                 _registered_method=True)
+        self.GetForbidden = channel.unary_unary(
+                '/fastsep.v1.FastsepService/GetForbidden',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetForbiddenRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetForbiddenResponse.FromString,
+                _registered_method=True)
+        self.Identify = channel.unary_unary(
+                '/fastsep.v1.FastsepService/Identify',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.IdentifyRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.IdentifyResponse.FromString,
+                _registered_method=True)
+        self.TestFrontdoorSets = channel.unary_unary(
+                '/fastsep.v1.FastsepService/TestFrontdoorSets',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.TestFrontdoorSetsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.TestFrontdoorSetsResponse.FromString,
+                _registered_method=True)
+        self.FindFrontdoorSets = channel.unary_unary(
+                '/fastsep.v1.FastsepService/FindFrontdoorSets',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.FindFrontdoorSetsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.FindFrontdoorSetsResponse.FromString,
+                _registered_method=True)
+        self.TestInstruments = channel.unary_unary(
+                '/fastsep.v1.FastsepService/TestInstruments',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.TestInstrumentsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.TestInstrumentsResponse.FromString,
+                _registered_method=True)
+        self.ListInstruments = channel.unary_stream(
+                '/fastsep.v1.FastsepService/ListInstruments',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.ListInstrumentsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.ListInstrumentsResponse.FromString,
+                _registered_method=True)
+        self.TestSequentialBackdoors = channel.unary_unary(
+                '/fastsep.v1.FastsepService/TestSequentialBackdoors',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.TestSequentialBackdoorsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.TestSequentialBackdoorsResponse.FromString,
+                _registered_method=True)
+        self.FindSequentialBackdoors = channel.unary_unary(
+                '/fastsep.v1.FastsepService/FindSequentialBackdoors',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.FindSequentialBackdoorsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.FindSequentialBackdoorsResponse.FromString,
+                _registered_method=True)
+        self.TestDoRules = channel.unary_unary(
+                '/fastsep.v1.FastsepService/TestDoRules',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.TestDoRulesRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.TestDoRulesResponse.FromString,
+                _registered_method=True)
         self.GetAncestors = channel.unary_unary(
                 '/fastsep.v1.FastsepService/GetAncestors',
                 request_serializer=fastsep_dot_v1_dot_service__pb2.GetAncestorsRequest.SerializeToString,
@@ -232,6 +277,69 @@ class FastsepServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetForbidden(self, request, context):
+        """The nodes that no adjustment set for the effect of `x` on `y` may hold.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Identify(self, request, context):
+        """A formula for P(y | do(x), given), or the hedge that shows that there is none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TestFrontdoorSets(self, request, context):
+        """Whether `z` meets the front-door criterion for the effect of `x` on `y`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindFrontdoorSets(self, request, context):
+        """A front-door set for the effect of `x` on `y`, if there is one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TestInstruments(self, request, context):
+        """Whether `z` is an instrument for the effect of `x` on `y`, given `given`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListInstruments(self, request, context):
+        """Instruments for the effect of `x` on `y`, each with one conditioning set; none only if none exists.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TestSequentialBackdoors(self, request, context):
+        """Whether the g-formula over `history` gives the effect of `x` on `y`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindSequentialBackdoors(self, request, context):
+        """A history for the g-formula, with the treatments in the order of `x`, if there is one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TestDoRules(self, request, context):
+        """Whether a rule of do-calculus applies.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetAncestors(self, request, context):
         """The nodes with a directed path to `x`, and `x` itself.
         """
@@ -322,6 +430,51 @@ def add_FastsepServiceServicer_to_server(servicer, server):
                     servicer.ListAdjustmentSets,
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.ListAdjustmentSetsRequest.FromString,
                     response_serializer=fastsep_dot_v1_dot_service__pb2.ListAdjustmentSetsResponse.SerializeToString,
+            ),
+            'GetForbidden': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetForbidden,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetForbiddenRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetForbiddenResponse.SerializeToString,
+            ),
+            'Identify': grpc.unary_unary_rpc_method_handler(
+                    servicer.Identify,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.IdentifyRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.IdentifyResponse.SerializeToString,
+            ),
+            'TestFrontdoorSets': grpc.unary_unary_rpc_method_handler(
+                    servicer.TestFrontdoorSets,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.TestFrontdoorSetsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.TestFrontdoorSetsResponse.SerializeToString,
+            ),
+            'FindFrontdoorSets': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindFrontdoorSets,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.FindFrontdoorSetsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.FindFrontdoorSetsResponse.SerializeToString,
+            ),
+            'TestInstruments': grpc.unary_unary_rpc_method_handler(
+                    servicer.TestInstruments,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.TestInstrumentsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.TestInstrumentsResponse.SerializeToString,
+            ),
+            'ListInstruments': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListInstruments,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.ListInstrumentsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.ListInstrumentsResponse.SerializeToString,
+            ),
+            'TestSequentialBackdoors': grpc.unary_unary_rpc_method_handler(
+                    servicer.TestSequentialBackdoors,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.TestSequentialBackdoorsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.TestSequentialBackdoorsResponse.SerializeToString,
+            ),
+            'FindSequentialBackdoors': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindSequentialBackdoors,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.FindSequentialBackdoorsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.FindSequentialBackdoorsResponse.SerializeToString,
+            ),
+            'TestDoRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.TestDoRules,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.TestDoRulesRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.TestDoRulesResponse.SerializeToString,
             ),
             'GetAncestors': grpc.unary_unary_rpc_method_handler(
                     servicer.GetAncestors,
@@ -682,6 +835,249 @@ class FastsepService(object):
             '/fastsep.v1.FastsepService/ListAdjustmentSets',
             fastsep_dot_v1_dot_service__pb2.ListAdjustmentSetsRequest.SerializeToString,
             fastsep_dot_v1_dot_service__pb2.ListAdjustmentSetsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetForbidden(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetForbidden',
+            fastsep_dot_v1_dot_service__pb2.GetForbiddenRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetForbiddenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Identify(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/Identify',
+            fastsep_dot_v1_dot_service__pb2.IdentifyRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.IdentifyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TestFrontdoorSets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/TestFrontdoorSets',
+            fastsep_dot_v1_dot_service__pb2.TestFrontdoorSetsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.TestFrontdoorSetsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindFrontdoorSets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/FindFrontdoorSets',
+            fastsep_dot_v1_dot_service__pb2.FindFrontdoorSetsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.FindFrontdoorSetsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TestInstruments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/TestInstruments',
+            fastsep_dot_v1_dot_service__pb2.TestInstrumentsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.TestInstrumentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListInstruments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/ListInstruments',
+            fastsep_dot_v1_dot_service__pb2.ListInstrumentsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.ListInstrumentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TestSequentialBackdoors(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/TestSequentialBackdoors',
+            fastsep_dot_v1_dot_service__pb2.TestSequentialBackdoorsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.TestSequentialBackdoorsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindSequentialBackdoors(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/FindSequentialBackdoors',
+            fastsep_dot_v1_dot_service__pb2.FindSequentialBackdoorsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.FindSequentialBackdoorsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TestDoRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/TestDoRules',
+            fastsep_dot_v1_dot_service__pb2.TestDoRulesRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.TestDoRulesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -7,14 +7,17 @@ import numpy as np
 
 from fastsep.backend import Answers, Chunks
 from fastsep.catalog import Query, Shape
+from fastsep.costs import Costs
 from fastsep.errors import InvalidQuery
+from fastsep.formula import Formula, Hedge
 from fastsep.graph import Names, Structure
 from fastsep.remote.columns import read_batch, write_answers
+from fastsep.remote.formulas import fields_of
 from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY
 from fastsep.remote.status import CannotResume
 from fastsep.request import Request
-from fastsep.sets import Independencies, NodeSets, SetAnswers
+from fastsep.sets import Independencies, Instruments, NodeSets, SetAnswers
 from fastsep_server.settings import VERSION, Limits
 
 # Stream messages stay under the 4 MiB that gRPC clients take by default, unless one item is larger.
@@ -36,22 +39,27 @@ class Exchange:
         if not self._has_batch:
             size = message.ByteSize() - message.graph.ByteSize()
             limits.require("max_text_bytes", size, "bytes of names")
-        if self.rows != 1 and query.shape in (Shape.SETS, Shape.STATEMENTS, Shape.GRAPH):
+        if self.rows != 1 and query.shape not in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE):
             raise InvalidQuery(f"{query.name} takes a batch of 1 row, not {self.rows:,}")
+        self.options = {name: value for name in query.options if (value := getattr(message, name))}
 
     def request(self, names: Names) -> Request:
-        query, message = self.query, self._message
-        options = {name: value for name in query.options if (value := getattr(message, name))}
+        query, message, options = self.query, self._message, self.options
+        costs = getattr(message, "costs", {})
         named = {name: texts for name in query.columns if (texts := getattr(message, name))}
         if self._has_batch:
-            if named:
-                raise InvalidQuery(f"give either batch or {next(iter(named))} by name, not both")
+            if named or costs:
+                raise InvalidQuery(
+                    f"give either batch or {next(iter(named), 'costs')} by name, not both"
+                )
             return read_batch(message.batch, query, options)
         columns = {
             name: NodeSets.from_rows([names.positions(map(names.from_text, texts))])
             for name, texts in named.items()
         }
-        return Request.of(query, 1, columns, options)
+        request = Request.of(query, 1, columns, options)
+        by_name = {names.from_text(text): costs[text] for text in sorted(costs)}
+        return request.with_costs(Costs.of(names, by_name)) if costs else request
 
     def restated(self, error: InvalidQuery) -> InvalidQuery:
         """A question by name has no rows, so its error names none."""
@@ -64,11 +72,17 @@ class Exchange:
         elif isinstance(answers, SetAnswers):
             response.found = bool(answers.found[0])
             response.nodes.extend(_spelled(names, answers.sets)[0])
+            if answers.guaranteed is not None:
+                response.guaranteed = bool(answers.guaranteed[0])
         elif isinstance(answers, NodeSets):
             response.nodes.extend(_spelled(names, answers)[0])
         else:  # each test has a word of its own for yes
             setattr(response, response.DESCRIPTOR.fields_by_number[2].name, bool(answers[0]))
         return bytes(response.SerializeToString())
+
+    def formula(self, names: Names, answer: Formula | Hedge) -> bytes:
+        fields = fields_of(answer, names, by_name=not self._in_columns)
+        return bytes(self._response(**fields).SerializeToString())
 
     def listing(self, names: Names, chunks: Chunks) -> Iterator[tuple[int, bytes]]:
         """The messages of a listing, each with its number of items.
@@ -96,6 +110,9 @@ class Exchange:
         elif isinstance(items, NodeSets):
             for nodes in _spelled(names, items):
                 response.sets.add(nodes=nodes)
+        elif isinstance(items, Instruments):
+            for (node,), given in zip(*(_spelled(names, c) for c in _columns(items)), strict=True):
+                response.instruments.add(node=node, given=given)
         elif items is not None:
             for x, y, given in zip(*(_spelled(names, c) for c in _columns(items)), strict=True):
                 response.statements.add(x=x, y=y, given=given)
@@ -130,8 +147,8 @@ def _after(chunks: Chunks, skip: int) -> Iterator[Any]:
         skip = max(skip - len(chunk), 0)
 
 
-def _columns(items: NodeSets | Independencies) -> tuple[NodeSets, ...]:
-    return (items,) if isinstance(items, NodeSets) else (items.x, items.y, items.given)
+def _columns(items: NodeSets | Independencies | Instruments) -> tuple[NodeSets, ...]:
+    return (items,) if isinstance(items, NodeSets) else tuple(vars(items).values())
 
 
 def _halved(items: Any, most: int) -> Iterator[Any]:

@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 # A step of a stream costs about as much as a batch of this many searches.
 _ROWS_A_STEP = 8192
+# Part of identification runs in Python, at about the cost of this many compiled searches.
+_ROWS_A_FORMULA = 64
 # Reading a larger message is real work, however few rows it has.
 _SMALL_MESSAGE = 2**16
 
@@ -64,10 +66,15 @@ class Service:
         exchange, graph = await self._begin(query, call)
 
         def answer(request: Request) -> bytes:
+            if query.shape is Shape.FORMULA:
+                found = graph.engine.identify(request, call.control)
+                return exchange.formula(graph.structure.names, found)
             answers = graph.engine.answer(request, self._threads, call.control)
             return exchange.response(graph.structure.names, answers)
 
-        tier = tier_of(query.shape, exchange.rows, graph.size)
+        rows = _ROWS_A_FORMULA if query.shape is Shape.FORMULA else exchange.rows
+        lanes = graph.engine.rows_a_pass(query, exchange.options)
+        tier = tier_of(query.shape, rows, graph.size, lanes)
         response = await self._ask(call, tier, exchange, graph, answer)
         telemetry.ROWS.labels(call.rpc.name).inc(exchange.rows)
         return response

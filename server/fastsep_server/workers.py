@@ -28,11 +28,11 @@ class Tier(Enum):
     GRAPHS = auto()  # building and storing large graphs
 
 
-def tier_of(shape: Shape, rows: int, graph_size: int) -> Tier:
-    """The tier of a batch, on a graph with that many nodes and edges."""
+def tier_of(shape: Shape, rows: int, graph_size: int, lanes: int = _LANES) -> Tier:
+    """The tier of a batch, on a graph with that many nodes and edges, `lanes` rows at a time."""
     if rows <= _FEW_ROWS:
         return Tier.SINGLE
-    visits = -(-rows // _LANES) * (graph_size + _LANES)
+    visits = -(-rows // lanes) * (graph_size + lanes)
     weight = 1 if shape is Shape.TEST else _SET_WEIGHT
     return Tier.LIGHT if weight * visits <= _LIGHT_VISITS else Tier.HEAVY
 

@@ -45,16 +45,16 @@ def outcome(g, request):
             return graph, list(graph.nodes)
         if request.query.shape is Shape.SETS:
             return [row for chunk in backend.stream(request) for row in chunk.tolist()]
-        if request.query.shape is Shape.STATEMENTS:
-            chunks = (
-                (c.x.tolist(), c.y.tolist(), c.given.tolist()) for c in backend.stream(request)
-            )
+        if request.query.shape is Shape.FORMULA:
+            return backend.identify(request)
+        if BY_QUERY[request.query].returns_stream:
+            chunks = (map(fs.NodeSets.tolist, vars(c).values()) for c in backend.stream(request))
             return [row for chunk in chunks for row in zip(*chunk, strict=True)]
         answers = backend.answer(request)
     except fs.FastsepError as error:
         return type(error), str(error)
     if isinstance(answers, fs.SetAnswers):
-        return answers.found.tolist(), answers.sets.tolist()
+        return answers.found.tolist(), answers.sets.tolist(), np.array(answers.guaranteed).tolist()
     return answers.tolist()
 
 
@@ -63,7 +63,8 @@ def test_every_query_and_option(client, query):
     rng, names = random.Random(0), [*"abcdefgh", 1, "1", -5, 10**30]
     pairs = [(u, v) for i, u in enumerate(names) for v in names[i + 1 :]]
     for options in query.variants():
-        for rows in (0, 1, 9, 513) if not BY_QUERY[query].returns_stream else (1, 1, 1):
+        is_batch = query.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE)
+        for rows in (0, 1, 9, 513) if is_batch else (1, 1, 1):
             g = fs.Graph(rng.sample(pairs, 14), names, rng.sample(pairs, 2), latent=10**30)
             draws = [rng.sample(range(11), 10) for _ in range(rows)]
             columns = {

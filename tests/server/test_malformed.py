@@ -91,6 +91,8 @@ def spoil(rng, message):
     is_list = hasattr(value, "extend")
     if rng.random() < 0.1:
         message.ClearField(field.name)
+    elif hasattr(value, "keys"):
+        value[rng.choice(WORDS)] = rng.choice([*NUMBERS, -1, float("nan")])
     elif field.message_type:
         spoil(rng, rng.choice([*value] or [value.add()]) if is_list else value)
     elif is_list:
@@ -153,9 +155,22 @@ def graph_of(source, known):
     return fs.Graph(edges, names, kind=data.kind or None, **marks)
 
 
+def costs_of(request, g):
+    """The keyword for the costs that a request holds, if it holds any."""
+    if getattr(request, "costs", None):
+        named = {str(node): node for node in g.nodes}
+        return {"costs": {named[text]: cost for text, cost in request.costs.items()}}
+    if not (hasattr(request, "costs") and request.batch.HasField("costs")):
+        return {}
+    nodes, values = integers(request.batch.costs.nodes), request.batch.costs.values
+    pairs = zip(nodes, struct.iter_unpack("<d", values), strict=True)
+    return {"costs": {g.nodes[v]: cost for v, (cost,) in pairs}}
+
+
 def expected_rows(query, request, g):
     """The library's answer to each question that the request holds."""
     options = {name: value for name in query.options if (value := getattr(request, name))}
+    options = query.settle(options) | costs_of(request, g)
     if query.columns and request.HasField("batch"):
         batch, rows = request.batch, request.batch.rows
         columns = [
@@ -192,11 +207,15 @@ def check(query, request, responses, g):
             for s in sets_of(r.batch, "sets", g) + [set(s.nodes) for s in r.sets]
         ]
         assert listed == [set(map(str, s)) for s in page(expected[0], request)]
-    elif query.shape is Shape.STATEMENTS:
+    elif query.shape is Shape.FORMULA:
+        assert first.formula.method == getattr(expected[0], "method", "")
+        assert first.text == ("" if request.HasField("batch") else str(expected[0]))
+    elif query.shape in (Shape.STATEMENTS, Shape.INSTRUMENTS):
         listed = [
             s
             for r in responses
-            for s in sets_of(r.batch, "given", g) + [set(s.given) for s in r.statements]
+            for s in sets_of(r.batch, "given", g)
+            + [set(s.given) for s in getattr(r, query.shape.name.lower())]
         ]
         assert listed == [set(map(str, s.given)) for s in page(expected[0], request)]
     else:

@@ -1,0 +1,89 @@
+"""What it costs to measure each node, for searches with `method="minimum"`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsep.arrays import Int64s, first_outside
+from fastsep.errors import InvalidQuery
+from fastsep.graph import Names
+from fastsep.graph.names import show
+
+CostsLike: TypeAlias = Mapping[Any, float] | Iterable[float]
+
+# Past this, adding the least cost to the total would hardly change it as a float.
+MAX_SPREAD = 1e15
+
+
+@dataclass(frozen=True)
+class Costs:
+    """The costs of the nodes at some positions, not yet checked. Any other node costs 1."""
+
+    nodes: NDArray[np.integer[Any]]
+    values: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, names: Names, costs: CostsLike) -> Costs:
+        """From costs by name, or from one for each node in the order of the graph."""
+        if hasattr(costs, "items"):
+            pairs = list(costs.items())
+            nodes = np.array([names.position(name) for name, _ in pairs], np.int32)
+            return cls(nodes, _numbers([cost for _, cost in pairs]))
+        if not isinstance(costs, Iterable) or isinstance(costs, str | bytes | set | frozenset):
+            raise InvalidQuery(f"costs must map names to numbers, not be {show(costs)}")
+        values = _numbers(costs)
+        if len(values) != len(names):
+            raise InvalidQuery(
+                f"costs has {len(values):,} numbers, but the graph has {len(names):,} nodes; "
+                "to give only some, map their names to them"
+            )
+        return cls(np.arange(len(names), dtype=np.int32), values)
+
+    @property
+    def nbytes(self) -> int:
+        return self.nodes.nbytes + self.values.nbytes
+
+    def units(self, names: Names, bits: int) -> Int64s:
+        """Each node's cost as an integer, such that all add up to about 2**bits at most.
+
+        The scale is a power of two, so whole numbers keep their ratios exactly.
+        """
+        if len(self.nodes) != len(self.values):
+            raise InvalidQuery(f"costs has {len(self.nodes)} nodes but {len(self.values)} values")
+        if (bad := first_outside(self.nodes, len(names))) is not None:
+            raise InvalidQuery(
+                f"costs holds position {self.nodes[bad]}, but the graph has {len(names)} nodes"
+            )
+        for i in np.flatnonzero(~(np.isfinite(self.values) & (self.values > 0))):
+            raise InvalidQuery(
+                f"the cost of {show(names.nodes[self.nodes[i]])} is {self.values[i]}, but must be "
+                "positive and finite; use include for a node that is free, and exclude for one "
+                "that is out of reach"
+            )
+        costs = np.ones(len(names))
+        costs[self.nodes] = self.values
+        costs = np.ldexp(costs, -np.frexp(costs.max(initial=0))[1])  # so the sum cannot overflow
+        if costs.sum() > MAX_SPREAD * costs.min(initial=1):
+            raise InvalidQuery(
+                f"the costs add up to over {MAX_SPREAD:.0e} times the least, which would be lost "
+                "in rounding; use exclude for a node that is out of reach"
+            )
+        return np.asarray(np.rint(np.ldexp(costs, bits - np.frexp(costs.sum())[1])), np.int64)
+
+
+def _numbers(values: Iterable[Any]) -> NDArray[np.float64]:
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
+        return values.astype(np.float64)
+    values = list(values)
+    for value in values:
+        is_number = isinstance(value, Real | Decimal) and not isinstance(value, bool)
+        if not is_number or (isinstance(value, int) and abs(value) > 1e308):
+            raise InvalidQuery(f"a cost must be a number below 1e308, not {show(value)}")
+    return np.array(values, np.float64)

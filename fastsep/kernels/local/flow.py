@@ -1,0 +1,238 @@
+"""The cheapest separator, as a minimum cut (van der Zander, Liśkiewicz and Textor 2019).
+
+Each node v of the area is three vertices. Flow passes from IN to OUT, up to the cost of v. HUB
+stands for the clique of v's family: flow goes from the OUT of any member to it, and from it to the
+IN of any member, without limit. So the network is as large as the graph, and is never built: an
+arc is a vertex and a number. Dinic's algorithm finds the largest flow.
+"""
+
+from fastsep.kernels.local.climb import FENCE_X, is_wall
+from fastsep.kernels.local.closures import take_area
+from fastsep.kernels.local.optimal import nearest
+from fastsep.kernels.local.scratch import (
+    FOUND,
+    JOINED,
+    NONE,
+    PROPER,
+    SPENT,
+    TAKEN,
+    TREATED,
+    WALL,
+    Scratch,
+    clear,
+    mark,
+    taken,
+)
+from fastsep.kernels.local.searches import finish, prepare, take_included
+from fastsep.kernels.questions import CUT, NO_CUT, YES, Question
+from fastsep.kernels.runtime.bundle import I32, I64, U8
+from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.runtime.span import Span, is_raised, window
+from fastsep.kernels.snapshot import Snapshot, children, parents
+
+_IN, _OUT, _HUB, VERTICES_A_NODE = 0, 1, 2, 3
+# All the costs together must be less than half of this.
+UNBOUNDED = 1 << 62
+_SINK = JOINED
+
+
+class Network(Scratch):
+    """A scratch with room for a flow. `flow` and `level` are zeros between queries."""
+
+    cost: I64  # by position; if it is empty, every node costs 1
+    flow: I64  # through each node; then, for each member of each family, to its IN and from its OUT
+    level: I32  # one more than a vertex's distance from the sources
+    cursor: I32  # the first arc of each vertex that may still lead on
+    queue: I32
+    route: I32
+    stop: U8
+
+
+@step
+def _member(g: Snapshot, family: int, i: int) -> int:
+    return family if i == 0 else int(parents(g, family)[i - 1])
+
+
+@step
+def _first_slot(g: Snapshot, family: int) -> int:
+    return len(g.position) + 2 * (int(g.parent_start[family]) + family)
+
+
+@step
+def _place_in(g: Snapshot, family: int, v: int) -> int:
+    """The i at which `_member` gives v."""
+    above = parents(g, family)
+    low, high = 0, len(above)
+    while v != family and low < high:
+        middle = (low + high) >> 1
+        if above[middle] <= v:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@step
+def _arcs(g: Snapshot, s: Network, vertex: int) -> int:
+    """How many arcs leave a vertex. A node's first is to its other half, and the rest to hubs."""
+    v, kind = divmod(vertex, VERTICES_A_NODE)
+    if kind == _HUB:
+        return 2 + 2 * len(parents(g, v))
+    return 1 if kind == _IN and s.flow[v] == 0 else 2 + len(children(g, v))
+
+
+@step
+def _head(g: Snapshot, s: Network, vertex: int, arc: int) -> int:
+    """Where an arc leads, or NONE if its edge is deleted or leaves the area."""
+    v, kind = divmod(vertex, VERTICES_A_NODE)
+    if kind == _HUB:
+        family, member = v, _member(g, v, arc >> 1)
+        head = VERTICES_A_NODE * member + (arc & 1)
+    elif arc == 0:
+        return vertex + 1 if kind == _IN else vertex - 1
+    else:
+        family, member = v if arc == 1 else children(g, v)[arc - 2], v
+        head = VERTICES_A_NODE * family + _HUB
+        if not s.area[family >> 6] >> (family & 63) & 1:
+            return NONE
+    is_cut = member != family and s.flags[member] & TREATED and s.flags[family] & PROPER
+    return NONE if is_cut else head
+
+
+@step
+def _slot(g: Snapshot, vertex: int, arc: int, head: int) -> int:
+    """Where an arc's flow is kept; as ~slot if the arc runs against that flow."""
+    v, kind = divmod(vertex, VERTICES_A_NODE)
+    if kind == _HUB:
+        slot = _first_slot(g, v) + arc
+        return ~slot if arc & 1 else slot
+    if arc == 0:
+        return v if kind == _IN else ~v
+    family = head // VERTICES_A_NODE
+    slot = _first_slot(g, family) + 2 * _place_in(g, family, v)
+    return ~slot if kind == _IN else slot + 1
+
+
+@step
+def _room(g: Snapshot, s: Network, vertex: int, arc: int, head: int) -> int:
+    """How much more an arc can carry."""
+    v, kind = divmod(vertex, VERTICES_A_NODE)
+    if (kind == _OUT and arc > 0) or (kind == _HUB and not arc & 1):
+        return UNBOUNDED
+    if kind != _IN or arc > 0:
+        return int(s.flow[~_slot(g, vertex, arc, head)])
+    if s.flags[v] & WALL:
+        return 0
+    if not is_wall(g, s, v, FENCE_X):
+        return UNBOUNDED
+    return int((s.cost[g.position[v]] if len(s.cost) else 1) - s.flow[v])
+
+
+@step
+def _is_sink(s: Network, vertex: int) -> bool:
+    return bool(s.flags[vertex // VERTICES_A_NODE] & _SINK)
+
+
+@step
+def _label(g: Snapshot, s: Network, sources: Span) -> tuple[int, bool]:
+    """Give levels, up to the nearest sink's. Returns the size of the queue, and if a sink is in."""
+    size = done = 0
+    for position in sources:
+        vertex = VERTICES_A_NODE * g.rank[position] + _OUT
+        if s.level[vertex] == 0:
+            s.level[vertex], s.cursor[vertex], s.queue[size] = 1, 0, vertex
+            size += 1
+    while done < size and not _is_sink(s, s.queue[done]):
+        vertex = s.queue[done]
+        done += 1
+        for arc in range(_arcs(g, s, vertex)):
+            head = _head(g, s, vertex, arc)
+            if head != NONE and s.level[head] == 0 and _room(g, s, vertex, arc, head) > 0:
+                s.level[head], s.cursor[head], s.queue[size] = s.level[vertex] + 1, 0, head
+                size += 1
+    s.count[SPENT] += size
+    return size, done < size
+
+
+@step
+def _augment(g: Snapshot, s: Network, route: Span) -> None:
+    """Send as much along the route as it can carry."""
+    amount = UNBOUNDED
+    for i in range(len(route) - 1):
+        amount = min(amount, _room(g, s, route[i], s.cursor[route[i]], route[i + 1]))
+    for i in range(len(route) - 1):
+        slot = _slot(g, route[i], s.cursor[route[i]], route[i + 1])
+        s.flow[max(slot, ~slot)] += amount if slot >= 0 else -amount
+
+
+@step
+def _saturate(g: Snapshot, s: Network, source: int) -> None:
+    """Augment along routes that gain a level at each step, until none is left."""
+    s.route[0], depth = source, 0
+    while depth >= 0 and not is_raised(s.stop):
+        vertex = s.route[depth]
+        if _is_sink(s, vertex):
+            _augment(g, s, window(s.route, 0, depth + 1))
+            s.count[SPENT] += depth
+            depth = 0
+        elif s.cursor[vertex] >= _arcs(g, s, vertex):
+            depth -= 1
+            if depth >= 0:
+                s.cursor[s.route[depth]] += 1
+        else:
+            head = _head(g, s, vertex, s.cursor[vertex])
+            rises = head != NONE and s.level[head] == s.level[vertex] + 1
+            if rises and _room(g, s, vertex, s.cursor[vertex], head) > 0:
+                depth += 1
+                s.route[depth] = head
+            else:
+                s.cursor[vertex] += 1
+
+
+@step
+def _fill(g: Snapshot, s: Network, sources: Span) -> Span:
+    """Make the flow as large as can be. Returns the vertices that could still get more."""
+    while True:
+        size, is_open = _label(g, s, sources)
+        if not is_open or is_raised(s.stop):
+            return window(s.queue, 0, size)
+        for position in sources:
+            _saturate(g, s, VERTICES_A_NODE * g.rank[position] + _OUT)
+        for vertex in window(s.queue, 0, size):
+            s.level[vertex] = 0
+
+
+@step
+def _cut(g: Snapshot, s: Network, near: Span, far: Span) -> None:
+    """From the area in `found`, leave there the cheapest separator that is closest to `near`."""
+    mark(g, s, far, _SINK)
+    reached = _fill(g, s, near)
+    size = 0
+    for v in taken(s):
+        at = VERTICES_A_NODE * v
+        s.found[size] = v
+        size += s.level[at + _IN] > 0 and s.level[at + _OUT] == 0 and not s.flags[v] & WALL
+        s.flow[v] = 0
+        for slot in range(_first_slot(g, v), _first_slot(g, v + 1)):
+            s.flow[slot] = 0
+    s.count[FOUND] = size
+    for vertex in reached:
+        s.level[vertex] = 0
+
+
+@step
+def minimum(g: Snapshot, s: Network, question: Question, task: Span, budget: int) -> int:
+    """Find the cheapest separator closest to X, or the cheapest adjustment set closest to Y."""
+    near, far = (question.x, question.y) if task[CUT] == NO_CUT else (question.y, question.x)
+    verdict = prepare(g, s, question, task[CUT], budget)
+    if verdict == YES:
+        verdict = nearest(g, s, near, far, budget)  # so the flow has a bound
+    if verdict == YES and s.count[FOUND] > 0:
+        clear(s, JOINED | TAKEN)
+        verdict = take_area(g, s, budget)
+        if verdict == YES:
+            _cut(g, s, near, far)
+    if verdict == YES:
+        take_included(g, s, question)
+    finish(g, s, question)
+    return verdict

@@ -1,0 +1,173 @@
+"""Minimum, least-cost and optimal sets against their definitions."""
+
+import pickle
+import random
+from collections import Counter
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import fastsep as fs
+from tests import reference_identification as reference
+from tests.corpus import graph_of as parse
+from tests.kernels import shapes
+from tests.kernels.questions import by_name, columns_of
+from tests.queries.cases import bounds, cases
+
+
+def check_minimum(model, g, rows, costs):
+    columns = columns_of(g, rows)
+    answers = fs.batch.find_separator(g, **bounds(columns), method="minimum", costs=costs)
+    for row, found in zip(rows, by_name(g, answers), strict=True):
+        best = reference.cheapest(model.minimal_separators(**bounds(row)), costs or {})
+        assert found == model.closest(row.x, best), (model, row, costs)
+    for effect in ("total", "direct"):
+        options = {"method": "minimum", "effect": effect, "costs": costs}
+        answers = by_name(g, fs.batch.find_adjustment_set(g, **bounds(columns), **options))
+        for row, found in zip(rows, answers, strict=True):
+            best = reference.cheapest(
+                model.adjustment_sets(**bounds(row), effect=effect), costs or {}
+            )
+            cut = model.backdoor_graph(row.x, row.y, effect)
+            assert found == cut.closest(row.y, best), (model, row, options)
+        assert fs.find_adjustment_set(g, **bounds(rows[0]), **options) == answers[0]
+
+
+def test_minimum_sets():
+    rng = random.Random(0)
+    for model, g, rows in cases(200, 8):
+        check_minimum(model, g, rows, None)
+        check_minimum(model, g, rows, {v: rng.choice([0.25, 1, 2, 3, 7]) for v in model.nodes})
+
+
+@pytest.mark.parametrize("shape", [shapes.wide, shapes.deep, shapes.ladder])
+def test_least_costs_equal_the_flow_of_networkx(shape):
+    rng, n, sizes = random.Random(1), 150, Counter()
+    dag = nx.DiGraph(shape(rng, n))
+    g, costs = fs.Graph(dag.edges), {v: rng.randint(1, 20) for v in dag}
+    for _ in range(25):
+        ends = rng.sample(sorted(dag), 2 * rng.randint(1, 4))
+        x, y = ends[::2], ends[1::2]
+        moral = nx.moral_graph(dag.subgraph(set(ends).union(*(nx.ancestors(dag, v) for v in ends))))
+        network = nx.DiGraph(((u, "out"), (v, "in")) for u, v in moral.to_directed().edges)
+        network.add_edges_from(((v, "in"), (v, "out"), {"capacity": costs[v]}) for v in moral)
+        network.add_edges_from([*(("x", (v, "out")) for v in x), *(((v, "in"), "y") for v in y)])
+        found = fs.find_separator(g, x, y, method="minimum", costs=costs)
+        if found is None:
+            assert any(moral.has_edge(u, v) for u in x for v in y)
+        else:
+            assert fs.is_minimal_separator(g, x, y, found)
+            assert sum(costs[v] for v in found) == nx.maximum_flow_value(network, "x", "y")
+            sizes[len(found)] += 1
+    assert max(sizes) >= 3
+
+
+def test_minimal_is_not_smallest():
+    g = parse("a->x, a->b->x, b<-c->y")
+    assert fs.find_separator(g, "x", "y") == {"a", "b"}
+    assert fs.find_separator(g, "x", "y", method="minimum") == {"c"}
+    assert fs.find_separator(g, "x", "y", method="minimum", costs={"c": 2.01}) == {"a", "b"}
+    for costs in ([1, 1, 1, 2**45 + 2, 1], np.array([1e300, 1e300, 1e300, 3e300, 1e300])):
+        assert fs.find_separator(g, "x", "y", method="minimum", costs=costs) == {"a", "b"}
+
+
+def test_large_whole_costs_are_exact():
+    g, large = parse("x->a->b->y"), 2**48
+    assert fs.find_separator(g, "x", "y", method="minimum", costs={"a": large + 1, "b": large}) == {
+        "b"
+    }
+
+
+@pytest.mark.parametrize(
+    ("costs", "message"),
+    [
+        ({"a": 0}, "cost of 'a' is 0.0"),
+        ({"a": -1}, "positive"),
+        ({"a": float("nan")}, "positive"),
+        ({"a": float("inf")}, "use include .* exclude"),
+        ({"a": "3"}, "must be a number"),
+        ({"a": True}, "must be a number"),
+        ({"a": 10**400}, "must be a number"),
+        ({"a": 1e16}, "lost in rounding"),
+        ({"A": 1}, "did you mean 'a'"),
+        ([1, 2], "2 numbers, but the graph has 3"),
+        (3, "map names to numbers"),
+    ],
+)
+def test_bad_costs(costs, message):
+    with pytest.raises(fs.InvalidQuery, match=message):
+        fs.find_separator(parse("x->a->y"), "x", "y", method="minimum", costs=costs)
+
+
+@pytest.mark.parametrize("module", [fs, fs.batch])
+def test_costs_are_never_ignored(module):
+    with pytest.raises(fs.InvalidQuery, match="'minimum'"):
+        module.find_adjustment_set(parse("x<-a->y"), "x", "y", costs={"a": 2})
+
+
+@pytest.mark.parametrize("effect", ["total", "direct"])
+def test_optimal_sets(effect):
+    seen = Counter()
+    for model, g, rows in cases(150, 8):
+        options = {"method": "optimal", "effect": effect}
+        answers = fs.batch.find_adjustment_set(g, **bounds(columns_of(g, rows)), **options)
+        for row, found, guaranteed in zip(
+            rows, by_name(g, answers), answers.guaranteed, strict=True
+        ):
+            valid = reference.valid_sets(model, **bounds(row), effect=effect)
+            assert found in (valid or [None]), (model, row)
+            single = fs.find_adjustment_set(g, **bounds(row), **options)
+            assert (single, getattr(single, "guaranteed", False)) == (found, guaranteed)
+            if found is None:
+                continue
+            area = model.ancestors(row.x | row.y | row.include)
+            for other in valid:
+                if guaranteed or other <= area:
+                    assert reference.is_no_worse(model, row.x, row.y, found, other), (model, row)
+            rest = model.observed - row.x - row.y - row.exclude - found
+            rest -= model.forbidden(row.x, row.y, effect)
+            assert guaranteed == model.is_separated(row.y, rest, row.x | found), (model, row)
+            seen[guaranteed] += 1
+    assert min(seen[True], seen[False]) > 20
+
+
+def test_no_valid_set_has_less_variance_than_a_guaranteed_one():
+    rng, compared = np.random.default_rng(0), 0
+    for model, g, rows in cases(100, 6, largest=1):
+        covariance, _ = reference.linear_covariance(model, rng)
+        for row in rows:
+            found = fs.find_adjustment_set(g, **bounds(row), method="optimal")
+            if found is not None and found.guaranteed:
+                (x,), (y,) = row.x, row.y
+                variance = {
+                    z: reference.partial(covariance, y, y, z | {x})
+                    / reference.partial(covariance, x, x, z)
+                    for z in reference.valid_sets(model, **bounds(row), effect="total")
+                }
+                assert variance[found] == pytest.approx(min(variance.values()))
+                compared += len(variance) > 1
+    assert compared > 20
+
+
+def test_without_latents_it_is_the_parents_of_the_causal_nodes():
+    g = parse("i->x->m->y, x<-c->d->y, p->m, q->p, m->f<-r, x->e")
+    found = fs.find_adjustment_set(g, "x", "y", method="optimal")
+    assert (found, found.guaranteed) == ({"d", "p"}, True)
+
+
+def test_latents_can_leave_no_optimum():
+    found = fs.find_adjustment_set(parse("x->y, x<-a->b<->y"), "x", "y", method="optimal")
+    assert repr(found) == "OptimalSet(set(), guaranteed=False)"
+
+
+def test_the_guarantee_survives_pickling():
+    assert pickle.loads(pickle.dumps(fs.OptimalSet({"a"}, True))).guaranteed
+
+
+@pytest.mark.parametrize("effect", ["total", "direct"])
+def test_forbidden_nodes(effect):
+    for model, g, rows in cases(100, 8):
+        columns = columns_of(g, rows)
+        answers = fs.batch.forbidden_nodes(g, columns.x, columns.y, effect=effect)
+        assert by_name(g, answers) == [model.forbidden(row.x, row.y, effect) for row in rows], model
