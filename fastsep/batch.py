@@ -332,11 +332,13 @@ def _request(
     for name, value in given.items():
         if isinstance(value, np.ndarray) and not value.ndim:
             value = value.item()
-        if isinstance(value, str | set | frozenset) or not isinstance(value, Iterable):
+        if isinstance(value, NodeSets):
+            by_row[name] = value
+        elif isinstance(value, str | set | frozenset) or not isinstance(value, Iterable):
             shared[name] = NodeSets.from_rows([backend.names.positions(value)])
         # `()` is the default of optional arguments in single queries, and means the same here.
         elif not (isinstance(value, tuple) and not value and name not in ("x", "y")):
-            by_row[name] = value if isinstance(value, NodeSets | np.ndarray) else list(value)
+            by_row[name] = value if isinstance(value, np.ndarray) else list(value)
     if (name := query.sequence or "") in given:
         for nodes in by_row[name] if isinstance(by_row.get(name), list) else [given[name]]:
             require_order(name, nodes)

@@ -1,5 +1,6 @@
 """A graph's snapshot, with the working memory that its queries reuse."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,6 +9,8 @@ from fastsep.engine.plan import Method, Plan
 from fastsep.engine.threads import cores
 from fastsep.graph import Structure
 from fastsep.kernels.local.scratch import Scratch
+
+_IN_CACHE = 20_000  # nodes and edges
 
 
 class Compiled:
@@ -18,13 +21,15 @@ class Compiled:
         self.snapshot, self._reach = memory.snapshot_of(graph)
         self.size = len(self.snapshot.position) + len(self.snapshot.parent)
         self.lanes = memory.lanes_for(self.snapshot, plan)
+        # Words are large, so they outgrow the processor's caches long before a search's flags do.
+        self._slowdown = 1 + math.log10(max(1, self._reach / _IN_CACHE))
         self._idle: list[Scratch] = []
 
     def block_cost(self, method: Method) -> float:
         """What one block of lanes costs, in the visits of a local search."""
         # Even a block that makes few nodes active looks at each node once.
         visited = self.size if method.descends else self._reach + len(self.snapshot.position) / 32
-        return method.weight * visited + 1
+        return method.weight * self._slowdown * visited + 1
 
     @contextmanager
     def scratch(self) -> Iterator[Scratch]:

@@ -48,7 +48,7 @@ def minimal_sets(batch: Batch) -> Generator[tuple[Int32s, NodeSets], None, None]
             collect(g, scratch, sheet, out, 0, count)
         if count:
             yield walk.row_of[:count].copy(), NodeSets.adopt(out.indices, out.offsets)
-            budget = min(_GROWTH * budget, VISITS_A_CALL)
+        budget = min(_GROWTH * budget, VISITS_A_CALL)
 
 
 def independencies(

@@ -164,8 +164,10 @@ def new_sheet(rows: int, pool: int) -> Sheet:
     )
 
 
-def with_pool(sheet: Sheet, size: int, keep: int = 0) -> Sheet:
-    """A sheet for the same rows, with a pool of its own that starts with `keep` of the old."""
-    pool, tally = np.empty(size, np.int32), np.zeros(questions.TALLY_FIELDS, np.int64)
-    pool[:keep], tally[questions.USED] = sheet.pool[:keep], keep
+def with_pool(sheet: Sheet, size: int) -> Sheet:
+    """A sheet for the same rows with a tally and a pool of its own, which start as copies."""
+    pool, tally = np.empty(size, np.int32), sheet.tally.copy()
+    if used := tally[questions.USED]:
+        pool[:used] = sheet.pool[:used]
+    tally[questions.WANTED] = 0
     return Sheet(verdict=sheet.verdict, start=sheet.start, size=sheet.size, pool=pool, tally=tally)

@@ -60,8 +60,8 @@ class Desk:
         if first_bad_row(g, scratch, q, 0, 1, int("y" in sets)) >= 0:
             return OPEN, []
         q.task[:] = memory.task_of(method, self._plan)
-        sheet.verdict[0], sheet.tally[USED] = OPEN, 0
-        over_rows(method.local)(g, scratch, q, sheet, 0, 1, UNLIMITED)
+        sheet.verdict[0], sheet.tally[:] = OPEN, 0
+        over_rows(method.local)(g, scratch, q, sheet, 0, 1, UNLIMITED, 0)
         return int(sheet.verdict[0]), sheet.pool[: sheet.tally[USED]].tolist()
 
 

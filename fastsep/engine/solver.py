@@ -10,22 +10,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastsep.arrays import Bytes, Int64s
+from fastsep.arrays import Int64s
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
 from fastsep.engine.network import network_of
 from fastsep.engine.plan import Method
 from fastsep.kernels.lanes.rows import Sweep, over_blocks
-from fastsep.kernels.local.rows import VISITS_A_CALL, over_rows
-from fastsep.kernels.questions import OPEN, USED, WANTED, WORK, Questions, Sheet
+from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
+from fastsep.kernels.questions import CREDIT, HARD, OPEN, SETTLED, USED, WANTED, Questions, Sheet
 
 UNLIMITED = 1 << 62
-# In visits: what starting and clearing up a local search costs, and what a call for lanes costs.
-_ROW_COST = 12
+# What a call for lanes costs before any sweep, in visits.
 _CALL_COST = 5000
-# Rows tried before judging whether local searches pay, and how the budget shrinks if they do not.
-_PILOT_ROWS = 32
+# Local searches may waste the budget of this many rows; then the budget shrinks by `_THRIFT`.
+_PILOT_ROWS = 16
 _THRIFT = 8
 
 
@@ -47,6 +46,7 @@ class Solver:
         self.sheet, self.rows, self._on_growth = sheet, rows, on_growth
         self._costs = costs
         self._block_cost = compiled.block_cost(method)
+        self._open, self._hard = len(rows), 0
 
     @property
     def members(self) -> int:
@@ -57,81 +57,82 @@ class Solver:
         """Settle every row."""
         path, sweep = self.compiled.plan.path, self.method.lanes
         if sweep is not None and path == "lanes":
-            self._sweep(sweep, len(self.rows))
+            self._sweep(sweep, self._open)
         elif sweep is not None and path == "auto":
             self._mix(sweep)
-        if self._unsettled(self.rows):
-            self._search(self.rows, UNLIMITED)
+        if self._open or self._hard:
+            self._search(UNLIMITED, 0, UNLIMITED)
 
     def _mix(self, sweep: Sweep) -> None:
-        lanes, tried = self.compiled.lanes, 0.0
-        if len(self.rows) >= lanes:
-            self._try_searching(tried := self._block_cost / lanes)
-            blocks, rest = divmod(self._unsettled(self.rows), lanes)
-            self._sweep(sweep, blocks + (rest > 0 and self._block_cost < _CALL_COST))
-        # The last block is not full, so the fewer its rows, the more each of them costs. One row
-        # is left to the local search, which is linear and so no dearer than a block.
-        while (left := int(np.count_nonzero(self._verdicts(self.rows) == OPEN))) > 1:
-            price = (self._block_cost + _CALL_COST) / left
-            if price < 2 * max(tried, _ROW_COST):
-                self._sweep(sweep, 1)
-            else:
-                self._try_searching(tried := price)
+        lanes = self.compiled.lanes
+        if self._open >= lanes:
+            self._skim(int(self._block_cost / lanes))
+            spare = self._open % lanes if self._block_cost > _CALL_COST else 0
+            self._sweep(sweep, self._open - spare)
+        if not self._spare_a_block():
+            self._sweep(sweep, self._open)
 
-    def _try_searching(self, price: float) -> None:
-        """Search locally, with the larger of two budgets that pays on a few rows, if one does."""
-        rows = self.rows
-        for budget in (int(price) - _ROW_COST, (int(price) - _ROW_COST) // _THRIFT):
-            if budget <= 0 or not rows:
-                return
-            end = self._end_of(rows, _PILOT_ROWS)
-            pilot, rows = range(rows.start, end), range(end, rows.stop)
-            tried, work = self._unsettled(pilot), self.sheet.tally[WORK]
-            self._search(pilot, budget)
-            spent = self.sheet.tally[WORK] - work + tried * _ROW_COST
-            if spent <= (tried - self._unsettled(pilot)) * price:
-                self._search(rows, budget)
+    def _skim(self, price: int) -> None:
+        """Search locally for as long as it pays: at the full price, then for cheap rows only."""
+        for budget in (price - ROW_COST, (price - ROW_COST) // _THRIFT):
+            if budget <= 0 or self._search(budget, price, _PILOT_ROWS * (budget + ROW_COST)):
                 return
 
-    def _verdicts(self, rows: range) -> Bytes:
-        return self.sheet.verdict[rows.start : rows.stop]
+    def _spare_a_block(self) -> bool:
+        """Try to do without a last block that is not full. True if it is no longer needed.
 
-    def _unsettled(self, rows: range) -> int:
-        return int(np.count_nonzero(self._verdicts(rows) >= OPEN))
+        It costs as much for few rows as for many, so this pays only if every row is settled:
+        budgets are generous, and a few failures end the attempt. One row is always left to the
+        local search, which is linear and so no dearer than a block.
+        """
+        cost = int(self._block_cost + _CALL_COST)
+        while (before := self._open) > 1:
+            price = cost // before
+            budget = min(_THRIFT * price, cost // 4)
+            if price < 2 * ROW_COST or not self._search(budget, price, 2 * budget):
+                return False
+            if 2 * self._open > before:
+                return False
+        return True
 
-    def _search(self, rows: range, budget: int) -> None:
-        run, g, row = over_rows(self.method.local), self.compiled.snapshot, rows.start
+    def _search(self, budget: int, price: int, credit: int) -> bool:
+        """Try each unsettled row. False if the credit ran out first."""
+        run, g = over_rows(self.method.local), self.compiled.snapshot
+        row, stop = self.rows.start, self.rows.stop
+        self.sheet.tally[CREDIT], self.sheet.tally[SETTLED] = credit, 0
         with self.compiled.scratch() as scratch:
             s = network_of(g, scratch, self._costs, self.q.stop) if self.method.flows else scratch
-            while row < rows.stop:
-                row = run(g, s, self.q, self.sheet, row, rows.stop, budget)
+            while row < stop and self.sheet.tally[CREDIT] >= 0:
+                row = run(g, s, self.q, self.sheet, row, stop, budget, price)
                 self._attend()
+        self._open -= int(self.sheet.tally[SETTLED])
+        if self._hard:
+            self._recount()
+        return row == stop
 
-    def _sweep(self, sweep: Sweep, blocks: int) -> None:
-        if not blocks:
+    def _sweep(self, sweep: Sweep, count: int) -> None:
+        """Give the first `count` open rows to the lanes."""
+        if not count:
             return
         run, g = over_blocks(sweep), self.compiled.snapshot
-        # Fix the end now, since a call that stops for room does not say how many blocks it did.
-        row, stop = self.rows.start, self._end_of(self.rows, blocks * self.compiled.lanes)
-        at_once = max(1, int(VISITS_A_CALL / (self._block_cost + 1000)))
+        row, stop = self.rows.start, self.rows.stop
+        if count < self._open:
+            stop = row + int(np.flatnonzero(self.sheet.verdict[row:stop] == OPEN)[count])
+        blocks = max(1, int(VISITS_A_CALL / (self._block_cost + _CALL_COST)))
         with memory.borrow_block(g, self.compiled.plan) as block:
             while row < stop:
-                row = run(g, block, self.q, self.sheet, row, stop, at_once)
+                row = run(g, block, self.q, self.sheet, row, stop, blocks)
                 self._attend()
+        self._recount()
 
-    def _end_of(self, rows: range, count: int) -> int:
-        """The row of a range before which there are `count` open rows, or all that there are."""
-        if count >= len(rows) or (self._verdicts(rows[:count]) == OPEN).all():
-            return rows[:count].stop
-        is_open = np.flatnonzero(self._verdicts(rows) == OPEN)
-        return rows.start + int(is_open[count]) if count < len(is_open) else rows.stop
+    def _recount(self) -> None:
+        verdicts = self.sheet.verdict[self.rows.start : self.rows.stop]
+        self._open, self._hard = (int(np.count_nonzero(verdicts == v)) for v in (OPEN, HARD))
 
     def _attend(self) -> None:
         """Between kernel calls: stop if cancelled, and grow the pool if the kernel asked."""
         self.control.check()
-        tally = self.sheet.tally
-        if wanted := int(tally[WANTED]):
+        if wanted := int(self.sheet.tally[WANTED]):
             self._on_growth(wanted)
             size = min(4 * wanted, max(wanted, self.control.max_members))
-            self.sheet = memory.with_pool(self.sheet, size, self.members)
-            self.sheet.tally[WORK] = tally[WORK]
+            self.sheet = memory.with_pool(self.sheet, size)

@@ -34,7 +34,9 @@ HARD = 3  # the lanes gave up on it
 USED = 0  # members in the pool
 WANTED = 1  # set when a kernel stopped because the pool must hold this many
 WORK = 2  # nodes and edges that local searches have visited
-TALLY_FIELDS = 3
+SETTLED = 3  # rows that have their answer
+CREDIT = 4  # the visits that local searches may yet waste
+TALLY_FIELDS = 5
 
 
 class Column(Bundle):

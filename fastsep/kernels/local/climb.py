@@ -148,6 +148,7 @@ def is_in(s: Scratch, v: int, part: int) -> bool:
 @step
 def take_border(g: Snapshot, s: Scratch, purpose: int) -> None:
     """After a climb, take the walls that its side touched, but for those that are fixed."""
+    s.count[SPENT] += s.count[WALKED]
     for v in walked(s):
         if is_in(s, v, _side(purpose)):
             if not s.flags[v] & (JOINED | FIXED):

@@ -61,6 +61,7 @@ def apply_cut(g: Snapshot, s: Scratch, x: Span, y: Span, cut: int, budget: int) 
         s.trail[steps] = v
         steps += 1
         v = next_below(s, v)
+    s.count[SPENT] += steps
     for i in range(steps - 1, -1, -1):
         v, above = s.trail[i], 0
         for u in parents(g, v):

@@ -6,7 +6,9 @@ from typing import TypeAlias
 
 from fastsep.kernels.local.scratch import FOUND, SPENT, Scratch, taken
 from fastsep.kernels.questions import (
+    CREDIT,
     OPEN,
+    SETTLED,
     WORK,
     YES,
     Question,
@@ -25,6 +27,8 @@ Search: TypeAlias = Callable[[Snapshot, Scratch, Question, Span, int], int]
 
 # A kernel returns to Python after about this many visits, so that Ctrl-C is seen.
 VISITS_A_CALL = 4_000_000
+# What starting a search and clearing up after it cost, in visits.
+ROW_COST = 16
 
 
 @step
@@ -36,26 +40,44 @@ def write_found(g: Snapshot, s: Scratch, sheet: Sheet, row: int) -> None:
 
 
 @functools.cache
-def over_rows(search: Search) -> Kernel[[Snapshot, Scratch, Questions, Sheet, int, int, int], int]:
-    """The kernel that tries `search` on each open row of a range, and returns where it stopped."""
+def over_rows(
+    search: Search,
+) -> Kernel[[Snapshot, Scratch, Questions, Sheet, int, int, int, int], int]:
+    """The kernel that tries `search` on each open row of a range, and returns where it stopped.
+
+    A row that is settled earns the `price` that a lane would have cost, and all visits are paid
+    for. The kernel stops when the sheet's credit is gone.
+    """
 
     def run(
-        g: Snapshot, s: Scratch, q: Questions, sheet: Sheet, start: int, stop: int, budget: int
+        g: Snapshot,
+        s: Scratch,
+        q: Questions,
+        sheet: Sheet,
+        start: int,
+        stop: int,
+        budget: int,
+        price: int,
     ) -> int:
         limit = sheet.tally[WORK] + VISITS_A_CALL
         for row in range(start, stop):
             if sheet.verdict[row] < OPEN:
                 continue
-            if sheet.tally[WORK] > limit or is_raised(q.stop):
+            if sheet.tally[WORK] > limit or sheet.tally[CREDIT] < 0 or is_raised(q.stop):
                 return row
             s.count[FOUND] = s.count[SPENT] = 0
             verdict = search(g, s, question_at(q, row), q.task, budget)
-            sheet.tally[WORK] += min(s.count[SPENT], budget)
             if verdict == YES and s.count[FOUND] > 0:
                 if not has_room(sheet, s.count[FOUND]):
                     return row
                 write_found(g, s, sheet, row)
-            sheet.verdict[row] = verdict
+            spent = min(s.count[SPENT], budget) + ROW_COST
+            sheet.tally[WORK] += spent
+            sheet.tally[CREDIT] -= spent
+            if verdict != OPEN:
+                sheet.verdict[row] = verdict
+                sheet.tally[SETTLED] += 1
+                sheet.tally[CREDIT] += price
         return stop
 
     return Kernel(run, f"local_{search.__name__}")

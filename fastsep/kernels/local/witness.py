@@ -11,8 +11,8 @@ from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.snapshot import ENTER, LEAVE, ROOT, Snapshot, parents, tree_entry
 
-# Where a node's own way up is blocked, this many of its parents' ways are tried.
-_DETOURS = 4
+# Where a node's own way up is blocked, this many parents and nodes of Z are tried for a way round.
+_DETOURS = 6
 
 
 @step
@@ -25,14 +25,32 @@ def _is_clear_above(g: Snapshot, v: int, z: Span) -> bool:
 
 
 @step
-def _open_root(g: Snapshot, v: int, z: Span) -> int:
-    """A root from which a directed path outside Z leads to v, or NONE if none is in sight."""
-    if _is_clear_above(g, v, z):
-        return int(tree_entry(g, v)[ROOT])
-    for u in window(parents(g, v), 0, min(len(parents(g, v)), _DETOURS)):
+def _few_parents(g: Snapshot, v: int) -> Span:
+    return window(parents(g, v), 0, min(len(parents(g, v)), _DETOURS))
+
+
+@step
+def _root_above_parents(g: Snapshot, v: int, z: Span) -> int:
+    for u in _few_parents(g, v):
         if _is_clear_above(g, u, z):
             return int(tree_entry(g, u)[ROOT])
     return NONE
+
+
+@step
+def _open_root(g: Snapshot, v: int, z: Span) -> int:
+    """A root that an open path joins to v, or NONE if none is in sight.
+
+    The path runs down from the root to v, to a parent of v, or to a child of v that is in Z.
+    """
+    if _is_clear_above(g, v, z):
+        return int(tree_entry(g, v)[ROOT])
+    root = _root_above_parents(g, v, z)
+    for position in window(z, 0, min(len(z), _DETOURS)):
+        for u in _few_parents(g, g.rank[position]):
+            if u == v and root == NONE:
+                root = _root_above_parents(g, g.rank[position], z)
+    return root
 
 
 @step

@@ -5,6 +5,7 @@ query. A bundle is a table of addresses and lengths, made once. In Python its at
 numpy arrays; in a kernel they are spans of the same memory.
 """
 
+import array
 import typing
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
@@ -21,6 +22,7 @@ from numba.extending import (
     register_model,
     unbox,
 )
+from numba.mviewbuf import memoryview_get_buffer as _address
 from numpy.typing import NDArray
 
 from fastsep.kernels.runtime.span import SpanType, make_span
@@ -48,47 +50,42 @@ class Bundle(int):
     """
 
     numba_type: ClassVar[BundleType]
+    _forms: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
         hints = typing.get_type_hints(cls, include_extras=True)
-        del hints["numba_type"]
+        del hints["numba_type"], hints["_forms"]
         fields = {
             name: SpanType(hint.__metadata__[0]) if typing.get_origin(hint) else hint.numba_type
             for name, hint in hints.items()
         }
         cls.numba_type = BundleType(cls.__name__, fields)
+        cls._forms = {
+            name: _form(field) if isinstance(field, SpanType) else hints[name]
+            for name, field in fields.items()
+        }
 
     def __new__(cls, **parts: Any) -> Self:
-        entries: list[int] = []
-        for name, field in cls.numba_type.fields.items():
-            entries += _entry(parts[name], field)
-        table = np.array(entries, np.uint64)
-        bundle = super().__new__(cls, _address(table))
+        table = array.array("Q")
+        for name, form in cls._forms.items():
+            part = parts[name]
+            # This is the last check before raw memory.
+            if form is type(part):
+                table.extend((part, 0))
+            elif form == (part.dtype, part.shape[1:]) and part.flags.c_contiguous:
+                table.extend((_address(part, True), len(part)))
+            else:
+                raise TypeError(f"{cls.__name__}.{name} must be contiguous {form}, not {part!r}")
+        bundle = super().__new__(cls, table.buffer_info()[0])
         bundle.__dict__.update(parts, _table=table)
         return bundle
 
-    @property
-    def nbytes(self) -> int:
-        """The size of all the arrays."""
-        return sum(part.nbytes for part in self.__dict__.values())
 
-
-def _address(array: NDArray[Any]) -> int:
-    return array.ctypes.data
-
-
-def _entry(part: Any, field: Any) -> tuple[int, int]:
-    """A part's address and length. This is the last check before raw memory."""
-    if isinstance(field, BundleType):
-        if part.numba_type is not field:
-            raise TypeError(f"expected {field}, not {part.numba_type}")
-        return part, 0
-    element = field.element
-    wide = isinstance(element, WordType)
-    dtype, row = ("int64", (element.limbs,)) if wide else (element.name, ())
-    if part.dtype != dtype or part.shape[1:] != row or not part.flags.c_contiguous:
-        raise TypeError(f"expected a contiguous array of {element}, not {part.dtype}{part.shape}")
-    return _address(part), len(part)
+def _form(field: Any) -> tuple[np.dtype[Any], tuple[int, ...]]:
+    """The dtype of the array behind a span, and the shape of one element."""
+    if isinstance(field.element, WordType):
+        return np.dtype(np.int64), (field.element.limbs,)
+    return np.dtype(field.element.name), ()
 
 
 @register_model(BundleType)
