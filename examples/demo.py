@@ -10,8 +10,8 @@ import numpy as np
 
 import fastsep as fs
 
-NODES, SEPARATIONS, ADJUSTMENTS = 100_000, 1_000_000, 100_000
-GENERATIONS = 20
+NODES, ROOTS = 100_000, 2_000
+SEPARATIONS, ADJUSTMENTS = 1_000_000, 100_000
 
 random = np.random.default_rng(0)
 
@@ -38,39 +38,36 @@ def timed(queries: int, what: str) -> Iterator[None]:
     print(f"\n{queries:,} {what} in {seconds:.2f} s: {queries / seconds:,.0f} a second")
 
 
-def parents_of(nodes: np.ndarray) -> np.ndarray:
-    """For each node, a random neighbour of the node that stands above it in the last generation."""
-    return nodes - GENERATIONS * random.integers(-4, 5, len(nodes)) - 1
-
-
-def pedigree() -> fs.Graph:
-    """Node v is of generation v % GENERATIONS, and has up to three parents in the one before."""
-    children = np.flatnonzero(np.arange(NODES) % GENERATIONS).repeat(3)
-    return fs.Graph.from_arrays(NODES, parents_of(children) % NODES, children)
-
-
-def nearby(rows: int, count: int) -> np.ndarray:
-    """`count` different nodes a row, near enough to each other to share ancestors."""
-    steps = random.integers(1, 150, (rows, count)).cumsum(axis=1)
-    return (random.integers(NODES, size=(rows, 1)) + random.permuted(steps, axis=1)) % NODES
+def random_graph() -> tuple[fs.Graph, np.ndarray]:
+    """A DAG in which every node past the roots has two earlier parents, and its observed chains."""
+    children = np.arange(ROOTS, NODES).repeat(2)
+    parents = random.integers(children)
+    latent = random.choice(NODES, NODES // 20, replace=False)
+    graph = fs.Graph.from_arrays(NODES, parents, children, latent=latent)
+    inner = parents >= ROOTS
+    middle, last = parents[inner].repeat(2), children[inner].repeat(2)
+    first = parents.reshape(-1, 2)[parents[inner] - ROOTS].ravel()
+    paths = np.c_[first, middle, last]
+    return graph, paths[~np.isin(paths, latent).any(axis=1)]
 
 
 def show(nodes: np.ndarray) -> str:
     return "{" + ", ".join(map(str, nodes)) + "}"
 
 
-def separation(g: object) -> None:
-    nodes = nearby(SEPARATIONS, 5)
-    x, y, given = nodes[:, 0], nodes[:, 1], nodes[:, 2:]
+def separation(g: object, paths: np.ndarray) -> None:
+    """Is a node independent of its grandchild, given the node between them?"""
+    x, given, y = random.choice(paths, SEPARATIONS).T
     with timed(SEPARATIONS, "separation tests"):
         separated = fs.batch.is_separated(g, x, y, given)
     print(f"  {separated.sum():,} are separated. For example:")
     for i in (separated.argmax(), separated.argmin()):
-        print(f"  {x[i]} _||_ {y[i]} | {show(given[i])}: {'yes' if separated[i] else 'no'}")
+        print(f"  {x[i]} _||_ {y[i]} | {given[i]}: {'yes' if separated[i] else 'no'}")
 
 
-def adjustment(g: object) -> None:
-    x, y = nearby(ADJUSTMENTS, 2).T
+def adjustment(g: object, paths: np.ndarray) -> None:
+    """What must be adjusted for, to find the effect of a node on its grandchild?"""
+    x, _, y = random.choice(paths, ADJUSTMENTS).T
     with timed(ADJUSTMENTS, "searches for a minimal adjustment set"):
         answers = fs.batch.find_adjustment_set(g, x, y)
     needed = answers.sets.sizes > 0
@@ -86,13 +83,13 @@ def adjustment(g: object) -> None:
 
 
 def main() -> None:
-    graph = pedigree()
+    graph, paths = random_graph()
     print("Starting a server. On the first run it compiles its kernels.", flush=True)
     with server() as address, fs.connect(address) as client:
         remote = client.put(graph)
         print(f"Sent {graph} to {address}.")
-        separation(remote)
-        adjustment(remote)
+        separation(remote, paths)
+        adjustment(remote, paths)
     print("\nStopped the server.")
 
 
