@@ -169,3 +169,38 @@ def test_errors_say_where(text, message):
 def test_an_unknown_format():
     with pytest.raises(fs.InvalidGraph, match=r"unknown format 'files'.*dagitty"):
         fs.parse("dag {}", format="files")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("pdag { a -- b }", "cpdag"),
+        ("mag { a -> b }", "mag"),
+        ("pag { a @-@ b }", "pag"),
+        ("Graph Nodes:\na;b\nGraph Edges:\n1. a --- b", "cpdag"),
+        ("Graph Nodes:\na;b\nGraph Edges:\n1. a o-o b", "pag"),
+        ("graph [ node [id 1] node [id 2] edge [source 1 target 2] ]", "undirected"),
+    ],
+)
+def test_the_kind_that_a_file_declares(text, kind):
+    assert fs.parse(text).kind == kind
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "pag { a @-> c <-@ b }",
+        "pag { a o-> c <-o b }",
+        "from,to,type\na,c,o->\nc,b,<-o",
+        "digraph { edge [dir=both]; a -> c [arrowtail=odot]; c -> b [arrowhead=odot] }",
+    ],
+)
+def test_circles(text):
+    assert fs.parse(text) == fs.Graph([("a", "o->", "c"), ("b", "o->", "c")])
+
+
+def test_the_callers_kind_counts_for_more_than_the_files():
+    text = "pdag { a -> b -> c }"
+    with pytest.raises(fs.InvalidGraph, match="kind 'cpdag'"):
+        fs.parse(text)
+    assert fs.parse(text, kind="mpdag").kind == "mpdag"

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import fastsep as fs
-from fastsep.graph.structure import KINDS, MARKS
+from fastsep.graph.structure import MARKS
 from tests import corpus
 
 
@@ -24,10 +24,6 @@ def test_formats(path):
     nodes, edges = expected["nodes"], expected.get("edges_as_drawn", expected["edges"])
     if not expected["directed_part_acyclic"] and "edges_as_drawn" not in expected:
         with pytest.raises(fs.InvalidGraph, match=r"has a cycle: .* -> "):
-            fs.read(path)
-        return
-    if not {type for _, type, _ in edges} <= {"->", "<->"} and not {"cpdag", "pag"} <= KINDS.keys():
-        with pytest.raises(fs.InvalidGraph, match=r"not supported|no edge type"):
             fs.read(path)
         return
     g = fs.read(path)

@@ -34,6 +34,13 @@ AWKWARD += [
 ]
 AWKWARD += ["\ufeff", "n0", "&amp;", "a\rb", "a\n", "-1", "kind", "%41", "a ", "\x85", "Größe", "0"]
 
+COLLIDER = [("a", "c"), ("b", "c")]
+KINDS = [
+    *(fs.Graph(COLLIDER, kind=kind) for kind in ("chain", "cpdag", "mpdag", "mag")),
+    *(fs.Graph(undirected=COLLIDER, kind=kind) for kind in ("chain", "cpdag", "mpdag", "mag")),
+    fs.Graph([("a", "o->", "c"), ("b", "o->", "c"), ("c", "d"), ("e", "o-o", "f")]),
+]
+
 names = (
     st.sampled_from(AWKWARD) | st.text("ab \\\"',;\t\n=#[]<>-o:", max_size=4) | st.text(max_size=5)
 )
@@ -105,11 +112,26 @@ def test_places_survive(again, suffix):
         fs.Graph([("a", "b")], kind="admg"),
         fs.Graph(undirected=[("a", "b")], kind="undirected"),
         fs.Graph([("a", "b")], latent="a", selected="b"),
+        *KINDS,
     ],
     ids=repr,
 )
 def test_kinds_and_selection_survive(again, suffix, g):
     assert again(g, suffix) == g
+
+
+@pytest.mark.parametrize("g", KINDS, ids=repr)
+def test_an_edge_list_never_comes_back_as_another_kind(g, tmp_path):
+    path, types = tmp_path / "g.csv", {type for _, type, _ in g.edges()}
+    if types == {"->"}:
+        with pytest.raises(fs.InvalidGraph, match="cannot hold the kind"):
+            fs.write(g, path)
+        return
+    fs.write(g, path)
+    assert fs.read(path, kind=g.kind) == g
+    if "--" in types:
+        with pytest.raises(fs.InvalidGraph, match="`kind`"):
+            fs.read(path)
 
 
 @pytest.mark.parametrize("suffix", ALL)
