@@ -1,6 +1,5 @@
 """`fastsep batch`."""
 
-import csv
 import sys
 from collections.abc import Iterator, Mapping
 from json import dumps
@@ -30,6 +29,8 @@ _QUERIES = {
 _PRINTED_AT_ONCE = 1 << 15
 
 Columns = Mapping[str, fs.NodeSets | Bools]
+# How a column's names are spelled, and the frame around those of a row.
+Cell = tuple[Speller, str]
 
 
 def batch(
@@ -118,38 +119,41 @@ def _titled(answers: Answers, query: Query) -> Columns:
     return {"separated" if query is catalog.IS_SEPARATED else "valid": answers}
 
 
-def _chunks(columns: Columns, speller: Speller, frame: str) -> Iterator[dict[str, list[str]]]:
-    """The columns as text, some rows at a time, with each set put into `frame`."""
+def _rows(
+    columns: Columns, cells: Mapping[str, Cell], none: str, row: str
+) -> Iterator[Iterator[str]]:
+    """The rows as text, some at a time. Where no set exists, `none` stands in its place."""
     for start in range(0, len(columns["x"]), _PRINTED_AT_ONCE):
-        chunk = {}
-        for title, column in columns.items():
-            part = column[start : start + _PRINTED_AT_ONCE]
-            if not isinstance(part, fs.NodeSets):
-                chunk[title] = np.array(["false", "true"], object)[part.astype(np.intp)].tolist()
+        part = {
+            title: column[start : start + _PRINTED_AT_ONCE] for title, column in columns.items()
+        }
+        texts = {}
+        for title, column in part.items():
+            if isinstance(column, fs.NodeSets):
+                speller, frame = cells[title]
+                texts[title] = list(map(frame.__mod__, speller.rows(column)))
             else:
-                chunk[title] = list(map(frame.format, speller.rows(part)))
-        yield chunk
+                texts[title] = list(map(("false", "true").__getitem__, column.tolist()))
+        if isinstance(found := part.get("found"), np.ndarray):
+            texts["set"] = np.where(found, np.array(texts["set"], object), none).tolist()
+        yield map(row.__mod__, zip(*texts.values(), strict=True))
 
 
 def _json_rows(columns: Columns, names: Names) -> Iterator[Iterator[str]]:
-    row = "{{" + ", ".join(f'"{title}": {{}}' for title in columns) + "}}"
-    for chunk in _chunks(columns, Speller(names, dumps), "[{}]"):
-        _blank_missing_sets(chunk, "null")
-        yield map(row.format, *chunk.values())
+    row = "{" + ", ".join(f'"{title}": %s' for title in columns) + "}"
+    return _rows(columns, dict.fromkeys(columns, (Speller(names, dumps), "[%s]")), "null", row)
 
 
 def _print_csv(columns: Columns, names: Names) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    for chunk in _chunks(columns, Speller(names, spell), "{{{}}}"):
-        _blank_missing_sets(chunk, "")
-        for side in chunk.keys() & {"x", "y"}:
-            chunk[side] = [text if "," in text else text[1:-1] for text in chunk[side]]
-        writer.writerows(zip(*chunk.values(), strict=True))
+    """A set is `"{A, B}"`, but a column x or y of single nodes just has their names."""
+    from fastsep.formats.table import quote
 
-
-def _blank_missing_sets(chunk: dict[str, list[str]], blank: str) -> None:
-    """Where no set exists, the answer must not read as the empty set."""
-    if "found" in chunk:
-        pairs = zip(chunk["found"], chunk["set"], strict=True)
-        chunk["set"] = [text if found == "true" else blank for found, text in pairs]
+    cells = dict.fromkeys(
+        columns, (Speller(names, lambda v: spell(v).replace('"', '""')), '"{%s}"')
+    )
+    for side in ("x", "y"):
+        if isinstance(column := columns.get(side), fs.NodeSets) and column.one_a_row:
+            cells[side] = Speller(names, lambda v: quote(spell(v))), "%s"
+    print(",".join(columns))
+    for rows in _rows(columns, cells, "", ",".join(["%s"] * len(columns)) + "\n"):
+        sys.stdout.write("".join(rows))

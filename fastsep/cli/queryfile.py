@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -19,6 +18,7 @@ _SYNONYMS = {"exposure": "x", "treatment": "x", "outcome": "y"}
 _CONDITIONING = re.compile(r"z|given|cond(ition(ing|ed)?)?(set|on)?|adjust(ed|ment)?(set)?")
 # Columns that may hold names, or numbers like names, and are still no part of the question.
 _ASIDE = ("", "id", "row", "index", "note", "notes", "comment", "set", "nodes")
+_TEXTS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,10 @@ def read(text: str, query: Query, names: Names) -> QueryFile:
     places = {_role(title, query): i for i, title in enumerate(titles)}
     places = {column: places[column] for column in query.columns if column in places}
     cells = table.cells(start, list(places.values()), len(titles), len(required))
-    sets = _distinct_sets(table, cells, TypedSets(names), list(places.values()))
+    sets, row_of = _distinct_sets(table, cells, TypedSets(names), list(places.values()))
     columns = {
-        column: _take(sets, codes) for column, codes in zip(places, cells.codes.T, strict=True)
+        column: _take(sets, row_of[codes])
+        for column, codes in zip(places, cells.codes.T, strict=True)
     }
     return QueryFile(columns, table, cells)
 
@@ -109,17 +110,25 @@ def _check_titles(table: Table, at: int, titles: Row, query: Query, typed: Typed
             raise table.error(i, "this looks like a question, but stands above the header")
 
 
-def _distinct_sets(table: Table, cells: Cells, typed: TypedSets, places: list[int]) -> NodeSets:
-    """The set that each distinct text of the cells stands for."""
-    sets: list[list[int]] = []
-    try:
-        sets.extend(map(typed.positions, map(unprotect, cells.texts)))
-    except InvalidQuery as error:
-        row, column = np.argwhere(cells.codes == len(sets))[0]
-        raise table.error(cells.rows[row], error.reason, places[column]) from None
-    return NodeSets(
-        np.fromiter(chain.from_iterable(sets), np.int32), offsets_of(list(map(len, sets)))
-    )
+def _distinct_sets(
+    table: Table, cells: Cells, typed: TypedSets, places: list[int]
+) -> tuple[NodeSets, Int32s]:
+    """The sets that the cells' distinct texts stand for, and the row among them of each text."""
+    parts: list[NodeSets] = []
+    row_of = np.empty(len(cells.texts), np.int32)
+    for start in range(0, len(cells.texts), _TEXTS_AT_ONCE):
+        texts = cells.texts[start : start + _TEXTS_AT_ONCE]
+        members, sizes, left = typed.split_all(texts)
+        others = []
+        for i in np.flatnonzero(left).tolist():
+            try:
+                others.append(typed.positions(unprotect(texts[i])))
+            except InvalidQuery as error:
+                row, column = np.argwhere(cells.codes == start + i)[0]
+                raise table.error(cells.rows[row], error.reason, places[column]) from None
+        parts += NodeSets(members, offsets_of(sizes[~left])), NodeSets.from_rows(others)
+        row_of[start + np.argsort(left, kind="stable")] = np.arange(start, start + len(texts))
+    return NodeSets.concatenate(parts), row_of
 
 
 def _take(sets: NodeSets, rows: Int32s) -> NodeSets:

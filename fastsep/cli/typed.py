@@ -3,7 +3,11 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
+import numpy as np
+
+from fastsep.arrays import Bools, Int32s, Int64s
 from fastsep.errors import InvalidQuery
 from fastsep.graph import Name, Names
 from fastsep.graph.names import show
@@ -13,6 +17,7 @@ _MEMBER = re.compile(r'\s*+(?:("(?:[^"\\]|\\.)*+")|\'([^\']*+)\'|([^,;|]*+))\s*+
 _WRAPPED = re.compile(r"\{(.*)\}|\[(.*)\]|c?\((.*)\)", re.DOTALL)
 # What R and pandas write for no nodes.
 _NOTHING = ("NA", "NULL", "character(0)", "nan", "NaN", "None", "set()")
+_UNKNOWN, _BLANK, _NEXT = -1, -2, -3
 
 
 class TypedSets(dict[str, int | None]):
@@ -48,6 +53,31 @@ class TypedSets(dict[str, int | None]):
             else:
                 positions.append(self._known(_unescape(member[1]) if member[1] else member[2]))
         return positions
+
+    def split_all(self, texts: list[str]) -> tuple[Int32s, Int64s, Bools]:
+        """Read many texts at once, as far as each is just known names between separators.
+
+        Returns the members, how many each text has, and which texts are left for `positions`.
+        """
+        words = (
+            "\0".join(texts).replace(",", ";").replace("|", ";").replace("\0", ";\0;").split(";")
+        )
+        codes = dict.fromkeys(words, _UNKNOWN)
+        for word in codes:
+            position = self[word.strip()] if word.strip() else _BLANK
+            codes[word] = _UNKNOWN if position is None else position
+        codes["\0"] = _NEXT
+        members = np.fromiter(map(codes.__getitem__, words), np.int32, len(words))
+        owners = np.cumsum(members == _NEXT)
+        left = np.fromiter(map(self._names_with_separators.__contains__, texts), bool, len(texts))
+        left[owners[members == _UNKNOWN]] = True
+        kept = (members >= 0) & ~left[owners]
+        return members[kept], np.bincount(owners[kept], minlength=len(texts)), left
+
+    @cached_property
+    def _names_with_separators(self) -> set[str]:
+        nodes = () if isinstance(self._names.nodes, range) else self._names.nodes
+        return set(filter(_SEPARATOR.search, map(str, nodes)))
 
     def nodes(self, texts: Iterable[str] | None) -> list[Name]:
         """The nodes in all the values of an option, in the order of the graph."""

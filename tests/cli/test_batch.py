@@ -8,8 +8,9 @@ import pytest
 
 import fastsep as fs
 from fastsep import catalog
+from fastsep.cli import queryfile
 
-ANSWERS = 'x,y,given,separated\nA,M,{X},true\nA,M,{},false\nX,Y,"{M, ""B b""}",true\n'
+ANSWERS = 'x,y,given,separated\nA,M,"{X}",true\nA,M,"{}",false\nX,Y,"{M, ""B b""}",true\n'
 
 QUERY_FILES = {
     "clean": "x,y,given\nA,M,X\nA,M,\nX,Y,M;B b\n",
@@ -34,7 +35,8 @@ def test_a_query_file_reads_as_the_clean_one(run, variant):
 def test_no_set_is_not_the_empty_set(run):
     command, queries = "batch g - --query find_adjustment_set", "x,y\nX,Y\nA,X\nP,Q\n"
     assert (
-        run(command, stdin=queries).out == "x,y,found,set\nX,Y,true,{A}\nA,X,true,{}\nP,Q,false,\n"
+        run(command, stdin=queries).out
+        == 'x,y,found,set\nX,Y,true,"{A}"\nA,X,true,"{}"\nP,Q,false,\n'
     )
     answers = run(command, "--json", stdin=queries).json["answers"]
     assert [(a["found"], a["set"]) for a in answers] == [(True, ["A"]), (True, []), (False, None)]
@@ -62,7 +64,7 @@ def test_every_query_agrees_with_the_library(run, query):
 def test_one_column_of_sets(run):
     out = run("batch g - --query ancestors", stdin="x\nB b\nA;P\n").out
     assert list(csv.reader(io.StringIO(out)))[1:] == [
-        ['"B b"', '{A, "B b"}'],
+        ['{"B b"}', '{A, "B b"}'],
         ["{A, P}", "{U, A, P}"],
     ]
 
@@ -70,6 +72,21 @@ def test_one_column_of_sets(run):
 def test_more_rows_than_are_printed_at_once(run):
     answer = run("batch g - --json", stdin="x,y,given\n" + "A,M,X\nA,M,\n" * 20_000).json
     assert [row["separated"] for row in answer["answers"]] == [True, False] * 20_000
+
+
+def test_cells_that_are_read_in_bulk_and_one_by_one(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(queryfile, "_TEXTS_AT_ONCE", 3)
+    cells = {
+        "a|b": ["a|b"],
+        "b|a": ["b", "a"],
+        "{a}": ["a"],
+        "a b": ["a", "b"],
+        "b;": ["b"],
+        "NA": [],
+    }
+    (tmp_path / "q").write_text("x,y,given\n" + "".join(f"c,d,{cell}\n" for cell in cells))
+    answers = run("batch - q --json", stdin='dag { a b c d "a|b" }').json["answers"]
+    assert [answer["given"] for answer in answers] == list(cells.values())
 
 
 def test_no_rows(run):

@@ -110,6 +110,8 @@ def test_convert(run):
     assert run("convert g g.graphml.gz") == (0, "", "")
     assert fs.read("g.graphml.gz") == fs.read("g") == fs.parse(run("convert g.graphml.gz").out)
     assert run("convert - --to edgelist", stdin="a -> b").out == "source,target\na,b\n"
+    assert run("convert g g.npz").status == 0
+    assert fs.read(Path("g.npz").rename("saved")) == fs.read("g")
     assert "latent mark of 'U'" in run("convert g g.csv").error
     assert not Path("g.csv").exists()
     assert "is the input" in run("convert g g --to dot").error
@@ -146,3 +148,16 @@ def test_names_do_nothing_to_a_terminal(run, command):
     out = run(command, stdin=f'dag {{ "{name}" [exposure] b [outcome] }}').out
     assert r"[red]\u001b]0;x\u0007\u009b\u202e" in out
     assert out.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(
+    "command", ["separated g -x X -y Y", "independencies g --limit 5", "adjust g", "batch g -"]
+)
+def test_a_server_gives_the_same_answers(run, server, command):
+    local = run(command, stdin="x,y\nX,Y\nX,P\n")
+    assert local.status == 0
+    assert run(command, "--server", server.address, stdin="x,y\nX,Y\nX,P\n") == local
+
+
+def test_a_server_names_the_bad_line(run, server):
+    assert "line 3: " in run("batch g - --server", server.address, stdin="x,y\nX,Y\nX,X\n").error
