@@ -16,6 +16,7 @@ import grpc
 
 from fastsep.errors import AccessDenied, ServerUnavailable
 from fastsep.graph.names import show
+from fastsep.remote.chunks import CHUNK_BYTES
 from fastsep.remote.rpcs import SERVICE, Rpc
 from fastsep.remote.tokens import read_credential, read_tokens
 
@@ -38,13 +39,21 @@ _SERVICE_CONFIG = {
         }
     ],
 }
+# For both ends. gRPC's own estimate of the window starts small, and takes many calls to grow.
+TRANSPORT = {
+    "grpc.http2.bdp_probe": 0,
+    "grpc.http2.lookahead_bytes": 4 * 2**20,
+    "grpc.http2.max_frame_size": 4 * 2**20,
+    "grpc.enable_channelz": 0,
+}
 _OPTIONS = {
+    **TRANSPORT,
     "grpc.service_config": json.dumps(_SERVICE_CONFIG),
     "grpc.service_config_disable_resolution": 1,
     # The server bounds its answers.
     "grpc.max_receive_message_length": -1,
     # gRPC silently stops retrying a request that is larger than this.
-    "grpc.per_rpc_retry_buffer_size": 4 * 2**20,
+    "grpc.per_rpc_retry_buffer_size": CHUNK_BYTES,
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 1000,
     "grpc.dns_min_time_between_resolutions_ms": 1000,
@@ -140,11 +149,11 @@ class Channel:
         self._methods: dict[str, Any] = {}
 
     def method(self, rpc: Rpc) -> Any:
-        """The callable of an RPC."""
+        """The callable of an RPC, which takes serialized requests."""
         if (method := self._methods.get(rpc.name)) is None:
             ends = ("stream" if s else "unary" for s in (rpc.sends_stream, rpc.returns_stream))
             method = self._methods[rpc.name] = getattr(self._channel, "_".join(ends))(
-                rpc.path, rpc.request.SerializeToString, rpc.response.FromString
+                rpc.path, response_deserializer=rpc.response.FromString
             )
         return method
 

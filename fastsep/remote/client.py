@@ -63,9 +63,11 @@ class Client:
         """A graph that the server has, by its alias or its digest."""
         ref = GraphRef(alias=name) if name in self.aliases() else GraphRef(digest=name)
 
+        request = GetGraphRequest(graph=ref).SerializeToString()
+
         def download() -> RemoteGraph:
             assembly, digest = Assembly(), ""
-            for response in self.call(rpcs.GET_GRAPH, GetGraphRequest(graph=ref)):
+            for response in self.call(rpcs.GET_GRAPH, request):
                 digest = digest or response.info.digest
                 assembly.add(response.data)
             return RemoteGraph(self, Graph.from_structure(assembly.finish()), digest)
@@ -89,7 +91,7 @@ class Client:
             if self._channel is not None and self._channel.pid == os.getpid():
                 self._channel.close()
 
-    def call(self, rpc: rpcs.Rpc, request: Any, *, future: bool = False) -> Any:
+    def call(self, rpc: rpcs.Rpc, request: bytes | Iterator[bytes], *, future: bool = False) -> Any:
         """Make one call, with no recovery."""
         channel = self._own_channel()
         method = channel.method(rpc).future if future else channel.method(rpc)
@@ -109,14 +111,14 @@ class Client:
         size = min(PART_BYTES, self.limits["max-message-bytes"] // 2)
         refusals: list[InvalidGraph] = []
 
-        def requests() -> Iterator[PutGraphRequest]:
+        def requests() -> Iterator[bytes]:
             # gRPC reads this on a thread of its own, and reports any exception as UNKNOWN.
             try:
                 for part in parts_of(graph.structure, size):
-                    yield PutGraphRequest(data=part, digest=digest)
+                    yield PutGraphRequest(data=part, digest=digest).SerializeToString()
             except InvalidGraph as error:
                 refusals.append(error)
-                yield PutGraphRequest()  # an empty part, for which the server refuses the graph
+                yield b""  # an empty part, for which the server refuses the graph
 
         try:
             return self.call(rpcs.PUT_GRAPH, requests())
@@ -131,7 +133,7 @@ class Client:
             channel = self._own_channel()
             try:
                 return channel.method(rpcs.GET_SERVER_INFO)(
-                    GetServerInfoRequest(),
+                    GetServerInfoRequest().SerializeToString(),
                     timeout=max(end - time.monotonic(), 1),
                     metadata=channel.metadata,
                 )

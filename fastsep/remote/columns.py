@@ -16,21 +16,28 @@ from fastsep.backend import Answers
 from fastsep.catalog import Query, Shape
 from fastsep.costs import Costs
 from fastsep.errors import InvalidQuery
+from fastsep.remote.splice import Buffers, field
 from fastsep.request import EMPTY, Request
 from fastsep.sets import Independencies, Instruments, NodeSets, SetAnswers
 from fastsep.v1 import columns_pb2 as pb
 
 _DTYPES: Mapping[int, np.dtype[Any]] = {w: np.dtype(f"<u{w or 4}") for w in (0, 1, 2, 4)}
+_WIDTHS = {width: pb.Integers(width=width).SerializeToString() for width in (1, 2, 4)}
+_SHARED = pb.Column(shared=True).SerializeToString()
 # Chunks of listings that are several columns, which have the same names in `Answers`.
 _TABLES = {Shape.STATEMENTS: Independencies, Shape.INSTRUMENTS: Instruments}
 
 
-def write_integers(message: pb.Integers, values: NDArray[Any]) -> None:
-    """Store non-negative integers at the narrowest width that holds them."""
+def narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    """Non-negative integers, little-endian and at the narrowest width that holds them."""
     most = values.max(initial=0)
-    message.width = width = 1 if most < 2**8 else 2 if most < 2**16 else 4
-    same_width = values.itemsize == width and np.little_endian
-    message.data = (values if same_width else values.astype(_DTYPES[width])).tobytes()
+    width = 1 if most < 2**8 else 2 if most < 2**16 else 4
+    return np.ascontiguousarray(values, "<i4" if width == 4 else _DTYPES[width])
+
+
+def _integers(values: NDArray[Any]) -> Buffers:
+    narrow = narrowed(values)
+    return [*field(pb.Integers, "data", [narrow.data.cast("B")]), _WIDTHS[narrow.itemsize]]
 
 
 def read_integers(
@@ -45,10 +52,18 @@ def read_integers(
     return np.frombuffer(data, dtype)
 
 
-def write_column(message: pb.Column, sets: NodeSets) -> None:
-    write_integers(message.nodes, sets.indices)
-    if not sets.one_a_row:
-        write_integers(message.sizes, sets.sizes)
+def _column(sets: NodeSets, shared: bool = False) -> Buffers:
+    nodes = field(pb.Column, "nodes", _integers(sets.indices))
+    if shared or sets.one_a_row:
+        return [*nodes, _SHARED] if shared else nodes
+    return nodes + field(pb.Column, "sizes", _integers(_sizes(sets)))
+
+
+def _sizes(sets: NodeSets) -> NDArray[Any]:
+    # Bytes are an eighth of the memory to pass over. Sizes that wrapped in them would not add up.
+    low_bytes = sets.offsets.astype(np.uint8)
+    sizes = low_bytes[1:] - low_bytes[:-1]
+    return sizes if sizes.sum(dtype=np.uint32) == len(sets.indices) else sets.sizes
 
 
 def read_column(message: pb.Column, rows: int, what: str) -> NodeSets:
@@ -75,30 +90,26 @@ def read_column(message: pb.Column, rows: int, what: str) -> NodeSets:
     return NodeSets.adopt(nodes.view("<i4").astype(np.int32, copy=False), offsets)
 
 
-def write_batch(message: pb.Batch, request: Request) -> None:
-    message.SetInParent()
-    message.rows = request.rows
+def encode_batch(request: Request) -> Buffers:
+    """A serialized `Batch`."""
+    buffers: Buffers = [pb.Batch(rows=request.rows).SerializeToString()]
     for name, sets in request.columns.items():
-        if sets is EMPTY:
-            continue
-        column = getattr(message, name)
-        if len(sets) == 1:
-            column.shared = True
-            write_integers(column.nodes, sets.indices)
-        else:
-            write_column(column, sets)
-    if request.costs is not None:
-        write_integers(message.costs.nodes, request.costs.nodes)
-        message.costs.values = request.costs.values.astype("<f8").tobytes()
+        if sets is not EMPTY:
+            buffers += field(pb.Batch, name, _column(sets, shared=len(sets) == 1))
+    if (costs := request.costs) is not None:
+        values = field(pb.Costs, "values", [costs.values.astype("<f8").tobytes()])
+        nodes = field(pb.Costs, "nodes", _integers(costs.nodes))
+        buffers += field(pb.Batch, "costs", nodes + values)
+    return buffers
 
 
 def read_batch(message: pb.Batch, query: Query, options: Mapping[str, str]) -> Request:
     columns = {}
-    for field, column in message.ListFields():
-        if field.name in query.columns:
-            columns[field.name] = read_column(column, message.rows, field.name)
-        elif field.name not in ("rows", "costs"):
-            raise InvalidQuery(f"{query.name} takes {', '.join(query.columns)}, not {field.name}")
+    for each, column in message.ListFields():
+        if each.name in query.columns:
+            columns[each.name] = read_column(column, message.rows, each.name)
+        elif each.name not in ("rows", "costs"):
+            raise InvalidQuery(f"{query.name} takes {', '.join(query.columns)}, not {each.name}")
     request = Request.of(query, message.rows, columns, options)
     return request.with_costs(_read_costs(message.costs)) if message.HasField("costs") else request
 
@@ -109,29 +120,31 @@ def _read_costs(message: pb.Costs) -> Costs:
     return Costs(read_integers(message.nodes, "costs.nodes"), np.frombuffer(values, "<f8"))
 
 
-def write_answers(message: pb.Answers, answers: Answers | Independencies | Instruments) -> None:
-    message.SetInParent()
-    message.rows = len(answers)
+def encode_answers(answers: Answers | Independencies | Instruments) -> Buffers:
+    """A serialized `Answers`."""
+    message, columns = pb.Answers(rows=len(answers)), {}
     if isinstance(answers, Independencies | Instruments):
-        for name, column in vars(answers).items():
-            write_column(getattr(message, name), column)
+        columns = vars(answers)
     elif isinstance(answers, NodeSets):
-        write_column(message.sets, answers)
+        columns = {"sets": answers}
     elif isinstance(answers, SetAnswers):
-        message.flags = _bits(answers.found)
-        write_column(message.sets, answers.sets)
+        message.flags, columns = _bits(answers.found), {"sets": answers.sets}
         if answers.guaranteed is not None:
             message.guaranteed = _bits(answers.guaranteed)
     else:
         message.flags = _bits(answers)
+    buffers: Buffers = [message.SerializeToString()]
+    for name, sets in columns.items():
+        buffers += field(pb.Answers, name, _column(sets))
+    return buffers
 
 
 def read_answers(message: pb.Answers, shape: Shape) -> Any:
-    """What `write_answers` was given, for a query of that shape."""
+    """What `encode_answers` was given, for a query of that shape."""
     if shape is Shape.TEST:
         return _flags(message.flags, message.rows)
     if table := _TABLES.get(shape):
-        names = [field.name for field in fields(table)]
+        names = [each.name for each in fields(table)]
         return table(*(read_column(getattr(message, n), message.rows, n) for n in names))
     sets = read_column(message.sets, message.rows, "sets")
     if shape is not Shape.SEARCH:

@@ -14,21 +14,18 @@ from fastsep.catalog import Shape
 from fastsep.errors import ServerUnavailable
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph
-from fastsep.remote.columns import read_answers, write_batch
+from fastsep.remote.chunks import spans_of
+from fastsep.remote.columns import encode_batch, read_answers
 from fastsep.remote.formulas import read_answer
 from fastsep.remote.parts import Assembly
 from fastsep.remote.recovery import Recovery
 from fastsep.remote.rpcs import BY_QUERY
+from fastsep.remote.splice import with_batch
 from fastsep.request import Request
 
 if TYPE_CHECKING:
     from fastsep.remote.client import Client
 
-# Chunks are large enough to hide the cost of a call, and small enough that the client writes one
-# while the server answers another. Sets can be large, so fewer rows ask for them at a time.
-_TEST_ROWS = 65536
-_SET_ROWS = 8192
-_CHUNK_BYTES = 2 * 2**20
 _IN_FLIGHT = 4
 
 
@@ -44,9 +41,11 @@ class RemoteGraph(Backend):
         self.graph = graph
         self.digest = digest
         self.names = graph.structure.names
+        self._size = len(self.names) + sum(len(ends[0]) for ends in graph.structure.edges.values())
 
     def answer(self, request: Request, threads: int | None = None) -> Answers:
-        spans = self._spans(request)
+        replicas = len(self.client.endpoint.addresses)
+        spans = spans_of(request, self._size, self.client.limits, replicas)
         if len(spans) > 1:
             return join(list(self._pipeline(request, spans)))
         return self._finish(request, self._message(request), 0)
@@ -69,49 +68,22 @@ class RemoteGraph(Backend):
         rpc, message = BY_QUERY[request.query], self._message(request)
         return read_answer(self._recovery().run(lambda: self.client.call(rpc, message)), self.names)
 
-    def _message(self, request: Request) -> Any:
-        message = BY_QUERY[request.query].request(**request.options)
+    def _message(self, request: Request, **fields: str) -> bytes:
+        message = BY_QUERY[request.query].request(**request.options, **fields)
         message.graph.digest = self.digest
         if request.query.columns:
-            write_batch(message.batch, request)
-        else:
-            message.as_columns = True
-        return message
+            return with_batch(message, encode_batch(request))
+        message.as_columns = True
+        return bytes(message.SerializeToString())
 
     def _recovery(self, first_row: int = 0) -> Recovery:
         client = self.client
         return Recovery(client, lambda: client.restore(self.graph, self.digest), first_row)
 
-    def _spans(self, request: Request) -> list[tuple[int, int]]:
-        """Runs of rows that each fit a call."""
-        limits, rows = self.client.limits, request.rows
-        most = min(
-            _TEST_ROWS if request.query.shape is Shape.TEST else _SET_ROWS, limits["max-rows"]
-        )
-        by_row = [sets for sets in request.columns.values() if len(sets) > 1]
-        shared = sum(sets.indices.nbytes for sets in request.columns.values() if len(sets) == 1)
-        shared += request.costs.nbytes if request.costs else 0
-        # Shared sets travel with every chunk, so large ones call for fewer chunks.
-        room = min(max(_CHUNK_BYTES, shared), limits["max-message-bytes"] - shared - 1024)
-
-        def cut(start: int, stop: int) -> list[tuple[int, int]]:
-            members = sum(
-                int(s.offsets[stop] - s.offsets[start]) for s in by_row if not s.one_a_row
-            )
-            if (
-                stop - start <= 1
-                or room <= 0
-                or 4 * (members + len(by_row) * (stop - start)) <= room
-            ):
-                return [(start, stop)]
-            return cut(start, (start + stop) // 2) + cut((start + stop) // 2, stop)
-
-        return [span for at in range(0, rows, most) for span in cut(at, min(at + most, rows))]
-
     def _pipeline(self, request: Request, spans: list[tuple[int, int]]) -> Iterator[Answers]:
         """The answers of the chunks. Taking them in order makes an error that of the first row."""
         rpc, window = BY_QUERY[request.query], _IN_FLIGHT * len(self.client.endpoint.addresses)
-        flying: deque[tuple[Any, int, Any]] = deque()
+        flying: deque[tuple[bytes, int, Any]] = deque()
         try:
             for start, stop in spans:
                 message = self._message(request.part(start, stop))
@@ -125,7 +97,7 @@ class RemoteGraph(Backend):
             for *_, future in flying:
                 future.cancel()
 
-    def _finish(self, request: Request, message: Any, start: int, future: Any = None) -> Answers:
+    def _finish(self, request: Request, message: bytes, start: int, future: Any = None) -> Answers:
         """The answers to one message: from `future`, or else by calling until there are some."""
         rpc = BY_QUERY[request.query]
         try:
@@ -139,8 +111,9 @@ class RemoteGraph(Backend):
 
     def _responses(self, request: Request) -> Any:
         """The messages of a listing, resumed after any interruption, up to the one that ends it."""
-        message, recovery = self._message(request), self._recovery()
+        resume_token, recovery = "", self._recovery()
         while True:
+            message = self._message(request, resume_token=resume_token)
             call = self.client.call(BY_QUERY[request.query], message)
             try:
                 for response in call:
@@ -148,7 +121,7 @@ class RemoteGraph(Backend):
                         return
                     if response.batch.rows:
                         recovery = self._recovery()  # progress renews the patience
-                    message.resume_token = response.progress.resume_token
+                    resume_token = response.progress.resume_token
                     yield response
                 raise ServerUnavailable("the server ended the listing before it was complete")
             except grpc.RpcError as failure:

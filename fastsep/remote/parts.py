@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from fastsep.errors import InvalidGraph
 from fastsep.graph import Name, Names, Structure
 from fastsep.graph.names import show
-from fastsep.remote.columns import read_integers, write_integers
-from fastsep.v1.graph_pb2 import GraphData
+from fastsep.remote.columns import narrowed, read_integers
+from fastsep.v1.columns_pb2 import Integers
+from fastsep.v1.graph_pb2 import Edges, GraphData, Mark
 
 PART_BYTES = 2**20
 # Far more than there are edge types and marks. Each list costs Python time, even an empty one.
@@ -42,16 +43,16 @@ def _pieces(structure: Structure, size: int) -> Iterator[GraphData]:
     step = size // 8
     for edge_type, (sources, targets) in structure.edges.items():
         for start in range(0, len(sources), step):
-            piece = GraphData()
-            edges = piece.edges.add(type=edge_type)
-            write_integers(edges.sources, sources[start : start + step])
-            write_integers(edges.targets, targets[start : start + step])
-            yield piece
+            ends = (_integers(end[start : start + step]) for end in (sources, targets))
+            yield GraphData(edges=[Edges(type=edge_type, sources=next(ends), targets=next(ends))])
     for mark, marked in structure.marks.items():
         for start in range(0, len(marked), step):
-            piece = GraphData()
-            write_integers(piece.marks.add(name=mark).nodes, marked[start : start + step])
-            yield piece
+            yield GraphData(marks=[Mark(name=mark, nodes=_integers(marked[start : start + step]))])
+
+
+def _integers(values: NDArray[Any]) -> Integers:
+    narrow = narrowed(values)
+    return Integers(data=narrow.tobytes(), width=narrow.itemsize)
 
 
 def _name_pieces(names: Sequence[Name], size: int) -> Iterator[GraphData]:

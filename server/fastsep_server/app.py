@@ -1,7 +1,9 @@
 """The server process: check the settings, listen, warm up, serve, and drain."""
 
 import asyncio
+import ctypes
 import os
+import platform
 import signal
 import socket
 import sys
@@ -15,7 +17,7 @@ from grpc_reflection.v1alpha import reflection
 
 from fastsep.engine import warm_up
 from fastsep.engine.threads import cores
-from fastsep.remote.channel import join_address, resolve
+from fastsep.remote.channel import TRANSPORT, join_address, resolve
 from fastsep.remote.rpcs import SERVICE
 from fastsep.remote.tokens import read_tokens
 from fastsep_server import security, telemetry
@@ -28,6 +30,7 @@ from fastsep_server.store import Store
 from fastsep_server.workers import Workers
 
 _OPTIONS = {
+    **TRANSPORT,
     # By default a second server would silently share the port.
     "grpc.so_reuseport": 0,
     # Find clients that have vanished, whose streams would hold their graphs for ever.
@@ -35,6 +38,8 @@ _OPTIONS = {
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.min_ping_interval_without_data_ms": 5_000,
 }
+# M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX. With one arena, threads reuse the same pages.
+_MALLOC = {-1: 64 * 2**20, -3: 16 * 2**20, -8: 1}
 
 
 def run(settings: Settings) -> None:
@@ -42,7 +47,15 @@ def run(settings: Settings) -> None:
     telemetry.start_logging(settings.log_level)
     # A thread that runs Python, as parsing does, makes the event loop wait this long at each step.
     sys.setswitchinterval(0.0005)
+    _keep_freed_pages()
     asyncio.run(_serve(settings))
+
+
+def _keep_freed_pages() -> None:
+    """Left alone, glibc gives each message's pages back, and the next faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting, value in _MALLOC.items():
+            ctypes.CDLL(None).mallopt(setting, value)
 
 
 async def _serve(settings: Settings) -> None:

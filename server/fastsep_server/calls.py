@@ -41,23 +41,22 @@ class Admission:
         Every request is taken as a stream of raw bytes, which looks the same on the wire. That
         way a call is admitted before it is read, and a malformed message gets a proper status.
         """
-        seconds = telemetry.SECONDS.labels(rpc.name)
 
         async def handle(_: object, context: Any) -> bytes | None:
             start, code, message = time.perf_counter(), grpc.StatusCode.CANCELLED, ""
+            rows = 0
             try:
                 with Call(self, rpc, context) as call:
                     await self.ready.wait()
                     response = await body(call)
-                code = grpc.StatusCode.OK
+                code, rows = grpc.StatusCode.OK, call.rows
                 return response
             except Exception as error:
                 code, message, trailers = _status(error, rpc)
             finally:
-                seconds.observe(elapsed := time.perf_counter() - start)
-                telemetry.CALLS.labels(rpc.name, code.name).inc()
-                fields = {"code": code.name, "seconds": round(elapsed, 6), "message": message}
-                telemetry.log("debug", "call", None, rpc=rpc.name, **fields)
+                # Later, so that the response does not wait for the bookkeeping.
+                outcome = rpc.name, code.name, time.perf_counter() - start, rows, message
+                asyncio.get_running_loop().call_soon(telemetry.record_call, *outcome)
             if not context.done():
                 await context.abort(code, message, trailers)
             return None
@@ -92,6 +91,7 @@ class Call(ExitStack):
         self.callback(self._leave)
         self.rpc = rpc
         self.bytes = 0
+        self.rows = 0
         self.control = Control(max_members=admission.limits.max_answer_size)
         self._admission = admission
         self._context = context

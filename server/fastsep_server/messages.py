@@ -11,10 +11,11 @@ from fastsep.costs import Costs
 from fastsep.errors import InvalidQuery
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Names, Structure
-from fastsep.remote.columns import read_batch, write_answers
+from fastsep.remote.columns import encode_answers, read_batch
 from fastsep.remote.formulas import fields_of
 from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY
+from fastsep.remote.splice import with_batch
 from fastsep.remote.status import CannotResume
 from fastsep.request import Request
 from fastsep.sets import Independencies, Instruments, NodeSets, SetAnswers
@@ -68,8 +69,8 @@ class Exchange:
     def response(self, names: Names, answers: Answers) -> bytes:
         response = self._response()
         if self._in_columns:
-            write_answers(response.batch, answers)
-        elif isinstance(answers, SetAnswers):
+            return with_batch(response, encode_answers(answers))
+        if isinstance(answers, SetAnswers):
             response.found = bool(answers.found[0])
             response.nodes.extend(_spelled(names, answers.sets)[0])
             if answers.guaranteed is not None:
@@ -106,8 +107,8 @@ class Exchange:
     def _page(self, names: Names, items: Any, position: int, **ending: bool) -> bytes:
         response = self._response(progress={"resume_token": f"{position}@{VERSION}", **ending})
         if items is not None and self._in_columns:
-            write_answers(response.batch, items)
-        elif isinstance(items, NodeSets):
+            return with_batch(response, encode_answers(items))
+        if isinstance(items, NodeSets):
             for nodes in _spelled(names, items):
                 response.sets.add(nodes=nodes)
         elif isinstance(items, Instruments):

@@ -75,9 +75,8 @@ class Service:
         rows = _ROWS_A_FORMULA if query.shape is Shape.FORMULA else exchange.rows
         lanes = graph.engine.rows_a_pass(query, exchange.options)
         tier = tier_of(query.shape, rows, graph.size, lanes)
-        response = await self._ask(call, tier, exchange, graph, answer)
-        telemetry.ROWS.labels(call.rpc.name).inc(exchange.rows)
-        return response
+        call.rows = exchange.rows
+        return await self._ask(call, tier, exchange, graph, answer)
 
     async def _stream(self, query: Query, call: Call) -> None:
         exchange, graph = await self._begin(query, call)

@@ -51,3 +51,10 @@ def start_logging(level: str) -> None:
 
 def log(level: str, event: str, failure: BaseException | None = None, **fields: object) -> None:
     _logger.log(_LEVELS[level], event, exc_info=failure, extra={"fields": fields})
+
+
+def record_call(rpc: str, code: str, seconds: float, rows: int, message: str) -> None:
+    CALLS.labels(rpc, code).inc()
+    SECONDS.labels(rpc).observe(seconds)
+    ROWS.labels(rpc).inc(rows)
+    log("debug", "call", rpc=rpc, code=code, seconds=round(seconds, 6), message=message)

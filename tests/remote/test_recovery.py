@@ -125,7 +125,7 @@ import multiprocessing, fastsep as fs
 remote = fs.connect("{server.address}").put(fs.Graph([("A", "B"), ("B", "C")]))
 def ask(given):
     return fs.is_separated(remote, "A", "C", given)
-assert ask("B") and fs.batch.is_separated(remote, ["A"] * 200_000, "C", "B").all()
+assert ask("B") and fs.batch.is_separated(remote, ["A"] * 600_000, "C", "B").all()
 with multiprocessing.get_context("fork").Pool(2) as pool:
     assert pool.map(ask, ["B", ()] * 4) == [True, False] * 4
 assert ask("B")

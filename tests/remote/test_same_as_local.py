@@ -89,16 +89,22 @@ def test_a_position_outside_the_graph_does_not_wrap(client, position):
         fs.batch.ancestors(client.put(random_graph(100)), fs.NodeSets([1, position]))
 
 
+@pytest.mark.parametrize("size", [255, 256, 257, 65536])
+def test_sets_at_the_edge_of_each_width(client, size):
+    sets = fs.NodeSets.from_rows([range(size), [3], range(256)])
+    assert fs.batch.ancestors(client.put(fs.Graph.from_arrays(65536, [], [])), sets) == sets
+
+
 def test_an_error_names_the_first_bad_row_of_the_whole_batch(client):
-    g, x, y = random_graph(50), np.zeros(600_000, int), np.ones(600_000, int)
-    y[[270_001, 270_002, 330_000, 599_999]] = 0
+    g, x, y = random_graph(50), np.zeros(3_000_000, int), np.ones(3_000_000, int)
+    y[[1_499_998, 1_499_999, 1_500_000, 2_999_999]] = 0
     errors = []
     for each in (g, client.put(g)):
         with pytest.raises(fs.InvalidQuery) as caught:
             fs.batch.is_separated(each, x, y)
         errors.append((caught.value.row, caught.value.reason))
     assert errors[0] == errors[1]
-    assert errors[1][0] == 270_001
+    assert errors[1][0] == 1_499_998
 
 
 def test_errors_keep_their_types(client):
