@@ -8,8 +8,10 @@ import numpy as np
 
 from fastsep.arrays import Bytes, Int32s
 from fastsep.catalog import Query
+from fastsep.engine.control import Control
 from fastsep.engine.plan import Method, Plan
 from fastsep.engine.threads import cores
+from fastsep.errors import Cancelled
 from fastsep.graph import Structure
 from fastsep.kernels import questions, snapshot
 from fastsep.kernels.lanes import block
@@ -22,6 +24,7 @@ from fastsep.sets import NodeSets
 # The most that one thread's planes may take at 512 lanes: enough for 1.6 million nodes.
 LANE_BUDGET = 512 << 20
 _ALIGNMENT = 64
+_TOUCHED_AT_ONCE = 2 << 20
 _NODES_A_BLOCK = 1024
 _ONE_A_ROW, _SHARED = np.zeros(0, np.int64), np.zeros(1, np.int64)
 _EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
@@ -93,7 +96,7 @@ def lanes_for(g: Snapshot, plan: Plan) -> int:
 
 
 @contextmanager
-def borrow_block(g: Snapshot, plan: Plan) -> Iterator[block.Block]:
+def borrow_block(g: Snapshot, plan: Plan, control: Control) -> Iterator[block.Block]:
     """Empty planes for one thread. Kernels leave them empty, so any graph can use them next."""
     nodes, lanes = len(g.position), lanes_for(g, plan)
     # The gap keeps one node's words in different planes from sharing a cache set.
@@ -104,10 +107,10 @@ def borrow_block(g: Snapshot, plan: Plan) -> Iterator[block.Block]:
     except IndexError:
         buffer = np.empty(0, np.uint8)
     if len(buffer) < size + _ALIGNMENT:
-        buffer = np.zeros(size + _ALIGNMENT, np.uint8)
+        buffer = _touched_zeros(size + _ALIGNMENT, control)
     skip = -buffer.ctypes.data % _ALIGNMENT
     words = buffer[skip : skip + size].view(np.int64).reshape(len(block.PLANES), stride, -1)
-    yield (block.Block if lanes == 512 else block.NarrowBlock)(
+    planes = (block.Block if lanes == 512 else block.NarrowBlock)(
         row=np.empty(lanes, np.int64),
         state=np.array([0, plan.max_sweeps, 0, 0], np.int64),
         is_active=np.zeros(nodes, np.uint8),
@@ -119,9 +122,27 @@ def borrow_block(g: Snapshot, plan: Plan) -> Iterator[block.Block]:
         spare=words[0, -1:],
         **{name: words[i, :nodes] for i, name in enumerate(block.PLANES)},
     )
-    words[0, -1] = 0
-    if len(_idle_buffers) < cores():
-        _idle_buffers.append(buffer)
+
+    def give_back() -> None:
+        words[0, -1] = 0
+        if len(_idle_buffers) < 2 * cores():
+            _idle_buffers.append(buffer)
+
+    try:
+        yield planes
+    except Cancelled:  # raised between kernel calls, when the planes are empty
+        give_back()
+        raise
+    give_back()
+
+
+def _touched_zeros(size: int, control: Control) -> Bytes:
+    """Fresh pages can take a second to fault in, which inside a sweep nothing could cancel."""
+    buffer = np.empty(size, np.uint8)
+    for start in range(0, size, _TOUCHED_AT_ONCE):
+        control.check()
+        buffer[start : start + _TOUCHED_AT_ONCE] = 0
+    return buffer
 
 
 def _column(sets: NodeSets, rows: int) -> Column:

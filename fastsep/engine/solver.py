@@ -119,7 +119,7 @@ class Solver:
         if count < self._open:
             stop = row + int(np.flatnonzero(self.sheet.verdict[row:stop] == OPEN)[count])
         blocks = max(1, int(VISITS_A_CALL / (self._block_cost + _CALL_COST)))
-        with memory.borrow_block(g, self.compiled.plan) as block:
+        with memory.borrow_block(g, self.compiled.plan, self.control) as block:
             while row < stop:
                 row = run(g, block, self.q, self.sheet, row, stop, blocks)
                 self._attend()

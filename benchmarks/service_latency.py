@@ -1,0 +1,145 @@
+"""How soon a cancelled call frees the cores, and how long a small call takes under full load.
+
+    python -m benchmarks.service_latency [--seconds 20]
+
+Both use a deep graph of a million nodes. Linux only, as it reads the server's processor clock.
+"""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from multiprocessing import get_context
+from typing import Any
+
+import numpy as np
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+import fastsep as fs
+from fastsep.remote.client import Client
+from fastsep.remote.columns import encode_batch
+from fastsep.remote.graph import RemoteGraph
+from fastsep.remote.rpcs import BY_QUERY
+from fastsep.remote.splice import with_batch
+from fastsep.request import Request
+from tests.servers import Server, parallel_paths, random_graph, random_rows, until
+
+NODES = 1_000_000
+CANCEL_TARGET_MS, P99_TARGET_MS = 100, 50
+
+
+def busy_seconds(server: Server) -> float:
+    return time.clock_gettime(~server.process.pid << 3 | 2)  # as clock_getcpuclockid makes it
+
+
+def cancel_ms(server: Server, start: Callable[[], Any], after: float) -> float:
+    """Cancel a call after that many seconds of work, and see how long the server goes on.
+
+    That is until the end of the last 2 ms in which it used a third of a core.
+    """
+    before, call = busy_seconds(server), start()
+    while busy_seconds(server) - before < after:
+        assert not call.done(), "the work ended before it could be cancelled"
+        time.sleep(0.002)
+    samples = [(time.perf_counter(), busy_seconds(server))]
+    call.cancel()
+    while samples[-1][0] < samples[0][0] + 0.5 or server.metric("fastsep_open_calls"):
+        time.sleep(0.002)
+        samples.append((time.perf_counter(), busy_seconds(server)))
+    busy = [t1 for (t0, c0), (t1, c1) in pairwise(samples) if c1 - c0 > (t1 - t0) / 3]
+    return 1000 * (max(busy, default=samples[0][0]) - samples[0][0])
+
+
+def cancellations(server: Server, remote: RemoteGraph) -> float:
+    """The worst of five cancels, at different moments, for each kind of work."""
+    x, y, z = random_rows(NODES, 1_000_000)
+    late = fs.NodeSets([NODES - 1])
+    work = [
+        ("is_separated", len(x), {"x": x, "y": y, "given": z}),
+        ("find_separator", 20_000, {"x": x[:20_000], "y": y[:20_000]}),
+        ("find_adjustment_set", 20_000, {"x": x[:20_000], "y": y[:20_000]}),
+        ("is_backdoor_set", len(x), {"x": x, "y": y, "z": z}),
+        ("connected", 90, {"x": x[:90], "given": z[:90]}),
+        ("minimal_separators", 1, {"x": fs.NodeSets([NODES // 2]), "y": late}),
+        ("implied_independencies", 1, {}),
+        ("moralize", 1, {"within": late}),
+    ]
+    channel, queries, worst = server.channel(), {q.name: q for q in BY_QUERY}, {}
+    for name, rows, columns in work:
+        rpc, request = BY_QUERY[queries[name]], Request.of(queries[name], rows, columns, {})
+        head = rpc.request(graph={"digest": remote.digest})
+        message = with_batch(head, encode_batch(request)) if columns else head.SerializeToString()
+        method: Any = channel.unary_stream(rpc.path)
+        moments = (0.04, 0.06, 0.08, 0.1, 0.12) if rows < 100 else (0.1, 0.2, 0.4, 0.7, 1)
+        worst[name] = max(cancel_ms(server, partial(method, message), t) for t in moments)
+        print(f"cancel {name:20} {worst[name]:6.1f} ms", flush=True)
+    return max(worst.values())
+
+
+def load(address: str, digest: str, kind: str) -> None:
+    """Keep the server busy in one way, until killed."""
+    client = fs.connect(address)
+    if kind == "listing":
+        remote = client.put(random_graph(3000))
+        while True:
+            sum(map(len, fs.batch.implied_independencies(remote, "pairwise")))
+    remote = client.put(random_graph(1000)) if kind == "small graph" else client.get(digest)
+    x, y, z = random_rows(len(remote.nodes), 1_000_000)
+    while True:
+        if kind == "searches":
+            fs.batch.find_adjustment_set(remote, x[:20_000], y[:20_000])
+        else:
+            fs.batch.is_separated(remote, x, y, z)
+
+
+def latencies(server: Server, client: Client, remote: RemoteGraph, seconds: float) -> float:
+    kinds = ("tests", "searches", "small graph", "listing")
+    spawn = get_context("spawn").Process
+    loaders = [spawn(target=load, args=(server.address, remote.digest, kind)) for kind in kinds]
+    small, endless = client.put(random_graph(1000)), client.put(parallel_paths(60))
+    idle = [fs.minimal_separators(endless, "x", "y") for _ in range(16)]
+    health: Any = health_pb2_grpc.HealthStub(server.channel())
+    rows = random_rows(1000, 100)
+    probes: dict[str, Callable[[], object]] = {
+        "one question": lambda: fs.is_separated(small, 10, 900, [3, 4]),
+        "100 questions": lambda: fs.batch.is_separated(small, *rows),
+        "health check": lambda: health.Check(health_pb2.HealthCheckRequest()),
+    }
+    times = {name: list[float]() for name in probes}
+    try:
+        for loader in loaders:
+            loader.start()
+        until(lambda: server.metric("fastsep_open_calls") >= len(idle) + 8, 120)
+        before, end = busy_seconds(server), time.monotonic() + seconds
+        while time.monotonic() < end:
+            for name, probe in probes.items():
+                time.sleep(0.003)
+                start = time.perf_counter()
+                probe()
+                times[name].append(1000 * (time.perf_counter() - start))
+        print(f"the server used {(busy_seconds(server) - before) / seconds:.2f} cores")
+        assert all(loader.is_alive() for loader in loaders), "part of the load failed"
+    finally:
+        for loader in loaders:
+            loader.kill()
+    for name, each in times.items():
+        p50, p99 = np.percentile(each, (50, 99))
+        print(f"{name:14} median {p50:5.1f} ms, p99 {p99:5.1f} ms, of {len(each)} calls")
+    return max(float(np.percentile(each, 99)) for each in times.values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=20)
+    seconds = parser.parse_args().seconds
+    with Server() as server, fs.connect(server.address) as client:
+        remote = client.put(random_graph(NODES, window=1000))
+        cancel = cancellations(server, remote)
+        p99 = latencies(server, client, remote, seconds)
+    sys.exit(0 if cancel < CANCEL_TARGET_MS and p99 < P99_TARGET_MS else 1)
+
+
+if __name__ == "__main__":
+    main()
