@@ -7,6 +7,7 @@ frozenset({'Age'})
 """
 
 from fastsep import batch
+from fastsep.cluster import distribute
 from fastsep.errors import (
     AccessDenied,
     Cancelled,
@@ -50,6 +51,7 @@ from fastsep.queries.separation import (
 )
 from fastsep.remote.connect import connect
 from fastsep.sets import Independencies, NodeSets, OptimalSet, SetAnswers
+from fastsep.tables import to_arrow, to_frame
 
 __all__ = [
     "AccessDenied",
@@ -76,6 +78,7 @@ __all__ = [
     "connect",
     "connected",
     "descendants",
+    "distribute",
     "do_rule_applies",
     "find_adjustment_set",
     "find_frontdoor_set",
@@ -96,5 +99,7 @@ __all__ = [
     "moralize",
     "parse",
     "read",
+    "to_arrow",
+    "to_frame",
     "write",
 ]

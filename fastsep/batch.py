@@ -3,7 +3,8 @@
 A column is one of:
 
 - a `NodeSets`, which holds positions in `g.nodes`. This is the fast form;
-- a sequence or array with a name, or an iterable of names, in each row;
+- a list, a numpy or Arrow array, or a pandas series, with a name or a collection of names in each
+  row. A data frame or a two-dimensional array gives the names of a row side by side;
 - one name, or a `set` or `frozenset` of names, which all rows share;
 - None, for an optional column that is empty in every row.
 
@@ -19,10 +20,11 @@ import numpy as np
 from fastsep import catalog
 from fastsep.arrays import Bools
 from fastsep.backend import Answers, Backend, GraphLike, backend_of
+from fastsep.columns import as_rows, column_of
 from fastsep.costs import Costs, CostsLike
 from fastsep.errors import InvalidQuery
 from fastsep.graph import Name
-from fastsep.request import Request, column_of, require_order
+from fastsep.request import Request, require_order
 from fastsep.sets import Independencies, NodeSets, SetAnswers
 
 Column: TypeAlias = NodeSets | Name | Iterable[Any]
@@ -338,7 +340,7 @@ def _request(
             shared[name] = NodeSets.from_rows([backend.names.positions(value)])
         # `()` is the default of optional arguments in single queries, and means the same here.
         elif not (isinstance(value, tuple) and not value and name not in ("x", "y")):
-            by_row[name] = value if isinstance(value, np.ndarray) else list(value)
+            by_row[name] = as_rows(value)
     if (name := query.sequence or "") in given:
         for nodes in by_row[name] if isinstance(by_row.get(name), list) else [given[name]]:
             require_order(name, nodes)
@@ -358,7 +360,7 @@ def _request(
     raise fault
 
 
-def _sets(backend: Backend, value: Iterable[object]) -> NodeSets:
+def _sets(backend: Backend, value: Any) -> NodeSets:
     return value if isinstance(value, NodeSets) else column_of(backend.names, value)
 
 

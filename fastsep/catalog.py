@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import product
+from typing import Any
 
 from fastsep.errors import InvalidQuery, UnsupportedQuery
 from fastsep.graph import Structure
@@ -43,6 +44,9 @@ class Query:
     allows_selection: bool = False
     single: tuple[str, ...] = ()
     sequence: str | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _named, (self.name,)  # queries are compared by identity
 
     def settle(self, options: Mapping[str, str]) -> dict[str, str]:
         """The options, checked and with the defaults filled in."""
@@ -125,3 +129,7 @@ DO_RULE_APPLIES = Query(
 )
 
 QUERIES = {query.name: query for query in list(globals().values()) if isinstance(query, Query)}
+
+
+def _named(name: str) -> Query:
+    return QUERIES[name]

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import numpy as np
-
-from fastsep.arrays import first_outside, offsets_of
 from fastsep.catalog import Query
 from fastsep.costs import Costs
 from fastsep.errors import InvalidQuery
-from fastsep.graph import Names
 from fastsep.sets import NodeSets
 
 T = TypeVar("T")
@@ -66,22 +62,3 @@ def require_order(name: str, nodes: T) -> T:
     if isinstance(nodes, set | frozenset) and len(nodes) > 1:
         raise InvalidQuery(f"the order of {name} counts, so it must be a list or tuple, not a set")
     return nodes
-
-
-def column_of(names: Names, rows: Iterable[object]) -> NodeSets:
-    """A column from names: an integer array, or an iterable with one node argument a row."""
-    if isinstance(rows, np.ndarray) and rows.dtype.kind in "iu" and isinstance(names.nodes, range):
-        width = rows.shape[1] if rows.ndim == 2 else 1
-        flat = rows.reshape(-1) if rows.ndim == 2 else rows
-        if flat.ndim == 1 and (bad := first_outside(flat, len(names))) is not None:
-            raise InvalidQuery(names.unknown(flat[bad]), bad // width)
-        return NodeSets(flat, np.arange(len(rows) + 1) * width if rows.ndim == 2 else None)
-    members: list[int] = []
-    sizes: list[int] = []
-    try:
-        for nodes in rows:
-            members += (positions := names.positions(nodes))
-            sizes.append(len(positions))
-    except InvalidQuery as error:
-        raise InvalidQuery(error.reason, len(sizes)) from None
-    return NodeSets(members, offsets_of(sizes))

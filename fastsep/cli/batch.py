@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from json import dumps
 from typing import Annotated
 
@@ -11,7 +12,7 @@ import typer
 import fastsep as fs
 from fastsep import catalog
 from fastsep.arrays import Bools
-from fastsep.backend import Answers, GraphLike, backend_of
+from fastsep.backend import Answers, backend_of
 from fastsep.catalog import Query, Shape
 from fastsep.cli import options
 from fastsep.cli.output import Speller, print_json_list, spell
@@ -49,6 +50,8 @@ def batch(
     ] = None,
     json: options.Json = False,
     server: options.Server = None,
+    scheduler: options.Scheduler = None,
+    parquet: options.Parquet = None,
     format: options.Format = None,
     kind: options.Kind = None,
     header: options.Header = None,
@@ -68,8 +71,16 @@ def batch(
         raise fs.InvalidQuery("only one of the graph and the queries can come from standard input")
     graph = options.load(file, format, kind, header, encoding)
     names = graph.structure.names
-    with options.answering(graph, server) as g:
-        columns = _answer(g, names, queries, encoding, asked, settings, threads)
+    with (
+        options.answering(graph, server, scheduler) as g,
+        _reading(queries, encoding, asked, settings, names) as (request, asked_columns),
+    ):
+        if parquet is not None:
+            options.write_parquet(g, parquet, request, json)
+            return
+        with working(f"Answering {request.rows:,} queries"):
+            answers = backend_of(g).answer(request, threads)
+    columns = {**asked_columns, **_titled(answers, asked)}
     rows = len(columns["x"])
     with working("Writing the answers", prints=True):
         if json:
@@ -85,30 +96,22 @@ def _query(name: str) -> Query:
     return query
 
 
-def _answer(
-    g: GraphLike,
-    names: Names,
-    path: str,
-    encoding: str,
-    query: Query,
-    settings: Mapping[str, str],
-    threads: int | None,
-) -> Columns:
-    """The columns of the questions, and then those of the answers."""
+@contextmanager
+def _reading(
+    path: str, encoding: str, query: Query, settings: Mapping[str, str], names: Names
+) -> Iterator[tuple[Request, Columns]]:
+    """A file's request and its columns. Within the block, a bad row is named by its line."""
     from fastsep.cli import queryfile
 
     try:
         with working("Reading the queries"):
             table = queryfile.read(streams.decode(streams.load(path), encoding), query, names)
-        with working(f"Answering {len(table):,} queries"):
-            request = Request.of(query, len(table), table.columns, settings)
-            try:
-                answers = backend_of(g).answer(request, threads)
-            except fs.InvalidQuery as error:
-                raise error if error.row is None else table.error(error.row, error.reason) from None
+        try:
+            yield Request.of(query, len(table), table.columns, settings), table.columns
+        except fs.InvalidQuery as error:
+            raise error if error.row is None else table.error(error.row, error.reason) from None
     except fs.InvalidGraph as error:
         raise fs.InvalidQuery(f"{streams.label(path)}: {error}") from None
-    return {**table.columns, **_titled(answers, query)}
 
 
 def _titled(answers: Answers, query: Query) -> Columns:

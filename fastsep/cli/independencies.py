@@ -9,11 +9,13 @@ import typer
 
 import fastsep as fs
 from fastsep.backend import GraphLike
+from fastsep.catalog import IMPLIED_INDEPENDENCIES
 from fastsep.cli import options
 from fastsep.cli.output import Listing, Speller, counted, print_json_list, spell
 from fastsep.cli.progress import Work, working
 from fastsep.cli.typed import TypedSets
 from fastsep.graph import Name, Names
+from fastsep.request import Request
 
 _BASES = {
     "missing_edge": "every minimal separator of every pair",
@@ -32,6 +34,8 @@ def independencies(
     limit: options.Limit = None,
     json: options.Json = False,
     server: options.Server = None,
+    scheduler: options.Scheduler = None,
+    parquet: options.Parquet = None,
     format: options.Format = None,
     kind: options.Kind = None,
     header: options.Header = None,
@@ -43,10 +47,16 @@ def independencies(
     """
     if bool(x) != bool(y) or (x and basis != "missing_edge"):
         raise fs.InvalidQuery("-x and -y go together, and with the basis missing_edge only")
+    if parquet is not None and (x or limit):
+        raise fs.InvalidQuery("--parquet writes a whole basis, so it takes no -x, -y or --limit")
     graph = options.load(file, format, kind, header, encoding)
     names = graph.structure.names
     xs, ys = map(TypedSets(names).nodes, (x, y))
-    with options.answering(graph, server) as g, working("Listing", prints=True) as work:
+    with options.answering(graph, server, scheduler) as g, working("Listing", prints=True) as work:
+        if parquet is not None:
+            request = Request.of(IMPLIED_INDEPENDENCIES, 1, {}, {"basis": basis})
+            options.write_parquet(g, parquet, request, json)
+            return
         chunks = _of_pair(g, names, xs, ys) if x else fs.batch.implied_independencies(g, basis)
         listing = Listing(chunks, limit)
         if json:

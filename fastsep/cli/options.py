@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from json import dumps
+from typing import Annotated, Any
 
 import typer
 
 import fastsep as fs
 from fastsep.backend import GraphLike
+from fastsep.cli.output import counted
 from fastsep.cli.progress import working
+from fastsep.cluster import ClusterGraph
+from fastsep.extras import require
 from fastsep.formats.registry import FORMATS
+from fastsep.graph.names import show
+from fastsep.request import Request
 
 _NODES = "A name, or several with commas. May be repeated."
 
@@ -24,6 +30,14 @@ Limit = Annotated[
 ]
 Server = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Ask the server at HOST:PORT to answer.")
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Share the work out on the Dask cluster at this address."),
+]
+Parquet = Annotated[
+    str | None,
+    typer.Option(metavar="FOLDER", help="With --scheduler: have the workers write Parquet parts."),
 ]
 Format = Annotated[
     str | None,
@@ -48,10 +62,36 @@ def load(
 
 
 @contextmanager
-def answering(graph: fs.Graph, server: str | None) -> Iterator[GraphLike]:
-    """What to ask: the graph itself, or its copy on a server."""
-    if server is None:
+def answering(
+    graph: fs.Graph, server: str | None, scheduler: str | None = None
+) -> Iterator[GraphLike]:
+    """What to ask: the graph itself, or its copy on a server or a cluster."""
+    if server is not None and scheduler is not None:
+        raise fs.InvalidQuery("give --server or --scheduler, not both")
+    if server is not None:
+        with fs.connect(server) as client:
+            yield client.put(graph)
+    elif scheduler is not None:
+        with _dask_client(scheduler) as cluster:
+            yield fs.distribute(graph, cluster)
+    else:
         yield graph
-        return
-    with fs.connect(server) as client:
-        yield client.put(graph)
+
+
+def _dask_client(address: str) -> Any:
+    distributed = require("distributed", "--scheduler", "'fastsep[dask]'")
+    try:
+        return distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise fs.ServerUnavailable(
+            f"no Dask scheduler answers at {show(address)}: {error}"
+        ) from None
+
+
+def write_parquet(g: GraphLike, folder: str, request: Request, json: bool) -> None:
+    """Have a cluster's workers write the answers, and say so."""
+    if not isinstance(g, ClusterGraph):
+        raise fs.InvalidQuery("--parquet needs --scheduler")
+    rows = g.write_request(folder, request)
+    said = f"Wrote {counted(rows, 'row')} to Parquet parts in {show(folder)}."
+    print(dumps({"folder": folder, "count": rows}) if json else said)

@@ -1,7 +1,7 @@
 """The engine's face: the `Backend` of a graph in this process."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from functools import partial
 from typing import cast
 
@@ -24,7 +24,7 @@ from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Name, Nodes, Structure
 from fastsep.kernels.questions import OPEN, YES
 from fastsep.request import Request
-from fastsep.sets import NodeSets
+from fastsep.sets import Independencies, NodeSets
 
 # For each node, and for each edge, of a snapshot and one thread's scratch.
 _NODE_BYTES, _EDGE_BYTES = 52, 8
@@ -73,13 +73,23 @@ class Engine(Backend):
     ) -> Chunks:
         """See `Backend.stream`."""
         if request.query.shape is Shape.STATEMENTS:
-            request.query.require_support(self.graph)
-            basis = request.options["basis"]
-            return listings.independencies(self.prepare(), basis, threads, control or Control())
+            return self.independencies(request, None, threads, control)
         batch = self._one_row(request, threads, control)
         if request.query.shape is Shape.INSTRUMENTS:
             return instruments(batch, threads)
         return (sets for _, sets in listings.minimal_sets(batch))
+
+    def independencies(
+        self,
+        request: Request,
+        part: range | None,
+        threads: int | None = None,
+        control: Control | None = None,
+    ) -> Generator[Independencies, None, None]:
+        """The statements about a run of the basis's `Subjects`, or about all of them."""
+        request.query.require_support(self.graph)
+        basis = request.options["basis"]
+        return listings.independencies(self.prepare(), basis, part, threads, control or Control())
 
     def _one_row(self, request: Request, threads: int | None, control: Control | None) -> Batch:
         batch = self._batch(request, threads, control)

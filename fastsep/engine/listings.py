@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from fastsep import catalog
-from fastsep.arrays import Bools, Int32s, Int64s, offsets_of
+from fastsep.arrays import Bools, Int32s, offsets_of
 from fastsep.engine import memory, plan
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
@@ -17,6 +17,7 @@ from fastsep.kernels.local.rows import VISITS_A_CALL
 from fastsep.kernels.questions import Column
 from fastsep.request import Request
 from fastsep.sets import Independencies, NodeSets, SetAnswers
+from fastsep.subjects import Subjects
 
 _CHUNK_ROWS = 65_536
 _CHUNK_MEMBERS = 1 << 20
@@ -52,27 +53,29 @@ def minimal_sets(batch: Batch) -> Generator[tuple[Int32s, NodeSets], None, None]
 
 
 def independencies(
-    compiled: Compiled, basis: str, threads: int | None, control: Control
+    compiled: Compiled, basis: str, part: range | None, threads: int | None, control: Control
 ) -> Generator[Independencies, None, None]:
-    """The statements of a basis, by the positions of x and then of y."""
-    graph = compiled.graph
-    observed = np.delete(np.arange(len(graph.names), dtype=np.int32), graph.marks["latent"])
-    if basis == "local":
-        chunks = _local(compiled, observed, threads, control)
+    """The statements of a basis, or of a part of its subjects, by the positions of x and y."""
+    subjects = Subjects(compiled.graph, basis)
+    part = range(len(subjects)) if part is None else part
+    if subjects.are_pairs:
+        chunks = _by_pair(compiled, subjects, part, basis == "pairwise", threads, control)
     else:
-        chunks = _by_pair(compiled, observed, basis == "pairwise", threads, control)
+        chunks = _local(compiled, subjects.observed[part.start : part.stop], threads, control)
     yield from filter(len, chunks)
 
 
 def _by_pair(
-    compiled: Compiled, observed: Int32s, one_each: bool, threads: int | None, control: Control
+    compiled: Compiled,
+    subjects: Subjects,
+    left: range,
+    one_each: bool,
+    threads: int | None,
+    control: Control,
 ) -> Iterator[Independencies]:
-    # Pairs are numbered in order; these are the numbers of each node's first pair.
-    firsts = offsets_of(np.arange(len(observed) - 1, -1, -1))
-    done, rows = 0, _FIRST_ROWS
-    while done < firsts[-1]:
-        left, right = _pairs(firsts, done, min(done + rows, int(firsts[-1])))
-        x, y = observed[left], observed[right]
+    rows = _FIRST_ROWS
+    while left:
+        (x, y), left = subjects.pairs(left[:rows]), left[rows:]
         columns = {"x": NodeSets.adopt(x), "y": NodeSets.adopt(y)}
         request = Request.of(catalog.FIND_SEPARATOR, len(x), columns, {})
         batch = Batch(compiled, request, plan.SEPARATOR, threads, control)
@@ -80,16 +83,7 @@ def _by_pair(
         for at, given in [_found(batch)] if one_each else minimal_sets(batch):
             yield Independencies(NodeSets.adopt(x[at]), NodeSets.adopt(y[at]), given)
             members = len(given.indices) if one_each else 0
-        done += len(x)
         rows = max(1, min(_GROWTH * rows, _CHUNK_ROWS, _CHUNK_MEMBERS * rows // (members + 1)))
-
-
-def _pairs(firsts: Int64s, start: int, stop: int) -> tuple[Int64s, Int64s]:
-    """The pairs i < j that are numbered from `start` up to `stop`."""
-    low, high = np.searchsorted(firsts, (start, stop - 1), side="right") - 1
-    counts = np.diff(firsts[low : high + 2].clip(start, stop))
-    i = np.arange(low, high + 1)
-    return i.repeat(counts), np.arange(start, stop) + (i + 1 - firsts[i]).repeat(counts)
 
 
 def _found(batch: Batch) -> tuple[Bools, NodeSets]:

@@ -83,9 +83,9 @@ def first_bad_row(
 ) -> int:
     """The first row with a node out of range, an empty x or y, an overlap or a latent included."""
     are_pairs = len(q.x.offsets) == 0 and len(q.y.offsets) == 0
-    if are_pairs and len(q.include.indices) == 0 and len(q.exclude.indices) == 0:
-        if _are_good_pairs(g, q, start, stop):
-            return NONE
+    is_unbounded = len(q.include.indices) == 0 and len(q.exclude.indices) == 0
+    if are_pairs and is_unbounded and _are_good_pairs(g, q, start, stop):
+        return NONE
     for row in range(start, stop):
         if not _is_good(g, s, question_at(q, row), needs_y):
             return row

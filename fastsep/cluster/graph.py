@@ -1,0 +1,216 @@
+"""A graph on a Dask cluster, as a backend of the public queries."""
+
+from __future__ import annotations
+
+import os
+import uuid
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from fastsep import catalog
+from fastsep.backend import Answers, Backend, Chunks, backend_of, join
+from fastsep.catalog import Shape
+from fastsep.cluster import tasks
+from fastsep.errors import InvalidGraph, InvalidQuery
+from fastsep.extras import require
+from fastsep.formula import Formula, Hedge
+from fastsep.graph import Graph
+from fastsep.request import EMPTY, Request
+from fastsep.subjects import Subjects
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+# A task costs Dask some milliseconds, so it should run for a good part of a second. This many
+# rows times nodes and edges take about that long in lanes.
+_WORK_A_TASK = 2**33
+_MOST_ROWS, _FEWEST_ROWS = 2**20, 2**10
+# A missing-edge statement is a search of its own, where a block of lanes serves 512 rows.
+_LISTING_COST = 64
+_TASKS_A_THREAD = 2
+
+
+def distribute(g: Graph, client: Client, *, rows_a_task: int | None = None) -> ClusterGraph:
+    """Send a graph to a `dask.distributed` cluster, once, and get what stands for it in queries.
+
+    Batches and the implied independencies are then shared out among the workers, which need
+    fastsep installed, and come back in order. `rows_a_task` follows from the graph's size.
+
+    >>> import fastsep as fs
+    >>> from distributed import Client
+    >>> options = dict(host="127.0.0.1", dashboard_address="127.0.0.1:0", n_workers=1)
+    >>> with Client(**options) as client:
+    ...     spread = fs.distribute(fs.Graph([("A", "B"), ("B", "C")]), client)
+    ...     fs.batch.is_separated(spread, "A", "C", [[], ["B"]])
+    array([False,  True])
+    """
+    if not isinstance(g, Graph):
+        raise InvalidGraph(f"expected a fastsep Graph, not {type(g).__name__}")
+    if rows_a_task is not None and not (isinstance(rows_a_task, int) and rows_a_task >= 1):
+        raise InvalidQuery(f"rows_a_task must be a whole number from 1, not {rows_a_task!r}")
+    return ClusterGraph(g, client, rows_a_task)
+
+
+class ClusterGraph(Backend):
+    """Stands for `graph` in every query, and has its attributes, such as `nodes` and `kind`.
+
+    Dask decides how many threads work, so `threads` has no effect.
+    """
+
+    def __init__(self, graph: Graph, client: Client, rows_a_task: int | None) -> None:
+        self.graph, self.client, self.names = graph, client, graph.structure.names
+        self._size = 1 + len(self.names) + sum(len(u) for u, _ in graph.structure.edges.values())
+        self._rows_a_task = rows_a_task
+        self._held = self._submit(tasks.hold, graph)
+
+    def answer(self, request: Request, threads: int | None = None) -> Answers:
+        parts = ((request.part(r.start, r.stop), r.start) for r in self._runs(request))
+        return join(list(self._in_order(tasks.answer, parts)))
+
+    def stream(self, request: Request, threads: int | None = None) -> Chunks:
+        if request.query.shape is not Shape.STATEMENTS:
+            return backend_of(self.graph).stream(request, threads)  # one walk cannot be shared out
+        request.query.require_support(self.graph.structure)
+        return self._statements(request)
+
+    def transform(self, request: Request) -> Graph:
+        return cast(Graph, self._submit(tasks.call, self._held, "transform", request).result())
+
+    def identify(self, request: Request) -> Formula | Hedge:
+        future = self._submit(tasks.call, self._held, "identify", request)
+        return cast(Formula | Hedge, future.result())
+
+    def write_parquet(
+        self, folder: str | os.PathLike[str], query: Callable[..., Any], *args: Any, **options: Any
+    ) -> int:
+        """Run a function of `fastsep.batch` into Parquet parts, and return the number of rows.
+
+        `spread.write_parquet("out", fs.batch.is_separated, x, y, given)` has the workers write
+        `out/part-000000.parquet` and so on, which hold the answers in order, after those columns of
+        the questions that are not shared by all rows.
+        All workers must see that folder. It must be new, and appears only once it is complete.
+        """
+        require("pyarrow", "write_parquet", "'fastsep[dask]'")
+        try:
+            query(_Recorder(self), *args, **options)
+        except _Recorded as recorded:
+            return self.write_request(folder, recorded.request)
+        raise InvalidQuery("write_parquet takes a function of fastsep.batch")
+
+    def write_request(self, folder: str | os.PathLike[str], request: Request) -> int:
+        """`write_parquet`, for a request."""
+        final = Path(folder).absolute()
+        draft = final.with_name(f".{final.name}.{uuid.uuid4().hex}")
+        is_listing = request.query.shape is Shape.STATEMENTS
+        count = self._count(request)
+        # Part names sort as the rows do, however many there are.
+        digits = max(6, len(str(count)))
+
+        echo = [
+            k for k, sets in request.columns.items() if sets is not EMPTY and len(sets) == count
+        ]
+
+        def arguments(i: int, rows: range) -> tuple[Any, ...]:
+            part = str(draft / f"part-{i:0{digits}}.parquet")
+            if is_listing:
+                return request, rows, part
+            return request.part(rows.start, rows.stop), rows.start, echo, part
+
+        task = tasks.write_statements if is_listing else tasks.write_answers
+        self._submit(tasks.open_folder, str(final), str(draft)).result()
+        try:
+            total = sum(
+                self._in_order(task, (arguments(*r) for r in enumerate(self._runs(request))))
+            )
+        except Exception:
+            self._submit(tasks.drop_folder, str(draft)).result()
+            raise
+        self._submit(tasks.close_folder, str(final), str(draft)).result()
+        return int(total)
+
+    def _count(self, request: Request) -> int:
+        """The rows of a batch, or the subjects of a basis."""
+        if request.query is not catalog.IMPLIED_INDEPENDENCIES:
+            return request.rows
+        return len(Subjects(self.graph.structure, request.options["basis"]))
+
+    def _runs(self, request: Request) -> Iterable[range]:
+        """What each task gets. There is always one, so that no rows give an empty answer."""
+        count, basis = self._count(request), request.options.get("basis")
+        rows = min(_MOST_ROWS, max(_FEWEST_ROWS, _WORK_A_TASK // self._size))
+        if basis == "local":
+            rows = max(1, tasks.MEMBERS_A_TASK // self._size)
+        elif basis == "missing_edge":
+            rows //= _LISTING_COST
+        rows = self._rows_a_task or rows
+        return (range(at, min(at + rows, count)) for at in range(0, max(count, 1), rows))
+
+    def _statements(self, request: Request) -> Chunks:
+        most = tasks.MEMBERS_A_TASK
+        stretches = ((request, tasks.Stretch(run), most) for run in self._runs(request))
+        with closing(self._in_order(tasks.statements, stretches)) as results:
+            for chunks, rest in results:
+                yield from chunks
+                while rest is not None:
+                    future = self._submit(tasks.statements, self._held, request, rest, most)
+                    chunks, rest = future.result()
+                    yield from chunks
+
+    def _in_order(
+        self, task: Callable[..., Any], arguments: Iterable[tuple[Any, ...]]
+    ) -> Generator[Any, None, None]:
+        """The results of many tasks, with only enough in flight to keep the workers busy."""
+        futures = (self._submit(task, self._held, *each) for each in arguments)
+        flying: deque[Future] = deque()
+        # Futures that are dropped, here or by an error, cancel their tasks.
+        try:
+            while True:
+                window = _TASKS_A_THREAD * max(1, sum(self.client.nthreads().values()))
+                flying.extend(islice(futures, max(0, window - len(flying))))
+                if not flying:
+                    return
+                yield flying.popleft().result()
+        finally:
+            flying.clear()
+
+    def _submit(self, task: Callable[..., Any], *args: Any) -> Future:
+        with warnings.catch_warnings():
+            # The scheduler keeps a task's arguments, which is what lets it retry without us.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(task, *args, pure=False)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "graph":
+            raise AttributeError(name)
+        return getattr(self.graph, name)
+
+    def __repr__(self) -> str:
+        return f"<ClusterGraph: {self.graph!r}>"
+
+
+class _Recorded(Exception):
+    def __init__(self, request: Request) -> None:
+        self.request = request
+
+
+class _Recorder(ClusterGraph):
+    """Lets a batch function build its request, and takes that instead of answering it."""
+
+    def __init__(self, of: ClusterGraph) -> None:
+        vars(self).update(vars(of))
+
+    def answer(self, request: Request, threads: int | None = None) -> Answers:
+        raise _Recorded(request)
+
+    def check(self, request: Request) -> None:
+        super().answer(request)
+
+    def stream(self, request: Request, threads: int | None = None) -> Chunks:
+        if request.query.shape is not Shape.STATEMENTS:
+            raise InvalidQuery("of the listings, only implied_independencies can go to Parquet")
+        raise _Recorded(request)

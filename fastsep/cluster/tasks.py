@@ -1,0 +1,128 @@
+"""What runs on a worker. Each task takes one thread, since Dask gives it one."""
+
+from __future__ import annotations
+
+import shutil
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from fastsep import tables
+from fastsep.backend import Answers, backend_of
+from fastsep.errors import InvalidQuery
+from fastsep.graph import Graph
+from fastsep.request import EMPTY, Request
+from fastsep.sets import Independencies
+from fastsep.subjects import Subjects
+
+if TYPE_CHECKING:
+    from fastsep.engine import Engine
+
+# One pair can have any number of statements, so a task hands back about this many members at most.
+MEMBERS_A_TASK = 1 << 22
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Part of a basis: the statements of some subjects, less the first `skip` of them."""
+
+    subjects: range
+    skip: int = 0
+
+
+def hold(graph: Graph) -> Graph:
+    """The graph as a task's result, which Dask can make again. Scattered data would be lost."""
+    return graph
+
+
+def call(graph: Graph, method: str, request: Request) -> Any:
+    """A query that is not shared out."""
+    return getattr(backend_of(graph), method)(request)
+
+
+def answer(graph: Graph, request: Request, first_row: int) -> Answers:
+    """Answer part of a batch."""
+    try:
+        return backend_of(graph).answer(request, 1)
+    except InvalidQuery as error:
+        if error.row is None:
+            raise
+        raise InvalidQuery(error.reason, first_row + error.row) from None
+
+
+def statements(
+    graph: Graph, request: Request, stretch: Stretch, most: int
+) -> tuple[list[Independencies], Stretch | None]:
+    """The first chunks of a stretch, and what is left of it."""
+    engine = cast("Engine", backend_of(graph))
+    chunks, members, skip = [], 0, stretch.skip
+    subject, of_subject = stretch.subjects.start, 0
+    numbers = Subjects(graph.structure, request.options["basis"]).numbers
+    for chunk in engine.independencies(request, stretch.subjects, 1):
+        subjects = numbers(chunk)
+        of_subject *= bool(subjects[-1] == subject)
+        subject = int(subjects[-1])
+        of_subject += int(np.count_nonzero(subjects == subject))
+        if skip < len(chunk):
+            chunks.append(chunk[skip:])
+            members += sum(len(sets.indices) for sets in vars(chunks[-1]).values())
+        skip = max(0, skip - len(chunk))
+        if members >= most:
+            return chunks, Stretch(range(subject, stretch.subjects.stop), of_subject)
+    return chunks, None
+
+
+def write_answers(
+    graph: Graph, request: Request, first_row: int, echo: list[str], part: str
+) -> int:
+    """Answer part of a batch into a file, after the columns to `echo`. Returns how many rows."""
+    asked = {name: request.columns[name] for name in echo}
+    return _write(graph, [{**asked, **tables.titled(answer(graph, request, first_row))}], part)
+
+
+def write_statements(graph: Graph, request: Request, subjects: range, part: str) -> int:
+    """List part of a basis into a file, a chunk at a time. Returns the number of rows."""
+    chunks = cast("Engine", backend_of(graph)).independencies(request, subjects, 1)
+    none = Independencies(EMPTY, EMPTY, EMPTY)[:0]  # so that even an empty part has the columns
+    return _write(graph, (tables.titled(c) for each in ([none], chunks) for c in each), part)
+
+
+def _write(graph: Graph, chunks: Iterable[tables.Columns], part: str) -> int:
+    """A worker that dies here leaves only a hidden draft, and its task starts afresh."""
+    from pyarrow import parquet
+
+    names = tables.arrow_names(graph.structure.names)
+    parts = (tables.arrow_table(names, columns) for columns in chunks)
+    draft, first = Path(part).with_name(f".{uuid.uuid4().hex}"), next(parts)
+    rows = len(first)
+    with parquet.ParquetWriter(draft, first.schema) as writer:
+        writer.write_table(first)
+        for table in parts:
+            writer.write_table(table)
+            rows += len(table)
+    draft.replace(part)
+    return rows
+
+
+def open_folder(folder: str, draft: str) -> None:
+    """Start the folder under another name, so that a job that fails never looks complete."""
+    if Path(folder).exists():
+        raise FileExistsError(f"{folder} exists already; name a new folder for the parts")
+    Path(draft).mkdir(parents=True, exist_ok=True)
+
+
+def close_folder(folder: str, draft: str) -> None:
+    """Give the finished folder its name."""
+    if Path(draft).exists() or not Path(folder).exists():  # else this is a retry
+        for leftover in Path(draft).glob(".*"):
+            leftover.unlink()
+        Path(draft).rename(folder)
+
+
+def drop_folder(draft: str) -> None:
+    """Remove the parts of a job that failed."""
+    shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,162 @@
+"""Answers and listings as tables of names, for pandas and Arrow. Neither is a core dependency."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from fastsep.arrays import Bools
+from fastsep.backend import Backend, GraphLike, backend_of
+from fastsep.errors import InvalidQuery
+from fastsep.extras import require
+from fastsep.graph import Graph, Name, Names
+from fastsep.sets import NodeSets, SetAnswers
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
+
+Columns: TypeAlias = Mapping[str, NodeSets | Bools]
+
+
+def to_frame(g: GraphLike, answers: object) -> pandas.DataFrame:
+    """The answers of a batch, or a whole listing, as a pandas data frame.
+
+    A set is a tuple of names. Where a search found none, `found` is false and `set` is None. An
+    empty listing gives a frame with no columns.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "B"), ("B", "C")])
+    >>> to_frame(g, fs.batch.find_separator(g, "A", ["B", "C"]))
+       found   set
+    0  False  None
+    1   True  (B,)
+    >>> to_frame(g, fs.implied_independencies(g))
+          x     y given
+    0  (A,)  (C,)  (B,)
+    """
+    pandas = require("pandas", "to_frame", "pandas")
+    names = _names(g)
+    columns = _columns(names, answers)
+    cells = {title: _cells(names.nodes, column) for title, column in columns.items()}
+    if "found" in cells:
+        cells["set"][~cells["found"]] = None
+    return pandas.DataFrame(cells)
+
+
+def to_arrow(g: GraphLike, answers: object) -> pyarrow.Table:
+    """The table of `to_frame` for Arrow, with each set as a list, and no Python work per row.
+
+    Names are integers if all of the graph's are, and text otherwise.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "B"), ("B", "C")])
+    >>> to_arrow(g, fs.batch.find_separator(g, "A", ["B", "C"])).to_pydict()
+    {'found': [False, True], 'set': [None, ['B']]}
+    """
+    names = _names(g)
+    return arrow_table(arrow_names(names), _columns(names, answers))
+
+
+def arrow_names(names: Names) -> pyarrow.Array:
+    """All the names of a graph, as one Arrow array."""
+    pyarrow = require("pyarrow", "to_arrow", "pyarrow")
+    if isinstance(names.nodes, range):
+        return pyarrow.array(np.arange(len(names)))
+    if all(isinstance(name, int) and abs(name) < 2**63 for name in names.nodes):
+        return pyarrow.array(names.nodes, pyarrow.int64())
+    spelled = list(map(str, names.nodes))
+    if len(set(spelled)) < len(spelled):
+        raise InvalidQuery("an Arrow column cannot tell a node such as 7 from another named '7'")
+    return pyarrow.array(spelled, pyarrow.large_string())
+
+
+def arrow_table(names: pyarrow.Array, columns: Columns) -> pyarrow.Table:
+    """Columns of positions as a table of the `names` at them."""
+    import pyarrow
+
+    def array(title: str, column: NodeSets | Bools) -> pyarrow.Array:
+        if not isinstance(column, NodeSets):
+            return pyarrow.array(column)
+        found = columns.get("found") if title == "set" else None
+        missing = None if found is None else pyarrow.array(~np.asarray(found))
+        members = names.take(column.indices)
+        return pyarrow.LargeListArray.from_arrays(column.offsets, members, mask=missing)
+
+    return pyarrow.table({title: array(title, column) for title, column in columns.items()})
+
+
+def titled(answers: object) -> Columns:
+    """The columns of a batch's answers, or of one chunk of a listing."""
+    if isinstance(answers, np.ndarray):
+        return {"answer": answers}
+    if isinstance(answers, NodeSets):
+        return {"set": answers}
+    if isinstance(answers, SetAnswers):
+        optimal = {} if answers.guaranteed is None else {"guaranteed": answers.guaranteed}
+        return {"found": answers.found, "set": answers.sets, **optimal}
+    return vars(answers)
+
+
+def _names(g: GraphLike) -> Names:
+    if isinstance(g, Graph):
+        return g.structure.names  # without loading the engine
+    return g.names if isinstance(g, Backend) else backend_of(g).names
+
+
+def _is_columnar(value: object) -> bool:
+    if isinstance(value, np.ndarray | NodeSets | SetAnswers):
+        return True
+    fields = vars(value).values() if dataclasses.is_dataclass(value) else [None]
+    return all(isinstance(field, NodeSets) for field in fields)
+
+
+def _columns(names: Names, answers: object) -> Columns:
+    if _is_columnar(answers):
+        return titled(answers)
+    if not isinstance(answers, Iterable) or isinstance(answers, str | frozenset):
+        kind = type(answers).__name__
+        raise InvalidQuery(f"expected the answers of a batch, or a listing, not a {kind}")
+    items = list(answers)
+    if not items:
+        return {}
+    if _is_columnar(items[0]):
+        chunks: list[Any] = [titled(item) for item in items]
+        return {title: _joined([chunk[title] for chunk in chunks]) for title in chunks[0]}
+    rows = [_fields(item) for item in items]
+    return {
+        title: NodeSets.from_rows(_positions(names, row[title]) for row in rows)
+        for title in rows[0]
+    }
+
+
+def _joined(parts: list[Any]) -> NodeSets | Bools:
+    return NodeSets.concatenate(parts) if isinstance(parts[0], NodeSets) else np.concatenate(parts)
+
+
+def _fields(item: Any) -> Mapping[str, Any]:
+    """The node arguments that make up one item of a listing by name."""
+    if isinstance(item, frozenset):
+        return {"set": item}
+    if hasattr(item, "nodes"):
+        return {"nodes": item.nodes}
+    if hasattr(item, "_asdict"):
+        return dict(item._asdict())
+    raise InvalidQuery(f"a listing of {type(item).__name__} cannot be made a table")
+
+
+def _positions(names: Names, nodes: object) -> list[int]:
+    positions = names.positions(nodes)
+    return sorted(positions) if isinstance(nodes, frozenset) else positions
+
+
+def _cells(nodes: Sequence[Name], column: NodeSets | Bools) -> Any:
+    if not isinstance(column, NodeSets):
+        return column
+    flat = tuple(map(nodes.__getitem__, column.indices.tolist()))
+    sets = (flat[start:stop] for start, stop in pairwise(column.offsets.tolist()))
+    return np.fromiter(sets, object, len(column))
