@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -81,8 +80,7 @@ def memory(run: Run) -> Iterator[Record]:
         try:
             record, rows, answers = child.call(30 * run.timeout, _load_and_ask, name, run.seed)
             child.close()
-            checker = replace(run, timeout=6 * run.timeout)
-            checker.verify("Bayes-ball", networks.load(name, run.seed), "separation", rows, answers)
+            run.verify("Bayes-ball", networks.load(name, run.seed), "separation", rows, answers)
             yield {"graph": name, **record}
         except Unavailable as reason:
             yield {"graph": name, "note": str(reason)}

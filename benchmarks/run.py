@@ -20,6 +20,8 @@ Record: TypeAlias = dict[str, Any]
 # From this size, a peer's time grows at least as fast as the graph.
 _LINEAR_FROM = 10_000
 _FEWEST_CALLS = 4
+# The largest graphs have no figure without these, so they get longer.
+_CHECKERS = ("Bayes-ball", "ciflypy")
 
 
 class Disagreement(Exception):
@@ -70,13 +72,14 @@ class Run:
         key = peer, task, generated[1] if generated else network.name
         if network.n > self._outgrown.get(key, network.n):
             raise Unavailable("not tried")
+        timeout = self.timeout * (6 if peer in _CHECKERS else 1)
         try:
-            timing = PEERS[peer].run(network, task, rows, self.budget, self.timeout)
+            timing = PEERS[peer].run(network, task, rows, self.budget, timeout)
         except TimedOut:
             self._outgrown[key] = network.n
             raise
         if network.n >= _LINEAR_FROM:
-            self._outgrown[key] = network.n * self.timeout / (_FEWEST_CALLS * timing.seconds)
+            self._outgrown[key] = network.n * timeout / (_FEWEST_CALLS * timing.seconds)
         cross_check(f"{peer}, {task} in {network.name}", rows, timing.answers, expected)
         return timing
 
