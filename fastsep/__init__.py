@@ -27,9 +27,11 @@ from fastsep.queries.adjustment import (
     find_adjustment_set,
     forbidden_nodes,
     is_adjustment_set,
+    is_amenable,
     is_backdoor_set,
 )
-from fastsep.queries.closures import ancestors, descendants, moralize
+from fastsep.queries.closures import ancestors, anterior, descendants, markov_blanket, moralize
+from fastsep.queries.factors import Factor, chain_components, factorization
 from fastsep.queries.identification import (
     Instrument,
     do_rule_applies,
@@ -49,6 +51,17 @@ from fastsep.queries.separation import (
     is_separated,
     minimal_separators,
 )
+from fastsep.queries.transformations import (
+    are_equivalent,
+    intervene,
+    intervention_diagram,
+    latent_projection,
+    orient,
+    to_cpdag,
+    to_dag,
+    to_mag,
+    to_pag,
+)
 from fastsep.remote.connect import connect
 from fastsep.sets import Independencies, NodeSets, OptimalSet, SetAnswers
 from fastsep.tables import to_arrow, to_frame
@@ -56,6 +69,7 @@ from fastsep.tables import to_arrow, to_frame
 __all__ = [
     "AccessDenied",
     "Cancelled",
+    "Factor",
     "FastsepError",
     "Formula",
     "Graph",
@@ -74,12 +88,16 @@ __all__ = [
     "UnsupportedQuery",
     "adjustment_sets",
     "ancestors",
+    "anterior",
+    "are_equivalent",
     "batch",
+    "chain_components",
     "connect",
     "connected",
     "descendants",
     "distribute",
     "do_rule_applies",
+    "factorization",
     "find_adjustment_set",
     "find_frontdoor_set",
     "find_separator",
@@ -88,18 +106,28 @@ __all__ = [
     "identify",
     "implied_independencies",
     "instruments",
+    "intervene",
+    "intervention_diagram",
     "is_adjustment_set",
+    "is_amenable",
     "is_backdoor_set",
     "is_frontdoor_set",
     "is_instrument",
     "is_minimal_separator",
     "is_separated",
     "is_sequential_backdoor",
+    "latent_projection",
+    "markov_blanket",
     "minimal_separators",
     "moralize",
+    "orient",
     "parse",
     "read",
     "to_arrow",
+    "to_cpdag",
+    "to_dag",
     "to_frame",
+    "to_mag",
+    "to_pag",
     "write",
 ]

@@ -13,7 +13,7 @@ from fastsep.catalog import IS_SEPARATED, Query
 from fastsep.costs import Costs, CostsLike
 from fastsep.errors import InvalidGraph, InvalidQuery
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Graph, Name, Names, Nodes
+from fastsep.graph import Graph, Name, Names, Nodes, Structure, classes
 from fastsep.request import Request
 from fastsep.sets import Independencies, Instruments, NodeSets, OptimalSet, SetAnswers
 
@@ -45,6 +45,15 @@ class Backend(ABC):
     @abstractmethod
     def identify(self, request: Request) -> Formula | Hedge:
         """Answer a query whose answer is a formula."""
+
+    @property
+    @abstractmethod
+    def structure(self) -> Structure:
+        """The graph's arrays."""
+
+    def is_equivalent(self, other: Structure) -> bool:
+        """Whether the graph is Markov equivalent to another."""
+        return classes.are_equivalent(self.structure, other)
 
     def check(self, request: Request) -> None:
         """Raise the error of a batch's first bad row, if it has one."""

@@ -50,6 +50,26 @@ def descendants(g: GraphLike, x: Column, *, threads: int | None = None) -> NodeS
     return cast(NodeSets, _answer(g, catalog.DESCENDANTS, (x,), {}, threads))
 
 
+def anterior(g: GraphLike, x: Column, *, threads: int | None = None) -> NodeSets:
+    """`fastsep.anterior` for each row.
+
+    >>> import fastsep as fs
+    >>> anterior(fs.Graph([("A", "B")], undirected=[("B", "C")], kind="chain"), ["A", "B"]).tolist()
+    [[0], [0, 1, 2]]
+    """
+    return cast(NodeSets, _answer(g, catalog.ANTERIOR, (x,), {}, threads))
+
+
+def markov_blanket(g: GraphLike, x: Column, *, threads: int | None = None) -> NodeSets:
+    """`fastsep.markov_blanket` for each row.
+
+    >>> import fastsep as fs
+    >>> markov_blanket(fs.Graph([("A", "B"), ("B", "C")]), ["A", "B"]).tolist()
+    [[1], [0, 2]]
+    """
+    return cast(NodeSets, _answer(g, catalog.MARKOV_BLANKET, (x,), {}, threads))
+
+
 def connected(
     g: GraphLike, x: Column, given: Column | None = None, *, threads: int | None = None
 ) -> NodeSets:
@@ -134,6 +154,16 @@ def is_adjustment_set(
     """
     options = {"effect": effect}
     return cast(Bools, _answer(g, catalog.IS_ADJUSTMENT_SET, (x, y, z), options, threads))
+
+
+def is_amenable(g: GraphLike, x: Column, y: Column, *, threads: int | None = None) -> Bools:
+    """`fastsep.is_amenable` for each row.
+
+    >>> import fastsep as fs
+    >>> is_amenable(fs.Graph([("I", "X"), ("X", "Y")], kind="mag"), ["I", "X"], "Y")
+    array([False,  True])
+    """
+    return cast(Bools, _answer(g, catalog.IS_AMENABLE, (x, y), {}, threads))
 
 
 def is_backdoor_set(

@@ -4,9 +4,9 @@ A graph is a frozenset of edges `(u, type, v)`, with the lower name first in a s
 """
 
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
-from tests.reference import NONE, subsets
+from tests.reference import NONE, Model, least, subsets
 
 SYMMETRIC = ("<->", "--", "o-o")
 # The marks at the first and at the second end of each type of edge.
@@ -151,3 +151,164 @@ def all_mpdags(n):
             members = [dag for dag in dags if known <= dag]
             found[shared(members, "-")] = members
     return found
+
+
+def components(nodes, edges):
+    return {upward(edges, {v}, ("--",)) for v in nodes}
+
+
+def parents(edges, nodes):
+    return frozenset(u for u, v in of_type(edges, "->") if v in nodes)
+
+
+def moral_edges(edges, area):
+    """Adjacent nodes, the parents of one component, and the ends of a path of colliders."""
+    inside = frozenset(edge for edge in edges if edge[0] in area and edge[2] in area)
+    pairs = {frozenset(pair) for pair in marks_of(inside)}
+    for component in components(area, inside):
+        pairs |= set(map(frozenset, combinations(parents(inside, component), 2)))
+    if of_type(inside, "<->"):
+        ends = combinations(area, 2)
+        pairs |= {frozenset(p) for p in ends if any(not rest for _, rest in _paths(inside, *p))}
+    return pairs
+
+
+def chain_separated(edges, x, y, given):
+    """Frydenberg's separation: in the moral graph of the anterior set."""
+    moral = _moral(edges, anterior(edges, x | y | given))
+    return not upward([(u, "--", v) for u, v in moral if not {u, v} & given], x, ("--",)) & y
+
+
+_moral = cache(moral_edges)
+
+
+def mag_of(nodes, edges, latent=NONE, selected=NONE):
+    """Adjacent if nothing observed separates them; a tail at an ancestor of the other, or of S."""
+    observed = frozenset(nodes) - latent - selected
+    apart = {(a, b) for a, b, _ in separations(observed, edges, selected=selected)}
+    pairs = [p for p in permutations(observed, 2) if tuple(sorted(p)) not in apart]
+    return from_marks(
+        {(u, v): "-" if v in upward(edges, selected | {u}) else ">" for u, v in pairs}
+    )
+
+
+def equivalents(nodes, edges, types):
+    """All the ancestral graphs, with edges of these types, that have the same separations."""
+
+    def colliders(graph):
+        marks = marks_of(graph)
+        heads = [pair for pair, mark in marks.items() if mark == ">"]
+        return {
+            (a, c, b) for a, c in heads for b, d in heads if c == d and a < b if (a, b) not in marks
+        }
+
+    choices = [edge_set(e for t in types for e in [(u, t, v), (v, t, u)]) for u, _, v in edges]
+    true, unshielded = separations(nodes, edges), colliders(edges)
+    alike = (graph for graph in map(frozenset, product(*choices)) if colliders(graph) == unshielded)
+    return [graph for graph in alike if is_ancestral(graph) and separations(nodes, graph) == true]
+
+
+def model_of(nodes, edges, latent=NONE):
+    return Model(nodes, of_type(edges, "->"), of_type(edges, "<->"), latent)
+
+
+@cache
+def _ordered_admgs(n):
+    """The ADMGs whose arrows all ascend, by their MAG."""
+    pairs, by_mag = subsets(combinations(range(n), 2)), {}
+    for directed, bidirected in product(pairs, pairs):
+        edges = frozenset(
+            [*((u, "->", v) for u, v in directed), *((u, "<->", v) for u, v in bidirected)]
+        )
+        by_mag.setdefault(mag_of(range(n), edges), []).append(edges)
+    return by_mag
+
+
+def admgs_of(n, mag):
+    """All the ADMGs that a MAG on the nodes 0..n-1 stands for."""
+    order = sorted(range(n), key=lambda v: len(upward(mag, {v})))
+    ascending = edge_set((order.index(u), t, order.index(v)) for u, t, v in mag)
+    return [
+        edge_set((order[u], t, order[v]) for u, t, v in e) for e in _ordered_admgs(n)[ascending]
+    ]
+
+
+class Drawn:
+    """A graph of any kind. Its methods are named after the public queries.
+
+    `members` are the graphs of an equivalence class, and `models` the DAGs or ADMGs in all of
+    which an adjustment set must be valid.
+    """
+
+    def __init__(self, nodes, edges, kind, latent=NONE, selected=NONE, members=(), models=()):
+        self.nodes, self.edges, self.kind = frozenset(nodes), edge_set(edges), kind
+        self.latent, self.selected = frozenset(latent), frozenset(selected)
+        self.observed = self.nodes - self.latent - self.selected
+        self.members = list(members) or [self.edges]
+        self.models = [model_of(nodes, each, latent) for each in models or self.members]
+
+    def __repr__(self):
+        marks = f"latent {set(self.latent)}, selected {set(self.selected)}"
+        return f"{self.kind} {sorted(self.edges)}, {marks}"
+
+    def ancestors(self, x):
+        return upward(self.edges, x)
+
+    def descendants(self, x):
+        return frozenset(v for v in self.nodes if self.ancestors({v}) & x)
+
+    def anterior(self, x):
+        return anterior(self.edges, x)
+
+    def is_separated(self, x, y, given=NONE):
+        separated = chain_separated if self.kind in ("chain", "undirected") else m_separated
+        return separated(self.members[-1], x, y, given | self.selected)
+
+    def connected(self, x, given=NONE):
+        others = self.nodes - x - given - self.selected
+        return frozenset(v for v in others if not self.is_separated(x, {v}, given))
+
+    def markov_blanket(self, x):
+        others = self.observed - x
+        (blanket,) = least([z for z in subsets(others) if self.is_separated(x, others - z, z)])
+        return blanket
+
+    def _candidates(self, x, y, include, exclude):
+        return [include | more for more in subsets(self.observed - x - y - include - exclude)]
+
+    def minimal_separators(self, x, y, include=NONE, exclude=NONE):
+        candidates = self._candidates(x, y, include, exclude)
+        return least([z for z in candidates if self.is_separated(x, y, z)])
+
+    def is_minimal_separator(self, x, y, z, include=NONE, exclude=NONE):
+        return z in self.minimal_separators(x, y, include, exclude)
+
+    def find_separator(self, x, y, include=NONE, exclude=NONE):
+        family = self.minimal_separators(x, y, include, exclude)
+        closest = (z for z in family if all(self.is_separated(x, o - z, z) for o in family))
+        return next(closest, None)
+
+    def missing_edge_basis(self):
+        pairs = combinations(self.observed, 2)
+        return {(frozenset((u, v)), z) for u, v in pairs for z in self.minimal_separators({u}, {v})}
+
+    def is_adjustment_set(self, x, y, z, effect="total"):
+        if not self.selected:
+            return all(model.is_adjustment_set(x, y, z, effect) for model in self.models)
+        (model,) = self.models
+        cut = model.backdoor_graph(x, y, effect)
+        unbiased = effect == "direct" or cut.is_separated(y, self.selected)
+        return unbiased and model.is_adjustment_set(x, y, z | self.selected, effect)
+
+    def adjustment_sets(self, x, y, include=NONE, exclude=NONE, effect="total"):
+        candidates = self._candidates(x, y, include, exclude)
+        return least([z for z in candidates if self.is_adjustment_set(x, y, z, effect)])
+
+    def is_amenable(self, x, y):
+        """No model has a proper causal path whose first edge another model lacks or confounds."""
+        firsts = {path.nodes[:2] for model in self.models for path in model.causal_paths(x, y)}
+        return self.kind in ("dag", "admg") or all(
+            edge in model.directed and tuple(sorted(edge)) not in model.bidirected
+            for edge in firsts
+            for model in self.models
+        )

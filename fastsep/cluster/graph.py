@@ -19,7 +19,7 @@ from fastsep.cluster import tasks
 from fastsep.errors import InvalidGraph, InvalidQuery
 from fastsep.extras import require
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Graph
+from fastsep.graph import Graph, Structure
 from fastsep.request import EMPTY, Request
 from fastsep.subjects import Subjects
 
@@ -67,6 +67,10 @@ class ClusterGraph(Backend):
         self._size = 1 + len(self.names) + sum(len(u) for u, _ in graph.structure.edges.values())
         self._rows_a_task = rows_a_task
         self._held = self._submit(tasks.hold, graph)
+
+    @property
+    def structure(self) -> Structure:
+        return self.graph.structure
 
     def answer(self, request: Request, threads: int | None = None) -> Answers:
         parts = ((request.part(r.start, r.stop), r.start) for r in self._runs(request))

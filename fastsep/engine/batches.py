@@ -17,6 +17,7 @@ from fastsep.engine.solver import Solver
 from fastsep.engine.threads import cores, run_all
 from fastsep.engine.validate import find_fault
 from fastsep.kernels.collect import collect, collect_in_order
+from fastsep.kernels.gates import close_gate
 from fastsep.kernels.questions import Column, Sheet
 from fastsep.request import Request
 from fastsep.sets import NodeSets, SetAnswers
@@ -43,6 +44,7 @@ class Batch:
         self.q = memory.questions_of(request, method, compiled.plan, control.flag)
         self.threads = self._useful(threads or cores())
         self.slices = self._slices()
+        self._gate = compiled.gate(method)
         self._members: dict[int, int] = {}
         costs, names = request.costs, compiled.graph.names
         self._costs = UNIT_COSTS if costs is None else costs.units(names, COST_BITS)
@@ -91,7 +93,18 @@ class Batch:
         batch = Batch(self.compiled, self.request, proof, self.threads, self.control)
         return cast(SetAnswers, batch.answer()).found
 
+    def rule_out(self, sheet: Sheet, rows: range) -> None:
+        """Answer no in those of some checked rows that do not pass the graph's gate."""
+        if self._gate is not None:
+            row = rows.start
+            with self.compiled.scratch() as scratch:
+                while row < rows.stop:
+                    row = close_gate(self._gate, scratch, self.q, sheet, row, rows.stop)
+                    self.control.check()
+
     def _solve(self, sheet: Sheet, rows: range) -> Solver:
+        self.rule_out(sheet, rows)
+
         def admit(members: int) -> None:
             self._members[rows.start] = members
             self.control.admit(sum(list(self._members.values())))

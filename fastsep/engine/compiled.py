@@ -5,25 +5,42 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fastsep.engine import memory
+from fastsep.engine.encoding import snapshot_of
+from fastsep.engine.gates import gate_of, has_gate
 from fastsep.engine.plan import Method, Plan
 from fastsep.engine.threads import cores
 from fastsep.graph import Structure
+from fastsep.graph.classes import member_of
+from fastsep.kernels.gates import Gate
 from fastsep.kernels.local.scratch import Scratch
+from fastsep.kernels.questions import DIRECT, TOTAL
 
 _IN_CACHE = 20_000  # nodes and edges
 
 
 class Compiled:
-    """All that the parts of the engine need to know of one graph."""
+    """All that the parts of the engine need to know of one graph.
+
+    For an equivalence class, `graph` is the member that the kernels see.
+    """
 
     def __init__(self, graph: Structure, plan: Plan) -> None:
-        self.graph, self.plan = graph, plan
-        self.snapshot, self._reach = memory.snapshot_of(graph)
+        self.graph, self.plan, self._drawn = member_of(graph), plan, graph
+        self.snapshot, self._reach = snapshot_of(self.graph)
+        self._gates: dict[int, Gate] = {}
         self.size = len(self.snapshot.position) + len(self.snapshot.parent)
         self.lanes = memory.lanes_for(self.snapshot, plan)
         # Words are large, so they outgrow the processor's caches long before a search's flags do.
         self._slowdown = 1 + math.log10(max(1, self._reach / _IN_CACHE))
         self._idle: list[Scratch] = []
+
+    def gate(self, method: Method) -> Gate | None:
+        """What rules out rows of an adjustment query before any search, if anything does."""
+        if method.cut not in (TOTAL, DIRECT) or not has_gate(self._drawn):
+            return None
+        if method.cut not in self._gates:
+            self._gates[method.cut] = gate_of(self._drawn, total=method.cut == TOTAL)
+        return self._gates[method.cut]
 
     def block_cost(self, method: Method) -> float:
         """What one block of lanes costs, in the visits of a local search."""

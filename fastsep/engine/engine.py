@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
@@ -11,10 +12,11 @@ from fastsep import catalog
 from fastsep.backend import Answers, Backend, Chunks
 from fastsep.catalog import Query, Shape
 from fastsep.costs import CostsLike
-from fastsep.engine import identification, listings, memory, single
+from fastsep.engine import identification, listings, memory, reshape, single
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
+from fastsep.engine.gates import has_gate
 from fastsep.engine.instruments import instruments
 from fastsep.engine.moral import moral_graph
 from fastsep.engine.plan import Plan, method_of
@@ -29,34 +31,59 @@ from fastsep.sets import Independencies, NodeSets
 # For each node, and for each edge, of a snapshot and one thread's scratch.
 _NODE_BYTES, _EDGE_BYTES = 52, 8
 
+# The edges that each closure follows. In a DAG or an ADMG with no selection, the snapshot for
+# separation gives the same answers; any other graph needs one with these edges alone.
+_FOLLOWS = {
+    catalog.ANCESTORS: ("->",),
+    catalog.DESCENDANTS: ("->",),
+    catalog.ANTERIOR: ("->", "--"),
+}
+
+
+def _only(graph: Structure, edge_types: tuple[str, ...]) -> Structure:
+    """The graph with only some types of edge and no selection; or with no types, all of it."""
+    if not edge_types:
+        return graph
+    unselected = replace(graph, marks={**graph.marks, "selected": graph.marks["selected"][:0]})
+    return unselected.with_edges("chain", {t: graph.edges[t] for t in edge_types})
+
 
 class Engine(Backend):
     """Answers queries on one graph. Any number of threads may share it."""
 
     def __init__(self, graph: Structure, plan: Plan | None = None) -> None:
         self.graph, self.names, self.plan = graph, graph.names, plan or Plan()
-        self._compiled: Compiled | None = None
+        self._has_views = has_gate(graph)
+        self._compiled: dict[tuple[str, ...], Compiled] = {}
         self._lock = threading.Lock()
         self._desks: list[single.Desk] = []
 
-    def prepare(self) -> Compiled:
-        """Build the snapshot now. Otherwise the first query does."""
-        if self._compiled is None:
+    def prepare(self, query: Query = catalog.IS_SEPARATED) -> Compiled:
+        """Build the snapshot that answers a query now. Otherwise the first such query does."""
+        view = _FOLLOWS.get(query, ()) if self._has_views else ()
+        if view not in self._compiled:
             with self._lock:
-                self._compiled = self._compiled or Compiled(self.graph, self.plan)
-        return self._compiled
+                if view not in self._compiled:
+                    self._compiled[view] = Compiled(_only(self.graph, view), self.plan)
+        return self._compiled[view]
+
+    @property
+    def structure(self) -> Structure:
+        """See `Backend.structure`."""
+        return self.graph
 
     @property
     def nbytes(self) -> int:
-        """About how much memory the graph's arrays and its snapshot take, names aside."""
+        """About how much memory the graph's arrays and its snapshots take, names aside."""
         edges = {edge_type: len(ends[0]) for edge_type, ends in self.graph.edges.items()}
-        nodes, arcs = len(self.names) + edges["<->"], edges["->"] + 2 * edges["<->"]
-        return _NODE_BYTES * nodes + _EDGE_BYTES * (arcs + sum(edges.values()))
+        hidden, drawn = edges["<->"] + edges["--"], sum(edges.values())
+        snapshot = _NODE_BYTES * (len(self.names) + hidden) + _EDGE_BYTES * (drawn + hidden)
+        return (3 if self._has_views else 1) * snapshot + _EDGE_BYTES * drawn
 
     def _batch(self, request: Request, threads: int | None, control: Control | None) -> Batch:
-        request.query.require_support(self.graph)
+        request.query.require_support(self.graph, request.options)
         method = method_of(request.query, request.options)
-        return Batch(self.prepare(), request, method, threads, control or Control())
+        return Batch(self.prepare(request.query), request, method, threads, control or Control())
 
     def answer(
         self, request: Request, threads: int | None = None, control: Control | None = None
@@ -74,10 +101,13 @@ class Engine(Backend):
         """See `Backend.stream`."""
         if request.query.shape is Shape.STATEMENTS:
             return self.independencies(request, None, threads, control)
+        if request.query in reshape.LISTINGS:
+            request.query.require_support(self.graph)
+            return reshape.listed(self.graph, request, control or Control())
         batch = self._one_row(request, threads, control)
         if request.query.shape is Shape.INSTRUMENTS:
             return instruments(batch, threads)
-        return (sets for _, sets in listings.minimal_sets(batch))
+        return listings.sets_of_row(batch)
 
     def independencies(
         self,
@@ -114,12 +144,15 @@ class Engine(Backend):
     def transform(self, request: Request, control: Control | None = None) -> Graph:
         """See `Backend.transform`."""
         request.query.require_support(self.graph)
-        within = request.columns["within"]
+        control = control or Control()
+        if request.query is not catalog.MORALIZE:
+            return Graph.from_structure(reshape.transformed(self.graph, request, control))
         area = np.arange(len(self.names), dtype=np.int32)
-        if len(within.indices):
-            closure = Request.of(catalog.ANCESTORS, 1, {"x": within}, {})
+        if len(within := request.columns["within"].indices):
+            seeds = np.concatenate((within, self.graph.marks["selected"]))
+            closure = Request.of(catalog.ANTERIOR, 1, {"x": NodeSets(seeds, [0, len(seeds)])}, {})
             area = cast(NodeSets, self.answer(closure, 1, control)).indices
-        return moral_graph(self.graph, area, control or Control())
+        return moral_graph(self.graph, area, control)
 
     def ask(
         self,
@@ -130,10 +163,13 @@ class Engine(Backend):
     ) -> frozenset[Name] | None:
         """See `Backend.ask`."""
         positions = [self.names.positions(each) for each in nodes]
-        method = method_of(query, query.settle(options))
-        query.require_support(self.graph)
+        method = method_of(query, settled := query.settle(options))
+        query.require_support(self.graph, settled)
         verdict, found = OPEN, list[int]()
         is_plain = costs is None and not (method.flows or method.guarantee or demands_of(query))
+        # A desk has the snapshot for separation, and no gate.
+        if self._has_views and (query in _FOLLOWS or self.prepare().gate(method)):
+            is_plain = False
         if is_plain and self.plan.path != "lanes":
             try:
                 desk = self._desks.pop()
@@ -162,7 +198,7 @@ def warm_up() -> None:
     graph = Graph.from_arrays(3, [0, 1], [1, 2]).structure
     ends = {"x": NodeSets([0]), "y": NodeSets([2]), "z": NodeSets([1]), "history": NodeSets([0])}
     for engine in (Engine(graph, Plan(path="local")), Engine(graph, Plan(path="lanes"))):
-        for query in catalog.QUERIES.values():
+        for query in (query for query in catalog.QUERIES.values() if "dag" in query.kinds):
             columns = {name: ends[name] for name in query.columns if name in ends}
             for options in query.variants():
                 request = Request.of(query, 1, columns, options)
@@ -174,3 +210,6 @@ def warm_up() -> None:
                     engine.answer(request)
                 else:
                     list(engine.stream(request))
+    # Only latent nodes and classes of graphs need these two.
+    cpdag = Graph(undirected=[(0, 1), (1, 2)], latent=1, kind="cpdag").structure
+    Engine(cpdag).answer(Request.of(catalog.IS_AMENABLE, 1, ends, {}))

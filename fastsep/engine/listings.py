@@ -14,7 +14,7 @@ from fastsep.engine.control import Control
 from fastsep.kernels.collect import collect
 from fastsep.kernels.local import listing
 from fastsep.kernels.local.rows import VISITS_A_CALL
-from fastsep.kernels.questions import Column
+from fastsep.kernels.questions import NO, Column
 from fastsep.request import Request
 from fastsep.sets import Independencies, NodeSets, SetAnswers
 from fastsep.subjects import Subjects
@@ -25,6 +25,13 @@ _CHUNK_MEMBERS = 1 << 20
 _FIRST_VISITS = 2_000
 _FIRST_ROWS = 16
 _GROWTH = 4
+
+
+def sets_of_row(batch: Batch) -> Generator[NodeSets, None, None]:
+    """All the minimal sets of a checked batch of one row."""
+    batch.rule_out(sheet := memory.new_sheet(1, 0), range(1))
+    if sheet.verdict[0] != NO:
+        yield from (sets for _, sets in minimal_sets(batch))
 
 
 def minimal_sets(batch: Batch) -> Generator[tuple[Int32s, NodeSets], None, None]:

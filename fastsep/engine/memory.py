@@ -12,8 +12,7 @@ from fastsep.engine.control import Control
 from fastsep.engine.plan import Method, Plan
 from fastsep.engine.threads import cores
 from fastsep.errors import Cancelled
-from fastsep.graph import Structure
-from fastsep.kernels import questions, snapshot
+from fastsep.kernels import questions
 from fastsep.kernels.lanes import block
 from fastsep.kernels.local import scratch
 from fastsep.kernels.questions import Column, Questions, Sheet
@@ -25,7 +24,6 @@ from fastsep.sets import NodeSets
 LANE_BUDGET = 512 << 20
 _ALIGNMENT = 64
 _TOUCHED_AT_ONCE = 2 << 20
-_NODES_A_BLOCK = 1024
 _ONE_A_ROW, _SHARED = np.zeros(0, np.int64), np.zeros(1, np.int64)
 _EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
 # Planes do not depend on the graph, so all graphs share a few buffers.
@@ -35,41 +33,6 @@ _idle_buffers: list[Bytes] = []
 def int32s(size: int) -> Int32s:
     """Zeros, whose pages cost nothing until they are touched."""
     return np.zeros(size, np.int32)
-
-
-def snapshot_of(graph: Structure) -> tuple[Snapshot, int]:
-    """Compile a graph, giving each bidirected edge a hidden parent of its two ends.
-
-    Also gives how many of its nodes and edges a block of queries typically makes active.
-    """
-    named = len(graph.names)
-    (source, target), (left, right) = graph.edges["->"], graph.edges["<->"]
-    nodes = named + len(left)
-    if len(left):
-        source = np.concatenate((source, np.arange(named, nodes, dtype=np.int32).repeat(2)))
-        target = np.concatenate((target, np.column_stack((left, right)).ravel()))
-    latent = np.zeros(nodes, np.uint8)
-    latent[named:] = latent[graph.marks["latent"]] = 1
-    draft = snapshot.Draft(
-        source=source,
-        target=target,
-        latent=latent,
-        start=int32s(nodes + 1),
-        count=int32s(nodes),
-        queue=int32s(nodes),
-        place=int32s(nodes),
-    )
-    g = Snapshot(
-        rank=int32s(named),
-        position=int32s(nodes),
-        latent=np.zeros(nodes, np.uint8),
-        parent_start=int32s(nodes + 1),
-        parent=int32s(len(source)),
-        child_start=int32s(nodes + 1),
-        child=int32s(len(source)),
-        forest=int32s(snapshot.FOREST_FIELDS * nodes),
-    )
-    return g, snapshot.build(draft, g, _NODES_A_BLOCK)
 
 
 def new_scratch(g: Snapshot) -> scratch.Scratch:

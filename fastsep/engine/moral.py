@@ -5,7 +5,8 @@ import numpy as np
 from fastsep.arrays import Int32s, Int64s, offsets_of
 from fastsep.engine.control import Control
 from fastsep.errors import LimitExceeded
-from fastsep.graph import Graph, Names, Structure
+from fastsep.graph import Graph, Structure
+from fastsep.graph.links import Ends, components, joined, mask_of
 from fastsep.kernels.moral import Cliques, Edges, marry
 
 # One node with 100,000 parents would make five billion.
@@ -13,13 +14,9 @@ MAX_MORAL_EDGES = 100_000_000
 
 
 def moral_graph(graph: Structure, area: Int32s, control: Control) -> Graph:
-    """The moral graph of `area`, which is closed under ancestors and in ascending order."""
-    place = np.full(len(graph.names), -1, np.int32)
-    place[area] = np.arange(len(area))
-    parent, child = _inside(place, *graph.edges["->"])
-    district = _districts(len(area), *_inside(place, *graph.edges["<->"]))
-    member = np.concatenate((np.arange(len(area), dtype=np.int32), parent))
-    clique = np.concatenate((district, district[child]))
+    """The moral graph of `area`, which is closed under anterior nodes and in ascending order."""
+    part = graph.restricted(mask_of(len(graph.names), area))
+    clique, member = _memberships(part)
     cliques = _cliques(len(area), clique, member, control)
     limit = min(MAX_MORAL_EDGES, control.max_members)
     largest = int(np.diff(cliques.member_start).max(initial=0))
@@ -31,34 +28,23 @@ def moral_graph(graph: Structure, area: Int32s, control: Control) -> Graph:
     cliques.joined_to[:] = -1
     marry(cliques, edges := _edges(count), limit)
     control.check()
-    whole = len(area) == len(graph.names)
-    names = graph.names if whole else Names(map(graph.names.nodes.__getitem__, area.tolist()))
-    marks = {mark: place[at][place[at] >= 0] for mark, at in graph.marks.items()}
-    ends = {"--": (edges.source, edges.target)}
-    return Graph.from_structure(Structure.checked(names, ends, marks, "undirected"))
+    lines = {"--": (edges.source, edges.target)}
+    return Graph.from_structure(part.with_edges("undirected", lines))
+
+
+def _memberships(graph: Structure) -> Ends:
+    """Each district with its parents, each component's parents, and the ends of each `--` edge."""
+    n, (parent, child), lines = len(graph.names), graph.edges["->"], graph.edges["--"]
+    district = components(n, graph.edges["<->"])
+    cliques = [(district, np.arange(n, dtype=np.int32)), (district[child], parent)]
+    if len(lines[0]):
+        own = np.arange(2 * n, 2 * n + len(lines[0]), dtype=np.int32)
+        cliques += (components(n, lines)[child] + n, parent), (own, lines[0]), (own, lines[1])
+    return joined(*cliques)
 
 
 def _edges(count: int) -> Edges:
     return Edges(source=np.empty(count, np.int32), target=np.empty(count, np.int32))
-
-
-def _inside(place: Int32s, u: Int32s, v: Int32s) -> tuple[Int32s, Int32s]:
-    keep = (place[u] >= 0) & (place[v] >= 0)
-    return place[u[keep]], place[v[keep]]
-
-
-def _districts(nodes: int, u: Int32s, v: Int32s) -> Int32s:
-    """For each node, one node that stands for its district."""
-    district = np.arange(nodes, dtype=np.int32)
-    if len(u):
-        import rustworkx
-
-        spouses: rustworkx.PyGraph[None, None] = rustworkx.PyGraph()
-        spouses.extend_from_edge_list(list(zip(u.tolist(), v.tolist(), strict=True)))
-        for members in rustworkx.connected_components(spouses):
-            if len(members) > 1:
-                district[list(members)] = min(members)
-    return district
 
 
 def _grouped(nodes: int, key: Int32s, value: Int32s) -> tuple[Int64s, Int32s]:

@@ -9,7 +9,7 @@ from fastsep.kernels import questions
 from fastsep.kernels.causal import frontdoor, instruments, rules, sequential
 from fastsep.kernels.lanes import queries as lanes
 from fastsep.kernels.lanes.rows import Sweep
-from fastsep.kernels.local import closures, flow, optimal, searches, tests
+from fastsep.kernels.local import blanket, closures, flow, optimal, searches, tests
 from fastsep.kernels.local.rows import Search
 
 
@@ -50,6 +50,9 @@ SHIELDED = Method(closures.local_markov, None, 512.0, questions.SHIELDED, descen
 
 _WITHOUT_OPTIONS = {
     catalog.ANCESTORS: Method(closures.ancestors, lanes.ancestors, 0.5),
+    catalog.ANTERIOR: Method(closures.ancestors, lanes.ancestors, 0.5),
+    catalog.MARKOV_BLANKET: Method(blanket.markov_blanket, None, 1.0),
+    catalog.IS_AMENABLE: Method(tests.anything, None, 1.0, 0, questions.TOTAL),
     catalog.DESCENDANTS: Method(closures.descendants, lanes.descendants, 0.5, descends=True),
     catalog.CONNECTED: Method(closures.connected, lanes.connected, 1.5, descends=True),
     catalog.IS_SEPARATED: SEPARATION,

@@ -57,6 +57,12 @@ def _reason(graph: Structure, query: Query, sets: dict[str, list[int]]) -> str:
     for one, other in _DISJOINT:
         if shared := set(sets.get(one, ())) & set(sets.get(other, ())):
             return f"{one} and {other} must be disjoint, but both hold {show(nodes[min(shared)])}"
+    for name in ("x", "y", "include"):
+        if selected := set(sets.get(name, ())) & set(graph.marks["selected"].tolist()):
+            return (
+                f"{name} holds {show(nodes[min(selected)])}, which is a selection node, "
+                "and so is conditioned on in every query"
+            )
     for name in query.single:
         if len(sets[name]) != 1:
             return f"{query.name} takes one node as {name}, not {len(sets[name])}"

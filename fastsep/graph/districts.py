@@ -49,6 +49,10 @@ class Districts:
         """The mask of those of the nodes that are in these districts."""
         return sum(1 << self._bit[v] for v in nodes if v in self._bit)
 
+    def at(self, mask: int) -> list[int]:
+        """The nodes of a mask."""
+        return [self.nodes[i] for i in bits_of(mask)]
+
     def _hand_on(self, own: Iterable[int], steps: Ends) -> list[int]:
         """Each node's own mask, with those of all the nodes from which the steps lead to it."""
         masks = [0] * self._n

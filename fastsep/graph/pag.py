@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastsep.arrays import Bools
 from fastsep.errors import InvalidGraph
 from fastsep.graph.chain import levels
 from fastsep.graph.chordal import orient_without_colliders
@@ -54,6 +55,16 @@ def visible_parents(y: int, parents: set[int], heads: Links, adjacent: Links) ->
         visible.update(more)
         reached += more
     return visible
+
+
+def visible_arrows(graph: Structure, arrows: Ends) -> Bools:
+    """Which `->` and `o->` edges of a MAG or a PAG are unconfounded in all that it stands for."""
+    n, adjacent = len(graph.names), adjacency(graph)
+    parents = Links(n, flipped(arrows))
+    heads = Links(n, flipped(arrows), both_ways(graph.edges["<->"]))
+    children = np.unique(arrows[1]).tolist()
+    visible = ((x, y) for y in children for x in visible_parents(y, parents[y], heads, adjacent))
+    return among(arrows, ends_of(visible))
 
 
 class SharedMarks:

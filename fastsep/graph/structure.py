@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsep.arrays import Int32s, first_outside, frozen, integers
+from fastsep.arrays import Bools, Int32s, first_outside, frozen, integers
 from fastsep.errors import InvalidGraph, LimitExceeded
 from fastsep.graph.cycles import find_cycle
 from fastsep.graph.kinds import EDGE_TYPES, KINDS, SYMMETRIC, check_kind, kind_of
@@ -65,6 +65,20 @@ class Structure:
         """The same nodes with other edges, which the caller knows to make a graph of that kind."""
         ends = {t: _edge_columns(self.names, t, *edges.get(t, ((), ()))) for t in EDGE_TYPES}
         return replace(self, kind=kind, edges=ends)
+
+    def restricted(self, keep: Bools) -> Structure:
+        """Some of the nodes, in their order, with their marks and the edges among them."""
+        if keep.all():
+            return self
+        place = np.cumsum(keep, dtype=np.int32) - np.int32(1)
+        names = Names(map(self.names.nodes.__getitem__, np.flatnonzero(keep).tolist()))
+        edges = {}
+        for edge_type, (u, v) in self.edges.items():
+            inside = keep[u] & keep[v]
+            edges[edge_type] = frozen(place[u[inside]]), frozen(place[v[inside]])
+        marks = {mark: frozen(place[at[keep[at]]]) for mark, at in self.marks.items()}
+        layout = None if self.layout is None else frozen(self.layout[keep])
+        return Structure(names, self.kind, edges, marks, layout)
 
     def check_acyclic(self, subject: str = "the graph") -> None:
         """Refuse a cycle of `->` edges."""

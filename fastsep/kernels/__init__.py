@@ -4,6 +4,11 @@ Every graph arrives as a DAG. A bidirected edge `a <-> b` has become `a <- hidde
 latent node of its own, which keeps every separation and adjustment set. Nodes are numbered by
 *rank*, a topological order, so a parent is always less than its child.
 
+An edge `a -- b` has become `a -> hidden <- b`, and the parents of a chain component have one more
+hidden child. A component and its hidden nodes are one *run* of ranks, which enters an area whole.
+A selection node is in every area, and has lost the edges out of it, as a node that is given does.
+An equivalence class is compiled from one of its members; `gates.py` knows where they disagree.
+
 All the queries rest on one fact. X and Y are separated by Z exactly when Z cuts them apart in the
 moral graph of their ancestors. That graph is never built: a node and its parents, its *family*,
 are one clique of it, so a flood that is in one member of a family spreads to all. The words:

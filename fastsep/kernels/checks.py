@@ -4,7 +4,7 @@ from fastsep.kernels.local.scratch import NONE, Scratch
 from fastsep.kernels.questions import Question, Questions, members, question_at
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
-from fastsep.kernels.snapshot import Snapshot
+from fastsep.kernels.snapshot import SELECTED, Snapshot
 
 _X, _Y, _Z, _INCLUDE = 1, 2, 4, 8
 
@@ -28,6 +28,11 @@ def _claim(s: Scratch, positions: Span, owner: int, rivals: int) -> bool:
 
 
 @step
+def _is_selected(g: Snapshot, position: int) -> bool:
+    return bool(g.latent[g.rank[position]] == SELECTED)
+
+
+@step
 def _is_third(g: Snapshot, position: int, x: int, y: int) -> bool:
     return (position != x) & (position != y) & (position >= 0) & (position < len(g.rank))
 
@@ -38,6 +43,8 @@ def is_good_pair(g: Snapshot, x: int, y: int, z: Span) -> bool:
     good = (x != y) & (min(x, y) >= 0) & (max(x, y) < len(g.rank))
     for position in z:
         good &= _is_third(g, position, x, y)
+    if len(g.selected) > 0 and good:
+        return not (_is_selected(g, x) or _is_selected(g, y))
     return good
 
 
@@ -55,6 +62,10 @@ def _is_good(g: Snapshot, s: Scratch, question: Question, needs_y: int) -> bool:
     good &= _claim(s, question.exclude, 0, _INCLUDE)
     for position in question.include:
         good &= not g.latent[g.rank[position]]
+    if len(g.selected) > 0:
+        for positions in (question.x, question.y):
+            for position in positions:
+                good &= not _is_selected(g, position)
     for positions in question:
         for position in positions:
             s.flags[position] = 0
@@ -81,7 +92,7 @@ def _are_good_pairs(g: Snapshot, q: Questions, start: int, stop: int) -> bool:
 def first_bad_row(
     g: Snapshot, s: Scratch, q: Questions, start: int, stop: int, needs_y: int
 ) -> int:
-    """The first row with a node out of range, an empty x or y, an overlap or a latent included."""
+    """The first row with a node out of range, an empty x or y, an overlap or a misused mark."""
     are_pairs = len(q.x.offsets) == 0 and len(q.y.offsets) == 0
     is_unbounded = len(q.include.indices) == 0 and len(q.exclude.indices) == 0
     if are_pairs and is_unbounded and _are_good_pairs(g, q, start, stop):

@@ -7,11 +7,16 @@ from fastsep.kernels.runtime.span import Span, window
 # The fields of a node's entry in `Snapshot.forest`.
 ROOT, ENTER, LEAVE, FOREST_FIELDS = 0, 1, 2, 3
 
+# The values of `Snapshot.latent` but 0. No search may choose any of these nodes.
+LATENT = 1
+SELECTED = 2
+BARREN = 3  # latent, and anterior to no node that is observed or selected
+
 
 class Snapshot(Bundle):
     """A DAG in rank order. Only `rank` is indexed by position.
 
-    Positions from `len(rank)` on are the hidden nodes that stand for bidirected edges.
+    Positions from `len(rank)` on are the hidden nodes that stand for `<->` and `--` edges.
     """
 
     rank: I32
@@ -22,6 +27,9 @@ class Snapshot(Bundle):
     child_start: I32
     child: I32
     forest: I32  # a spanning forest: each node's root, and its subtree's range in preorder
+    run_start: I32  # empty if the graph has no `--` edge
+    run_stop: I32
+    selected: I32  # positions
 
 
 class Draft(Bundle):
@@ -30,6 +38,7 @@ class Draft(Bundle):
     source: I32
     target: I32
     latent: U8
+    order: I32  # the position of each rank; empty to have them chosen
     start: I32  # zeros, one more than there are nodes
     count: I32  # zeros
     queue: I32
@@ -46,6 +55,20 @@ def parents(g: Snapshot, v: int) -> Span:
 def children(g: Snapshot, v: int) -> Span:
     """The children of v."""
     return window(g.child, g.child_start[v], g.child_start[v + 1])
+
+
+@step
+def is_unobserved(g: Snapshot, v: int) -> bool:
+    """Whether v cannot be conditioned on. A selection node can: it always is."""
+    return bool(g.latent[v] != 0 and g.latent[v] != SELECTED)
+
+
+@step
+def run_of(g: Snapshot, v: int) -> tuple[int, int]:
+    """The first rank of v's chain component, and the one after its last."""
+    if len(g.run_start) == 0:
+        return int(v), v + 1
+    return int(g.run_start[v]), int(g.run_stop[v])
 
 
 @step
@@ -101,6 +124,8 @@ def _assign_ranks(d: Draft, g: Snapshot, roots: int) -> None:
         at = _first_use(d, d.queue[i]) if i < roots else i
         g.position[d.count[at]] = d.queue[i]
         d.count[at] += 1
+    for v in range(len(d.order)):
+        g.position[v] = d.order[v]
     for v in range(len(g.position)):
         d.place[g.position[v]] = v
         g.latent[v] = d.latent[g.position[v]]
@@ -182,3 +207,18 @@ def build(d: Draft, g: Snapshot, seeds: int) -> int:
     _link(d, g)
     _plant_forest(d, g)
     return _sample_reach(d, g, seeds)
+
+
+@kernel
+def find_barren(g: Snapshot) -> None:
+    """Turn LATENT into BARREN where that is true."""
+    stop = len(g.position)
+    while stop > 0:
+        start, barren = run_of(g, stop - 1)[0], True
+        for v in range(start, stop):
+            barren &= g.latent[v] == LATENT
+            for child in children(g, v):
+                barren &= child < stop or g.latent[child] == BARREN
+        for v in range(start, stop if barren else start):
+            g.latent[v] = BARREN
+        stop = start

@@ -20,12 +20,33 @@ def is_adjustment_set(g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, effect: str
     `effect="direct"` is Pearl's single-door criterion for linear models: `z` is observed, holds
     no descendant of `y`, and separates `x` from `y` once the edges from `x` to `y` are deleted.
 
+    In a CPDAG, an MPDAG, a MAG or a PAG, `z` must serve in every graph that it stands for: see
+    `is_amenable`. With selection nodes, it must serve on the selected sample alone. They are then
+    given along with `z`, and for the total effect must be separated from `y` once those edges are
+    deleted (Correa, Tian and Bareinboim 2018).
+
     >>> import fastsep as fs
     >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "M"), ("M", "Y")])
     >>> is_adjustment_set(g, "X", "Y", "C"), is_adjustment_set(g, "X", "Y", ["C", "M"])
     (True, False)
     """
     return backend_of(g).ask(catalog.IS_ADJUSTMENT_SET, (x, y, z), {"effect": effect}) is not None
+
+
+def is_amenable(g: GraphLike, x: Nodes, y: Nodes) -> bool:
+    """Whether the graph says enough of its edges out of `x` for any set to adjust for `y`.
+
+    Every proper path from `x` to `y` that may be causal must start with a visible arrow: one that
+    every member has, and that cannot hide a latent cause (Perković, Textor, Kalisch and Maathuis
+    2018). A DAG or an ADMG is always amenable.
+
+    >>> import fastsep as fs
+    >>> is_amenable(fs.Graph([("X", "Y")], kind="mag"), "X", "Y")
+    False
+    >>> is_amenable(fs.Graph([("I", "X"), ("X", "Y")], kind="mag"), "X", "Y")
+    True
+    """
+    return backend_of(g).ask(catalog.IS_AMENABLE, (x, y), {}) is not None
 
 
 def is_backdoor_set(

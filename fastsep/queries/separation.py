@@ -15,7 +15,8 @@ def is_separated(g: GraphLike, x: Nodes, y: Nodes, given: Nodes = ()) -> bool:
 
     A path is open if each collider on it is in `given` or has a descendant there, and no other
     node on it is in `given` (Pearl 1988; Richardson 2003). The three sets must be disjoint, and
-    may hold latent nodes.
+    may hold latent nodes. Selection nodes are always given. A chain graph is read as Frydenberg
+    (1990) does, and an equivalence class as any of its members.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "C"), ("B", "C")])

@@ -13,13 +13,13 @@ from fastsep.backend import Answers, Backend, Chunks, join
 from fastsep.catalog import Shape
 from fastsep.errors import ServerUnavailable
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Graph
+from fastsep.graph import Graph, Structure
 from fastsep.remote.chunks import spans_of
 from fastsep.remote.columns import encode_batch, read_answers
 from fastsep.remote.formulas import read_answer
 from fastsep.remote.parts import Assembly
 from fastsep.remote.recovery import Recovery
-from fastsep.remote.rpcs import BY_QUERY
+from fastsep.remote.rpcs import BY_QUERY, TEST_EQUIVALENCE
 from fastsep.remote.splice import with_batch
 from fastsep.request import Request
 
@@ -67,6 +67,23 @@ class RemoteGraph(Backend):
     def identify(self, request: Request) -> Formula | Hedge:
         rpc, message = BY_QUERY[request.query], self._message(request)
         return read_answer(self._recovery().run(lambda: self.client.call(rpc, message)), self.names)
+
+    @property
+    def structure(self) -> Structure:
+        return self.graph.structure
+
+    def is_equivalent(self, other: Structure) -> bool:
+        client, sent = self.client, self.client.put(Graph.from_structure(other))
+
+        def restore() -> None:
+            for each in (self, sent):
+                client.restore(each.graph, each.digest)
+
+        message = TEST_EQUIVALENCE.request(
+            graph={"digest": self.digest}, other={"digest": sent.digest}
+        ).SerializeToString()
+        response = Recovery(client, restore).run(lambda: client.call(TEST_EQUIVALENCE, message))
+        return bool(response.equivalent)
 
     def _message(self, request: Request, **fields: str) -> bytes:
         message = BY_QUERY[request.query].request(**request.options, **fields)

@@ -36,12 +36,26 @@ def _rpc(name: str) -> Rpc:
 GET_SERVER_INFO = _rpc("GetServerInfo")
 PUT_GRAPH = _rpc("PutGraph")
 GET_GRAPH = _rpc("GetGraph")
+TEST_EQUIVALENCE = _rpc("TestEquivalence")
 
 BY_QUERY = {
     catalog.ANCESTORS: _rpc("GetAncestors"),
     catalog.DESCENDANTS: _rpc("GetDescendants"),
     catalog.CONNECTED: _rpc("GetConnected"),
     catalog.MORALIZE: _rpc("Moralize"),
+    catalog.ANTERIOR: _rpc("GetAnterior"),
+    catalog.MARKOV_BLANKET: _rpc("GetMarkovBlankets"),
+    catalog.IS_AMENABLE: _rpc("TestAmenability"),
+    catalog.CHAIN_COMPONENTS: _rpc("ListChainComponents"),
+    catalog.FACTORIZATION: _rpc("ListFactorCliques"),
+    catalog.TO_CPDAG: _rpc("GetCpdag"),
+    catalog.TO_DAG: _rpc("GetMemberDag"),
+    catalog.ORIENT: _rpc("Orient"),
+    catalog.LATENT_PROJECTION: _rpc("ProjectLatents"),
+    catalog.TO_MAG: _rpc("GetMag"),
+    catalog.TO_PAG: _rpc("GetPag"),
+    catalog.INTERVENE: _rpc("Intervene"),
+    catalog.INTERVENTION_DIAGRAM: _rpc("GetInterventionDiagram"),
     catalog.IS_SEPARATED: _rpc("TestSeparation"),
     catalog.FIND_SEPARATOR: _rpc("FindSeparators"),
     catalog.IS_MINIMAL_SEPARATOR: _rpc("TestMinimalSeparators"),

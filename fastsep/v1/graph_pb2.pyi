@@ -62,6 +62,14 @@ class NamedEdge(_message.Message):
     target: str
     def __init__(self, source: _Optional[str] = ..., type: _Optional[str] = ..., target: _Optional[str] = ...) -> None: ...
 
+class NamedMark(_message.Message):
+    __slots__ = ("name", "nodes")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class GraphInfo(_message.Message):
     __slots__ = ("digest", "kind", "node_count", "edge_count")
     DIGEST_FIELD_NUMBER: _ClassVar[int]

@@ -649,11 +649,313 @@ class MoralizeRequest(_message.Message):
     def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., within: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class MoralizeResponse(_message.Message):
-    __slots__ = ("data", "nodes", "edges")
+    __slots__ = ("data", "nodes", "edges", "kind", "marks")
     DATA_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
     EDGES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
     data: _graph_pb2.GraphData
     nodes: _containers.RepeatedScalarFieldContainer[str]
     edges: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
-    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ...) -> None: ...
+    kind: str
+    marks: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
+
+class GetAnteriorRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetAnteriorResponse(_message.Message):
+    __slots__ = ("batch", "nodes")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetMarkovBlanketsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetMarkovBlanketsResponse(_message.Message):
+    __slots__ = ("batch", "nodes")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TestAmenabilityRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TestAmenabilityResponse(_message.Message):
+    __slots__ = ("batch", "amenable")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    AMENABLE_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    amenable: bool
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., amenable: bool = ...) -> None: ...
+
+class ListChainComponentsRequest(_message.Message):
+    __slots__ = ("graph", "as_columns", "limit", "resume_token")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    AS_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    RESUME_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    as_columns: bool
+    limit: int
+    resume_token: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., as_columns: bool = ..., limit: _Optional[int] = ..., resume_token: _Optional[str] = ...) -> None: ...
+
+class ListChainComponentsResponse(_message.Message):
+    __slots__ = ("batch", "sets", "progress")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    SETS_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    sets: _containers.RepeatedCompositeFieldContainer[NodeSet]
+    progress: Progress
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., sets: _Optional[_Iterable[_Union[NodeSet, _Mapping]]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
+
+class ListFactorCliquesRequest(_message.Message):
+    __slots__ = ("graph", "as_columns", "limit", "resume_token")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    AS_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    RESUME_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    as_columns: bool
+    limit: int
+    resume_token: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., as_columns: bool = ..., limit: _Optional[int] = ..., resume_token: _Optional[str] = ...) -> None: ...
+
+class ListFactorCliquesResponse(_message.Message):
+    __slots__ = ("batch", "sets", "progress")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    SETS_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    sets: _containers.RepeatedCompositeFieldContainer[NodeSet]
+    progress: Progress
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., sets: _Optional[_Iterable[_Union[NodeSet, _Mapping]]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
+
+class GetCpdagRequest(_message.Message):
+    __slots__ = ("graph", "as_columns")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    AS_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    as_columns: bool
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., as_columns: bool = ...) -> None: ...
+
+class GetCpdagResponse(_message.Message):
+    __slots__ = ("data", "nodes", "edges", "kind", "marks")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    data: _graph_pb2.GraphData
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    kind: str
+    marks: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
+
+class GetMemberDagRequest(_message.Message):
+    __slots__ = ("graph", "as_columns")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    AS_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    as_columns: bool
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., as_columns: bool = ...) -> None: ...
+
+class GetMemberDagResponse(_message.Message):
+    __slots__ = ("data", "nodes", "edges", "kind", "marks")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    data: _graph_pb2.GraphData
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    kind: str
+    marks: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
+
+class OrientRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class OrientResponse(_message.Message):
+    __slots__ = ("data", "nodes", "edges", "kind", "marks")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    data: _graph_pb2.GraphData
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    kind: str
+    marks: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
+
+class ProjectLatentsRequest(_message.Message):
+    __slots__ = ("graph", "as_columns")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    AS_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    as_columns: bool
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., as_columns: bool = ...) -> None: ...
+
+class ProjectLatentsResponse(_message.Message):
+    __slots__ = ("data", "nodes", "edges", "kind", "marks")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    data: _graph_pb2.GraphData
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    kind: str
+    marks: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
+
+class GetMagRequest(_message.Message):
+    __slots__ = ("graph", "as_columns")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    AS_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    as_columns: bool
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., as_columns: bool = ...) -> None: ...
+
+class GetMagResponse(_message.Message):
+    __slots__ = ("data", "nodes", "edges", "kind", "marks")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    data: _graph_pb2.GraphData
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    kind: str
+    marks: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
+
+class GetPagRequest(_message.Message):
+    __slots__ = ("graph", "as_columns")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    AS_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    as_columns: bool
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., as_columns: bool = ...) -> None: ...
+
+class GetPagResponse(_message.Message):
+    __slots__ = ("data", "nodes", "edges", "kind", "marks")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    data: _graph_pb2.GraphData
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    kind: str
+    marks: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
+
+class InterveneRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class InterveneResponse(_message.Message):
+    __slots__ = ("data", "nodes", "edges", "kind", "marks")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    data: _graph_pb2.GraphData
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    kind: str
+    marks: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
+
+class GetInterventionDiagramRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetInterventionDiagramResponse(_message.Message):
+    __slots__ = ("data", "nodes", "edges", "kind", "marks")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    data: _graph_pb2.GraphData
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    kind: str
+    marks: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
+
+class TestEquivalenceRequest(_message.Message):
+    __slots__ = ("graph", "other")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    OTHER_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    other: _graph_pb2.GraphRef
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., other: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ...) -> None: ...
+
+class TestEquivalenceResponse(_message.Message):
+    __slots__ = ("equivalent",)
+    EQUIVALENT_FIELD_NUMBER: _ClassVar[int]
+    equivalent: bool
+    def __init__(self, equivalent: bool = ...) -> None: ...

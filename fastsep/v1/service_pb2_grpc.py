@@ -173,6 +173,76 @@ class FastsepServiceStub(object):
                 request_serializer=fastsep_dot_v1_dot_service__pb2.MoralizeRequest.SerializeToString,
                 response_deserializer=fastsep_dot_v1_dot_service__pb2.MoralizeResponse.FromString,
                 _registered_method=True)
+        self.GetAnterior = channel.unary_unary(
+                '/fastsep.v1.FastsepService/GetAnterior',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetAnteriorRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetAnteriorResponse.FromString,
+                _registered_method=True)
+        self.GetMarkovBlankets = channel.unary_unary(
+                '/fastsep.v1.FastsepService/GetMarkovBlankets',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetMarkovBlanketsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetMarkovBlanketsResponse.FromString,
+                _registered_method=True)
+        self.TestAmenability = channel.unary_unary(
+                '/fastsep.v1.FastsepService/TestAmenability',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.TestAmenabilityRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.TestAmenabilityResponse.FromString,
+                _registered_method=True)
+        self.ListChainComponents = channel.unary_stream(
+                '/fastsep.v1.FastsepService/ListChainComponents',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.ListChainComponentsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.ListChainComponentsResponse.FromString,
+                _registered_method=True)
+        self.ListFactorCliques = channel.unary_stream(
+                '/fastsep.v1.FastsepService/ListFactorCliques',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.ListFactorCliquesRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.ListFactorCliquesResponse.FromString,
+                _registered_method=True)
+        self.GetCpdag = channel.unary_stream(
+                '/fastsep.v1.FastsepService/GetCpdag',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetCpdagRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetCpdagResponse.FromString,
+                _registered_method=True)
+        self.GetMemberDag = channel.unary_stream(
+                '/fastsep.v1.FastsepService/GetMemberDag',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetMemberDagRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetMemberDagResponse.FromString,
+                _registered_method=True)
+        self.Orient = channel.unary_stream(
+                '/fastsep.v1.FastsepService/Orient',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.OrientRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.OrientResponse.FromString,
+                _registered_method=True)
+        self.ProjectLatents = channel.unary_stream(
+                '/fastsep.v1.FastsepService/ProjectLatents',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.ProjectLatentsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.ProjectLatentsResponse.FromString,
+                _registered_method=True)
+        self.GetMag = channel.unary_stream(
+                '/fastsep.v1.FastsepService/GetMag',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetMagRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetMagResponse.FromString,
+                _registered_method=True)
+        self.GetPag = channel.unary_stream(
+                '/fastsep.v1.FastsepService/GetPag',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetPagRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetPagResponse.FromString,
+                _registered_method=True)
+        self.Intervene = channel.unary_stream(
+                '/fastsep.v1.FastsepService/Intervene',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.InterveneRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.InterveneResponse.FromString,
+                _registered_method=True)
+        self.GetInterventionDiagram = channel.unary_stream(
+                '/fastsep.v1.FastsepService/GetInterventionDiagram',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetInterventionDiagramRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetInterventionDiagramResponse.FromString,
+                _registered_method=True)
+        self.TestEquivalence = channel.unary_unary(
+                '/fastsep.v1.FastsepService/TestEquivalence',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.TestEquivalenceRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.TestEquivalenceResponse.FromString,
+                _registered_method=True)
 
 
 class FastsepServiceServicer(object):
@@ -368,6 +438,106 @@ class FastsepServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetAnterior(self, request, context):
+        """The nodes with a path of `->` and `--` edges to `x`, and `x` itself.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetMarkovBlankets(self, request, context):
+        """The smallest set of observed nodes that separates `x` from all other observed nodes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TestAmenability(self, request, context):
+        """Whether every proper path from `x` to `y` that may be causal starts with a visible arrow.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListChainComponents(self, request, context):
+        """The sets of nodes that `--` edges connect, single nodes too, with parents before children.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListFactorCliques(self, request, context):
+        """For each chain component in that order, the cliques over which its density given its parents
+        factorizes. A clique belongs to the last component that it meets.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCpdag(self, request, context):
+        """The CPDAG of the graph's equivalence class, in parts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetMemberDag(self, request, context):
+        """One DAG of the class of a CPDAG or an MPDAG, in parts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Orient(self, request, context):
+        """The class with background knowledge added and Meek's rules applied, in parts. Fails with
+        INVALID_ARGUMENT if no member has all the arrows.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ProjectLatents(self, request, context):
+        """The latent projection, in parts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetMag(self, request, context):
+        """The MAG of the nodes that are neither latent nor selected, in parts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPag(self, request, context):
+        """The PAG of the observed nodes, in parts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Intervene(self, request, context):
+        """The graph after an intervention on `x`, in parts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetInterventionDiagram(self, request, context):
+        """The graph with a new parent `F_v` of each node v of `x`, in parts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TestEquivalence(self, request, context):
+        """Whether two graphs have the same observed nodes and the same separations among them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_FastsepServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -495,6 +665,76 @@ def add_FastsepServiceServicer_to_server(servicer, server):
                     servicer.Moralize,
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.MoralizeRequest.FromString,
                     response_serializer=fastsep_dot_v1_dot_service__pb2.MoralizeResponse.SerializeToString,
+            ),
+            'GetAnterior': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetAnterior,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetAnteriorRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetAnteriorResponse.SerializeToString,
+            ),
+            'GetMarkovBlankets': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetMarkovBlankets,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetMarkovBlanketsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetMarkovBlanketsResponse.SerializeToString,
+            ),
+            'TestAmenability': grpc.unary_unary_rpc_method_handler(
+                    servicer.TestAmenability,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.TestAmenabilityRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.TestAmenabilityResponse.SerializeToString,
+            ),
+            'ListChainComponents': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListChainComponents,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.ListChainComponentsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.ListChainComponentsResponse.SerializeToString,
+            ),
+            'ListFactorCliques': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListFactorCliques,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.ListFactorCliquesRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.ListFactorCliquesResponse.SerializeToString,
+            ),
+            'GetCpdag': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetCpdag,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetCpdagRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetCpdagResponse.SerializeToString,
+            ),
+            'GetMemberDag': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetMemberDag,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetMemberDagRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetMemberDagResponse.SerializeToString,
+            ),
+            'Orient': grpc.unary_stream_rpc_method_handler(
+                    servicer.Orient,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.OrientRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.OrientResponse.SerializeToString,
+            ),
+            'ProjectLatents': grpc.unary_stream_rpc_method_handler(
+                    servicer.ProjectLatents,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.ProjectLatentsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.ProjectLatentsResponse.SerializeToString,
+            ),
+            'GetMag': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetMag,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetMagRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetMagResponse.SerializeToString,
+            ),
+            'GetPag': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetPag,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetPagRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetPagResponse.SerializeToString,
+            ),
+            'Intervene': grpc.unary_stream_rpc_method_handler(
+                    servicer.Intervene,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.InterveneRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.InterveneResponse.SerializeToString,
+            ),
+            'GetInterventionDiagram': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetInterventionDiagram,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetInterventionDiagramRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetInterventionDiagramResponse.SerializeToString,
+            ),
+            'TestEquivalence': grpc.unary_unary_rpc_method_handler(
+                    servicer.TestEquivalence,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.TestEquivalenceRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.TestEquivalenceResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -1186,6 +1426,384 @@ class FastsepService(object):
             '/fastsep.v1.FastsepService/Moralize',
             fastsep_dot_v1_dot_service__pb2.MoralizeRequest.SerializeToString,
             fastsep_dot_v1_dot_service__pb2.MoralizeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetAnterior(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetAnterior',
+            fastsep_dot_v1_dot_service__pb2.GetAnteriorRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetAnteriorResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetMarkovBlankets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetMarkovBlankets',
+            fastsep_dot_v1_dot_service__pb2.GetMarkovBlanketsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetMarkovBlanketsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TestAmenability(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/TestAmenability',
+            fastsep_dot_v1_dot_service__pb2.TestAmenabilityRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.TestAmenabilityResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListChainComponents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/ListChainComponents',
+            fastsep_dot_v1_dot_service__pb2.ListChainComponentsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.ListChainComponentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListFactorCliques(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/ListFactorCliques',
+            fastsep_dot_v1_dot_service__pb2.ListFactorCliquesRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.ListFactorCliquesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCpdag(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetCpdag',
+            fastsep_dot_v1_dot_service__pb2.GetCpdagRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetCpdagResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetMemberDag(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetMemberDag',
+            fastsep_dot_v1_dot_service__pb2.GetMemberDagRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetMemberDagResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Orient(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/Orient',
+            fastsep_dot_v1_dot_service__pb2.OrientRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.OrientResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ProjectLatents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/ProjectLatents',
+            fastsep_dot_v1_dot_service__pb2.ProjectLatentsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.ProjectLatentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetMag(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetMag',
+            fastsep_dot_v1_dot_service__pb2.GetMagRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetMagResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPag(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetPag',
+            fastsep_dot_v1_dot_service__pb2.GetPagRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetPagResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Intervene(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/Intervene',
+            fastsep_dot_v1_dot_service__pb2.InterveneRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.InterveneResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetInterventionDiagram(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetInterventionDiagram',
+            fastsep_dot_v1_dot_service__pb2.GetInterventionDiagramRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetInterventionDiagramResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TestEquivalence(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/TestEquivalence',
+            fastsep_dot_v1_dot_service__pb2.TestEquivalenceRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.TestEquivalenceResponse.FromString,
             options,
             channel_credentials,
             insecure,

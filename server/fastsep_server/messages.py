@@ -168,8 +168,13 @@ def _spelled(names: Names, sets: NodeSets) -> list[list[str]]:
 
 def _named(structure: Structure) -> Iterator[dict[str, Any]]:
     nodes, step = structure.names.nodes, _MEMBERS_BY_NAME
-    for start in range(0, len(nodes), step):
+    yield {"kind": structure.kind, "nodes": map(str, nodes[:step])}
+    for start in range(step, len(nodes), step):
         yield {"nodes": map(str, nodes[start : start + step])}
+    for mark, at in structure.marks.items():
+        for start in range(0, len(at), step):
+            marked = [str(nodes[v]) for v in at[start : start + step].tolist()]
+            yield {"marks": [{"name": mark, "nodes": marked}]}
     for edge_type, ends in structure.edges.items():
         for start in range(0, len(ends[0]), step):
             pairs = np.column_stack([end[start : start + step] for end in ends]).tolist()

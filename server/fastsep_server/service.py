@@ -42,6 +42,7 @@ class Service:
             rpcs.GET_SERVER_INFO: self._server_info,
             rpcs.PUT_GRAPH: self._graphs.put,
             rpcs.GET_GRAPH: self._get_graph,
+            rpcs.TEST_EQUIVALENCE: self._equivalence,
         }
         for query, rpc in rpcs.BY_QUERY.items():
             bodies[rpc] = partial(self._stream if rpc.returns_stream else self._answer, query)
@@ -61,6 +62,13 @@ class Service:
             for i, part in enumerate(parts_of(graph.structure))
         )
         await self._send(call, Tier.LIGHT, ((0, each.SerializeToString()) for each in responses))
+
+    async def _equivalence(self, call: Call) -> bytes:
+        message = await call.message()
+        g, h = [await self._graphs.open(call, ref) for ref in (message.graph, message.other)]
+        tier = tier_of(Shape.GRAPH, _ROWS_A_STEP, g.size + h.size)
+        answer = await call.run(tier, lambda: g.engine.is_equivalent(h.structure))
+        return bytes(rpcs.TEST_EQUIVALENCE.response(equivalent=answer).SerializeToString())
 
     async def _answer(self, query: Query, call: Call) -> bytes:
         exchange, graph = await self._begin(query, call)

@@ -1,22 +1,13 @@
 """Each kind takes exactly the graphs of its definition, and says what is wrong with the others."""
 
 import random
-import re
 
 import pytest
 
 import fastsep as fs
 from fastsep.graph import districts
 from tests import reference_kinds as ref
-
-
-def drawn(text):
-    """The edges of chains such as "a->b--c, a o-o d"."""
-    edges = []
-    for chain in text.split(","):
-        parts = [part.strip() for part in re.split("(<->|o->|o-o|->|--)", chain)]
-        edges += zip(parts[::2], parts[1::2], parts[2::2], strict=False)
-    return edges
+from tests.kinds import drawn
 
 
 def is_valid(edges, kind, n=4):

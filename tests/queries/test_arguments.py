@@ -113,25 +113,6 @@ def test_an_unknown_option_lists_the_known_ones(query, arguments, option):
         query(G, *arguments, **{option: "best"})
 
 
-@pytest.mark.parametrize("query", [*TESTS, *SEARCHES, fs.connected, fs.moralize])
-def test_selection_is_refused_not_ignored(query):
-    with pytest.raises(fs.UnsupportedQuery, match="'rash'"):
-        ask(query, fs.Graph(G.edges(), selected="rash"), "dose")
-
-
-def test_selection_in_queries_without_y():
-    g = fs.Graph([("A", "S")], selected="S")
-    assert fs.ancestors(g, "S") == fs.descendants(g, "A") == {"A", "S"}
-    with pytest.raises(fs.UnsupportedQuery):
-        fs.implied_independencies(g)
-
-
-@pytest.mark.parametrize("query", TESTS + SEARCHES + CLOSURES)
-def test_undirected_edges_are_refused_not_ignored(query):
-    with pytest.raises(fs.UnsupportedQuery, match="undirected"):
-        ask(query, fs.moralize(G), "dose")
-
-
 @pytest.mark.parametrize("g", [None, "A -> B", networkx.DiGraph([("A", "B")])], ids=type)
 def test_what_is_no_graph(g):
     with pytest.raises(fs.InvalidGraph, match="expected a fastsep Graph"):

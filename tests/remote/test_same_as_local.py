@@ -110,7 +110,7 @@ def test_an_error_names_the_first_bad_row_of_the_whole_batch(client):
 def test_errors_keep_their_types(client):
     remote = client.put(fs.Graph([("A", "B")], selected="B"))
     with pytest.raises(fs.UnsupportedQuery, match="selection"):
-        fs.is_separated(remote, "A", "B")
+        fs.is_backdoor_set(remote, "A", "B", ())
     with pytest.raises(fs.InvalidQuery, match="did you mean 'A'"):
         fs.ancestors(remote, "a")
     with pytest.raises(fs.GraphNotFound, match="nothing"):

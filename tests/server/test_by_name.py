@@ -66,8 +66,9 @@ def test_every_way_to_name_a_graph(ask, server):
 
 
 def test_a_graph_as_an_answer(ask):
-    assert ask("Moralize", {"text": "dag { A -> B; C }"}) == [
-        {"nodes": ["A", "B", "C"]},
+    assert ask("Moralize", {"text": "dag { A -> B; C [latent] }"}) == [
+        {"nodes": ["A", "B", "C"], "kind": "undirected"},
+        {"marks": [{"name": "latent", "nodes": ["C"]}]},
         {"edges": [{"source": "A", "type": "--", "target": "B"}]},
     ]
 
@@ -120,7 +121,7 @@ def test_a_long_listing_fits_a_default_client(server, client):
         ("FindSeparators", {"method": "best"}, "INVALID_ARGUMENT", "one of 'minimal'"),
         ("Moralize", {"batch": {"rows": 2}}, "INVALID_ARGUMENT", "1 row"),
         (
-            "Moralize",
+            "GetPag",
             {"graph": {"text": "dag { A [selected] }"}},
             "FAILED_PRECONDITION",
             "selection",

@@ -183,8 +183,12 @@ def expected_rows(query, request, g):
     else:
         named = {str(node): node for node in g.nodes}
         questions = [[[named[text] for text in getattr(request, c)] for c in query.columns]]
-    if query.shape is Shape.GRAPH:
+    if query.name == "moralize":
         return [fs.moralize(g, within or None) for (within,) in questions]
+    if query.name == "orient":
+        return [fs.orient(g, zip(x, y, strict=True)) for x, y in questions]
+    if query.name == "factorization":
+        return [[clique for factor in fs.factorization(g) for clique in factor.cliques]]
     ask = getattr(fs, query.name)
     return [ask(g, **dict(zip(query.columns, q, strict=True)), **options) for q in questions]
 

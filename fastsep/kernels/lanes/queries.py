@@ -35,7 +35,7 @@ from fastsep.kernels.questions import (
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.runtime.word import Word, no_lanes
-from fastsep.kernels.snapshot import Snapshot
+from fastsep.kernels.snapshot import Snapshot, is_unobserved
 
 
 @step
@@ -67,7 +67,7 @@ def _breaks_cut(g: Snapshot, b: Block, q: Questions, chosen: Column) -> Word:
 def _walls_a_latent(g: Snapshot, b: Block) -> Word:
     lanes = no_lanes(b.wall)
     for v in active(b):
-        if g.latent[v]:
+        if is_unobserved(g, v):
             lanes |= b.wall[v]
     return lanes
 
@@ -198,4 +198,6 @@ def connected(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     unfinished = flood(g, b, q, q.y, ~no_lanes(b.lit))
     descend(g, b)
     unload(g, b, q.x, b.lit)
+    for position in g.selected:
+        b.lit[g.rank[position]] = no_lanes(b.lit)
     return _write_closure(g, b, sheet, b.lit, unfinished)

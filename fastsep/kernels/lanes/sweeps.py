@@ -8,12 +8,14 @@ A flood is therefore plain connectivity along the edges that do not leave a wall
 from fastsep.kernels.lanes.block import (
     ACTIVE,
     EDGES,
+    LOADED,
     MAX_SWEEPS,
     Block,
     active,
     erase,
     load,
     meets,
+    set_lane,
 )
 from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL, Column, Questions
 from fastsep.kernels.runtime.jit import step
@@ -38,10 +40,35 @@ def edges(b: Block) -> Span:
 
 
 @step
+def _admit_selected(g: Snapshot, b: Block) -> None:
+    b.spare[0] = no_lanes(b.area)
+    for lane in range(b.state[LOADED]):
+        set_lane(b.spare, 0, lane, 1)
+    for position in g.selected:
+        b.area[g.rank[position]] = b.spare[0]
+        b.is_active[g.rank[position]] = 1
+
+
+@step
+def _admit_component(b: Block, start: int, stop: int) -> None:
+    """Where one node of a chain component is in the area, all are."""
+    lanes, is_active = no_lanes(b.area), False
+    for v in range(start, stop):
+        if b.is_active[v]:
+            lanes, is_active = lanes | b.area[v] | b.wall[v] | b.lit[v], True
+    for v in range(start, stop if is_active else start):
+        b.area[v], b.is_active[v] = lanes, 1
+
+
+@step
 def close_upward(g: Snapshot, b: Block) -> None:
     """Make the area the ancestors of what it, the walls and `lit` hold. Lists what is active."""
+    if len(g.selected) > 0:
+        _admit_selected(g, b)
     nodes = count = 0
     for v in range(len(b.area) - 1, -1, -1):
+        if len(g.run_start) > 0 and g.run_start[v] < v and g.run_stop[v] == v + 1:
+            _admit_component(b, g.run_start[v], v + 1)
         if b.is_active[v]:
             b.active[nodes] = v
             nodes += 1
@@ -133,6 +160,16 @@ def light_past_cut(b: Block) -> None:
 
 
 @step
+def _light_component(b: Block, start: int, stop: int) -> None:
+    """A chain component outside the area holds no wall, so all of it is reached at once."""
+    lanes = no_lanes(b.lit)
+    for v in range(start, stop):
+        lanes |= b.lit[v] & ~b.area[v]
+    for v in range(start, stop):
+        b.lit[v] |= lanes
+
+
+@step
 def descend(g: Snapshot, b: Block) -> None:
     """Add to `lit` all that it leads to without entering a wall, and take the walls out of it."""
     for v in range(len(b.lit)):
@@ -141,4 +178,6 @@ def descend(g: Snapshot, b: Block) -> None:
             lanes |= b.lit[u]
         b.lit[v] = lanes & ~b.wall[v]
         b.active[len(b.lit) - 1 - v] = v
+        if len(g.run_start) > 0 and g.run_start[v] < v and g.run_stop[v] == v + 1:
+            _light_component(b, g.run_start[v], v + 1)
     b.state[ACTIVE] = len(b.lit)

@@ -17,7 +17,8 @@ from fastsep.kernels.local.scratch import (
     WALKED,
     WALL,
     Scratch,
-    enter,
+    admit,
+    mark,
     next_below,
     take,
     walked,
@@ -41,7 +42,11 @@ MET, APART, OVER_BUDGET = 0, 1, 2
 
 @step
 def start_parts(g: Snapshot, s: Scratch) -> None:
-    """Make the parts of X and Y empty. An empty part counts as closed."""
+    """Make the parts of X and Y empty. An empty part counts as closed.
+
+    Every climb starts here, so this is where the selection nodes come into the area.
+    """
+    mark(g, s, g.selected, 0)
     s.leader[X_PART], s.leader[Y_PART] = X_PART, Y_PART
     s.lowest[X_PART] = s.lowest[Y_PART] = len(g.position)
 
@@ -51,7 +56,7 @@ def seed(g: Snapshot, s: Scratch, positions: Span, part: int) -> None:
     """Put nodes into the area, and into the part of X or Y."""
     for position in positions:
         v = g.rank[position]
-        enter(s, v)
+        admit(g, s, v)
         s.flags[v] |= JOINED | FIXED
         s.part[v] = part
         s.lowest[part] = min(s.lowest[part], v)
@@ -100,7 +105,7 @@ def climb(g: Snapshot, s: Scratch, purpose: int, floor: int, budget: int) -> int
             if s.flags[u] & cut:
                 continue
             if not s.flags[u] & JOINED:
-                enter(s, u)
+                admit(g, s, u)
                 if is_wall(g, s, u, purpose):
                     continue
                 if family == NONE:
@@ -151,7 +156,8 @@ def take_border(g: Snapshot, s: Scratch, purpose: int) -> None:
     s.count[SPENT] += s.count[WALKED]
     for v in walked(s):
         if is_in(s, v, _side(purpose)):
-            if not s.flags[v] & (JOINED | FIXED):
+            # A hidden or selected node that has no child was never joined, and yet is no wall.
+            if not (s.flags[v] & (JOINED | FIXED) or g.latent[v]):
                 take(s, v)
             for u in parents(g, v):
                 if not s.flags[u] & (JOINED | FIXED):

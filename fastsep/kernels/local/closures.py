@@ -21,8 +21,10 @@ from fastsep.kernels.local.scratch import (
     TAKEN,
     WALL,
     Scratch,
+    admit,
     clear,
     enter,
+    in_area,
     mark,
     next_below,
     take,
@@ -32,7 +34,7 @@ from fastsep.kernels.local.scratch import (
 from fastsep.kernels.questions import GOAL, OPEN, SHIELDED, YES, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
-from fastsep.kernels.snapshot import Snapshot, children, parents
+from fastsep.kernels.snapshot import SELECTED, Snapshot, children, parents, run_of
 
 
 @step
@@ -45,7 +47,7 @@ def take_area(g: Snapshot, s: Scratch, budget: int) -> int:
         if s.count[SPENT] > budget:
             return OPEN
         for u in parents(g, v):
-            enter(s, u)
+            admit(g, s, u)
         s.found[size] = v
         size += 1
         s.count[FOUND] = size
@@ -54,15 +56,28 @@ def take_area(g: Snapshot, s: Scratch, budget: int) -> int:
 
 
 @step
+def _take_component(g: Snapshot, s: Scratch, v: int) -> None:
+    start, stop = run_of(g, v)
+    for member in range(start, stop):
+        enter(s, member)
+        take(s, member)
+
+
+@step
 def _take_descendants(g: Snapshot, s: Scratch, budget: int) -> int:
-    """Add to `found` whatever its nodes lead to without entering a wall."""
+    """Add to `found` whatever its nodes lead to without entering a wall.
+
+    A chain component outside the area holds no wall, so all of it is reached at once.
+    """
     done = 0
     while done < s.count[FOUND]:
         s.count[SPENT] += 1 + len(children(g, s.found[done]))
         if s.count[SPENT] > budget:
             return OPEN
         for v in children(g, s.found[done]):
-            if not s.flags[v] & WALL:
+            if len(g.run_start) > 0 and not in_area(s, v):
+                _take_component(g, s, v)
+            elif not s.flags[v] & WALL:
                 enter(s, v)
                 take(s, v)
         done += 1
@@ -71,18 +86,18 @@ def _take_descendants(g: Snapshot, s: Scratch, budget: int) -> int:
 
 @step
 def _take_all(g: Snapshot, s: Scratch, positions: Span) -> None:
-    mark(g, s, positions, 0)
     for position in positions:
-        take(s, g.rank[position])
+        _take_component(g, s, g.rank[position])
 
 
 @step
 def _finish(g: Snapshot, s: Scratch, unwanted: int) -> None:
-    """Drop from `found` the hidden nodes and those with `unwanted` flags, and clear the rest."""
+    """Drop from `found` the hidden, the selected and those with `unwanted` flags; then clear."""
     kept = 0
     for v in taken(s):
         s.found[kept] = v
-        kept += g.position[v] < len(g.rank) and not s.flags[v] & unwanted
+        is_selected = len(g.selected) > 0 and g.latent[v] == SELECTED
+        kept += g.position[v] < len(g.rank) and not (s.flags[v] & unwanted or is_selected)
     s.count[FOUND] = kept
     clear(s, ALL_FLAGS)
 
@@ -137,7 +152,7 @@ def local_markov(g: Snapshot, s: Scratch, question: Question, task: Span, budget
         others += not (s.flags[v] & TAKEN or g.latent[v])
     clear(s, ALL_FLAGS)
     for i in range(others):
-        enter(s, s.trail[i])
+        admit(g, s, s.trail[i])
     start_parts(g, s)
     seed(g, s, question.x, X_PART)
     climb(g, s, FENCE_X, 0, unlimited)

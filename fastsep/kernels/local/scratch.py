@@ -50,11 +50,27 @@ def enter(s: Scratch, v: int) -> None:
 
 
 @step
+def in_area(s: Scratch, v: int) -> bool:
+    """Whether v is in the area."""
+    return bool(s.area[v >> 6] >> (v & 63) & 1)
+
+
+@step
+def admit(g: Snapshot, s: Scratch, v: int) -> None:
+    """Add v to the area, with the rest of its chain component."""
+    if len(g.run_start) == 0:
+        enter(s, v)
+    elif not in_area(s, v):
+        for member in range(g.run_start[v], g.run_stop[v]):
+            enter(s, member)
+
+
+@step
 def mark(g: Snapshot, s: Scratch, positions: Span, flags: int) -> None:
     """Add some of a question's nodes to the area, with flags."""
     for position in positions:
         v = g.rank[position]
-        enter(s, v)
+        admit(g, s, v)
         s.flags[v] |= flags
 
 

@@ -25,7 +25,7 @@ from fastsep.kernels.questions import (
 )
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
-from fastsep.kernels.snapshot import Snapshot
+from fastsep.kernels.snapshot import Snapshot, is_unobserved
 
 
 @step
@@ -69,7 +69,7 @@ def _adjusts(g: Snapshot, s: Scratch, x: Span, question: Question, cut: int, bud
 def adjustment(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
     """Whether Z is observed, is not forbidden, and separates X from Y after the cut."""
     for position in question.z:
-        if g.latent[g.rank[position]]:
+        if is_unobserved(g, g.rank[position]):
             return NO
     # Pearl's criterion is about each treatment on its own, with the others as ordinary nodes.
     together = 1 if task[CUT] == BACK_DOOR else len(question.x)
@@ -78,4 +78,10 @@ def adjustment(g: Snapshot, s: Scratch, question: Question, task: Span, budget: 
         clear(s, ALL_FLAGS)
         if verdict != YES:
             return verdict
+    return YES
+
+
+@step
+def anything(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+    """The test of a query that is decided at the gate alone."""
     return YES

@@ -1,0 +1,55 @@
+"""How the distribution of a chain graph factorizes: by components, and within each by cliques."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastsep.graph.chain import levels
+from fastsep.graph.links import Links, both_ways, flipped
+from fastsep.graph.structure import Structure
+
+
+def chain_components(graph: Structure) -> Iterator[list[int]]:
+    """The `--`-connected sets, with every arrow pointing from an earlier to a later one."""
+    n = len(graph.names)
+    level = levels(n, graph.edges["->"], graph.edges["--"])
+    members = Links(n, (level, np.arange(n, dtype=np.int32)))
+    return (list(members.row(each)) for each in np.unique(level).tolist())
+
+
+def factor_cliques(graph: Structure) -> Iterator[list[int]]:
+    """For each component in turn, the maximal cliques that meet it, once its parents are joined."""
+    n = len(graph.names)
+    parents, neighbours = (
+        Links(n, flipped(graph.edges["->"])),
+        Links(n, both_ways(graph.edges["--"])),
+    )
+    for component in chain_components(graph):
+        # With the small neighbourhoods first, a hub has few candidates left when its turn comes.
+        done: set[int] = set()
+        for v in sorted(component, key=lambda v: len(neighbours.row(v))):
+            yield from _cliques_at(v, done, neighbours, parents)
+            done.add(v)
+
+
+def _cliques_at(v: int, done: set[int], neighbours: Links, parents: Links) -> Iterator[list[int]]:
+    """The maximal cliques with v and no node of `done`, by Bron and Kerbosch's search with a pivot.
+
+    The parents are never joined in fact: a clique is some members with all their common parents.
+    """
+    around = neighbours[v]
+    stack = [([v], set(parents.row(v)), around - done, around & done)]
+    while stack:
+        members, common, candidates, passed = stack.pop()
+        # A node that has all the common parents extends any clique that holds only its neighbours.
+        pivots = [u for u in candidates | passed if common <= parents[u]]
+        if not pivots:
+            yield sorted([*members, *common])
+        covered = max((candidates & neighbours[u] for u in pivots), key=len, default=set[int]())
+        for u in sorted(candidates - covered):
+            near = neighbours[u]
+            stack.append(([*members, u], common & parents[u], candidates & near, passed & near))
+            candidates.remove(u)
+            passed.add(u)

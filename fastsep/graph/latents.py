@@ -1,0 +1,129 @@
+"""Graphs on the observed nodes alone: the latent projection, and the MAG."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+
+from fastsep.arrays import Bools, Int32s
+from fastsep.errors import LimitExceeded
+from fastsep.graph.districts import districts_of
+from fastsep.graph.links import (
+    Ends,
+    Links,
+    among,
+    components,
+    ends_of,
+    flipped,
+    joined,
+    mask_of,
+    pairs_of,
+    where,
+)
+from fastsep.graph.structure import Structure
+
+# One latent node with 100,000 children would make five billion.
+MAX_NEW_EDGES = 50_000_000
+
+
+class _NewEdges:
+    """Edges of one type, gathered in blocks that are counted before they are made."""
+
+    def __init__(self, what: str, limit: int) -> None:
+        self._what, self._limit, self._count = what, limit, 0
+        self._blocks = [ends_of(())]
+
+    def join(self, these: Int32s | list[int], those: Int32s | list[int]) -> None:
+        """Add an edge from each of these to each other one of those."""
+        self._count += len(these) * len(those)
+        if self._count > self._limit:
+            raise LimitExceeded(f"{self._what} is past the limit of {self._limit:,} new edges")
+        u, v = np.asarray(these, np.int32), np.asarray(those, np.int32)
+        self._blocks.append((u.repeat(len(v)), np.tile(v, len(u))))
+
+    def ends(self) -> Ends:
+        edges = joined(*self._blocks)
+        return where(edges, edges[0] != edges[1])
+
+
+def latent_projection(graph: Structure, limit: int = MAX_NEW_EDGES) -> Structure:
+    """A DAG or an ADMG without its latent nodes, but for those that are also selected."""
+    n, directed, bidirected = len(graph.names), graph.edges["->"], graph.edges["<->"]
+    hidden = mask_of(n, graph.marks["latent"]) & ~mask_of(n, graph.marks["selected"])
+    if not hidden.any():
+        return graph
+    below = Links(n, where(directed, hidden[directed[0]]))
+
+    @cache
+    def shown(v: int) -> Int32s:
+        """The nodes that stay, and that v reaches by way of latent nodes only."""
+        reached = np.array(below.reach([v]), np.int32)
+        return reached[~hidden[reached]]
+
+    arrows, arcs = (_NewEdges("the latent projection", limit) for _ in range(2))
+    for u, v in pairs_of(where(directed, ~hidden[directed[0]] & hidden[directed[1]])):
+        arrows.join([u], shown(v))
+    # A latent node with a latent parent joins no pair that the parent does not.
+    for v in np.flatnonzero(hidden & ~mask_of(n, directed[1][hidden[directed[0]]])).tolist():
+        arcs.join(shown(v), shown(v))
+    for u, v in pairs_of(where(bidirected, hidden[bidirected[0]] | hidden[bidirected[1]])):
+        arcs.join(shown(u), shown(v))
+    edges = {"->": joined(directed, arrows.ends()), "<->": joined(bidirected, arcs.ends())}
+    projected = graph.with_edges("admg", edges).restricted(~hidden)
+    return (
+        projected
+        if len(projected.edges["<->"][0])
+        else projected.with_edges("dag", projected.edges)
+    )
+
+
+def mag_of(graph: Structure, limit: int = MAX_NEW_EDGES) -> Structure:
+    """The MAG of a DAG or an ADMG, on the nodes that are neither latent nor selected.
+
+    Two nodes are adjacent if a path of colliders joins them among the ancestors of the two and
+    of the selection nodes. An end is a tail if it is an ancestor of the other or of those nodes.
+    """
+    graph = latent_projection(graph, limit)
+    n, selected = len(graph.names), mask_of(len(graph.names), graph.marks["selected"])
+    # No open path leaves a selection node by an arrow.
+    directed = where(graph.edges["->"], ~selected[graph.edges["->"][0]])
+    bidirected = graph.edges["<->"]
+    graph = graph.with_edges("admg", {"->": directed, "<->": bidirected})
+    parents = Links(n, flipped(directed))
+    biased = mask_of(n, parents.reach(graph.marks["selected"].tolist()))
+    arrows, arcs = _NewEdges("the MAG", limit), list[tuple[int, int]]()
+    for districts in districts_of(graph):
+        nodes = districts.nodes
+        always = districts.mask(v for v in nodes if biased[v])
+        for i in (i for i, v in enumerate(nodes) if not biased[v]):
+            district = districts.at(districts.within(i, districts.above[i] | always))
+            arrows.join(
+                list({*district, *(u for v in district for u in parents.row(v))}), [nodes[i]]
+            )
+            for j in districts.at(districts.spouses[i] & ~districts.above[i] & ~always):
+                arcs.append((nodes[i], j))
+        # Each of these goes in both ways, like a `<->` edge of which neither end is an ancestor.
+        for i, j in districts.unrelated_pairs(always):
+            arcs += (nodes[i], nodes[j]), (nodes[j], nodes[i])
+            if len(arcs) > limit:
+                raise LimitExceeded(f"the MAG is past the limit of {limit:,} new edges")
+    halves = ends_of(arcs)
+    edges = {
+        "->": joined(where(directed, ~biased[directed[1]]), arrows.ends()),
+        "<->": where(halves, among(flipped(halves), halves)),
+        "--": _moral_edges(graph, biased, limit),
+    }
+    return graph.with_edges("mag", edges).restricted(~selected)
+
+
+def _moral_edges(graph: Structure, area: Bools, limit: int) -> Ends:
+    """The moral graph of an ancestral set: each district makes a clique with its parents."""
+    n, directed, bidirected = len(graph.names), graph.edges["->"], graph.edges["<->"]
+    district = components(n, where(bidirected, area[bidirected[0]] & area[bidirected[1]]))
+    (parent, child), own = where(directed, area[directed[1]]), np.flatnonzero(area).astype(np.int32)
+    cliques = Links(n, (district[child], parent), (district[own], own))
+    lines = _NewEdges("the MAG", limit)
+    for v in np.unique(district[own]).tolist():
+        lines.join(list(cliques.row(v)), list(cliques.row(v)))
+    return lines.ends()

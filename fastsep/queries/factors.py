@@ -1,0 +1,67 @@
+"""The components of a chain graph, and how its distribution factorizes over them."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from fastsep import catalog
+from fastsep.backend import GraphLike
+from fastsep.graph import Name
+from fastsep.queries.listing import list_sets
+
+
+class Factor(NamedTuple):
+    """The density of `component` given `parents`.
+
+    It is the product of a potential on each of `cliques`, normalised for each value of the parents.
+    """
+
+    component: frozenset[Name]
+    parents: frozenset[Name]
+    cliques: tuple[frozenset[Name], ...]
+
+    def __str__(self) -> str:
+        def spell(nodes: frozenset[Name]) -> str:
+            return ", ".join(sorted(map(str, nodes)))
+
+        outer = f"f({spell(self.component)}{' | ' * bool(self.parents)}{spell(self.parents)})"
+        inner = " ".join(sorted(f"phi({spell(clique)})" for clique in self.cliques))
+        return f"{outer} ~ {inner}" if len(self.cliques) > 1 else outer
+
+
+def chain_components(g: GraphLike) -> list[frozenset[Name]]:
+    """The sets of nodes that `--` edges connect, single nodes too, with parents before children.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "B")], undirected=[("B", "C")], kind="chain")
+    >>> [sorted(component) for component in chain_components(g)]
+    [['A'], ['B', 'C']]
+    """
+    return list(list_sets(g, catalog.CHAIN_COMPONENTS, (), {}))
+
+
+def factorization(g: GraphLike) -> Iterator[Factor]:
+    """The factors whose product is the joint density of all nodes, one a chain component, lazily.
+
+    The outer factorization has each component given its parents. The inner one splits that over
+    the maximal cliques of the component and its parents, with the parents joined and directions
+    dropped (Frydenberg 1990). A clique of parents alone is part of the normalisation.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "C"), ("B", "D")], undirected=[("C", "D")], kind="chain")
+    >>> for factor in factorization(g):
+    ...     print(factor)
+    f(A)
+    f(B)
+    f(C, D | A, B) ~ phi(A, C) phi(B, D) phi(C, D)
+    """
+    cliques = list_sets(g, catalog.FACTORIZATION, (), {})
+    components = chain_components(g)
+    place = {v: i for i, component in enumerate(components) for v in component}
+
+    def factor(i: int, own: tuple[frozenset[Name], ...]) -> Factor:
+        return Factor(components[i], frozenset[Name]().union(*own) - components[i], own)
+
+    # A clique belongs to the last component that it meets.
+    by_component = groupby(cliques, lambda clique: max(map(place.__getitem__, clique)))
+    return (factor(i, tuple(own)) for i, own in by_component)
