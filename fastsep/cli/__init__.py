@@ -1,5 +1,7 @@
 """The `fastsep` command. A command's module imports what is slow only when the command runs."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -50,6 +52,8 @@ for command in (separated, independencies, adjust, batch, info, convert, serve):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input gives one message on standard error, and exit status 2."""
+    if arguments is None and sys.argv[1:2] != ["serve"]:
+        _spare_the_collector()
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -67,6 +71,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail("out of memory")
     except FastsepError as error:
         _fail(str(error))
+
+
+def _spare_the_collector() -> None:
+    """numba loads objects that last as long as the process. Searching them for cycles, on the way
+    in and again on the way out, would take a quarter of a short command's time."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _drop_output() -> None:
