@@ -73,6 +73,8 @@ def _add_nodes(draft: Draft, graph: Element, keys: _Keys) -> None:
         if (id := node.get("id")) is None:
             node.fail("this node has no id")
         attributes = keys.of(node)
+        if "suid" in attributes:
+            attributes.pop("selected", None)  # in Cytoscape, with the mouse
         for geometry in node.all("data/*/geometry"):
             attributes |= {axis: geometry.get(axis, "") for axis in "xy"}
         with node.blamed():

@@ -43,7 +43,9 @@ _SIGNS = {
     "tetrad": r"^graph nodes:",
     "dot": rf"\bdigraph{_TITLE}\{{",
     "dagitty": rf"\b(?:dag|pdag|mag|pag){_TITLE}\{{"
-    r"|\A\s*+\S++ [1EOAUS]++ @-?[\d.]++,"  # the syntax before version 2
+    # The syntax before version 2, without and with positions.
+    r"|\A\s*+(?:\S++ (?-i:[1EOAUS])++(?: @\S++)?[ \r]*+\n){2,}+[ \r]*+\n\s*+\S"
+    r"|\A\s*+\S++ [1EOAUS]++ @"
     r'|\A\s*+(?:[\w.]++|"[^"\n]*+"|\{[^}]*+\}) *+(?:->|<-|--[ \w]|\[\w++[],=])',
     "modelstring": r'\A\s*+(?:\[1\] *+)?"?\[[^][]++\]\s*+(?:\[|"?\s*+\Z)|^ *+model:\s*+\[',
 }

@@ -18,6 +18,7 @@ SPELLINGS = {
     "in prose": "Our model, it's this:\n```\ndag { u [l] u->{x->y} }\n```\nThat's all.",
     "bare": "u [latent]\nu -> x; u -> y\nx -> y\n",
     "old dagitty": "u U @0,0\nx 1 @1,1\ny 1 @2,1\n\nu x y @1,2\nx y\n",
+    "old dagitty without places": "u U\nx 1\ny 1\n\nu x y\nx y\n",
     "dot": 'strict DiGraph "G" { u [observed="no"]; u -> x, y; x:e -> y:port:w [weight=1e-05] }',
     "dot defaults": "digraph { {node [latent=true] u} edge [dir=back] {x y} -> u; y -> x }",
     "dot subgraphs": "digraph { subgraph s {x} u [latent=1] u -> subgraph s {x -> y} }",
@@ -70,6 +71,11 @@ def test_marks_and_places():
     g = fs.parse('dag { bb="0,0,1,1" x [e,pos="1.5,-2"] y [outcome] a [adjusted] s [selected] }')
     assert (g.exposure, g.outcome, g.adjusted, g.selected) == ({"x"}, {"y"}, {"a"}, {"s"})
     assert g.layout == {"x": (1.5, -2)}
+
+
+def test_a_node_clicked_in_cytoscape_is_no_selection_node():
+    data = '<data key="suid">7</data><data key="name">a</data><data key="selected">true</data>'
+    assert fs.parse(GRAPHML.format("", f'<node id="7">{data}</node>')) == fs.Graph(nodes="a")
 
 
 def test_dagitty_names():
