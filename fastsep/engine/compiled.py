@@ -45,7 +45,7 @@ class Compiled:
     def block_cost(self, method: Method) -> float:
         """What one block of lanes costs, in the visits of a local search."""
         # Even a block that makes few nodes active looks at each node once.
-        visited = self.size if method.descends else self._reach + len(self.snapshot.position) / 32
+        visited = self.size if method.descends else self._reach + len(self.snapshot.position) / 16
         return method.weight * self._slowdown * visited + 1
 
     @contextmanager

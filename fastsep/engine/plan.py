@@ -19,7 +19,7 @@ class Plan:
 
     path: Literal["auto", "local", "lanes"] = "auto"
     lanes: int | None = None  # 512 or 64; by default the widest that fits the memory budget
-    max_sweeps: int = 24
+    max_sweeps: int = 128
     shortcuts: bool = True
     slice_rows: int | None = None
 

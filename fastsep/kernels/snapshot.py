@@ -3,9 +3,11 @@
 from fastsep.kernels.runtime.bundle import I32, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.runtime.word import bit_count
 
 # The fields of a node's entry in `Snapshot.forest`.
 ROOT, ENTER, LEAVE, FOREST_FIELDS = 0, 1, 2, 3
+MAIN = -1  # the ROOT of the tree that was given every node it could reach
 
 # The values of `Snapshot.latent` but 0. No search may choose any of these nodes.
 LATENT = 1
@@ -161,11 +163,28 @@ def tree_entry(g: Snapshot, v: int) -> Span:
 
 
 @step
+def _widest_root(d: Draft, g: Snapshot) -> int:
+    """The earliest node among those that are ancestors of most of 31 evenly spread nodes."""
+    below, widest, most = d.count, 0, 0
+    for v in range(len(below)):
+        below[v] = 0
+    for i in range(31 if len(below) else 0):
+        below[len(below) - 1 - i * len(below) // 31] |= 1 << i
+    for v in range(len(below) - 1, -1, -1):
+        if below[v]:
+            for u in parents(g, v):
+                below[u] |= below[v]
+            if bit_count(below[v]) >= most:
+                widest, most = v, bit_count(below[v])
+    return widest
+
+
+@step
 def _plant_forest(d: Draft, g: Snapshot) -> None:
-    """Hang each node from the parent with the earliest root, so that most share one tree."""
-    above, size = d.queue, d.count
+    """Hang each node from the parent with the lowest ROOT, so that most share one tree."""
+    above, size, main = d.queue, d.count, _widest_root(d, g)
     for v in range(len(above)):
-        above[v], size[v], root = v, 1, v
+        above[v], size[v], root = v, 1, MAIN if v == main else v
         for u in parents(g, v):
             if tree_entry(g, u)[ROOT] < root:
                 above[v], root = u, tree_entry(g, u)[ROOT]

@@ -20,11 +20,13 @@ from fastsep.kernels.lanes.block import (
 from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL, Column, Questions
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
-from fastsep.kernels.runtime.word import Word, any_lane, no_lanes
+from fastsep.kernels.runtime.word import Word, any_lane, bit_count, limbs, no_lanes
 from fastsep.kernels.snapshot import Snapshot, parents
 
 # Seeing which lanes have reached their goal costs about as much as a sweep of this many edges.
 _WORTH_LOOKING = 1000
+# A flood may always take this many sweeps, and one more for each lane that needs them.
+_FREE_SWEEPS = 8
 
 
 @step
@@ -100,16 +102,27 @@ def _sweep(b: Block, todo: Span, into: Span, live: Word, direction: int) -> tupl
 
 
 @step
+def _count(b: Block, lanes: Word) -> int:
+    b.spare[0], count = lanes, 0
+    for bits in limbs(b.spare, 0):
+        count += bit_count(bits)
+    return count
+
+
+@step
 def flood(g: Snapshot, b: Block, q: Questions, goal: Column, live: Word) -> Word:
     """Spread `lit` through the area, up and down in turn. Returns the lanes that are unfinished.
 
     A lane is finished when a sweep changes nothing, or when it has reached the goal. A zigzag
-    of k colliders takes k sweeps, so the work has a limit, past which a linear search takes over.
+    of k colliders takes k sweeps, so the flood gives up once it has cost what a linear search
+    for each of the lanes that are left would.
     """
     todo, into, direction = edges(b), window(b.pending, 0, b.state[EDGES]), 1
-    work = b.state[MAX_SWEEPS] * (len(todo) + 1)
-    while any_lane(live) and work > 0 and not is_raised(q.stop):
-        work -= len(todo) + 1
+    work, whole = 0, len(todo) + 1
+    while any_lane(live) and not is_raised(q.stop):
+        if work >= whole * min(b.state[MAX_SWEEPS], _FREE_SWEEPS + _count(b, live)):
+            break
+        work += len(todo) + 1
         todo, live = _sweep(b, todo, into, live, direction)
         into, direction = todo, -direction
         if len(todo) > _WORTH_LOOKING:

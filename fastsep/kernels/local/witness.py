@@ -6,13 +6,22 @@ numbers tell that with one comparison for each node of Z. In a large graph most 
 have such a proof, however far apart they are.
 """
 
-from fastsep.kernels.local.scratch import NONE
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
-from fastsep.kernels.snapshot import ENTER, LEAVE, ROOT, Snapshot, parents, tree_entry
+from fastsep.kernels.snapshot import (
+    ENTER,
+    LEAVE,
+    MAIN,
+    ROOT,
+    Snapshot,
+    children,
+    parents,
+    tree_entry,
+)
 
 # Where a node's own way up is blocked, this many parents and nodes of Z are tried for a way round.
 _DETOURS = 6
+_NO_ROOT = 1 << 31
 
 
 @step
@@ -30,31 +39,47 @@ def _few_parents(g: Snapshot, v: int) -> Span:
 
 
 @step
-def _root_above_parents(g: Snapshot, v: int, z: Span) -> int:
-    for u in _few_parents(g, v):
-        if _is_clear_above(g, u, z):
-            return int(tree_entry(g, u)[ROOT])
-    return NONE
+def _lowest_root(g: Snapshot, nodes: Span, z: Span, root: int) -> int:
+    """The lowest of `root` and the roots that the nodes have a clear way up to."""
+    for v in nodes:
+        if tree_entry(g, v)[ROOT] < root and _is_clear_above(g, v, z):
+            root = tree_entry(g, v)[ROOT]
+        if root == MAIN:
+            break
+    return root
+
+
+@step
+def _is_touched(g: Snapshot, collider: int, v: int) -> bool:
+    """Whether v is a parent of the collider, or shares a hidden parent with it."""
+    touched = False
+    for u in _few_parents(g, collider):
+        touched |= u == v
+        if g.position[u] >= len(g.rank) and len(parents(g, u)) == 0:
+            for child in children(g, u):
+                touched |= child == v
+    return touched
 
 
 @step
 def _open_root(g: Snapshot, v: int, z: Span) -> int:
-    """A root that an open path joins to v, or NONE if none is in sight.
+    """The lowest root in sight that an open path joins to v, or _NO_ROOT.
 
-    The path runs down from the root to v, to a parent of v, or to a child of v that is in Z.
+    The path runs down from the root to v, to a parent of v, or to a collider in Z next to v.
     """
-    if _is_clear_above(g, v, z):
-        return int(tree_entry(g, v)[ROOT])
-    root = _root_above_parents(g, v, z)
+    root = tree_entry(g, v)[ROOT] if _is_clear_above(g, v, z) else _NO_ROOT
+    if root != MAIN:
+        root = _lowest_root(g, _few_parents(g, v), z, root)
     for position in window(z, 0, min(len(z), _DETOURS)):
-        for u in _few_parents(g, g.rank[position]):
-            if u == v and root == NONE:
-                root = _root_above_parents(g, g.rank[position], z)
-    return root
+        if root == MAIN:
+            break
+        if _is_touched(g, g.rank[position], v):
+            root = _lowest_root(g, _few_parents(g, g.rank[position]), z, root)
+    return int(root)
 
 
 @step
 def has_witness(g: Snapshot, x: int, y: int, z: Span) -> bool:
     """True if the nodes at positions x and y are surely connected given Z. False says nothing."""
     root = _open_root(g, g.rank[x], z)
-    return root != NONE and root == _open_root(g, g.rank[y], z)
+    return root != _NO_ROOT and root == _open_root(g, g.rank[y], z)

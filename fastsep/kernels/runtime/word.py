@@ -107,3 +107,12 @@ def _highest_bit(typing: Any, bits: Any) -> Any:
 @primitive(_highest_bit)
 def highest_bit(bits: int) -> int:  # type: ignore[empty-body]
     """The index of the highest set bit of a nonzero integer."""
+
+
+def _bit_count(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+@primitive(_bit_count)
+def bit_count(bits: int) -> int:  # type: ignore[empty-body]
+    """How many of an integer's 64 bits are set."""
