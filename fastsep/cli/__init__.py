@@ -54,6 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input gives one message on standard error, and exit status 2."""
     if arguments is None and sys.argv[1:2] != ["serve"]:
         _spare_the_collector()
+    # gRPC's own notes would come between a command's one error message and a server's JSON logs.
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -29,7 +29,12 @@ Limit = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Stop the list after this many.")
 ]
 Server = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Ask the server at HOST:PORT to answer.")
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Ask the server at HOST:PORT, or several with commas. Credentials come from "
+        "FASTSEP_TOKEN, FASTSEP_TLS_CA, FASTSEP_CLIENT_CERT and FASTSEP_CLIENT_KEY.",
+    ),
 ]
 Scheduler = Annotated[
     str | None,

@@ -73,7 +73,10 @@ def serve(
     max_edges: Annotated[int, _limit("EDGES", "Edges in a graph.")] = 100_000_000,
     max_rows: Annotated[int, _limit("ROWS", "Rows in one call.")] = 10_000_000,
     max_answer_size: Annotated[
-        int, _limit("ANSWER_SIZE", "Set members, or edges, in the answer to one call.")
+        int,
+        _limit(
+            "ANSWER_SIZE", "Set members, or edges, in the answer to one call.", most=500_000_000
+        ),
     ] = 100_000_000,
     max_text_bytes: Annotated[
         int, _limit("TEXT_BYTES", "A graph sent as text, or the names of one question.")
@@ -86,7 +89,7 @@ def serve(
     ] = 64 * MiB,
     max_calls: Annotated[int, _limit("CALLS", "Calls running, queued or idle.")] = 1024,
     max_queued_bytes: Annotated[
-        int, _limit("QUEUED_BYTES", "Requests and uploads held for those calls.")
+        int, _limit("QUEUED_BYTES", "Requests, uploads and unsent answers.")
     ] = 2 * GiB,
     max_memory_bytes: Annotated[int, _limit("MEMORY_BYTES", "Graphs held in memory.")] = 8 * GiB,
     max_store_bytes: Annotated[int, _limit("STORE_BYTES", "Graphs held in --store.")] = 100 * GiB,

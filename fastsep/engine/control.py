@@ -7,6 +7,10 @@ from fastsep.errors import Cancelled, LimitExceeded
 MAX_MEMBERS = 500_000_000
 
 
+class AnswerTooLarge(LimitExceeded):
+    """The answer is past the bound that the caller set."""
+
+
 class Control:
     """Stops work from another thread, and bounds how many members the sets of an answer have."""
 
@@ -26,6 +30,6 @@ class Control:
     def admit(self, members: int) -> None:
         """Raise if an answer of this size is too large."""
         if members > self.max_members:
-            raise LimitExceeded(
+            raise AnswerTooLarge(
                 f"the answer is past the limit of {self.max_members:,} members; ask in parts"
             )

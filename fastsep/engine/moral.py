@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsep.arrays import Int32s, Int64s, offsets_of
-from fastsep.engine.control import Control
+from fastsep.engine.control import AnswerTooLarge, Control
 from fastsep.errors import LimitExceeded
 from fastsep.graph import Graph, Structure
 from fastsep.graph.links import Ends, components, joined, mask_of
@@ -24,7 +24,8 @@ def moral_graph(graph: Structure, area: Int32s, control: Control) -> Graph:
     if count <= limit:
         count = marry(cliques, _edges(0), limit)
     if count > limit:
-        raise LimitExceeded(f"the moral graph is past the limit of {limit:,} edges")
+        too_large = AnswerTooLarge if limit == control.max_members else LimitExceeded
+        raise too_large(f"the moral graph is past the limit of {limit:,} edges")
     cliques.joined_to[:] = -1
     marry(cliques, edges := _edges(count), limit)
     control.check()

@@ -59,6 +59,8 @@ class Recovery:
         if not self._outages:
             self._give_up_at = now + client.timeout
         elif now >= self._give_up_at:
+            if "Socket closed" in cause:
+                cause += " (as happens if the server needs TLS, or a client certificate)"
             raise ServerUnavailable(
                 f"no server was ready at {client.endpoint} within {client.timeout:g} s: {cause}"
             ) from None

@@ -35,6 +35,7 @@ _OPTIONS = {
     "grpc.so_reuseport": 0,
     # Find clients that have vanished, whose streams would hold their graphs for ever.
     "grpc.keepalive_time_ms": 60_000,
+    "grpc.http2.max_pings_without_data": 0,
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.min_ping_interval_without_data_ms": 5_000,
 }

@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 # What holding one more message costs beside its bytes, so that empty ones are not free.
 _MESSAGE_OVERHEAD = 1024
+_LARGE_RESPONSE = 2**20
 
 
 class Admission:
@@ -49,6 +50,8 @@ class Admission:
                 with Call(self, rpc, context) as call:
                     await self.ready.wait()
                     response = await body(call)
+                if response and len(response) > _LARGE_RESPONSE:
+                    self._hold_until_sent(len(response), context)
                 code, rows = grpc.StatusCode.OK, call.rows
                 return response
             except Exception as error:
@@ -64,6 +67,18 @@ class Admission:
         if rpc.returns_stream:
             return grpc.stream_stream_rpc_method_handler(handle)
         return grpc.stream_unary_rpc_method_handler(handle)
+
+    def take(self, size: int) -> None:
+        self.limits.require("max_queued_bytes", self.bytes + size, "bytes of messages")
+        self.bytes += size
+
+    def give_back(self, size: int) -> None:
+        self.bytes -= size
+
+    def _hold_until_sent(self, size: int, context: Any) -> None:
+        """gRPC keeps a response for as long as its client does not read it."""
+        self.take(size)
+        context.add_done_callback(lambda _: self.give_back(size))
 
 
 class _ClientGone(Exception):
@@ -98,16 +113,14 @@ class Call(ExitStack):
 
     def _leave(self) -> None:
         self._admission.calls -= 1
-        self._admission.bytes -= self.bytes
+        self._admission.give_back(self.bytes)
 
     async def next_message(self) -> Any:
         """The next request message, or None after the last."""
         data = await self._context.read()
         if data is grpc.aio.EOF:
             return None
-        admission, size = self._admission, len(data) + _MESSAGE_OVERHEAD
-        admission.limits.require("max_queued_bytes", admission.bytes + size, "bytes of requests")
-        admission.bytes += size
+        self._admission.take(size := len(data) + _MESSAGE_OVERHEAD)
         self.bytes += size
         try:
             return self.rpc.request.FromString(data)

@@ -20,7 +20,7 @@ from fastsep_server.settings import CannotStart, Limits
 from fastsep_server.store import Store
 from fastsep_server.workers import Tier, Workers
 
-# A graph of fewer nodes and bytes is built in milliseconds, and need not queue behind large ones.
+# A graph of fewer nodes, edges and bytes takes milliseconds, and need not wait for large ones.
 _SMALL = 20_000
 # No node takes less memory than this, which is enough to refuse a hopeless graph unbuilt.
 _LEAST_NODE_BYTES = 32
@@ -64,7 +64,7 @@ class Graphs:
             graph = self.aliases[ref.alias]
         elif source == "text":
             self._limits.require("max_text_bytes", len(ref.text.encode()), "bytes of text")
-            graph = await self._build(call, 0, lambda: self._parse(ref.text))
+            graph = await self._from_text(call, [ref.text])
         elif source == "data":
             assembly = Assembly()
             await call.run(_tier(call, 0), lambda: assembly.add(ref.data))
@@ -105,11 +105,16 @@ class Graphs:
                 self._require_fit(assembly.node_count, assembly.edge_count)
             request = await call.next_message()
         if form == "text":
-            return await self._build(call, 0, lambda: self._parse("".join(texts)))
+            return await self._from_text(call, texts)
         return await self._build(call, assembly.node_count, assembly.finish)
 
-    async def _build(self, call: Call, nodes: int, build: Callable[[], Structure]) -> Loaded:
-        return await call.run(_tier(call, nodes), lambda: Loaded(build()))
+    async def _build(self, call: Call, size: int, build: Callable[[], Structure]) -> Loaded:
+        return await call.run(_tier(call, size), lambda: Loaded(build()))
+
+    async def _from_text(self, call: Call, texts: list[str]) -> Loaded:
+        # Groups, as in `{a b} -> {c d}`, can make a short text into many edges.
+        size = (sum(map(len, texts)) // 8) ** 2
+        return await self._build(call, size, lambda: self._parse("".join(texts)))
 
     def _parse(self, text: str) -> Structure:
         if not text.strip():
@@ -141,5 +146,5 @@ class Graphs:
             return held
 
 
-def _tier(call: Call, nodes: int) -> Tier:
-    return Tier.LIGHT if call.bytes + nodes < _SMALL else Tier.GRAPHS
+def _tier(call: Call, size: int) -> Tier:
+    return Tier.LIGHT if call.bytes + size < _SMALL else Tier.GRAPHS

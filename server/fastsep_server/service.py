@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import grpc
 
 from fastsep.catalog import Query, Shape
-from fastsep.errors import InvalidQuery, LimitExceeded
+from fastsep.engine.control import AnswerTooLarge
+from fastsep.errors import InvalidQuery
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.request import Request
@@ -126,5 +127,5 @@ class Service:
     async def _run(self, call: Call, tier: Tier, work: Callable[[], T]) -> T:
         try:
             return await call.run(tier, work)
-        except LimitExceeded:  # the engine's only limit is the one that its control sets
+        except AnswerTooLarge:
             raise self._limits.exceeded("max_answer_size", "the size of the answer") from None

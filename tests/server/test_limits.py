@@ -6,6 +6,7 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import fastsep as fs
+from fastsep.remote.rpcs import SERVICE
 from fastsep.v1 import service_pb2 as pb
 from tests.servers import Server, parallel_paths, random_graph, random_rows, until
 
@@ -130,6 +131,19 @@ def test_eviction_spares_recent_busy_and_preloaded_graphs(tight, client):
     assert holds(busy.digest) and holds(client.aliases()["kept"])
     assert len(next(listing)) == 60
     assert fs.ancestors(old, 4000) == fs.ancestors(old.graph, 4000)
+
+
+def test_an_answer_counts_as_queued_until_it_is_read(server):
+    digest = fs.connect(server.address).put(fs.Graph([(0, i) for i in range(1, 1000)])).digest
+    request = pb.GetDescendantsRequest(
+        graph={"digest": digest}, batch={"rows": 20_000, "x": {"nodes": {"data": bytes(80_000)}}}
+    )
+    unread = server.channel().unary_stream(f"/{SERVICE}/GetDescendants")(
+        request.SerializeToString()
+    )
+    until(lambda: server.metric("fastsep_queued_bytes") > 40 * MB)
+    unread.cancel()
+    until(lambda: not server.metric("fastsep_queued_bytes"))
 
 
 def test_a_graph_for_one_call_is_not_kept(tight):

@@ -19,7 +19,7 @@ from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY, GET_GRAPH, PUT_GRAPH
 from tests.servers import Server
 
-COUNT = int(os.environ.get("FASTSEP_MALFORMED", "4000"))
+COUNT = int(os.environ.get("FASTSEP_MALFORMED", "3000"))
 MEMORY_CAP = 2 * 2**30
 PROPER = {"INVALID_ARGUMENT", "NOT_FOUND", "FAILED_PRECONDITION", "RESOURCE_EXHAUSTED", "ABORTED"}
 

@@ -1,3 +1,4 @@
+import os
 import pickle
 import subprocess
 from types import SimpleNamespace
@@ -13,7 +14,7 @@ from fastsep.remote.channel import Endpoint, split_addresses, uses_tls
 from fastsep.remote.rpcs import SERVICE
 from fastsep.remote.tokens import read_tokens
 from fastsep.v1 import service_pb2
-from tests.servers import DIRECT, Server, command
+from tests.servers import DIRECT, FASTSEP, Server, command
 
 TOKEN, SECOND = "a-token-for-tests", "its-successor"
 PATHS = [
@@ -103,6 +104,15 @@ def test_credentials_from_the_environment_stay_out_of_pickles(guarded, files, mo
         pickled = pickle.dumps(client.put(CHAIN))
     assert TOKEN.encode() not in pickled
     assert fs.ancestors(pickle.loads(pickled), "B") == {"A", "B"}
+
+
+def test_the_command_line_takes_credentials_from_the_environment(guarded, files):
+    words = [FASTSEP, "separated", "-", "-x", "A", "-y", "B", "--server", guarded.address]
+    for token, status in ((TOKEN, 0), ("wrong", 2)):
+        env = os.environ | {"FASTSEP_TLS_CA": str(files.ca), "FASTSEP_TOKEN": token}
+        done = subprocess.run(words, input="dag { A; B }", env=env, capture_output=True, text=True)
+        assert done.returncode == status
+    assert done.stderr == "fastsep: error: the bearer token is missing or wrong\n"
 
 
 def test_a_server_takes_its_token_from_the_environment():
