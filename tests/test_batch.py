@@ -203,3 +203,13 @@ def test_callers_may_share_a_graph_across_threads():
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(is_right, range(12)))
+
+
+@pytest.mark.parametrize("brief", [0, 10**9])
+def test_the_first_bad_row_is_named_whether_rows_are_checked_first_or_by_slice(brief, monkeypatch):
+    monkeypatch.setattr("fastsep.engine.batches._BRIEF", brief)
+    engine = Engine(fs.Graph.from_arrays(3, [0], [1]).structure, Plan(slice_rows=10))
+    x = np.zeros(500, int)
+    x[[259, 260, 499]] = 7
+    with pytest.raises(fs.InvalidQuery, match="row 259: x holds position 7"):
+        fs.batch.is_separated(engine, fs.NodeSets(x), 2, threads=2)

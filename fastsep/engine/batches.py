@@ -1,5 +1,6 @@
 """Answering a batch: check all rows, solve slices side by side, and put the answers together."""
 
+from functools import partial
 from itertools import pairwise
 from typing import cast
 
@@ -16,6 +17,7 @@ from fastsep.engine.plan import Method
 from fastsep.engine.solver import Solver
 from fastsep.engine.threads import cores, run_all
 from fastsep.engine.validate import find_fault
+from fastsep.errors import InvalidQuery
 from fastsep.kernels.collect import collect, collect_in_order
 from fastsep.kernels.gates import close_gate
 from fastsep.kernels.questions import Column, Sheet
@@ -26,6 +28,9 @@ from fastsep.sets import NodeSets, SetAnswers
 _SLICE_ROWS = 65_536
 # Handing work to another thread costs about as much as this many visits.
 _WORTH_A_THREAD = 60_000
+# A long batch is checked before any work is spent on it. One of up to this many visits, about a
+# tenth of a second, is checked slice by slice, which spares the threads a meeting.
+_BRIEF = 20_000_000
 _POOL_A_ROW = 16
 
 
@@ -42,6 +47,8 @@ class Batch:
     ) -> None:
         self.compiled, self.request, self.method, self.control = compiled, request, method, control
         self.q = memory.questions_of(request, method, compiled.plan, control.flag)
+        # At most, since a row only gets a local search if that is cheaper than its lane.
+        self._visits = request.rows * (4 + compiled.block_cost(method) / compiled.lanes)
         self.threads = self._useful(threads or cores())
         self.slices = self._slices()
         self._gate = compiled.gate(method)
@@ -52,9 +59,7 @@ class Batch:
     def _useful(self, threads: int) -> int:
         if self.compiled.plan.slice_rows:
             return threads
-        lanes, rows = self.compiled.lanes, self.request.rows
-        visits = rows * (4 + self.compiled.block_cost(self.method) / lanes)
-        return max(1, min(threads, rows // 64, int(visits / _WORTH_A_THREAD)))
+        return max(1, min(threads, self.request.rows // 64, int(self._visits / _WORTH_A_THREAD)))
 
     def _slices(self) -> list[range]:
         rows, most = self.request.rows, self.compiled.plan.slice_rows or _SLICE_ROWS
@@ -75,12 +80,16 @@ class Batch:
 
     def answer(self) -> Answers:
         """The answers, in the query's shape."""
-        self.check()
+        if self._visits > _BRIEF:
+            self.check()
         shape = self.request.query.shape
         sheet = memory.new_sheet(self.request.rows, pool=0 if shape is Shape.TEST else 1)
-        solvers = run_all(
-            lambda rows: self._solve(sheet, rows), self.slices, self.threads, self.control.cancel
-        )
+        solve = partial(self._solve, sheet)
+        try:
+            solvers = run_all(solve, self.slices, self.threads, self.control.cancel)
+        except InvalidQuery:
+            self.check()  # an earlier slice may have a bad row too
+            raise
         verdicts = sheet.verdict.view(np.bool_)
         if shape is Shape.TEST:
             return verdicts
@@ -103,6 +112,10 @@ class Batch:
                     self.control.check()
 
     def _solve(self, sheet: Sheet, rows: range) -> Solver:
+        if self._visits <= _BRIEF and (
+            bad := find_fault(self.compiled, self.request, self.q, rows)
+        ):
+            raise bad
         self.rule_out(sheet, rows)
 
         def admit(members: int) -> None:

@@ -89,7 +89,7 @@ class Solver:
         while (before := self._open) > 1:
             price = cost // before
             budget = min(_THRIFT * price, cost // 4)
-            if price < 2 * ROW_COST or not self._search(budget, price, 2 * budget):
+            if price < 2 * ROW_COST or not self._search(budget, price, min(4 * budget, cost // 2)):
                 return False
             if 2 * self._open > before:
                 return False
