@@ -213,3 +213,16 @@ def test_the_first_bad_row_is_named_whether_rows_are_checked_first_or_by_slice(b
     x[[259, 260, 499]] = 7
     with pytest.raises(fs.InvalidQuery, match="row 259: x holds position 7"):
         fs.batch.is_separated(engine, fs.NodeSets(x), 2, threads=2)
+
+
+@pytest.mark.parametrize("size", [1, 7, 8, 9, 20])
+@pytest.mark.parametrize("row", [0, 17, 29])
+@pytest.mark.parametrize("bad", [0, 1, 40])
+def test_a_bad_node_is_found_at_any_place_in_given(size, row, bad):
+    g = fs.Graph.from_arrays(40, [0], [1])
+    x, y = fs.NodeSets([0] * 30), fs.NodeSets([1] * 30)
+    for place in range(size):
+        given = [list(range(2, 2 + size)) for _ in range(30)]
+        given[row][place] = bad
+        with pytest.raises(fs.InvalidQuery, match=f"row {row}: "):
+            fs.batch.is_separated(g, x, y, fs.NodeSets.from_rows(given))

@@ -2,18 +2,19 @@
 
 from fastsep.kernels.local.scratch import NONE, Scratch
 from fastsep.kernels.questions import Question, Questions, members, question_at
+from fastsep.kernels.runtime.eights import find_in_eight
 from fastsep.kernels.runtime.jit import kernel, step
-from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.snapshot import SELECTED, Snapshot
 
 _X, _Y, _Z, _INCLUDE = 1, 2, 4, 8
 
 
 @step
-def _in_range(g: Snapshot, positions: Span) -> bool:
+def _all_in_range(g: Snapshot, positions: Span, start: int, stop: int) -> bool:
     fits = True
-    for position in positions:
-        fits &= (position >= 0) & (position < len(g.rank))
+    for i in range(start, stop):  # a counted loop, which is vectorized
+        fits &= (positions[i] >= 0) & (positions[i] < len(g.rank))
     return fits
 
 
@@ -33,16 +34,11 @@ def _is_selected(g: Snapshot, position: int) -> bool:
 
 
 @step
-def _is_third(g: Snapshot, position: int, x: int, y: int) -> bool:
-    return (position != x) & (position != y) & (position >= 0) & (position < len(g.rank))
-
-
-@step
 def is_good_pair(g: Snapshot, x: int, y: int, z: Span) -> bool:
     """`_is_good` for one x, one y and Z, where comparing beats flagging."""
     good = (x != y) & (min(x, y) >= 0) & (max(x, y) < len(g.rank))
     for position in z:
-        good &= _is_third(g, position, x, y)
+        good &= (position != x) & (position != y) & (position >= 0) & (position < len(g.rank))
     if len(g.selected) > 0 and good:
         return not (_is_selected(g, x) or _is_selected(g, y))
     return good
@@ -52,7 +48,7 @@ def is_good_pair(g: Snapshot, x: int, y: int, z: Span) -> bool:
 def _is_good(g: Snapshot, s: Scratch, question: Question, needs_y: int) -> bool:
     good = len(question.x) > 0 and len(question.y) >= needs_y
     for positions in question:
-        good &= _in_range(g, positions)
+        good &= _all_in_range(g, positions, 0, len(positions))
     if not good:
         return False
     _claim(s, question.x, _X, 0)
@@ -75,16 +71,21 @@ def _is_good(g: Snapshot, s: Scratch, question: Question, needs_y: int) -> bool:
 @step
 def _are_good_pairs(g: Snapshot, q: Questions, start: int, stop: int) -> bool:
     """`is_good_pair` of every row, without a branch on the size of a short Z."""
-    good, z = True, q.z
-    for row in range(start, stop):
-        x, y, given = q.x.indices[row], q.y.indices[row], members(z, row)
-        if len(z.offsets) > 1 and len(given) <= 8 and z.offsets[row] + 8 <= len(z.indices):
-            good &= is_good_pair(g, x, y, window(given, 0, 0))
-            for i in range(8):
-                position = z.indices[z.offsets[row] + i]
-                good &= (i >= len(given)) | _is_third(g, position, x, y)
-        else:
-            good &= is_good_pair(g, x, y, given)
+    xs, ys, zs, offsets = q.x.indices, q.y.indices, q.z.indices, q.z.offsets
+    good, row = True, start
+    if len(offsets) > 1:
+        good = _all_in_range(g, xs, start, stop) & _all_in_range(g, ys, start, stop)
+        good &= _all_in_range(g, zs, offsets[start], offsets[stop])
+        while row < stop and offsets[row] + 8 <= len(zs):
+            at, size = offsets[row], offsets[row + 1] - offsets[row]
+            if size <= 8:
+                hits = find_in_eight(zs, at, xs[row]) | find_in_eight(zs, at, ys[row])
+                good &= (hits & ((1 << size) - 1) == 0) & (xs[row] != ys[row])
+            else:
+                good &= is_good_pair(g, xs[row], ys[row], members(q.z, row))
+            row += 1
+    for other in range(row, stop):
+        good &= is_good_pair(g, xs[other], ys[other], members(q.z, other))
     return good
 
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastsep.kernels.questions import HARD, Column, Sheet, has_room, members, reserve
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
+from fastsep.kernels.runtime.eights import copy_eight
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span, copy_eight, window
+from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.runtime.word import Word, WordType, any_lane, limbs, lowest_bit, no_lanes
 from fastsep.kernels.snapshot import Snapshot
 

@@ -172,24 +172,6 @@ def window(span: Span, start: int, stop: int) -> Span:  # type: ignore[empty-bod
     """`span[start:stop]`."""
 
 
-def _copy_eight(typing: Any, source: Any, start: Any, into: Any, at: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def eight(span: Any, index: Any) -> Any:
-            address_of(context, builder, span, builder.add(index, index.type(7)))  # for its check
-            vector = ir.VectorType(context.get_value_type(source.element), 8)
-            return builder.bitcast(address_of(context, builder, span, index), vector.as_pointer())
-
-        builder.store(builder.load(eight(*args[:2]), align=1), eight(*args[2:]), align=1)
-        return context.get_dummy_value()
-
-    return types.none(source, types.int64, source, types.int64), emit
-
-
-@primitive(_copy_eight)
-def copy_eight(source: Span, start: int, into: Span, at: int) -> None:
-    """`into[at : at + 8] = source[start : start + 8]`, as one load and one store."""
-
-
 def _is_raised(typing: Any, flag: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         value = builder.load_atomic(builder.extract_value(args[0], 0), "monotonic", 1)
