@@ -16,7 +16,9 @@ MAX_MORAL_EDGES = 100_000_000
 def moral_graph(graph: Structure, area: Int32s, control: Control) -> Graph:
     """The moral graph of `area`, which is closed under anterior nodes and in ascending order."""
     part = graph.restricted(mask_of(len(graph.names), area))
+    control.check()
     clique, member = _memberships(part)
+    control.check()
     cliques = _cliques(len(area), clique, member, control)
     limit = min(MAX_MORAL_EDGES, control.max_members)
     largest = int(np.diff(cliques.member_start).max(initial=0))
@@ -56,6 +58,7 @@ def _grouped(nodes: int, key: Int32s, value: Int32s) -> tuple[Int64s, Int32s]:
 
 def _cliques(nodes: int, clique: Int32s, member: Int32s, control: Control) -> Cliques:
     clique_start, cliques = _grouped(nodes, member, clique)
+    control.check()
     member_start, members = _grouped(nodes, clique, member)
     return Cliques(
         clique_start=clique_start,

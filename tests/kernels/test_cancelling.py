@@ -18,6 +18,7 @@ from tests.servers import random_graph, random_rows
         catalog.IS_ADJUSTMENT_SET,
         catalog.FIND_ADJUSTMENT_SET,
         catalog.CONNECTED,
+        catalog.IS_MINIMAL_SEPARATOR,
     ],
     ids=lambda query: query.name,
 )

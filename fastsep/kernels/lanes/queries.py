@@ -1,4 +1,7 @@
-"""Each query on one block. They return False if the sheet has no room for the block's sets."""
+"""Each query on one block. They return False if the sheet has no room for the block's sets.
+
+The long ones also do when cancelled, as each pass takes some milliseconds on a million nodes.
+"""
 
 from fastsep.kernels.lanes.block import (
     LOADED,
@@ -33,7 +36,7 @@ from fastsep.kernels.questions import (
     members,
 )
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.runtime.word import Word, no_lanes
 from fastsep.kernels.snapshot import Snapshot, is_unobserved
 
@@ -85,7 +88,11 @@ def separation(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
 def adjustment(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """Whether Z is observed, is not forbidden, and separates X from Y after the cut."""
     _start(g, b, q, q.z)
+    if is_raised(q.stop):
+        return False
     failed = _walls_a_latent(g, b) | _breaks_cut(g, b, q, q.z)
+    if is_raised(q.stop):
+        return False
     light_past_cut(b)
     unfinished = flood(g, b, q, q.y, ~failed)
     write_verdicts(b, sheet, failed | meets(g, b, q.y, b.lit), unfinished)
@@ -111,8 +118,10 @@ def search(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """Fence X in with the nodes that may be chosen, and keep those that Y can touch."""
     _start(g, b, q, q.include)
     failed = no_lanes(b.lit)
-    if q.task[CUT] != NO_CUT:
+    if q.task[CUT] != NO_CUT and not is_raised(q.stop):
         failed = _breaks_cut(g, b, q, q.include)
+    if is_raised(q.stop):
+        return False
     # Either way, `lit` now holds nodes that may not be chosen: X, or the forbidden ones.
     for v in active(b):
         b.wall[v] = no_lanes(b.wall) if g.latent[v] else b.area[v] & ~b.lit[v]
@@ -121,12 +130,16 @@ def search(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     if q.task[CUT] != NO_CUT:
         light_past_cut(b)
     unfinished = flood(g, b, q, q.y, ~failed)
+    if is_raised(q.stop):
+        return False
     failed |= meets(g, b, q.y, b.lit)
     if q.task[GOAL] != CANONICAL:
         _keep_lit_walls(g, b, q)
         _fill(g, b, q.y, b.lit)
         # X is fenced in, so this flood has no goal to reach; a search's Z is empty.
         unfinished |= flood(g, b, q, q.z, ~(failed | unfinished))
+        if is_raised(q.stop):
+            return False
         _keep_lit_walls(g, b, q)
     if q.task[CUT] != NO_CUT:
         unload(g, b, q.x, b.wall)
@@ -159,6 +172,8 @@ def confirm(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     for side, goal in ((q.x, q.y), (q.y, q.x)):
         _fill(g, b, side, b.lit)
         unfinished |= flood(g, b, q, goal, ~(failed | unfinished))
+        if is_raised(q.stop):
+            return False
         failed |= meets(g, b, goal, b.lit)
         touch_walls(b)
         load(g, b, q.include, b.lit)
@@ -196,6 +211,8 @@ def connected(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """The nodes connected to X given Z. An open path that leaves the area only descends."""
     _start(g, b, q, q.z)
     unfinished = flood(g, b, q, q.y, ~no_lanes(b.lit))
+    if is_raised(q.stop):
+        return False
     descend(g, b)
     unload(g, b, q.x, b.lit)
     for position in g.selected:
