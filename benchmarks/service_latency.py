@@ -72,9 +72,13 @@ def cancellations(server: Server, remote: RemoteGraph) -> float:
         head = rpc.request(graph={"digest": remote.digest})
         message = with_batch(head, encode_batch(request)) if columns else head.SerializeToString()
         method: Any = channel.unary_stream(rpc.path)
-        moments = (0.04, 0.06, 0.08, 0.1, 0.12) if rows < 100 else (0.1, 0.2, 0.4, 0.7, 1)
-        worst[name] = max(cancel_ms(server, partial(method, message), t) for t in moments)
-        print(f"cancel {name:20} {worst[name]:6.1f} ms", flush=True)
+        moments = (0.04, 0.08, 0.12, 0.16, 0.2) if rows < 100 else (0.2, 2, 0.3, 0.7, 1)
+        times = [cancel_ms(server, partial(method, message), after) for after in moments]
+        worst[name] = max(times)
+        print(
+            f"cancel {name:22} median {np.median(times):4.0f} ms, worst {max(times):4.0f} ms",
+            flush=True,
+        )
     return max(worst.values())
 
 

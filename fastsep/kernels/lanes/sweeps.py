@@ -153,6 +153,8 @@ def apply_cut(g: Snapshot, b: Block, q: Questions, cut: int) -> None:
     elif cut == BACK_DOOR:
         for v in active(b):
             b.proper[v] = ~no_lanes(b.proper)
+    if is_raised(q.stop):
+        return
     for i in range(b.state[EDGES] - 1, -1, -1):
         u, v = ends(b.edge[i])
         b.lit[v] |= b.lit[u] | (b.treated[u] & b.proper[v])
