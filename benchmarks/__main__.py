@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.live import Live
 
 import fastsep as fs
-from benchmarks import bases, floor, networks, report, resources, throughput, worst
+from benchmarks import bases, better_sets, floor, networks, report, resources, throughput, worst
 from benchmarks.peers import PEERS
 from benchmarks.run import Disagreement, Record, Run
 
@@ -23,6 +23,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "floor": (floor.floor, "the time of 512 queries, in passes over the edges"),
     "pairwise": (bases.pairwise, "ms for the pairwise basis"),
     "missing_edge": (bases.missing_edge, "ms for the missing-edge basis"),
+    "better_sets": (better_sets.better_sets, "one minimum or front-door set, in ciflypy searches"),
     "build": (resources.build, "ms to load a graph from arrays"),
     "worst": (worst.worst, "512 queries on hard shapes, at two sizes"),
     "memory": (resources.memory, "load, then separation queries on two threads"),

@@ -44,6 +44,7 @@ from fastsep.queries.identification import (
     is_sequential_backdoor,
 )
 from fastsep.queries.independencies import Independence, implied_independencies
+from fastsep.queries.paths import Path, open_paths
 from fastsep.queries.separation import (
     connected,
     find_separator,
@@ -83,6 +84,7 @@ __all__ = [
     "LimitExceeded",
     "NodeSets",
     "OptimalSet",
+    "Path",
     "ServerUnavailable",
     "SetAnswers",
     "UnsupportedQuery",
@@ -120,6 +122,7 @@ __all__ = [
     "markov_blanket",
     "minimal_separators",
     "moralize",
+    "open_paths",
     "orient",
     "parse",
     "read",

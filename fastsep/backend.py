@@ -15,13 +15,13 @@ from fastsep.errors import InvalidGraph, InvalidQuery
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Name, Names, Nodes, Structure, classes
 from fastsep.request import Request
-from fastsep.sets import Independencies, Instruments, NodeSets, OptimalSet, SetAnswers
+from fastsep.sets import NodeSets, OptimalSet, SetAnswers, Table
 
 if TYPE_CHECKING:
     import rustworkx
 
 Answers: TypeAlias = Bools | SetAnswers | NodeSets
-Chunks: TypeAlias = Generator[NodeSets | Independencies | Instruments, None, None]
+Chunks: TypeAlias = Generator[NodeSets | Table, None, None]
 GraphLike: TypeAlias = Union[Graph, "Backend", "rustworkx.PyDiGraph[Any, Any]"]
 
 

@@ -372,7 +372,8 @@ def _request(
         elif not (isinstance(value, tuple) and not value and name not in ("x", "y")):
             by_row[name] = as_rows(value)
     if (name := query.sequence or "") in given:
-        for nodes in by_row[name] if isinstance(by_row.get(name), list) else [given[name]]:
+        column = by_row.get(name, [given[name]])
+        for nodes in () if isinstance(column, NodeSets) else column:
             require_order(name, nodes)
     rows = _common_length(by_row)
     fault = None

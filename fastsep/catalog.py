@@ -22,6 +22,7 @@ class Shape(Enum):
     CLOSURE = auto()  # a set a row: NodeSets
     SETS = auto()  # one row in, chunks of NodeSets out
     STATEMENTS = auto()  # no row in, chunks of Independencies out
+    PATHS = auto()  # one row in, chunks of Paths out
     INSTRUMENTS = auto()  # one row in, chunks of Instruments out
     FORMULA = auto()  # one row in, a Formula or a Hedge out
     GRAPH = auto()  # one row in, a Graph out
@@ -141,6 +142,14 @@ CONNECTED = Query("connected", Shape.CLOSURE, ("x", "given"), **_ANY_GRAPH)
 MARKOV_BLANKET = Query("markov_blanket", Shape.CLOSURE, ("x",), **_ANY_GRAPH)
 MORALIZE = Query("moralize", Shape.GRAPH, ("within",), **_BY_COMPONENT)
 IS_SEPARATED = Query("is_separated", Shape.TEST, ("x", "y", "given"), **_ANY_GRAPH)
+OPEN_PATHS = Query(
+    "open_paths",
+    Shape.PATHS,
+    ("x", "y", "given"),
+    {"effect": ("none", "total", "direct")},
+    narrower=dict.fromkeys(_EFFECT["effect"], Scope(PLAIN, PLAIN)),
+    **_ANY_GRAPH,
+)
 FIND_SEPARATOR = Query(
     "find_separator", Shape.SEARCH, _BOUNDED, {"method": ("minimal", "minimum")}, **_ANY_GRAPH
 )
@@ -173,24 +182,21 @@ ADJUSTMENT_SETS = Query("adjustment_sets", Shape.SETS, _BOUNDED, _EFFECT, **_ADJ
 IS_AMENABLE = Query("is_amenable", Shape.TEST, ("x", "y"), kinds=(*PLAIN, *CLASSES), causal=True)
 FORBIDDEN_NODES = Query("forbidden_nodes", Shape.CLOSURE, ("x", "y"), _EFFECT)
 
-_CAUSAL = ("dag", "admg")
-IDENTIFY = Query("identify", Shape.FORMULA, ("x", "y", "given"), kinds=_CAUSAL)
-IS_FRONTDOOR_SET = Query("is_frontdoor_set", Shape.TEST, ("x", "y", "z"), kinds=_CAUSAL)
+IDENTIFY = Query("identify", Shape.FORMULA, ("x", "y", "given"))
+IS_FRONTDOOR_SET = Query("is_frontdoor_set", Shape.TEST, ("x", "y", "z"))
 FIND_FRONTDOOR_SET = Query(
-    "find_frontdoor_set", Shape.SEARCH, _BOUNDED, {"method": ("minimal", "maximal")}, _CAUSAL
+    "find_frontdoor_set", Shape.SEARCH, _BOUNDED, {"method": ("minimal", "maximal")}
 )
-IS_INSTRUMENT = Query(
-    "is_instrument", Shape.TEST, ("x", "y", "z", "given"), kinds=_CAUSAL, single=("x", "y", "z")
-)
-INSTRUMENTS = Query("instruments", Shape.INSTRUMENTS, ("x", "y"), kinds=_CAUSAL, single=("x", "y"))
+IS_INSTRUMENT = Query("is_instrument", Shape.TEST, ("x", "y", "z", "given"), single=("x", "y", "z"))
+INSTRUMENTS = Query("instruments", Shape.INSTRUMENTS, ("x", "y"), single=("x", "y"))
 IS_SEQUENTIAL_BACKDOOR = Query(
-    "is_sequential_backdoor", Shape.TEST, ("x", "y", "history"), kinds=_CAUSAL, sequence="history"
+    "is_sequential_backdoor", Shape.TEST, ("x", "y", "history"), sequence="history"
 )
 FIND_SEQUENTIAL_BACKDOOR = Query(
-    "find_sequential_backdoor", Shape.SEARCH, ("x", "y", "exclude"), kinds=_CAUSAL, sequence="x"
+    "find_sequential_backdoor", Shape.SEARCH, ("x", "y", "exclude"), sequence="x"
 )
 DO_RULE_APPLIES = Query(
-    "do_rule_applies", Shape.TEST, ("x", "y", "given", "do"), {"rule": ("1", "2", "3")}, _CAUSAL
+    "do_rule_applies", Shape.TEST, ("x", "y", "given", "do"), {"rule": ("1", "2", "3")}
 )
 
 CHAIN_COMPONENTS = Query("chain_components", Shape.SETS, (), kinds=_CHAINS, allows_selection=True)

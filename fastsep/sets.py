@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, overload
+from typing import Any, ClassVar, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -210,3 +210,24 @@ class Instruments:
 
     def __getitem__(self, rows: slice) -> Instruments:
         return Instruments(self.z[rows], self.given[rows])
+
+
+@dataclass(frozen=True)
+class Paths:
+    """A chunk of paths in columns. Row i of `edges` has the steps between the `nodes` of row i."""
+
+    # What the numbers in `edges` stand for.
+    EDGES: ClassVar = ("->", "<-", "<->", "--")
+
+    nodes: NodeSets
+    edges: NodeSets
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def __getitem__(self, rows: slice) -> Paths:
+        return Paths(self.nodes[rows], self.edges[rows])
+
+
+# The chunks of listings that have several columns.
+Table: TypeAlias = Independencies | Instruments | Paths

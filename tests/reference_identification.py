@@ -200,3 +200,55 @@ class DiscreteModel:
         others = set(range(len(self.levels))).difference(y, given, do)
         joint = joint.sum(tuple(others), keepdims=True)
         return joint / joint.sum(tuple(y), keepdims=True)
+
+
+# Open paths, in graphs given as edges `(u, type, v)`
+
+
+def _steps_from(edges, here):
+    yield from ((t, v) for u, t, v in edges if u == here)
+    yield from (("<-" if t == "->" else t, u) for u, t, v in edges if v == here)
+
+
+def open_paths(edges, x, y, given):
+    """Each (nodes, steps) without repeats whose colliders are ancestors of `given`."""
+    above = Model(given, [(u, v) for u, t, v in edges if t == "->"]).ancestors(given)
+
+    def is_open(nodes, steps):
+        turns = zip(nodes[1:], steps, steps[1:], strict=False)
+        return all(v in above if a[-1] + b[0] == "><" else v not in given for v, a, b in turns)
+
+    def extend(nodes, steps):
+        if nodes[-1] in y:
+            yield from [(nodes, steps)] * is_open(nodes, steps)
+            return
+        for step, v in _steps_from(edges, nodes[-1]):
+            if v not in nodes and v not in x:
+                yield from extend((*nodes, v), (*steps, step))
+
+    return [path for v in x for path in extend((v,), ())]
+
+
+def open_routes(edges, x, y, given):
+    """Studený's routes in a chain graph that never stand twice at a node in the same situation.
+
+    A situation is whether an arrowhead led into the present run of `--` edges, and whether that
+    run holds a given node so far. Standing at x with neither is where all routes start.
+    """
+
+    def extend(nodes, steps, seen):
+        _, entered, hit = seen[-1]
+        if nodes[-1] in y and not hit:
+            yield nodes, steps
+            return
+        for step, v in _steps_from(edges, nodes[-1]):
+            is_collider = entered and step == "<-"
+            if step != "--" and hit != is_collider:
+                continue
+            there = (
+                (v, entered, hit or v in given) if step == "--" else (v, step == "->", v in given)
+            )
+            if there not in seen and (there[1] or not (there[2] or v in x)):
+                yield from extend((*nodes, v), (*steps, step), (*seen, there))
+
+    return [route for v in x for route in extend((v,), (), ((v, False, False),))]

@@ -11,12 +11,14 @@ from benchmarks.peers import PEERS, r_dagitty
 from benchmarks.run import Disagreement, Run
 from benchmarks.timing import Child, TimedOut
 from tests.kernels.shapes import small_model, small_rows
-from tests.reference import NONE
+from tests.reference import NONE, Model
+from tests.reference_identification import is_frontdoor_set
 
 DEFINITIONS = {
-    "separation": "is_separated",
-    "separator": "find_separator",
-    "adjustment": "find_adjustment_set",
+    "separation": Model.is_separated,
+    "separator": Model.find_separator,
+    "adjustment": Model.find_adjustment_set,
+    "frontdoor": is_frontdoor_set,
 }
 
 
@@ -46,7 +48,7 @@ def test_each_runner_equals_brute_force(name):
         asked = [row for row in asked if model.latent.isdisjoint(NONE.union(*row))]
         rows = [(*x, *y, sorted(z)) for x, y, z in asked]
         for task in peer.tasks:
-            expected = [getattr(model, DEFINITIONS[task])(*row) for row in asked]
+            expected = [DEFINITIONS[task](model, *row) for row in asked]
             assert peer.run(network, task, rows, 60, 120).answers == expected, f"{task}, {model}"
 
 

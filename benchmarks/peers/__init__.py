@@ -50,7 +50,9 @@ def _run(runner: str, network: Network, task: str, rows: Sequence[Row], budget: 
 
 PEERS: dict[str, PythonPeer | r_dagitty.Peer] = {
     "Bayes-ball": PythonPeer("numba", "bayes_ball", ("separation",)),
-    "ciflypy": PythonPeer("ciflypy", "py_cifly", ("separation", "separator", "adjustment")),
+    "ciflypy": PythonPeer(
+        "ciflypy", "py_cifly", ("separation", "separator", "adjustment", "frontdoor")
+    ),
     "pyAgrum": PythonPeer("pyagrum", "py_agrum", ("separation",)),
     "networkx": PythonPeer("networkx", "py_networkx", ("separation", "separator")),
     "pgmpy": PythonPeer("pgmpy", "py_pgmpy", ("separation",)),

@@ -46,6 +46,16 @@ class Searches:
             f"... | --> | {passes} and {down}",
             f"... | ... | {passes}",
         )
+        self.directed_walk = table("From, Walls", "... | --> | next not in Walls")
+        # An open walk, without the edges out of some nodes.
+        self.cut_walk = table(
+            "From, Given, Cut",
+            f"-->{also} | <-- | current in Given and next not in Cut",
+            f"{collider} | current in Given",
+            "... | <-- | current not in Given and next not in Cut",
+            "... | --> | current not in Given and current not in Cut",
+            "... | ... | current not in Given",
+        )
         self.graph = ciflypy.Graph(edges, self.open_walk)
         self.latent = set(network.latent.tolist())
 
@@ -68,6 +78,14 @@ class Searches:
             return None
         sets = {"Area": area, "X": x, "Causal": causal}
         return self._closest(x, y, include, allowed, self.backdoor_walk, **sets)
+
+    def frontdoor(self, x: int, y: int, z: list[int]) -> bool:
+        return (
+            self.latent.isdisjoint(z)
+            and y not in self._reach(self.directed_walk, From=x, Walls=z)
+            and set(z).isdisjoint(self._reach(self.cut_walk, From=x, Given=[], Cut=x))
+            and y not in self._reach(self.cut_walk, From=z, Given=x, Cut=z)
+        )
 
     def _closest(
         self, x: int, y: int, include: list[int], walls: set[int], table: Any, **sets: Any

@@ -11,9 +11,12 @@ import typer
 from fastsep.cli.adjust import adjust
 from fastsep.cli.batch import batch
 from fastsep.cli.convert import convert
+from fastsep.cli.criteria import frontdoor, rule, separator, sequential
+from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
 from fastsep.cli.info import info
 from fastsep.cli.output import printable
+from fastsep.cli.paths import paths
 from fastsep.cli.separated import separated
 from fastsep.cli.serve import serve
 from fastsep.errors import FastsepError
@@ -46,7 +49,22 @@ def _options(
     pass
 
 
-for command in (separated, independencies, adjust, batch, info, convert, serve):
+for command in (
+    separated,
+    paths,
+    separator,
+    independencies,
+    adjust,
+    identify,
+    frontdoor,
+    instruments,
+    sequential,
+    rule,
+    batch,
+    info,
+    convert,
+    serve,
+):
     app.command()(command)
 
 

@@ -9,14 +9,16 @@ import typer
 import fastsep as fs
 from fastsep.backend import GraphLike
 from fastsep.cli import options
-from fastsep.cli.output import counted, in_order, print_json, spell_set, spell_side
+from fastsep.cli.output import CUT_OFF, counted, in_order, print_json, spell_set, spell_side
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
+from fastsep.cli.why import Inquiry, Reason
 from fastsep.graph import Name
 
-
-def _nodes(help: str, *flags: str) -> object:
-    return typer.Option(*flags, metavar="NODES", help=help)
+_NOT_GUARANTEED = (
+    "No optimum is guaranteed here: this set is valid, and the best among the ancestors, but in "
+    "some models another may be better."
+)
 
 
 @dataclass
@@ -32,26 +34,35 @@ class _Report:
     from_marks: list[str] = field(default_factory=list)
     given: list[Name] | None = None
     given_is_valid: bool | None = None
+    why_not_valid: list[Reason] = field(default_factory=list)
+    criterion: str | None = None
+    given_meets_criterion: bool | None = None
     exists: bool = False
     sets: list[list[Name]] = field(default_factory=list)
     truncated: bool = False
+    guaranteed: bool | None = None
+    why_none: list[Reason] = field(default_factory=list)
 
 
 def adjust(
     file: options.File,
-    x: Annotated[list[str] | None, _nodes("The exposure. Default: the file's.", "-x")] = None,
-    y: Annotated[list[str] | None, _nodes("The outcome. Default: the file's.", "-y")] = None,
+    x: options.Exposure = None,
+    y: options.Outcome = None,
     given: Annotated[
         list[str] | None,
-        _nodes("A set to check. Default: the file's adjusted nodes.", "--given", "-z"),
+        options.nodes("A set to check. Default: the file's adjusted nodes.", "--given", "-z"),
     ] = None,
-    include: Annotated[list[str] | None, _nodes("Nodes that every set must hold.")] = None,
-    exclude: Annotated[list[str] | None, _nodes("Nodes that no set may hold.")] = None,
+    include: options.Include = None,
+    exclude: options.Exclude = None,
     effect: Annotated[str, typer.Option(metavar="NAME", help="total or direct.")] = "total",
     method: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Find one set by a method, such as canonical."),
+        typer.Option(
+            metavar="NAME", help="Find one set that is minimal, canonical, minimum or optimal."
+        ),
     ] = None,
+    cost: options.Cost = None,
+    criterion: options.Criterion = None,
     limit: options.Limit = 1000,
     json: options.Json = False,
     server: options.Server = None,
@@ -63,26 +74,28 @@ def adjust(
     """List the minimal adjustment sets for the effect of x on y.
 
     The file's exposure and outcome are the defaults, and the nodes that it marks as adjusted
-    are checked as a set.
+    are checked as a set. Where the answer is no, it says why.
     """
     graph = options.load(file, format, kind, header, encoding)
     names = graph.structure.names
-    nodes = TypedSets(names).nodes
-    report = _Report(nodes(x), nodes(y), nodes(include), nodes(exclude), effect, method)
-    report.given = nodes(given) if given else None
-    for option, typed, mark in (
-        ("x", x, "exposure"),
-        ("y", y, "outcome"),
-        ("given", given, "adjusted"),
-    ):
-        if not typed and (marked := getattr(graph, mark)):
-            setattr(report, option, in_order(names, marked))
-            report.from_marks.append(mark)
-        elif not typed and option != "given":
-            raise fs.InvalidQuery(f"the file marks no {mark}, so name one with -{option}")
+    nodes, costs = TypedSets(names).nodes, TypedSets(names).costs(cost)
+    xs, ys = options.effect_of(graph, x, y)
+    report = _Report(xs, ys, nodes(include), nodes(exclude), effect, method, criterion=criterion)
+    report.given = nodes(given) if given else in_order(names, graph.adjusted) or None
+    typed = {"exposure": x, "outcome": y, "adjusted": given}
+    report.from_marks = [mark for mark in typed if not typed[mark] and getattr(graph, mark)]
+    if criterion and (report.given is None or effect != "total"):
+        raise fs.InvalidQuery("--criterion checks a set for the total effect; name it with --given")
     with options.answering(graph, server) as g, working("Searching"):
         _check(report, g)
-        sets = _search(report, g, limit)
+        sets = _search(report, g, limit, costs)
+        inquiry = Inquiry(graph, g, server, xs, ys, effect)
+        if report.given is not None and not report.given_is_valid:
+            report.why_not_valid = inquiry.against_set(report.given)
+        if not sets:
+            report.why_none = inquiry.against_all(report.include, report.exclude)
+    if sets and isinstance(sets[0], fs.OptimalSet):
+        report.guaranteed = sets[0].guaranteed
     report.sets = [in_order(names, found) for found in sets[:limit]]
     report.exists, report.truncated = bool(sets), len(sets) > len(report.sets)
     if json:
@@ -97,21 +110,35 @@ def _check(report: _Report, g: GraphLike) -> None:
     # A typed set that holds x or y is bad input. A marked one is just no set for this effect.
     if "adjusted" in report.from_marks and set(report.given) & {*report.x, *report.y}:
         report.given_is_valid = False
+        report.given_meets_criterion = False if report.criterion else None
         return
     z = report.given
     report.given_is_valid = fs.is_adjustment_set(g, report.x, report.y, z, effect=report.effect)
+    if criterion := report.criterion:
+        report.given_meets_criterion = fs.is_backdoor_set(
+            g, report.x, report.y, z, criterion=criterion
+        )
 
 
-def _search(report: _Report, g: GraphLike, limit: int | None) -> list[frozenset[Name]]:
+def _search(
+    report: _Report, g: GraphLike, limit: int | None, costs: dict[Name, float] | None
+) -> list[frozenset[Name]]:
     """The sets, with one more than the limit if there are more."""
     x, y, include, exclude, effect = (
         report.x, report.y, report.include, report.exclude, report.effect
     )  # fmt: skip
-    if report.method is None:
+    if report.method is None and costs is None:
         sets = fs.adjustment_sets(g, x, y, include=include, exclude=exclude, effect=effect)
         return list(islice(sets, limit and limit + 1))
     found = fs.find_adjustment_set(
-        g, x, y, include=include, exclude=exclude, effect=effect, method=report.method
+        g,
+        x,
+        y,
+        include=include,
+        exclude=exclude,
+        effect=effect,
+        method=report.method or "minimal",
+        costs=costs,
     )
     return [] if found is None else [found]
 
@@ -134,6 +161,10 @@ def _question(report: _Report) -> list[str]:
             f"Adjusted: {spell_set(report.given)}{origin('adjusted')} "
             f"is {verdict} adjustment set for the {report.effect} effect."
         )
+    lines += [f"  {reason.text}" for reason in report.why_not_valid]
+    if report.criterion:
+        verdict = "meets" if report.given_meets_criterion else "does NOT meet"
+        lines.append(f"  It {verdict} the back-door criterion {report.criterion}.")
     return lines
 
 
@@ -141,10 +172,12 @@ def _answer(report: _Report) -> list[str]:
     effect = f"for the {report.effect} effect"
     if not report.exists:
         bounds = " within --include and --exclude" if report.include or report.exclude else ""
-        return [f"No adjustment set exists {effect}{bounds}."]
+        reasons = (f"  {reason.text}" for reason in report.why_none)
+        return [f"No adjustment set exists {effect}{bounds}.", *reasons]
+    caveat = [_NOT_GUARANTEED] * (report.guaranteed is False)
     if report.sets == [[]]:
-        return [f"No adjustment is needed {effect}: the empty set works.", "  {}"]
+        return [f"No adjustment is needed {effect}: the empty set works.", "  {}", *caveat]
     count = counted(len(report.sets), "minimal adjustment set")
     title = f"The {report.method} adjustment set" if report.method else count
     lines = [f"{title} {effect}:", *(f"  {spell_set(found)}" for found in report.sets)]
-    return lines + ["Cut off at the limit; there are more. Raise --limit."] * report.truncated
+    return lines + caveat + [CUT_OFF] * report.truncated

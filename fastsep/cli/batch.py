@@ -17,6 +17,8 @@ from fastsep.catalog import Query, Shape
 from fastsep.cli import options
 from fastsep.cli.output import Speller, print_json_list, spell
 from fastsep.cli.progress import working
+from fastsep.cli.typed import TypedSets
+from fastsep.costs import Costs
 from fastsep.formats import streams
 from fastsep.graph import Names
 from fastsep.graph.names import show
@@ -45,6 +47,11 @@ def batch(
     ] = "is_separated",
     method: Annotated[str | None, typer.Option(metavar="NAME", help="For searches.")] = None,
     effect: Annotated[str | None, typer.Option(metavar="NAME", help="total or direct.")] = None,
+    criterion: options.Criterion = None,
+    rule: Annotated[
+        str | None, typer.Option(metavar="N", help="Of do-calculus: 1, 2 or 3.")
+    ] = None,
+    cost: options.Cost = None,
     threads: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Default: all cores.")
     ] = None,
@@ -63,7 +70,8 @@ def batch(
     a name, or several as A;B or {A, B}. If any row is bad, nothing is answered.
     """
     asked = _query(query)
-    settings = {k: v for k, v in (("method", method), ("effect", effect)) if v is not None}
+    typed = {"method": method, "effect": effect, "criterion": criterion, "rule": rule}
+    settings = {option: value for option, value in typed.items() if value is not None}
     for option in sorted(settings.keys() - asked.options.keys()):
         raise fs.InvalidQuery(f"{asked.name} takes no --{option}")
     settings = asked.settle(settings)
@@ -75,6 +83,8 @@ def batch(
         options.answering(graph, server, scheduler) as g,
         _reading(queries, encoding, asked, settings, names) as (request, asked_columns),
     ):
+        if (costs := TypedSets(names).costs(cost)) is not None:
+            request = request.with_costs(Costs.of(names, costs))
         if parquet is not None:
             options.write_parquet(g, parquet, request, json)
             return
@@ -116,7 +126,8 @@ def _reading(
 
 def _titled(answers: Answers, query: Query) -> Columns:
     if isinstance(answers, fs.SetAnswers):
-        return {"found": answers.found, "set": answers.sets}
+        proven = {} if answers.guaranteed is None else {"guaranteed": answers.guaranteed}
+        return {"found": answers.found, "set": answers.sets, **proven}
     if isinstance(answers, fs.NodeSets):
         return {"nodes": answers}
     return {"separated" if query is catalog.IS_SEPARATED else "valid": answers}

@@ -9,21 +9,44 @@ import typer
 
 import fastsep as fs
 from fastsep.backend import GraphLike
-from fastsep.cli.output import counted
+from fastsep.cli.output import counted, in_order
 from fastsep.cli.progress import working
+from fastsep.cli.typed import TypedSets
 from fastsep.cluster import ClusterGraph
 from fastsep.extras import require
 from fastsep.formats.registry import FORMATS
+from fastsep.graph import Name
 from fastsep.graph.names import show
 from fastsep.request import Request
 
 _NODES = "A name, or several with commas. May be repeated."
+
+
+def nodes(help: str, *flags: str) -> object:
+    """An option that takes nodes."""
+    return typer.Option(*flags, metavar="NODES", help=help)
+
 
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="The graph's file, or - for standard input.")
 ]
 X = Annotated[list[str] | None, typer.Option("-x", metavar="NODES", help=_NODES)]
 Y = Annotated[list[str] | None, typer.Option("-y", metavar="NODES", help=_NODES)]
+Exposure = Annotated[list[str] | None, nodes("The exposure. Default: the file's.", "-x")]
+Outcome = Annotated[list[str] | None, nodes("The outcome. Default: the file's.", "-y")]
+Given = Annotated[list[str] | None, nodes("Condition on these.", "--given", "-z")]
+Include = Annotated[list[str] | None, nodes("Nodes that every set must hold.")]
+Exclude = Annotated[list[str] | None, nodes("Nodes that no set may hold.")]
+Cost = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NODE=NUMBER", help="With --method minimum; other nodes cost 1. May be repeated."
+    ),
+]
+Criterion = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of the back door: pearl, lauritzen, BD1 or BD2."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Limit = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Stop the list after this many.")
@@ -64,6 +87,20 @@ def load(
     """The graph that a command's arguments name."""
     with working("Reading the graph"):
         return fs.read(file, format, kind, header=header, encoding=encoding)
+
+
+def effect_of(
+    graph: fs.Graph, x: list[str] | None, y: list[str] | None
+) -> tuple[list[Name], list[Name]]:
+    """The exposure and the outcome: as typed, or else as the file marks them."""
+    names, ends = graph.structure.names, []
+    for option, typed, mark in (("x", x, "exposure"), ("y", y, "outcome")):
+        if not typed and not getattr(graph, mark):
+            raise fs.InvalidQuery(f"the file marks no {mark}, so name one with -{option}")
+        ends.append(
+            TypedSets(names).nodes(typed) if typed else in_order(names, getattr(graph, mark))
+        )
+    return ends[0], ends[1]
 
 
 @contextmanager

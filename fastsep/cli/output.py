@@ -14,6 +14,7 @@ from fastsep.sets import NodeSets
 
 # A name that reads the same bare, in a sentence, in a set and in a spreadsheet's cell.
 _BARE = re.compile(r"-?\d++|\w[\w./+()'-]*+")
+CUT_OFF = "Cut off at the limit; there are more. Raise --limit."
 
 
 def printable(text: str) -> str:

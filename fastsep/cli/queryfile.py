@@ -14,7 +14,7 @@ from fastsep.graph import Names
 from fastsep.graph.names import show
 from fastsep.sets import NodeSets
 
-_SYNONYMS = {"exposure": "x", "treatment": "x", "outcome": "y"}
+_SYNONYMS = {"exposure": "x", "treatment": "x", "outcome": "y", "instrument": "z"}
 _CONDITIONING = re.compile(r"z|given|cond(ition(ing|ed)?)?(set|on)?|adjust(ed|ment)?(set)?")
 # Columns that may hold names, or numbers like names, and are still no part of the question.
 _ASIDE = ("", "id", "row", "index", "note", "notes", "comment", "set", "nodes")
@@ -68,8 +68,8 @@ def read(text: str, query: Query, names: Names) -> QueryFile:
 
 def _role(title: str, query: Query) -> str:
     word = re.sub(r"[#\s_.]", "", title.lower())
-    if _CONDITIONING.fullmatch(word):
-        return "z" if "z" in query.columns else "given"
+    if _CONDITIONING.fullmatch(word) and word not in query.columns:
+        return "given" if "given" in query.columns else "z"
     return _SYNONYMS.get(word, word)
 
 

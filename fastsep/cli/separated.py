@@ -1,12 +1,9 @@
 """`fastsep separated`."""
 
-from typing import Annotated
-
-import typer
-
 import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.output import print_json, spell_set, spell_side
+from fastsep.cli.paths import spell_path, whose
 from fastsep.cli.typed import TypedSets
 
 
@@ -14,9 +11,7 @@ def separated(
     file: options.File,
     x: options.X,
     y: options.Y,
-    given: Annotated[
-        list[str] | None, typer.Option("--given", "-z", metavar="NODES", help="Condition on these.")
-    ] = None,
+    given: options.Given = None,
     json: options.Json = False,
     server: options.Server = None,
     format: options.Format = None,
@@ -24,13 +19,17 @@ def separated(
     header: options.Header = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Test whether x and y are separated, given some nodes."""
+    """Test whether x and y are separated, given some nodes. If not, show an open path."""
     graph = options.load(file, format, kind, header, encoding)
     xs, ys, zs = map(TypedSets(graph.structure.names).nodes, (x, y, given))
     with options.answering(graph, server) as g:
         answer = fs.is_separated(g, xs, ys, zs)
+        path = None if answer else next(fs.open_paths(g, xs, ys, zs))
     if json:
-        print_json({"x": xs, "y": ys, "given": zs, "separated": answer})
-    else:
-        verdict = "separated" if answer else "not separated"
-        print(f"{spell_side(xs)} and {spell_side(ys)} are {verdict} given {spell_set(zs)}.")
+        why = {"open_path": path._asdict()} if path else {}
+        print_json({"x": xs, "y": ys, "given": zs, "separated": answer, **why})
+        return
+    verdict = "separated" if answer else "not separated"
+    print(f"{spell_side(xs)} and {spell_side(ys)} are {verdict} given {spell_set(zs)}.")
+    if path:
+        print(f"Open path{whose(graph)}: {spell_path(path)}")

@@ -84,6 +84,24 @@ class TypedSets(dict[str, int | None]):
         positions = {v for text in texts or () for v in self.positions(text)}
         return [self._names.nodes[v] for v in sorted(positions)]
 
+    def sequence(self, texts: Iterable[str] | None) -> list[Name]:
+        """The nodes in all the values of an option, in the order in which they were typed."""
+        return [self._names.nodes[v] for text in texts or () for v in self.positions(text)]
+
+    def costs(self, texts: Iterable[str] | None) -> dict[Name, float] | None:
+        """The costs in the values of an option, each `NODES=NUMBER`; None if it was not given."""
+        costs: dict[Name, float] = {}
+        for text in texts or ():
+            nodes, _, number = text.rpartition("=")
+            try:
+                cost = float(number if nodes else "")
+            except ValueError:
+                raise InvalidQuery(f"a cost is typed as NODE=2.5, not as {show(text)}") from None
+            for node in self.sequence([nodes]):
+                if costs.setdefault(node, cost) is not cost:
+                    raise InvalidQuery(f"{show(node)} is given a cost more than once")
+        return costs if texts else None
+
     def _whole(self, text: str) -> int | None:
         # Not remembered, as most texts with several names occur only once.
         return self._names.find(self._names.from_text(text))

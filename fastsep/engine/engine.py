@@ -19,6 +19,7 @@ from fastsep.engine.control import Control
 from fastsep.engine.gates import has_gate
 from fastsep.engine.instruments import instruments
 from fastsep.engine.moral import moral_graph
+from fastsep.engine.paths import open_paths
 from fastsep.engine.plan import Plan, method_of
 from fastsep.engine.validate import demands_of
 from fastsep.errors import InvalidQuery
@@ -107,6 +108,8 @@ class Engine(Backend):
         batch = self._one_row(request, threads, control)
         if request.query.shape is Shape.INSTRUMENTS:
             return instruments(batch, threads)
+        if request.query.shape is Shape.PATHS:
+            return open_paths(batch.compiled.graph, request, batch.control)
         return listings.sets_of_row(batch)
 
     def independencies(

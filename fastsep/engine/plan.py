@@ -58,7 +58,9 @@ _WITHOUT_OPTIONS = {
     catalog.IS_SEPARATED: SEPARATION,
     catalog.MINIMAL_SEPARATORS: SEPARATOR,
     catalog.IS_MINIMAL_SEPARATOR: Method(searches.confirm, lanes.confirm, 2.0),
-    catalog.IDENTIFY: SEPARATION,  # for its checks
+    # These two have kernels of their own, and take only the checks from here.
+    catalog.OPEN_PATHS: SEPARATION,
+    catalog.IDENTIFY: SEPARATION,
     catalog.IS_FRONTDOOR_SET: _row_by_row(frontdoor.frontdoor, frontdoor.TEST),
     catalog.IS_INSTRUMENT: _row_by_row(instruments.instrument, instruments.TEST),
     catalog.INSTRUMENTS: _row_by_row(instruments.instrument, instruments.FIND),

@@ -18,14 +18,14 @@ from fastsep.costs import Costs
 from fastsep.errors import InvalidQuery
 from fastsep.remote.splice import Buffers, field
 from fastsep.request import EMPTY, Request
-from fastsep.sets import Independencies, Instruments, NodeSets, SetAnswers
+from fastsep.sets import Independencies, Instruments, NodeSets, Paths, SetAnswers, Table
 from fastsep.v1 import columns_pb2 as pb
 
 _DTYPES: Mapping[int, np.dtype[Any]] = {w: np.dtype(f"<u{w or 4}") for w in (0, 1, 2, 4)}
 _WIDTHS = {width: pb.Integers(width=width).SerializeToString() for width in (1, 2, 4)}
 _SHARED = pb.Column(shared=True).SerializeToString()
 # Chunks of listings that are several columns, which have the same names in `Answers`.
-_TABLES = {Shape.STATEMENTS: Independencies, Shape.INSTRUMENTS: Instruments}
+_TABLES = {Shape.STATEMENTS: Independencies, Shape.INSTRUMENTS: Instruments, Shape.PATHS: Paths}
 
 
 def narrowed(values: NDArray[Any]) -> NDArray[Any]:
@@ -120,10 +120,10 @@ def _read_costs(message: pb.Costs) -> Costs:
     return Costs(read_integers(message.nodes, "costs.nodes"), np.frombuffer(values, "<f8"))
 
 
-def encode_answers(answers: Answers | Independencies | Instruments) -> Buffers:
+def encode_answers(answers: Answers | Table) -> Buffers:
     """A serialized `Answers`."""
     message, columns = pb.Answers(rows=len(answers)), {}
-    if isinstance(answers, Independencies | Instruments):
+    if isinstance(answers, Table):
         columns = vars(answers)
     elif isinstance(answers, NodeSets):
         columns = {"sets": answers}

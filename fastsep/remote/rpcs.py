@@ -57,6 +57,7 @@ BY_QUERY = {
     catalog.INTERVENE: _rpc("Intervene"),
     catalog.INTERVENTION_DIAGRAM: _rpc("GetInterventionDiagram"),
     catalog.IS_SEPARATED: _rpc("TestSeparation"),
+    catalog.OPEN_PATHS: _rpc("ListOpenPaths"),
     catalog.FIND_SEPARATOR: _rpc("FindSeparators"),
     catalog.IS_MINIMAL_SEPARATOR: _rpc("TestMinimalSeparators"),
     catalog.MINIMAL_SEPARATORS: _rpc("ListMinimalSeparators"),

@@ -116,6 +116,44 @@ class TestSeparationResponse(_message.Message):
     separated: bool
     def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., separated: bool = ...) -> None: ...
 
+class ListOpenPathsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "given", "effect", "limit", "resume_token")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    GIVEN_FIELD_NUMBER: _ClassVar[int]
+    EFFECT_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    RESUME_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    given: _containers.RepeatedScalarFieldContainer[str]
+    effect: str
+    limit: int
+    resume_token: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., given: _Optional[_Iterable[str]] = ..., effect: _Optional[str] = ..., limit: _Optional[int] = ..., resume_token: _Optional[str] = ...) -> None: ...
+
+class Path(_message.Message):
+    __slots__ = ("nodes", "edges")
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ListOpenPathsResponse(_message.Message):
+    __slots__ = ("batch", "paths", "progress")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    PATHS_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    paths: _containers.RepeatedCompositeFieldContainer[Path]
+    progress: Progress
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., paths: _Optional[_Iterable[_Union[Path, _Mapping]]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
+
 class FindSeparatorsRequest(_message.Message):
     __slots__ = ("graph", "batch", "x", "y", "include", "exclude", "method", "costs")
     class CostsEntry(_message.Message):

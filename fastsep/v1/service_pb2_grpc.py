@@ -68,6 +68,11 @@ class FastsepServiceStub(object):
                 request_serializer=fastsep_dot_v1_dot_service__pb2.TestSeparationRequest.SerializeToString,
                 response_deserializer=fastsep_dot_v1_dot_service__pb2.TestSeparationResponse.FromString,
                 _registered_method=True)
+        self.ListOpenPaths = channel.unary_stream(
+                '/fastsep.v1.FastsepService/ListOpenPaths',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.ListOpenPathsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.ListOpenPathsResponse.FromString,
+                _registered_method=True)
         self.FindSeparators = channel.unary_unary(
                 '/fastsep.v1.FastsepService/FindSeparators',
                 request_serializer=fastsep_dot_v1_dot_service__pb2.FindSeparatorsRequest.SerializeToString,
@@ -286,6 +291,13 @@ class FastsepServiceServicer(object):
 
     def TestSeparation(self, request, context):
         """Whether `given` blocks every path between `x` and `y`: d-separation, or m-separation.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListOpenPaths(self, request, context):
+        """Every path between `x` and `y` that is open given `given`, a shortest one first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -560,6 +572,11 @@ def add_FastsepServiceServicer_to_server(servicer, server):
                     servicer.TestSeparation,
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.TestSeparationRequest.FromString,
                     response_serializer=fastsep_dot_v1_dot_service__pb2.TestSeparationResponse.SerializeToString,
+            ),
+            'ListOpenPaths': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListOpenPaths,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.ListOpenPathsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.ListOpenPathsResponse.SerializeToString,
             ),
             'FindSeparators': grpc.unary_unary_rpc_method_handler(
                     servicer.FindSeparators,
@@ -859,6 +876,33 @@ class FastsepService(object):
             '/fastsep.v1.FastsepService/TestSeparation',
             fastsep_dot_v1_dot_service__pb2.TestSeparationRequest.SerializeToString,
             fastsep_dot_v1_dot_service__pb2.TestSeparationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListOpenPaths(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/ListOpenPaths',
+            fastsep_dot_v1_dot_service__pb2.ListOpenPathsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.ListOpenPathsResponse.FromString,
             options,
             channel_credentials,
             insecure,

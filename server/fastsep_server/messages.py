@@ -18,7 +18,7 @@ from fastsep.remote.rpcs import BY_QUERY
 from fastsep.remote.splice import with_batch
 from fastsep.remote.status import CannotResume
 from fastsep.request import Request
-from fastsep.sets import Independencies, Instruments, NodeSets, SetAnswers
+from fastsep.sets import Instruments, NodeSets, Paths, SetAnswers, Table
 from fastsep_server.settings import VERSION, Limits
 
 # Stream messages stay under the 4 MiB that gRPC clients take by default, unless one item is larger.
@@ -111,6 +111,11 @@ class Exchange:
         if isinstance(items, NodeSets):
             for nodes in _spelled(names, items):
                 response.sets.add(nodes=nodes)
+        elif isinstance(items, Paths):
+            for nodes, edges in zip(
+                _spelled(names, items.nodes), items.edges.tolist(), strict=True
+            ):
+                response.paths.add(nodes=nodes, edges=[Paths.EDGES[k] for k in edges])
         elif isinstance(items, Instruments):
             for (node,), given in zip(*(_spelled(names, c) for c in _columns(items)), strict=True):
                 response.instruments.add(node=node, given=given)
@@ -148,7 +153,7 @@ def _after(chunks: Chunks, skip: int) -> Iterator[Any]:
         skip = max(skip - len(chunk), 0)
 
 
-def _columns(items: NodeSets | Independencies | Instruments) -> tuple[NodeSets, ...]:
+def _columns(items: NodeSets | Table) -> tuple[NodeSets, ...]:
     return (items,) if isinstance(items, NodeSets) else tuple(vars(items).values())
 
 

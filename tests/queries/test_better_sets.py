@@ -9,11 +9,15 @@ import numpy as np
 import pytest
 
 import fastsep as fs
+from fastsep import catalog
+from tests import kinds
 from tests import reference_identification as reference
 from tests.corpus import graph_of as parse
 from tests.kernels import shapes
 from tests.kernels.questions import by_name, columns_of
 from tests.queries.cases import bounds, cases
+from tests.reference import subsets
+from tests.reference_kinds import Drawn, admgs_of, all_pags
 
 
 def check_minimum(model, g, rows, costs):
@@ -171,3 +175,59 @@ def test_forbidden_nodes(effect):
         columns = columns_of(g, rows)
         answers = fs.batch.forbidden_nodes(g, columns.x, columns.y, effect=effect)
         assert by_name(g, answers) == [model.forbidden(row.x, row.y, effect) for row in rows], model
+
+
+@pytest.mark.parametrize("kind", catalog.EVERY_KIND)
+def test_minimum_sets_in_every_kind(kind):
+    rng, sizes = random.Random(0), Counter()
+    for _ in range(50):
+        n = rng.randint(4, 6 if kind in catalog.CLASSES else 7)
+        model = kinds.random_model(rng, kind, n, rng.choice([0, 1]), rng.choice([0, 0, 1]))
+        g, costs = kinds.graph_of(model), {v: rng.randint(1, 3) for v in range(n)}
+        for row in kinds.random_rows(rng, model, 10):
+            found = fs.find_separator(g, **bounds(row), method="minimum", costs=costs)
+            best = reference.cheapest(model.minimal_separators(**bounds(row)), costs)
+            assert found in (best or [None]), (model, row, costs)
+            assert all(model.is_separated(row.x, other - found, found) for other in best)
+            sizes[len(found or ())] += 1
+            if kind in catalog.PLAIN and model.selected:
+                check_cheapest_adjustment(model, g, row, costs)
+    assert sizes[2] > 0
+
+
+def check_cheapest_adjustment(model, g, row, costs):
+    best = reference.cheapest(model.adjustment_sets(**bounds(row)), costs)
+    found = fs.find_adjustment_set(g, **bounds(row), method="minimum", costs=costs)
+    assert found in (best or [None]), (model, row, costs)
+
+
+def classes(kind, rng):
+    """Graphs with all the DAGs or ADMGs that they stand for."""
+    if kind in ("cpdag", "mpdag"):
+        yield from (kinds.random_model(rng, kind, 6, rng.choice([0, 0, 1])) for _ in range(60))
+        return
+    for edges in rng.sample(sorted(all_pags(4), key=sorted), 40):
+        members = all_pags(4)[edges]
+        if kind == "mag":
+            members = [edges := rng.choice(members)]
+        admgs = [admg for mag in members for admg in admgs_of(4, mag)]
+        yield Drawn(range(4), edges, kind, members=members, models=admgs)
+
+
+@pytest.mark.parametrize("kind", catalog.CLASSES)
+def test_minimum_and_optimal_sets_hold_in_every_member_of_a_class(kind):
+    rng, seen = random.Random(0), Counter()
+    for model in classes(kind, rng):
+        g, costs = kinds.graph_of(model), {v: rng.randint(1, 3) for v in model.nodes}
+        for row in kinds.random_rows(rng, model, 10):
+            check_cheapest_adjustment(model, g, row, costs)
+            free = subsets(model.observed - row.x - row.y - row.include - row.exclude)
+            candidates = (row.include | more for more in free)
+            valid = [z for z in candidates if model.is_adjustment_set(row.x, row.y, z)]
+            found = fs.find_adjustment_set(g, **bounds(row), method="optimal")
+            assert found in (valid or [None]), (model, row)
+            if guaranteed := getattr(found, "guaranteed", None):
+                assert all(reference.is_no_worse(model, row.x, row.y, found, z) for z in valid)
+            seen[guaranteed] += 1
+    assert seen[True] > 5
+    assert seen[None] > 5

@@ -211,6 +211,13 @@ def check(query, request, responses, g):
             for s in sets_of(r.batch, "sets", g) + [set(s.nodes) for s in r.sets]
         ]
         assert listed == [set(map(str, s)) for s in page(expected[0], request)]
+    elif query.shape is Shape.PATHS:
+        listed = [
+            s
+            for r in responses
+            for s in sets_of(r.batch, "nodes", g) + [set(p.nodes) for p in r.paths]
+        ]
+        assert listed == [set(map(str, path.nodes)) for path in page(expected[0], request)]
     elif query.shape is Shape.FORMULA:
         assert first.formula.method == getattr(expected[0], "method", "")
         assert first.text == ("" if request.HasField("batch") else str(expected[0]))

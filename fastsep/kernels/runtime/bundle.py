@@ -59,7 +59,8 @@ class Bundle(int):
             name: SpanType(hint.__metadata__[0]) if typing.get_origin(hint) else hint.numba_type
             for name, hint in hints.items()
         }
-        cls.numba_type = BundleType(cls.__name__, fields)
+        # numba takes two types of one name for the same type.
+        cls.numba_type = BundleType(f"{cls.__module__}.{cls.__name__}", fields)
         cls._forms = {
             name: _form(field) if isinstance(field, SpanType) else hints[name]
             for name, field in fields.items()

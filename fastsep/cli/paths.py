@@ -1,0 +1,57 @@
+"""`fastsep paths`, and how a path is shown."""
+
+from itertools import chain, islice
+from typing import Annotated
+
+import typer
+
+import fastsep as fs
+from fastsep import catalog
+from fastsep.cli import options
+from fastsep.cli.output import CUT_OFF, counted, print_json, spell, spell_set
+from fastsep.cli.progress import working
+from fastsep.cli.typed import TypedSets
+
+
+def spell_path(path: fs.Path) -> str:
+    """Such as `X <- A -> Y`."""
+    steps = chain.from_iterable(zip(path.edges, map(spell, path.nodes[1:]), strict=True))
+    return " ".join([spell(path.nodes[0]), *steps])
+
+
+def whose(graph: fs.Graph) -> str:
+    """What to add where a path is shown, as a class of graphs has none of its own."""
+    is_class = graph.kind in catalog.CLASSES and graph.kind != "mag"
+    return f" in one member of the {graph.kind.upper()}" if is_class else ""
+
+
+def paths(
+    file: options.File,
+    x: options.X,
+    y: options.Y,
+    given: options.Given = None,
+    effect: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="total or direct: only the paths that bias that effect."),
+    ] = "none",
+    limit: options.Limit = 100,
+    json: options.Json = False,
+    server: options.Server = None,
+    format: options.Format = None,
+    kind: options.Kind = None,
+    header: options.Header = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """List the open paths between x and y, a shortest one first."""
+    graph = options.load(file, format, kind, header, encoding)
+    xs, ys, zs = map(TypedSets(graph.structure.names).nodes, (x, y, given))
+    with options.answering(graph, server) as g, working("Searching"):
+        found = list(islice(fs.open_paths(g, xs, ys, zs, effect=effect), limit and limit + 1))
+    shown, truncated = found[:limit], len(found[:limit]) < len(found)
+    if json:
+        question = {"x": xs, "y": ys, "given": zs, "effect": effect}
+        print_json({**question, "paths": [p._asdict() for p in shown], "truncated": truncated})
+        return
+    title = f"{counted(len(shown), 'open path')} given {spell_set(zs)}{whose(graph)}"
+    lines = [f"  {spell_path(path)}" for path in shown] + [CUT_OFF] * truncated
+    print(title + (":" if shown else "."), *lines, sep="\n")
