@@ -51,8 +51,12 @@ class Network:
     directed: Array
     bidirected: Array = field(default_factory=lambda: np.empty((0, 2), np.int32))
     latent: Array = field(default_factory=lambda: np.empty(0, np.int32))
+    undirected: Array = field(default_factory=lambda: np.empty((0, 2), np.int32))
 
     def graph(self) -> fs.Graph:
+        if len(self.undirected):
+            arrows, lines = self.directed.tolist(), self.undirected.tolist()
+            return fs.Graph(arrows, range(self.n), undirected=lines, kind="chain")
         sources, targets = self.directed.T
         spouses = self.bidirected[:, 0], self.bidirected[:, 1]
         return fs.Graph.from_arrays(self.n, sources, targets, self.latent, bidirected=spouses)

@@ -16,7 +16,17 @@ from benchmarks.networks import GENERATED
 from benchmarks.peers import PEERS, r_dagitty
 from benchmarks.run import Record
 
-PACKAGES = ("fastsep", "numba", "numpy", "rustworkx", "ciflypy", "pyAgrum", "networkx", "pgmpy")
+PACKAGES = (
+    "fastsep",
+    "numba",
+    "numpy",
+    "rustworkx",
+    "ciflypy",
+    "pyAgrum",
+    "networkx",
+    "pgmpy",
+    "causal-learn",
+)
 TOOLS = ("fastsep", "fastsep, singly", *PEERS)
 
 
@@ -39,7 +49,7 @@ def table(records: list[Record]) -> str:
     keys = dict.fromkeys(key for record in records for key in record if key != "details")
     columns = sorted(keys, key=lambda key: key == "note")
     cells = [[cell(record.get(column, "")) for column in columns] for record in records]
-    words = ("graph", "shape", "task", "note")
+    words = ("graph", "shape", "task", "kind", "note")
     sides = ["left" if column in words else "right" for column in columns]
     text: str = tabulate(cells, columns, "pipe", colalign=sides, disable_numparse=True)
     gains = [record["gain"] for record in records if "gain" in record]

@@ -103,5 +103,34 @@ class Searches:
         return nodes
 
 
+class ChainSearch:
+    """A stretch of `---` edges acts as one node: it must touch Given just if it is a collider."""
+
+    def __init__(self, network: Network) -> None:
+        rules = [
+            "EDGES --> <--, ---",
+            "SETS From, Given",
+            "COLORS free, head, hit",
+            "START <-- [free] AT From",
+            "OUTPUT ... [free, head]",
+            "... [free] | <--, --- [free] | next not in Given",
+            "... [free, head] | --> [head] | next not in Given",
+            "... [free, head] | --> [hit] | next in Given",
+            "... [head] | --- [head] | next not in Given",
+            "... [head] | --- [hit] | next in Given",
+            "... [hit] | --- [hit] | true",
+            "... [hit] | <-- [free] | next not in Given",
+        ]
+        self.table = ciflypy.Ruletable("\n".join(rules), table_as_string=True)
+        arrows = [*map(tuple, network.directed.tolist()), (network.n, network.n + 1)]
+        edges = {"-->": arrows, "---": list(map(tuple, network.undirected.tolist()))}
+        self.graph = ciflypy.Graph(edges, self.table)
+
+    def separation(self, x: int, y: int, given: list[int]) -> bool:
+        return y not in ciflypy.reach(self.graph, {"From": x, "Given": given}, self.table)
+
+
 def run(network: Network, task: str, rows: Sequence[Row], budget: float) -> Timing:
-    return one_by_one(getattr(Searches(network), task), rows, budget)
+    return one_by_one(
+        getattr((ChainSearch if len(network.undirected) else Searches)(network), task), rows, budget
+    )

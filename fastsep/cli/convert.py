@@ -10,28 +10,41 @@ from fastsep.cli import options
 from fastsep.cli.progress import working
 from fastsep.formats import registry
 
+Output = Annotated[
+    str, typer.Argument(metavar="OUTPUT", help="The new file, or - for standard output.")
+]
+To = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help=f"{', '.join(registry.WRITABLE)}. Default: by suffix, or dagitty if printed.",
+    ),
+]
+
 
 def convert(
     file: options.File,
-    output: Annotated[
-        str, typer.Argument(metavar="OUTPUT", help="The new file, or - for standard output.")
-    ] = "-",
-    to: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help=f"{', '.join(registry.WRITABLE)}. Default: by suffix, or dagitty if printed.",
-        ),
-    ] = None,
+    output: Output = "-",
+    to: To = None,
     format: options.Format = None,
     kind: options.Kind = None,
     header: options.Header = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write a graph in another format, unless that would change its meaning."""
+    to = format_for(file, output, to)
+    save(options.load(file, format, kind, header, encoding), output, to)
+
+
+def format_for(file: str, output: str, to: str | None) -> str:
+    """The format to write. A bad output is refused now, before the work."""
     to = registry.for_writing(to or ("dagitty" if output == "-" else None), output)
     if "-" not in (file, output) and os.path.exists(output) and os.path.samefile(file, output):
         raise fs.InvalidGraph("the output is the input file, whose other content would be lost")
-    graph = options.load(file, format, kind, header, encoding)
+    return to
+
+
+def save(graph: fs.Graph, output: str, to: str) -> None:
+    """Write a command's graph."""
     with working("Writing the graph", prints=output == "-"):
         fs.write(graph, output, to)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastsep.errors import InvalidGraph, InvalidQuery
-from fastsep.graph.kinds import kind_of
 from fastsep.graph.names import Name, Names, Nodes, as_name, each, show
 from fastsep.graph.structure import EDGE_TYPES, MARKS, Structure
 
@@ -32,23 +31,6 @@ def from_edges(
     kind: str | None,
 ) -> Structure:
     """Number the names as they come, and check the result."""
-    names, ends = _numbered(nodes, by_type)
-    return Structure.checked(names, ends, _mark_positions(names, marks), kind)
-
-
-def partly_directed(
-    nodes: Nodes, edges: Iterable[Any], undirected: Iterable[Any], marks: Mapping[str, Nodes]
-) -> Structure:
-    """Edges of type `->` and `--`, checked only for directed cycles."""
-    names, ends = _numbered(nodes, {"->": edges, "--": undirected})
-    kind = kind_of({edge_type for edge_type, (sources, _) in ends.items() if sources}, "mpdag")
-    arrows = Structure.checked(names, {"->": ends["->"]}, _mark_positions(names, marks))
-    return arrows.with_edges(kind, ends)
-
-
-def _numbered(
-    nodes: Nodes, by_type: Mapping[str, Iterable[Any]]
-) -> tuple[Names, dict[str, tuple[list[int], list[int]]]]:
     position: dict[Name, int] = {}
 
     def number(name: Any) -> int:
@@ -64,7 +46,8 @@ def _numbered(
             sources, targets = ends[edge_type]
             sources.append(number(u))
             targets.append(number(v))
-    return Names(position), ends
+    names = Names(position)
+    return Structure.checked(names, ends, _mark_positions(names, marks), kind)
 
 
 def _parts(edge: Any, usual_type: str) -> tuple[Any, str, Any]:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsep.errors import InvalidGraph
-from fastsep.graph import convert
-from fastsep.graph.kinds import SYMMETRIC, check_one_edge_a_pair
+from fastsep.graph import convert, foreign
+from fastsep.graph.kinds import SYMMETRIC
 from fastsep.graph.names import Name, Names, Nodes, show
-from fastsep.graph.pdag import Meek
 from fastsep.graph.structure import MARKS, Structure
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class Graph:
 
     Without a `kind` it is a DAG, an ADMG if it has `<->` edges, or a PAG if it has `o->` or `o-o`.
     With `--` edges, say which of `chain`, `undirected`, `cpdag`, `mpdag` and `mag` it is.
+    `kind="pdag"` has Meek's rules complete the graph into a CPDAG, or else an MPDAG.
 
     An edge is a `(parent, child)` pair, or a `(u, type, v)` triple as `edges()` gives them.
     Nodes are ordered as in `nodes`, and then by first appearance in an edge. Repeated edges
@@ -97,23 +98,6 @@ class Graph:
         return cls.from_structure(Structure.checked(Names(range(n)), edges, marks))
 
     @classmethod
-    def from_pdag(
-        cls, edges: Edges = (), nodes: Nodes = (), undirected: Edges = (), **marks: Nodes
-    ) -> Graph:
-        """The class of the DAGs that have these edges and arrows, and no other v-structure.
-
-        Meek's rules (1995) orient every `--` edge on which those DAGs agree. The kind is
-        `"cpdag"` if that leaves a whole equivalence class, and otherwise `"mpdag"`.
-
-        >>> g = Graph.from_pdag([("A", "C"), ("B", "C")], undirected=[("C", "D")])
-        >>> g.kind, g.edges()[1]
-        ('cpdag', ('C', '->', 'D'))
-        """
-        pdag = convert.partly_directed(nodes, edges, undirected, marks)
-        check_one_edge_a_pair(pdag)
-        return cls.from_structure(Meek(pdag).close())
-
-    @classmethod
     def from_rustworkx(cls, digraph: rustworkx.PyDiGraph[Any, Any], **marks: Nodes) -> Graph:
         """A snapshot of a rustworkx digraph.
 
@@ -138,7 +122,33 @@ class Graph:
         >>> Graph.from_networkx(networkx.DiGraph([("U", "X")]), latent="U").latent
         frozenset({'U'})
         """
+        if foreign.is_pgmpy(digraph):  # its latent nodes and edge types are not networkx's
+            sketch = foreign.of_pgmpy(digraph)
+            return cls.from_structure(replace(sketch, marks={**sketch.marks, **marks}).checked())
         return cls.from_structure(convert.from_networkx(digraph, marks))
+
+    @classmethod
+    def from_pgmpy(cls, model: object, kind: str | None = None) -> Graph:
+        """A snapshot of pgmpy's DAG, Bayesian or Markov network, PDAG, ADMG, MAG or fitted learner.
+
+        Its latents, exposures, outcomes and adjustment role become marks. A PDAG is read as by
+        `kind="pdag"`, unless `kind` says otherwise.
+        """
+        return cls.from_structure(foreign.of_pgmpy(model).checked(kind))
+
+    @classmethod
+    def from_causallearn(
+        cls, result: object, kind: str | None = None, *, nodes: Sequence[Name] | None = None
+    ) -> Graph:
+        """A snapshot of causal-learn's `GeneralGraph`, or of what its `pc`, `fci` or `ges` returns.
+
+        FCI's result is a PAG, and the others are read as by `kind="pdag"`. `nodes` names the data's
+        columns in order, in the place of the learner's `node_names` or its X1, X2 and so on.
+        """
+        sketch = foreign.of_causallearn(result)
+        if nodes is not None:
+            sketch = sketch.renamed(convert.listed(nodes))
+        return cls.from_structure(sketch.checked(kind))
 
     def to_rustworkx(self) -> rustworkx.PyDiGraph[Name, str]:
         """An editable copy, which `from_rustworkx` reads back whole.
@@ -229,6 +239,12 @@ class Graph:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph.from_structure, (self._structure,)
+
+    def _repr_svg_(self) -> str | None:
+        """What a notebook displays. A large graph shows as text."""
+        from fastsep.drawing import MAX_NODES, draw
+
+        return draw(self, show="roles")._repr_svg_() if len(self.nodes) <= MAX_NODES else None
 
     def __repr__(self) -> str:
         edges = sum(self._edge_counts().values())

@@ -12,7 +12,7 @@ from fastsep.graph.links import arrows, joined, keys_of, named
 from fastsep.graph.mag import check_mag
 from fastsep.graph.names import show
 from fastsep.graph.pag import check_pag
-from fastsep.graph.pdag import check_cpdag, check_mpdag
+from fastsep.graph.pdag import Meek, check_cpdag, check_mpdag
 
 if TYPE_CHECKING:
     from fastsep.graph.structure import Structure
@@ -30,6 +30,8 @@ KINDS = {
     "mag": {"->", "<->", "--"},
     "pag": {"->", "<->", "o->", "o-o"},
 }
+# No graph has this kind. It asks for Meek's rules to make a CPDAG, or else an MPDAG.
+UNFINISHED = "pdag"
 _CHECKS = {
     "chain": check_chain,
     "cpdag": check_cpdag,
@@ -51,25 +53,29 @@ def kind_of(present: set[str], kind: str | None) -> str:
         )
     if kind is None:
         return "admg" if "<->" in present else "dag"
-    if not isinstance(kind, str) or kind not in KINDS:
+    if not isinstance(kind, str) or kind not in (*KINDS, UNFINISHED):
         raise InvalidGraph(f"kind {show(kind)} is not supported; the kinds are {', '.join(KINDS)}")
-    for edge_type in sorted(present - KINDS[kind]):
+    for edge_type in sorted(present - KINDS["mpdag" if kind == UNFINISHED else kind]):
         cause = ": PAGs with selection bias are not supported" if kind == "pag" else ""
         raise InvalidGraph(f"a graph of kind {kind!r} cannot hold {edge_type!r} edges{cause}")
     return kind
 
 
-def check_kind(graph: Structure) -> None:
-    """Refuse a graph, free of directed cycles, that breaks another rule of its kind."""
-    if check := _CHECKS.get(graph.kind):
-        try:
-            check_one_edge_a_pair(graph)
-            check(graph)
-        except InvalidGraph as error:
-            raise InvalidGraph(f"not a valid graph of kind {graph.kind!r}: {error}") from None
+def conforming(graph: Structure) -> Structure:
+    """A graph free of directed cycles, once it meets the other rules of its kind."""
+    if graph.kind not in (*_CHECKS, UNFINISHED):
+        return graph
+    try:
+        _check_one_edge_a_pair(graph)
+        if graph.kind == UNFINISHED:
+            return Meek(graph).close()
+        _CHECKS[graph.kind](graph)
+    except InvalidGraph as error:
+        raise InvalidGraph(f"not a valid graph of kind {graph.kind!r}: {error}") from None
+    return graph
 
 
-def check_one_edge_a_pair(graph: Structure) -> None:
+def _check_one_edge_a_pair(graph: Structure) -> None:
     """Refuse two edges between the same nodes, which only an ADMG may have."""
     u, v = joined(*graph.edges.values())
     keys = np.sort(keys_of((np.minimum(u, v), np.maximum(u, v))))

@@ -136,7 +136,7 @@ def _check_closed(graph: Structure) -> None:
         if found := meek.reason(a, b):
             raise InvalidGraph(
                 f"{spell(graph, a, b)} must point at {named(graph, b)}, by Meek's rule {found[0]} "
-                f"on {spell(graph, *found[1])}; Graph.from_pdag applies the rules"
+                f"on {spell(graph, *found[1])}; the kind 'pdag' has the rules applied"
             )
 
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastsep.arrays import Bools, Int32s, first_outside, frozen, integers
 from fastsep.errors import InvalidGraph, LimitExceeded
 from fastsep.graph.cycles import find_cycle
-from fastsep.graph.kinds import EDGE_TYPES, KINDS, SYMMETRIC, check_kind, kind_of
+from fastsep.graph.kinds import EDGE_TYPES, KINDS, SYMMETRIC, conforming, kind_of
 from fastsep.graph.names import Names, show
 
 __all__ = ["EDGE_TYPES", "KINDS", "MARKS", "MAX_EDGES", "MAX_NODES", "Structure"]
@@ -58,8 +58,7 @@ class Structure:
         places = None if layout is None else frozen(np.array(layout, float).reshape(len(names), 2))
         graph = cls(names, kind, ends, marked, places)
         graph.check_acyclic()
-        check_kind(graph)
-        return graph
+        return conforming(graph)
 
     def with_edges(self, kind: str, edges: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Structure:
         """The same nodes with other edges, which the caller knows to make a graph of that kind."""

@@ -40,7 +40,7 @@ def orient(g: GraphLike, arrows: Iterable[Sequence[Name]]) -> Graph:
     """Add background knowledge to a CPDAG or an MPDAG, and all that follows by Meek's rules (1995).
 
     `arrows` are `(cause, effect)` pairs. The result stands for the members that have them all,
-    and if none has, that is an error. To complete a bare pattern, use `Graph.from_pdag`.
+    and if none has, that is an error. To complete a bare pattern, give it `kind="pdag"`.
 
     >>> g = orient(Graph(undirected=[("A", "B"), ("B", "C")], kind="cpdag"), [("A", "B")])
     >>> g.kind, g.edges()

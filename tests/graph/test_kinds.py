@@ -50,7 +50,7 @@ def test_pags_of_four_nodes_and_their_near_misses():
                     assert is_valid(other, "pag") == (other in pags or completed in pags), other
 
 
-def test_from_pdag_keeps_the_dags_that_have_the_arrows_and_no_other_v_structure():
+def test_a_pdag_keeps_the_dags_that_have_the_arrows_and_no_other_v_structure():
     def v_structures(edges):
         arrows, marks = ref.of_type(edges, "->"), ref.marks_of(edges)
         return {(a, c, b) for a, c in arrows for b, d in arrows if c == d and (a, b) not in marks}
@@ -67,9 +67,9 @@ def test_from_pdag_keeps_the_dags_that_have_the_arrows_and_no_other_v_structure(
         ]
         if not members:
             with pytest.raises(fs.InvalidGraph):
-                fs.Graph.from_pdag(edges, range(4))
+                fs.Graph(edges, range(4), kind="pdag")
             continue
-        g, expected = fs.Graph.from_pdag(edges, range(4)), ref.shared(members, "-")
+        g, expected = fs.Graph(edges, range(4), kind="pdag"), ref.shared(members, "-")
         assert ref.edge_set(g.edges()) == expected
         assert g.kind == ("cpdag" if expected in ref.all_cpdags(4) else "mpdag")
 

@@ -1,0 +1,110 @@
+"""`fastsep transform` and `fastsep equivalent`."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+import fastsep as fs
+from fastsep.backend import GraphLike
+from fastsep.cli import options
+from fastsep.cli.convert import Output, To, format_for, save
+from fastsep.cli.output import in_order, print_json, spell
+from fastsep.cli.progress import working
+from fastsep.cli.typed import TypedSets
+from fastsep.graph import Name
+from fastsep.graph.names import show
+from fastsep.graph.structure import MARKS
+
+_WHOLE: dict[str, Callable[[GraphLike], fs.Graph]] = {
+    "cpdag": fs.to_cpdag,
+    "dag": fs.to_dag,
+    "mag": fs.to_mag,
+    "pag": fs.to_pag,
+    "projection": fs.latent_projection,
+}
+_AT_NODES: dict[str, Callable[[GraphLike, list[Name]], fs.Graph]] = {
+    "moral": lambda g, x: fs.moralize(g, x or None),
+    "intervened": fs.intervene,
+    "diagram": fs.intervention_diagram,
+}
+_NAMES = ", ".join([*_WHOLE, *_AT_NODES, "oriented"])
+
+
+def transform(
+    file: options.File,
+    into: Annotated[str, typer.Argument(metavar="INTO", help=f"One of: {_NAMES}.")],
+    output: Output = "-",
+    x: Annotated[
+        list[str] | None,
+        typer.Option("-x", metavar="NODES", help="The nodes for moral, intervened or diagram."),
+    ] = None,
+    arrow: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CAUSE,EFFECT", help="Knowledge for oriented. May be repeated."),
+    ] = None,
+    to: To = None,
+    json: options.Json = False,
+    server: options.Server = None,
+    format: options.Format = None,
+    kind: options.Kind = None,
+    header: options.Header = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Make another graph: the equivalence class, a member, a margin or an intervention."""
+    if into not in _NAMES.split(", "):
+        raise fs.InvalidQuery(f"INTO must be one of {_NAMES}, not {show(into)}")
+    for option, is_misplaced in (
+        ("-x", x and into not in _AT_NODES),
+        ("--arrow", arrow and into != "oriented"),
+    ):
+        if is_misplaced:
+            raise fs.InvalidQuery(f"{into} takes no {option}")
+    if json and (to or output != "-"):
+        raise fs.InvalidQuery("--json prints the graph, so it takes neither OUTPUT nor --to")
+    to = format_for(file, output, to)
+    graph = options.load(file, format, kind, header, encoding)
+    typed = TypedSets(graph.structure.names)
+    with options.answering(graph, server) as g, working("Transforming"):
+        if into in _WHOLE:
+            result = _WHOLE[into](g)
+        elif into in _AT_NODES:
+            result = _AT_NODES[into](g, typed.nodes(x))
+        else:
+            result = fs.orient(
+                g, [[graph.nodes[v] for v in typed.positions(a)] for a in arrow or ()]
+            )
+    if json:
+        marks = {mark: in_order(result.structure.names, getattr(result, mark)) for mark in MARKS}
+        print_json(
+            {"kind": result.kind, "nodes": list(result.nodes), "edges": result.edges(), **marks}
+        )
+    else:
+        save(result, output, to)
+
+
+def equivalent(
+    file: options.File,
+    other: Annotated[str, typer.Argument(metavar="OTHER", help="The other graph's file.")],
+    json: options.Json = False,
+    server: options.Server = None,
+    format: options.Format = None,
+    kind: options.Kind = None,
+    other_kind: Annotated[
+        str | None, typer.Option(metavar="NAME", help="As --kind, for the other graph.")
+    ] = None,
+    header: options.Header = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Test whether two graphs imply the same independencies among their observed nodes."""
+    first = options.load(file, format, kind, header, encoding)
+    second = options.load(other, format, other_kind, header, encoding)
+    with options.answering(first, server) as g, working("Comparing"):
+        answer = fs.are_equivalent(g, second)
+    ours, theirs = (set(h.nodes) - h.latent - h.selected for h in (first, second))
+    unshared = [v for h in (first, second) for v in h.nodes if (v in ours) != (v in theirs)]
+    if json:
+        print_json({"equivalent": answer, "same_nodes": not unshared})
+    else:
+        cause = f": only one of them observes {spell(unshared[0])}" if unshared else ""
+        print(f"The graphs are {'' if answer else 'not '}Markov equivalent{cause}.")
