@@ -96,4 +96,7 @@ def _build(
         run_stop=starts[1:].repeat(sizes),
         selected=selected,
     )
-    return g, snapshot.build(draft, g, _NODES_A_BLOCK)
+    reach = snapshot.build(draft, g, _NODES_A_BLOCK)
+    if len(order):
+        snapshot.replant(draft, g)
+    return g, reach

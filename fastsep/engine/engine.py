@@ -20,7 +20,7 @@ from fastsep.engine.gates import has_gate
 from fastsep.engine.instruments import instruments
 from fastsep.engine.moral import moral_graph
 from fastsep.engine.paths import open_paths
-from fastsep.engine.plan import Plan, method_of
+from fastsep.engine.plan import SEPARATION_BY_COMPONENT, Method, Plan, method_of
 from fastsep.engine.validate import demands_of
 from fastsep.errors import InvalidQuery
 from fastsep.formula import Formula, Hedge
@@ -55,6 +55,9 @@ class Engine(Backend):
     def __init__(self, graph: Structure, plan: Plan | None = None) -> None:
         self.graph, self.names, self.plan = graph, graph.names, plan or Plan()
         self._has_views = has_gate(graph)
+        # A CPDAG or an MPDAG is compiled from a member, which has no `--` edges.
+        is_class = graph.kind in ("cpdag", "mpdag")
+        self._has_components = len(graph.edges["--"][0]) > 0 and not is_class
         self._compiled: dict[tuple[str, ...], Compiled] = {}
         self._lock = threading.Lock()
         self._desks: list[single.Desk] = []
@@ -81,9 +84,14 @@ class Engine(Backend):
         snapshot = _NODE_BYTES * (len(self.names) + hidden) + _EDGE_BYTES * (drawn + hidden)
         return (3 if self._has_views else 1) * snapshot + _EDGE_BYTES * drawn
 
+    def _method(self, query: Query, options: Mapping[str, str]) -> Method:
+        if query is catalog.IS_SEPARATED and self._has_components:
+            return SEPARATION_BY_COMPONENT
+        return method_of(query, options)
+
     def _batch(self, request: Request, threads: int | None, control: Control | None) -> Batch:
         request.query.require_support(self.graph, request.options)
-        method = method_of(request.query, request.options)
+        method = self._method(request.query, request.options)
         return Batch(self.prepare(request.query), request, method, threads, control or Control())
 
     def answer(
@@ -166,7 +174,7 @@ class Engine(Backend):
     ) -> frozenset[Name] | None:
         """See `Backend.ask`."""
         positions = [self.names.positions(each) for each in nodes]
-        method = method_of(query, settled := query.settle(options))
+        method = self._method(query, settled := query.settle(options))
         query.require_support(self.graph, settled)
         verdict, found = OPEN, list[int]()
         is_plain = costs is None and not (method.flows or method.guarantee or demands_of(query))
@@ -189,7 +197,7 @@ class Engine(Backend):
     def is_separated(self, x: Nodes, y: Nodes, given: Nodes) -> bool:
         """See `Backend.is_separated`. The first call puts a quicker function in its place."""
         catalog.IS_SEPARATED.require_support(self.graph)
-        if self.plan.path == "lanes":
+        if self.plan.path == "lanes" or self._has_components:
             return super().is_separated(x, y, given)
         quick = single.separation_test(self.prepare(), self._desks, super().is_separated)
         vars(self)["is_separated"] = quick
@@ -213,6 +221,7 @@ def warm_up() -> None:
                     engine.answer(request)
                 else:
                     list(engine.stream(request))
-    # Only latent nodes and classes of graphs need these two.
-    cpdag = Graph(undirected=[(0, 1), (1, 2)], latent=1, kind="cpdag").structure
-    Engine(cpdag).answer(Request.of(catalog.IS_AMENABLE, 1, ends, {}))
+    # The kernels that only latent nodes, classes and chain components need.
+    for kind, query in (("cpdag", catalog.IS_AMENABLE), ("chain", catalog.IS_SEPARATED)):
+        path = Graph(undirected=[(0, 1), (1, 2)], latent=1, kind=kind).structure
+        Engine(path).answer(Request.of(query, 1, ends, {}))

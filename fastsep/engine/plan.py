@@ -9,7 +9,7 @@ from fastsep.kernels import questions
 from fastsep.kernels.causal import frontdoor, instruments, rules, sequential
 from fastsep.kernels.lanes import queries as lanes
 from fastsep.kernels.lanes.rows import Sweep
-from fastsep.kernels.local import blanket, closures, flow, optimal, searches, tests
+from fastsep.kernels.local import blanket, closures, flow, meeting, optimal, searches, tests
 from fastsep.kernels.local.rows import Search
 
 
@@ -44,6 +44,7 @@ def _row_by_row(search: Search, goal: int = 0, cut: int = questions.NO_CUT) -> M
 
 
 SEPARATION = Method(tests.separation, lanes.separation, 1.0)
+SEPARATION_BY_COMPONENT = replace(SEPARATION, local=meeting.meeting)
 SEPARATOR = Method(searches.minimal, lanes.search, 3.0, questions.MINIMAL)
 BLANKET = Method(closures.local_markov, None, 512.0, questions.BLANKET, descends=True)
 SHIELDED = Method(closures.local_markov, None, 512.0, questions.SHIELDED, descends=True)

@@ -47,6 +47,8 @@ class Solver:
         self._costs = costs
         self._block_cost = compiled.block_cost(method)
         self._open, self._hard = len(rows), 0
+        if compiled.gate(method):
+            self._recount()
 
     @property
     def members(self) -> int:

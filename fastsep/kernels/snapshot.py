@@ -180,20 +180,27 @@ def _widest_root(d: Draft, g: Snapshot) -> int:
 
 
 @step
-def _plant_forest(d: Draft, g: Snapshot) -> None:
-    """Hang each node from the parent with the lowest ROOT, so that most share one tree."""
-    above, size, main = d.queue, d.count, _widest_root(d, g)
-    for v in range(len(above)):
-        above[v], size[v], root = v, 1, MAIN if v == main else v
-        for u in parents(g, v):
-            if tree_entry(g, u)[ROOT] < root:
-                above[v], root = u, tree_entry(g, u)[ROOT]
-        tree_entry(g, v)[ROOT] = root
-    for v in range(len(above) - 1, -1, -1):
+def _hang(d: Draft, g: Snapshot, v: int, main: int) -> None:
+    """Hang v from the parent with the lowest ROOT, so that most nodes share one tree."""
+    above = d.queue
+    above[v], d.count[v], root = v, 1, MAIN if v == main else v
+    for u in parents(g, v):
+        if tree_entry(g, u)[ROOT] < root:
+            above[v], root = u, tree_entry(g, u)[ROOT]
+    tree_entry(g, v)[ROOT] = root
+
+
+@step
+def _number_trees(d: Draft, g: Snapshot, order: Span) -> None:
+    """Fill in ENTER and LEAVE. Unless it is empty, `order` has each node after the one above."""
+    above, size = d.queue, d.count
+    for i in range(len(above) - 1, -1, -1):
+        v = order[i] if len(order) else i
         if above[v] != v:
             size[above[v]] += size[v]
     numbered = 0
-    for v in range(len(above)):
+    for i in range(len(above)):
+        v = order[i] if len(order) else i
         # Until all its children have their ranges, a node's LEAVE is its next free number.
         if above[v] == v:
             enter, numbered = numbered, numbered + size[v]
@@ -201,6 +208,52 @@ def _plant_forest(d: Draft, g: Snapshot) -> None:
             enter = tree_entry(g, above[v])[LEAVE]
             tree_entry(g, above[v])[LEAVE] += size[v]
         tree_entry(g, v)[ENTER], tree_entry(g, v)[LEAVE] = enter, enter + 1
+
+
+@step
+def _plant_forest(d: Draft, g: Snapshot) -> None:
+    main = _widest_root(d, g)
+    for v in range(len(g.position)):
+        _hang(d, g, v, main)
+    _number_trees(d, g, window(d.place, 0, 0))
+
+
+@step
+def _hang_component(d: Draft, g: Snapshot, start: int, main: int) -> None:
+    """Spread a component's lowest ROOT along its `--` edges, and note the order in `d.place`."""
+    stop, lowest, tail, hung = g.run_stop[start], len(g.position), start, d.start
+    for v in range(start, stop):
+        _hang(d, g, v, main)
+        lowest = min(lowest, tree_entry(g, v)[ROOT])
+    for v in range(start, stop):
+        hung[v] = g.position[v] < len(g.rank) and tree_entry(g, v)[ROOT] == lowest
+        if hung[v]:
+            d.place[tail] = v
+            tail += 1
+    head = start
+    while head < tail:
+        u = d.place[head]
+        head += 1
+        for link in children(g, u):
+            for v in window(parents(g, link), 0, len(parents(g, link)) * (link < stop)):
+                if not hung[v]:
+                    d.queue[v], tree_entry(g, v)[ROOT], hung[v], d.place[tail] = u, lowest, 1, v
+                    tail += 1
+    for v in range(start, stop):
+        if not hung[v]:
+            _hang(d, g, v, main)
+            d.place[tail] = v
+            tail += 1
+
+
+@kernel
+def replant(d: Draft, g: Snapshot) -> None:
+    """After `build`, grow the forest of a graph with `--` edges along those too."""
+    main, start = _widest_root(d, g), 0
+    while start < len(g.position):
+        _hang_component(d, g, start, main)
+        start = g.run_stop[start]
+    _number_trees(d, g, d.place)
 
 
 @step
@@ -212,7 +265,11 @@ def _sample_reach(d: Draft, g: Snapshot, seeds: int) -> int:
     for i in range(seeds if len(reached) else 0):
         reached[len(reached) - 1 - i * len(reached) // seeds] = 1
     for v in range(len(reached) - 1, -1, -1):
-        if reached[v]:
+        start, stop = run_of(g, v)
+        if stop == v + 1 and start < v:
+            for member in range(start, v):
+                reached[v] |= reached[member]
+        if reached[stop - 1]:
             total += 1 + len(parents(g, v))
             for u in parents(g, v):
                 reached[u] = 1

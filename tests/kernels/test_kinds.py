@@ -172,6 +172,22 @@ def test_adjustment_under_selection(kind, effect):
         check_adjustment(model, random_rows(rng, model, 15), effect)
 
 
+@pytest.mark.parametrize("selected", [(), 299])
+def test_a_large_batch_in_which_the_gate_settles_some_rows(selected):
+    rng, n = random.Random(0), 300
+    edges = [(rng.randrange(max(0, v - 20), v), v) for v in range(1, n) for _ in range(1 + v % 2)]
+    g = fs.Graph(edges, range(n), selected=selected)
+    g = g if selected else fs.to_pag(g)
+    rows = [
+        Row({x}, {y}, NONE, NONE, NONE)
+        for x, y in (rng.sample(range(n - 1), 2) for _ in range(3000))
+    ]
+    query = Query("find_adjustment_set", ("x", "y"))
+    expected = [query.single(g, row) for row in rows]
+    assert 100 < expected.count(None) < 2900
+    check_batches(g, engines(g), query, rows, columns_of(g, rows), expected)
+
+
 def joint(tables, parents, forced=None):
     """The distribution of binary variables, by the truncated factorization."""
     values = np.indices((2,) * len(tables))

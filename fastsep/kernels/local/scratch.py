@@ -23,7 +23,8 @@ ALL_FLAGS = 255
 WALKED = 0  # nodes in `trail`
 FOUND = 1  # nodes in `found`
 SPENT = 2  # nodes and edges visited
-COUNT_FIELDS = 3
+QUEUE_HEAD, QUEUE_TAIL = 3, 7  # of each of the four queues in `meeting.py`
+COUNT_FIELDS = 11
 
 NONE = -1
 

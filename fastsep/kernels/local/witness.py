@@ -3,7 +3,7 @@
 If two nodes hang in the same tree of the spanning forest, and no node of Z lies between either of
 them and the root, then the root is a common ancestor along paths that Z leaves open. Preorder
 numbers tell that with one comparison for each node of Z. In a large graph most connected pairs
-have such a proof, however far apart they are.
+have such a proof, however far apart they are. The ways down from a root may follow `--` edges too.
 """
 
 from fastsep.kernels.runtime.jit import step
@@ -21,7 +21,7 @@ from fastsep.kernels.snapshot import (
 
 # Where a node's own way up is blocked, this many parents and nodes of Z are tried for a way round.
 _DETOURS = 6
-_NO_ROOT = 1 << 31
+NO_ROOT = 1 << 31
 
 
 @step
@@ -50,6 +50,14 @@ def _lowest_root(g: Snapshot, nodes: Span, z: Span, root: int) -> int:
 
 
 @step
+def root_of_family(g: Snapshot, v: int, z: Span, root: int) -> int:
+    """The lowest of `root` and the roots that v or one of its first parents has a clear way to."""
+    if tree_entry(g, v)[ROOT] < root and _is_clear_above(g, v, z):
+        root = tree_entry(g, v)[ROOT]
+    return root if root == MAIN else _lowest_root(g, _few_parents(g, v), z, root)
+
+
+@step
 def _is_touched(g: Snapshot, collider: int, v: int) -> bool:
     """Whether v is a parent of the collider, or shares a hidden parent with it."""
     touched = False
@@ -63,13 +71,11 @@ def _is_touched(g: Snapshot, collider: int, v: int) -> bool:
 
 @step
 def _open_root(g: Snapshot, v: int, z: Span) -> int:
-    """The lowest root in sight that an open path joins to v, or _NO_ROOT.
+    """The lowest root in sight that an open path joins to v, or NO_ROOT.
 
     The path runs down from the root to v, to a parent of v, or to a collider in Z next to v.
     """
-    root = tree_entry(g, v)[ROOT] if _is_clear_above(g, v, z) else _NO_ROOT
-    if root != MAIN:
-        root = _lowest_root(g, _few_parents(g, v), z, root)
+    root = root_of_family(g, v, z, NO_ROOT)
     for position in window(z, 0, min(len(z), _DETOURS)):
         if root == MAIN:
             break
@@ -82,4 +88,4 @@ def _open_root(g: Snapshot, v: int, z: Span) -> int:
 def has_witness(g: Snapshot, x: int, y: int, z: Span) -> bool:
     """True if the nodes at positions x and y are surely connected given Z. False says nothing."""
     root = _open_root(g, g.rank[x], z)
-    return root != _NO_ROOT and root == _open_root(g, g.rank[y], z)
+    return root != NO_ROOT and root == _open_root(g, g.rank[y], z)
