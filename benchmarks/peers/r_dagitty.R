@@ -16,6 +16,14 @@ if (request$task == "separation") {
     if (now() - start > request$budget && length(answers) >= 3) break
   }
   seconds <- now() - start
+} else if (request$task == "local_tests") {
+  data <- as.data.frame(lapply(request$columns, unlist))
+  test <- function(g, d) localTests(g, sample.cov = cov(d), sample.nobs = nrow(d), abbreviate.names = FALSE)
+  invisible(test(dagitty("dag { a -> b -> c }"), setNames(iris[1:3], c("a", "b", "c"))))
+  start <- now()
+  table <- test(graph, data)
+  seconds <- now() - start
+  answers <- setNames(asplit(unname(as.matrix(table[c(1, 3, 4)])), 1), rownames(table))
 } else {
   invisible(impliedConditionalIndependencies(dagitty("dag { a -> b -> c }")))
   start <- now()

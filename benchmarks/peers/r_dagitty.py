@@ -41,6 +41,13 @@ def missing_edge_basis(network: Network, timeout: float) -> tuple[float, list[Ro
     return reply["seconds"], [(x, y, z) for x, y, *z in reply["answers"]]
 
 
+def local_tests(network: Network, frame: Any, timeout: float) -> tuple[float, dict[str, Any]]:
+    """The seconds, and for each statement as dagitty writes it, the estimate and its interval."""
+    columns = {f"v{v}": frame[v].tolist() for v in frame.columns}
+    reply = _ask(network, timeout, task="local_tests", columns=columns)
+    return reply["seconds"], reply["answers"]
+
+
 def _ask(network: Network, timeout: float, **request: Any) -> Any:
     if version() is None:
         raise Unavailable("not installed")

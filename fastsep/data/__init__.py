@@ -1,0 +1,36 @@
+"""From a graph to numbers: test a model against data, and estimate effects.
+
+The graph is asked only through fastsep's public queries, so it may be on a server. The data stay
+in this process.
+"""
+
+from fastsep.extras import require
+
+for _package in ("pandas", "scipy"):
+    require(_package, "fastsep.data", "'fastsep[data]'")
+
+from fastsep.data.bounds import Bounds, Inequality, instrument_bounds, instrumental_inequality
+from fastsep.data.check import check_model
+from fastsep.data.discrete import DiscreteModel, Policy
+from fastsep.data.effect import Effect, estimate_effect
+from fastsep.data.errors import InvalidData, NotEstimable
+from fastsep.data.files import read_data
+from fastsep.data.linear import LinearModel
+from fastsep.data.report import ModelCheck
+
+__all__ = [
+    "Bounds",
+    "DiscreteModel",
+    "Effect",
+    "Inequality",
+    "InvalidData",
+    "LinearModel",
+    "ModelCheck",
+    "NotEstimable",
+    "Policy",
+    "check_model",
+    "estimate_effect",
+    "instrument_bounds",
+    "instrumental_inequality",
+    "read_data",
+]

@@ -1,0 +1,120 @@
+"""What an effect compares: two settings of the treatments, and the outcome as a number."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+import fastsep as fs
+from fastsep.data.columns import Column, Sample
+from fastsep.data.common import Array, Name, show, spell, spell_all, spell_values
+from fastsep.data.errors import NotEstimable
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """`treated` and `control` have a code for each treatment, or none if those are continuous.
+
+    `outcome` has a number for each row, or for a categorical outcome whether the event happened.
+    """
+
+    x: list[Column]
+    treated: dict[Name, int]
+    control: dict[Name, int]
+    outcome: Array
+    measure: str
+
+    @classmethod
+    def of(
+        cls,
+        sample: Sample,
+        x: Sequence[Name],
+        y: Name,
+        treated: object,
+        control: object,
+        event: object,
+    ) -> Contrast:
+        columns = [sample[v] for v in x]
+        for column in (*columns, sample[y]):
+            if column.is_constant:
+                raise NotEstimable(f"{show(column.name)} has one value in all the complete rows")
+        return cls(columns, *_settings(columns, treated, control), *_outcome(sample[y], event))
+
+    def arms(self) -> dict[str, Array]:
+        """The rows that had each of the two settings, treated first."""
+        return {
+            self._spelled(codes): np.all([c.values == codes[c.name] for c in self.x], axis=0)
+            for codes in (self.treated, self.control)
+        }
+
+    def _spelled(self, codes: Mapping[Name, int]) -> str:
+        return spell_values({column.name: column.level(codes[column.name]) for column in self.x})
+
+    def __str__(self) -> str:
+        if self.treated:
+            treated, control = self._spelled(self.treated), self._spelled(self.control)
+            return f"{self.measure} under do({treated}) less that under do({control})"
+        each = "each of " * (len(self.x) > 1)
+        return f"{self.measure} for one more unit of {each}{spell_all(c.name for c in self.x)}"
+
+
+def _settings(
+    columns: list[Column], treated: object, control: object
+) -> tuple[dict[Name, int], dict[Name, int]]:
+    if numbers := [column.name for column in columns if not column.size]:
+        if len(numbers) < len(columns) or treated is not None or control is not None:
+            raise fs.InvalidQuery(
+                f"{show(numbers[0])} is continuous, so its effect is a slope: it has no `treated` "
+                "or `control` value, and any other treatment must be continuous too"
+            )
+        return {}, {}
+    names = [column.name for column in columns]
+    for values in (treated, control):
+        if isinstance(values, Mapping) and set(values) != set(names):
+            raise fs.InvalidQuery(f"`treated` and `control` take a value for {spell_all(names)}")
+    highs, lows = {}, {}
+    for column in columns:
+        high, low = (v[column.name] if isinstance(v, Mapping) else v for v in (treated, control))
+        highs[column.name], lows[column.name] = two_codes(column, high, low)
+    if highs == lows:
+        raise fs.InvalidQuery("`treated` and `control` are the same")
+    return highs, lows
+
+
+def two_codes(column: Column, treated: object, control: object) -> tuple[int, int]:
+    """The treated and the control category. Neither is guessed from the alphabet."""
+    if treated is not None and control is not None:
+        return column.code(treated), column.code(control)
+    if column.size == 2 and (treated is not None or control is not None or column.ordered):
+        if control is not None:
+            return 1 - column.code(control), column.code(control)
+        high = 1 if treated is None else column.code(treated)
+        return high, 1 - high
+    raise _unclear(column, "the two to compare with `treated=` and `control=`")
+
+
+def event_code(column: Column, event: object) -> int:
+    """The category of the outcome whose probability is meant."""
+    if event is not None:
+        return column.code(event)
+    if column.size == 2 and column.ordered:
+        return 1
+    raise _unclear(column, "the one whose probability you mean with `event=`")
+
+
+def _unclear(column: Column, choice: str) -> fs.InvalidQuery:
+    numbers = ", or declare it continuous" * isinstance(column.level(0), int | float)
+    return fs.InvalidQuery(
+        f"{show(column.name)} has the categories {column.spell_levels()}; name {choice}{numbers}"
+    )
+
+
+def _outcome(column: Column, event: object) -> tuple[Array, str]:
+    if column.size:
+        code = event_code(column, event)
+        return column.values == code, f"P({spell_values({column.name: column.level(code)})})"
+    if event is not None:
+        raise fs.InvalidQuery(f"{show(column.name)} is continuous, so it takes no `event`")
+    return column.values, f"mean of {spell(column.name)}"

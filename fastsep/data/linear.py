@@ -1,0 +1,165 @@
+"""Linear structural equations."""
+
+from __future__ import annotations
+
+import graphlib
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+import fastsep as fs
+from fastsep.data.common import Array, Name, as_graph, listed, observed, require_nodes, show
+from fastsep.data.errors import InvalidData
+from fastsep.data.tables import require_fits
+
+if TYPE_CHECKING:
+    from fastsep.backend import GraphLike
+
+Edge = tuple[Name, Name]
+
+
+class LinearModel:
+    """Each node is its intercept, plus its parents times their coefficients, plus a normal error.
+
+    `coefficients` has a number for each `->` edge, and `covariances` one for the two errors of
+    each `<->` edge. Errors have the variance 1 and intercepts are 0, unless given.
+
+    >>> g = fs.Graph([("A", "B"), ("B", "C")])
+    >>> model = LinearModel(g, {("A", "B"): 2, ("B", "C"): 3})
+    >>> model.effect("A", "C"), model.covariance().loc["C"].tolist()
+    (6.0, [6.0, 15.0, 46.0])
+    >>> model.intervene({"B": 1}).mean().tolist()
+    [0.0, 1.0, 3.0]
+    """
+
+    def __init__(
+        self,
+        g: GraphLike,
+        coefficients: Mapping[Edge, float],
+        *,
+        variances: Mapping[Name, float] | None = None,
+        intercepts: Mapping[Name, float] | None = None,
+        covariances: Mapping[Edge, float] | None = None,
+    ) -> None:
+        self.graph = graph = _causal(g)
+        self.coefficients = _on_edges(graph, "->", coefficients)
+        self.covariances = _on_edges(graph, "<->", covariances or {})
+        self.variances = _on_nodes(graph, variances or {}, 1)
+        self.intercepts = _on_nodes(graph, intercepts or {}, 0)
+        for v in (v for v, variance in self.variances.items() if variance < 0):
+            raise InvalidData(f"the variance of {show(v)} is negative")
+        self._place = {v: i for i, v in enumerate(graph.nodes)}
+        self._parents: dict[Name, list[Name]] = {v: [] for v in graph.nodes}
+        for u, v in self.coefficients:
+            self._parents[v].append(u)
+        self._order = list(graphlib.TopologicalSorter(self._parents).static_order())
+        self._correlated, self._root = self._root_of_covariances()
+
+    @classmethod
+    def random(cls, g: GraphLike, seed: int | None = None) -> LinearModel:
+        """A model with coefficients of 0.3 to 0.8 in size, and of either sign."""
+        graph, rng = _causal(g), np.random.default_rng(seed)
+        numbers: dict[str, dict[Edge, float]] = {"->": {}, "<->": {}}
+        variances: dict[Name, float] = defaultdict(lambda: 1.0)
+        for u, edge_type, v in graph.edges():
+            numbers[edge_type][u, v] = number = rng.uniform(0.3, 0.8) * rng.choice([-1, 1])
+            if edge_type == "<->":  # as if from a hidden parent, so that the matrix is valid
+                variances[u] += abs(number)
+                variances[v] += abs(number)
+        return cls(graph, numbers["->"], variances=variances, covariances=numbers["<->"])
+
+    def intervene(self, values: Mapping[Name, float]) -> LinearModel:
+        """The model in which these nodes' equations are replaced by constants, and no others."""
+        return LinearModel(
+            fs.intervene(self.graph, list(values)),
+            {(u, v): number for (u, v), number in self.coefficients.items() if v not in values},
+            variances=self.variances | dict.fromkeys(values, 0),
+            intercepts={**self.intercepts, **values},
+            covariances={e: c for e, c in self.covariances.items() if values.keys().isdisjoint(e)},
+        )
+
+    def simulate(self, rows: int, seed: int | None = None) -> Any:
+        """A data frame of independent draws, without the latent nodes."""
+        noise = np.random.default_rng(seed).standard_normal((len(self._place), rows))
+        values = self._solve(self._errors(noise) + self._column(self.intercepts))
+        return pd.DataFrame({v: values[self._place[v]] for v in observed(self.graph)})
+
+    def mean(self) -> Any:
+        """The mean of every node, as a series."""
+        return pd.Series(self._solve(self._column(self.intercepts))[:, 0], list(self._place))
+
+    def covariance(self) -> Any:
+        """The implied covariance of all nodes, as a data frame."""
+        nodes = list(self._place)
+        require_fits(len(nodes) ** 2)
+        loadings = self._solve(self._errors(np.eye(len(nodes))))
+        return pd.DataFrame(loadings @ loadings.T, nodes, nodes)
+
+    def effect(self, x: Name, y: Name) -> float:
+        """The total effect: the sum, over directed paths, of the product of the coefficients."""
+        require_nodes(self.graph, [x, y])
+        push = self._column({v: float(v == x) for v in self._place})
+        return float(self._solve(push)[self._place[y], 0])
+
+    def _column(self, numbers: Mapping[Name, float]) -> Array:
+        return np.array([numbers[v] for v in self._place], float)[:, None]
+
+    def _solve(self, values: Array) -> Array:
+        """Add to each node's own part what its parents pass on, in place."""
+        for v in self._order:
+            for u in self._parents[v]:
+                values[self._place[v]] += self.coefficients[u, v] * values[self._place[u]]
+        return values
+
+    def _errors(self, noise: Array) -> Array:
+        errors = noise * np.sqrt(self._column(self.variances))
+        errors[self._correlated] = self._root @ noise[self._correlated]
+        return np.asarray(errors)
+
+    def _root_of_covariances(self) -> tuple[list[int], Array]:
+        """The places of the nodes with `<->` edges, and the square root of their errors' matrix."""
+        at = {v: i for i, v in enumerate(listed(v for edge in self.covariances for v in edge))}
+        require_fits(len(at) ** 2)
+        matrix = np.diag([self.variances[v] for v in at])
+        for (u, v), number in self.covariances.items():
+            matrix[at[u], at[v]] = matrix[at[v], at[u]] = number
+        values, vectors = np.linalg.eigh(matrix)
+        if values.min(initial=0) < -1e-12 * values.max(initial=0):
+            raise InvalidData(
+                "the covariances are too large for the variances: no errors have both"
+            )
+        return [self._place[v] for v in at], vectors * np.sqrt(values.clip(0)) @ vectors.T
+
+
+def _causal(g: GraphLike) -> fs.Graph:
+    graph = as_graph(g)
+    if graph.kind not in ("dag", "admg") or graph.selected:
+        what = "one with selection nodes" if graph.selected else f"a graph of kind {graph.kind}"
+        raise fs.UnsupportedQuery(f"structural equations take a DAG or an ADMG, not {what}")
+    return graph
+
+
+def _finite(key: object, number: float) -> float:
+    if not np.isfinite(number):
+        raise InvalidData(f"the number for {show(key)} is {show(number)}")
+    return float(number)
+
+
+def _on_nodes(g: fs.Graph, numbers: Mapping[Name, float], default: float) -> dict[Name, float]:
+    require_nodes(g, numbers)
+    return {v: _finite(v, numbers.get(v, default)) for v in g.nodes}
+
+
+def _on_edges(g: fs.Graph, edge_type: str, numbers: Mapping[Edge, float]) -> dict[Edge, float]:
+    left, found = dict(numbers), {}
+    for u, v in ((u, v) for u, each, v in g.edges() if each == edge_type):
+        key = (v, u) if edge_type == "<->" and (u, v) not in left else (u, v)
+        if key not in left:
+            raise InvalidData(f"the edge {show(u)} {edge_type} {show(v)} has no number")
+        found[u, v] = _finite(key, left.pop(key))
+    for key in left:
+        raise InvalidData(f"{show(key)} is no further {edge_type} edge of the graph")
+    return found

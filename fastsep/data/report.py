@@ -1,0 +1,135 @@
+"""The result of a model check: as a table, as text and as a plot."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import fastsep as fs
+from fastsep.data.common import Name, spell, spell_all, spell_rows
+from fastsep.extras import require
+
+_CORRECTIONS = {"holm": "Holm's correction", "fdr": "FDR control", "none": "no correction"}
+_COLOURS = {"violated": "#c2410c", "consistent": "#64748b"}
+_LABEL_CHARACTERS = 70
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelCheck:
+    """What the data say about a graph.
+
+    `table` has a row for each statement, whose `status` is `"violated"`, `"consistent"` or
+    `"untested"`, in that order. The violations of the likeliest missing edge come first. `rows`
+    were used, and `dropped` had a missing value.
+    """
+
+    table: Any
+    basis: str
+    alpha: float
+    correction: str
+    rows: int
+    dropped: int
+    categorical: tuple[Name, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def violations(self) -> Any:
+        """The rows of the table that the data contradict."""
+        return self.table[self.table.status == "violated"]
+
+    @property
+    def untested(self) -> Any:
+        """The rows of the table that the data cannot test, each with its `reason`."""
+        return self.table[self.table.status == "untested"]
+
+    @property
+    def rejected(self) -> bool:
+        """Whether some statement is violated. False is no pass: see `verdict`."""
+        return len(self.violations) > 0
+
+    @property
+    def verdict(self) -> str:
+        """`"rejected"`, `"not rejected"`, or `"untested"` if no statement could be tested."""
+        if len(self.untested) == len(self.table):
+            return "untested"
+        return "rejected" if self.rejected else "not rejected"
+
+    @property
+    def missing_edge(self) -> tuple[Name, Name] | None:
+        """The two nodes whose edge would improve the fit most, in no causal order."""
+        return (self.table.x.iloc[0], self.table.y.iloc[0]) if self.rejected else None
+
+    def summary(self, limit: int = 10) -> str:
+        """The verdict, what it rests on, and the first `limit` violations."""
+        lines = [self._headline(), f"Data: {spell_rows(self.rows, self.dropped)}."]
+        if self.categorical:
+            lines.append(f"Read as categories: {spell_all(self.categorical)}.")
+        for reason, count in self.untested.reason.value_counts().items():
+            lines.append(f"Untested: {count:,} of {len(self.table):,} statements ({reason}).")
+        if edge := self.missing_edge:
+            lines.append(f"Likeliest missing edge: between {spell(edge[0])} and {spell(edge[1])}.")
+        lines += [f"  {_finding(row)}" for row in self.violations.head(limit).itertuples()]
+        if len(self.violations) > limit:
+            lines.append(f"  and {len(self.violations) - limit:,} more")
+        return "\n".join([*lines, *self.notes])
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _headline(self) -> str:
+        tested = len(self.table) - len(self.untested)
+        if not len(self.table):
+            return "Untested: the graph implies no independence among its observed nodes."
+        if not tested:
+            return "Untested: these data can test none of the graph's statements."
+        return (
+            f"{self.verdict.capitalize()}: {len(self.violations):,} of {tested:,} tested "
+            f"statements violated ({self.basis} basis, alpha {self.alpha:g}, "
+            f"{_CORRECTIONS[self.correction]})."
+        )
+
+    def plot(self, limit: int = 20) -> Any:
+        """A matplotlib `Figure` of the first `limit` effect sizes, with their intervals."""
+        figures = require("matplotlib.figure", "the plot", "'fastsep[data]'")
+        shown = self.table[self.table.estimate.notna()].head(limit).reset_index(drop=True)
+        if not len(shown):
+            raise fs.UnsupportedQuery("no statement has an effect size, so there is no plot")
+        labels = [_shortened(_statement(row, "⊥")) for row in shown.itertuples()]
+        size = 5.5 + 0.085 * max(map(len, labels)), 1.7 + 0.28 * len(shown)
+        figure = figures.Figure(figsize=size, layout="constrained")
+        axes = figure.subplots()
+        axes.axvline(0, color="black", linewidth=0.8)
+        for status, rows in shown.groupby("status", sort=False):
+            colour, marker = _COLOURS[status], "D" if status == "violated" else "o"
+            axes.hlines(rows.index, rows.low, rows.high, color=colour)
+            axes.plot(rows.estimate, rows.index, marker, color=colour, markersize=5, label=status)
+        axes.set_yticks(shown.index, labels, parse_math=False)
+        axes.set_ylim(len(shown) - 0.5, -0.5)
+        measures = {"partial correlation": "Partial", "stratified G": "Information"}
+        measure = " or ".join(measures[test] for test in shown.test.unique()).capitalize()
+        axes.set_xlabel(f"{measure} correlation, with uncorrected {1 - self.alpha:.1%} interval")
+        axes.grid(axis="x", alpha=0.3)
+        axes.spines[["top", "right"]].set_visible(False)
+        figure.suptitle(
+            f"{self.verdict.capitalize()}: {len(self.violations):,} violated and "
+            f"{len(self.untested):,} untested of {len(self.table):,} statements"
+            + f" (first {len(shown)} shown)"
+            * (len(shown) < len(self.table) - len(self.untested))
+        )
+        figure.legend(loc="outside lower right", ncols=2, frameon=False)
+        return figure
+
+
+def _statement(row: Any, sign: str) -> str:
+    given = f" | {spell_all(row.given)}" if row.given else ""
+    return f"{spell(row.x)} {sign} {spell(row.y)}{given}"
+
+
+def _shortened(label: str) -> str:
+    return label if len(label) <= _LABEL_CHARACTERS else label[: _LABEL_CHARACTERS - 1] + "…"
+
+
+def _finding(row: Any) -> str:
+    size = "" if row.test == "own" else f"{row.estimate:.2f} [{row.low:.2f}, {row.high:.2f}], "
+    p = f"= {row.p_adjusted:.2g}" if row.p_adjusted >= 1e-16 else "< 1e-16"
+    return f"{_statement(row, '_||_')}: {size}p {p}"

@@ -1,0 +1,118 @@
+"""Tables with named axes, and variable elimination over their product."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import fastsep as fs
+from fastsep.data.common import Array
+
+MAX_ENTRIES = 1 << 24
+
+
+class Arithmetic(NamedTuple):
+    one: float
+    times: Callable[..., Any]
+    plus: np.ufunc
+
+
+PLAIN = Arithmetic(1.0, np.multiply, np.add)
+# A product of some hundred probabilities would underflow.
+LOGARITHMS = Arithmetic(0.0, np.add, np.logaddexp)
+
+
+@dataclass(frozen=True)
+class Table:
+    axes: tuple[Hashable, ...]
+    values: Array
+
+    def along(self, axes: Sequence[Hashable]) -> Array:
+        """The values, ready to broadcast over `axes`, which hold this table's own."""
+        sizes = dict(zip(self.axes, self.values.shape, strict=True))
+        turned = self.values.transpose([self.axes.index(axis) for axis in axes if axis in sizes])
+        return turned.reshape([sizes.get(axis, 1) for axis in axes])
+
+    def at(self, fixed: Mapping[Any, int]) -> Table:
+        """The slice at which some axes are fixed."""
+        index = tuple(fixed.get(axis, slice(None)) for axis in self.axes)
+        return Table(tuple(a for a in self.axes if a not in fixed), np.asarray(self.values[index]))
+
+
+def require_fits(entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise fs.LimitExceeded(
+            f"this needs a table of about 10^{math.log10(entries):.0f} entries, "
+            f"past the limit of {MAX_ENTRIES:,}"
+        )
+
+
+def contract(
+    tables: Sequence[Table], keep: Sequence[Hashable], arithmetic: Arithmetic = PLAIN
+) -> Table:
+    """The product of the tables, summed over every axis but `keep`.
+
+    All the steps are planned first, so one that is too large is refused before any work.
+    """
+    order = _elimination_order(tables, keep)
+    turn = {axis: i for i, axis in enumerate(order)}
+    buckets: list[list[Table]] = [[] for _ in range(len(order) + 1)]
+
+    def file(table: Table) -> None:
+        buckets[min((turn[a] for a in table.axes if a in turn), default=-1)].append(table)
+
+    def product(bucket: list[Table], axes: Sequence[Hashable]) -> Array:
+        one = np.full([1] * len(axes), arithmetic.one)
+        return np.asarray(reduce(arithmetic.times, (t.along(axes) for t in bucket), one))
+
+    for table in tables:
+        file(table)
+    for axis, bucket in zip(order, buckets, strict=False):
+        axes = tuple(dict.fromkeys([axis, *(a for table in bucket for a in table.axes)]))
+        file(Table(axes[1:], np.asarray(arithmetic.plus.reduce(product(bucket, axes), axis=0))))
+        bucket.clear()
+    return Table(tuple(keep), product(buckets[-1], keep))
+
+
+def _elimination_order(tables: Sequence[Table], keep: Sequence[Hashable]) -> list[Hashable]:
+    """Greedily, the axis whose step has the smallest table."""
+    sizes: dict[Hashable, int] = {}
+    around: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for table in tables:
+        sizes.update(zip(table.axes, table.values.shape, strict=True))
+        for axis in table.axes:
+            around[axis].update(table.axes)
+    require_fits(math.prod(sizes.get(axis, 1) for axis in keep))
+    left = {axis: i for i, axis in enumerate(sizes) if axis not in keep}
+    axes, ticks = list(sizes), count()
+
+    def entry(axis: Hashable) -> tuple[int, int, int]:
+        # numpy has at most 64 axes, and a hub is not worth pricing until it has fewer.
+        many = len(around[axis]) > 60
+        cost = 1 << 60 if many else math.prod(map(sizes.__getitem__, around[axis]))
+        latest[axis] = next(ticks)
+        return cost, left[axis], latest[axis]
+
+    latest: dict[Hashable, int] = {}
+    heap, order = sorted(map(entry, left)), []
+    while left:
+        cost, place, tick = heapq.heappop(heap)
+        if (axis := axes[place]) not in left or tick != latest[axis]:
+            continue
+        require_fits(cost)
+        order.append(axis)
+        del left[axis]
+        for other in (joined := around.pop(axis) - {axis}):
+            around[other] |= joined
+            around[other].discard(axis)
+            if other in left:
+                heapq.heappush(heap, entry(other))
+    return order

@@ -1,0 +1,269 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import fastsep as fs
+from benchmarks import checks
+from benchmarks.peers import r_dagitty
+from benchmarks.run import Run
+from fastsep.data import DiscreteModel, InvalidData, LinearModel, check_model
+from fastsep.data.columns import Column
+from fastsep.data.contingency import StratifiedTest
+from fastsep.data.statements import Results
+from tests import corpus
+from tests.data.worlds import alarm, dag, without
+from tests.servers import parallel_paths
+
+CHAIN = dag("a->b->c")
+TEN = dag("X->W->Y, Z2->Y, Z3->Y, Z1->X, Z3->X, Z1->Z3, Z2->Z3")
+
+
+def linear(g, rows=300, seed=0):
+    return LinearModel.random(g, seed).simulate(rows, seed)
+
+
+def residual(frame, v, given):
+    design = np.c_[np.ones(len(frame)), frame[list(given)]]
+    return frame[v] - design @ np.linalg.lstsq(design, frame[v])[0]
+
+
+def test_partial_correlations_are_those_of_residuals_on_the_complete_rows():
+    frame = linear(TEN, 60) * [1e-6, 1, 1e6, 1, 1, 1] + [0, 1e6, 0, 0, 0, 0]
+    frame.loc[:9, "W"] = np.nan
+    check = check_model(TEN, frame.assign(unused=np.nan))
+    assert (check.rows, check.dropped, len(check.table)) == (50, 10, 10)
+    frame = frame.dropna().apply(stats.zscore)
+    for row in check.table.itertuples():
+        r = np.corrcoef(*(residual(frame, v, row.given) for v in (row.x, row.y)))[0, 1]
+        free = 50 - len(row.given) - 2
+        p = 2 * stats.t.sf(abs(r) * np.sqrt(free / (1 - r * r)), free)
+        high = np.tanh(np.arctanh(r) + 1.959964 / np.sqrt(free - 1))
+        assert (row.estimate, row.p_value, row.high) == pytest.approx((r, p, high), abs=1e-6)
+
+
+@pytest.mark.skipif(r_dagitty.version() is None, reason="needs Rscript with dagitty")
+def test_partial_correlations_match_dagitty():
+    (record,) = checks.check_model(Run(["wide-10"], ["dagitty"], 0, 60, tiny=True))
+    assert record["statements"] > 10
+
+
+@pytest.mark.parametrize(("model", "rows"), [(LinearModel, 30), (DiscreteModel, 150)])
+def test_a_true_graph_is_seldom_rejected(model, rows):
+    g = dag("u->a->c->e, u->b->c, b->d->e, d->f", latent="u")
+    truth = model.random(g, seed=1)
+    frame = truth.simulate(200 * rows, seed=1)
+    results = [check_model(g, frame[i * rows : (i + 1) * rows]) for i in range(200)]
+    assert not any(len(result.untested) for result in results)
+    assert sum(result.rejected for result in results) <= 14  # 5% is 10, give or take 3
+
+
+def stratified(x, y, z):
+    out, columns = Results(1), [Column(0, c, [*range(c.max() + 1)]) for c in (x, y, z)]
+    StratifiedTest(len(x), 0.95).record(*columns[:2], columns[2:], 0, out)
+    return out
+
+
+@pytest.mark.parametrize(
+    ("strata", "shares"), [(60, [1 / 3] * 3), (150, [0.5, 0.5]), (4, [0.9, 0.07, 0.03])]
+)
+def test_sparse_strata_keep_the_level(strata, shares):
+    rng = np.random.default_rng(0)
+    x, y = rng.choice(len(shares), (2, 600, 400), p=shares)
+    z = rng.integers(strata, size=400)
+    p = np.array([stratified(*pair, z).p[0] for pair in zip(x, y, strict=True)])
+    assert 0.025 < np.mean(p < 0.05) < 0.075 and np.mean(p < 0.005) < 0.014
+
+
+def test_full_tables_give_the_usual_g_test():
+    x, y, z = np.random.default_rng(0).integers(3, size=(3, 30_000))
+    tables = [stats.contingency.crosstab(x[z == k], y[z == k]).count for k in range(3)]
+    g = sum(stats.chi2_contingency(table, lambda_=0).statistic for table in tables)
+    assert stratified(x, y, z).p[0] == pytest.approx(stats.chi2.sf(g, 12), rel=0.01)
+
+
+def test_one_coincidence_of_rare_values_is_no_more_than_its_probability():
+    rare = (np.arange(2000) == 0).astype(int)
+    assert stratified(rare, rare, 0 * rare).p[0] == pytest.approx(1 / 2000)
+
+
+def test_the_interval_of_a_categorical_effect_size_covers():
+    joint = np.array([[0.3, 0.2], [0.2, 0.3]])
+    truth = np.sqrt(1 - np.exp(-2 * (joint * np.log(joint / 0.25)).sum()))
+    cells = np.random.default_rng(0).choice(4, (300, 500), p=joint.ravel())
+    results = [stratified(each // 2, each % 2, 0 * each) for each in cells]
+    assert 0.91 < np.mean([r.low[0] < truth < r.high[0] for r in results]) < 0.99
+
+
+@corpus.needs_corpus
+def test_a_removed_edge_of_alarm_is_ranked_first():
+    model = alarm()
+    g, frame = model.graph, linear(model.graph, 2000)
+    assert not check_model(g, frame).rejected
+    for u, _, v in g.edges()[::6]:
+        check = check_model(without(g, u, v), frame)
+        assert {*check.missing_edge} == {check.table.x[0], check.table.y[0]} == {u, v}
+    frame = model.simulate(2000, seed=0)
+    assert check_model(g, frame, basis="pairwise").verdict == "not rejected"
+    check = check_model(without(g, "HR", "CO"), frame, basis="pairwise")
+    assert {*check.missing_edge} == {"HR", "CO"}
+
+
+def test_codes_are_not_taken_for_amounts():
+    rng = np.random.default_rng(0)
+    b = rng.integers(3, size=2000)
+    a, c = ((b == 1) ^ (rng.random(2000) < 0.2) for _ in range(2))
+    frame = pd.DataFrame({"a": a * 1, "b": b * 1.0, "c": c * 1})
+    check = check_model(CHAIN, frame)
+    assert (check.verdict, check.categorical) == ("not rejected", ("a", "b", "c"))
+    assert check_model(CHAIN, frame, continuous=["a", "b", "c"]).rejected
+    assert check_model(fs.Graph(nodes=["a", "b"]), frame).rejected  # their correlation is zero
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda f: f[:8], "too few rows"),
+        (lambda f: f.assign(a=f.a.where(f.index < 8)), "too few rows"),
+        (lambda f: f.assign(a=0.1), "a constant column"),
+        (lambda f: f.assign(a=np.where(f.a > 0, "up", "down")), "mixed types"),
+        (lambda f: f.assign(a=2 * f.b + 1), "the given columns determine x or y"),
+        (lambda f: (f > 0).assign(b=[f"id{i}" for i in f.index]), "too few rows"),
+    ],
+)
+def test_what_cannot_be_tested_does_not_pass(change, reason):
+    check = check_model(CHAIN, change(linear(CHAIN)))
+    assert (check.verdict, check.rejected, check.missing_edge) == ("untested", False, None)
+    assert check.table[["status", "reason"]].to_numpy().tolist() == [["untested", reason]]
+    assert check.table.p_value.isna().all() and reason in str(check)
+
+
+def test_a_redundant_given_column_changes_nothing():
+    frame = linear(CHAIN)
+    table = check_model(dag("a->b->c, a->d->c"), frame.assign(d=3 * frame.b)).table
+    alone = check_model(CHAIN, frame).table
+    assert table[table.x == "a"].p_value.item() == pytest.approx(alone.p_value.item())
+
+
+def test_a_graph_that_implies_nothing_is_untested():
+    g = dag("u->a, u->b", latent="u")
+    check = check_model(g, linear(g))
+    assert check.verdict == "untested" and "implies no independence" in str(check)
+    with pytest.raises(fs.UnsupportedQuery, match="no plot"):
+        check.plot()
+
+
+def test_an_exponential_basis_gives_way_or_is_refused(monkeypatch):
+    monkeypatch.setattr("fastsep.data.statements.MAX_STATEMENTS", 30_000)
+    g = parallel_paths(30)
+    assert check_model(g, linear(g)).basis == "pairwise"
+    with pytest.raises(fs.LimitExceeded, match="pairwise"):
+        check_model(g, linear(g), basis="missing_edge")
+
+
+def test_the_local_basis_is_tested_pair_by_pair_and_once():
+    g = fs.Graph([("a", "b")], nodes="c")
+    table = check_model(g, linear(g), basis="local").table
+    found = sorted((*sorted((row.x, row.y)), *row.given) for row in table.itertuples())
+    assert found == [("a", "c"), ("b", "c"), ("b", "c", "a")]
+
+
+def test_corrections_count_only_the_tested_statements():
+    g = fs.Graph(nodes=["a", "b", "c", "d"])
+    p = {"ab": 0.01, "ac": 0.04, "ad": 0.03, "bc": None, "bd": 0.005, "cd": np.nan}
+
+    def adjusted(correction):
+        check = check_model(g, linear(g), test=lambda f, x, y, z: p[x + y], correction=correction)
+        assert len(check.untested) == 2
+        return check.table.p_adjusted[:4].tolist()
+
+    assert adjusted("holm") == pytest.approx([0.02, 0.03, 0.06, 0.06])
+    assert adjusted("fdr") == pytest.approx([0.02, 0.02, 0.04, 0.04])
+    assert adjusted("none") == [0.005, 0.01, 0.03, 0.04]
+
+
+def test_an_own_test_gets_the_complete_rows_and_must_give_a_p_value():
+    frame, seen = linear(CHAIN), []
+    frame.loc[0, "a"] = np.nan
+    check_model(CHAIN, frame, test=lambda f, *nodes: seen.append((len(f), *nodes)))
+    assert seen == [(299, "a", "c", ["b"])]
+    for bad in (True, np.True_, 1.5, (3.2, 0.1)):
+        with pytest.raises(fs.InvalidQuery, match="p-value"):
+            check_model(CHAIN, frame, test=lambda *_, bad=bad: bad)
+
+
+def test_curves_are_told_from_a_missing_edge():
+    b, *noise = np.random.default_rng(0).standard_normal((3, 500))
+    frame = {"a": b**2 + noise[0], "b": b, "c": b**2 + noise[1]}
+    assert "linearity" in str(check_model(CHAIN, frame))
+    assert "linearity" not in str(check_model(CHAIN, frame | {"c": frame["c"] + frame["a"]}))
+
+
+def test_a_selection_node_needs_no_column_and_is_conditioned_on():
+    edges = [("a", "s"), ("b", "s"), ("b", "c")]
+    frame = linear(fs.Graph(edges), 4000).query("s > 0")
+    assert check_model(fs.Graph(edges, selected="s"), frame[["a", "b", "c"]]).verdict == (
+        "not rejected"
+    )
+    assert check_model(fs.Graph(edges, latent="s"), frame).rejected
+
+
+@pytest.mark.parametrize("form", [fs.to_cpdag, fs.to_mag, fs.to_pag, fs.Graph.to_rustworkx])
+def test_other_forms_of_a_graph(form):
+    frame = linear(TEN, 1000)
+    assert check_model(form(TEN), frame).verdict == "not rejected"
+    assert check_model(form(without(TEN, "Z2", "Y")), frame).rejected
+
+
+def test_chain_and_undirected_graphs():
+    g = fs.Graph([("a", "c"), ("b", "d")], undirected=[("c", "d")], kind="chain")
+    pull = [[4, 1], [1, 4]]
+    tables = dict.fromkeys([("a", "c"), ("b", "d"), ("c", "d")], pull)
+    frame = DiscreteModel(g, dict.fromkeys("abcd", (0, 1)), tables).simulate(3000, seed=0)
+    assert check_model(g, frame).verdict == "not rejected"
+    lacking = fs.Graph(undirected=[("a", "c"), ("b", "d")], kind="undirected")
+    assert {*check_model(lacking, frame).missing_edge} == {"c", "d"}
+
+
+def test_a_remote_graph(client):
+    g, frame = without(TEN, "Z2", "Y"), linear(TEN)
+    pd.testing.assert_frame_equal(*(check_model(h, frame).table for h in (g, client.put(g))))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda f: f.rename(columns={"b": "B"}), "no column 'b'; did you mean 'B'.*latent"),
+        (lambda f: f.drop(columns="b"), "no column 'b'; if the node was not measured"),
+        (lambda f: pd.concat([f, f.a], axis=1), "2 columns are named 'a'"),
+        (lambda f: f.assign(b=np.nan), "'b' is missing in 300 of 300"),
+        (lambda f: f.assign(b=np.inf), "infinite"),
+        (lambda f: f.assign(b=["?", *f.b[1:]]), r"'b' holds '\?'"),
+        (lambda f: f[:0], "no rows"),
+        (lambda f: f.to_numpy(), "DataFrame"),
+    ],
+)
+def test_bad_frames(change, message):
+    with pytest.raises(InvalidData, match=message):
+        check_model(CHAIN, change(linear(CHAIN)))
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "category", "string", object, "boolean"])
+def test_missing_values_of_every_dtype(dtype):
+    frame = (linear(CHAIN) > 0) * 1
+    expected = check_model(CHAIN, frame[1:]).table
+    frame = frame.astype(dtype).mask(frame.index.to_series() == 0, axis=0)
+    check = check_model(CHAIN, frame)
+    assert (check.dropped, check.table.p_value[0]) == (1, pytest.approx(expected.p_value[0]))
+
+
+def test_names_stay_text_in_the_summary_and_the_plot(tmp_path):
+    names = ["$x^$", "<b>\x1b[2J"]
+    frame = linear(fs.Graph([names]))
+    check = check_model(fs.Graph(nodes=names), frame)
+    assert "\x1b" not in str(check)
+    figure = check.plot()
+    figure.savefig(tmp_path / "plot.svg")
+    assert figure.axes[0].get_yticklabels()[0].get_text().startswith("$x^$ ⊥")
+    assert figure.axes[0].lines[1].get_xdata()[0] == check.table.estimate[0]
+    assert "<b>" not in (tmp_path / "plot.svg").read_text()

@@ -1,0 +1,239 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import linprog
+from scipy.special import expit
+
+import fastsep as fs
+from fastsep.data import (
+    DiscreteModel,
+    LinearModel,
+    NotEstimable,
+    estimate_effect,
+    instrument_bounds,
+    instrumental_inequality,
+)
+from tests.data.worlds import dag, from_counts
+
+CONFOUNDED = dag("c->x->y, c->y")
+INSTRUMENTED = dag("z->x->y, x<->y")
+FORMULAS = {
+    "adjustment": (dag("a->u->x->y, a->c->y", latent="u"), "x"),
+    "front door": (dag("x->m->y, x<-u->y", latent="u"), "x"),
+    "g-formula": (dag("a->l->b->y, a->b, a->y, l->y"), ["a", "b"]),
+    "ID": (dag("w->z->x->y, w<-u->x, w<-v->y", latent="uv"), "x"),
+}
+VITAMIN_A = from_counts(
+    "zxy", {"000": 74, "001": 11514, "100": 34, "101": 2385, "110": 12, "111": 9663}
+)
+
+
+def assert_calibrated(g, frame, x, truth, method, sets=150, **options):
+    """The whole frame finds the truth, and the intervals of its parts cover at about 90%."""
+    whole = estimate_effect(g, frame, x, "y", level=0.9999, **options)
+    assert whole.method == method and whole.interval[0] < truth < whole.interval[1]
+    rows = len(frame) // sets
+    parts = (frame[i * rows : (i + 1) * rows] for i in range(sets))
+    intervals = [estimate_effect(g, part, x, "y", level=0.9, **options).interval for part in parts]
+    assert 0.83 < np.mean([low < truth < high for low, high in intervals]) < 0.97
+
+
+@pytest.mark.parametrize("method", FORMULAS)
+def test_discrete_formulas(method, monkeypatch):
+    monkeypatch.setattr("fastsep.data.formulas.DRAWS", 400)
+    g, x = FORMULAS[method]
+    model = DiscreteModel.random(g, seed=3)
+    high, low = (model.probability("y", do=dict.fromkeys(x, value))[1] for value in (1, 0))
+    assert_calibrated(g, model.simulate(150 * 600, seed=0), x, high - low, method)
+
+
+@pytest.mark.parametrize("method", FORMULAS)
+def test_linear_formulas(method):
+    g, x = FORMULAS[method]
+    model = LinearModel.random(g, seed=0)
+    truth = model.intervene(dict.fromkeys(x, 1)).mean()["y"]
+    method = "linear regression" if method == "adjustment" else method
+    assert_calibrated(g, model.simulate(150 * 400, seed=0), x, truth, method)
+
+
+def test_the_wald_ratio_with_a_conditioning_set():
+    g = dag("z->x->y, x<->y, z<-c->y")
+    model = LinearModel.random(g, seed=0)
+    frame = model.simulate(150 * 600, seed=0)
+    assert_calibrated(g, frame, "x", model.effect("x", "y"), "Wald ratio", instrument="z")
+
+
+def confounded(outcome, rows, seed=0, c=None):
+    """A binary treatment, and the true average effect in this sample."""
+    rng = np.random.default_rng(seed)
+    c, noise = rng.standard_normal(rows) if c is None else c, rng.logistic(size=rows)
+    x = (rng.random(rows) < expit(c - 1)) * 1
+    frame = pd.DataFrame({"c": c, "x": x, "y": outcome(x, c, noise)})
+    return frame, np.mean(outcome(1, c, noise) * 1.0 - outcome(0, c, noise))
+
+
+def test_an_effect_that_varies_is_averaged_over_everyone():
+    frame, truth = confounded(lambda x, c, e: x * (1 + 3 * c) + c + e * (0.3 + x), 150 * 300)
+    assert_calibrated(CONFOUNDED, frame, "x", truth, "linear regression")
+
+
+def test_a_binary_outcome_with_a_continuous_confounder():
+    frame, truth = confounded(lambda x, c, e: x + 1.5 * c + e > 1, 150 * 400)
+    assert_calibrated(CONFOUNDED, frame, "x", truth, "logistic regression")
+
+
+def test_a_continuous_outcome_in_coded_strata():
+    c = np.random.default_rng(1).integers(3, size=150 * 200)
+    frame, truth = confounded(lambda x, c, e: 50 + (c == 1) * (9 + 4 * x) + e, len(c), c=c)
+    assert_calibrated(CONFOUNDED, frame, "x", truth, "adjustment")
+
+
+def test_a_curved_confounder_is_followed():
+    c, *noise = np.random.default_rng(0).standard_normal((3, 2000))
+    x = c**2 + noise[0]
+    effect = estimate_effect(CONFOUNDED, {"c": c, "x": x, "y": x + 2 * c**2 + noise[1]}, "x", "y")
+    assert effect.interval[0] < 1 < effect.interval[1] < 1.1 and "cubic" in str(effect)
+
+
+def test_regression_uses_the_optimal_set_and_only_its_complete_rows():
+    g = dag("i->x->m->y, x<-a->b->y, p->y")
+    frame = LinearModel.random(g, seed=0).simulate(200, seed=0)
+    frame.loc[:4, "p"], frame["i"] = np.nan, np.nan
+    effect = estimate_effect(g, frame, "x", "y")
+    assert (effect.covariates, effect.rows, effect.dropped) == (("b", "p"), 195, 5)
+    design = np.c_[frame[5:][["x", "b", "p"]], np.ones(195)]
+    assert effect.estimate == pytest.approx(np.linalg.lstsq(design, frame.y[5:])[0][0])
+    assert "missing completely at random" in str(effect)
+
+
+def test_collinear_covariates_do_no_harm_but_a_collinear_treatment_does():
+    frame = LinearModel.random(CONFOUNDED, seed=0).simulate(200, seed=0)
+    twice = estimate_effect(dag("c->x->y, c->y, d->y"), frame.assign(d=1e9 * frame.c), "x", "y")
+    assert twice.interval == pytest.approx(estimate_effect(CONFOUNDED, frame, "x", "y").interval)
+    with pytest.raises(NotEstimable, match="collinear"):
+        estimate_effect(CONFOUNDED, frame.assign(x=frame.c * 2), "x", "y")
+    with pytest.raises(NotEstimable, match="too few rows"):
+        estimate_effect(CONFOUNDED, frame[:6], "x", "y")
+
+
+def test_only_an_empty_stratum_that_matters_is_refused():
+    g = dag("c->x->y, c->y, x<-d->y")
+    cells = [c + d + x + y for c, d, x, y in product("01", repeat=4) if c + d != "01"]
+    frame = from_counts("cdxy", {cell: 30 if cell[2] == cell[3] else 10 for cell in cells})
+    assert estimate_effect(g, frame, "x", "y").estimate == pytest.approx(0.5)
+    with pytest.raises(NotEstimable, match="no row has x = 0, c = 1, d = 1"):
+        estimate_effect(g, frame.query("not (c == 1 and d == 1 and x == 0)"), "x", "y")
+
+
+def test_regression_does_not_extrapolate_to_an_unseen_arm():
+    frame, _ = confounded(lambda x, c, e: x + c + e, 400)
+    with pytest.raises(NotEstimable, match="positivity fails: only 0%"):
+        estimate_effect(CONFOUNDED, frame.assign(x=frame.c > 0), "x", "y")
+    frame["d"] = np.where((frame.x == 1) & (frame.index < 50), "rare", "usual")
+    with pytest.raises(NotEstimable, match="no row has x = 0, d = 'rare'"):
+        estimate_effect(dag("c->x->y, c->y, x<-d->y"), frame, "x", "y")
+
+
+def test_no_events_do_not_give_an_interval_of_no_width():
+    frame = from_counts("xy", {"00": 20, "11": 20})
+    low, high = estimate_effect(dag("x->y"), frame, "x", "y").interval
+    assert low < 0.9 and high == 1
+
+
+def test_the_comparison_is_never_guessed():
+    g, frame = dag("x->y"), from_counts("xy", {"00": 30, "01": 10, "10": 10, "11": 30})
+
+    def estimate(x, y, **options):
+        named = {"x": np.array(x)[frame.x], "y": np.array(y)[frame.y]}
+        return estimate_effect(g, named, "x", "y", **options).estimate
+
+    assert estimate(["no", "Yes"], [False, True]) == pytest.approx(0.5)
+    assert estimate(["placebo", "drug"], ["ill", "cured"], treated="drug", event="cured") == 0.5
+    assert estimate([0, 1], [0, 1], control=1) == -0.5
+    assert estimate([0, 4], [0, 10], continuous=["x", "y"]) == pytest.approx(1.25)
+    with pytest.raises(fs.InvalidQuery, match="treated="):
+        estimate(["placebo", "drug"], [0, 1])
+    with pytest.raises(fs.InvalidQuery, match="event="):
+        estimate([0, 1], ["ill", "cured"])
+    frame.loc[:4, "x"] = 2
+    with pytest.raises(fs.InvalidQuery, match="declare it continuous"):
+        estimate([0, 1, 2], [0, 1])
+    with pytest.raises(NotEstimable, match="no complete row has 'x' = 3"):
+        estimate([0, 1, 2], [0, 1], treated=3, control=0)
+
+
+def test_what_the_graph_does_not_allow():
+    frame = LinearModel.random(INSTRUMENTED, seed=0).simulate(300, seed=0)
+    with pytest.raises(NotEstimable, match=r"not identifiable.*instrument='z'"):
+        estimate_effect(INSTRUMENTED, frame, "x", "y")
+    with pytest.raises(NotEstimable, match="does not make 'z' an instrument"):
+        estimate_effect(dag("z->x->y, z->y"), frame, "x", "y", instrument="z")
+    with pytest.raises(NotEstimable, match="weak instrument"):
+        estimate_effect(INSTRUMENTED, frame.assign(z=frame.z[::-1].array), "x", "y", instrument="z")
+    with pytest.raises(NotEstimable, match="kind cpdag"):
+        estimate_effect(fs.to_cpdag(dag("z->x->y")), frame, "x", "y")
+    with pytest.raises(fs.UnsupportedQuery, match="undirected"):
+        estimate_effect(fs.Graph(undirected=[("x", "y")], kind="undirected"), frame, "x", "y")
+    with pytest.raises(fs.InvalidQuery, match="latent"):
+        estimate_effect(dag("x->y", latent="x"), frame, "x", "y")
+    reverse = estimate_effect(INSTRUMENTED, frame, "y", "x")
+    assert (reverse.estimate, reverse.method) == (0, "no causal path")
+
+
+@pytest.mark.parametrize("model", [LinearModel, DiscreteModel])
+def test_a_class_that_is_amenable_and_a_remote_graph_agree_with_the_dag(model, client):
+    g = dag("i->x->y, x<-c->y")
+    frame = model.random(g, seed=0).simulate(500, seed=0)
+    expected = estimate_effect(g, frame, "x", "y").interval
+    for other in (fs.to_cpdag(g), client.put(g), g.to_rustworkx()):
+        assert estimate_effect(other, frame, "x", "y").interval == pytest.approx(expected)
+
+
+def test_selection_on_the_treatment_is_harmless_and_on_the_outcome_is_refused():
+    frame = LinearModel(CONFOUNDED, dict.fromkeys(map(tuple, ["cx", "cy", "xy"]), 1)).simulate(
+        4000, seed=0
+    )
+    g = fs.Graph([("c", "y"), ("x", "y"), ("x", "s")], selected="s")
+    assert estimate_effect(
+        g, frame.assign(y=frame.y - frame.c).query("x > 0"), "x", "y"
+    ).estimate == pytest.approx(1, abs=0.1)
+    with pytest.raises(NotEstimable, match="selection"):
+        estimate_effect(fs.Graph([("x", "y"), ("y", "s")], selected="s"), frame, "x", "y")
+
+
+def test_vitamin_a():
+    bounds = instrument_bounds(VITAMIN_A, "x", "y", "z")
+    assert bounds == pytest.approx((-0.1946, 0.0054), abs=5e-5) and bounds.rows == 23_682
+    assert instrumental_inequality(VITAMIN_A, "x", "y", "z")[:2] == (pytest.approx(1), 1)
+    assigned = (2385 + 9663) / 12094 - 11514 / 11588
+    assert estimate_effect(INSTRUMENTED, VITAMIN_A, "z", "y").estimate == pytest.approx(assigned)
+    wald = estimate_effect(INSTRUMENTED, VITAMIN_A, "x", "y", instrument="z")
+    assert wald.estimate == pytest.approx(assigned / (9675 / 12094))
+
+
+@pytest.mark.parametrize("levels", [2, 3])
+def test_bounds_equal_the_program_over_response_types(levels):
+    rng = np.random.default_rng(levels)
+    types = list(product(product((0, 1), repeat=levels), product((0, 1), repeat=2)))
+    cells = list(product(range(levels), (0, 1), (0, 1)))
+    matrix = np.array([[f[z] == x and g[x] == y for f, g in types] for z, x, y in cells])
+    effect = np.array([g[1] - g[0] for _, g in types])
+    for _ in range(8):
+        people = rng.multinomial(500, rng.dirichlet([0.3] * len(types)))
+        counts = matrix @ people
+        frame = from_counts("zxy", dict(zip(cells, counts, strict=True)))
+        expected = [s * linprog(s * effect, A_eq=matrix, b_eq=counts / 500).fun for s in (1, -1)]
+        assert instrument_bounds(frame, "x", "y", "z") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("scale", "verdict"), [(1, "sampling noise"), (100, "refutes")])
+def test_a_broken_inequality_gives_no_bounds(scale, verdict):
+    counts = {"000": 6, "001": 2, "011": 2, "100": 3, "101": 5, "111": 2}
+    frame = from_counts("zxy", {cell: scale * count for cell, count in counts.items()})
+    assert instrumental_inequality(frame, "x", "y", "z").value == pytest.approx(1.1)
+    with pytest.raises(NotEstimable, match=verdict):
+        instrument_bounds(frame, "x", "y", "z")
+    frame.loc[frame.x == 1, "y"] = 2
+    assert (instrumental_inequality(frame, "x", "y", "z").p_value < 0.05) == (scale == 100)
