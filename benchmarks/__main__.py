@@ -10,7 +10,19 @@ from rich.console import Console
 from rich.live import Live
 
 import fastsep as fs
-from benchmarks import bases, better_sets, floor, networks, report, resources, throughput, worst
+from benchmarks import (
+    bases,
+    better_sets,
+    checks,
+    floor,
+    kinds,
+    learners,
+    networks,
+    report,
+    resources,
+    throughput,
+    worst,
+)
 from benchmarks.peers import PEERS
 from benchmarks.run import Disagreement, Record, Run
 
@@ -19,11 +31,14 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "separator": (throughput.separator, "µs a minimal separator"),
     "adjustment": (throughput.adjustment, "µs a minimal adjustment set"),
     "pc": (throughput.pc_replay, "µs a query of a PC run"),
+    "learner": (learners.causal_learn, "seconds for causal-learn's PC, with each oracle"),
     "bidirected": (throughput.bidirected, "µs a query, with a tenth of the edges bidirected"),
+    "kinds": (kinds.kinds, "µs a separation query in a CPDAG and in chain graphs"),
     "floor": (floor.floor, "the time of 512 queries, in passes over the edges"),
     "pairwise": (bases.pairwise, "ms for the pairwise basis"),
     "missing_edge": (bases.missing_edge, "ms for the missing-edge basis"),
     "better_sets": (better_sets.better_sets, "one minimum or front-door set, in ciflypy searches"),
+    "check_model": (checks.check_model, "ms to test a graph against 2,000 rows"),
     "build": (resources.build, "ms to load a graph from arrays"),
     "worst": (worst.worst, "512 queries on hard shapes, at two sizes"),
     "memory": (resources.memory, "load, then separation queries on two threads"),

@@ -8,6 +8,7 @@ frozenset({'Age'})
 
 from fastsep import batch
 from fastsep.cluster import distribute
+from fastsep.drawing import Picture, draw
 from fastsep.errors import (
     AccessDenied,
     Cancelled,
@@ -22,6 +23,8 @@ from fastsep.errors import (
 from fastsep.formats import parse, read, write
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph
+from fastsep.learners.compare import Comparison, compare
+from fastsep.learners.oracle import Oracle
 from fastsep.queries.adjustment import (
     adjustment_sets,
     find_adjustment_set,
@@ -70,6 +73,7 @@ from fastsep.tables import to_arrow, to_frame
 __all__ = [
     "AccessDenied",
     "Cancelled",
+    "Comparison",
     "Factor",
     "FastsepError",
     "Formula",
@@ -84,7 +88,9 @@ __all__ = [
     "LimitExceeded",
     "NodeSets",
     "OptimalSet",
+    "Oracle",
     "Path",
+    "Picture",
     "ServerUnavailable",
     "SetAnswers",
     "UnsupportedQuery",
@@ -94,11 +100,13 @@ __all__ = [
     "are_equivalent",
     "batch",
     "chain_components",
+    "compare",
     "connect",
     "connected",
     "descendants",
     "distribute",
     "do_rule_applies",
+    "draw",
     "factorization",
     "find_adjustment_set",
     "find_frontdoor_set",

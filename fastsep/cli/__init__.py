@@ -10,8 +10,10 @@ import typer
 
 from fastsep.cli.adjust import adjust
 from fastsep.cli.batch import batch
+from fastsep.cli.check import check
 from fastsep.cli.convert import convert
 from fastsep.cli.criteria import frontdoor, rule, separator, sequential
+from fastsep.cli.draw import draw
 from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
 from fastsep.cli.info import info
@@ -19,6 +21,8 @@ from fastsep.cli.output import printable
 from fastsep.cli.paths import paths
 from fastsep.cli.separated import separated
 from fastsep.cli.serve import serve
+from fastsep.cli.structure import factors, related
+from fastsep.cli.transform import equivalent, transform
 from fastsep.errors import FastsepError
 
 # Plain help and usage errors: with rich they take longer than a query does.
@@ -61,6 +65,12 @@ for command in (
     sequential,
     rule,
     batch,
+    check,
+    draw,
+    related,
+    factors,
+    equivalent,
+    transform,
     info,
     convert,
     serve,

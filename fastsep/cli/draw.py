@@ -1,0 +1,70 @@
+"""`fastsep draw`."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import fastsep as fs
+from fastsep.cli import options
+from fastsep.cli.output import printable
+from fastsep.cli.progress import working
+from fastsep.cli.typed import TypedSets
+from fastsep.drawing import MAX_NODES
+from fastsep.drawing.picture import FORMATS, NO_GRAPHVIZ, can_render, format_of
+from fastsep.drawing.scene import SHOWS
+
+
+def draw(
+    file: options.File,
+    x: options.X = None,
+    y: options.Y = None,
+    given: options.Given = None,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="PATH", help="The picture's file.")
+    ] = "-",
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help=f"{', '.join(FORMATS)}. Default: by suffix, or svg if printed."
+        ),
+    ] = None,
+    show: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"What to highlight: {', '.join(SHOWS)}.")
+    ] = None,
+    moral: Annotated[bool, typer.Option("--moral", help="Draw the moral graph.")] = False,
+    max_nodes: Annotated[
+        int, typer.Option(min=2, metavar="N", help="Of a larger graph, draw a part.")
+    ] = MAX_NODES,
+    places: Annotated[bool, typer.Option(help="Put the nodes where the file does.")] = True,
+    server: options.Server = None,
+    format: options.Format = None,
+    kind: options.Kind = None,
+    header: options.Header = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Draw the graph through Graphviz, with an open path or an adjustment set.
+
+    With -x and -y, it shows whether they are separated. Without, it shows whether the effect of
+    the file's exposure on its outcome is biased.
+    """
+    to = format_of(output, to or ("svg" if output == "-" else None))
+    if lacks_graphviz := not can_render(to):
+        to, output = "dot", output if output == "-" else f"{output}.dot"
+    if "-" not in (file, output) and os.path.exists(output) and os.path.samefile(file, output):
+        raise fs.InvalidQuery("the output is the input file, which would be lost")
+    graph = options.load(file, format, kind, header, encoding)
+    nodes = TypedSets(graph.structure.names).nodes
+    xs, ys, zs = (nodes(typed) if typed else None for typed in (x, y, given))
+    with options.answering(graph, server) as g, working("Drawing"):
+        picture = fs.draw(g, xs, ys, zs, show=show, moral=moral, max_nodes=max_nodes, places=places)
+        content = picture.render(to)
+    if output == "-":
+        sys.stdout.buffer.write(content)
+    else:
+        with open(output, "wb") as saved:
+            saved.write(content)
+        print(printable(f"Wrote {output}. {picture.caption}".strip()))
+    if lacks_graphviz:
+        print(f"fastsep: this is DOT source and no picture, as {NO_GRAPHVIZ}", file=sys.stderr)

@@ -1,0 +1,185 @@
+"""A scene as DOT. Each role differs in shape, outline or line, and not by colour alone."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+import numpy as np
+
+from fastsep.arrays import Bools
+from fastsep.drawing.focus import edges_cut
+from fastsep.drawing.scene import Scene
+from fastsep.graph import Name, Structure
+from fastsep.graph.links import pairs_of
+
+Style = Mapping[str, object]
+
+_RED, _GREY = "#c8321e", "#707070"
+# A later role's attributes replace an earlier one's.
+_ROLES: dict[str, Style] = {
+    "latent": {"style": "filled,dashed", "fontcolor": _GREY, "color": _GREY},
+    "conditioned": {"shape": "box", "fillcolor": "#d9d9d9"},
+    "adjustment set": {"shape": "box", "fillcolor": "#b8e6c4", "penwidth": 2},
+    "selected": {"shape": "box", "fillcolor": "#d9d9d9", "peripheries": 2},
+    "x": {"shape": "hexagon", "fillcolor": "#ffd98a"},
+    "y": {"fillcolor": "#a9d3f5", "peripheries": 2},
+}
+_KEYS = {
+    "x": "hexagon: x, the exposure",
+    "y": "double oval: y, the outcome",
+    "conditioned": "box: conditioned on",
+    "adjustment set": "bold box: adjusted for",
+    "selected": "double box: selected on",
+    "latent": "dashed oval: latent",
+}
+_EDGES: dict[str, Style] = {
+    "->": {},
+    "<->": {"dir": "both", "style": "dashed"},
+    "--": {"dir": "none"},
+    "o->": {"dir": "both", "arrowtail": "odot"},
+    "o-o": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
+}
+_ON_PATH: Style = {"color": _RED, "penwidth": 2.6}
+_LINE_WIDTH, _LONGEST_NAME = 22, 120
+# dot's layers take minutes on a few thousand edges, and are no help to the eye by then.
+_MOST_LAYERED_EDGES = 300
+
+
+def dot_of(scene: Scene, keep: Bools, places: bool) -> str:
+    """The picture of the nodes to `keep`, at their own places if `places` and all have one."""
+    part, cut = scene.graph.restricted(keep), edges_cut(scene.graph, keep)
+    roles, spots = _roles(scene), _spots(part) if places and keep.all() else None
+    lines = [
+        "digraph {",
+        f"graph{_listed(_canvas(part, spots is not None))};",
+        f"node{_listed({'style': 'filled', 'fillcolor': 'white', 'fontname': 'Helvetica'})};",
+        'node [fontsize="12", height="0.4", width="0.5", margin="0.08,0.04"];',
+        'edge [color="#404040", arrowsize="0.8", fontname="Helvetica", fontsize="10"];',
+    ]
+    used = set()
+    for v, name in enumerate(part.names.nodes):
+        own = [role for role in _ROLES if name in roles[role]]
+        used.update(own)
+        style = {key: value for role in own for key, value in _ROLES[role].items()}
+        style["label"] = _label(name) + (f"\\n(+{cut[v]:,})" if cut[v] else "")
+        if spots is not None:
+            style["pos"] = "{:.3f},{:.3f}!".format(*spots[v])
+        lines.append(f"n{v}{_listed(style)};")
+    lines += _edges(scene, part)
+    lines.append(f"label=<{_caption(scene, keep, used)}>;")
+    return "\n  ".join(lines) + "\n}\n"
+
+
+def _roles(scene: Scene) -> dict[str, frozenset[Name]]:
+    graph = scene.graph
+    roles = dict.fromkeys(_ROLES, frozenset[Name]())
+    roles |= {mark: graph.names.at(graph.marks[mark].tolist()) for mark in ("latent", "selected")}
+    roles["adjustment set" if scene.adjusts else "conditioned"] = frozenset(scene.given)
+    return roles | {"x": frozenset(scene.x), "y": frozenset(scene.y)}
+
+
+def _canvas(part: Structure, placed: bool) -> Style:
+    style: dict[str, object] = {"fontname": "Helvetica", "fontsize": 11, "pad": 0.15}
+    edges = sum(len(sources) for sources, _ in part.edges.values())
+    if placed or part.kind == "undirected" or edges > _MOST_LAYERED_EDGES:
+        curved = "true" if edges <= _MOST_LAYERED_EDGES else "false"
+        return style | {"layout": "neato", "overlap": "scale", "splines": curved, "sep": "+8"}
+    return style | {"nodesep": 0.3, "ranksep": 0.4}
+
+
+def _spots(part: Structure) -> list[list[float]] | None:
+    """The places in inches, with y turned up; or None unless each node has one of its own."""
+    places = part.layout
+    if (
+        places is None
+        or np.isnan(places).any()
+        or not 1 < len(places) == len(np.unique(places, axis=0))
+    ):
+        return None
+    places = places / np.abs(places).max()
+    places -= places.min(axis=0)
+    inches = 1.6 * np.sqrt(len(places)) / places.max()
+    return list((places * (inches, -inches)).tolist())
+
+
+def _edges(scene: Scene, part: Structure) -> Iterator[str]:
+    nodes, steps = part.names.nodes, _steps(scene)
+    original = None if scene.moral_of is None else _adjacent(scene.moral_of, part)
+    for edge_type, ends in part.edges.items():
+        for u, v in pairs_of(ends):
+            pair, style = frozenset((nodes[u], nodes[v])), dict(_EDGES[edge_type])
+            # Only an ADMG has two edges on a pair, of which the path takes one.
+            if pair in steps and (
+                part.kind != "admg" or (steps[pair] == "<->") == (edge_type == "<->")
+            ):
+                style |= _ON_PATH
+            if original is not None and pair not in original:
+                style["style"] = "dotted"
+            if edge_type == "<->" and part.kind == "admg":
+                style["constraint"] = "false"
+            yield f"n{u} -> n{v}{_listed(style)};"
+    yield from _gaps(scene, part)
+
+
+def _steps(scene: Scene) -> dict[frozenset[Name], str]:
+    if scene.path is None:
+        return {}
+    return dict(zip(map(frozenset, pairwise(scene.path.nodes)), scene.path.edges, strict=True))
+
+
+def _adjacent(graph: Structure, part: Structure) -> set[frozenset[Name]]:
+    """The pairs of the part's nodes that have an edge in `graph`."""
+    inside = np.zeros(len(graph.names), np.bool_)
+    inside[graph.names.positions(part.names.nodes)] = True
+    same = graph.restricted(inside)
+    return {same.names.at(pair) for ends in same.edges.values() for pair in pairs_of(ends)}
+
+
+def _gaps(scene: Scene, part: Structure) -> Iterator[str]:
+    """A line for each stretch of the path that there is no room for."""
+    found = enumerate(map(part.names.find, scene.path.nodes if scene.path else ()))
+    for (i, u), (j, v) in pairwise((i, v) for i, v in found if v is not None):
+        if j - i > 1:
+            style = {"dir": "none", "style": "dotted", "label": f" {j - i - 1:,} more"}
+            yield f"n{u} -> n{v}{_listed({**_ON_PATH, **style})};"
+
+
+def _caption(scene: Scene, keep: Bools, used: set[str]) -> str:
+    """A table in Graphviz's markup. It holds no name, and so no text of the user's."""
+    rows = [f"<td><b>{caption}</b></td>" for caption in scene.captions]
+    notes = []
+    if scene.graph.kind not in ("dag", "admg") and scene.moral_of is None:
+        notes.append(f"Kind: {scene.graph.kind}.")
+    if scene.moral_of is not None:
+        notes.append("Dotted edges are those that moralizing adds.")
+    if not keep.all():
+        notes.append(
+            f"{keep.sum():,} of {len(keep):,} nodes. (+n) counts a node's edges to the rest."
+        )
+    rows += (f"<td>{note}</td>" for note in notes)
+    keys = [(_ROLES[role].get("fillcolor", "white"), _KEYS[role]) for role in _KEYS if role in used]
+    for row in (keys[at : at + 2] for at in range(0, len(keys), 2)):
+        cells = "".join(f'<td bgcolor="{colour}">{text}</td>' for colour, text in row)
+        rows.append(f'<td><table border="0" cellpadding="3"><tr>{cells}</tr></table></td>')
+    table = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<table border="0" cellspacing="0" cellpadding="1">{table}</table>' if rows else " "
+
+
+def _label(name: Name) -> str:
+    """A name inside a DOT string, so that Graphviz draws it as the text that it is."""
+    text = str(name)
+    if len(text) > _LONGEST_NAME:
+        text = f"{text[: _LONGEST_NAME // 2]}…{text[-_LONGEST_NAME // 2 :]}"
+    if not text or text != text.strip():
+        text = f'"{text}"'
+    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    lines = textwrap.wrap(text, _LINE_WIDTH, break_long_words=len(text) > 2 * _LINE_WIDTH)
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    return "\\n".join(line.translate(escapes) for line in lines)
+
+
+def _listed(style: Style) -> str:
+    listed = ", ".join(f'{key}="{value}"' for key, value in style.items())
+    return f" [{listed}]" if style else ""

@@ -1,0 +1,47 @@
+"""`fastsep.draw`."""
+
+from fastsep.backend import Backend, GraphLike
+from fastsep.drawing.dot import dot_of
+from fastsep.drawing.focus import focus
+from fastsep.drawing.picture import Picture
+from fastsep.drawing.scene import scene_of
+from fastsep.errors import InvalidQuery
+from fastsep.graph import Graph, Nodes
+
+MAX_NODES = 60
+
+
+def draw(
+    g: GraphLike,
+    x: Nodes | None = None,
+    y: Nodes | None = None,
+    given: Nodes | None = None,
+    *,
+    show: str | None = None,
+    moral: bool = False,
+    max_nodes: int = MAX_NODES,
+    places: bool = True,
+) -> Picture:
+    """A picture of the graph, and of the answer to a question about `x`, `y` and `given`.
+
+    `show` is one of:
+
+    - `"separation"`: a shortest open path, or that there is none. The default with `x` and `y`.
+    - `"bias"`: whether `given` adjusts for the total effect, or else a path that biases it. The
+      default without `x` and `y`, when the graph's exposure, outcome and adjusted marks stand in.
+    - `"adjustment"`: a minimal adjustment set that holds `given`.
+    - `"roles"`: only which node is which.
+
+    `moral` draws the moral graph of the question's ancestors. Of a graph with more than
+    `max_nodes`, the part that the question touches is drawn. `places=False` sets aside the places
+    at which a file draws its nodes.
+
+    >>> g = Graph([("C", "X"), ("C", "Y"), ("X", "Y")])
+    >>> draw(g, "X", "Y", show="bias").caption
+    'Biased: the thick path is open, and is not causal.'
+    """
+    if not isinstance(max_nodes, int) or max_nodes < 2:
+        raise InvalidQuery(f"max_nodes must be a whole number from 2, not {max_nodes!r}")
+    g = g if isinstance(g, Graph | Backend) else Graph.from_rustworkx(g)
+    scene = scene_of(g, x, y, given, show, moral)
+    return Picture(dot_of(scene, focus(scene, max_nodes), places), " ".join(scene.captions))

@@ -1,0 +1,83 @@
+"""A picture, and Graphviz, which renders it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+from fastsep.errors import FastsepError, InvalidQuery, LimitExceeded
+from fastsep.graph.names import show
+
+FORMATS = ("svg", "png", "pdf", "dot", "gv")
+NO_GRAPHVIZ = (
+    "Graphviz's `dot` is not on the PATH. Install it with `apt install graphviz`, "
+    "`brew install graphviz`, `conda install graphviz` or `winget install graphviz`"
+)
+MAX_SECONDS = 60
+
+
+def can_render(format: str) -> bool:
+    """Whether `Picture.render` has what it needs for a format."""
+    return format in ("dot", "gv") or shutil.which("dot") is not None
+
+
+def format_of(path: str | os.PathLike[str], format: str | None) -> str:
+    """The format that is named, or else the one of the file's suffix."""
+    format = (format or Path(path).suffix.removeprefix(".")).lower()
+    if format not in FORMATS:
+        raise InvalidQuery(f"a picture's format is one of {', '.join(FORMATS)}, not {show(format)}")
+    return format
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """What `draw` gives. A notebook displays it.
+
+    `dot` is its source, and `caption` what it says of the question.
+    """
+
+    dot: str
+    caption: str
+
+    def render(self, format: str = "svg") -> bytes:
+        """The content of an SVG, PNG, PDF or DOT file. All but DOT need Graphviz."""
+        format, source = format_of("", format), self.dot.encode()
+        if format in ("dot", "gv"):
+            return source
+        if (program := shutil.which("dot")) is None:
+            raise FastsepError(NO_GRAPHVIZ)
+        try:
+            done = subprocess.run(
+                [program, f"-T{format}"], input=source, capture_output=True, timeout=MAX_SECONDS
+            )
+        except subprocess.TimeoutExpired:
+            raise LimitExceeded(
+                f"Graphviz is past the limit of {MAX_SECONDS} seconds; draw fewer nodes"
+            ) from None
+        if done.returncode:
+            raise FastsepError(f"Graphviz failed: {done.stderr.decode(errors='replace').strip()}")
+        return done.stdout
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> Path:
+        """Write a file, in the format of its suffix, and return its path.
+
+        Without Graphviz, write the source to that name with `.dot` added, and warn.
+        """
+        format, path = format_of(path, format), Path(path)
+        if can_render(format):
+            path.write_bytes(self.render(format))
+            return path
+        source = self.save(f"{path}.dot")
+        warnings.warn(f"wrote {source} and not {path}, as {NO_GRAPHVIZ}", stacklevel=2)
+        return source
+
+    def _repr_svg_(self) -> str | None:
+        return self.render().decode() if can_render("svg") else None
+
+    def __repr__(self) -> str:
+        words = [self.caption, "" if can_render("svg") else f"{NO_GRAPHVIZ}."]
+        return f"<Picture: {text}>" if (text := " ".join(filter(None, words))) else "<Picture>"

@@ -1,0 +1,114 @@
+"""A question and its answer, as the things that a picture highlights."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from fastsep.backend import Backend, GraphLike
+from fastsep.errors import InvalidQuery
+from fastsep.graph import Graph, Name, Nodes, Structure
+from fastsep.graph.names import show as quoted
+from fastsep.queries.adjustment import find_adjustment_set, is_adjustment_set
+from fastsep.queries.closures import moralize
+from fastsep.queries.paths import Path, open_paths
+
+SHOWS = ("separation", "bias", "adjustment", "roles")
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A graph with a question on it. Nodes are named, as the graph drawn may be another."""
+
+    graph: Structure
+    x: Sequence[Name]
+    y: Sequence[Name]
+    given: Sequence[Name]
+    path: Path | None = None
+    adjusts: bool = False  # whether `given` is a valid adjustment set
+    moral_of: Structure | None = None
+    captions: list[str] = field(default_factory=list)
+
+    def saying(self, caption: str, path: Path | None = None) -> Scene:
+        """The scene with one more line of caption, and the path that it speaks of."""
+        if path is not None and self.graph.kind in ("cpdag", "mpdag", "pag"):
+            caption += f" (in one member of the {self.graph.kind.upper()})"
+        return replace(self, captions=[*self.captions, f"{caption}."], path=path)
+
+
+def scene_of(
+    g: Graph | Backend,
+    x: Nodes | None,
+    y: Nodes | None,
+    given: Nodes | None,
+    show: str | None,
+    moral: bool,
+) -> Scene:
+    """Ask what `draw` was asked to show."""
+    scene = _roles(g.structure, x, y, given)
+    if show is None:
+        has_effects = scene.graph.kind not in ("chain", "undirected")
+        from_marks = x is None and y is None and has_effects and not moral
+        show = ("bias" if from_marks else "separation") if scene.x and scene.y else "roles"
+    if show not in SHOWS:
+        raise InvalidQuery(f"show must be one of {', '.join(SHOWS)}, not {quoted(show)}")
+    if show != "roles" and not (scene.x and scene.y):
+        raise InvalidQuery(f"to show {show}, name x and y, or mark an exposure and an outcome")
+    if moral:
+        return _moral(g, scene, show)
+    if show == "separation":
+        path = _first_path(g, scene)
+        return scene.saying("Not separated: the thick path is open" if path else "Separated", path)
+    if show == "bias":
+        return _bias(g, scene)
+    return _adjustment(g, scene) if show == "adjustment" else scene
+
+
+def _roles(graph: Structure, x: Nodes | None, y: Nodes | None, given: Nodes | None) -> Scene:
+    # The marks belong to the diagram's own question, and must not slip into another.
+    own = x is None and y is None
+    roles = []
+    for nodes, mark in ((x, "exposure"), (y, "outcome"), (given, "adjusted")):
+        marked = graph.marks[mark].tolist() if own else []
+        positions = marked if nodes is None else sorted(set(graph.names.positions(nodes)))
+        roles.append([graph.names.nodes[v] for v in positions])
+    return Scene(graph, roles[0], roles[1], roles[2])
+
+
+def _first_path(g: GraphLike, scene: Scene, effect: str = "none") -> Path | None:
+    return next(open_paths(g, scene.x, scene.y, scene.given, effect=effect), None)
+
+
+def _bias(g: GraphLike, scene: Scene) -> Scene:
+    if is_adjustment_set(g, scene.x, scene.y, scene.given):
+        verdict = "The adjustment set is valid" if scene.given else "No adjustment is needed"
+        return replace(scene, adjusts=True).saying(verdict)
+    if path := _first_path(g, scene, "total"):
+        return scene.saying("Biased: the thick path is open, and is not causal", path)
+    return scene.saying("No valid adjustment, though no biasing path is open")
+
+
+def _adjustment(g: GraphLike, scene: Scene) -> Scene:
+    found = find_adjustment_set(g, scene.x, scene.y, include=scene.given)
+    if found is None:
+        return scene.saying(
+            f"No adjustment set {'holds the given nodes' if scene.given else 'exists'}"
+        )
+    verdict = "A minimal adjustment set" + " that holds the given nodes" * bool(scene.given)
+    given = sorted(found, key=scene.graph.names.position)
+    return replace(scene, given=given, adjusts=True).saying(
+        verdict if found else "No adjustment is needed"
+    )
+
+
+def _moral(g: GraphLike, scene: Scene, show: str) -> Scene:
+    if show not in ("separation", "roles"):
+        raise InvalidQuery(f"the moral graph shows separation, and not {show}")
+    within = [*scene.x, *scene.y, *scene.given]
+    married = moralize(g, within or None)
+    title = "The moral graph" + " of the question's ancestors" * bool(within)
+    scene = replace(scene, graph=married.structure, moral_of=scene.graph).saying(title)
+    if show == "roles":
+        return scene
+    path = _first_path(married, scene)
+    return scene.saying("Not separated: the thick path is open" if path else "Separated", path)

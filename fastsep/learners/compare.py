@@ -1,0 +1,204 @@
+"""How a learned graph differs from the true one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fastsep import batch
+from fastsep.backend import Backend, GraphLike, backend_of
+from fastsep.errors import InvalidGraph, InvalidQuery
+from fastsep.graph import Graph, Name, Names, Structure, classes, foreign
+from fastsep.graph.convert import listed
+from fastsep.graph.kinds import SYMMETRIC, UNFINISHED
+from fastsep.graph.names import show
+from fastsep.graph.pdag import cpdag_of
+from fastsep.queries.independencies import Independence
+from fastsep.sets import NodeSets
+
+Edge: TypeAlias = tuple[Name, str, Name]
+_DAGS = ("dag", "cpdag", "mpdag", UNFINISHED)
+_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare` finds. `shd` counts the entries of the three lists.
+
+    `missing` has the true edges that the learned graph lacks, `extra` the converse, and
+    `misoriented` a true edge with the learned edge that has other marks on the same two nodes.
+    `between` says what was compared: `"cpdag"`, `"pag"` or `"drawn"`. If the learner's output is no
+    valid graph of its kind, `fault` says why.
+    """
+
+    equivalent: bool
+    between: str
+    missing: list[Edge]
+    extra: list[Edge]
+    misoriented: list[tuple[Edge, Edge]]
+    fault: str | None
+    _truth: GraphLike = field(repr=False, compare=False)
+    _learned: GraphLike | None = field(repr=False, compare=False)
+
+    @property
+    def shd(self) -> int:
+        """The structural Hamming distance: how many edges must be added, removed or re-marked."""
+        return len(self.missing) + len(self.extra) + len(self.misoriented)
+
+    def lost(self, basis: str = "pairwise") -> Iterator[Independence]:
+        """Those of the truth's `implied_independencies` that fail in the learned graph, lazily."""
+        return self._failing(self._truth, self._valid(), basis)
+
+    def spurious(self, basis: str = "pairwise") -> Iterator[Independence]:
+        """Those of the learned graph's `implied_independencies` that fail in the truth, lazily."""
+        return self._failing(self._valid(), self._truth, basis)
+
+    def _valid(self) -> GraphLike:
+        if self._learned is None:
+            raise InvalidGraph(f"the learned graph implies nothing, as it is invalid: {self.fault}")
+        return self._learned
+
+    def _failing(self, g: GraphLike, other: GraphLike, basis: str) -> Iterator[Independence]:
+        chunks = batch.implied_independencies(g, basis)
+        return _failing(() if self.equivalent else chunks, backend_of(g).names, backend_of(other))
+
+    def __str__(self) -> str:
+        between = "the graphs as drawn" if self.between == "drawn" else f"{self.between.upper()}s"
+        verdict = "Equivalent" if self.equivalent else "Not equivalent"
+        lines = [f"{verdict}. Structural Hamming distance between {between}: {self.shd:,}."]
+        changes = [f"{_spell(new)} for {_spell(old)}" for old, new in self.misoriented]
+        for title, items in (
+            ("Missing", list(map(_spell, self.missing))),
+            ("Extra", list(map(_spell, self.extra))),
+            ("Misoriented", changes),
+        ):
+            if items:
+                more = [f"and {len(items) - _SHOWN:,} more"] * (len(items) > _SHOWN)
+                lines.append(f"{title}: {', '.join(items[:_SHOWN] + more)}")
+        if self.fault:
+            lines.append(f"The learned graph is invalid: {self.fault}")
+        return "\n".join(lines)
+
+
+def compare(truth: GraphLike, learned: Any, *, as_drawn: bool = False) -> Comparison:
+    """How `learned` differs from `truth` on their observed nodes, which must be the same.
+
+    `learned` is a graph, or what a learner of pgmpy or causal-learn returns. No learner can tell
+    equivalent graphs apart, so edges are compared between the two CPDAGs (Tsamardinos, Brown and
+    Aliferis 2006), or the PAGs if either graph allows for latent nodes. With `as_drawn`, and for
+    graphs that have neither, they are compared as they are, but for hidden nodes (see `to_mag`).
+
+    >>> report = compare(Graph([("A", "B"), ("B", "C")]), Graph([("A", "B"), ("C", "B")]))
+    >>> print(report)
+    Not equivalent. Structural Hamming distance between CPDAGs: 2.
+    Misoriented: 'A' -> 'B' for 'A' -- 'B', 'C' -> 'B' for 'B' -- 'C'
+    >>> print(*report.lost(), *report.spurious(), sep="; ")
+    A _||_ C | B; A _||_ C
+    """
+    true = backend_of(truth).structure
+    if foreign.is_pgmpy(learned) or foreign.is_causallearn(learned):
+        sketch = _sketch(learned, true.names)
+        _require_same(true, sketch.nodes, listed(sketch.marks["latent"]))
+        try:
+            learned = Graph.from_structure(sketch.checked())
+        except InvalidGraph as error:
+            if sketch.kind is None:
+                raise
+            wide = sketch.kind not in _DAGS or not _is_dag_class(true)
+            between, (edges,) = _forms([true], as_drawn, wide)
+            differences = _differences(true.names, edges, sketch.edges)
+            return Comparison(False, between, *differences, str(error), truth, None)
+    other = backend_of(learned).structure
+    _require_same(true, other.names.nodes, _hidden(other))
+    wide = not (_is_dag_class(true) and _is_dag_class(other))
+    between, forms = _forms([true, other], as_drawn, wide)
+    differences = _differences(true.names, *forms)
+    equivalent = classes.are_equivalent(true, other) if between == "drawn" else not any(differences)
+    return Comparison(equivalent, between, *differences, None, truth, learned)
+
+
+def _sketch(learned: Any, names: Names) -> foreign.Sketch:
+    if foreign.is_pgmpy(learned):
+        return foreign.of_pgmpy(learned)
+    # causal-learn was given the text of integer names.
+    sketch = foreign.of_causallearn(learned)
+    return sketch.renamed([names.from_text(v) if isinstance(v, str) else v for v in sketch.nodes])
+
+
+def _hidden(graph: Structure) -> frozenset[Name]:
+    return graph.names.at([*graph.marks["latent"].tolist(), *graph.marks["selected"].tolist()])
+
+
+def _is_dag_class(graph: Structure) -> bool:
+    return graph.kind in _DAGS and not _hidden(graph)
+
+
+def _require_same(true: Structure, nodes: Sequence[Name], hidden: Iterable[Name]) -> None:
+    ours, theirs = set(true.names.nodes) - _hidden(true), set(nodes).difference(hidden)
+    for name in (*nodes, *true.names.nodes):
+        if (name in ours) != (name in theirs):
+            raise InvalidQuery(
+                "the graphs must have the same observed nodes, but only the "
+                f"{'true' if name in ours else 'learned'} graph observes {show(name)}"
+            )
+
+
+def _forms(graphs: list[Structure], as_drawn: bool, wide: bool) -> tuple[str, list[list[Edge]]]:
+    """What is compared, and each graph's edges in that form. It is PAGs if the class is `wide`."""
+    if not (as_drawn or wide):
+        between, forms = "cpdag", [cpdag_of(classes.member_of(g)) for g in graphs]
+    elif as_drawn or any(g.kind == "chain" for g in graphs):
+        between, forms = "drawn", _drawn(graphs)
+    else:
+        mags = list(map(classes.observed_mag, graphs))
+        if any(len(mag.edges["--"][0]) for mag in mags):
+            between, forms = "drawn", _drawn(graphs)
+        else:
+            between, forms = "pag", list(map(classes.pag_of, mags))
+    return between, [Graph.from_structure(form).edges() for form in forms]
+
+
+def _drawn(graphs: list[Structure]) -> list[Structure]:
+    return [classes.observed_mag(g) if _hidden(g) else g for g in graphs]
+
+
+def _by_pair(names: Names, edges: Iterable[Edge]) -> dict[tuple[int, int], set[Edge]]:
+    pairs: dict[tuple[int, int], set[Edge]] = defaultdict(set)
+    for u, edge_type, v in edges:
+        i, j = names.position(u), names.position(v)
+        edge = (v, edge_type, u) if j < i and edge_type in SYMMETRIC else (u, edge_type, v)
+        pairs[min(i, j), max(i, j)].add(edge)
+    return pairs
+
+
+def _differences(
+    names: Names, true_edges: Iterable[Edge], learned_edges: Iterable[Edge]
+) -> tuple[list[Edge], list[Edge], list[tuple[Edge, Edge]]]:
+    true, learned = _by_pair(names, true_edges), _by_pair(names, learned_edges)
+    missing, extra, misoriented = [], [], list[tuple[Edge, Edge]]()
+    for pair in sorted(pair for pair in {*true, *learned} if true[pair] != learned[pair]):
+        # In an ADMG, a pair may have two edges.
+        old = sorted(true[pair] - learned[pair], key=repr)
+        new = sorted(learned[pair] - true[pair], key=repr)
+        misoriented += zip(old, new, strict=False)
+        missing += old[len(new) :]
+        extra += new[len(old) :]
+    return missing, extra, misoriented
+
+
+def _failing(chunks: Iterable[Any], names: Names, other: Backend) -> Iterator[Independence]:
+    # Only hidden nodes may be absent from the other graph, and no statement holds one.
+    there = np.array([other.names.find(name) or 0 for name in names.nodes], np.int32)
+    for chunk in chunks:
+        columns = chunk.x, chunk.y, chunk.given
+        moved = (NodeSets.adopt(there[sets.indices], sets.offsets) for sets in columns)
+        for row in np.flatnonzero(~batch.is_separated(other, *moved)).tolist():
+            yield Independence(*(names.at(sets[row].tolist()) for sets in columns))
+
+
+def _spell(edge: Edge) -> str:
+    return f"{show(edge[0])} {edge[1]} {show(edge[2])}"

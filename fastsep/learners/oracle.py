@@ -1,0 +1,114 @@
+"""A true graph in the place of a learner's independence test."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fastsep.backend import Backend, GraphLike, backend_of
+from fastsep.errors import InvalidQuery
+from fastsep.extras import require
+from fastsep.graph import Graph, Name, Nodes
+from fastsep.graph.convert import listed
+from fastsep.graph.names import show
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Oracle:
+    """An independence test that never errs: it answers by separation in `g`, local or remote.
+
+    The learner sees `nodes`, in that order. By default they are all that are neither latent nor
+    selected, and any that are left out act as latent. Copies and pickles work as the original.
+
+    ```python
+    pc(**oracle.for_pc())  # causal-learn
+    fci(**oracle.for_fci())  # causal-learn
+    PC(**oracle.for_pgmpy()).fit(oracle.frame())
+    ```
+
+    >>> oracle = Oracle(Graph([("A", "U"), ("U", "B"), ("B", "C")], latent="U"))
+    >>> oracle.nodes, oracle("A", "C"), oracle("A", "C", ["B"])
+    (('A', 'B', 'C'), False, True)
+    """
+
+    def __init__(self, g: GraphLike, nodes: Nodes | None = None) -> None:
+        self.graph = g if isinstance(g, Graph | Backend) else Graph.from_rustworkx(g)
+        self._backend = backend_of(self.graph)
+        self.nodes = _shown(self._backend, nodes)
+        self._last_answer = False
+
+    def __call__(
+        self,
+        x: Nodes,
+        y: Nodes,
+        given: Nodes = (),
+        significance_level: float | None = None,
+        *,
+        data: object = None,
+        independencies: object = None,
+    ) -> bool:
+        """Whether `given` separates `x` from `y`. pgmpy passes the rest, which have no effect."""
+        self._last_answer = answer = self._backend.is_separated(x, y, given)
+        return answer
+
+    @property
+    def p_value_(self) -> float:
+        """1 if the last answer was "separated", and else 0. pgmpy's `orient_rule` reads it."""
+        return float(self._last_answer)
+
+    @property
+    def effect_size_(self) -> float:
+        """The opposite of `p_value_`. pgmpy's `orient_rule` reads it."""
+        return float(not self._last_answer)
+
+    def for_pc(self) -> dict[str, Any]:
+        """The keywords that make causal-learn's `pc` ask this oracle, about nodes of its names."""
+        return self._for_causallearn("data", "indep_test")
+
+    def for_fci(self) -> dict[str, Any]:
+        """The keywords that make causal-learn's `fci` ask this oracle, about nodes of its names."""
+        return self._for_causallearn("dataset", "independence_test_method")
+
+    def _for_causallearn(self, data: str, test: str) -> dict[str, Any]:
+        require("causallearn", "an oracle for causal-learn", "causal-learn")
+        from fastsep.learners.causal_learn import METHOD
+
+        # causal-learn warns of fewer rows than columns, and takes only text for names.
+        blank = np.broadcast_to(np.int8(0), (len(self.nodes),) * 2)
+        return {data: blank, test: METHOD, "node_names": list(map(str, self.nodes)), "oracle": self}
+
+    def for_pgmpy(self) -> dict[str, Any]:
+        """The keywords that make pgmpy's `PC` ask this oracle, with no limit on a set's size.
+
+        Left to itself pgmpy stops at five nodes, and keeps every edge that it takes more to remove.
+        """
+        return {"ci_test": self, "max_cond_vars": len(self.nodes)}
+
+    def frame(self) -> pandas.DataFrame:
+        """A blank data frame with a column for each of `nodes`, for pgmpy's `fit`."""
+        module = require("pandas", "Oracle.frame", "pandas")
+        return module.DataFrame(0, index=range(2), columns=list(self.nodes))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Oracle, (self.graph, self.nodes)
+
+    def __repr__(self) -> str:
+        return f"<Oracle for {len(self.nodes):,} nodes of {self.graph!r}>"
+
+
+def _shown(backend: Backend, nodes: Nodes | None) -> tuple[Name, ...]:
+    names, marks = backend.names, backend.structure.marks
+    hidden = {v: mark for mark in ("latent", "selected") for v in marks[mark].tolist()}
+    if nodes is None:
+        return tuple(name for v, name in enumerate(names.nodes) if v not in hidden)
+    positions = names.positions(listed(nodes))
+    for v, count in Counter(positions).items():
+        if v in hidden:
+            raise InvalidQuery(f"{show(names.nodes[v])} is {hidden[v]}, so no learner can see it")
+        if count > 1:
+            raise InvalidQuery(f"nodes holds {show(names.nodes[v])} more than once")
+    return tuple(names.nodes[v] for v in positions)

@@ -1,0 +1,215 @@
+"""Pictures, read back from what Graphviz makes of them."""
+
+import json
+import random
+import shutil
+import subprocess
+from itertools import combinations, pairwise
+from xml.etree import ElementTree
+
+import pytest
+
+import fastsep as fs
+from tests.corpus import graph_of
+from tests.servers import random_graph
+
+needs_graphviz = pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
+BIASED = fs.parse("dag { x [exposure] y [outcome] u [latent] x -> m -> y  x <- u -> c -> y }")
+
+
+class Drawn:
+    """The nodes and edges that Graphviz finds in a picture, by the first line of a label."""
+
+    def __init__(self, picture):
+        done = subprocess.run(["dot", "-Tjson0"], input=picture.render("dot"), capture_output=True)
+        assert (done.returncode, done.stderr) == (0, b"")
+        document = json.loads(done.stdout)
+        self.nodes = {node["label"].split("\\n")[0]: node for node in document["objects"]}
+        names = list(self.nodes)
+        self.edges = [(names[e["tail"]], names[e["head"]], e) for e in document.get("edges", ())]
+
+    def pairs(self, **attributes):
+        return {
+            frozenset((u, v)) for u, v, edge in self.edges if attributes.items() <= edge.items()
+        }
+
+    @property
+    def path(self):
+        return self.pairs(penwidth="2.6")
+
+    @property
+    def boxes(self):
+        return {name for name, node in self.nodes.items() if node.get("shape") == "box"}
+
+
+def steps(nodes):
+    return set(map(frozenset, pairwise(nodes)))
+
+
+@needs_graphviz
+def test_roles_differ_without_colour():
+    g = fs.Graph(nodes=[*"xyzusp"], latent="u", selected="s")
+    nodes = Drawn(fs.draw(g, "x", "y", "z", show="roles")).nodes.values()
+    assert len({(n.get("shape"), n["style"], n.get("peripheries")) for n in nodes}) == 6
+
+
+@needs_graphviz
+@pytest.mark.parametrize(
+    ("question", "caption", "path", "boxes"),
+    [
+        ({}, "Biased", "xucy", ""),
+        ({"given": "c"}, "The adjustment set is valid", "", "c"),
+        ({"given": ["c", "m"]}, "No valid adjustment", "", "cm"),
+        ({"show": "adjustment"}, "A minimal adjustment set", "", "c"),
+        ({"show": "adjustment", "given": "m"}, "No adjustment set holds", "", "m"),
+        ({"show": "adjustment", "x": "u", "y": "c"}, "No adjustment is needed", "", ""),
+        ({"show": "adjustment", "x": "x", "y": "c"}, "No adjustment set exists", "", ""),
+        ({"x": "x", "y": "y"}, "Not separated", "xmy", ""),
+        ({"x": "x", "y": "y", "given": ["m", "c"]}, "Separated", "", "mc"),
+    ],
+    ids=str,
+)
+def test_what_is_highlighted(question, caption, path, boxes, client):
+    picture = fs.draw(BIASED, **question)
+    drawn = Drawn(picture)
+    assert picture.caption.startswith(caption)
+    assert (drawn.path, drawn.boxes) == (steps(path), set(boxes))
+    assert fs.draw(client.put(BIASED), **question) == picture
+
+
+@needs_graphviz
+def test_adjusted_marks_stay_out_of_another_question():
+    g = fs.parse("dag { a [exposure] c [outcome] b [adjusted] a <- b -> c }")
+    assert Drawn(fs.draw(g)).boxes == {"b"}
+    assert Drawn(fs.draw(g, "a", "c")).path == steps("abc")
+
+
+@needs_graphviz
+def test_the_path_takes_one_of_two_edges_on_a_pair():
+    edges = Drawn(fs.draw(graph_of("x->y, x<->y"), "x", "y", show="bias")).edges
+    assert {(e.get("dir") == "both", "penwidth" in e) for *_, e in edges} == {
+        (True, True),
+        (False, False),
+    }
+
+
+@needs_graphviz
+def test_the_moral_graph():
+    g = graph_of("a->c<-b, c->d, b->e")
+    drawn = Drawn(fs.draw(g, "a", "b", "d", moral=True))
+    assert drawn.nodes.keys() == set("abcd")
+    assert drawn.pairs(style="dotted") == drawn.path == steps("ab")
+    assert Drawn(fs.draw(g, "a", "b", moral=True)).edges == []
+    assert len(Drawn(fs.draw(g, moral=True)).pairs(dir="none")) == 5
+
+
+@pytest.mark.parametrize(
+    "form", [fs.to_cpdag, fs.to_pag, fs.to_mag, fs.latent_projection, fs.moralize]
+)
+def test_every_type_of_edge_is_drawn_as_itself(form):
+    g = form(graph_of("f->e->a->b<-u->c<-d, c->g", latent="u"))
+    assert set(fs.parse(fs.draw(g, "f", "d").dot, kind=g.kind).edges()) == set(g.edges())
+
+
+@needs_graphviz
+def test_names_stay_text():
+    plain = [
+        'a"b',
+        "a\\",
+        "\\N\\n\\l",
+        "<b>x</b>",
+        "&amp;",
+        "&lt",
+        "a;}",
+        "node",
+        "]]>",
+        "Größe",
+        "1",
+        1,
+    ]
+    shown = {"": '""', " a": '" a"', "a\nb": "a\\nb", "\0\x1b": "\\x00\\x1b", "\ud800": "\\ud800"}
+    svg = ElementTree.fromstring(fs.draw(fs.Graph(pairwise([*plain, *shown]))).render())
+    labels = [
+        "".join(node.itertext()).split("\n")[-2] for node in svg.iterfind(".//*[@class='node']")
+    ]
+    assert sorted(labels) == sorted([*map(str, plain), *shown.values()])
+    assert len(fs.draw(fs.Graph(nodes="x" * 100_000)).render()) < 5_000
+
+
+@needs_graphviz
+def test_a_large_graph_shows_the_answer_and_counts_the_rest():
+    g, rng = random_graph(3000, window=200), random.Random(0)
+    for _ in range(5):
+        x, y, *given = rng.sample(range(3000), 5)
+        drawn = Drawn(fs.draw(g, x, y, given, max_nodes=25))
+        kept = set(map(int, drawn.nodes))
+        assert {x, y, *given} <= kept <= fs.ancestors(g, [x, y, *given])
+        assert len(kept) == 25
+        assert drawn.path == steps(map(str, next(fs.open_paths(g, x, y, given)).nodes))
+        assert drawn.pairs() == {
+            frozenset((str(u), str(v))) for u, _, v in g.edges() if {u, v} <= kept
+        }
+        cut = sum(x in (u, v) and not {u, v} <= kept for u, _, v in g.edges())
+        assert drawn.nodes[str(x)]["label"] == (f"{x}\\n(+{cut})" if cut else str(x))
+
+
+@needs_graphviz
+def test_a_long_path_loses_its_middle_and_a_dense_graph_its_layers():
+    drawn = Drawn(fs.draw(fs.Graph(pairwise(range(1000))), 0, 999, max_nodes=6))
+    assert drawn.path == steps(["0", "1", "2", "997", "998", "999"])
+    assert drawn.pairs(label=" 994 more") == steps(["2", "997"])
+    assert len(Drawn(fs.draw(fs.Graph(combinations(range(60), 2)))).edges) == 1770
+    assert len(Drawn(fs.draw(fs.Graph(nodes=range(1000)))).nodes) == 60
+
+
+@needs_graphviz
+def test_the_files_places_are_kept():
+    g = fs.parse('dag { a [pos="0,0.2"] b [pos="0.1,0"] c [pos="0.2,0.1"] a -> b -> c }')
+
+    def from_the_top(**options):
+        nodes = Drawn(fs.draw(g, **options)).nodes
+        return sorted(nodes, key=lambda name: -float(nodes[name]["pos"].split(",")[1]))
+
+    assert (from_the_top(), from_the_top(places=False)) == ([*"bca"], [*"abc"])
+
+
+@needs_graphviz
+def test_files_and_notebooks(tmp_path):
+    for name, start in {
+        "a.PNG": b"\x89PNG",
+        "a.pdf": b"%PDF",
+        "a.svg": b"<?xml",
+        "a.gv": b"digraph",
+    }.items():
+        assert fs.draw(BIASED).save(tmp_path / name).read_bytes().startswith(start)
+    assert "Biased" in fs.draw(BIASED)._repr_svg_()
+    assert "<svg" in BIASED._repr_svg_()
+    assert "<svg" in fs.Graph()._repr_svg_()
+    assert random_graph(61)._repr_svg_() is None
+
+
+def test_without_graphviz(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    picture = fs.draw(BIASED)
+    with pytest.warns(UserWarning, match="apt install graphviz"):
+        assert picture.save(tmp_path / "a.svg").read_text() == picture.dot
+    assert [path.name for path in tmp_path.iterdir()] == ["a.svg.dot"]
+    assert picture._repr_svg_() is BIASED._repr_svg_() is None
+    assert "apt install graphviz" in repr(picture)
+    with pytest.raises(fs.FastsepError, match="apt install graphviz"):
+        picture.render()
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        ({"x": "X"}, "did you mean 'x'"),
+        ({"show": "path"}, "one of separation"),
+        ({"x": "m", "show": "bias"}, "name x and y"),
+        ({"show": "bias", "moral": True}, "shows separation"),
+        ({"max_nodes": 1}, "from 2"),
+    ],
+)
+def test_bad_questions(question, message):
+    with pytest.raises(fs.InvalidQuery, match=message):
+        fs.draw(BIASED, **question)
