@@ -42,6 +42,14 @@ class Drawn:
         return {name for name, node in self.nodes.items() if node.get("shape") == "box"}
 
 
+def arrow_of(edge):
+    """The type of edge that a reader sees in the marks at its two ends."""
+    direction = edge.get("dir", "forward")
+    tail = {"normal": "<", "odot": "o"}[edge.get("arrowtail", "normal")]
+    head = {"normal": ">", "odot": "o"}[edge.get("arrowhead", "normal")]
+    return {"none": "--", "forward": f"-{head}", "both": f"{tail}-{head}"}[direction]
+
+
 def steps(nodes):
     return set(map(frozenset, pairwise(nodes)))
 
@@ -103,12 +111,14 @@ def test_the_moral_graph():
     assert len(Drawn(fs.draw(g, moral=True)).pairs(dir="none")) == 5
 
 
+@needs_graphviz
 @pytest.mark.parametrize(
     "form", [fs.to_cpdag, fs.to_pag, fs.to_mag, fs.latent_projection, fs.moralize]
 )
 def test_every_type_of_edge_is_drawn_as_itself(form):
     g = form(graph_of("f->e->a->b<-u->c<-d, c->g", latent="u"))
-    assert set(fs.parse(fs.draw(g, "f", "d").dot, kind=g.kind).edges()) == set(g.edges())
+    drawn = Drawn(fs.draw(g, "f", "d")).edges
+    assert sorted((u, arrow_of(edge), v) for u, v, edge in drawn) == sorted(g.edges())
 
 
 @needs_graphviz
