@@ -24,7 +24,7 @@ def check_model(run: Run) -> Iterator[Record]:
             raise Unavailable(f"no time, as dagitty could not check it: {reason}") from None
         seconds, check = typical(lambda: data.check_model(g, frame, basis="missing_edge"))
         ours = {
-            _key(row.x, row.y, *row.given): (row.estimate, row.low, row.high)
+            _key(row.x, row.y, *row.given): (row.estimate, *np.arctanh([row.low, row.high]))
             for row in check.table.itertuples()
         }
         expected = {_key(*map(int, re.findall(r"\d+", s))): answers[s] for s in answers}

@@ -23,7 +23,9 @@ if (request$task == "separation") {
   start <- now()
   table <- test(graph, data)
   seconds <- now() - start
-  answers <- setNames(asplit(unname(as.matrix(table[c(1, 3, 4)])), 1), rownames(table))
+  # dagitty leaves Fisher's z by atan, whereas its inverse is tanh. The ends are compared as z.
+  numbers <- cbind(table[[1]], tan(table[[3]]), tan(table[[4]]))
+  answers <- setNames(asplit(numbers, 1), rownames(table))
 } else {
   invisible(impliedConditionalIndependencies(dagitty("dag { a -> b -> c }")))
   start <- now()

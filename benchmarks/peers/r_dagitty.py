@@ -42,7 +42,7 @@ def missing_edge_basis(network: Network, timeout: float) -> tuple[float, list[Ro
 
 
 def local_tests(network: Network, frame: Any, timeout: float) -> tuple[float, dict[str, Any]]:
-    """The seconds, and for each statement as dagitty writes it, the estimate and its interval."""
+    """The seconds, and by dagitty's statement, the estimate and its interval in Fisher's z."""
     columns = {f"v{v}": frame[v].tolist() for v in frame.columns}
     reply = _ask(network, timeout, task="local_tests", columns=columns)
     return reply["seconds"], reply["answers"]
