@@ -5,7 +5,7 @@ import numpy as np
 from fastsep.arrays import Bytes, Int32s, offsets_of
 from fastsep.graph import Structure
 from fastsep.graph.links import Ends, components, distinct, joined, where
-from fastsep.kernels import snapshot
+from fastsep.kernels import build, forest, snapshot
 from fastsep.kernels.snapshot import Snapshot
 
 # About how many nodes the questions of one block name.
@@ -41,7 +41,7 @@ def snapshot_of(graph: Structure) -> tuple[Snapshot, int]:
         arrows = where(arrows, latent[arrows[0]] != snapshot.SELECTED)
     g, reach = _build(named, arrows, latent, order, sizes, selected)
     if len(graph.marks["latent"]):
-        snapshot.find_barren(g)
+        build.find_barren(g)
     return g, reach
 
 
@@ -73,7 +73,7 @@ def _build(
     named: int, arrows: Ends, latent: Bytes, order: Int32s, sizes: Int32s, selected: Int32s
 ) -> tuple[Snapshot, int]:
     nodes, edges, starts = len(latent), len(arrows[0]), offsets_of(sizes).astype(np.int32)
-    draft = snapshot.Draft(
+    draft = build.Draft(
         source=arrows[0],
         target=arrows[1],
         latent=latent,
@@ -91,12 +91,16 @@ def _build(
         parent=_zeros(edges),
         child_start=_zeros(nodes + 1),
         child=_zeros(edges),
-        forest=_zeros(snapshot.FOREST_FIELDS * nodes),
+        forest=_zeros(forest.FOREST_FIELDS * nodes),
         run_start=starts[:-1].repeat(sizes),
         run_stop=starts[1:].repeat(sizes),
         selected=selected,
     )
-    reach = snapshot.build(draft, g, _NODES_A_BLOCK)
+    # The draft's working arrays are free by the time that the forest is grown.
+    nursery = forest.Nursery(
+        above=draft.queue, size=draft.count, order=draft.place, is_hung=draft.start
+    )
+    reach = build.build(draft, g, nursery, _NODES_A_BLOCK)
     if len(order):
-        snapshot.replant(draft, g)
+        forest.replant(g, nursery)
     return g, reach

@@ -6,18 +6,10 @@ numbers tell that with one comparison for each node of Z. In a large graph most 
 have such a proof, however far apart they are. The ways down from a root may follow `--` edges too.
 """
 
+from fastsep.kernels.forest import ENTER, LEAVE, MAIN, ROOT, tree_entry
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
-from fastsep.kernels.snapshot import (
-    ENTER,
-    LEAVE,
-    MAIN,
-    ROOT,
-    Snapshot,
-    children,
-    parents,
-    tree_entry,
-)
+from fastsep.kernels.snapshot import Snapshot, children, parents
 
 # Where a node's own way up is blocked, this many parents and nodes of Z are tried for a way round.
 _DETOURS = 6

@@ -7,7 +7,6 @@ cannot be read or written costs a compilation and nothing else.
 """
 
 import contextlib
-import functools
 import hashlib
 import os
 import pickle
@@ -24,7 +23,6 @@ from numba.core import caching, compiler, serialize
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-@functools.cache
 def _sources_digest() -> str:
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
@@ -32,11 +30,15 @@ def _sources_digest() -> str:
     return digest.hexdigest()[:16]
 
 
+# Taken as the kernels are imported: by the first query, an upgrade may have replaced their files.
+_SOURCES = _sources_digest()
+
+
 def folder() -> Path:
     """Where the kernels of these very sources are kept."""
     chosen = numba.config.CACHE_DIR
     root = Path(chosen, "fastsep") if chosen else platformdirs.user_cache_path("fastsep")
-    return root / _sources_digest()
+    return root / _SOURCES
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -70,5 +72,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         draft = path.with_name(f"{path.name}.{uuid.uuid4().hex}")
         with contextlib.suppress(OSError):
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            draft.write_bytes(hashlib.sha256(payload).digest() + payload)
-            os.replace(draft, path)
+            try:
+                draft.write_bytes(hashlib.sha256(payload).digest() + payload)
+                os.replace(draft, path)
+            finally:
+                draft.unlink(missing_ok=True)
