@@ -80,7 +80,7 @@ def frontdoor_sets(model, x, y, include, exclude):
     return [z for z in model.candidates(x, y, include, exclude) if is_frontdoor_set(model, x, y, z)]
 
 
-def is_instrument(model, x, y, z, given):
+def is_instrument(model, x, y, z, given=NONE):
     return (
         not (z | given) & (model.forbidden(x, y, "total") | model.latent)
         and not model.is_separated(z, x, given)

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests import corpus, reference
+from tests import reference_identification as criteria
+from tests.reference import NONE
 
 FACTS = [f for f in corpus.PITFALLS + corpus.WORKED_EXAMPLES if not isinstance(f.expected, type)]
 
@@ -21,6 +23,14 @@ def test_known_answers(fact):
         assert model.missing_edge_basis() == expected
     elif fact.query == "moralize":
         assert model.moralize(*sets)[1] == set(map(frozenset, fact.expected))
+    elif fact.query == "find_frontdoor_set":
+        assert criteria.frontdoor_sets(model, *sets, NONE, NONE) == [fact.expected]
+    elif fact.query == "find_sequential_backdoor":
+        histories = criteria.histories(model, fact.arguments[0], sets[1], NONE)
+        valid = [h for h in histories if criteria.is_sequential_backdoor(model, *sets, h)]
+        assert valid == [fact.expected]
+    elif fact.query in ("is_frontdoor_set", "is_instrument"):
+        assert getattr(criteria, fact.query)(model, *sets) == fact.expected
     elif isinstance(fact.expected, list):
         assert getattr(model, fact.query)(*sets) == set(map(frozenset, fact.expected))
     else:

@@ -74,6 +74,8 @@ def batch(
     settings = {option: value for option, value in typed.items() if value is not None}
     for option in sorted(settings.keys() - asked.options.keys()):
         raise fs.InvalidQuery(f"{asked.name} takes no --{option}")
+    if "rule" in asked.options and rule is None:
+        raise fs.InvalidQuery(f"{asked.name} needs --rule 1, 2 or 3")
     settings = asked.settle(settings)
     if file == queries == "-":
         raise fs.InvalidQuery("only one of the graph and the queries can come from standard input")

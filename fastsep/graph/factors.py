@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from heapq import heappop, heappush
 
 import numpy as np
 
-from fastsep.graph.chain import levels
-from fastsep.graph.links import Links, both_ways, flipped
+from fastsep.graph.links import Links, both_ways, components, distinct, flipped
 from fastsep.graph.structure import Structure
 
 
 def chain_components(graph: Structure) -> Iterator[list[int]]:
-    """The `--`-connected sets, with every arrow pointing from an earlier to a later one."""
-    n = len(graph.names)
-    level = levels(n, graph.edges["->"], graph.edges["--"])
-    members = Links(n, (level, np.arange(n, dtype=np.int32)))
-    return (list(members.row(each)) for each in np.unique(level).tolist())
+    """The `--`-connected sets: of those whose parents are all out, the one with the lowest node."""
+    n, (sources, targets) = len(graph.names), graph.edges["->"]
+    label = components(n, graph.edges["--"])
+    between = distinct((label[sources], label[targets]))
+    members, children = Links(n, (label, np.arange(n, dtype=np.int32))), Links(n, between)
+    waiting = np.bincount(between[1], minlength=n).tolist()
+    ready = [each for each in np.unique(label).tolist() if not waiting[each]]
+    while ready:
+        yield list(members.row(each := heappop(ready)))
+        for child in children.row(each):
+            waiting[child] -= 1
+            if not waiting[child]:
+                heappush(ready, child)
 
 
 def factor_cliques(graph: Structure) -> Iterator[list[int]]:

@@ -53,12 +53,18 @@ def test_no_set_is_not_the_empty_set(run):
 def test_every_query_agrees_with_the_library(run, query):
     columns = [c for c in catalog.QUERIES[query].columns if c not in ("include", "exclude")]
     rows = list(itertools.permutations(["X", "Y", "M", "A", "B b"], len(columns)))
+    if query == "is_sequential_backdoor":  # a history holds its treatment
+        rows = [(x, y, f"{covariate};{x}") for x, y, covariate in rows]
     queries = "\n".join(map(",".join, [columns, *rows]))
-    answers = run(f"batch g - --json --query {query}", stdin=queries).json["answers"]
+    rule = {"rule": 2} if query == "do_rule_applies" else {}
+    command = f"batch g - --json --query {query}" + " --rule 2" * bool(rule)
+    answers = run(command, stdin=queries).json["answers"]
     g = fs.read("g")
     for row, answer in zip(rows, answers, strict=True):
         *_, last = answer.values()
-        assert (set(last) if isinstance(last, list) else last) == getattr(fs, query)(g, *row)
+        arguments = {column: cell.split(";") for column, cell in zip(columns, row, strict=True)}
+        expected = getattr(fs, query)(g, **arguments, **rule)
+        assert (type(expected)(last) if isinstance(last, list) else last) == expected
 
 
 def test_one_column_of_sets(run):
@@ -115,6 +121,7 @@ def test_no_cell_is_a_formula(run, tmp_path):
         ("", "", "no questions"),
         ("--query find_separator", "x,y,given\nA,M,X\n", "takes only x, y, include, exclude"),
         ("--query moralize", "x\nA\n", "--query must be one of"),
+        ("--query do_rule_applies", "x,y\nA,M\n", "needs --rule"),
         ("--method canonical", "x,y\nA,M\n", "takes no --method"),
     ],
 )

@@ -9,7 +9,10 @@ import fastsep as fs
 
 def test_separated(run):
     assert run("separated g -x A -y M --given X").out == "A and M are separated given {X}.\n"
-    assert run("separated g -x A -y M").out == "A and M are not separated given {}.\n"
+    assert run("separated g -x A -y M").out.splitlines() == [
+        "A and M are not separated given {}.",
+        "Open path: A -> X -> M",
+    ]
     assert run("separated g -x X -x P -y Y --json --given", "M,B b").json == {
         "x": ["X", "P"],
         "y": ["Y"],
@@ -58,6 +61,7 @@ def test_adjust_takes_the_marks_and_says_so(run):
         "Exposure: X (marked in the file)",
         "Outcome:  Y (marked in the file)",
         "Adjusted: {M} (marked in the file) is NOT a valid adjustment set for the total effect.",
+        "  M may not be adjusted for: it is, or descends from, a node on a causal path.",
         "",
         "2 minimal adjustment sets for the total effect:",
         "  {A}",

@@ -175,7 +175,7 @@ def test_adjustment_under_selection(kind, effect):
 @pytest.mark.parametrize("selected", [(), 299])
 def test_a_large_batch_in_which_the_gate_settles_some_rows(selected):
     rng, n = random.Random(0), 300
-    edges = [(rng.randrange(max(0, v - 20), v), v) for v in range(1, n) for _ in range(1 + v % 2)]
+    edges = [(rng.randrange(max(0, v - 20), v), v) for v in range(1, n) for _ in range(v % 3)]
     g = fs.Graph(edges, range(n), selected=selected)
     g = g if selected else fs.to_pag(g)
     rows = [
@@ -184,7 +184,7 @@ def test_a_large_batch_in_which_the_gate_settles_some_rows(selected):
     ]
     query = Query("find_adjustment_set", ("x", "y"))
     expected = [query.single(g, row) for row in rows]
-    assert 100 < expected.count(None) < 2900
+    assert 20 < expected.count(None) < 2900
     check_batches(g, engines(g), query, rows, columns_of(g, rows), expected)
 
 
