@@ -30,7 +30,7 @@ def command(*files: Path, **flags: object) -> list[str]:
     return list(map(str, words))
 
 
-def until(condition: Callable[[], Any], seconds: float = 30) -> Any:
+def until(condition: Callable[[], Any], seconds: float = 120) -> Any:
     """The first true value of `condition()`."""
     end = time.monotonic() + seconds
     while not (value := condition()):
@@ -72,8 +72,12 @@ class Server:
         return Path(self._log.name).read_text()
 
     def events(self, event: str) -> list[dict[str, Any]]:
-        """The log entries of one event. gRPC's own lines are not JSON."""
-        lines = (line for line in self.log_text().splitlines() if line.startswith("{"))
+        """The log entries of one event. gRPC's own lines are not JSON.
+
+        A call is logged and counted only after its response is sent, so wait for it with `until`.
+        """
+        *written, _ = self.log_text().split("\n")
+        lines = (line for line in written if line.startswith("{"))
         return [entry for entry in map(json.loads, lines) if entry["event"] == event]
 
     def metric(self, name: str, **labels: str) -> float:

@@ -89,9 +89,13 @@ def serve(
     ] = 64 * MiB,
     max_calls: Annotated[int, _limit("CALLS", "Calls running, queued or idle.")] = 1024,
     max_queued_bytes: Annotated[
-        int, _limit("QUEUED_BYTES", "Requests, uploads and unsent answers.")
+        int, _limit("QUEUED_BYTES", "Requests, uploads, open listings and unsent answers.")
     ] = 2 * GiB,
     max_memory_bytes: Annotated[int, _limit("MEMORY_BYTES", "Graphs held in memory.")] = 8 * GiB,
+    max_work_bytes: Annotated[
+        int,
+        _limit("WORK_BYTES", "Memory to parse, check or transform one graph.", least=256 * MiB),
+    ] = 4 * GiB,
     max_store_bytes: Annotated[int, _limit("STORE_BYTES", "Graphs held in --store.")] = 100 * GiB,
 ) -> None:
     """Answer queries over gRPC, until SIGTERM or Ctrl-C."""

@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import grpc
 
@@ -138,6 +138,8 @@ class Client:
                     metadata=channel.metadata,
                 )
             except grpc.RpcError as failure:
+                if cast(grpc.Call, failure).code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+                    raise recovery.no_server("it did not answer") from None
                 recovery.after(failure)
 
     def _persist(self, attempt: Callable[[], T]) -> T:

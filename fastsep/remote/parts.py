@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsep.catalog import PLAIN
 from fastsep.errors import InvalidGraph
 from fastsep.graph import Name, Names, Structure
+from fastsep.graph.kinds import KINDS
 from fastsep.graph.names import show
 from fastsep.remote.columns import narrowed, read_integers
 from fastsep.v1.columns_pb2 import Integers
@@ -79,6 +81,11 @@ class Assembly:
         self._sources: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
         self._targets: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
         self._marks: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether this is a DAG or an ADMG, which takes only linear time to check."""
+        return self._kind in ("", *PLAIN) and self._sources.keys() <= KINDS["admg"]
 
     def add(self, part: GraphData) -> None:
         if self._kind is None:

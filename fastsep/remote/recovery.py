@@ -54,15 +54,19 @@ class Recovery:
         else:
             raise error_of(failure, self._first_row) from None
 
+    def no_server(self, cause: str) -> ServerUnavailable:
+        client = self._client
+        return ServerUnavailable(
+            f"no server was ready at {client.endpoint} within {client.timeout:g} s: {cause}"
+        )
+
     def _wait(self, cause: str) -> None:
-        now, client = time.monotonic(), self._client
+        now = time.monotonic()
         if not self._outages:
-            self._give_up_at = now + client.timeout
+            self._give_up_at = now + self._client.timeout
         elif now >= self._give_up_at:
             if "Socket closed" in cause:
                 cause += " (as happens if the server needs TLS, or a client certificate)"
-            raise ServerUnavailable(
-                f"no server was ready at {client.endpoint} within {client.timeout:g} s: {cause}"
-            ) from None
+            raise self.no_server(cause) from None
         self._outages += 1
         time.sleep(min(0.01 * self._outages, 0.2))

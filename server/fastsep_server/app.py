@@ -2,6 +2,7 @@
 
 import asyncio
 import ctypes
+import gc
 import os
 import platform
 import signal
@@ -46,7 +47,7 @@ _MALLOC = {-1: 64 * 2**20, -3: 16 * 2**20, -8: 1}
 def run(settings: Settings) -> None:
     """Serve until a signal says to stop."""
     telemetry.start_logging(settings.log_level)
-    # A thread that runs Python, as parsing does, makes the event loop wait this long at each step.
+    # Each thread that runs Python makes the event loop wait this long at each step.
     sys.setswitchinterval(0.0005)
     _keep_freed_pages()
     asyncio.run(_serve(settings))
@@ -126,7 +127,8 @@ def _warm_up(graphs: Graphs) -> asyncio.Future[None]:
     def work() -> None:
         warm_up()
         for graph in graphs.aliases.values():
-            graph.engine.prepare()
+            graph.prepare()
+        gc.freeze()  # a full collection would stop every call, to look over numba's objects
 
     return asyncio.ensure_future(asyncio.to_thread(work))
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, TypeVar
 
 import grpc
@@ -14,6 +15,7 @@ from fastsep.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.remote.rpcs import Rpc
 from fastsep.remote.status import Status, status_of
 from fastsep_server import telemetry
+from fastsep_server.processes import Processes
 from fastsep_server.settings import Limits
 from fastsep_server.workers import Tier, Workers
 
@@ -30,6 +32,7 @@ class Admission:
     def __init__(self, limits: Limits, workers: Workers) -> None:
         self.limits = limits
         self.workers = workers
+        self.processes = Processes(limits)
         self.ready = asyncio.Event()
         self.calls = 0
         self.bytes = 0
@@ -69,7 +72,7 @@ class Admission:
         return grpc.stream_unary_rpc_method_handler(handle)
 
     def take(self, size: int) -> None:
-        self.limits.require("max_queued_bytes", self.bytes + size, "bytes of messages")
+        self.limits.require("max_queued_bytes", self.bytes + size, "bytes held by open calls")
         self.bytes += size
 
     def give_back(self, size: int) -> None:
@@ -115,13 +118,17 @@ class Call(ExitStack):
         self._admission.calls -= 1
         self._admission.give_back(self.bytes)
 
+    def hold(self, size: int) -> None:
+        """Count bytes that stay in memory until the call ends, however long its client takes."""
+        self._admission.take(size)
+        self.bytes += size
+
     async def next_message(self) -> Any:
         """The next request message, or None after the last."""
         data = await self._context.read()
         if data is grpc.aio.EOF:
             return None
-        self._admission.take(size := len(data) + _MESSAGE_OVERHEAD)
-        self.bytes += size
+        self.hold(len(data) + _MESSAGE_OVERHEAD)
         try:
             return self.rpc.request.FromString(data)
         except DecodeError:
@@ -143,3 +150,8 @@ class Call(ExitStack):
     async def run(self, tier: Tier, work: Callable[[], T]) -> T:
         """Run `work` on a thread, and stop its kernels if the call is cancelled or times out."""
         return await self._admission.workers.run(tier, work, self.control)
+
+    async def run_apart(self, work: Callable[[], T]) -> T:
+        """Run `work` in a process, and kill that if the call is cancelled or times out."""
+        in_process = partial(self._admission.processes.run, work, self.control)
+        return await self.run(Tier.PROCESSES, in_process)

@@ -7,21 +7,21 @@ from functools import partial
 from pathlib import Path
 
 from fastsep.errors import GraphNotFound, InvalidGraph, InvalidQuery
-from fastsep.formats import dagitty, read
+from fastsep.formats import read
 from fastsep.graph import Structure
 from fastsep.graph.names import show
 from fastsep.remote.parts import Assembly
-from fastsep.v1.graph_pb2 import GraphRef
+from fastsep.v1.graph_pb2 import GraphData, GraphRef
 from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse
-from fastsep_server import telemetry
+from fastsep_server import telemetry, texts
 from fastsep_server.calls import Call
 from fastsep_server.memory import Loaded, Memory, edge_count
 from fastsep_server.settings import CannotStart, Limits
 from fastsep_server.store import Store
-from fastsep_server.workers import Tier, Workers
+from fastsep_server.workers import TINY_GRAPH, Tier, Workers, graph_tier
 
-# A graph of fewer nodes, edges and bytes takes milliseconds, and need not wait for large ones.
-_SMALL = 20_000
+# Groups, as in `{a b} -> {c d}`, make edges by the square of a text's length.
+_SHORT_TEXT = 1000
 # No node takes less memory than this, which is enough to refuse a hopeless graph unbuilt.
 _LEAST_NODE_BYTES = 32
 
@@ -49,7 +49,7 @@ class Graphs:
 
     def preload(self, alias: str, structure: Structure) -> None:
         """Hold a graph for good."""
-        self._require_fit(len(structure.names), edge_count(structure))
+        self._limits.require_graph(len(structure.names), edge_count(structure))
         self.aliases[alias] = self._preloaded.enter_context(self._memory.hold(Loaded(structure)))
 
     async def open(self, call: Call, ref: GraphRef) -> Loaded:
@@ -64,15 +64,18 @@ class Graphs:
             graph = self.aliases[ref.alias]
         elif source == "text":
             self._limits.require("max_text_bytes", len(ref.text.encode()), "bytes of text")
-            graph = await self._from_text(call, [ref.text])
+            graph = await self._from_text(call, ref.text)
         elif source == "data":
-            assembly = Assembly()
-            await call.run(_tier(call, 0), lambda: assembly.add(ref.data))
-            self._require_fit(assembly.node_count, assembly.edge_count)
-            graph = await self._build(call, assembly.node_count, assembly.finish)
+            await self._add(call, assembly := Assembly(), ref.data)
+            graph = await self._from_parts(call, assembly)
         else:
             raise InvalidQuery("the request names no graph: give a digest, alias, text or data")
         return call.enter_context(self._memory.hold(graph, keep=source == "digest"))
+
+    async def prepare(self, call: Call, graph: Loaded) -> None:
+        """Make a graph ready for the kernels, so that no thread for questions has to."""
+        if not graph.is_prepared:
+            await call.run(graph_tier(graph.size), graph.prepare)
 
     async def put(self, call: Call) -> bytes:
         """The PutGraph RPC."""
@@ -85,48 +88,53 @@ class Graphs:
             raise InvalidGraph(f"the graph's digest is {received.digest}, not {show(first.digest)}")
         graph = call.enter_context(self._memory.hold(received))
         if store:
-            await call.run(_tier(call, graph.size), lambda: store.write(graph))
-        await call.run(_tier(call, graph.size), graph.engine.prepare)
+            await call.run(graph_tier(call.bytes + graph.size), lambda: store.write(graph))
+        await self.prepare(call, graph)
         telemetry.log("debug", "graph stored", digest=graph.digest, bytes=graph.nbytes)
         return PutGraphResponse(info=graph.info).SerializeToString()
 
     async def _receive(self, call: Call, first: PutGraphRequest) -> Loaded:
-        assembly, texts, text_bytes, form = Assembly(), [], 0, first.WhichOneof("part")
+        assembly, pieces, text_bytes, form = Assembly(), [], 0, first.WhichOneof("part")
         request = first
         while request is not None:
             if form is None or request.WhichOneof("part") != form:
                 raise InvalidGraph("the parts of a graph must all hold data, or all hold text")
             if form == "text":
-                texts.append(request.text)
-                text_bytes += len(texts[-1].encode())
+                pieces.append(request.text)
+                text_bytes += len(pieces[-1].encode())
                 self._limits.require("max_text_bytes", text_bytes, "bytes of text")
             else:
-                await call.run(_tier(call, 0), partial(assembly.add, request.data))
-                self._require_fit(assembly.node_count, assembly.edge_count)
+                await self._add(call, assembly, request.data)
             request = await call.next_message()
         if form == "text":
-            return await self._from_text(call, texts)
-        return await self._build(call, assembly.node_count, assembly.finish)
+            return await self._from_text(call, "".join(pieces))
+        return await self._from_parts(call, assembly)
 
-    async def _build(self, call: Call, size: int, build: Callable[[], Structure]) -> Loaded:
-        return await call.run(_tier(call, size), lambda: Loaded(build()))
+    async def _add(self, call: Call, assembly: Assembly, part: GraphData) -> None:
+        await call.run(graph_tier(call.bytes), partial(assembly.add, part))
+        self._limits.require_graph(assembly.node_count, assembly.edge_count)
+        self._memory.require_room(_LEAST_NODE_BYTES * assembly.node_count)
 
-    async def _from_text(self, call: Call, texts: list[str]) -> Loaded:
-        # Groups, as in `{a b} -> {c d}`, can make a short text into many edges.
-        size = (sum(map(len, texts)) // 8) ** 2
-        return await self._build(call, size, lambda: self._parse("".join(texts)))
+    async def _from_parts(self, call: Call, assembly: Assembly) -> Loaded:
+        size = assembly.node_count + assembly.edge_count
+        if assembly.is_plain or size < TINY_GRAPH:
+            return await call.run(graph_tier(call.bytes + size), lambda: Loaded(assembly.finish()))
+        return await self._build_apart(call, assembly.finish)
 
-    def _parse(self, text: str) -> Structure:
-        if not text.strip():
-            raise InvalidGraph("the text is empty, so it holds no graph")
-        draft = dagitty.read(text.removeprefix("\ufeff"), self._limits.max_nesting)
-        self._require_fit(len(draft.names), sum(len(ends[0]) for ends in draft.edges.values()))
-        return draft.finish(None)
+    async def _from_text(self, call: Call, text: str) -> Loaded:
+        def if_tiny() -> Loaded | None:
+            draft = texts.draft_of(text, self._limits)
+            is_tiny = len(draft.names) + texts.edge_count(draft) < TINY_GRAPH
+            return Loaded(draft.finish(None)) if is_tiny else None
 
-    def _require_fit(self, nodes: int, edges: int) -> None:
-        self._limits.require("max_nodes", nodes, "nodes")
-        self._limits.require("max_edges", edges, "edges")
-        self._memory.require_room(_LEAST_NODE_BYTES * nodes)
+        if len(text) < _SHORT_TEXT and (graph := await call.run(Tier.GRAPHS, if_tiny)):
+            return graph
+        return await self._build_apart(call, partial(texts.parse, text, self._limits))
+
+    async def _build_apart(self, call: Call, build: Callable[[], Structure]) -> Loaded:
+        structure = await call.run_apart(build)
+        size = call.bytes + len(structure.names) + edge_count(structure)
+        return await call.run(graph_tier(size), partial(Loaded, structure))
 
     async def _from_store(self, digest: str) -> Loaded:
         store = self._store
@@ -139,12 +147,8 @@ class Graphs:
 
     async def _load(self, store: Store, digest: str) -> Loaded:
         try:
-            graph = await self._workers.run(Tier.GRAPHS, lambda: store.read(digest))
+            graph = await self._workers.run(Tier.HEAVY_GRAPHS, lambda: store.read(digest))
         finally:
             del self._loading[digest]
         with self._memory.hold(graph) as held:
             return held
-
-
-def _tier(call: Call, size: int) -> Tier:
-    return Tier.LIGHT if call.bytes + size < _SMALL else Tier.GRAPHS

@@ -34,9 +34,17 @@ class Loaded:
             digest=self.digest, kind=structure.kind, node_count=len(nodes), edge_count=edges
         )
         self.nbytes = _GRAPH_BYTES + self.engine.nbytes
+        self.longest_name = len(str(len(nodes)))
         if not isinstance(nodes, range):
+            self.longest_name = max((len(str(name)) for name in nodes), default=1) or 1
             self.nbytes += sum(sys.getsizeof(name) + _NAME_BYTES for name in nodes)
         self.users = 0
+        self.is_prepared = False
+
+    def prepare(self) -> None:
+        """Build what the kernels read."""
+        self.engine.prepare()
+        self.is_prepared = True
 
 
 def edge_count(structure: Structure) -> int:

@@ -1,7 +1,7 @@
 """Questions out of request messages and answers into responses, by name or in columns."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,33 +19,54 @@ from fastsep.remote.splice import with_batch
 from fastsep.remote.status import CannotResume
 from fastsep.request import Request
 from fastsep.sets import Instruments, NodeSets, Paths, SetAnswers, Table
+from fastsep_server.memory import Loaded
 from fastsep_server.settings import VERSION, Limits
 
 # Stream messages stay under the 4 MiB that gRPC clients take by default, unless one item is larger.
 _MEMBERS_IN_COLUMNS = 2**18
 _MEMBERS_BY_NAME = 2**12
+_LETTERS_BY_NAME = 2**18
+
+# Each with its number of items. None is a step that sends nothing, and lets other calls go first.
+Messages: TypeAlias = Iterator[tuple[int, bytes | None]]
+
+
+def rows_of(query: Query, message: Any, limits: Limits) -> int:
+    """How many questions a request holds, once it is found to be within the limits."""
+    if not _has_batch(query, message):
+        size = message.ByteSize() - message.graph.ByteSize()
+        limits.require("max_text_bytes", size, "bytes of names")
+        return 1
+    rows: int = message.batch.rows
+    limits.require("max_rows", rows, "rows")
+    if rows != 1 and query.shape not in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE):
+        raise InvalidQuery(f"{query.name} takes a batch of 1 row, not {rows:,}")
+    return rows
+
+
+def _has_batch(query: Query, message: Any) -> bool:
+    return bool(query.columns) and message.HasField("batch")
 
 
 class Exchange:
     """One request message, and the responses in its own form."""
 
-    def __init__(self, query: Query, message: Any, limits: Limits) -> None:
+    def __init__(self, query: Query, message: Any, rows: int, graph: Loaded) -> None:
         self.query = query
-        self._message = message
-        self._response = BY_QUERY[query].response
-        self._has_batch = bool(query.columns) and message.HasField("batch")
-        self._in_columns = self._has_batch if query.columns else message.as_columns
-        self.rows: int = message.batch.rows if self._has_batch else 1
-        limits.require("max_rows", self.rows, "rows")
-        if not self._has_batch:
-            size = message.ByteSize() - message.graph.ByteSize()
-            limits.require("max_text_bytes", size, "bytes of names")
-        if self.rows != 1 and query.shape not in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE):
-            raise InvalidQuery(f"{query.name} takes a batch of 1 row, not {self.rows:,}")
+        self.rows = rows
         self.options = {name: value for name in query.options if (value := getattr(message, name))}
+        self._message = message
+        self._names = graph.structure.names
+        self._response = BY_QUERY[query].response
+        self._has_batch = _has_batch(query, message)
+        self._in_columns = self._has_batch if query.columns else message.as_columns
+        # An answer by name may spell the longest name at every turn.
+        self.symbol_size = 1 if self._in_columns else graph.longest_name
+        by_name = min(_MEMBERS_BY_NAME, _LETTERS_BY_NAME // graph.longest_name or 1)
+        self._page_size = _MEMBERS_IN_COLUMNS if self._in_columns else by_name
 
-    def request(self, names: Names) -> Request:
-        query, message, options = self.query, self._message, self.options
+    def request(self) -> Request:
+        query, message, options, names = self.query, self._message, self.options, self._names
         costs = getattr(message, "costs", {})
         named = {name: texts for name in query.columns if (texts := getattr(message, name))}
         if self._has_batch:
@@ -66,8 +87,8 @@ class Exchange:
         """A question by name has no rows, so its error names none."""
         return error if self._has_batch else InvalidQuery(error.reason)
 
-    def response(self, names: Names, answers: Answers) -> bytes:
-        response = self._response()
+    def response(self, answers: Answers) -> bytes:
+        response, names = self._response(), self._names
         if self._in_columns:
             return with_batch(response, encode_answers(answers))
         if isinstance(answers, SetAnswers):
@@ -81,30 +102,30 @@ class Exchange:
             setattr(response, response.DESCRIPTOR.fields_by_number[2].name, bool(answers[0]))
         return bytes(response.SerializeToString())
 
-    def formula(self, names: Names, answer: Formula | Hedge) -> bytes:
-        fields = fields_of(answer, names, by_name=not self._in_columns)
+    def formula(self, answer: Formula | Hedge) -> bytes:
+        fields = fields_of(answer, self._names, by_name=not self._in_columns)
         return bytes(self._response(**fields).SerializeToString())
 
-    def listing(self, names: Names, chunks: Chunks) -> Iterator[tuple[int, bytes]]:
-        """The messages of a listing, each with its number of items.
-
-        The first is empty, and tells the client at once that its question is valid.
-        """
-        position = _position_of(self._message.resume_token)
+    def listing(self, chunks: Chunks) -> Messages:
+        """The first message is empty, and tells the client at once that its question is valid."""
+        position = skip = _position_of(self._message.resume_token)
         end = position + (self._message.limit or 2**64)
-        most = _MEMBERS_IN_COLUMNS if self._in_columns else _MEMBERS_BY_NAME
-        yield 0, self._page(names, None, position)
+        yield 0, self._page(None, position)
         truncated = False
-        for chunk in _after(chunks, position):
+        for whole in chunks:
+            chunk, skip = whole[min(skip, len(whole)) :], max(skip - len(whole), 0)
+            if not len(chunk):
+                yield 0, None
             truncated = position + len(chunk) > end
-            for piece in _halved(chunk[: end - position] if truncated else chunk, most):
+            for piece in _halved(chunk[: end - position] if truncated else chunk, self._page_size):
                 position += len(piece)
-                yield len(piece), self._page(names, piece, position)
+                yield len(piece), self._page(piece, position)
             if truncated:
                 break
-        yield 0, self._page(names, None, position, done=True, truncated=truncated)
+        yield 0, self._page(None, position, done=True, truncated=truncated)
 
-    def _page(self, names: Names, items: Any, position: int, **ending: bool) -> bytes:
+    def _page(self, items: Any, position: int, **ending: bool) -> bytes:
+        names = self._names
         response = self._response(progress={"resume_token": f"{position}@{VERSION}", **ending})
         if items is not None and self._in_columns:
             return with_batch(response, encode_answers(items))
@@ -124,11 +145,10 @@ class Exchange:
                 response.statements.add(x=x, y=y, given=given)
         return bytes(response.SerializeToString())
 
-    def graph(self, structure: Structure) -> Iterator[tuple[int, bytes]]:
+    def graph(self, structure: Structure) -> Messages:
         """The messages of an answer that is a graph."""
-        parts = (
-            ({"data": p} for p in parts_of(structure)) if self._in_columns else _named(structure)
-        )
+        columns = ({"data": part} for part in parts_of(structure))
+        parts = columns if self._in_columns else _named(structure, self._page_size)
         return ((0, self._response(**part).SerializeToString()) for part in parts)
 
 
@@ -144,13 +164,6 @@ def _position_of(token: str) -> int:
             "have another order; start it again"
         )
     return int(position)
-
-
-def _after(chunks: Chunks, skip: int) -> Iterator[Any]:
-    for chunk in chunks:
-        if skip < len(chunk):
-            yield chunk[skip:] if skip else chunk
-        skip = max(skip - len(chunk), 0)
 
 
 def _columns(items: NodeSets | Table) -> tuple[NodeSets, ...]:
@@ -171,8 +184,8 @@ def _spelled(names: Names, sets: NodeSets) -> list[list[str]]:
     return [[str(nodes[v]) for v in row] for row in sets.tolist()]
 
 
-def _named(structure: Structure) -> Iterator[dict[str, Any]]:
-    nodes, step = structure.names.nodes, _MEMBERS_BY_NAME
+def _named(structure: Structure, step: int) -> Iterator[dict[str, Any]]:
+    nodes = structure.names.nodes
     yield {"kind": structure.kind, "nodes": map(str, nodes[:step])}
     for start in range(step, len(nodes), step):
         yield {"nodes": map(str, nodes[start : start + step])}

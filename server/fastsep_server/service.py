@@ -1,14 +1,17 @@
 """The RPCs. Every query of the catalog takes the one path that its shape calls for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
 import grpc
 
+from fastsep import catalog
 from fastsep.catalog import Query, Shape
+from fastsep.engine import reshape
 from fastsep.engine.control import AnswerTooLarge
 from fastsep.errors import InvalidQuery
+from fastsep.graph.classes import are_equivalent
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.request import Request
@@ -16,19 +19,16 @@ from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
 from fastsep_server import telemetry
 from fastsep_server.calls import Admission, Call
 from fastsep_server.graphs import Graphs
-from fastsep_server.memory import Loaded
-from fastsep_server.messages import Exchange
+from fastsep_server.memory import Loaded, edge_count
+from fastsep_server.messages import Exchange, Messages, rows_of
 from fastsep_server.settings import VERSION
-from fastsep_server.workers import Tier, tier_of
+from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
 
 T = TypeVar("T")
 
-# A step of a stream costs about as much as a batch of this many searches.
-_ROWS_A_STEP = 8192
-# Part of identification runs in Python, at about the cost of this many compiled searches.
-_ROWS_A_FORMULA = 64
-# Reading a larger message is real work, however few rows it has.
-_SMALL_MESSAGE = 2**16
+# About what a listing, or a graph that is being sent, holds for each node and for each edge.
+_NODE_BYTES, _EDGE_BYTES = 16, 10
+_NODE_BYTES_OF = {catalog.OPEN_PATHS: 72, catalog.CHAIN_COMPONENTS: 64, catalog.FACTORIZATION: 512}
 
 
 class Service:
@@ -46,7 +46,8 @@ class Service:
             rpcs.TEST_EQUIVALENCE: self._equivalence,
         }
         for query, rpc in rpcs.BY_QUERY.items():
-            bodies[rpc] = partial(self._stream if rpc.returns_stream else self._answer, query)
+            body = self._list if rpc.returns_stream else self._answer
+            bodies[rpc] = partial(self._transform if query.shape is Shape.GRAPH else body, query)
         handlers = {rpc.name: self._admission.handler(rpc, body) for rpc, body in bodies.items()}
         return grpc.method_handlers_generic_handler(rpcs.SERVICE, handlers)
 
@@ -62,70 +63,90 @@ class Service:
             GetGraphResponse(info=None if i else graph.info, data=part)
             for i, part in enumerate(parts_of(graph.structure))
         )
-        await self._send(call, Tier.LIGHT, ((0, each.SerializeToString()) for each in responses))
+        await self._send(call, Tier.GRAPHS, ((0, each.SerializeToString()) for each in responses))
 
     async def _equivalence(self, call: Call) -> bytes:
         message = await call.message()
         g, h = [await self._graphs.open(call, ref) for ref in (message.graph, message.other)]
-        tier = tier_of(Shape.GRAPH, _ROWS_A_STEP, g.size + h.size)
-        answer = await call.run(tier, lambda: g.engine.is_equivalent(h.structure))
+        work = partial(are_equivalent, g.structure, h.structure)
+        answer = await _on_whole_graph(call, max(g.size, h.size), work)
         return bytes(rpcs.TEST_EQUIVALENCE.response(equivalent=answer).SerializeToString())
 
     async def _answer(self, query: Query, call: Call) -> bytes:
         exchange, graph = await self._begin(query, call)
+        await self._graphs.prepare(call, graph)
 
         def answer(request: Request) -> bytes:
             if query.shape is Shape.FORMULA:
-                found = graph.engine.identify(request, call.control)
-                return exchange.formula(graph.structure.names, found)
-            answers = graph.engine.answer(request, self._threads, call.control)
-            return exchange.response(graph.structure.names, answers)
+                return exchange.formula(graph.engine.identify(request, call.control))
+            return exchange.response(graph.engine.answer(request, self._threads, call.control))
 
-        rows = _ROWS_A_FORMULA if query.shape is Shape.FORMULA else exchange.rows
-        lanes = graph.engine.rows_a_pass(query, exchange.options)
-        tier = tier_of(query.shape, rows, graph.size, lanes)
+        if query.shape is Shape.FORMULA:
+            tier = Tier.FORMULAS
+            call.control.max_members //= exchange.symbol_size
+        else:
+            lanes = graph.engine.rows_a_pass(query, exchange.options)
+            tier = batch_tier(query.shape, exchange.rows, lanes, graph.size, call.bytes)
         call.rows = exchange.rows
-        return await self._ask(call, tier, exchange, graph, answer)
+        return await self._ask(call, tier, exchange, answer)
 
-    async def _stream(self, query: Query, call: Call) -> None:
+    async def _list(self, query: Query, call: Call) -> None:
         exchange, graph = await self._begin(query, call)
-        tier = tier_of(query.shape, _ROWS_A_STEP, graph.size)
+        nodes, edges = graph.info.node_count, graph.info.edge_count
+        call.hold(_NODE_BYTES_OF.get(query, _NODE_BYTES) * nodes + _EDGE_BYTES * edges)
+        await self._graphs.prepare(call, graph)
 
-        def start(request: Request) -> Iterator[tuple[int, bytes]]:
-            if query.shape is Shape.GRAPH:
-                return exchange.graph(graph.engine.transform(request, call.control).structure)
-            chunks = graph.engine.stream(request, self._threads, call.control)
-            return exchange.listing(graph.structure.names, chunks)
+        def start(request: Request) -> Messages:
+            return exchange.listing(graph.engine.stream(request, self._threads, call.control))
 
-        await self._send(call, tier, await self._ask(call, tier, exchange, graph, start))
+        tier = listing_tier(graph.size)
+        await self._send(call, tier, await self._ask(call, tier, exchange, start))
+
+    async def _transform(self, query: Query, call: Call) -> None:
+        exchange, graph = await self._begin(query, call)
+        request = await self._ask(call, graph_tier(call.bytes), exchange, lambda request: request)
+        query.require_support(graph.structure)
+        if query is catalog.MORALIZE:  # a kernel, which stops when it is told to
+            tier = Tier.GRAPHS if graph.size < TINY_GRAPH else Tier.HEAVY_GRAPHS
+            moralize = partial(graph.engine.transform, control=call.control)
+            answer = (await self._ask(call, tier, exchange, moralize)).structure
+        else:
+            work = partial(reshape.transformed, graph.structure, request, call.control)
+            answer = await _on_whole_graph(call, graph.size, work)
+        call.hold(_NODE_BYTES * len(answer.names) + _EDGE_BYTES * edge_count(answer))
+        await self._send(call, Tier.GRAPHS, exchange.graph(answer))
 
     async def _begin(self, query: Query, call: Call) -> tuple[Exchange, Loaded]:
         message = await call.message()
-        exchange = Exchange(query, message, self._limits)
-        return exchange, await self._graphs.open(call, message.graph)
+        rows = rows_of(query, message, self._limits)
+        graph = await self._graphs.open(call, message.graph)
+        return Exchange(query, message, rows, graph), graph
 
     async def _ask(
-        self, call: Call, tier: Tier, exchange: Exchange, graph: Loaded, ask: Callable[[Request], T]
+        self, call: Call, tier: Tier, exchange: Exchange, ask: Callable[[Request], T]
     ) -> T:
         def work() -> T:
             try:
-                return ask(exchange.request(graph.structure.names))
+                return ask(exchange.request())
             except InvalidQuery as error:
                 raise exchange.restated(error) from None
 
-        if tier is Tier.SINGLE and call.bytes > _SMALL_MESSAGE:
-            tier = Tier.LIGHT
         return await self._run(call, tier, work)
 
-    async def _send(self, call: Call, tier: Tier, messages: Iterator[tuple[int, bytes]]) -> None:
+    async def _send(self, call: Call, tier: Tier, messages: Messages) -> None:
         """Make each message only once the one before is on its way, and queue anew for each."""
         while step := await self._run(call, tier, lambda: next(messages, None)):
             items, response = step
-            await call.write(response)
-            telemetry.ROWS.labels(call.rpc.name).inc(items)
+            if response is not None:
+                await call.write(response)
+                telemetry.ROWS.labels(call.rpc.name).inc(items)
 
     async def _run(self, call: Call, tier: Tier, work: Callable[[], T]) -> T:
         try:
             return await call.run(tier, work)
         except AnswerTooLarge:
             raise self._limits.exceeded("max_answer_size", "the size of the answer") from None
+
+
+async def _on_whole_graph(call: Call, size: int, work: Callable[[], T]) -> T:
+    return await (call.run(Tier.GRAPHS, work) if size < TINY_GRAPH else call.run_apart(work))

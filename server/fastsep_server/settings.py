@@ -26,6 +26,7 @@ class Limits:
     max_calls: int
     max_queued_bytes: int
     max_memory_bytes: int
+    max_work_bytes: int
     max_store_bytes: int
 
     def by_flag(self) -> dict[str, int]:
@@ -35,6 +36,10 @@ class Limits:
         """Refuse an amount that is past the limit of that name."""
         if amount > getattr(self, limit):
             raise self.exceeded(limit, f"{amount:,} {what}")
+
+    def require_graph(self, nodes: int, edges: int) -> None:
+        self.require("max_nodes", nodes, "nodes")
+        self.require("max_edges", edges, "edges")
 
     def exceeded(self, limit: str, what: str) -> LimitExceeded:
         flag = limit.replace("_", "-")

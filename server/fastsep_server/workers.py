@@ -13,34 +13,58 @@ from fastsep.engine import Control
 T = TypeVar("T")
 
 _FEW_ROWS = 16
-_LANES = 512
 # In visits to a node or an edge, at worst. This many take some milliseconds.
 _LIGHT_VISITS = 4_000_000
 _SET_WEIGHT = 8
+# With fewer nodes, edges and bytes, work in proportion to a graph takes milliseconds.
+_SMALL_GRAPH = 20_000
+# With fewer nodes and edges, so does any work on the whole of it.
+TINY_GRAPH = 128
 
 
 class Tier(Enum):
     """Each has threads and a queue of its own, so that work never waits behind a heavier kind."""
 
-    SINGLE = auto()  # a few questions
-    LIGHT = auto()
-    HEAVY = auto()
-    GRAPHS = auto()  # building and storing large graphs
+    QUESTIONS = auto()  # a few at a time
+    HEAVY_QUESTIONS = auto()
+    BATCHES = auto()
+    HEAVY_BATCHES = auto()
+    LISTINGS = auto()
+    HEAVY_LISTINGS = auto()
+    GRAPHS = auto()  # building, storing and sending them
+    HEAVY_GRAPHS = auto()
+    FORMULAS = auto()
+    PROCESSES = auto()  # each thread waits for one
 
 
-def tier_of(shape: Shape, rows: int, graph_size: int, lanes: int = _LANES) -> Tier:
-    """The tier of a batch, on a graph with that many nodes and edges, `lanes` rows at a time."""
-    if rows <= _FEW_ROWS:
-        return Tier.SINGLE
-    visits = -(-rows // lanes) * (graph_size + lanes)
+# Threads that run Python share the interpreter lock, and each process may take much memory.
+_TWO_THREADS = (Tier.GRAPHS, Tier.HEAVY_GRAPHS, Tier.FORMULAS, Tier.PROCESSES)
+
+
+def batch_tier(shape: Shape, rows: int, lanes: int, graph_size: int, message_bytes: int) -> Tier:
+    """The tier of rows that go `lanes` at a time over a graph of that many nodes and edges."""
     weight = 1 if shape is Shape.TEST else _SET_WEIGHT
-    return Tier.LIGHT if weight * visits <= _LIGHT_VISITS else Tier.HEAVY
+    visits = weight * -(-rows // lanes) * (graph_size + lanes)
+    if rows <= _FEW_ROWS:
+        # Names are looked up in Python, at the cost of many visits each.
+        is_light = visits + 64 * message_bytes <= _LIGHT_VISITS
+        return Tier.QUESTIONS if is_light else Tier.HEAVY_QUESTIONS
+    return Tier.BATCHES if visits + message_bytes // 4 <= _LIGHT_VISITS else Tier.HEAVY_BATCHES
+
+
+def listing_tier(graph_size: int) -> Tier:
+    return Tier.LISTINGS if graph_size < _SMALL_GRAPH else Tier.HEAVY_LISTINGS
+
+
+def graph_tier(size: int) -> Tier:
+    return Tier.GRAPHS if size < _SMALL_GRAPH else Tier.HEAVY_GRAPHS
 
 
 class Workers:
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        sizes = dict.fromkeys(Tier, max(threads, 2)) | {Tier.SINGLE: threads + 2, Tier.GRAPHS: 2}
+        sizes = dict.fromkeys(Tier, max(threads, 2)) | dict.fromkeys(_TWO_THREADS, 2)
+        sizes[Tier.QUESTIONS] = threads + 2
         self._pools = {tier: ThreadPoolExecutor(n, tier.name.lower()) for tier, n in sizes.items()}
 
     async def run(self, tier: Tier, work: Callable[[], T], control: Control | None = None) -> T:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import islice
+from itertools import count, islice
 
 import grpc
 import numpy as np
@@ -24,15 +24,27 @@ CHAIN = fs.Graph([("A", "B"), ("B", "C")])
 def test_three_replicas_share_a_batch_and_finish_it_when_one_is_killed():
     g, rows = random_graph(20_000, window=150), random_rows(20_000, 600_000)
     expected = fs.batch.is_separated(g, *rows)
-    with ExitStack() as stack, ThreadPoolExecutor() as pool:
+    with ExitStack() as stack:
         replicas = [stack.enter_context(s) for s in [Server(max_rows=8192) for _ in range(3)]]
         client = stack.enter_context(fs.connect([each.address for each in replicas]))
-        batch = pool.submit(fs.batch.is_separated, client.put(g), *rows)
+        remote, call = client.put(g), client.call
+
+        def all_have_answered():
+            fs.batch.is_separated(remote, *(column[:50_000] for column in rows))
+            return all(each.metric("fastsep_rows_total") for each in replicas)
+
         # One replica got the upload, so the others can only have been cured by the client.
-        until(lambda: all(each.metric("fastsep_rows_total") for each in replicas))
-        replicas[1].kill()
-        assert not batch.done()
-        assert np.array_equal(batch.result(), expected)
+        until(all_have_answered)
+        calls = count()
+
+        def call_and_kill(*args, **options):
+            if next(calls) == 30:  # of 74, with 12 in flight
+                replicas[1].kill()
+            return call(*args, **options)
+
+        client.call = call_and_kill
+        assert np.array_equal(fs.batch.is_separated(remote, *rows), expected)
+        assert replicas[1].process.returncode
 
         # With two left, a plain upload and retry would take turns and miss each other for ever.
         for seed in range(3):
@@ -106,6 +118,13 @@ def test_no_server_and_a_proxy_that_must_not_be_used(server, monkeypatch):
         monkeypatch.setenv("no_proxy", "")
         assert fs.connect([address, server.address]).aliases()
         assert fs.connect(server.address).aliases()
+
+
+def test_a_server_that_never_answers_is_no_server():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(fs.ServerUnavailable, match=f"no server was ready at {address}"):
+            fs.connect(address, timeout=0.1)
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))])

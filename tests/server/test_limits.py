@@ -89,6 +89,21 @@ def test_answers_past_the_limit(client):
         fs.moralize(client.put(fs.Graph([(i, "hub") for i in range(1000)])))
 
 
+def test_a_listing_counts_as_queued(client):
+    with pytest.raises(fs.LimitExceeded, match="--max-queued-bytes"):
+        fs.factorization(client.put(random_graph(5000)))
+
+
+def test_long_names_make_no_huge_message(tight, server, client):
+    a, b, c = (letter * 20_000 for letter in "abc")
+    graph = {"digest": client.put(fs.Graph([(a, "x"), (a, "y"), ("x", "y")])).digest}
+    with exhausted("--max-answer-size"):
+        tight.stub().Identify(pb.IdentifyRequest(graph=graph, x=["x"], y=["y"]))
+    children = " ".join(f"v{i}" for i in range(100))
+    request = pb.MoralizeRequest(graph={"text": f"dag {{ {{{a} {b} {c}}} -> {{{children}}} }}"})
+    assert sum(len(part.edges) for part in server.stub().Moralize(request)) == 303
+
+
 def test_the_client_cuts_its_requests_to_the_servers_limits(client):
     g, rows = random_graph(10_000), random_rows(10_000, 5000)
     remote = client.put(g)
@@ -142,6 +157,15 @@ def test_an_answer_counts_as_queued_until_it_is_read(server):
         request.SerializeToString()
     )
     until(lambda: server.metric("fastsep_queued_bytes") > 40 * MB)
+    unread.cancel()
+    until(lambda: not server.metric("fastsep_queued_bytes"))
+
+
+def test_a_graph_counts_as_queued_until_it_is_read(server):
+    parents = " ".join(f"v{i}" for i in range(2000))
+    request = pb.MoralizeRequest(graph={"text": f"dag {{ {{{parents}}} -> hub }}"})
+    unread = server.stub().Moralize(request)
+    until(lambda: server.metric("fastsep_queued_bytes") > 16 * MB)
     unread.cancel()
     until(lambda: not server.metric("fastsep_queued_bytes"))
 

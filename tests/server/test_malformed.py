@@ -7,73 +7,88 @@ import os
 import random
 import struct
 from collections import Counter
-from itertools import islice
+from itertools import cycle, islice
 
 import grpc
 import psutil
 import pytest
 
 import fastsep as fs
-from fastsep.catalog import Shape
+from fastsep.catalog import EVERY_KIND, Shape
 from fastsep.remote.parts import parts_of
-from fastsep.remote.rpcs import BY_QUERY, GET_GRAPH, PUT_GRAPH
+from fastsep.remote.rpcs import BY_QUERY, GET_GRAPH, GET_SERVER_INFO, PUT_GRAPH, TEST_EQUIVALENCE
+from fastsep.v1 import service_pb2
 from tests.servers import Server
 
 COUNT = int(os.environ.get("FASTSEP_MALFORMED", "3000"))
 MEMORY_CAP = 2 * 2**30
 PROPER = {"INVALID_ARGUMENT", "NOT_FOUND", "FAILED_PRECONDITION", "RESOURCE_EXHAUSTED", "ABORTED"}
 
-TEXT = 'dag { a; b; c; d; e; f; g; h [latent]; a -> { b c } -> d -> "e"; h -> { c f }; e <-> g }'
+TEXTS = [
+    'dag { a; b; c; d; e; f; g; h [latent]; a -> { b c } -> d -> "e"; h -> { c f }; e <-> g }',
+    "dag { a -> b -> c -> d; a -> c; e -> d -> f; g }",
+    "pdag { a -- { b c g }; b -- c; { c e } -> d -> f }",
+    'pdag { kind="chain"; a -> b -- c -- d <- e; f -- g }',
+    "pag { a @-> c <-@ b; c -> d; e @-@ f @-@ g }",
+]
 NUMBERS = [0, 1, 2, 3, 4, 7, 8, 9, 255, 256, 65535, 65536, 2**31 - 1, 2**31, 2**32 - 1]
 WORDS = [
-    "",
-    "a",
-    "h",
-    "z",
-    "1",
-    "-0",
-    "->",
-    "<->",
-    "--",
-    "o->",
-    "dag",
-    "admg",
-    "undirected",
-    "latent",
+    *("", "a", "h", "z", "1", "-0", "->", "<->", "--", "o->", "latent", "selected"),
+    *("dag", "admg", "undirected", "pdag", "mag", "pag", "direct", "canonical", "local"),
+    *("../x", "\0", "é" * 9000, "9" * 5000, "{" * 999),
+    *("{", "}", "[", '"', "\\", "/*", "\n", "<", "=", "@", "pos", "%ff", "1@", "digraph"),
 ]
-WORDS += [
-    "selected",
-    "direct",
-    "canonical",
-    "local",
-    "../x",
-    "\0",
-    "é" * 9000,
-    "9" * 5000,
-    "{" * 999,
-]
-WORDS += ["{", "}", "[", '"', "\\", "/*", "\n", "<", "=", "@", "pos", "%ff", "1@", "digraph"]
+RPCS = {rpc: query for query, rpc in BY_QUERY.items()}
+RPCS |= dict.fromkeys((PUT_GRAPH, GET_GRAPH, GET_SERVER_INFO, TEST_EQUIVALENCE))
 
 
-def valid_request(rng, rpc, query, graph, digest):
-    source = rng.choice(
-        [{"digest": digest}] * 3 + [{"text": TEXT}, {"data": next(parts_of(graph.structure))}]
-    )
+def some_graph(rng, query, known):
+    """A graph, mostly of a kind that the query takes, and a way to name it."""
+    kinds = query.kinds if query and rng.random() < 0.9 else EVERY_KIND
+    digest = rng.choice([digest for digest, (g, _) in known.items() if g.kind in kinds])
+    graph, text = known[digest]
+    inline = [{"text": text}, {"data": next(parts_of(graph.structure))}]
+    return graph, rng.choice([*inline, *[{"digest": digest}] * 3])
+
+
+def valid_request(rng, rpc, known):
+    graph, source = some_graph(rng, query := RPCS[rpc], known)
+    if rpc is GET_SERVER_INFO:
+        return rpc.request()
     if rpc is PUT_GRAPH:
-        return rpc.request(**{"text": TEXT} | source if "digest" in source else source)
+        return rpc.request(
+            **{"text": known[source["digest"]][1]} | source if "digest" in source else source
+        )
     message = rpc.request(graph=source, **rng.choice(query.variants()) if query else {})
+    if rpc is TEST_EQUIVALENCE:
+        message.MergeFrom(rpc.request(other=some_graph(rng, None, known)[1]))
     if query and query.columns:
-        rows = 1 if rpc.returns_stream else rng.randint(1, 4)
+        rows = 1 if rpc.returns_stream or query.shape is Shape.FORMULA else rng.randint(1, 4)
         by_name, draws = rng.random() < 0.3, [rng.sample(range(7), 7) for _ in range(rows)]
         for i, name in enumerate(query.columns):
+            nodes = [draw[0 if name == "history" else i] for draw in draws]  # it must end with x
             if by_name:
-                getattr(message, name).append(graph.nodes[draws[0][i]])
+                getattr(message, name).append(graph.nodes[nodes[0]])
                 continue
             message.batch.rows, column = rows, getattr(message.batch, name)
-            column.nodes.data = struct.pack(f"<{rows}I", *(draw[i] for draw in draws))
+            column.nodes.data = struct.pack(f"<{rows}I", *nodes)
             if rng.random() < 0.5:
                 column.sizes.data, column.sizes.width = b"\1" * rows, 1
     return message
+
+
+def malformed_request(rng, rpc, known):
+    if rpc is GET_SERVER_INFO:  # it has no field to spoil
+        return rng.randbytes(rng.randrange(3))
+    request = valid_request(rng, rpc, known)
+    valid = data = request.SerializeToString()
+    while data == valid:
+        for _ in range(rng.choice([0, 1, 1, 1, 2, 3])):
+            spoil(rng, request)
+        data = request.SerializeToString()
+        if rng.random() < 0.1:
+            data = spliced(rng, data, rng.randbytes(rng.randrange(3)))
+    return data
 
 
 def spliced(rng, value, insert):
@@ -83,7 +98,8 @@ def spliced(rng, value, insert):
 
 def spoil(rng, message):
     """Change one field, at any depth, and mostly one that is set."""
-    present = [field for field, _ in message.ListFields()]
+    # A spoilt graph hides whatever else is wrong, so it mostly stays whole.
+    present = [f for f, _ in message.ListFields() if f.name != "graph" or rng.random() < 0.4]
     field = rng.choice(
         present if present and rng.random() < 0.8 else list(message.DESCRIPTOR.fields)
     )
@@ -137,7 +153,7 @@ def graph_of(source, known):
     if source.HasField("text"):
         return fs.parse(source.text, "dagitty")
     if not source.HasField("data"):
-        return known
+        return known[source.digest][0]
     data = source.data
     flags = data.integer_names or bytes(len(data.names))
     names = [int(n) if f else n for n, f in zip(data.names, flags, strict=True)] or range(
@@ -200,10 +216,14 @@ def sets_of(answers, name, g):
 def check(query, request, responses, g):
     expected, first = expected_rows(query, request, g), responses[0]
     if query.shape is Shape.GRAPH:
-        edges = sum(
-            len(r.edges) + sum(len(integers(e.sources)) for e in r.data.edges) for r in responses
-        )
-        assert edges == len(expected[0].edges())
+        nodes = list(map(str, expected[0].nodes))
+        edges = [(e.source, e.type, e.target) for r in responses for e in r.edges] + [
+            (nodes[u], e.type, nodes[v])
+            for r in responses
+            for e in r.data.edges
+            for u, v in zip(integers(e.sources), integers(e.targets), strict=True)
+        ]
+        assert sorted(edges) == sorted(tuple(map(str, edge)) for edge in expected[0].edges())
     elif query.shape is Shape.SETS:
         listed = [
             s
@@ -248,45 +268,48 @@ def page(listing, request):
     return islice(listing, start, start + request.limit if request.limit else None)
 
 
+def check_any(rpc, request, responses, known):
+    first = responses[0]
+    if query := RPCS[rpc]:
+        check(query, request, responses, graph_of(request.graph, known))
+    elif rpc is TEST_EQUIVALENCE:
+        pair = (graph_of(source, known) for source in (request.graph, request.other))
+        assert first.equivalent == fs.are_equivalent(*pair)
+    elif rpc is GET_SERVER_INFO:
+        assert first.limits["max-rows"] == 300
+    elif not getattr(first, "already_held", False):
+        g = graph_of(getattr(request, "graph", request), known)
+        assert (first.info.node_count, first.info.edge_count) == (len(g.nodes), len(g.edges()))
+
+
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_DATA"), reason="the memory cap needs Linux")
 def test_malformed_requests():
-    rng, graph, seen = random.Random(0), fs.parse(TEXT), Counter()
-    rpcs = [
-        *((rpc, query) for query, rpc in BY_QUERY.items()),
-        (PUT_GRAPH, None),
-        (GET_GRAPH, None),
-    ]
+    rng = random.Random(0)
+    names = set(service_pb2.DESCRIPTOR.services_by_name["FastsepService"].methods_by_name)
+    assert {rpc.name for rpc in RPCS} == names
     # The limits keep whatever is answered small enough to check one question at a time.
     with Server(max_nodes=300, max_rows=300, threads=2) as server:
         psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-        channel, digest = server.channel(), fs.connect(server.address).put(graph).digest
-        for _ in range(COUNT):
-            rpc, query = rng.choice(rpcs)
-            request = valid_request(rng, rpc, query, graph, digest)
-            valid = data = request.SerializeToString()
-            while data == valid:
-                for _ in range(rng.choice([0, 1, 1, 1, 2, 3])):
-                    spoil(rng, request)
-                data = request.SerializeToString()
-                if rng.random() < 0.1:
-                    data = spliced(rng, data, rng.randbytes(rng.randrange(3)))
+        channel, client = server.channel(), fs.connect(server.address)
+        known = {client.put(g := fs.parse(text)).digest: (g, text) for text in TEXTS}
+
+        def status(rpc, data):
             try:
-                replies = list(channel.unary_stream(rpc.path)(data, timeout=60))
+                replies = list(channel.unary_stream(rpc.path)(data, timeout=120))
             except grpc.RpcError as error:
                 assert error.code().name in PROPER, (data, error, server.log_text())
                 assert "out of memory" not in error.details()
-                seen[error.code().name] += 1
-                continue
-            request, responses = (
-                rpc.request.FromString(data),
-                [*map(rpc.response.FromString, replies)],
-            )
-            if query:
-                check(query, request, responses, graph_of(request.graph, graph))
-            elif not getattr(responses[0], "already_held", False):
-                g, info = graph_of(getattr(request, "graph", request), graph), responses[0].info
-                assert (info.node_count, info.edge_count) == (len(g.nodes), len(g.edges()))
-            seen["OK"] += 1
+                return error.code().name
+            responses = [*map(rpc.response.FromString, replies)]
+            check_any(rpc, rpc.request.FromString(data), responses, known)
+            return "OK"
+
+        for rpc in RPCS:  # what gets spoilt would have been answered
+            requests = (valid_request(rng, rpc, known).SerializeToString() for _ in range(100))
+            assert any(status(rpc, data) == "OK" for data in requests), rpc.name
+        seen = Counter(
+            status(rpc, malformed_request(rng, rpc, known)) for rpc in islice(cycle(RPCS), COUNT)
+        )
         assert not server.events("call failed")
     print(dict(seen))
     assert seen.keys() >= {"OK", "INVALID_ARGUMENT", "NOT_FOUND", "RESOURCE_EXHAUSTED"}

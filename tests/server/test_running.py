@@ -58,18 +58,16 @@ def test_a_deadline_stops_the_kernels(server, client):
     with pytest.raises(grpc.RpcError, match="DEADLINE_EXCEEDED"):
         server.stub().FindSeparators(request, timeout=0.3)
     until(lambda: not server.metric("fastsep_open_calls") and is_idle(server))
-    with (
-        fs.connect(server.address, deadline=0.3) as hasty,
-        pytest.raises(fs.ServerUnavailable, match="DEADLINE"),
-    ):
-        list(fs.minimal_separators(hasty.put(parallel_paths(60)), "x", "y"))
+    with fs.connect(server.address) as hasty:
+        remote, hasty.deadline = hasty.put(parallel_paths(60)), 0.3
+        with pytest.raises(fs.ServerUnavailable, match="DEADLINE"):
+            list(fs.minimal_separators(remote, "x", "y"))
 
 
 def test_idle_streams_wait_for_their_readers_and_hold_no_thread(server, client):
     remote = client.put(parallel_paths(60))
     listings = [fs.minimal_separators(remote, "x", "y") for _ in range(2 * psutil.cpu_count() + 6)]
-    until(lambda: is_idle(server), 60)
-    assert server.metric("fastsep_open_calls") == len(listings)
+    until(lambda: is_idle(server) and server.metric("fastsep_open_calls") == len(listings))
     assert len(list(fs.minimal_separators(client.put(parallel_paths(3)), "x", "y"))) == 8
     listings.clear()
     until(lambda: not server.metric("fastsep_open_calls"))
@@ -90,7 +88,7 @@ def test_metrics_count_calls_and_rows(server, client):
     fs.batch.is_backdoor_set(remote, *random_rows(100, 70))
     with pytest.raises(fs.InvalidQuery):
         fs.is_backdoor_set(remote, 1, 1, ())
-    assert (counts() - before).tolist() == [1, 1, 70]
+    until(lambda: (counts() - before).tolist() == [1, 1, 70])
 
 
 def test_sigterm_lets_calls_finish_and_exits_0():
@@ -108,7 +106,7 @@ def test_sigterm_lets_calls_finish_and_exits_0():
         assert server.events("draining")[0]["calls"] == 1
         expected = pool.submit(lambda: sum(map(len, fs.batch.implied_independencies(g, "local"))))
         assert sum(map(len, listing)) == expected.result()
-        assert server.process.wait(30) == 0
+        assert server.process.wait(120) == 0
 
 
 @pytest.mark.parametrize(("grace", "signals"), [(0.2, 1), (600, 2)])
@@ -120,7 +118,7 @@ def test_the_grace_period_or_a_second_signal_ends_the_drain(grace, signals):
         for _ in range(signals):
             server.process.send_signal(signal.SIGINT)
             until(lambda: server.events("draining"))
-        assert server.process.wait(30) == 0
+        assert server.process.wait(120) == 0
         assert call.code().name in ("UNAVAILABLE", "CANCELLED")
 
 
@@ -129,5 +127,6 @@ def test_a_clients_text_stays_text_in_the_log():
         request = pb.GetAncestorsRequest(graph={"alias": '\n{"event": "forged"}\x1b[2J'})
         with pytest.raises(grpc.RpcError):
             server.stub().GetAncestors(request)
-        assert server.events("call")[0]["code"] == "NOT_FOUND"
+        (call,) = until(lambda: server.events("call"))
+        assert call["code"] == "NOT_FOUND" and "forged" in call["message"]
         assert not server.events("forged") and "\x1b" not in server.log_text()

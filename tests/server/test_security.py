@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 import subprocess
 from types import SimpleNamespace
 
@@ -14,7 +15,7 @@ from fastsep.remote.channel import Endpoint, split_addresses, uses_tls
 from fastsep.remote.rpcs import SERVICE
 from fastsep.remote.tokens import read_tokens
 from fastsep.v1 import service_pb2
-from tests.servers import DIRECT, FASTSEP, Server, command
+from tests.servers import DIRECT, FASTSEP, Server, command, until
 
 TOKEN, SECOND = "a-token-for-tests", "its-successor"
 PATHS = [
@@ -93,8 +94,9 @@ def test_any_token_in_the_file_works_and_none_is_shown(guarded, files):
         assert fs.ancestors(pickle.loads(pickle.dumps(remote)), "B") == {"A", "B"}
     with pytest.raises(fs.AccessDenied, match="missing or wrong"):
         fs.connect(guarded.address, tls_ca=files.ca, token=f"{TOKEN}?")
+    until(lambda: guarded.events("call"))
     shown = guarded.log_text() + repr(remote) + repr(client.endpoint)
-    assert guarded.events("call") and TOKEN not in shown and SECOND not in shown
+    assert TOKEN not in shown and SECOND not in shown
 
 
 def test_credentials_from_the_environment_stay_out_of_pickles(guarded, files, monkeypatch):
@@ -123,8 +125,13 @@ def test_a_server_takes_its_token_from_the_environment():
 
 def test_the_client_refuses_a_wrong_certificate(guarded, files):
     for wrong in ({"tls_ca": files.other_ca}, {"tls_ca": files.ca, "server_name": "other.test"}):
-        with pytest.raises(fs.ServerUnavailable, match=r"(?i)certificate|verif"):
-            fs.connect(guarded.address, 0.3, token=TOKEN, **wrong)
+
+        def refusal(wrong=wrong):
+            with pytest.raises(fs.ServerUnavailable) as caught:
+                fs.connect(guarded.address, 0, token=TOKEN, **wrong)
+            return re.search("(?i)certificate|verif", str(caught.value))
+
+        until(refusal)  # on a slow machine, the time can run out before the handshake fails
 
 
 def test_every_rpc_needs_the_right_client_certificate(mutual, files):

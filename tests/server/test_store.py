@@ -78,12 +78,15 @@ def test_a_kill_during_a_write_loses_no_acknowledged_graph(tmp_path):
             acknowledged[client.put(g).digest] = g
 
     with Server(store=tmp_path) as server, ThreadPoolExecutor() as pool:
-        uploads = pool.submit(upload, fs.connect(server.address, 0))
+        client = fs.connect(server.address)
+        client.timeout = 0
+        uploads = pool.submit(upload, client)
         process = psutil.Process(server.process.pid)
 
         def caught_writing():
             process.suspend()
-            until(lambda: process.status() == psutil.STATUS_STOPPED)
+            threads = [psutil.Process(thread.id) for thread in process.threads()]
+            until(lambda: all(each.status() == psutil.STATUS_STOPPED for each in threads))
             return list(tmp_path.glob(".*.partial")) or process.resume()
 
         until(lambda: len(acknowledged) >= 2)

@@ -1,0 +1,139 @@
+"""Processes for work on a whole graph that runs as Python: parsing, checking and transforming.
+
+Its time and memory can be far out of proportion to its request. On a thread it could be neither
+stopped nor bounded, and would hold the interpreter lock against every other call.
+"""
+
+import copyreg
+import os
+import pickle
+import resource
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import wait
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+
+from fastsep.errors import FastsepError
+from fastsep.graph import Structure
+from fastsep_server.settings import Limits
+
+if TYPE_CHECKING:
+    from fastsep.engine import Control
+
+T = TypeVar("T")
+
+_OUT_OF_MEMORY = 3  # an exit status
+# Python keeps much of the memory that it has freed, so a process ends after a job this long.
+_LONG_JOB_SECONDS = 1
+
+
+class Processes:
+    """Each is started when a job finds none idle. Callers bound how many run at once."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._idle: list[subprocess.Popen[bytes]] = []
+
+    def run(self, work: Callable[[], T], control: "Control") -> T:
+        """The result of `work`, which must survive pickle. This blocks."""
+        process: Any = self._take()
+        is_reusable = False
+        try:
+            _send(work, process.stdin)
+            while not wait([process.stdout], 0.01):
+                control.check()
+            result: T
+            result, error, is_reusable = pickle.load(process.stdout)
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            raise self._cause_of_end(process.wait()) from None
+        finally:
+            if is_reusable:
+                self._idle.append(process)
+            else:
+                _end(process)
+        if error:
+            raise error
+        return result
+
+    def _take(self) -> subprocess.Popen[bytes]:
+        with suppress(IndexError):
+            while (process := self._idle.pop()).poll() is not None:
+                _end(process)
+            return process
+        # -P keeps the working directory out of the import path.
+        words = (sys.executable, "-P", "-m", __name__, self._limits.max_work_bytes, os.getpid())
+        return subprocess.Popen(
+            list(map(str, words)),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # its buffers would count as memory
+            start_new_session=True,  # Ctrl-C is for the server, which drains
+        )
+
+    def _cause_of_end(self, status: int) -> Exception:
+        if status == _OUT_OF_MEMORY:
+            return self._limits.exceeded("max_work_bytes", "the memory for work on this graph")
+        if status == -signal.SIGKILL:  # as the kernel does when the machine has no more
+            return MemoryError()
+        return RuntimeError(f"a worker process ended with status {status}")
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    with suppress(BrokenPipeError), process:
+        process.kill()
+
+
+def _send(value: object, pipe: IO[bytes]) -> None:
+    # Protocol 5 keeps arrays read-only. A graph's own way to unpickle would check it again.
+    pickler = pickle.Pickler(pipe, 5)
+    unchecked = {Structure: lambda graph: (Structure, tuple(vars(graph).values()))}
+    pickler.dispatch_table = copyreg.dispatch_table | unchecked
+    pickler.dump(value)
+    pipe.flush()
+
+
+def _serve(most_bytes: int, server: int) -> None:
+    """The life of a process."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # systemd sends it to all of a service
+    threading.Thread(target=_end_with, args=(server,), daemon=True).start()
+    inherited, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if inherited == resource.RLIM_INFINITY or most_bytes < inherited:
+        resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, hard))
+    try:
+        while True:
+            _send(_outcome(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    except MemoryError:
+        os._exit(_OUT_OF_MEMORY)
+    except (BrokenPipeError, EOFError, pickle.UnpicklingError):  # the server has gone
+        os._exit(0)
+
+
+def _outcome(work: Callable[[], object]) -> tuple[object, Exception | None, bool]:
+    start, result = time.process_time(), None
+    error: Exception | None = None
+    try:
+        result = work()
+    except MemoryError:
+        raise
+    except FastsepError as refusal:
+        error = refusal
+    except Exception:
+        error = RuntimeError(traceback.format_exc())
+    return result, error, time.process_time() - start < _LONG_JOB_SECONDS
+
+
+def _end_with(server: int) -> None:
+    """A server that is killed cannot end its processes."""
+    while os.getppid() == server:
+        time.sleep(0.2)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve(*map(int, sys.argv[1:]))

@@ -1,0 +1,24 @@
+"""Graphs that come as text. A worker process imports this, and so not the rest of the server."""
+
+from fastsep.errors import InvalidGraph
+from fastsep.formats import dagitty
+from fastsep.formats.draft import Draft
+from fastsep.graph import Structure
+from fastsep_server.settings import Limits
+
+
+def draft_of(text: str, limits: Limits) -> Draft:
+    """The graph as it is written, not yet checked against the rules of its kind."""
+    if not text.strip():
+        raise InvalidGraph("the text is empty, so it holds no graph")
+    draft = dagitty.read(text.removeprefix("\ufeff"), limits.max_nesting)
+    limits.require_graph(len(draft.names), edge_count(draft))
+    return draft
+
+
+def parse(text: str, limits: Limits) -> Structure:
+    return draft_of(text, limits).finish(None)
+
+
+def edge_count(draft: Draft) -> int:
+    return sum(len(sources) for sources, _ in draft.edges.values())
