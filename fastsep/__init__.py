@@ -6,6 +6,9 @@
 frozenset({'Age'})
 """
 
+import importlib as _importlib
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from fastsep import batch
 from fastsep.cluster import distribute
 from fastsep.drawing import Picture, draw
@@ -142,3 +145,11 @@ __all__ = [
     "to_pag",
     "write",
 ]
+
+if not _TYPE_CHECKING:  # to a type checker, this would make every misspelt name valid
+
+    def __getattr__(name: str) -> object:
+        """Load `fastsep.data` on first use: it needs an extra, and is slow to import."""
+        if name == "data":
+            return _importlib.import_module("fastsep.data")
+        raise AttributeError(f"module 'fastsep' has no attribute {name!r}")

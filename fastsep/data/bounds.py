@@ -105,10 +105,13 @@ def instrumental_inequality(frame: Any, x: Name, y: Name, z: Name) -> Inequality
 def _sample(frame: Any, x: Name, y: Name, z: Name) -> Sample:
     if len({x, y, z}) < 3:
         raise fs.InvalidQuery("x, y and z must be three different columns")
-    sample = Data(frame, [x, y, z]).sample([x, y, z])
+    columns = Data(frame, [x, y, z]).sample([x, y, z]).columns
+    codes = [v for v, column in columns.items() if column.may_be_codes]
+    sample = Data(frame, [x, y, z], categorical=codes).sample([x, y, z])
     for v, column in sample.columns.items():
         if not 0 < column.size <= MAX_LEVELS:
-            raise InvalidData(f"{show(v)} must have categories, and at most {MAX_LEVELS}")
+            found = f"has {column.size:,} values" if column.size else "is continuous"
+            raise InvalidData(f"{show(v)} {found}; group it into at most {MAX_LEVELS} categories")
         if column.is_constant:
             raise NotEstimable(f"{show(v)} has one value in all the complete rows")
     return sample

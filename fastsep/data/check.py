@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
-from numbers import Real
-from typing import TYPE_CHECKING, Any, TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 import fastsep as fs
-from fastsep.data import regression
-from fastsep.data.columns import Data, Sample, standardized
+from fastsep.data import designs, regression
+from fastsep.data.columns import Data, Sample
 from fastsep.data.common import (
     Array,
-    Name,
     Nodes,
     as_graph,
     observed,
@@ -23,16 +21,14 @@ from fastsep.data.common import (
     show,
     spell_all,
 )
-from fastsep.data.contingency import StratifiedTest
-from fastsep.data.correlations import record_correlations
+from fastsep.data.errors import NotEstimable
 from fastsep.data.report import ModelCheck
 from fastsep.data.statements import Results, Statements, given_parents, implied
+from fastsep.data.testers import OwnTest, Tester, built_in, own
 
 if TYPE_CHECKING:
     from fastsep.backend import GraphLike
 
-OwnTest: TypeAlias = Callable[[Any, Name, Name, list[Name]], float | None]
-Tester: TypeAlias = Callable[[Statements], Results]
 CORRECTIONS = ("holm", "fdr", "none")
 
 
@@ -51,6 +47,7 @@ def check_model(
 
     Continuous columns get a test of their partial correlation, and categorical ones a stratified
     G test. `test(frame, x, y, given)` replaces both: it returns a p-value, or None if it has none.
+    A partial correlation that only comes from fitting straight lines leaves its statement untested.
     With Holm's correction, a true graph is rejected with a probability of at most `alpha`.
 
     The default basis is `"missing_edge"`, or `"pairwise"` if that has over 20,000 statements.
@@ -70,12 +67,20 @@ def check_model(
     data = Data(frame, nodes, categorical, continuous)
     sample = data.sample(nodes)
     basis, statements = implied(graph, basis)
-    tester = _own(test, graph, data, sample) if test else _built_in(graph, sample, 1 - alpha)
+    tester = own(test, graph, data, sample) if test else built_in(graph, sample, 1 - alpha)
     results = tester(statements)
     adjusted = _adjusted(results.p, correction)
     violated = adjusted <= alpha
     suspicion = _suspicion(graph, statements, results, violated, tester)
-    order = np.lexsort((-results.gain, results.p, -suspicion, np.isnan(results.p)))
+    ranked = np.lexsort((-results.gain, results.p, -suspicion))
+    # One violation that stands is enough to reject, so those after it are not fitted again.
+    least = alpha if correction == "none" else alpha / max(np.isfinite(results.p).sum(), 1)
+    for i in ranked[violated[ranked]].tolist():
+        if not _is_artefact(graph, sample, statements, results, i, least):
+            break
+        results.withdraw(i, "straight lines do not fit the given columns")
+        violated[i], adjusted[i] = False, np.nan
+    order = ranked[np.argsort(np.isnan(results.p[ranked]), kind="stable")]
     table = _table(graph, statements, results, adjusted, violated).iloc[order]
     return ModelCheck(
         table=table.reset_index(drop=True),
@@ -85,55 +90,8 @@ def check_model(
         rows=sample.rows,
         dropped=sample.dropped,
         categorical=tuple(v for v in nodes if sample[v].size),
-        notes=() if test else _notes(table, sample),
+        notes=() if test else _notes(results, sample),
     )
-
-
-def _built_in(g: fs.Graph, sample: Sample, level: float) -> Tester:
-    columns = {i: sample[v] for i, v in enumerate(g.nodes) if v in sample.columns}
-    constant, is_number = np.zeros((2, len(g.nodes)), bool)
-    for i, column in columns.items():
-        constant[i], is_number[i] = column.is_constant, not column.size
-    numbers = np.flatnonzero(is_number & ~constant)
-    matrix = np.zeros((len(g.nodes), len(g.nodes)) if len(numbers) else (0, 0))
-    if len(numbers):
-        values = standardized(np.array([columns[i].values for i in numbers.tolist()]).T)
-        matrix[np.ix_(numbers, numbers)] = values.T @ values / sample.rows
-    stratified = StratifiedTest(sample.rows, level)
-
-    def run(statements: Statements) -> Results:
-        out = Results(len(statements))
-        counted = statements.count(is_number)
-        out.reason[(counted > 0) & (counted < statements.given.sizes + 2)] = "mixed types"
-        out.reason[statements.count(constant) > 0] = "a constant column"
-        testable = out.reason == ""
-        which = np.flatnonzero(testable & (counted > 0))
-        record_correlations(matrix, sample.rows, statements, which, level, out)
-        for i in np.flatnonzero(testable & (counted == 0)).tolist():
-            given = [columns[v] for v in statements.given[i].tolist()]
-            stratified.record(columns[statements.x[i]], columns[statements.y[i]], given, i, out)
-        return out
-
-    return run
-
-
-def _own(test: OwnTest, g: fs.Graph, data: Data, sample: Sample) -> Tester:
-    frame = pd.DataFrame({v: data.series(v).array[sample.complete] for v in sample.columns})
-    nodes = g.nodes
-
-    def run(statements: Statements) -> Results:
-        out = Results(len(statements))
-        for i, (x, y, given) in enumerate(statements.rows()):
-            p: Any = test(frame, nodes[x], nodes[y], [nodes[v] for v in given])
-            if p is None or (isinstance(p, Real) and p != p):
-                out.reason[i] = "the test gave no p-value"
-            elif isinstance(p, bool) or not isinstance(p, Real) or not 0 <= float(p) <= 1:
-                raise fs.InvalidQuery(f"the test must return a p-value or None, not {show(p)}")
-            else:
-                out.test[i], out.p[i], out.gain[i] = "own", p, -2 * np.log(max(float(p), 1e-320))
-        return out
-
-    return run
 
 
 def _adjusted(p: Array, correction: str) -> Array:
@@ -142,9 +100,10 @@ def _adjusted(p: Array, correction: str) -> Array:
     count, adjusted = len(order), p.copy()
     if correction == "holm":
         adjusted[order] = np.maximum.accumulate(p[order] * np.arange(count, 0, -1))
-    elif correction == "fdr":
-        stepped = p[order] * count / np.arange(1, count + 1)
-        adjusted[order] = np.minimum.accumulate(stepped[::-1])[::-1]
+    elif correction == "fdr" and count:
+        from scipy.stats import false_discovery_control  # slow to import
+
+        adjusted[order] = false_discovery_control(p[order])
     return np.asarray(np.minimum(adjusted, 1))
 
 
@@ -162,17 +121,32 @@ def _suspicion(
         return suspicion
     pairs = [(min(x, y), max(x, y)) for x, y, _ in statements.rows()]
     suspects = {pairs[i] for i in np.flatnonzero(violated)}
-    own, gains = defaultdict(list), defaultdict(list)
+    weakest, gains = defaultdict(list), defaultdict(list)
     for pair, gain in zip(pairs, results.gain.tolist(), strict=True):
         if pair in suspects and gain == gain:
-            own[pair].append(gain)
+            weakest[pair].append(gain)
     local = given_parents(g, suspects)
     for (x, y, _), gain in zip(local.rows(), tester(local).gain.tolist(), strict=True):
         if gain == gain:
             gains[x, y].append(gain)
-    score = {pair: max(gains[pair], default=min(own[pair])) for pair in suspects}
+    score = {pair: max(gains[pair], default=min(weakest[pair])) for pair in suspects}
     suspicion[violated] = [score[pairs[i]] for i in np.flatnonzero(violated)]
     return suspicion
+
+
+def _is_artefact(
+    g: fs.Graph, sample: Sample, statements: Statements, results: Results, i: int, alpha: float
+) -> bool:
+    """Whether a partial correlation vanishes once the given columns may be curves or codes."""
+    given = [sample[g.nodes[v]] for v in statements.given[i].tolist()]
+    if results.test[i] != "partial correlation" or not given:
+        return False
+    x, y = (sample[g.nodes[side[i]]] for side in (statements.x, statements.y))
+    try:
+        fit, design = designs.choose(partial(regression.slope, [x], y.values), given, sample.rows)
+    except (NotEstimable, fs.LimitExceeded):
+        return False
+    return not design.is_straight and not fit.excludes_zero(alpha)
 
 
 def _table(
@@ -198,24 +172,16 @@ def _table(
     return pd.DataFrame(columns)
 
 
-def _notes(table: Any, sample: Sample) -> tuple[str, ...]:
+def _notes(results: Results, sample: Sample) -> tuple[str, ...]:
     notes = []
     if constant := [v for v, column in sample.columns.items() if column.is_constant]:
         notes.append(
             f"Constant: {spell_all(constant)}. If the rows were chosen by a node's value, "
             "mark that node selected."
         )
-    if (table.reason == "mixed types").any():
+    if (results.reason == "mixed types").any():
         notes.append(
             "No built-in test mixes categories and numbers. Declare two-valued or ordered "
             "columns continuous to accept a linear approximation, or pass a test of your own."
         )
-    for first in table.head(1).itertuples():
-        if first.status == "violated" and first.test == "partial correlation" and first.given:
-            x, y, *given = (sample[v] for v in (first.x, first.y, *first.given))
-            if regression.vanishes_with_curves(x, y, given):
-                notes.append(
-                    "The first violation vanishes once the given columns may act along curves, so "
-                    "the fault may lie in the test's linearity, and not in the graph."
-                )
     return tuple(notes)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import difflib
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,17 +19,22 @@ from fastsep.data.errors import InvalidData, NotEstimable
 # So few whole numbers may be codes. To take numbers for categories costs only precision, while
 # to take codes for numbers gives wrong answers.
 MAX_CODES = 12
+_AMOUNT = re.compile(r"\W*+\d[\d\s.,']*+\W*")
 _NO_AND_YES = (["no", "yes"], ["n", "y"], ["false", "true"], ["f", "t"])
 
 
 @dataclass(frozen=True)
 class Column:
-    """Numbers, or with `levels` the place of each row's value among them."""
+    """Numbers, or with `levels` the place of each row's value among them.
+
+    Numbers `may_be_codes` if they are all whole, and nobody declared them continuous.
+    """
 
     name: Name
     values: Array
     levels: list[Any] | None = None
     ordered: bool = True
+    may_be_codes: bool = False
 
     @property
     def is_constant(self) -> bool:
@@ -83,7 +90,10 @@ class Data:
         self, frame: Any, nodes: Sequence[Name], categorical: Nodes = (), continuous: Nodes = ()
     ) -> None:
         if isinstance(frame, Mapping):
-            frame = pd.DataFrame(frame)
+            try:
+                frame = pd.DataFrame(frame)
+            except ValueError as error:
+                raise InvalidData(f"the columns make no table: {error}") from None
         if not isinstance(frame, pd.DataFrame):
             raise InvalidData(
                 f"the data must be a pandas DataFrame, not {type(frame).__name__}; "
@@ -100,7 +110,7 @@ class Data:
 
     def series(self, name: Name) -> Any:
         """A column as the caller gave it."""
-        return self._frame.iloc[:, self._places[name]]
+        return self._frame[self._frame.columns[self._places[name]]]
 
     def is_categorical(self, name: Name) -> bool:
         return self._column(name).levels is not None
@@ -161,14 +171,16 @@ def _typed(name: Name, series: Any, categorical: bool, continuous: bool) -> Colu
         return _categories(name, series)
     values = _numbers(name, series, continuous)
     if values is None:
-        return _categories(name, series)
+        return _words(name, series)
     if np.isinf(values).any():
         raise InvalidData(f"column {show(name)} holds an infinite value")
+    if continuous:
+        return Column(name, values)
     distinct = np.unique(values[~np.isnan(values)])
-    coded = len(distinct) <= 2 or (len(distinct) <= MAX_CODES and (distinct % 1 == 0).all())
-    if coded and not continuous:
+    whole = bool((distinct == distinct.round()).all())
+    if len(distinct) <= (MAX_CODES if whole else 2):
         return _categories(name, series if series.dtype.kind == "b" else pd.Series(values))
-    return Column(name, values)
+    return Column(name, values, may_be_codes=whole)
 
 
 def _numbers(name: Name, series: Any, required: bool) -> Array | None:
@@ -187,6 +199,26 @@ def _numbers(name: Name, series: Any, required: bool) -> Array | None:
     )
 
 
+def _words(name: Name, series: Any) -> Column:
+    """Text as categories, unless it more likely holds amounts, or one category in two spellings."""
+    column = _categories(name, series)
+    levels, advice = list(map(str, column.levels or ())), "or declare the column categorical"
+    amounts = list(filter(_AMOUNT.fullmatch, levels))
+    if len(amounts) > max(MAX_CODES, len(levels) / 2):
+        raise InvalidData(
+            f"column {show(name)} holds text such as {show(amounts[0])}; make it numbers, {advice}"
+        )
+    spellings: dict[str, str] = {}
+    for level in levels:
+        plain = unicodedata.normalize("NFKC", level).casefold().strip().rstrip(".")
+        if (other := spellings.setdefault(plain, level)) != level:
+            raise InvalidData(
+                f"column {show(name)} holds both {show(other)} and {show(level)}; "
+                f"spell them alike, {advice}"
+            )
+    return column
+
+
 def _categories(name: Name, series: Any) -> Column:
     categories = pd.Categorical(series).remove_unused_categories()
     levels, codes = categories.categories.tolist(), categories.codes.astype(np.intp)
@@ -202,7 +234,7 @@ def _categories(name: Name, series: Any) -> Column:
 def _restricted(column: Column, rows: Array) -> Column:
     values = column.values[rows]
     if column.levels is None:
-        return Column(column.name, values)
+        return replace(column, values=values)
     present = np.bincount(values, minlength=column.size) > 0
     levels = [level for level, kept in zip(column.levels, present, strict=True) if kept]
     return Column(column.name, (present.cumsum() - 1)[values], levels, column.ordered)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
@@ -55,7 +56,7 @@ def require_nodes(g: fs.Graph, nodes: Iterable[Name]) -> None:
 
 
 def require_fraction(name: str, value: float) -> None:
-    if not 0 < value < 1:
+    if not isinstance(value, Real) or not 0 < value < 1:
         raise fs.InvalidQuery(f"{name} must be between 0 and 1, not {show(value)}")
 
 

@@ -114,7 +114,10 @@ def _unclear(column: Column, choice: str) -> fs.InvalidQuery:
 def _outcome(column: Column, event: object) -> tuple[Array, str]:
     if column.size:
         code = event_code(column, event)
-        return column.values == code, f"P({spell_values({column.name: column.level(code)})})"
+        return (
+            column.values == code,
+            f"probability of {spell_values({column.name: column.level(code)})}",
+        )
     if event is not None:
         raise fs.InvalidQuery(f"{show(column.name)} is continuous, so it takes no `event`")
     return column.values, f"mean of {spell(column.name)}"

@@ -12,16 +12,22 @@ _CHUNK_ENTRIES = 1 << 18
 
 
 def record_correlations(
-    matrix: Array, rows: int, statements: Statements, which: Array, level: float, out: Results
+    matrix: Array,
+    place: Array,
+    rows: int,
+    statements: Statements,
+    which: Array,
+    level: float,
+    out: Results,
 ) -> None:
-    """Test the statements `which`. `matrix` has the correlations, by position in the graph."""
+    """Test the statements `which`. Node v has the correlations `matrix[place[v]]`."""
     sizes, starts = statements.given.sizes[which], statements.given.offsets[which]
     for size in np.unique(sizes).tolist():
         alike, step = np.flatnonzero(sizes == size), _CHUNK_ENTRIES // (size + 2) ** 2 + 1
         for chunk in np.split(alike, range(step, len(alike), step)):
             at = which[chunk]
             given = statements.given.indices[starts[chunk] + np.arange(size)[:, None]]
-            nodes = np.vstack([given, statements.x[at], statements.y[at]])
+            nodes = place[np.vstack([given, statements.x[at], statements.y[at]])]
             left, rank = _given_the_rest(matrix[nodes[:, None], nodes[None, :]])
             _record(left, rows - rank, rows, at, level, out)
 

@@ -226,7 +226,10 @@ class DiscreteModel:
     def _table(self, key: Key, values: ArrayLike) -> Table:
         axes = key if isinstance(key, tuple) else (key,)
         require_nodes(self.graph, (v for v in axes if v not in self.states))
-        array, shape = np.array(values, float), tuple(self._shape(axes))
+        try:
+            array, shape = np.array(values, float), tuple(self._shape(axes))
+        except (TypeError, ValueError):
+            raise InvalidData(f"the table of {show(key)} is no array of numbers") from None
         if not axes or len(set(axes)) < len(axes):
             raise InvalidData(f"the axes {show(key)} must be some distinct nodes")
         if array.shape != shape or not np.isfinite(array).all():
@@ -262,7 +265,7 @@ class DiscreteModel:
         cases = product(*(self.states[u] for u in observes))
         for row, seen in zip(table.reshape(-1, shape[-1]), cases, strict=True):
             choice = rule(*seen)
-            for state, p in (choice if isinstance(choice, Mapping) else {choice: 1}).items():
+            for state, p in choice.items() if isinstance(choice, Mapping) else [(choice, 1)]:
                 row[self._code(v, state)] = p
             if not abs(row.sum() - 1) <= _ROUNDING:
                 raise InvalidData(f"the policy's probabilities for {show(v)} must sum to 1")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import fastsep as fs
-from fastsep.data import formulas, regression
+from fastsep.data import designs, regression
 from fastsep.data.columns import Data, Sample
 from fastsep.data.common import (
     Array,
@@ -28,13 +29,15 @@ from fastsep.data.common import (
     spell_values,
 )
 from fastsep.data.contrast import Contrast
+from fastsep.data.counting import Counting
+from fastsep.data.covariances import linear_slope
 from fastsep.data.errors import NotEstimable
+from fastsep.data.formulas import nodes_of
+from fastsep.data.wald import wald_ratio
 from fastsep.formula import Probability, Product, Sum
 
 if TYPE_CHECKING:
     from fastsep.backend import GraphLike
-
-_CURVES = "cubic in each continuous covariate, with products of pairs (straight lines did not fit)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,7 +129,7 @@ class _Question:
         formula = self._identified()
         if self.g.kind in ("dag", "admg") and self.y not in fs.descendants(self.g, self.x):
             return self._effect(*self._sample(()), 0.0, (0.0, 0.0), "no causal path", ())
-        nodes = formulas.nodes_of(formula)
+        nodes = nodes_of(formula)
         countable = all(self.data.is_categorical(v) for v in nodes if v != self.y)
         if formula.method == "adjustment":
             best = self._best_set(formula)
@@ -135,7 +138,11 @@ class _Question:
                 map(self.data.is_categorical, best)
             )
             if sharper or not countable:
-                return self._by_regression(best)
+                # The optimal set only adds precision, and may ask too much of the rows.
+                with suppress(NotEstimable):
+                    return self._by_regression(best)
+            if not countable:
+                return self._by_regression(formula.covariates)
         if countable:
             return self._by_counting(formula, nodes)
         if mixed := [v for v in nodes if self.data.is_categorical(v)]:
@@ -178,24 +185,28 @@ class _Question:
         sample, contrast = self._sample(adjusted)
         covariates, y = [sample[v] for v in adjusted], contrast.outcome.astype(float)
         logistic = bool(contrast.treated) and contrast.outcome.dtype == bool
+        pooled = None
         if contrast.treated:
             arms = contrast.arms()
             _require_every_category(arms, sample, adjusted)
-            regression.require_overlap(arms, regression.design(covariates, sample.rows))
+            regression.require_overlap(arms, designs.straight(covariates, sample.rows).matrix)
             estimator = partial(regression.standardization, arms, y, logistic=logistic)
+            pooled = partial(regression.pooled_difference, arms, y)
+            bare = None
             subject = f"within each treatment, the {'log-odds' if logistic else 'mean outcome'} is"
         else:
             estimator = partial(regression.slope, contrast.x, y)
-            subject = f"the {contrast.measure} is linear in {spell_all(self.x)}, and"
-        fit, curved = regression.straight_or_curved(estimator, covariates, sample.rows)
-        form = f"{subject} {_CURVES if curved else 'linear in the covariates'}"
+            bare = f"the {contrast.measure} is linear in {spell_all(self.x)}"
+            subject = f"{bare}, and"
+        fit, design = designs.choose(estimator, covariates, sample.rows, pooled)
+        form = f"{subject} {design.form}" if adjusted else bare
         method = "logistic regression" if logistic else "linear regression"
-        interval = fit.interval(self.level)
-        return self._effect(sample, contrast, fit.estimate, interval, method, adjusted, form)
+        numbers, codes = (fit.estimate, fit.interval(self.level)), design.codes
+        return self._effect(sample, contrast, *numbers, method, adjusted, form, codes=codes)
 
     def _by_counting(self, formula: fs.Formula, nodes: list[Name]) -> Effect:
         sample, contrast = self._sample(nodes)
-        counting = formulas.Counting(formula, sample, contrast.outcome)
+        counting = Counting(formula, sample, contrast.outcome)
         numbers = counting.contrast(contrast.treated, contrast.control, self.level, self.seed)
         positivity = "every treatment is possible in every stratum"
         return self._effect(
@@ -207,7 +218,7 @@ class _Question:
         for v in nodes:
             if sample[v].is_constant:
                 raise NotEstimable(f"{show(v)} has one value in all the complete rows")
-        fit = formulas.linear_slope(formula, sample)
+        fit = linear_slope(formula, sample)
         numbers, linearity = (fit.estimate, fit.interval(self.level)), "every effect is linear"
         return self._effect(
             sample, contrast, *numbers, formula.method, formula.covariates, linearity, formula
@@ -228,15 +239,19 @@ class _Question:
         x = treatment.values
         if contrast.treated:
             x = (x == contrast.treated[treatment.name]).astype(float)
-        estimate, interval, strength, curved = regression.wald(
+        wald = wald_ratio(
             x, contrast.outcome.astype(float), sample[z], [sample[v] for v in given], self.level
         )
         assumption = (
             f"the effect is linear and the same for all, or else this is the effect in those whom "
-            f"{spell(z)} moves (first-stage F {min(strength, 1e9):,.0f})"
-            + (f"; the rest is {_CURVES if curved else 'linear in the covariates'}" * bool(given))
+            f"{spell(z)} moves (first-stage F {min(wald.strength, 1e9):,.0f})"
+            + f"; the rest is {wald.design.form}"
+            * bool(given)
         )
-        return self._effect(sample, contrast, estimate, interval, "Wald ratio", given, assumption)
+        numbers, codes = (wald.estimate, wald.interval), wald.design.codes
+        return self._effect(
+            sample, contrast, *numbers, "Wald ratio", given, assumption, codes=codes
+        )
 
     def _conditioning_set(self, z: Name) -> tuple[Name, ...]:
         if fs.is_instrument(self.g, self.x, self.y, z):
@@ -268,16 +283,14 @@ class _Question:
         covariates: tuple[Name, ...],
         assumption: str | None = None,
         formula: fs.Formula | None = None,
+        codes: Container[Name] = (),
     ) -> Effect:
-        whole = [
-            v
-            for v, column in sample.columns.items()
-            if not column.size and v != self.y and not np.any(column.values % 1)
-        ]
+        whole = [v for v, column in sample.columns.items() if column.may_be_codes]
+        whole = [v for v in whole if v != self.y and v not in codes]
         assumptions = (
             "the graph is right, and the rows are independent draws",
             assumption,
-            f"the whole numbers in {spell_all(whole)} are amounts, and no codes" if whole else None,
+            f"the whole numbers in {spell_all(whole)} are amounts, not codes" if whole else None,
             "values are missing completely at random" if sample.dropped else None,
         )
         return Effect(

@@ -58,6 +58,8 @@ def read_data(
         raise InvalidData(f"decimal must be '.' or ',', not {show(decimal)}")
     nodes = list(g) if isinstance(g, list | tuple) else observed(as_graph(g))  # type: ignore[arg-type]
     text = _text(source, encoding)
+    if not text.strip():
+        raise InvalidData("the data file is empty")
     header = _header(text, nodes)
     find_columns(header.titles, nodes)
     titles, rows = _body(text, header)

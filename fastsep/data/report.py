@@ -11,7 +11,7 @@ from fastsep.extras import require
 
 _CORRECTIONS = {"holm": "Holm's correction", "fdr": "FDR control", "none": "no correction"}
 _COLOURS = {"violated": "#c2410c", "consistent": "#64748b"}
-_LABEL_CHARACTERS = 70
+_LABEL_CHARACTERS, _NAMES = 70, 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +63,9 @@ class ModelCheck:
         """The verdict, what it rests on, and the first `limit` violations."""
         lines = [self._headline(), f"Data: {spell_rows(self.rows, self.dropped)}."]
         if self.categorical:
-            lines.append(f"Read as categories: {spell_all(self.categorical)}.")
+            more = len(self.categorical) - _NAMES
+            rest = f" and {more:,} more" * (more > 0)
+            lines.append(f"Read as categories: {spell_all(self.categorical[:_NAMES])}{rest}.")
         for reason, count in self.untested.reason.value_counts().items():
             lines.append(f"Untested: {count:,} of {len(self.table):,} statements ({reason}).")
         if edge := self.missing_edge:
@@ -107,7 +109,8 @@ class ModelCheck:
         axes.set_ylim(len(shown) - 0.5, -0.5)
         measures = {"partial correlation": "Partial", "stratified G": "Information"}
         measure = " or ".join(measures[test] for test in shown.test.unique()).capitalize()
-        axes.set_xlabel(f"{measure} correlation, with uncorrected {1 - self.alpha:.1%} interval")
+        level = 100 * (1 - self.alpha)
+        axes.set_xlabel(f"{measure} correlation, with uncorrected {level:g}% interval")
         axes.grid(axis="x", alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
         figure.suptitle(

@@ -53,6 +53,10 @@ class Results:
         self.gain = np.full(count, np.nan)
         self.test, self.reason = np.full((2, count), "", object)
 
+    def withdraw(self, i: int, reason: str) -> None:
+        self.estimate[i] = self.low[i] = self.high[i] = self.p[i] = self.gain[i] = np.nan
+        self.test[i], self.reason[i] = "", reason
+
 
 def implied(g: fs.Graph, basis: str | None) -> tuple[str, Statements]:
     """The basis that was asked for. By default, the fullest one that is of a reasonable size."""

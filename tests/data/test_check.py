@@ -12,10 +12,11 @@ from fastsep.data.columns import Column
 from fastsep.data.contingency import StratifiedTest
 from fastsep.data.statements import Results
 from tests import corpus
-from tests.data.worlds import alarm, dag, without
+from tests.data.worlds import CROOKED, alarm, crooked, dag, without
 from tests.servers import parallel_paths
 
 CHAIN = dag("a->b->c")
+FORK = fs.Graph([("b", "a"), ("b", "c")], nodes="d")
 TEN = dag("X->W->Y, Z2->Y, Z3->Y, Z1->X, Z3->X, Z1->Z3, Z2->Z3")
 
 
@@ -116,7 +117,7 @@ def test_codes_are_not_taken_for_amounts():
     frame = pd.DataFrame({"a": a * 1, "b": b * 1.0, "c": c * 1})
     check = check_model(CHAIN, frame)
     assert (check.verdict, check.categorical) == ("not rejected", ("a", "b", "c"))
-    assert check_model(CHAIN, frame, continuous=["a", "b", "c"]).rejected
+    assert check_model(CHAIN, frame, continuous=["a", "b", "c"]).verdict == "untested"
     assert check_model(fs.Graph(nodes=["a", "b"]), frame).rejected  # their correlation is zero
 
 
@@ -192,11 +193,28 @@ def test_an_own_test_gets_the_complete_rows_and_must_give_a_p_value():
             check_model(CHAIN, frame, test=lambda *_, bad=bad: bad)
 
 
-def test_curves_are_told_from_a_missing_edge():
-    b, *noise = np.random.default_rng(0).standard_normal((3, 500))
-    frame = {"a": b**2 + noise[0], "b": b, "c": b**2 + noise[1]}
-    assert "linearity" in str(check_model(CHAIN, frame))
-    assert "linearity" not in str(check_model(CHAIN, frame | {"c": frame["c"] + frame["a"]}))
+@pytest.mark.parametrize("name", CROOKED)
+def test_a_crooked_cause_is_told_from_a_missing_edge(name):
+    b, push, noise = crooked(name)
+    frame = {"a": push + noise[0], "b": b, "c": push + noise[1], "d": noise[2]}
+    check = check_model(FORK, frame)
+    assert check.verdict == "not rejected" and check.table.status.iloc[-1] == "untested"
+    assert check.untested.reason.tolist() == ["straight lines do not fit the given columns"]
+    for u in "ad":
+        check = check_model(FORK, frame | {"c": frame["c"] + frame[u] / 2})
+        assert {*check.missing_edge} == {u, "c"}
+
+
+def test_latent_nodes_cost_no_room():
+    hidden = range(3, 100_000)
+    g = fs.Graph([(0, 1), (1, 2), *((u, 0) for u in hidden)], latent=hidden)
+    check = check_model(g, linear(CHAIN).set_axis([0, 1, 2], axis=1))
+    assert check.table.p_value.tolist() == check_model(CHAIN, linear(CHAIN)).table.p_value.tolist()
+
+
+def test_a_spelling_may_be_declared_a_category():
+    frame = (linear(CHAIN) > 0).replace({True: "Aa", False: "AA"})
+    assert check_model(CHAIN, frame, categorical=list("abc")).verdict == "not rejected"
 
 
 def test_a_selection_node_needs_no_column_and_is_conditioned_on():
@@ -239,6 +257,10 @@ def test_a_remote_graph(client):
         (lambda f: f.assign(b=np.nan), "'b' is missing in 300 of 300"),
         (lambda f: f.assign(b=np.inf), "infinite"),
         (lambda f: f.assign(b=["?", *f.b[1:]]), r"'b' holds '\?'"),
+        (lambda f: f.assign(b=f.b.map("{:.1%}".format)), "'b' holds text such as"),
+        (lambda f: f.assign(b=["Yes", "yes", "no"] * 100), "both 'Yes' and 'yes'"),
+        (lambda f: f.assign(b=["yes ", "yes", "no"] * 100), "both 'yes' and 'yes '"),
+        (lambda f: {"a": [1], "b": [1, 2], "c": [1, 2]}, "no table"),
         (lambda f: f[:0], "no rows"),
         (lambda f: f.to_numpy(), "DataFrame"),
     ],

@@ -15,7 +15,7 @@ from fastsep.data import (
     instrument_bounds,
     instrumental_inequality,
 )
-from tests.data.worlds import dag, from_counts
+from tests.data.worlds import CROOKED, crooked, dag, from_counts
 
 CONFOUNDED = dag("c->x->y, c->y")
 INSTRUMENTED = dag("z->x->y, x<->y")
@@ -42,7 +42,7 @@ def assert_calibrated(g, frame, x, truth, method, sets=150, **options):
 
 @pytest.mark.parametrize("method", FORMULAS)
 def test_discrete_formulas(method, monkeypatch):
-    monkeypatch.setattr("fastsep.data.formulas.DRAWS", 400)
+    monkeypatch.setattr("fastsep.data.counting.DRAWS", 400)
     g, x = FORMULAS[method]
     model = DiscreteModel.random(g, seed=3)
     high, low = (model.probability("y", do=dict.fromkeys(x, value))[1] for value in (1, 0))
@@ -90,11 +90,42 @@ def test_a_continuous_outcome_in_coded_strata():
     assert_calibrated(CONFOUNDED, frame, "x", truth, "adjustment")
 
 
-def test_a_curved_confounder_is_followed():
-    c, *noise = np.random.default_rng(0).standard_normal((3, 2000))
-    x = c**2 + noise[0]
-    effect = estimate_effect(CONFOUNDED, {"c": c, "x": x, "y": x + 2 * c**2 + noise[1]}, "x", "y")
-    assert effect.interval[0] < 1 < effect.interval[1] < 1.1 and "cubic" in str(effect)
+@pytest.mark.parametrize("name", CROOKED)
+def test_a_crooked_confounder_is_followed(name):
+    c, push, (one, two, three) = crooked(name)
+
+    def check(g, x, **more):
+        frame = {"c": c, "x": x, "y": x + push + two, "z": push + three}
+        effect = estimate_effect(g, frame, "x", "y", level=0.99, **more)
+        assert 0.75 < effect.interval[0] < 1 < effect.interval[1] < 1.25
+        assert "straight lines did not fit" in str(effect)
+
+    check(CONFOUNDED, push + one)
+    check(CONFOUNDED, np.tanh(push) + one > 0)
+    check(dag("z->x->y, x<->y, z<-c->y"), push + three + one + two, instrument="z")
+
+
+def test_codes_without_overlap_are_not_taken_for_amounts():
+    c, push, (one, two, _) = crooked("site codes")
+    x = (push + one > 0) | (c == 7)
+    frame = {"c": c, "x": x, "y": x + push + two}
+    with pytest.raises(NotEstimable, match="in c act as codes"):
+        estimate_effect(CONFOUNDED, frame, "x", "y")
+    assert "codes" not in str(estimate_effect(CONFOUNDED, frame, "x", "y", continuous="c"))
+
+
+def test_whole_amounts_need_no_overlap_at_each_value():
+    age = np.random.default_rng(1).normal(size=5000).round(1)
+    frame, truth = confounded(lambda x, c, e: x + 1.5 * c + e > 1, len(age), c=age)
+    effect = estimate_effect(CONFOUNDED, frame.assign(c=(10 * age).round()), "x", "y", level=0.99)
+    assert effect.interval[0] < truth < effect.interval[1] and "amounts, not codes" in str(effect)
+
+
+def test_a_covariate_that_only_sharpens_is_no_reason_to_refuse():
+    frame, _ = confounded(lambda x, c, e: x + c + e, 400)
+    frame["p"] = np.where(frame.index == 0, "rare", "usual")
+    effect = estimate_effect(dag("c->x->y, c->y, p->y"), frame, "x", "y")
+    assert effect.interval == estimate_effect(CONFOUNDED, frame, "x", "y").interval
 
 
 def test_regression_uses_the_optimal_set_and_only_its_complete_rows():
@@ -226,6 +257,11 @@ def test_bounds_equal_the_program_over_response_types(levels):
         frame = from_counts("zxy", dict(zip(cells, counts, strict=True)))
         expected = [s * linprog(s * effect, A_eq=matrix, b_eq=counts / 500).fun for s in (1, -1)]
         assert instrument_bounds(frame, "x", "y", "z") == pytest.approx(expected)
+
+
+def test_an_instrument_may_have_many_codes():
+    frame = pd.concat([VITAMIN_A.assign(z=VITAMIN_A.z + 2 * i) for i in range(8)])
+    assert instrument_bounds(frame, "x", "y", "z") == pytest.approx((-0.1946, 0.0054), abs=5e-5)
 
 
 @pytest.mark.parametrize(("scale", "verdict"), [(1, "sampling noise"), (100, "refutes")])

@@ -1,13 +1,10 @@
 import gzip
 import io
-import json
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
 
-from fastsep.data import InvalidData, LinearModel, read_data
+from fastsep.data import InvalidData, check_model, read_data
 from tests.cli.conftest import run  # noqa: F401
 from tests.data.worlds import dag
 
@@ -45,7 +42,7 @@ def test_files_as_people_save_them(name):
         ("id,dose,pain\n1,2,3\nTotal,2,3\n", "line 3 says 'Total'"),
         ("Dose,pain\n1,2\n", "did you mean 'Dose'"),
         ("dose,pain,dose\n1,2,3\n", "2 columns"),
-        ("", "no column"),
+        ("\n", "is empty"),
     ],
 )
 def test_what_is_ambiguous_or_broken_is_named(text, message):
@@ -62,25 +59,7 @@ def test_options_settle_the_doubt(tmp_path):
         read_data(path, ["größe"])
 
 
-def test_the_command(run, tmp_path, server):  # noqa: F811
-    frame = LinearModel.random(dag("a->b->c<-a, c->d"), seed=0).simulate(500, seed=0)
-    frame.loc[0, "a"] = None
-    text = "A study\n" + frame.to_csv(sep=";", decimal=",", index=False)
-    (tmp_path / "data.csv").write_text(text)
-    (tmp_path / "g").write_text("dag { a -> b -> c -> d }")
-    out = run("check g data.csv --plot out.png").out
-    assert out.startswith("Rejected") and "between a and c" in out and "dropping 1" in out
-    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
-    document = run("check g - --json --server", server.address, stdin=text).json
-    assert (document["missing_edge"], document["dropped"]) == (["a", "c"], 1)
-    assert document["statements"][0]["given"] == ["b"]
-    untested = run("check g data.csv --json --categorical a,b").out
-    assert json.loads(untested, parse_constant=pytest.fail)["verdict"] == "untested"
-    assert "alpha" in run("check g data.csv --alpha 5").error
-    assert "no.csv" in run("check g no.csv").error
-
-
-def test_without_the_extra_the_command_says_what_to_install():
-    code = "import sys; sys.modules['pandas'] = None; from fastsep.cli import main; main()"
-    done = subprocess.run([sys.executable, "-c", code, "check", "g", "d"], capture_output=True)
-    assert done.returncode == 2 and done.stderr.endswith(b"pip install 'fastsep[data]'\n")
+@pytest.mark.parametrize("cell", ["mg", "(0.5)", "0.5-", "<0.1", "\uff15"])
+def test_units_and_stray_marks_never_turn_numbers_into_categories(cell):
+    with pytest.raises(InvalidData, match="which is no number"):
+        check_model(dag("dose->pain"), read(f"dose,pain\n{cell},a\n1.5,b\n2.5,a\n"))

@@ -118,6 +118,7 @@ def test_a_table_past_the_limit_is_refused():
     [
         ({("b", "a"): [[0.9, 0.1], [0.3, 0.7]]}, "sum to 1 over 'b'"),
         ({("a", "b"): [0.5, 0.5]}, "shape"),
+        ({("a", "b"): [[1], [0, 1]]}, "no array"),
         ({("a", "b"): [[2, -1], [0, 1]]}, "negative"),
         ({("a", "c"): np.eye(2)}, "no clique"),
         ({}, "'b' takes one table"),

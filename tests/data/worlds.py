@@ -10,6 +10,20 @@ import fastsep as fs
 from fastsep.data import DiscreteModel
 from tests import corpus
 
+# How a cause is recorded, and how hard it pushes, from a normal draw.
+CROOKED = {
+    "parabola": lambda u: (u, u**2),
+    "wave": lambda u: (u, 2 * np.sin(2 * u)),
+    "skewed": lambda u: (np.exp(1.5 * u), u),
+    "site codes": lambda u: (site := (u * 1e4 // 1) % 40, np.sin(site**2)),
+}
+
+
+def crooked(name, rows=3000):
+    """A cause, its push, and three further columns of noise."""
+    u, *noise = np.random.default_rng(0).standard_normal((4, rows))
+    return *CROOKED[name](u), noise
+
 
 def dag(text, latent=()):
     return corpus.graph_of(text, latent=list(latent))
