@@ -9,7 +9,7 @@ from fastsep.arrays import Int32s, offsets_of
 from fastsep.catalog import Query
 from fastsep.cli.typed import TypedSets
 from fastsep.errors import InvalidGraph, InvalidQuery
-from fastsep.formats.table import Cells, Row, Table, filled, unprotect
+from fastsep.formats.table import Cells, Row, Table, filled, strip, unprotect
 from fastsep.graph import Names
 from fastsep.graph.names import show
 from fastsep.sets import NodeSets
@@ -102,7 +102,7 @@ def _check_titles(table: Table, at: int, titles: Row, query: Query, typed: Typed
         if role in query.columns or role in _ASIDE:
             continue
         below = {row[i] for row in table.rows(at + 1) if len(row) > i}
-        if any(_holds_nodes(cell.strip(), typed) for cell in below):
+        if any(_holds_nodes(strip(cell), typed) for cell in below):
             reason = f"the column {show(titles[i])} holds nodes, but {query.name} takes only "
             raise table.error(at, reason + ", ".join(query.columns), i)
     for i, row in enumerate(table.head[:at]):

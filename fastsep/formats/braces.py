@@ -7,17 +7,26 @@
     attributes = {"[" {name ["=" name] ["," | ";"]} "]"}
 
 The type picks the dialect. Only DOT has ports, lists of nodes, and defaults for nodes and edges.
+Statements need nothing but a space between them, as in both tools.
 """
 
 import re
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import product
 
 from fastsep.errors import LimitExceeded
 from fastsep.formats.draft import NODE_ATTRIBUTES, Draft, clipped
-from fastsep.formats.scanner import C_COMMENTS, MAX_DEPTH, Scanner, lexicon, unix_lines
+from fastsep.formats.scanner import (
+    BEFORE_BRACE,
+    C_COMMENTS,
+    MAX_DEPTH,
+    Scanner,
+    lexicon,
+    unix_lines,
+)
 
 Attributes = dict[str, str]
+Defaults = dict[str, Attributes]
 
 # `{a b} -> {c d}` makes edges by the square of its length.
 MAX_GROUP_EDGES = 2_000_000
@@ -28,18 +37,27 @@ KINDS |= {"digraph": None, "graph": "undirected"}
 UNSPELLABLE = r'[\x00-\x1f\x7f\ud800-\udfff]|\\(?="|\Z)'
 
 # Anything but ASCII punctuation, spaces, typographic quotes and dashes, and arrow symbols.
-_LETTER = r"[^\x00-\x2d/:-@[-^`{-\xa0\s\u2000-\u206f\u2190-\u2bff\ufeff]"
-_LEXICON = lexicon(
-    rf"#[^\n]*+|{C_COMMENTS}",
-    arrow=r"(?<=[ \t])(?:o->|o-o|<-o)(?=[ \t])|<->|<-@|@->|@-@|@--|--@|->|<-|--",
-    word=rf"(?<![\w.])-?[\d.]++[eE][-+]\d++|(?:(?<![\w.])-)?{_LETTER}++",
-    string=r'"(?:[^"\\]++|\\.)*+"',
+_LETTER = r"[^\x00-\x2d/:-@[-^`{-\xa0\s\u2000-\u2031\u2035-\u206f\u2190-\u2bff\ufeff]"
+_ARROWS = "<->|<-@|@->|@-@|@--|--@|->|<-|--"
+# A circle may be spelled `o`, but not in a graph of another type, where that is a node's name.
+_LEXICON, _PAG_LEXICON = (
+    lexicon(
+        rf"#[^\n]*+|{C_COMMENTS}",
+        arrow=arrows,
+        word=rf"(?<![\w.])-?[\d.]++[eE][-+]\d++|(?:(?<![\w.])-)?{_LETTER}++",
+        string=r'"(?:[^"\\]++|\\.)*+"',
+    )
+    for arrows in (_ARROWS, rf"(?<=[ \t])(?:o->|o-o|<-o)(?=[ \t])|{_ARROWS}")
 )
-_OPENING = r'(?:strict\s++)?(?:{})(?:\s*+"[^"]*+"|\s++[\w.]++)?\s*+\{{'
+_OPENING = re.compile(rf"(?:strict\s++)?(?:{'|'.join(KINDS)}){BEFORE_BRACE}", re.IGNORECASE)
+_OPENING_IN_PROSE = re.compile(rf"\b(?:strict\s++)?(?:dag|pdag|mag|pag|digraph){BEFORE_BRACE}")
 _AFTERWARDS = re.compile(r"(?:#|//)[^\n]*+|/\*.*?(?:\*/|\Z)|([{}[]|->|<-)", re.DOTALL)
 _FLAGS = {"e": "exposure", "source": "exposure", "o": "outcome", "target": "outcome"}
 _FLAGS |= {"u": "latent", "l": "latent", "a": "adjusted", "s": "selected"}
-_RELEVANT = {*NODE_ATTRIBUTES, "label", "kind", "style", "dir", "arrowhead", "arrowtail"}
+# Graphviz knows these in lower case only.
+_DRAWING = {"label", "key", "style", "dir", "arrowhead", "arrowtail"}
+_MEANING = {*NODE_ATTRIBUTES, "kind"}
+_DIRECTIONS = ("forward", "back", "both", "none")
 _ARROWHEADS = {"none": "", "odot": "o"}
 
 
@@ -55,32 +73,50 @@ def read(text: str, max_depth: int = MAX_DEPTH) -> Draft:
     """The one graph in a text, which may have prose or code around it."""
     text = unix_lines(text)
     scanner = Scanner(text, _LEXICON, max_depth=max_depth)
-    if not re.compile(_OPENING.format("|".join(KINDS)), re.I).match(text, scanner.at):
-        if not (found := re.search(r"\b" + _OPENING.format("dag|pdag|mag|pag|digraph"), text)):
+    if not _OPENING.match(text, scanner.at):
+        if not (found := _OPENING_IN_PROSE.search(text)):
             return _Parser(scanner).bare()
         scanner.seek(found.start())
     return _Parser(scanner).graph()
 
 
+@dataclass
+class _Block:
+    """A block's nodes in order, and the defaults set in it. A named subgraph may be reopened."""
+
+    nodes: dict[int, None] = field(default_factory=dict)
+    defaults: Defaults = field(default_factory=lambda: {"node": {}, "edge": {}})
+    subgraphs: dict[str, "_Block"] = field(default_factory=dict)
+
+
 class _Parser:
     def __init__(self, scanner: Scanner) -> None:
         self.scanner, self.draft = scanner, Draft()
-        self.is_dot = False
+        self.is_dot = self.is_strict = False
         self.labels: dict[int, str] = {}
-        self.subgraphs: dict[str, dict[int, None]] = {}
+        # The edges that a later statement can restyle: all in a strict graph, and those with a key.
+        self.named_edges: dict[tuple[int, int, str], tuple[int, str, int, Attributes]] = {}
         self.group_edges = 0
 
     def graph(self) -> Draft:
         scanner = self.scanner
-        if scanner.text.lower() == "strict":
+        if strict := scanner.text.lower() == "strict":
             scanner.take()
         type = scanner.take().casefold()
         if type not in KINDS:
             scanner.fail("expected a type of graph, such as dag or digraph", 0)
-        self.draft.kind, self.is_dot = KINDS[type], type in ("digraph", "graph")
+        self.is_dot = type in ("digraph", "graph")
+        self.is_strict = strict and self.is_dot
+        if type == "pag":
+            scanner.switch(_PAG_LEXICON)
         if scanner.text != "{":
             self.name()
-        self.block({"node": {}, "edge": {}})
+        self.block(_Block(), _Block().defaults)
+        for edge in self.named_edges.values():
+            self.add(*edge)
+        # Arrowheads can be drawn on the edges of a `graph`.
+        if type != "graph" or self.draft.edges.keys() <= {"--"}:
+            self.draft.kind = self.draft.kind or KINDS[type]
         # Prose may follow, but more of a graph means a stray brace or a second graph.
         for found in _AFTERWARDS.finditer(scanner.source, scanner.at):
             if found[1]:
@@ -91,32 +127,40 @@ class _Parser:
         return self.draft
 
     def bare(self) -> Draft:
-        """Statements with nothing around them. In these, `a b -> c` is more likely a slip."""
-        scanner = self.scanner
+        """Statements with nothing around them.
+
+        Nothing says that these are dagitty's, so a lone name beside an edge, as in `blood pressure
+        -> stroke`, is more likely a part of a name than a node.
+        """
+        scanner, block = self.scanner, _Block()
+        scanner.switch(_PAG_LEXICON)
+        was_lone = None
         while scanner.type != "end":
             if scanner.accept(";"):
+                was_lone = None
                 continue
-            self.statement({"node": {}, "edge": {}})
-            gap = scanner.source[scanner.previous_end : scanner.at]
-            if "\n" not in gap and scanner.text not in (";", ""):
-                scanner.expected("an arrow or a new line (put a name with spaces in quotes)")
+            start, first = scanner.at, scanner.text
+            is_beside = "\n" not in scanner.source[scanner.previous_end : start]
+            self.statement(block, block.defaults)
+            is_lone = scanner.previous_end == start + len(first) and first[0] != '"'
+            if is_beside and was_lone is not None and is_lone != was_lone:
+                reason = "put a name with spaces in quotes, or a `;` between two statements"
+                scanner.fail(reason, start)
+            was_lone = is_lone
         return self.draft
 
-    def block(self, outer: Mapping[str, Attributes]) -> dict[int, None]:
-        """Read a block, and return its nodes in order."""
-        scanner, defaults = self.scanner, dict(outer)
-        nodes: dict[int, None] = {}
+    def block(self, block: _Block, outer: Defaults) -> None:
+        scanner = self.scanner
+        defaults = {keyword: outer[keyword] | own for keyword, own in block.defaults.items()}
         with scanner.nested():
             scanner.expect("{")
             while not scanner.accept("}"):
                 if scanner.type == "end":
                     scanner.expected("'}'")
                 if not scanner.accept(";"):
-                    nodes.update(dict.fromkeys(self.statement(defaults)))
-        return nodes
+                    self.statement(block, defaults)
 
-    def statement(self, defaults: dict[str, Attributes]) -> list[int]:
-        """Read a statement, and return its nodes."""
+    def statement(self, block: _Block, defaults: Defaults) -> None:
         scanner = self.scanner
         start, first = scanner.at, None
         if not self.at_block():
@@ -124,41 +168,45 @@ class _Parser:
             first = self.name()
             if scanner.accept("="):
                 self.set_graph({first: self.name()})
-                return []
+                return
             if scanner.text == "[" and keyword == "graph":
                 self.set_graph(self.attributes())
-                return []
+                return
             if scanner.text == "[" and self.is_dot and keyword in defaults:
-                defaults[keyword] = defaults[keyword] | clipped(self.attributes())
-                return []
-        operands, arrows = [self.operand(defaults, first)], []
+                block.defaults[keyword] |= clipped(self.attributes())
+                defaults[keyword] |= block.defaults[keyword]
+                return
+        operands, arrows = [self.operand(block, defaults, first)], []
         while scanner.type == "arrow":
             arrows.append(scanner.take())
-            operands.append(self.operand(defaults))
+            operands.append(self.operand(block, defaults))
         attributes = self.attributes()
-        if arrows or len(operands[0]) > 1:
+        if attributes and (arrows or len(operands[0]) > 1):
             attributes = clipped(attributes)
         if not arrows:
             self.describe(operands[0], attributes, start)
         for left, arrow, right in zip(operands, arrows, operands[1:], strict=False):
-            self.join(left, arrow, right, defaults["edge"] | attributes)
-        return [v for operand in operands for v in operand]
+            if len(left) > 1 and len(right) > 1:
+                self.multiply(len(left) * len(right))
+            for u, v in product(left, right):
+                self.join(u, arrow, v, defaults["edge"], attributes)
+        block.nodes.update((v, None) for operand in operands for v in operand)
 
     def at_block(self) -> bool:
         return self.scanner.text == "{" or (self.is_dot and self.scanner.text.lower() == "subgraph")
 
-    def operand(self, defaults: Mapping[str, Attributes], first: str | None = None) -> list[int]:
+    def operand(self, block: _Block, defaults: Defaults, first: str | None = None) -> list[int]:
         """Read a block, or nodes of which the name `first` may have been taken already."""
         scanner = self.scanner
         if first is None and self.at_block():
-            title = None
+            inner = _Block()
             if scanner.text != "{":
                 scanner.take()
-                title = None if scanner.text == "{" else self.name()
-            members = {} if title is None else self.subgraphs.setdefault(title, {})
-            self.multiply(len(members))
-            members.update(self.block(defaults))
-            return list(members)
+                if scanner.text != "{":
+                    inner = block.subgraphs.setdefault(self.name(), inner)
+            self.multiply(len(inner.nodes))
+            self.block(inner, defaults)
+            return list(inner.nodes)
         nodes = [self.node(self.name() if first is None else first, defaults["node"])]
         while self.is_dot and scanner.accept(","):
             nodes.append(self.node(self.name(), defaults["node"]))
@@ -180,15 +228,20 @@ class _Parser:
                 if attributes.get("label", "\\N") != "\\N":
                     self.labels[v] = attributes["label"]
 
-    def join(self, left: list[int], arrow: str, right: list[int], attributes: Attributes) -> None:
+    def join(self, u: int, arrow: str, v: int, defaults: Attributes, own: Attributes) -> None:
+        key = "" if self.is_strict else own.get("key") if self.is_dot else None
+        if key is None:
+            self.add(u, arrow, v, defaults | own)
+            return
+        ends = (v, u) if arrow == "--" and v < u else (u, v)
+        self.named_edges.setdefault((*ends, key), (u, arrow, v, dict(defaults)))[3].update(own)
+
+    def add(self, u: int, arrow: str, v: int, attributes: Attributes) -> None:
         if self.is_dot and attributes:
             if "invis" in attributes.get("style", ""):
                 return  # it only steers the layout
             arrow = _as_drawn(arrow, attributes)
-        if len(left) > 1 and len(right) > 1:
-            self.multiply(len(left) * len(right))
-        for u, v in product(left, right):
-            self.draft.edge(u, arrow, v)
+        self.draft.edge(u, arrow, v)
 
     def multiply(self, count: int) -> None:
         """Count what costs no text: edges between groups, and nodes of a reopened subgraph."""
@@ -197,21 +250,24 @@ class _Parser:
             raise LimitExceeded(f"groups make edges past the limit of {MAX_GROUP_EDGES:,}")
 
     def set_graph(self, attributes: Attributes) -> None:
-        self.draft.kind = attributes.get("kind", self.draft.kind)
+        self.draft.kind = attributes.get("kind") or self.draft.kind
 
     def attributes(self) -> Attributes:
         """Read lists of attributes. Only the few that matter are kept, as they get copied on."""
         scanner, attributes = self.scanner, {}
         while scanner.accept("["):
             while not scanner.accept("]"):
-                key = self.name("an attribute or ']'").lower()
+                key = self.name("an attribute or ']'")
+                word = key.lower()
                 if scanner.accept("="):
-                    attributes[key] = self.name("a value")
+                    value = self.name("a value")
                 else:
-                    attributes[_FLAGS.get(key, key)] = ""
+                    word, value = _FLAGS.get(word, word), "true"
+                if key in _DRAWING or word in _MEANING:
+                    attributes[word] = value
                 if scanner.text in (",", ";"):
                     scanner.take()
-        return {key: value for key, value in attributes.items() if key in _RELEVANT}
+        return attributes
 
     def name(self, what: str = "a name (in quotes, if it has spaces or punctuation)") -> str:
         scanner = self.scanner
@@ -220,7 +276,7 @@ class _Parser:
         if self.is_dot and scanner.text == "<":
             return scanner.take_bracketed("<", ">", re.compile("[<>]"))[1:-1]
         parts: list[str] = []
-        while not parts or (self.is_dot and scanner.accept("+")):
+        while not parts or scanner.accept("+"):
             if scanner.type != "string":
                 scanner.expected(what)
             parts.append(scanner.take()[1:-1].replace('\\"', '"').replace("\\\n", ""))
@@ -231,7 +287,8 @@ def _as_drawn(arrow: str, attributes: Attributes) -> str:
     """The arrow that Graphviz draws for an edge."""
     if arrow not in ("->", "--"):
         return arrow
-    direction = attributes.get("dir") or ("forward" if arrow == "->" else "none")
+    if (direction := attributes.get("dir")) not in _DIRECTIONS:
+        direction = "forward" if arrow == "->" else "none"
     tail = _ARROWHEADS.get(attributes.get("arrowtail", ""), "<")
     head = _ARROWHEADS.get(attributes.get("arrowhead", ""), ">")
     return "{}--{}".format(

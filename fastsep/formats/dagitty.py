@@ -35,7 +35,7 @@ def _read_old(text: str) -> Draft:
                 draft.families((child, words[:1]) for child in words[1:])
             elif found := _OLD_NODE.fullmatch(line):
                 v = draft.declare(unquote(found[1]))
-                draft.describe(v, {_OLD_MARKS[mark]: "" for mark in found[2].replace("1", "")})
+                draft.describe(v, {_OLD_MARKS[m]: "true" for m in found[2].replace("1", "")})
                 draft.place(v, found[3] or "", found[4] or "")
             else:
                 raise InvalidGraph("expected a node, such as `X E @0.1,0.5`")

@@ -23,13 +23,15 @@ EXACT_NAME = "fastsep_name"
 EDGE_TYPE = "edge_type"
 TYPE_WORDS = {"directed": "->", "bidirected": "<->", "undirected": "--"}
 
+_SPELLED = TYPE_WORDS | {"→": "->", "←": "<-", "↔": "<->"}
+_SPELLED |= dict.fromkeys(("bi-directed", "bidirectional", "bi-directional"), "<->")
 _ARROW = re.compile(r"([<o@]?)-{1,3}([>o@]?)")
 _FORWARD = {("", ">"): "->", ("<", ">"): "<->", ("", ""): "--"}
 _FORWARD |= {("o", ">"): "o->", ("o", "o"): "o-o", ("o", ""): "o--"}
 _MIRROR = str.maketrans("<>", "><")
 _MARK_WORDS = {mark: mark for mark in MARKS} | {"unobserved": "latent", "hidden": "latent"}
 NODE_ATTRIBUTES = {*_MARK_WORDS, "observed", "pos", EXACT_NAME}
-_YES, _NO = {"", "1", "1.0", "true", "yes", "t", "y"}, {"0", "0.0", "false", "no", "f", "n"}
+_YES, _NO = {"1", "1.0", "true", "yes", "t", "y"}, {"0", "0.0", "false", "no", "f", "n"}
 
 
 def edge_type(arrow: str) -> tuple[str, bool] | None:
@@ -44,15 +46,15 @@ def edge_type(arrow: str) -> tuple[str, bool] | None:
 
 def arrow_of(text: str) -> str | None:
     """The arrow that a cell or an attribute spells, in signs or in words, if any."""
-    arrow = TYPE_WORDS.get(text.lower(), text)
+    arrow = _SPELLED.get(text.lower(), text)
     return arrow if edge_type(arrow) else None
 
 
 def declared_arrow(attributes: Mapping[str, str], directed: bool) -> str:
     """The arrow of an edge in GML or GraphML, where an attribute may give its type."""
-    if EDGE_TYPE in attributes:
+    if attributes.get(EDGE_TYPE):
         return arrow_of(attributes[EDGE_TYPE]) or attributes[EDGE_TYPE]
-    if truth("bidirected", attributes.get("bidirected", "no")):
+    if truth("bidirected", attributes.get("bidirected") or "no"):
         return "<->"
     return arrow_of(attributes.get("type", "")) or ("->" if directed else "--")
 
@@ -80,7 +82,7 @@ def refuse_twins(names: Sequence[str]) -> None:
 
 
 def truth(attribute: str, value: str) -> bool:
-    """The value of a yes-or-no attribute. One without a value is true."""
+    """The value of a yes-or-no attribute."""
     word = value.strip().lower()
     if word not in _YES and word not in _NO:
         raise InvalidGraph(f"{attribute} must be true or false, not {show(value)}")
@@ -140,8 +142,10 @@ class Draft:
         for key, value in attributes.items():
             word = key.lower()
             if word in _MARK_WORDS or word == "observed":
+                # Graphviz and igraph write an empty value for each node that has none.
+                is_marked = value.strip() and truth(key, value) != (word == "observed")
                 marked = self.marks[_MARK_WORDS.get(word, "latent")]
-                (marked.add if truth(key, value) != (word == "observed") else marked.discard)(v)
+                (marked.add if is_marked else marked.discard)(v)
             elif word == "pos":
                 self.place(v, *f"{value.rstrip('!')},".split(",")[:2])
             elif word == EXACT_NAME:

@@ -29,7 +29,15 @@ _TITLE = re.compile(
     r"|to|child|effect|head))(?:[ _.]?(?:node|var|variable))?(?:[ _.]?(?:id|name))?",
     re.IGNORECASE,
 )
-_TYPE_TITLE = re.compile(r"(?:edge)?[ _.]?(?:type|kind)?|e|arrow|direction|relation", re.IGNORECASE)
+_TYPE_TITLE = re.compile(
+    r"(?:edge)?[ _.]?(?:type|kind)?|e|arrow|dir|direction|relation(?:ship)?", re.IGNORECASE
+)
+# A type such as `is_a` or `inhibits` is an arrow from source to target. These may not be.
+_NO_ARROW = re.compile(
+    r"\A(?:both|back(?:wards?)?|reversed?|none|mutual|latent)\Z"
+    r"|confound|correlat|covar|common.cause|(?:bi|un|non).?direct|~~|<",
+    re.IGNORECASE,
+)
 # All that may follow an edge in a column with no title.
 _WEIGHT = re.compile(r"[-+]?\d*+[.,]?\d*+(?:[eE][-+]?\d++)?")
 # networkx ends each line in the edge's attributes: `x y {'weight': 2}`.
@@ -75,6 +83,7 @@ def read(text: str, header: bool | None) -> Draft:
         _check_top(table, draft, columns.start if titles_at is None else titles_at)
         if titles_at is None:
             _check_first_row(table, cells)
+    _check_decimals(table, cells, columns)
     _add_edges(draft, ends, table, cells, columns)
     return draft
 
@@ -203,6 +212,20 @@ def _check_first_row(table: Table, cells: Cells) -> None:
         )
 
 
+def _check_decimals(table: Table, cells: Cells, columns: _Columns) -> None:
+    """pandas writes 2 as `2.0` in a column with an empty cell, which would split the node."""
+    for codes, column in zip(cells.codes.T, (columns.source, columns.target), strict=False):
+        if codes.all():
+            continue
+        names = [cells.texts[code] for code in np.flatnonzero(np.bincount(codes)[1:]) + 1]
+        if not all(re.fullmatch(r"\d+\.0", name) for name in names):
+            continue
+        for whole in sorted({name[:-2] for name in names}.intersection(cells.texts))[:1]:
+            row = cells.rows[np.argmax(codes == cells.texts.index(f"{whole}.0"))]
+            reason = f"are {whole}.0 and {whole} one node? Save the column as whole numbers"
+            raise table.error(row, reason, column)
+
+
 def _add_edges(draft: Draft, ends: Int32s, table: Table, cells: Cells, columns: _Columns) -> None:
     sources, targets = ends.T
     is_edge = (sources >= 0) & (targets >= 0)
@@ -224,12 +247,14 @@ def _types(table: Table, cells: Cells, columns: _Columns, is_edge: Bools) -> Int
     for column, codes in zip(columns.types, cells.codes.T[2:], strict=True):
         present = [code for code in np.unique(codes[is_edge]).tolist() if code]
         others = [code for code in present if not _arrow(cells.texts[code])]
-        if len(others) == len(present):
-            continue
-        for code in others[:1]:
-            row = cells.rows[np.argmax(is_edge & (codes == code))]
-            raise table.error(row, f"{show(cells.texts[code])} is no type of edge", column)
-        return np.asarray(codes)
+        has_arrows = len(others) < len(present)
+        for code in others:
+            if has_arrows or _NO_ARROW.search(cells.texts[code]):
+                row = cells.rows[np.argmax(is_edge & (codes == code))]
+                reason = f"{show(cells.texts[code])} is no type of edge; write ->, <-, <-> or --, "
+                raise table.error(row, reason + "or delete the column", column)
+        if has_arrows:
+            return np.asarray(codes)
     return None
 
 

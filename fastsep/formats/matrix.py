@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fastsep.errors import InvalidGraph
 from fastsep.formats import edgelist
 from fastsep.formats.draft import Draft
-from fastsep.formats.table import Row, Table, filled, is_comment, unprotect
+from fastsep.formats.table import Row, Table, filled, is_comment, strip, unprotect
 from fastsep.graph.names import show
 
 _WORDS = {"": 0.0, ".": 0.0, "false": 0.0, "true": 1.0, "na": math.nan, "nan": math.nan}
@@ -27,7 +27,7 @@ class _Row(NamedTuple):
 
 
 def _value(cell: str) -> float | None:
-    cell = cell.strip().lower()
+    cell = strip(cell).lower()
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else _WORDS.get(cell)
 
 
@@ -83,7 +83,7 @@ def read(text: str, header: bool | None) -> Draft:
     if (top := _top(table)) is None and (top := table.first()) is None:
         raise InvalidGraph("found no matrix in the first rows")
     rows = [
-        _Row(at, row[0].strip(), len(row), filled(row), _without_zeros(row))
+        _Row(at, strip(row[0]), len(row), filled(row), _without_zeros(row))
         for at, row in enumerate(table.rows(top), top)
         if _has_content(row)
     ]

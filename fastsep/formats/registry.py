@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 
 from fastsep.errors import InvalidGraph
+from fastsep.formats.scanner import BEFORE_BRACE
 from fastsep.graph.names import show
 
 # Each format has the name of its module. These are its usual suffixes.
@@ -26,11 +27,11 @@ TABLES = ("edgelist", "matrix")
 
 _HEAD = 1 << 16
 _COMMENTS = r"(?:\s|(?://|#|%)[^\r\n]*+|/\*(?>.*?\*/))*+"
-_TITLE = r'(?:\s*+"[^"]*+"|\s++[\w.]++)?\s*+'
+_OPERAND = r'(?:[\w.]++|"[^"\n]*+"|\{[^}]*+\})'
 # Openings that no other format has, and which therefore count for more than a suffix.
 _OPENINGS = {
-    "dagitty": rf"(?:strict\s+)?(?:dag|pdag|mag|pag){_TITLE}\{{",
-    "dot": rf"(?:strict\s+)?(?:di)?graph{_TITLE}\{{",
+    "dagitty": rf"(?:strict\s+)?(?:dag|pdag|mag|pag){BEFORE_BRACE}",
+    "dot": rf"(?:strict\s+)?(?:di)?graph{BEFORE_BRACE}",
     "gml": r"(?:(?:creator|version)\s[^\r\n]*+\s*+)*+graph\s*+\[",
     "bif": r"network\s[^{\r\n,]*+\s*+\{",
     "hugin": r"net\s*+\{",
@@ -41,13 +42,16 @@ _OPENINGS = {
 # Signs anywhere near the start, for a file whose suffix says nothing.
 _SIGNS = {
     "tetrad": r"^graph nodes:",
-    "dot": rf"\bdigraph{_TITLE}\{{",
-    "dagitty": rf"\b(?:dag|pdag|mag|pag){_TITLE}\{{"
+    "dot": rf"\bdigraph{BEFORE_BRACE}",
+    "dagitty": rf"\b(?:dag|pdag|mag|pag){BEFORE_BRACE}"
     # The syntax before version 2, without and with positions.
     r"|\A\s*+(?:\S++ (?-i:[1EOAUS])++(?: @\S++)?[ \r]*+\n){2,}+[ \r]*+\n\s*+\S"
     r"|\A\s*+\S++ [1EOAUS]++ @"
-    r'|\A\s*+(?:[\w.]++|"[^"\n]*+"|\{[^}]*+\}) *+(?:->|<-|--[ \w]|\[\w++[],=])',
-    "modelstring": r'\A\s*+(?:\[1\] *+)?"?\[[^][]++\]\s*+(?:\[|"?\s*+\Z)|^ *+model:\s*+\[',
+    # Bare statements, unless the arrow is a cell of an edge list: `a b ->` or `a;->;b`.
+    rf'|\A{_COMMENTS}(?:{_OPERAND}|{_OPERAND}(?:[ ;]++{_OPERAND})++(?= *+[-<>]++ *+[\w"{{]| *+\[))'
+    r" *+(?:->|<-|--[ \w]|\[\w++[],=])",
+    "modelstring": r'\A\s*+(?:\[1\] *+)?"?\[(?:[^][]++\]\s*+\[|[^][,]++\]\s*+"?\s*+\Z)'
+    r"|^ *+model:\s*+\[",
 }
 
 

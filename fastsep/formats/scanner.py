@@ -1,4 +1,10 @@
-"""Tokens, and errors with a line and a column, for the formats that have a grammar."""
+"""Tokens, and errors with a line and a column, for the formats that have a grammar.
+
+The parsers are written by hand, and not generated with lark. They make no tree, so they are faster
+and their memory goes with the graph; a command does not wait for a grammar to be compiled; nesting
+is refused at the bracket that passes the limit; and they can jump over what has no grammar, such as
+a network's tables of numbers, DOT's HTML labels and the code around a graph.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +16,9 @@ from fastsep.graph.names import show
 
 MAX_DEPTH = 100
 C_COMMENTS = r"//[^\n]*+|/\*.*?\*/|(?P<unclosed>/\*)"
+# What may stand between the type of a dagitty or DOT graph and its brace: a name, and comments.
+_GAP = r"(?:\s|//[^\r\n]{0,200}+|/\*[^*]{0,200}+\*/)*+"
+BEFORE_BRACE = rf'\b{_GAP}(?:"(?:[^"\\]|\\.)*+"|[\w.]++)?{_GAP}\{{'
 
 
 def unix_lines(text: str) -> str:
@@ -34,6 +43,11 @@ class Scanner:
         self.type = self.text = ""
         self.at = self.previous_end = start
         self.seek(start)
+
+    def switch(self, pattern: re.Pattern[str]) -> None:
+        """Scan with another lexicon, from the next token on."""
+        self._match = pattern.match
+        self.seek(self.previous_end)
 
     def seek(self, start: int) -> None:
         """Go to the first token from `start` on."""

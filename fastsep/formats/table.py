@@ -33,9 +33,18 @@ _HEAD_ROWS, _HEAD_CHARACTERS = 100, 1 << 20
 # Few enough rows that they are freed again before the cycle collector would wake.
 _CHUNK = 256
 _BLOCK = 1 << 14
+# Spaces, and the unseen signs that pasting and the joining of files leave around a cell.
+_BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u200e\u200f\u2060\ufeff"
 # What would not come back from a cell as it went in, or would be run by a spreadsheet.
-_FRAGILE = re.compile(r"'*+(?:\Z|[\s=+@#]|sep=|-(?![\d.]+\Z)|.*\s'*+\Z)", re.DOTALL)
+_FRAGILE = re.compile(
+    rf"'*+(?:\Z|[{_BLANKS}=+@#]|sep=|-(?![\d.]+\Z)|.*[{_BLANKS}]'*+\Z)", re.DOTALL
+)
 _SPECIAL = re.compile(r'[",;|\t\r\n]')
+
+
+def strip(cell: str) -> str:
+    """A cell without the blanks around it."""
+    return cell.strip() if cell.isascii() else cell.strip(_BLANKS)
 
 
 def protect(name: str) -> str:
@@ -56,7 +65,7 @@ def quote(cell: str) -> str:
 
 def filled(row: Row) -> int:
     """How many cells a row has, leaving out the empty ones at its end."""
-    return next((i + 1 for i in reversed(range(len(row))) if row[i].strip()), 0)
+    return next((i + 1 for i in reversed(range(len(row))) if strip(row[i])), 0)
 
 
 def is_comment(row: Row) -> bool:
@@ -166,7 +175,7 @@ class Table:
         for picked in self._runs(start, columns, width, least):
             packed += struct.pack(f"{len(picked)}i", *map(code_of.__getitem__, picked))
         texts, codes = list(code_of), np.frombuffer(packed, np.int32).reshape(-1, len(columns))
-        if (stripped := list(map(str.strip, texts))) != texts:
+        if (stripped := list(map(strip, texts))) != texts:
             code_of = defaultdict(count().__next__)
             codes = np.fromiter(map(code_of.__getitem__, stripped), np.int32)[codes]
             texts = list(code_of)
@@ -241,5 +250,5 @@ def _head(text: str, delimiter: str) -> list[Row]:
     rows = []
     with suppress(csv.Error):  # a wrong delimiter puts quotes out of place
         for row in islice(_reader(text[:_HEAD_CHARACTERS], delimiter), _HEAD_ROWS):
-            rows.append([cell.strip() for cell in row])
+            rows.append(list(map(strip, row)))
     return rows

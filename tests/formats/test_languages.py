@@ -17,6 +17,9 @@ SPELLINGS = {
     "in R code": "library(dagitty)\ng <- dagitty('dag { u [latent]; x <- u -> y <- x }')\n",
     "in prose": "Our model, it's this:\n```\ndag { u [l] u->{x->y} }\n```\nThat's all.",
     "bare": "u [latent]\nu -> x; u -> y\nx -> y\n",
+    "bare, on one line": "u[latent] x -> y  x <- u -> y",
+    "bare, after a comment": "# fork\nx; y; u [latent]; u -> {x y} x -> y",
+    "bare, after names": "x y u; u -> x -> y <- u u [latent]",
     "old dagitty": "u U @0,0\nx 1 @1,1\ny 1 @2,1\n\nu x y @1,2\nx y\n",
     "old dagitty without places": "u U\nx 1\ny 1\n\nu x y\nx y\n",
     "dot": 'strict DiGraph "G" { u [observed="no"]; u -> x, y; x:e -> y:port:w [weight=1e-05] }',
@@ -25,10 +28,20 @@ SPELLINGS = {
     "dot strings": 'digraph { "u" [latent=yes, label=<a<b>c</b>>]; "" + "u" -> {"\\\nx" -> y} }',
     "dot invisible": "digraph { u [latent=true]; u -> {x -> y}; y -> u [style=invis] }",
     "dot links": 'digraph { u [latent=true]; x [target="_top", latent=false]; u -> {x -> y} }',
+    "dot unset": 'digraph { node [latent="", observed=""] u [latent=true] u -> {x -> y} }',
+    "dot reopened": "digraph { subgraph s {edge [dir=back] x -> u} subgraph s {y -> {u x}} u [u] }",
+    "dot strict": "strict digraph { u [u] x -> u -> y; x -> y; x -> u [dir=back] x -> u [w=1] }",
+    "dot keys": "digraph { u [u] u -> {x y} y -> x [key=1, dir=both] y -> x [key=1, dir=back] }",
+    "dot ignored": "digraph { u [u] u -> {x y} [DIR=back] x -> y [dir=sideways] }",
+    "dot arrowheads": "graph { edge [dir=forward] u [u] u -- x -- y  u -- y }",
+    "dot heading": 'digraph /* a fork */ "the \\"fork\\"" // of three\n{ u [u] u -> {x -> y} }',
     "dot numbered": "digraph {0 [label=u, latent=1] 1 [label=x] 2 [label=y] 0->1->2 0->2}",
     "tetrad": "Graph Nodes:\n(u),x,y\n\nGraph Edges:\n1. u --> x dd nl\n2. y <-- u\n3. x --> y\n",
     "gml": 'graph[directed 1 node[id 1 label "u" observed "no"] node[id "x"] node[id "y"]\n'
     'edge[source 1 target "x"] edge[source 1 target "y"] edge[source "x" target "y"]]',
+    "gml from igraph": 'graph[directed 1 node[id "u" latent "yes"] node[id "x" latent ""]'
+    'node[id "y"] edge[source "u" target "x" bidirected ""] edge[source "u" target "y"]'
+    'edge[source "x" target "y" edge_type ""]]',
     "graphml": "\n<?xml version='1.0'?>"
     + GRAPHML.format(
         '<key id="d" for="node" attr.name="observed"><default>true</default></key>',
@@ -78,10 +91,23 @@ def test_a_node_clicked_in_cytoscape_is_no_selection_node():
     assert fs.parse(GRAPHML.format("", f'<node id="7">{data}</node>')) == fs.Graph(nodes="a")
 
 
+@pytest.mark.parametrize("type", ["dag", "digraph"])
+def test_o_is_a_node_outside_a_pag(type):
+    assert fs.parse(type + " { a -> b o-> c  d <-o e }") == fs.Graph(
+        [("a", "b"), ("o", "c"), ("o", "d")], "e"
+    )
+
+
+def test_a_python_list_is_no_model_string():
+    with pytest.raises(fs.InvalidGraph):
+        fs.parse("[('a', 'b'), ('b', 'c')]")
+
+
 def test_dagitty_names():
     g = fs.parse(r'dag { Größe -> A.1 -> 001 -> -1 -> "a \"b\" \c" -> edge -> dag  edge [u] }')
     assert g.nodes == ("Größe", "A.1", "001", "-1", r'a "b" \c', "edge", "dag")
     assert g.latent == {"edge"}
+    assert fs.parse('dag { Y\u2032 -> "a" + "b" }').nodes == ("Y\u2032", "ab")
 
 
 @pytest.mark.parametrize(
@@ -148,6 +174,8 @@ def test_what_networkx_writes(writer, tmp_path):
         ("dag { a -> b }\ndag { c }", "line 2, column 5: .*one graph to a file"),
         ("dag { a -> b }\nb -> c }", "line 2, column 3: more follows"),
         ("a -> b\nblood pressure -> c", "line 2, column 7: .*name with spaces in quotes"),
+        ("blood pressure -> c", "line 1, column 7: .*name with spaces in quotes"),
+        ("a -> lung cancer", "line 1, column 11: .*name with spaces in quotes"),
         ("dag { a -> b -> a }", "cycle: 'a' -> 'b' -> 'a'"),
         ("x E @0,0\ny O @1,1\n\nx z\n", "line 4, column 1: .*'z', which is not declared"),
         ("Graph Nodes:\na;b\n\nGraph Edges:\n1. a -> b", "line 5, column 1: expected an edge"),
@@ -197,6 +225,7 @@ def test_the_kind_that_a_file_declares(text, kind):
     [
         "pag { a @-> c <-@ b }",
         "pag { a o-> c <-o b }",
+        "a o-> c\nb o-> c",
         "from,to,type\na,c,o->\nc,b,<-o",
         "digraph { edge [dir=both]; a -> c [arrowtail=odot]; c -> b [arrowhead=odot] }",
     ],

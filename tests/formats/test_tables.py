@@ -47,6 +47,11 @@ EDGE_LISTS = {
     "R write.table with tabs": rows("{i}\t{}\t{}\n", "from\tto\n"),
     "R dagitty edges": rows('"{i}","{}","{}","->",NA,NA\n', '"","v","w","e","x","y"\n'),
     "joined files": rows("source,target\n{},{}\n"),
+    "joined files with marks": rows("\ufeffsource,target\n{},{}\n"),
+    "pasted": rows("{}\u200b,\u200e{}\xa0\n", "source\u200b,target\n"),
+    "arrows last": rows('"{}" "{}" ->\n'),
+    "arrows between semicolons": rows("{};->;{}\n"),
+    "arrow signs": rows("{1},{0},←\n", "from,to,type\n"),
     "repeated edges": rows("{},{}\n", "source,target\n", EDGES * 2),
     "no header": rows("{},{}\n"),
     "no header, weights": rows("{},{},0.5\n"),
@@ -85,6 +90,11 @@ def test_edge_types():
     assert g == fs.Graph([["a", "b"], ("b", "c"), ("d", "e")], "f", [("c", "d"), ("a", "e")])
 
 
+@pytest.mark.parametrize("type", ["↔", "bi-directed", "Bidirectional"])
+def test_other_spellings_of_a_bidirected_edge(type):
+    assert fs.parse(f"from,to,type\na,b,{type}\n").edges() == [("a", "<->", "b")]
+
+
 def test_an_edge_type_far_down_counts():
     text = rows("{},{},\n", "from,to,type\n", [(i, i + 1) for i in range(500)]) + "0,9,<->\n"
     assert ("0", "<->", "9") in fs.parse(text).edges()
@@ -118,6 +128,9 @@ def test_the_header_option_settles_a_first_row():
         ("a,b,c\nb,c,d\nc,d,e\n", "3 columns and no known header"),
         ("1,5,6\n2,6,7\n3,7,8\n", "3 columns and no known header"),
         ("from,to,type\na,b,->\nb,c,=>\n", "line 3, column 3: '=>' is no type of edge"),
+        ("from,to,dir\na,b,forward\nb,c,both\n", "line 3, column 3: 'both' is no type of edge"),
+        ("from,to,type\na,b,Confounded\n", "line 2, column 3: 'Confounded' is no type of edge"),
+        ("from,to\n1,2.0\n2,3.0\n4,\n", "line 2, column 2: are 2.0 and 2 one node"),
         ("from,to,bidirected\na,b,TRUE\n", "column 'bidirected' is not read"),
         ("from,to,type\na,b,--\n", "`kind`"),
         ("from,to\na,b\nb,a\n", "cycle: 'a' -> 'b' -> 'a'"),
