@@ -21,7 +21,7 @@ def _file(variable: str, text: str) -> Any:
     return _option(variable, text, exists=True, dir_okay=False)
 
 
-def _limit(variable: str, text: str, least: int = 1, most: int = 2**62) -> Any:
+def _limit(variable: str, text: str, least: int = 1, most: int | None = None) -> Any:
     return _option(f"MAX_{variable}", text, min=least, max=most, metavar="N")
 
 
@@ -104,5 +104,6 @@ def serve(
     from fastsep_server.app import run
     from fastsep_server.settings import Limits, Settings
 
-    limits = Limits(**{field.name: flags.pop(field.name) for field in dataclasses.fields(Limits)})
-    run(Settings(limits=limits, **flags))
+    # Nothing reaches a larger limit, and the wire could not carry it.
+    limits = {field.name: min(flags.pop(field.name), 2**62) for field in dataclasses.fields(Limits)}
+    run(Settings(limits=Limits(**limits), **flags))

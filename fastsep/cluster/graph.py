@@ -51,6 +51,8 @@ def distribute(g: Graph, client: Client, *, rows_a_task: int | None = None) -> C
     """
     if not isinstance(g, Graph):
         raise InvalidGraph(f"expected a fastsep Graph, not {type(g).__name__}")
+    if not hasattr(client, "nthreads"):
+        raise InvalidQuery(f"expected a distributed.Client, not {type(client).__name__}")
     if rows_a_task is not None and not (isinstance(rows_a_task, int) and rows_a_task >= 1):
         raise InvalidQuery(f"rows_a_task must be a whole number from 1, not {rows_a_task!r}")
     return ClusterGraph(g, client, rows_a_task)

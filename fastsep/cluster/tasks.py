@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -124,5 +125,7 @@ def close_folder(folder: str, draft: str) -> None:
 
 
 def drop_folder(draft: str) -> None:
-    """Remove the parts of a job that failed."""
-    shutil.rmtree(draft, ignore_errors=True)
+    """Remove the parts of a job that failed. Tasks may still run, so first take it from them."""
+    with suppress(FileNotFoundError):  # then this is a retry
+        Path(draft).rename(f"{draft}.dropped")
+    shutil.rmtree(f"{draft}.dropped", ignore_errors=True)

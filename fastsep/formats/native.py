@@ -26,6 +26,7 @@ from fastsep.graph import Names, Structure
 from fastsep.graph.names import show
 
 VERSION = 1
+DIGEST = "[0-9a-f]{64}"
 _NAMES_AT_ONCE = 16384  # json holds the interpreter lock, and a server has other calls to answer
 
 # What zipfile, numpy and json raise on bytes that are not what they claim to be.

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import socket
+import ssl
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,7 @@ from typing import Any
 import grpc
 
 from fastsep.errors import AccessDenied, ServerUnavailable
-from fastsep.graph.names import show
+from fastsep.graph.names import each, show
 from fastsep.remote.chunks import CHUNK_BYTES
 from fastsep.remote.rpcs import SERVICE, Rpc
 from fastsep.remote.tokens import read_credential, read_tokens
@@ -86,15 +87,21 @@ class Endpoint:
 
 def split_addresses(addresses: str | Sequence[str]) -> tuple[tuple[str, int], ...]:
     """The host and port of each address. One string may hold several, with commas between."""
-    listed = addresses if isinstance(addresses, str) else ",".join(addresses)
-    return tuple(_split(address.strip()) for address in listed.split(","))
+    listed = list(each(addresses))
+    if not all(isinstance(address, str) for address in listed):
+        raise _no_address(addresses)
+    return tuple(_split(address.strip()) for address in ",".join(listed).split(","))
 
 
 def _split(address: str) -> tuple[str, int]:
     match = re.fullmatch(r"(?:dns:///)?(?:\[([\w:.]+)\]|([\w.-]+))(?::(\d{1,5}))?", address)
-    if not match or not 0 < (port := int(match[3] or DEFAULT_PORT)) < 65536:
-        raise ServerUnavailable(f"{show(address)} is not an address such as localhost:50051")
+    if not match or address.isdigit() or not 0 < (port := int(match[3] or DEFAULT_PORT)) < 65536:
+        raise _no_address(address)
     return match[1] or match[2], port
+
+
+def _no_address(value: object) -> ServerUnavailable:
+    return ServerUnavailable(f"{show(value)} is not an address such as localhost:50051")
 
 
 def join_address(host: str, port: int) -> str:
@@ -107,7 +114,7 @@ def resolve(host: str) -> list[str]:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError) as error:
         raise ServerUnavailable(f"cannot find the host {show(host)}: {error}") from None
-    return sorted({str(each[4][0]) for each in found}, key=lambda ip: (":" in ip, ip))
+    return sorted({str(entry[4][0]) for entry in found}, key=lambda ip: (":" in ip, ip))
 
 
 def is_loopback(host: str) -> bool:
@@ -176,4 +183,23 @@ def _tls_credentials(endpoint: Endpoint) -> grpc.ChannelCredentials:
     if (endpoint.client_cert is None) != (endpoint.client_key is None):
         raise AccessDenied("a client certificate and its key must be given together")
     files = (endpoint.tls_ca, endpoint.client_key, endpoint.client_cert)
-    return grpc.ssl_channel_credentials(*(read_credential(f) if f else None for f in files))
+    pems = [read_credential(file) if file else None for file in files]
+    check_pems(endpoint.client_cert, endpoint.client_key, endpoint.tls_ca)
+    return grpc.ssl_channel_credentials(*pems)
+
+
+def check_pems(cert: Path | None, key: Path | None, ca: Path | None) -> None:
+    """gRPC reports a bad file as a failure to bind or to connect, so ssl checks them first."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        if cert:
+            context.load_cert_chain(cert, key, password="")
+    except OSError as error:
+        raise AccessDenied(
+            f"{cert} and {key} are not a PEM certificate and its unencrypted key: {error}"
+        ) from None
+    try:
+        if ca:
+            context.load_verify_locations(ca)
+    except OSError as error:
+        raise AccessDenied(f"{ca} holds no PEM certificate: {error}") from None

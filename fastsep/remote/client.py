@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +13,9 @@ import grpc
 
 from fastsep.backend import GraphLike
 from fastsep.errors import GraphNotFound, InvalidGraph, ServerUnavailable
+from fastsep.formats.native import DIGEST
 from fastsep.graph import Graph
+from fastsep.graph.names import show
 from fastsep.remote import rpcs
 from fastsep.remote.channel import Channel, Endpoint
 from fastsep.remote.graph import RemoteGraph
@@ -61,8 +64,11 @@ class Client:
 
     def get(self, name: str) -> RemoteGraph:
         """A graph that the server has, by its alias or its digest."""
-        ref = GraphRef(alias=name) if name in self.aliases() else GraphRef(digest=name)
-
+        is_alias = name in (aliases := self.aliases())
+        if not (is_alias or re.fullmatch(DIGEST, str(name))):
+            known = ", ".join(map(show, aliases)) or "none"
+            raise GraphNotFound(f"no graph has the digest or alias {show(name)}; aliases: {known}")
+        ref = GraphRef(alias=name) if is_alias else GraphRef(digest=name)
         request = GetGraphRequest(graph=ref).SerializeToString()
 
         def download() -> RemoteGraph:

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fastsep.errors import AccessDenied
+from fastsep.errors import AccessDenied, InvalidQuery
+from fastsep.graph.names import show
 
 if TYPE_CHECKING:
     from fastsep.remote.client import Client
 
 File = str | os.PathLike[str] | None
+
+# Longer than any wait. gRPC's clock overflows on far more, and then gives up at once.
+_FOREVER = 10**9
 
 
 def connect(
@@ -48,9 +53,12 @@ def connect(
     from fastsep.remote.channel import Endpoint, split_addresses
     from fastsep.remote.client import Client
 
+    tls = _switch("FASTSEP_TLS") if tls is None else tls
+    if tls is not None and not tls and (tls_ca or client_cert or client_key):
+        raise AccessDenied("a certificate is given, but tls=False or FASTSEP_TLS=0 turns TLS off")
     endpoint = Endpoint(
         split_addresses(address),
-        _switch("FASTSEP_TLS") if tls is None else tls,
+        tls,
         _file(tls_ca, "FASTSEP_TLS_CA"),
         _file(client_cert, "FASTSEP_CLIENT_CERT"),
         _file(client_key, "FASTSEP_CLIENT_KEY"),
@@ -58,7 +66,14 @@ def connect(
         _file(token_file, "FASTSEP_TOKEN_FILE"),
         token,
     )
-    return Client.open(endpoint, timeout, deadline)
+    deadline = None if deadline is None else _seconds("deadline", deadline)
+    return Client.open(endpoint, _seconds("timeout", timeout), deadline)
+
+
+def _seconds(name: str, value: object) -> float:
+    if not (isinstance(value, Real) and float(value) >= 0):
+        raise InvalidQuery(f"{name} must be a number of seconds, or math.inf, not {show(value)}")
+    return min(float(value), _FOREVER)
 
 
 def _file(given: File, variable: str) -> Path | None:

@@ -135,6 +135,7 @@ class RemoteGraph(Backend):
             try:
                 for response in call:
                     if response.progress.done:
+                        call.code()  # waits for the end, or the server would count a cancellation
                         return
                     if response.batch.rows:
                         recovery = self._recovery()  # progress renews the patience

@@ -3,13 +3,13 @@
 import hashlib
 import hmac
 import ipaddress
-import ssl
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 import grpc
 
 from fastsep.errors import AccessDenied
+from fastsep.remote.channel import check_pems
 from fastsep.remote.status import status_of
 from fastsep.remote.tokens import read_credential
 from fastsep_server import telemetry
@@ -35,24 +35,13 @@ def require_safe(settings: Settings, ip: str, has_tokens: bool) -> None:
 
 
 def tls_credentials(settings: Settings) -> grpc.ServerCredentials | None:
-    """None without TLS. gRPC reports a bad file as a failure to bind, so ssl checks them first."""
+    """None without TLS."""
     cert, key, client_ca = settings.tls_cert, settings.tls_key, settings.tls_client_ca
     if not (cert or key or client_ca):
         return None
     if not (cert and key):
         raise CannotStart("TLS needs both --tls-cert and --tls-key")
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    try:
-        context.load_cert_chain(cert, key, password="")
-    except OSError as error:
-        raise CannotStart(
-            f"{cert} and {key} are not a PEM certificate and its unencrypted key: {error}"
-        ) from None
-    try:
-        if client_ca:
-            context.load_verify_locations(client_ca)
-    except OSError as error:
-        raise CannotStart(f"{client_ca} holds no PEM certificate: {error}") from None
+    check_pems(cert, key, client_ca)
     return grpc.ssl_server_credentials(
         [(read_credential(key), read_credential(cert))],
         root_certificates=read_credential(client_ca) if client_ca else None,

@@ -35,7 +35,7 @@ class Store:
 
     def has(self, digest: str) -> bool:
         # The pattern keeps a client's text from naming any other path.
-        return bool(re.fullmatch("[0-9a-f]{64}", digest)) and os.path.isfile(self._path(digest))
+        return bool(re.fullmatch(native.DIGEST, digest)) and os.path.isfile(self._path(digest))
 
     def read(self, digest: str) -> Loaded:
         """The graph of a digest that the store `has`."""

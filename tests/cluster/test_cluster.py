@@ -57,6 +57,11 @@ def test_other_queries_work_too(cluster, g):
     assert list(fs.minimal_separators(spread, "n21", "n22")) == expected
 
 
+def test_an_address_is_no_client(g):
+    with pytest.raises(fs.InvalidQuery, match=r"expected a distributed\.Client, not str"):
+        fs.distribute(g, "tcp://127.0.0.1:8786")
+
+
 def test_an_error_names_the_first_bad_row_of_the_whole_batch(cluster, g):
     x = ["n5"] * 50
     x[31] = x[45] = "n6"

@@ -1,6 +1,7 @@
 """Replicas that die, restart and lose graphs, and clients that are copied."""
 
 import copy
+import math
 import pickle
 import socket
 import subprocess
@@ -102,10 +103,37 @@ def test_forms_of_address(server, form):
         assert "smoking" in client.aliases()
 
 
-@pytest.mark.parametrize("address", ["", "http://localhost:1", "localhost:99999", "a b", []])
+@pytest.mark.parametrize(
+    "address",
+    [
+        "",
+        "http://localhost:1",
+        "localhost:99999",
+        "a b",
+        [],
+        50051,
+        "50051",
+        None,
+        [("localhost", 1)],
+    ],
+)
 def test_what_is_no_address(address):
     with pytest.raises(fs.ServerUnavailable, match="not an address"):
         fs.connect(address)
+
+
+def test_times_may_be_endless_but_must_be_numbers(server):
+    with fs.connect(server.address, math.inf, deadline=math.inf) as client:
+        assert fs.ancestors(client.put(CHAIN), "B") == {"A", "B"}
+    for wrong in ({"timeout": None}, {"timeout": -1}, {"deadline": "1"}, {"deadline": math.nan}):
+        with pytest.raises(fs.InvalidQuery, match="must be a number of seconds"):
+            fs.connect(server.address, **wrong)
+
+
+@pytest.mark.parametrize("name", ["smokin", 5, "\ud800"])
+def test_an_unknown_alias_lists_the_known_ones(client, name):
+    with pytest.raises(fs.GraphNotFound, match="aliases: 'smoking'"):
+        client.get(name)
 
 
 def test_no_server_and_a_proxy_that_must_not_be_used(server, monkeypatch):

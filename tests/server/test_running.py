@@ -91,6 +91,18 @@ def test_metrics_count_calls_and_rows(server, client):
     until(lambda: (counts() - before).tolist() == [1, 1, 70])
 
 
+def test_a_listing_that_is_read_to_its_end_counts_as_ok(server, client):
+    remote, labels = (
+        client.put(fs.Graph([("A", "B")])),
+        {"rpc": "ListChainComponents", "code": "OK"},
+    )
+    until(lambda: not server.metric("fastsep_open_calls"))
+    before = server.metric("fastsep_calls_total", **labels)
+    for _ in range(20):
+        assert len(list(fs.chain_components(remote))) == 2
+    until(lambda: server.metric("fastsep_calls_total", **labels) >= before + 20)
+
+
 def test_sigterm_lets_calls_finish_and_exits_0():
     with (
         Server(grace=600) as server,

@@ -134,6 +134,21 @@ def test_the_client_refuses_a_wrong_certificate(guarded, files):
         until(refusal)  # on a slow machine, the time can run out before the handshake fails
 
 
+def test_the_client_names_a_file_that_it_cannot_use(guarded, files):
+    with pytest.raises(fs.AccessDenied, match="tokens holds no PEM certificate"):
+        fs.connect(guarded.address, tls_ca=files.tokens)
+    with pytest.raises(fs.AccessDenied, match="its unencrypted key"):
+        fs.connect(guarded.address, client_cert=files.client, client_key=files.server_key)
+
+
+def test_the_environment_cannot_silently_turn_off_the_tls_that_a_call_asks_for(
+    server, files, monkeypatch
+):
+    monkeypatch.setenv("FASTSEP_TLS", "0")
+    with pytest.raises(fs.AccessDenied, match="turns TLS off"):
+        fs.connect(server.address, tls_ca=files.ca, token=TOKEN)
+
+
 def test_every_rpc_needs_the_right_client_certificate(mutual, files):
     stranger = tls_channel(mutual, files.ca, files.stranger_key, files.stranger)
     for channel in (mutual.channel(), tls_channel(mutual, files.ca), stranger):
