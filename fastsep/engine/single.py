@@ -14,12 +14,11 @@ import numpy as np
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.plan import SEPARATION, Method
-from fastsep.engine.solver import UNLIMITED
 from fastsep.errors import InvalidQuery
 from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.local.single import Slip, separate_pair
-from fastsep.kernels.questions import OPEN, USED, YES, Column, Question, Questions
+from fastsep.kernels.questions import OPEN, UNLIMITED, USED, YES, Column, Question, Questions
 
 # The most nodes that a question may have to be asked at a desk.
 ROOM = 256

@@ -1,9 +1,9 @@
 """Settling the rows of one slice, each by whichever path is cheaper.
 
 A block of lanes costs the same whatever it is asked, while a local search costs anything from a
-few visits to the whole graph, and which is not known in advance. So each row first gets a local
-search whose budget is the price of a lane. The rows that run out are packed into blocks, and the
-few that the lanes give up on get a local search with no budget.
+few visits to the whole graph, and which is not known in advance. So each row that has no witness
+gets a local search whose budget is the price of a lane. The rows that run out are packed into
+blocks, and the few that the lanes give up on get a local search with no budget.
 """
 
 from collections.abc import Callable
@@ -18,9 +18,19 @@ from fastsep.engine.network import network_of
 from fastsep.engine.plan import Method
 from fastsep.kernels.lanes.rows import Sweep, over_blocks
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
-from fastsep.kernels.questions import CREDIT, HARD, OPEN, SETTLED, USED, WANTED, Questions, Sheet
+from fastsep.kernels.local.witness import WITNESS_COST, take_witnesses
+from fastsep.kernels.questions import (
+    CREDIT,
+    HARD,
+    OPEN,
+    SETTLED,
+    UNLIMITED,
+    USED,
+    WANTED,
+    Questions,
+    Sheet,
+)
 
-UNLIMITED = 1 << 62
 # What a call for lanes costs before any sweep, in visits.
 _CALL_COST = 5000
 # Local searches may waste the budget of this many rows; then the budget shrinks by `_THRIFT`.
@@ -62,17 +72,29 @@ class Solver:
             self._sweep(sweep, self._open)
         elif sweep is not None and path == "auto":
             self._mix(sweep)
+        else:
+            self._take_witnesses(VISITS_A_CALL)
         if self._open or self._hard:
             self._search(UNLIMITED, 0, UNLIMITED)
 
     def _mix(self, sweep: Sweep) -> None:
         lanes = self.compiled.lanes
+        price = int(self._block_cost / lanes)
+        if price > 2 * WITNESS_COST:
+            self._take_witnesses(price)
         if self._open >= lanes:
-            self._skim(int(self._block_cost / lanes))
+            self._skim(price)
             spare = self._open % lanes if self._block_cost > _CALL_COST else 0
             self._sweep(sweep, self._open - spare)
         if not self._spare_a_block():
             self._sweep(sweep, self._open)
+
+    def _take_witnesses(self, price: int) -> None:
+        """A pass of its own, so that what witnesses earn does not pay for searches that fail."""
+        if self.method.has_witnesses and self.compiled.plan.shortcuts:
+            g, rows = self.compiled.snapshot, self.rows
+            self._open -= take_witnesses(g, self.q, self.sheet, rows.start, rows.stop, price)
+            self.control.check()
 
     def _skim(self, price: int) -> None:
         """Search locally for as long as it pays: at the full price, then for cheap rows only."""

@@ -25,6 +25,9 @@ SHIELDED = 4  # the other observed non-descendants
 # The fields of `Questions.task`.
 CUT, GOAL, SHORTCUTS, TASK_FIELDS = 0, 1, 2, 3
 
+# The budget of a search that must finish.
+UNLIMITED = 1 << 62
+
 # A row's verdict. NO and YES can be viewed as bools.
 NO, YES = 0, 1
 OPEN = 2  # not answered yet

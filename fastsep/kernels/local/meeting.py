@@ -128,7 +128,7 @@ def _flood(g: Snapshot, s: Scratch, z: Span, last: int, looks: int, budget: int)
 @step
 def meeting(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
     """Whether Z separates X from Y."""
-    if task[SHORTCUTS] and has_witness(g, question.x[0], question.y[0], question.z):
+    if has_witness(g, question, task, budget):
         return NO
     for number in range(4):
         s.count[QUEUE_HEAD + number] = s.count[QUEUE_TAIL + number] = 0

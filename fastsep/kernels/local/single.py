@@ -3,7 +3,7 @@
 from fastsep.kernels.checks import is_good_pair
 from fastsep.kernels.local.scratch import SPENT, Scratch
 from fastsep.kernels.local.tests import separation
-from fastsep.kernels.questions import OPEN, Question
+from fastsep.kernels.questions import OPEN, UNLIMITED, Question
 from fastsep.kernels.runtime.bundle import I32, I64, Bundle
 from fastsep.kernels.runtime.jit import kernel
 from fastsep.kernels.runtime.span import window
@@ -27,4 +27,4 @@ def separate_pair(slip: Slip) -> int:
     if not is_good_pair(slip.g, x[0], y[0], z):
         return OPEN
     slip.s.count[SPENT] = 0
-    return separation(slip.g, slip.s, Question(x, y, z, nothing, nothing), slip.task, 1 << 62)
+    return separation(slip.g, slip.s, Question(x, y, z, nothing, nothing), slip.task, UNLIMITED)

@@ -18,7 +18,6 @@ from fastsep.kernels.questions import (
     CUT,
     NO,
     OPEN,
-    SHORTCUTS,
     TOTAL,
     YES,
     Question,
@@ -45,7 +44,7 @@ def _decide(g: Snapshot, s: Scratch, x: Span, y: Span, budget: int) -> int:
 @step
 def separation(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
     """Whether Z separates X from Y."""
-    if task[SHORTCUTS] and has_witness(g, question.x[0], question.y[0], question.z):
+    if has_witness(g, question, task, budget):
         return NO
     mark(g, s, question.z, WALL)
     verdict = _decide(g, s, question.x, question.y, budget)

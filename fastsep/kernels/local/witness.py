@@ -7,13 +7,17 @@ have such a proof, however far apart they are. The ways down from a root may fol
 """
 
 from fastsep.kernels.forest import ENTER, LEAVE, MAIN, ROOT, tree_entry
-from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.questions import NO, SHORTCUTS, UNLIMITED, Question, Questions, Sheet, members
+from fastsep.kernels.runtime.jit import kernel, step
+from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.snapshot import Snapshot, children, parents
 
 # Where a node's own way up is blocked, this many parents and nodes of Z are tried for a way round.
 _DETOURS = 6
 NO_ROOT = 1 << 31
+# What looking for a witness costs in visits, beside one for each node of Z.
+WITNESS_COST = 4
+_PILOT_ROWS = 32
 
 
 @step
@@ -77,7 +81,35 @@ def _open_root(g: Snapshot, v: int, z: Span) -> int:
 
 
 @step
-def has_witness(g: Snapshot, x: int, y: int, z: Span) -> bool:
+def _are_joined(g: Snapshot, x: int, y: int, z: Span) -> bool:
     """True if the nodes at positions x and y are surely connected given Z. False says nothing."""
     root = _open_root(g, g.rank[x], z)
     return root != NO_ROOT and root == _open_root(g, g.rank[y], z)
+
+
+@step
+def has_witness(g: Snapshot, question: Question, task: Span, budget: int) -> bool:
+    """A search's first try. One with a budget skips it, as it comes after `take_witnesses`."""
+    if budget < UNLIMITED or not task[SHORTCUTS]:
+        return False
+    return _are_joined(g, question.x[0], question.y[0], question.z)
+
+
+@kernel
+def take_witnesses(
+    g: Snapshot, q: Questions, sheet: Sheet, start: int, stop: int, price: int
+) -> int:
+    """Answer no in the rows that have a witness, for as long as that pays. Returns how many.
+
+    Each one saves the `price` of a lane.
+    """
+    settled, credit = 0, _PILOT_ROWS * price
+    for row in range(start, stop):
+        z = members(q.z, row)
+        credit -= WITNESS_COST + len(z)
+        if credit < 0 or is_raised(q.stop):
+            break
+        if _are_joined(g, members(q.x, row)[0], members(q.y, row)[0], z):
+            sheet.verdict[row] = NO
+            settled, credit = settled + 1, credit + price
+    return settled
