@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from fastsep.graph import Name
+from fastsep.graph.names import printable
 
 
 class _Term:
@@ -202,20 +203,16 @@ _SPECIAL = {
 }
 
 
-def _visible(text: str) -> str:
-    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
-
-
 def _text_name(name: Name) -> str:
     text = str(name)
-    return text if _PLAIN.fullmatch(text) else _visible(json.dumps(text, ensure_ascii=False))
+    return text if _PLAIN.fullmatch(text) else printable(json.dumps(text, ensure_ascii=False))
 
 
 def _latex_name(name: Name) -> str:
     text = str(name)
     if re.fullmatch(r"[A-Za-z]|[0-9]+", text):
         return text
-    return rf"\text{{{_visible(text).translate(str.maketrans(_SPECIAL))}}}"
+    return rf"\text{{{printable(text).translate(str.maketrans(_SPECIAL))}}}"
 
 
 _TEXT = _Notation(_text_name, " | ", "do", " ", "Σ_{%s} %s", "%s / %s", "[%s]", False)

@@ -17,17 +17,17 @@ from fastsep.cli.draw import draw
 from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
 from fastsep.cli.info import info
-from fastsep.cli.output import printable
 from fastsep.cli.paths import paths
 from fastsep.cli.separated import separated
 from fastsep.cli.serve import serve
 from fastsep.cli.structure import factors, related
 from fastsep.cli.transform import equivalent, transform
 from fastsep.errors import FastsepError
+from fastsep.graph.names import printable
 
 # Plain help and usage errors: with rich they take longer than a query does.
 app = typer.Typer(
-    help="Read causal graphs: separation, implied independencies and adjustment sets.",
+    help="Read causal graphs: separation, implied independencies, adjustment and identification.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

@@ -9,7 +9,15 @@ import typer
 import fastsep as fs
 from fastsep.backend import GraphLike
 from fastsep.cli import options
-from fastsep.cli.output import CUT_OFF, counted, in_order, print_json, spell_set, spell_side
+from fastsep.cli.output import (
+    CUT_OFF,
+    counted,
+    in_order,
+    print_json,
+    spell_bounds,
+    spell_set,
+    spell_side,
+)
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.cli.why import Inquiry, Reason
@@ -171,7 +179,7 @@ def _question(report: _Report) -> list[str]:
 def _answer(report: _Report) -> list[str]:
     effect = f"for the {report.effect} effect"
     if not report.exists:
-        bounds = " within --include and --exclude" if report.include or report.exclude else ""
+        bounds = spell_bounds(report.include, report.exclude)
         reasons = (f"  {reason.text}" for reason in report.why_none)
         return [f"No adjustment set exists {effect}{bounds}.", *reasons]
     caveat = [_NOT_GUARANTEED] * (report.guaranteed is False)

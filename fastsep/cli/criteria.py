@@ -6,7 +6,7 @@ import typer
 
 import fastsep as fs
 from fastsep.cli import options
-from fastsep.cli.output import in_order, print_json, spell, spell_set
+from fastsep.cli.output import in_order, print_json, spell, spell_bounds, spell_set
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.graph import Name
@@ -20,17 +20,17 @@ def _say(json: bool, line: str, **document: object) -> None:
 
 
 def _found(
-    graph: fs.Graph, found: frozenset[Name] | None, noun: str, method: str
+    graph: fs.Graph, found: frozenset[Name] | None, noun: str, method: str, bounds: str
 ) -> tuple[str, list[Name] | None]:
     if found is None:
-        return f"No {noun} exists.", None
+        return f"No {noun} exists{bounds}.", None
     nodes = in_order(graph.structure.names, found)
     return f"A {method} {noun}: {spell_set(nodes)}", nodes
 
 
 def _only_searches_take(**typed: object) -> None:
     for option in filter(typed.__getitem__, typed):
-        raise fs.InvalidQuery(f"--{option} bounds a search, so it does not go with --check")
+        raise fs.InvalidQuery(f"--{option} is for a search, so it does not go with --check")
 
 
 def separator(
@@ -56,7 +56,7 @@ def separator(
         found = fs.find_separator(
             g, xs, ys, include=held, exclude=barred, method=method, costs=typed.costs(cost)
         )
-    line, nodes = _found(graph, found, "separator", method)
+    line, nodes = _found(graph, found, "separator", method, spell_bounds(held, barred))
     _say(json, line, x=xs, y=ys, method=method, exists=found is not None, set=nodes)
 
 
@@ -67,7 +67,9 @@ def frontdoor(
     check: Annotated[list[str] | None, options.nodes("A set to check.")] = None,
     include: options.Include = None,
     exclude: options.Exclude = None,
-    method: Annotated[str, typer.Option(metavar="NAME", help="minimal or maximal.")] = "minimal",
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="minimal, the default, or maximal.")
+    ] = None,
     json: options.Json = False,
     server: options.Server = None,
     format: options.Format = None,
@@ -81,13 +83,14 @@ def frontdoor(
     z, held, barred = map(TypedSets(graph.structure.names).nodes, (check, include, exclude))
     with options.answering(graph, server) as g:
         if check:
-            _only_searches_take(include=include, exclude=exclude)
+            _only_searches_take(include=include, exclude=exclude, method=method)
             valid = fs.is_frontdoor_set(g, xs, ys, z)
             line = f"{spell_set(z)} is {'a' if valid else 'NOT a'} front-door set."
             _say(json, line, x=xs, y=ys, set=z, valid=valid)
             return
+        method = method or "minimal"
         found = fs.find_frontdoor_set(g, xs, ys, include=held, exclude=barred, method=method)
-    line, nodes = _found(graph, found, "front-door set", method)
+    line, nodes = _found(graph, found, "front-door set", method, spell_bounds(held, barred))
     _say(json, line, x=xs, y=ys, method=method, exists=found is not None, set=nodes)
 
 
@@ -110,6 +113,7 @@ def sequential(
     graph = options.load(file, format, kind, header, encoding)
     typed = TypedSets(graph.structure.names)
     xs, ys, history = typed.sequence(x), typed.nodes(y), typed.sequence(check)
+    barred = typed.nodes(exclude)
     with options.answering(graph, server) as g:
         if check:
             _only_searches_take(exclude=exclude)
@@ -117,8 +121,11 @@ def sequential(
             line = f"The sequential back door {'holds' if valid else 'does NOT hold'}."
             _say(json, line, x=xs, y=ys, history=history, valid=valid)
             return
-        found = fs.find_sequential_backdoor(g, xs, ys, exclude=typed.nodes(exclude))
-    line = "No covariates meet the sequential back door, with the treatments in this order."
+        found = fs.find_sequential_backdoor(g, xs, ys, exclude=barred)
+    line = (
+        f"No covariates{spell_bounds((), barred)} meet the sequential back door, "
+        "with the treatments in this order."
+    )
     if found is not None:
         events = (f"treat {spell(v)}" if v in xs else f"measure {spell(v)}" for v in found)
         line = f"The sequential back door holds: {', '.join(events)}."

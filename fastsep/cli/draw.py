@@ -8,12 +8,12 @@ import typer
 
 import fastsep as fs
 from fastsep.cli import options
-from fastsep.cli.output import printable
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.drawing import MAX_NODES
 from fastsep.drawing.picture import FORMATS, NO_GRAPHVIZ, can_render, format_of
 from fastsep.drawing.scene import SHOWS
+from fastsep.graph.names import printable
 
 
 def draw(

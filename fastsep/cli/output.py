@@ -3,25 +3,19 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from fastsep.graph import Name, Names
+from fastsep.graph import Graph, Name, Names
+from fastsep.graph.names import printable
 from fastsep.sets import NodeSets
 
 # A name that reads the same bare, in a sentence, in a set and in a spreadsheet's cell.
 _BARE = re.compile(r"-?\d++|\w[\w./+()'-]*+")
 CUT_OFF = "Cut off at the limit; there are more. Raise --limit."
-
-
-def printable(text: str) -> str:
-    """The text, with an escape for each character that a terminal would act on or hide."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
 
 
 def spell(name: Name) -> str:
@@ -43,6 +37,18 @@ def spell_set(nodes: Iterable[Name]) -> str:
 def spell_side(nodes: list[Name]) -> str:
     """One node by its name, and several as a set."""
     return spell(nodes[0]) if len(nodes) == 1 else spell_set(nodes)
+
+
+def spell_given(graph: Graph, given: list[Name]) -> str:
+    """What a separation is conditioned on, which always takes in the selection nodes."""
+    selected = in_order(graph.structure.names, graph.selected.difference(given))
+    return f"given {spell_set(given)}" + f" and selection on {spell_set(selected)}" * bool(selected)
+
+
+def spell_bounds(include: Sized, exclude: Sized) -> str:
+    """What to add where no set is found, since one may exist beyond the bounds."""
+    options = ["--include"] * bool(len(include)) + ["--exclude"] * bool(len(exclude))
+    return f" within {' and '.join(options)}" * bool(options)
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,7 @@ import typer
 import fastsep as fs
 from fastsep import catalog
 from fastsep.cli import options
-from fastsep.cli.output import CUT_OFF, counted, print_json, spell, spell_set
+from fastsep.cli.output import CUT_OFF, counted, print_json, spell, spell_given
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 
@@ -32,7 +32,7 @@ def paths(
     given: options.Given = None,
     effect: Annotated[
         str,
-        typer.Option(metavar="NAME", help="total or direct: only the paths that bias that effect."),
+        typer.Option(metavar="NAME", help="total or direct: only the non-causal paths."),
     ] = "none",
     limit: options.Limit = 100,
     json: options.Json = False,
@@ -52,6 +52,6 @@ def paths(
         question = {"x": xs, "y": ys, "given": zs, "effect": effect}
         print_json({**question, "paths": [p._asdict() for p in shown], "truncated": truncated})
         return
-    title = f"{counted(len(shown), 'open path')} given {spell_set(zs)}{whose(graph)}"
+    title = f"{counted(len(shown), 'open path')} {spell_given(graph, zs)}{whose(graph)}"
     lines = [f"  {spell_path(path)}" for path in shown] + [CUT_OFF] * truncated
     print(title + (":" if shown else "."), *lines, sep="\n")

@@ -2,7 +2,7 @@
 
 import fastsep as fs
 from fastsep.cli import options
-from fastsep.cli.output import print_json, spell_set, spell_side
+from fastsep.cli.output import print_json, spell_given, spell_side
 from fastsep.cli.paths import spell_path, whose
 from fastsep.cli.typed import TypedSets
 
@@ -30,6 +30,6 @@ def separated(
         print_json({"x": xs, "y": ys, "given": zs, "separated": answer, **why})
         return
     verdict = "separated" if answer else "not separated"
-    print(f"{spell_side(xs)} and {spell_side(ys)} are {verdict} given {spell_set(zs)}.")
+    print(f"{spell_side(xs)} and {spell_side(ys)} are {verdict} {spell_given(graph, zs)}.")
     if path:
         print(f"Open path{whose(graph)}: {spell_path(path)}")

@@ -1,4 +1,4 @@
-"""Listing instruments: each observed node in turn is tried with its best conditioning set."""
+"""Listing instruments: each node that may be one is tried with its best conditioning set."""
 
 from collections.abc import Generator
 from dataclasses import replace
@@ -7,8 +7,11 @@ from typing import cast
 import numpy as np
 
 from fastsep import catalog
+from fastsep.arrays import Bools, Int32s
 from fastsep.catalog import Shape
 from fastsep.engine.batches import Batch
+from fastsep.engine.plan import method_of
+from fastsep.graph.links import Ends, Links, both_ways, flipped, joined, mask_of, where
 from fastsep.request import Request
 from fastsep.sets import Instruments, NodeSets, SetAnswers
 
@@ -22,8 +25,7 @@ _VISITS_A_CHUNK = 1 << 26
 def instruments(batch: Batch, threads: int | None) -> Generator[Instruments, None, None]:
     """The instruments for the x and y of a checked batch of one row, by position."""
     compiled, ends = batch.compiled, batch.request.columns
-    unfit = np.concatenate((compiled.graph.marks["latent"], ends["x"].indices, ends["y"].indices))
-    candidates = np.delete(np.arange(len(compiled.graph.names), dtype=np.int32), unfit)
+    candidates = _candidates(batch)
     most = max(1, _VISITS_A_CHUNK // compiled.size)
     rows = min(_FIRST_ROWS, most)
     while len(candidates):
@@ -36,3 +38,44 @@ def instruments(batch: Batch, threads: int | None) -> Generator[Instruments, Non
             given = NodeSets.adopt(answers.sets.indices, offsets)
             yield Instruments(NodeSets.adopt(tried[answers.found]), given)
         rows = min(_GROWTH * rows, most)
+
+
+def _candidates(batch: Batch) -> Int32s:
+    """The observed nodes that are worth a search, of which a graph with no instrument has few.
+
+    An instrument has an open walk to x. That walk holds no forbidden node, and has nowhere to turn
+    off to y along nodes that cannot be given. One search back from x finds all such walks.
+    """
+    graph, ends = batch.compiled.graph, batch.request.columns
+    n, x, y = len(graph.names), int(ends["x"].indices[0]), int(ends["y"].indices[0])
+    request = Request.of(catalog.FORBIDDEN_NODES, 1, ends, {})
+    method = method_of(request.query, request.options)
+    forbidden = cast(NodeSets, Batch(batch.compiled, request, method, 1, batch.control).answer())
+    barred, latent = mask_of(n, np.r_[forbidden.indices, y]), mask_of(n, graph.marks["latent"])
+    down, across = graph.edges["->"], both_ways(graph.edges["<->"])
+
+    # The nodes whose path to y cannot be blocked, by the mark at their own end of it.
+    hidden, up = barred | latent, flipped(where(down, down[0] != x))
+    by_tail = mask_of(n, Links(n, where(up, hidden[up[0]])).reach([y]))
+    heads = joined(down, across)
+    entered = heads[1][(by_tail & hidden)[heads[0]]]
+    by_head = mask_of(n, Links(n, where(down, latent[down[0]])).reach(entered.tolist()))
+
+    # The search is at v if the walk goes on to x by a tail at v, and at n + v if by an arrowhead.
+    def steps(edges: Ends, passable: Bools, here: int, there: int) -> Ends:
+        v, u = where(edges, passable[edges[0]] & ~barred[edges[1]])
+        return v + here, u + there
+
+    clear, collider = ~by_tail & ~by_head, ~latent & ~by_head
+    walks = Links(
+        2 * n,
+        *(steps(down, clear, here, n) for here in (0, n)),
+        *(
+            steps(edges, passable, here, there)
+            for edges, there in ((flipped(down), 0), (across, n))
+            for passable, here in ((~by_tail, 0), (collider, n))
+        ),
+    )
+    is_fit = mask_of(2 * n, walks.reach([x])).reshape(2, n).any(axis=0) & clear & ~latent
+    is_fit[x] = False
+    return np.flatnonzero(is_fit).astype(np.int32)

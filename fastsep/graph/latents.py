@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 import numpy as np
 
 from fastsep.arrays import Bools, Int32s
 from fastsep.errors import LimitExceeded
+from fastsep.graph.cycles import ranks
 from fastsep.graph.districts import districts_of
 from fastsep.graph.links import (
     Ends,
@@ -27,6 +26,10 @@ from fastsep.graph.structure import Structure
 MAX_NEW_EDGES = 50_000_000
 
 
+def _past_the_limit(what: str, limit: int) -> LimitExceeded:
+    return LimitExceeded(f"{what} is past the limit of {limit:,} new edges")
+
+
 class _NewEdges:
     """Edges of one type, gathered in blocks that are counted before they are made."""
 
@@ -38,7 +41,7 @@ class _NewEdges:
         """Add an edge from each of these to each other one of those."""
         self._count += len(these) * len(those)
         if self._count > self._limit:
-            raise LimitExceeded(f"{self._what} is past the limit of {self._limit:,} new edges")
+            raise _past_the_limit(self._what, self._limit)
         u, v = np.asarray(these, np.int32), np.asarray(those, np.int32)
         self._blocks.append((u.repeat(len(v)), np.tile(v, len(u))))
 
@@ -53,13 +56,10 @@ def latent_projection(graph: Structure, limit: int = MAX_NEW_EDGES) -> Structure
     hidden = mask_of(n, graph.marks["latent"]) & ~mask_of(n, graph.marks["selected"])
     if not hidden.any():
         return graph
-    below = Links(n, where(directed, hidden[directed[0]]))
+    below = _shown_below(directed, hidden, limit)
 
-    @cache
-    def shown(v: int) -> Int32s:
-        """The nodes that stay, and that v reaches by way of latent nodes only."""
-        reached = np.array(below.reach([v]), np.int32)
-        return reached[~hidden[reached]]
+    def shown(v: int) -> Int32s | list[int]:
+        return below.get(v, [v])
 
     arrows, arcs = (_NewEdges("the latent projection", limit) for _ in range(2))
     for u, v in pairs_of(where(directed, ~hidden[directed[0]] & hidden[directed[1]])):
@@ -76,6 +76,25 @@ def latent_projection(graph: Structure, limit: int = MAX_NEW_EDGES) -> Structure
         if len(projected.edges["<->"][0])
         else projected.with_edges("dag", projected.edges)
     )
+
+
+def _shown_below(directed: Ends, hidden: Bools, limit: int) -> dict[int, Int32s]:
+    """For each hidden node, the other nodes that it reaches by way of hidden ones only.
+
+    A node that adds nothing to a child's array shares it, so a long hidden path stays linear.
+    """
+    n, nodes = len(hidden), np.flatnonzero(hidden)
+    children, below, stored = Links(n, directed), dict[int, Int32s](), 0
+    for v in nodes[np.argsort(-ranks(n, *directed)[nodes])].tolist():
+        own = np.array([w for w in children.row(v) if w not in below], np.int32)
+        parts = [own, *{id(below[w]): below[w] for w in children.row(v) if w in below}.values()]
+        below[v] = largest = max(parts, key=len)
+        if sum(map(len, parts)) > len(largest):
+            whole = np.unique(np.concatenate(parts))
+            below[v] = whole if len(whole) > len(largest) else largest
+            if (stored := stored + len(whole) * (below[v] is whole)) > limit:
+                raise _past_the_limit("the latent projection", limit)
+    return below
 
 
 def mag_of(graph: Structure, limit: int = MAX_NEW_EDGES) -> Structure:
@@ -107,7 +126,7 @@ def mag_of(graph: Structure, limit: int = MAX_NEW_EDGES) -> Structure:
         for i, j in districts.unrelated_pairs(always):
             arcs += (nodes[i], nodes[j]), (nodes[j], nodes[i])
             if len(arcs) > limit:
-                raise LimitExceeded(f"the MAG is past the limit of {limit:,} new edges")
+                raise _past_the_limit("the MAG", limit)
     halves = ends_of(arcs)
     edges = {
         "->": joined(where(directed, ~biased[directed[1]]), arrows.ends()),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import json
 import re
 import reprlib
 from collections.abc import Callable, Iterable, Sequence
@@ -26,6 +27,13 @@ _printer.maxstring = _printer.maxother = 80
 def show(name: object) -> str:
     """A name as messages quote it: escaped, and cut if long."""
     return _printer.repr(name.item() if isinstance(name, np.generic) else name)
+
+
+def printable(text: str) -> str:
+    """The text, with an escape for each character that a terminal would act on or hide."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
 
 
 def as_name(value: object) -> Name:

@@ -5,7 +5,7 @@ They are found by the orientation rules of FCI (Zhang 2008), with a MAG in the p
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from fastsep.graph.structure import Structure
 
 _MAY_STAND_FOR = {"o->": ("o->", "->")}
+_NOWHERE = -1
 
 
 def member_mag(pag: Structure) -> Structure:
@@ -135,9 +136,9 @@ class SharedMarks:
         one_way = where(heads, ~among(flipped(heads), heads))
         skeleton = joined(directed, self.mag.edges["<->"])
         circles = where(skeleton, ~among(skeleton, both_ways(heads)))
-        self._find_tails(
-            Links(n, one_way, both_ways(circles)), levels(n, one_way, circles).tolist()
-        )
+        arrows = pairs_of(where(one_way, among(one_way, directed)))
+        steps, level = joined(one_way, both_ways(circles)), levels(n, one_way, circles).tolist()
+        _Tails(self, steps, level).settle([(a, c) for a, c in arrows if a not in self.parents[c]])
         tails = ends_of((u, v) for v, others in self.parents.items() for u in others)
         edges = {
             "->": tails,
@@ -147,48 +148,66 @@ class SharedMarks:
         }
         return self.mag.with_edges("pag", edges)
 
-    def _find_tails(self, steps: Links, level: list[int]) -> None:
-        """Rules 8 to 10, which turn a o-> c into a -> c.
 
-        They rest on the tails at later nodes, so one pass from the last node back nearly does.
+class _Tails:
+    """Rules 8 to 10, which turn a o-> c into a -> c. `steps` are the possibly directed edges."""
+
+    def __init__(self, marks: SharedMarks, steps: Ends, level: list[int]) -> None:
+        n = len(level)
+        self._parents, self._adjacent, self._level = marks.parents, marks.adjacent, level
+        self._onward, self._back = Links(n, steps), Links(n, flipped(steps))
+
+    def settle(self, unsure: list[tuple[int, int]]) -> None:
+        """A tail rests on those at later nodes, so one pass from the last node back nearly does."""
+        left = sorted(unsure, key=lambda edge: (-self._level[edge[0]], self._level[edge[1]]))
+        while True:
+            for a, c in left:
+                if self._has_tail(a, c):
+                    self._parents[c].add(a)
+            if len(still := [(a, c) for a, c in left if a not in self._parents[c]]) == len(left):
+                return
+            left = still
+
+    def _has_tail(self, a: int, c: int) -> bool:
+        parents, adjacent, onward = self._parents, self._adjacent, self._onward[a]
+        if len(onward) == 1:
+            return False
+        if any(a in parents[b] for b in onward & parents[c]):
+            return True
+        has_stranger = len(onward & adjacent[c]) < len(onward) - 1
+        if has_stranger and any(b != c and b not in adjacent[c] for b in self._starts(a, [c])):
+            return True
+        starts: set[int] = set()
+        for b in self._starts(a, parents[c]):
+            if b not in starts and not starts <= adjacent[b]:
+                return True
+            starts.add(b)
+        return False
+
+    def _starts(self, a: int, ends: Iterable[int]) -> Iterator[int]:
+        """The second nodes of the possibly directed paths from a to `ends` that shield no triple.
+
+        The search runs backward, since few nodes lie above a node where many may lie below it.
         """
-        is_new = True
-        while is_new:
-            is_new = False
-            for a in reversed(self._order):
-                unsure = [
-                    c
-                    for c in steps.row(a)
-                    if a in self.heads[c] and a in self._true_parents[c]
-                    if a not in self.parents[c]
-                ]
-                if unsure and len(steps.row(a)) > 1:
-                    last = max(level[c] for c in unsure)
-                    reach = {b: self._uncovered(a, b, steps, level, last) for b in steps.row(a)}
-                    for c in sorted(unsure, key=level.__getitem__):
-                        if self._has_tail(a, c, reach):
-                            self.parents[c].add(a)
-                            is_new = True
+        untried: dict[int, list[int]] = {}
 
-    def _uncovered(self, a: int, b: int, steps: Links, level: list[int], last: int) -> set[int]:
-        """Where possibly directed paths that start a, b lead, with no triple on them shielded."""
-        untried, stack = dict[int, list[int]](), [(a, b)]
+        def steps_back(v: int, after: int) -> Iterator[tuple[int, int]]:
+            before, untried[v] = untried.get(v, self._back.row(v)), []
+            for u in before:
+                if u == after or after in self._adjacent[u]:
+                    untried[v].append(u)
+                else:
+                    yield u, v
+
+        stack: list[Iterator[tuple[int, int]]] = [((v, _NOWHERE) for v in ends)]
         while stack:
-            before, v = stack.pop()
-            if level[v] <= last:
-                shields, onward = self.adjacent[before], untried.get(v, steps.row(v))
-                untried[v] = [w for w in onward if w == before or w in shields]
-                stack += ((v, w) for w in onward if w != before and w not in shields)
-        return set(untried)
-
-    def _has_tail(self, a: int, c: int, reach: Mapping[int, set[int]]) -> bool:
-        parents = self.parents[c]
-        if any(a in self.parents[b] for b in parents):
-            return True
-        if any(c in nodes and b != c and b not in self.adjacent[c] for b, nodes in reach.items()):
-            return True
-        starts = {b for b, nodes in reach.items() if not nodes.isdisjoint(parents)}
-        return self.adjacent.gap(starts) is not None
+            v, after = next(stack[-1], (_NOWHERE, _NOWHERE))
+            if v == _NOWHERE:
+                stack.pop()
+            elif v != a and self._level[v] >= self._level[a]:
+                if v in self._onward[a] and after not in self._adjacent[a]:
+                    yield v
+                stack.append(steps_back(v, after))
 
 
 def check_pag(pag: Structure) -> None:

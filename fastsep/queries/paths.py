@@ -25,7 +25,8 @@ def open_paths(
     The rest, which may be exponentially many, come lazily with polynomial delay.
 
     With `effect="total"` or `"direct"`, the edges that carry that effect out of `x` are deleted
-    first, so the paths are those that bias it if `given` is adjusted for.
+    first, so the paths are those that bias it if `given` is adjusted for. One of the
+    `forbidden_nodes` biases it without any such path.
 
     In an equivalence class, they are the paths of the member that `to_dag` or `to_mag` gives. In
     a chain graph they are routes (Studený 1998), which may come back to a node: a run of `--`

@@ -12,6 +12,7 @@ from tests import kinds
 FRONT_DOOR = "dag { t [exposure] r [outcome] t -> c -> r  t <-> r }"
 INSTRUMENT = "dag { t [exposure] r [outcome] r <- w -> i -> t -> r  t <-> r }"
 TWO_STAGES = "dag { a -> l -> b -> r  a -> b  a -> r <- l }"
+SELECTED = "dag { s [selected]; a -> s <- b }"
 THREE_WAYS = "dag { x [exposure] y [outcome] x <- a -> b -> y  x -> y <- p }"
 
 
@@ -53,7 +54,7 @@ def test_identify_names_instruments_when_there_is_no_formula(run):
         ("instruments --check i --given w", INSTRUMENT, "i is an instrument given {w}."),
         ("instruments", FRONT_DOOR, "No instrument exists."),
         ("frontdoor", FRONT_DOOR, "A minimal front-door set: {c}"),
-        ("frontdoor --exclude c", FRONT_DOOR, "No front-door set exists."),
+        ("frontdoor --exclude c", FRONT_DOOR, "No front-door set exists within --exclude."),
         ("frontdoor --check c", FRONT_DOOR, "{c} is a front-door set."),
         ("frontdoor --check {}", FRONT_DOOR, "{} is NOT a front-door set."),
         ("sequential -x a,b -y r", TWO_STAGES, "holds: treat a, measure l, treat b."),
@@ -78,6 +79,8 @@ def test_identify_names_instruments_when_there_is_no_formula(run):
         ("paths -x x -y y --limit 1", THREE_WAYS, "x -> y\nCut off"),
         ("paths -x x -y y --effect total -z a", THREE_WAYS, "0 open paths given {a}.\n"),
         ("separated -x x -y p -z y", THREE_WAYS, "Open path: x -> y <- p"),
+        ("separated -x a -y b", SELECTED, "given {} and selection on {s}.\nOpen path: a -> s <- b"),
+        ("paths -x a -y b -z s", SELECTED, "1 open path given {s}:"),
         ("separated -x a -y c", "pdag { a -- b -- c }", "Open path in one member of the CPDAG: a "),
     ],
 )
@@ -100,6 +103,7 @@ def test_answers_here_and_from_a_server(run, server, command, graph, says):
         ("adjust g --criterion BD1 --effect direct", "total effect"),
         ("instruments g --given A", "goes with --check"),
         ("frontdoor g --check M --exclude A", "does not go with --check"),
+        ("frontdoor g --check M --method maximal", "does not go with --check"),
         ("identify g -x U", "latent"),
     ],
 )

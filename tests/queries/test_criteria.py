@@ -203,3 +203,10 @@ def test_bad_questions(ask, message):
     with pytest.raises(fs.InvalidQuery, match=message):
         ask(g)
     assert fs.is_instrument(g, "b", "d", "a"), "the refusal left the working memory dirty"
+
+
+def test_a_large_graph_without_instruments_takes_no_search_a_node():
+    n = 200_000  # a search for each would take minutes
+    c, x, y = n - 3, n - 2, n - 1
+    g = fs.Graph.from_arrays(n, [*range(y), c], [*range(1, n), y], bidirected=([x], [y]))
+    assert list(fs.instruments(g, x, y)) == []

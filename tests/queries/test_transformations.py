@@ -210,3 +210,33 @@ def test_an_answer_of_quadratic_size_is_refused_before_it_is_made(transform):
     n = 100_000
     with pytest.raises(fs.LimitExceeded, match=f"{latents.MAX_NEW_EDGES:,}"):
         transform(fs.Graph.from_arrays(n, [0] * (n - 1), range(1, n), latent=0))
+
+
+def test_a_long_latent_path_with_many_entrances_is_walked_once():
+    n = 20_000
+    g = fs.Graph.from_arrays(
+        2 * n + 1, [*range(n), *range(n + 1, 2 * n + 1)], [*range(1, n + 1), *range(n)], range(n)
+    )
+    assert fs.latent_projection(g).edges() == [(v, "->", n) for v in range(n + 1, 2 * n + 1)]
+
+
+@pytest.mark.parametrize(
+    ("mag", "tail"),
+    [
+        pytest.param(
+            "a->c, a->d->f->g, a->f, a->g<->e<->a<->b->c<->f, b->d->g, b->g",
+            ("b", "->", "g"),
+            id="rule 8",
+        ),
+        pytest.param("a->b->d, a->c->d", ("b", "->", "d"), id="rule 9"),
+        pytest.param("a->b->c->d->e, a->c, a->e, b->d, b->e", ("b", "->", "e"), id="rule 10"),
+    ],
+)
+def test_tails_that_only_the_last_rules_find(mag, tail):
+    assert tail in fs.to_pag(fs.Graph(drawn(mag), kind="mag")).edges()
+
+
+def test_the_pag_of_many_paths_side_by_side():
+    n = 10_000
+    g = fs.Graph.from_arrays(n + 2, [n] * n + [*range(n)], [*range(n)] + [n + 1] * n)
+    assert Counter(t for _, t, _ in fs.to_pag(g).edges()) == {"o-o": n, "->": n}

@@ -87,7 +87,7 @@ class _Search:
     def as_good_as_set(self, x: set[int], y: set[int], given: set[int]) -> set[int]:
         """The given nodes that rule 2 of do-calculus turns into interventions.
 
-        Turning one changes nothing for the others, so all are tested side by side.
+        Turning one changes nothing for the others, so each is tested once.
         """
         moved = set()
         for v in sorted(given):
