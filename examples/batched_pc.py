@@ -74,7 +74,10 @@ def main():
     parser.add_argument("file", nargs="?", help="the true DAG; by default a random one")
     parser.add_argument("--server", metavar="HOST:PORT", help="a running `fastsep serve`")
     arguments = parser.parse_args()
-    truth = fs.read(arguments.file) if arguments.file else random_dag()
+    try:
+        truth = fs.read(arguments.file) if arguments.file else random_dag()
+    except (OSError, fs.FastsepError) as error:
+        parser.error(str(error))
     if truth.kind != "dag" or truth.latent or truth.selected:
         parser.error("PC needs a DAG whose nodes are all observed")
     if arguments.server:

@@ -118,13 +118,18 @@ def backend_of(g: GraphLike) -> Backend:
 
             g._engine = Engine(g.structure)
         return g._engine  # type: ignore[no-any-return]
-    if isinstance(g, Backend):
+    return g if isinstance(g, Backend) else backend_of(converted(g))
+
+
+def converted(g: GraphLike) -> Graph | Backend:
+    """The `g` of a public query, for a caller that asks it more than once."""
+    if isinstance(g, Graph | Backend):
         return g
     import rustworkx
 
     if isinstance(g, rustworkx.PyDiGraph):
-        return backend_of(Graph.from_rustworkx(g))
+        return Graph.from_rustworkx(g)
     raise InvalidGraph(
         f"expected a fastsep Graph, a remote graph or a rustworkx PyDiGraph, not {type(g).__name__}"
-        "; Graph.from_networkx and fastsep.read make a Graph"
+        "; Graph.from_networkx, Graph.from_pgmpy and fastsep.read make a Graph"
     )

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from fastsep.arrays import Bools
-from fastsep.backend import Backend, GraphLike, backend_of
+from fastsep.backend import Backend, GraphLike, converted
 from fastsep.errors import InvalidQuery
 from fastsep.extras import require
-from fastsep.graph import Graph, Name, Names
+from fastsep.graph import Name, Names
 from fastsep.sets import NodeSets, SetAnswers
 
 if TYPE_CHECKING:
@@ -103,9 +103,8 @@ def titled(answers: object) -> Columns:
 
 
 def _names(g: GraphLike) -> Names:
-    if isinstance(g, Graph):
-        return g.structure.names  # without loading the engine
-    return g.names if isinstance(g, Backend) else backend_of(g).names
+    g = converted(g)
+    return g.names if isinstance(g, Backend) else g.structure.names  # without loading the engine
 
 
 def _is_columnar(value: object) -> bool:

@@ -45,6 +45,8 @@ _ON_PATH: Style = {"color": _RED, "penwidth": 2.6}
 _LINE_WIDTH, _LONGEST_NAME = 22, 120
 # dot's layers take minutes on a few thousand edges, and are no help to the eye by then.
 _MOST_LAYERED_EDGES = 300
+# Graphviz parts two nodes by enlarging the whole picture, which from here on gets huge.
+_CLOSEST_INCHES = 0.1
 
 
 def dot_of(scene: Scene, keep: Bools, places: bool) -> str:
@@ -85,23 +87,24 @@ def _canvas(part: Structure, placed: bool) -> Style:
     edges = sum(len(sources) for sources, _ in part.edges.values())
     if placed or part.kind == "undirected" or edges > _MOST_LAYERED_EDGES:
         curved = "true" if edges <= _MOST_LAYERED_EDGES else "false"
-        return style | {"layout": "neato", "overlap": "scale", "splines": curved, "sep": "+8"}
-    return style | {"nodesep": 0.3, "ranksep": 0.4}
+        # Names are wide and low: scaling both axes alike to part them leaves a huge picture.
+        return style | {"layout": "neato", "overlap": "scalexy", "splines": curved, "sep": "+12"}
+    # An edge with a mark at each end needs room for both.
+    return style | {"nodesep": 0.3, "ranksep": 0.65 if part.kind in ("mag", "pag") else 0.4}
 
 
 def _spots(part: Structure) -> list[list[float]] | None:
     """The places in inches, with y turned up; or None unless each node has one of its own."""
     places = part.layout
-    if (
-        places is None
-        or np.isnan(places).any()
-        or not 1 < len(places) == len(np.unique(places, axis=0))
-    ):
+    if places is None or np.isnan(places).any() or (places == places[:1]).all():
         return None
     places = places / np.abs(places).max()
     places -= places.min(axis=0)
-    inches = 1.6 * np.sqrt(len(places)) / places.max()
-    return list((places * (inches, -inches)).tolist())
+    places *= 1.6 * np.sqrt(len(places)) / places.max()
+    for v in range(1, len(places)):
+        if np.abs(places[:v] - places[v]).max(axis=1).min() < _CLOSEST_INCHES:
+            return None
+    return list((places * (1, -1)).tolist())
 
 
 def _edges(scene: Scene, part: Structure) -> Iterator[str]:
@@ -151,7 +154,7 @@ def _caption(scene: Scene, keep: Bools, used: set[str]) -> str:
     rows = [f"<td><b>{caption}</b></td>" for caption in scene.captions]
     notes = []
     if scene.graph.kind not in ("dag", "admg") and scene.moral_of is None:
-        notes.append(f"Kind: {scene.graph.kind}.")
+        notes.append(f"Kind of graph: {scene.graph.kind}.")
     if scene.moral_of is not None:
         notes.append("Dotted edges are those that moralizing adds.")
     if not keep.all():
@@ -163,7 +166,7 @@ def _caption(scene: Scene, keep: Bools, used: set[str]) -> str:
     for row in (keys[at : at + 2] for at in range(0, len(keys), 2)):
         cells = "".join(f'<td bgcolor="{colour}">{text}</td>' for colour, text in row)
         rows.append(f'<td><table border="0" cellpadding="3"><tr>{cells}</tr></table></td>')
-    table = "".join(f"<tr>{row}</tr>" for row in rows)
+    table = "".join(f"<tr>{row}</tr>" for row in ('<td height="10"></td>', *rows))
     return f'<table border="0" cellspacing="0" cellpadding="1">{table}</table>' if rows else " "
 
 

@@ -1,12 +1,12 @@
 """`fastsep.draw`."""
 
-from fastsep.backend import Backend, GraphLike
+from fastsep.backend import GraphLike, converted
 from fastsep.drawing.dot import dot_of
 from fastsep.drawing.focus import focus
 from fastsep.drawing.picture import Picture
 from fastsep.drawing.scene import scene_of
 from fastsep.errors import InvalidQuery
-from fastsep.graph import Graph, Nodes
+from fastsep.graph import Nodes
 
 MAX_NODES = 60
 
@@ -36,12 +36,12 @@ def draw(
     `max_nodes`, the part that the question touches is drawn. `places=False` sets aside the places
     at which a file draws its nodes.
 
+    >>> from fastsep import Graph
     >>> g = Graph([("C", "X"), ("C", "Y"), ("X", "Y")])
     >>> draw(g, "X", "Y", show="bias").caption
     'Biased: the thick path is open, and is not causal.'
     """
     if not isinstance(max_nodes, int) or max_nodes < 2:
         raise InvalidQuery(f"max_nodes must be a whole number from 2, not {max_nodes!r}")
-    g = g if isinstance(g, Graph | Backend) else Graph.from_rustworkx(g)
-    scene = scene_of(g, x, y, given, show, moral)
+    scene = scene_of(converted(g), x, y, given, show, moral)
     return Picture(dot_of(scene, focus(scene, max_nodes), places), " ".join(scene.captions))

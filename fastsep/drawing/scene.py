@@ -57,8 +57,7 @@ def scene_of(
     if moral:
         return _moral(g, scene, show)
     if show == "separation":
-        path = _first_path(g, scene)
-        return scene.saying("Not separated: the thick path is open" if path else "Separated", path)
+        return _separation(g, scene)
     if show == "bias":
         return _bias(g, scene)
     return _adjustment(g, scene) if show == "adjustment" else scene
@@ -77,6 +76,11 @@ def _roles(graph: Structure, x: Nodes | None, y: Nodes | None, given: Nodes | No
 
 def _first_path(g: GraphLike, scene: Scene, effect: str = "none") -> Path | None:
     return next(open_paths(g, scene.x, scene.y, scene.given, effect=effect), None)
+
+
+def _separation(g: GraphLike, scene: Scene) -> Scene:
+    path = _first_path(g, scene)
+    return scene.saying("Not separated: the thick path is open" if path else "Separated", path)
 
 
 def _bias(g: GraphLike, scene: Scene) -> Scene:
@@ -108,7 +112,4 @@ def _moral(g: GraphLike, scene: Scene, show: str) -> Scene:
     married = moralize(g, within or None)
     title = "The moral graph" + " of the question's ancestors" * bool(within)
     scene = replace(scene, graph=married.structure, moral_of=scene.graph).saying(title)
-    if show == "roles":
-        return scene
-    path = _first_path(married, scene)
-    return scene.saying("Not separated: the thick path is open" if path else "Separated", path)
+    return scene if show == "roles" else _separation(married, scene)

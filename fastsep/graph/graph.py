@@ -242,7 +242,7 @@ class Graph:
 
     def _repr_svg_(self) -> str | None:
         """What a notebook displays. A large graph shows as text."""
-        from fastsep.drawing import MAX_NODES, draw
+        from fastsep.drawing.draw import MAX_NODES, draw
 
         return draw(self, show="roles")._repr_svg_() if len(self.nodes) <= MAX_NODES else None
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsep.backend import Backend, GraphLike, backend_of
+from fastsep.backend import Backend, GraphLike, backend_of, converted
 from fastsep.errors import InvalidQuery
 from fastsep.extras import require
-from fastsep.graph import Graph, Name, Nodes
+from fastsep.graph import Name, Nodes
 from fastsep.graph.convert import listed
 from fastsep.graph.names import show
 
@@ -30,13 +30,14 @@ class Oracle:
     PC(**oracle.for_pgmpy()).fit(oracle.frame())
     ```
 
+    >>> from fastsep import Graph
     >>> oracle = Oracle(Graph([("A", "U"), ("U", "B"), ("B", "C")], latent="U"))
     >>> oracle.nodes, oracle("A", "C"), oracle("A", "C", ["B"])
     (('A', 'B', 'C'), False, True)
     """
 
     def __init__(self, g: GraphLike, nodes: Nodes | None = None) -> None:
-        self.graph = g if isinstance(g, Graph | Backend) else Graph.from_rustworkx(g)
+        self.graph = converted(g)
         self._backend = backend_of(self.graph)
         self.nodes = _shown(self._backend, nodes)
         self._last_answer = False

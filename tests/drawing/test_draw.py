@@ -183,6 +183,12 @@ def test_the_files_places_are_kept():
     assert (from_the_top(), from_the_top(places=False)) == ([*"bca"], [*"abc"])
 
 
+@pytest.mark.parametrize("b", ["0,0", "0.001,0"])
+def test_places_on_top_of_each_other_are_set_aside(b):
+    g = fs.parse(f'dag {{ a [pos="0,0"] b [pos="{b}"] c [pos="2,2"] a -> c }}')
+    assert fs.draw(g) == fs.draw(g, places=False)
+
+
 @needs_graphviz
 def test_files_and_notebooks(tmp_path):
     for name, start in {

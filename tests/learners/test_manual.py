@@ -26,6 +26,12 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
     assert doctest.DocTestRunner().run(session).failed == 0
 
 
+def test_the_pictures_of_the_manual_exist():
+    shown = re.findall(r"!\[.*\]\((.*)\)", (DOCS / "drawing.md").read_text(encoding="utf-8"))
+    assert shown
+    assert all((DOCS / path).is_file() for path in shown)
+
+
 def test_the_calls_in_the_migration_table_exist():
     owners = {"fs": fs, "nx": networkx, "dag": DAG, "pdag": PDAG, "ci": CausalInference}
     text = (DOCS / "migrating.md").read_text(encoding="utf-8")

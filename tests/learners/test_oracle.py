@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from causallearn.search.ConstraintBased.FCI import fci
 from causallearn.search.ConstraintBased.PC import pc
+from pgmpy.base import DAG
 from pgmpy.causal_discovery import PC
 
 import fastsep as fs
@@ -138,3 +139,8 @@ def test_the_example(remote, server):
     lines = subprocess.check_output(command, text=True).splitlines()
     assert lines[0].startswith("Level 0: 1,560 tests")
     assert lines[-1] == "Equivalent. Structural Hamming distance between CPDAGs: 0."
+
+
+def test_another_librarys_graph_is_told_its_converter():
+    with pytest.raises(fs.InvalidGraph, match=r"Graph\.from_pgmpy"):
+        fs.Oracle(DAG([("a", "b")]))
