@@ -3,6 +3,10 @@
 import re
 from pathlib import Path
 
+import fastsep as fs
+from fastsep import catalog
+from fastsep.cli import app
+
 PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
 
 
@@ -14,3 +18,14 @@ def test_examples(run):
     assert len(examples) == page.count("$ fastsep") > 0
     for command, output in examples:
         assert run(command) == (0, output, "")
+
+
+def test_every_command_and_batch_query_is_on_the_page():
+    page = PAGE.read_text(encoding="utf-8")
+    commands = [f"| `fastsep {each.callback.__name__}" for each in app.registered_commands]
+    queries = [
+        f"`{name}`"
+        for name in catalog.QUERIES
+        if hasattr(fs.batch, name) and name != "implied_independencies"
+    ]
+    assert [text for text in commands + queries if text not in page] == []

@@ -121,6 +121,10 @@ def test_a_hidden_confounder():
     assert hedge == fs.Hedge(("t",), ("r",), frozenset("r"), frozenset("tr"))
 
 
+def test_an_instrument_does_not_identify_the_effect():
+    assert isinstance(fs.identify(parse("i->t->r, t<->r"), "t", "r"), fs.Hedge)
+
+
 def test_latent_nodes_cannot_be_asked_about():
     with pytest.raises(fs.InvalidQuery, match=r"^given holds 'u', which is latent"):
         fs.identify(parse("t<-u->r", latent="u"), "t", "r", "u")

@@ -183,6 +183,12 @@ def test_interventions(kind, before, after, new_kind):
     assert fs.intervene(g, "x") == fs.Graph(drawn(after), g.nodes, kind=new_kind, outcome="x")
 
 
+def test_an_intervention_replaces_one_equation():
+    g = corpus.graph_of("2<-1->3, 2->4, 2->5<-3, 3->6<-5, 4->7<-5, 6->7")
+    before, after = (set(map(str, fs.factorization(h))) for h in (g, fs.intervene(g, "4")))
+    assert (before - after, after - before) == ({"f(4 | 2)"}, {"f(4)"})
+
+
 def test_an_intervention_on_both_ends_drops_the_edge():
     assert fs.intervene(fs.Graph(drawn("a--b"), kind="undirected"), ["a", "b"]).edges() == []
 
