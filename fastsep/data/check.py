@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 import fastsep as fs
-from fastsep.data import designs, regression
+from fastsep.data.artefacts import artefact
 from fastsep.data.columns import Data, Sample
 from fastsep.data.common import (
     Array,
@@ -21,7 +20,6 @@ from fastsep.data.common import (
     show,
     spell_all,
 )
-from fastsep.data.errors import NotEstimable
 from fastsep.data.report import ModelCheck
 from fastsep.data.statements import Results, Statements, given_parents, implied
 from fastsep.data.testers import OwnTest, Tester, built_in, own
@@ -47,7 +45,7 @@ def check_model(
 
     Continuous columns get a test of their partial correlation, and categorical ones a stratified
     G test. `test(frame, x, y, given)` replaces both: it returns a p-value, or None if it has none.
-    A partial correlation that only comes from fitting straight lines leaves its statement untested.
+    A statement is untested if its partial correlation comes only from curves or extreme values.
     With Holm's correction, a true graph is rejected with a probability of at most `alpha`.
 
     The default basis is `"missing_edge"`, or `"pairwise"` if that has over 20,000 statements.
@@ -73,14 +71,11 @@ def check_model(
     violated = adjusted <= alpha
     suspicion = _suspicion(graph, statements, results, violated, tester)
     ranked = np.lexsort((-results.gain, results.p, -suspicion))
-    # One violation that stands is enough to reject, so those after it are not fitted again.
     least = alpha if correction == "none" else alpha / max(np.isfinite(results.p).sum(), 1)
-    for i in ranked[violated[ranked]].tolist():
-        if not _is_artefact(graph, sample, statements, results, i, least):
-            break
-        results.withdraw(i, "straight lines do not fit the given columns")
-        violated[i], adjusted[i] = False, np.nan
-    order = ranked[np.argsort(np.isnan(results.p[ranked]), kind="stable")]
+    _withdraw_artefacts(graph, sample, statements, results, ranked[violated[ranked]], least)
+    untested = np.isnan(results.p)
+    violated[untested], adjusted[untested] = False, np.nan
+    order = ranked[np.argsort(untested[ranked], kind="stable")]
     table = _table(graph, statements, results, adjusted, violated).iloc[order]
     return ModelCheck(
         table=table.reset_index(drop=True),
@@ -134,19 +129,16 @@ def _suspicion(
     return suspicion
 
 
-def _is_artefact(
-    g: fs.Graph, sample: Sample, statements: Statements, results: Results, i: int, alpha: float
-) -> bool:
-    """Whether a partial correlation vanishes once the given columns may be curves or codes."""
-    given = [sample[g.nodes[v]] for v in statements.given[i].tolist()]
-    if results.test[i] != "partial correlation" or not given:
-        return False
-    x, y = (sample[g.nodes[side[i]]] for side in (statements.x, statements.y))
-    try:
-        fit, design = designs.choose(partial(regression.slope, [x], y.values), given, sample.rows)
-    except (NotEstimable, fs.LimitExceeded):
-        return False
-    return not design.is_straight and not fit.excludes_zero(alpha)
+def _withdraw_artefacts(
+    g: fs.Graph, sample: Sample, statements: Statements, results: Results, at: Array, alpha: float
+) -> None:
+    """One violation that stands is enough to reject, so those after it are not fitted again."""
+    for i in at.tolist():
+        nodes = statements.x[i], statements.y[i], *statements.given[i]
+        x, y, *given = (sample[g.nodes[v]] for v in nodes)
+        if results.test[i] != "partial correlation" or not (why := artefact(x, y, given, alpha)):
+            return
+        results.withdraw(i, why)
 
 
 def _table(

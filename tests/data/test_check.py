@@ -205,6 +205,31 @@ def test_a_crooked_cause_is_told_from_a_missing_edge(name):
         assert {*check.missing_edge} == {u, "c"}
 
 
+NOISES = {
+    "skewed": lambda rng, z: rng.lognormal(size=z.shape),
+    "mostly zero": lambda rng, z: rng.lognormal(size=z.shape) * (rng.random(z.shape) < 0.2),
+    "unequal": lambda rng, z: rng.standard_normal(z.shape) * np.exp(z / 2),
+}
+
+
+@pytest.mark.parametrize("name", NOISES)
+def test_noise_that_is_not_normal_keeps_the_level_and_the_power(name):
+    g, rng = fs.Graph([(0, v) for v in range(1, 8)]), np.random.default_rng(0)
+    rejected = 0
+    for z in rng.standard_normal((40, 500)):
+        frame = {0: z} | {v: z + NOISES[name](rng, z) for v in range(1, 8)}
+        rejected += check_model(g, frame).rejected
+    assert rejected <= 4  # 5% is 2
+    assert check_model(g, frame | {2: frame[2] + frame[1] / 2}).missing_edge == (1, 2)
+
+
+def test_one_row_is_no_violation_but_a_trend_in_skewed_columns_is():
+    g, (a, b) = fs.Graph(nodes=["a", "b"]), np.random.default_rng(0).standard_normal((2, 200))
+    check = check_model(g, {"a": np.r_[a, 30], "b": np.r_[b, 30]})
+    assert check.table.reason.tolist() == ["extreme values or unequal variances"]
+    assert check_model(g, {"a": np.exp(3 * a), "b": np.exp(3 * a + b)}).rejected
+
+
 def test_latent_nodes_cost_no_room():
     hidden = range(3, 100_000)
     g = fs.Graph([(0, 1), (1, 2), *((u, 0) for u in hidden)], latent=hidden)

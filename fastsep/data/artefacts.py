@@ -1,0 +1,42 @@
+"""Partial correlations that only the test's own assumptions make significant."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+import fastsep as fs
+from fastsep.data import designs, regression
+from fastsep.data.columns import Column
+from fastsep.data.errors import NotEstimable
+
+_EVIDENCE = 0.01
+
+
+def artefact(x: Column, y: Column, given: Sequence[Column], alpha: float) -> str | None:
+    """The assumption that fails, if a fit without it finds no dependence at the level `alpha`."""
+    try:
+        fit, design = designs.choose(partial(regression.slope, [x], y.values), given, len(x.values))
+    except (NotEstimable, fs.LimitExceeded):
+        return None
+    if fit.excludes_zero(alpha):
+        return None
+    if not design.is_straight:
+        return "straight lines do not fit the given columns"
+
+    from scipy import stats  # slow to import
+
+    both = np.c_[x.values, y.values]
+    residuals = both - design.matrix @ np.linalg.lstsq(design.matrix, both)[0]
+    # One normal residual makes Student's t exact, if the spread of y does not depend on x.
+    own, other = residuals.T
+    error = other - own * (own @ other) / (own @ own)
+    is_normal = stats.jarque_bera(residuals, axis=0).pvalue.max() > _EVIDENCE
+    if is_normal and stats.pearsonr(abs(own), abs(error), alternative="greater").pvalue > _EVIDENCE:
+        return None
+    # With nothing given, ranks need no assumption, and have more power in skewed columns.
+    if not given and stats.spearmanr(x.values, y.values).pvalue <= alpha:
+        return None
+    return "extreme values or unequal variances"
