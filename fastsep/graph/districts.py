@@ -49,10 +49,6 @@ class Districts:
         """The mask of those of the nodes that are in these districts."""
         return sum(1 << self._bit[v] for v in nodes if v in self._bit)
 
-    def at(self, mask: int) -> list[int]:
-        """The nodes of a mask."""
-        return [self.nodes[i] for i in bits_of(mask)]
-
     def _hand_on(self, own: Iterable[int], steps: Ends) -> list[int]:
         """Each node's own mask, with those of all the nodes from which the steps lead to it."""
         masks = [0] * self._n
@@ -66,12 +62,27 @@ class Districts:
     def _beside(self, mask: int) -> int:
         return reduce(or_, map(self.spouses.__getitem__, bits_of(mask)), 0)
 
-    def within(self, i: int, area: int) -> int:
+    def _within(self, i: int, area: int) -> int:
         """The district of node i among the nodes of `area`."""
         reached = news = 1 << i
         while news := self._beside(news) & area & ~reached:
             reached |= news
         return reached
+
+    def among_ancestors(self, always: int) -> dict[int, tuple[int, int]]:
+        """Each node's district among its ancestors and `always`, and the spouses of that district.
+
+        It holds the district of any ancestor that it reaches, so that one is taken over whole.
+        """
+        known: dict[int, tuple[int, int]] = {}
+        for i in sorted(range(len(self.nodes)), key=lambda i: self.above[i].bit_count()):
+            area, inside, beside = self.above[i] | always, 1 << i, self.spouses[i]
+            while news := beside & area & ~inside:
+                j = news.bit_length() - 1
+                more_inside, more_beside = known.get(j) or (1 << j, self.spouses[j])
+                inside, beside = inside | more_inside, beside | more_beside
+            known[i] = inside, beside
+        return known
 
     def unrelated_pairs(self, always: int = 0) -> Iterator[tuple[int, int]]:
         """The pairs with an inducing path but no `<->` edge, of which neither is above the other.
@@ -83,9 +94,8 @@ class Districts:
         below = self._hand_on((1 << i for i in range(count)), upward)
         # A path leaves a's own area at a node of its rim, which must then be an ancestor of b.
         past_rim, rim_of = [0] * count, [0] * count
-        for a in range(count):
-            inside = self.within(a, self.above[a] | always)
-            for c in bits_of(self._beside(inside) & ~inside):
+        for a, (inside, beside) in self.among_ancestors(always).items():
+            for c in bits_of(beside & ~inside):
                 past_rim[a] |= below[c]
                 rim_of[c] |= 1 << a
         for a, under_rim in enumerate(self._hand_on(rim_of, self._arrows)):
@@ -93,7 +103,7 @@ class Districts:
                 related = self.above[a] | below[a] | self.spouses[a] | always
                 candidates = past_rim[a] & under_rim & self._district[a] & ~related
                 for b in bits_of(candidates & ((1 << a) - 1)):
-                    if self.within(a, self.above[a] | self.above[b] | always) >> b & 1:
+                    if self._within(a, self.above[a] | self.above[b] | always) >> b & 1:
                         yield a, b
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from fastsep.arrays import Bools, Int32s
 from fastsep.errors import LimitExceeded
 from fastsep.graph.cycles import ranks
-from fastsep.graph.districts import districts_of
+from fastsep.graph.districts import bits_of, districts_of
 from fastsep.graph.links import (
     Ends,
     Links,
@@ -112,21 +112,27 @@ def mag_of(graph: Structure, limit: int = MAX_NEW_EDGES) -> Structure:
     parents = Links(n, flipped(directed))
     biased = mask_of(n, parents.reach(graph.marks["selected"].tolist()))
     arrows, arcs = _NewEdges("the MAG", limit), list[tuple[int, int]]()
+    # Each node's district among its ancestors stays a mask until all are counted.
+    own, least = list[tuple[int, list[int], int]](), 0
     for districts in districts_of(graph):
         nodes = districts.nodes
         always = districts.mask(v for v in nodes if biased[v])
-        for i in (i for i, v in enumerate(nodes) if not biased[v]):
-            district = districts.at(districts.within(i, districts.above[i] | always))
-            arrows.join(
-                list({*district, *(u for v in district for u in parents.row(v))}), [nodes[i]]
-            )
-            for j in districts.at(districts.spouses[i] & ~districts.above[i] & ~always):
-                arcs.append((nodes[i], j))
+        for i, (inside, _) in districts.among_ancestors(always).items():
+            if not biased[nodes[i]]:
+                own.append((nodes[i], nodes, inside))
+                least += inside.bit_count()
+                unrelated = districts.spouses[i] & ~districts.above[i] & ~always
+                arcs += ((nodes[i], nodes[j]) for j in bits_of(unrelated))
+        if least > limit:
+            raise _past_the_limit("the MAG", limit)
         # Each of these goes in both ways, like a `<->` edge of which neither end is an ancestor.
         for i, j in districts.unrelated_pairs(always):
             arcs += (nodes[i], nodes[j]), (nodes[j], nodes[i])
             if len(arcs) > limit:
                 raise _past_the_limit("the MAG", limit)
+    for v, nodes, inside in own:
+        district = [nodes[i] for i in bits_of(inside)]
+        arrows.join(list({*district, *(u for w in district for u in parents.row(w))}), [v])
     halves = ends_of(arcs)
     edges = {
         "->": joined(where(directed, ~biased[directed[1]]), arrows.ends()),

@@ -218,6 +218,13 @@ def test_an_answer_of_quadratic_size_is_refused_before_it_is_made(transform):
         transform(fs.Graph.from_arrays(n, [0] * (n - 1), range(1, n), latent=0))
 
 
+def test_a_mag_of_quadratic_size_without_latent_nodes_is_refused_before_it_is_made():
+    n = 16_000  # each node has an inducing path to half of its ancestors
+    g = fs.Graph.from_arrays(n, range(n - 1), range(1, n), bidirected=(range(n - 2), range(2, n)))
+    with pytest.raises(fs.LimitExceeded, match=f"{latents.MAX_NEW_EDGES:,}"):
+        fs.to_mag(g)
+
+
 def test_a_long_latent_path_with_many_entrances_is_walked_once():
     n = 20_000
     g = fs.Graph.from_arrays(
