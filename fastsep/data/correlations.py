@@ -3,12 +3,22 @@
 import numpy as np
 from scipy import special
 
+from fastsep.data.columns import standardized
 from fastsep.data.common import Array
 from fastsep.data.statements import MIN_FREE_ROWS, Results, Statements
 
 # A column with less of its variance left than this is a function of the others, up to rounding.
 _NOTHING_LEFT = 1e-10
 _CHUNK_ENTRIES = 1 << 18
+# On a busy machine, waking BLAS's threads takes longer than this many products do without them.
+_FEW_PRODUCTS = 1 << 24
+
+
+def correlation_matrix(columns: Array) -> Array:
+    values = standardized(columns)
+    is_large = values.size * values.shape[1] > _FEW_PRODUCTS
+    products = values.T @ values if is_large else np.einsum("ki,kj->ij", values, values)
+    return np.asarray(products / len(values))
 
 
 def record_correlations(

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 import fastsep as fs
-from fastsep.data.columns import Data, Sample, standardized
+from fastsep.data.columns import Data, Sample
 from fastsep.data.common import (
     Name,
     show,
 )
 from fastsep.data.contingency import StratifiedTest
-from fastsep.data.correlations import record_correlations
+from fastsep.data.correlations import correlation_matrix, record_correlations
 from fastsep.data.statements import Results, Statements
 
 OwnTest: TypeAlias = Callable[[Any, Name, Name, list[Name]], float | None]
@@ -31,8 +31,8 @@ def built_in(g: fs.Graph, sample: Sample, level: float) -> Tester:
     numbers = np.flatnonzero(is_number & ~constant)
     place, matrix = np.zeros(len(g.nodes), np.intp), np.zeros((0, 0))
     if len(numbers):
-        values = standardized(np.array([columns[i].values for i in numbers.tolist()]).T)
-        place[numbers], matrix = np.arange(len(numbers)), values.T @ values / sample.rows
+        matrix = correlation_matrix(np.array([columns[i].values for i in numbers.tolist()]).T)
+        place[numbers] = np.arange(len(numbers))
     stratified = StratifiedTest(sample.rows, level)
 
     def run(statements: Statements) -> Results:

@@ -29,7 +29,9 @@ def residual(frame, v, given):
     return frame[v] - design @ np.linalg.lstsq(design, frame[v])[0]
 
 
-def test_partial_correlations_are_those_of_residuals_on_the_complete_rows():
+@pytest.mark.parametrize("few", [0, 1 << 24])
+def test_partial_correlations_are_those_of_residuals_on_the_complete_rows(few, monkeypatch):
+    monkeypatch.setattr("fastsep.data.correlations._FEW_PRODUCTS", few)
     frame = linear(TEN, 60) * [1e-6, 1, 1e6, 1, 1, 1] + [0, 1e6, 0, 0, 0, 0]
     frame.loc[:9, "W"] = np.nan
     check = check_model(TEN, frame.assign(unused=np.nan))
