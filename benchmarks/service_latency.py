@@ -9,12 +9,14 @@ import argparse
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from multiprocessing import get_context
 from typing import Any
 
 import numpy as np
+import psutil
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import fastsep as fs
@@ -30,8 +32,22 @@ NODES = 1_000_000
 CANCEL_TARGET_MS, P99_TARGET_MS = 100, 50
 
 
-def busy_seconds(server: Server) -> float:
-    return time.clock_gettime(~server.process.pid << 3 | 2)  # as clock_getcpuclockid makes it
+class Clock:
+    """The processor seconds of a server and of its worker processes, even those that have ended."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = psutil.Process(server.process.pid)
+        self._seconds = {self._server.pid: 0.0}
+        self.find_workers()
+
+    def find_workers(self) -> None:
+        self._seconds = {each.pid: 0.0 for each in self._server.children()} | self._seconds
+
+    def __call__(self) -> float:
+        for pid in self._seconds:
+            with suppress(OSError):
+                self._seconds[pid] = time.clock_gettime(~pid << 3 | 2)  # as clock_getcpuclockid
+        return sum(self._seconds.values())
 
 
 def cancel_ms(server: Server, start: Callable[[], Any], after: float) -> float:
@@ -39,15 +55,17 @@ def cancel_ms(server: Server, start: Callable[[], Any], after: float) -> float:
 
     That is until the end of the last 2 ms in which it used a third of a core.
     """
-    before, call = busy_seconds(server), start()
-    while busy_seconds(server) - before < after:
+    busy_seconds = Clock(server)
+    before, call = busy_seconds(), start()
+    while busy_seconds() - before < after:
         assert not call.done(), "the work ended before it could be cancelled"
         time.sleep(0.002)
-    samples = [(time.perf_counter(), busy_seconds(server))]
+        busy_seconds.find_workers()
+    samples = [(time.perf_counter(), busy_seconds())]
     call.cancel()
     while samples[-1][0] < samples[0][0] + 0.5 or server.metric("fastsep_open_calls"):
         time.sleep(0.002)
-        samples.append((time.perf_counter(), busy_seconds(server)))
+        samples.append((time.perf_counter(), busy_seconds()))
     busy = [t1 for (t0, c0), (t1, c1) in pairwise(samples) if c1 - c0 > (t1 - t0) / 3]
     return 1000 * (max(busy, default=samples[0][0]) - samples[0][0])
 
@@ -73,6 +91,8 @@ def cancellations(server: Server, remote: RemoteGraph) -> float:
         message = with_batch(head, encode_batch(request)) if columns else head.SerializeToString()
         method: Any = channel.unary_stream(rpc.path)
         moments = (0.04, 0.08, 0.12, 0.16, 0.2) if rows < 100 else (0.2, 2, 0.3, 0.7, 1)
+        if name == "moralize":  # its worker process starts anew after each cancel
+            moments = (0.2, 0.5, 0.8, 1, 1.2)
         times = [cancel_ms(server, partial(method, message), after) for after in moments]
         worst[name] = max(times)
         print(
@@ -116,14 +136,15 @@ def latencies(server: Server, client: Client, remote: RemoteGraph, seconds: floa
         for loader in loaders:
             loader.start()
         until(lambda: server.metric("fastsep_open_calls") >= len(idle) + 8, 120)
-        before, end = busy_seconds(server), time.monotonic() + seconds
+        busy_seconds = Clock(server)
+        before, end = busy_seconds(), time.monotonic() + seconds
         while time.monotonic() < end:
             for name, probe in probes.items():
                 time.sleep(0.003)
                 start = time.perf_counter()
                 probe()
                 times[name].append(1000 * (time.perf_counter() - start))
-        print(f"the server used {(busy_seconds(server) - before) / seconds:.2f} cores")
+        print(f"the server used {(busy_seconds() - before) / seconds:.2f} cores")
         assert all(loader.is_alive() for loader in loaders), "part of the load failed"
     finally:
         for loader in loaders:

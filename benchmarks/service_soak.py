@@ -14,6 +14,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import suppress
 from itertools import count, islice
 from multiprocessing import get_context
 
@@ -26,6 +27,7 @@ from fastsep.remote.graph import RemoteGraph
 from tests.servers import Server, random_graph, random_rows, until
 
 CLIENTS = 8
+WORKER_PROCESSES = 2
 GRAPH_MEMORY = 24 * 2**20
 # How much the last quarter's median memory may pass the second's. The first is for warming up.
 ALLOWED_GROWTH = 1.10
@@ -78,6 +80,15 @@ def run_client(address: str, seed: int, seconds: float) -> Counter[str]:
     return tally
 
 
+def resident_mib(server: psutil.Process) -> float:
+    """The memory of a server and its worker processes."""
+    total = 0
+    for process in (server, *server.children()):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total / 2**20
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=300)
@@ -87,7 +98,8 @@ def main() -> None:
         clients = [pool.submit(run_client, server.address, i, seconds) for i in range(CLIENTS)]
         process, memory = psutil.Process(server.process.pid), []
         while wait(clients, 0.2).not_done:
-            memory.append(process.memory_info().rss / 2**20)
+            if memory or len(process.children()) == WORKER_PROCESSES:  # they start on demand
+                memory.append(resident_mib(process))
         tally = sum((client.result() for client in clients), Counter[str]())
         until(lambda: not server.metric("fastsep_open_calls"))
         calls, evictions = (server.metric(f"fastsep_{x}_total") for x in ("calls", "evictions"))

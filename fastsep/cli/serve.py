@@ -94,7 +94,7 @@ def serve(
     max_memory_bytes: Annotated[int, _limit("MEMORY_BYTES", "Graphs held in memory.")] = 8 * GiB,
     max_work_bytes: Annotated[
         int,
-        _limit("WORK_BYTES", "Memory to parse, check or transform one graph.", least=256 * MiB),
+        _limit("WORK_BYTES", "Memory to parse, check or transform one graph.", least=512 * MiB),
     ] = 4 * GiB,
     max_store_bytes: Annotated[int, _limit("STORE_BYTES", "Graphs held in --store.")] = 100 * GiB,
 ) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
-from functools import partial
 from typing import Any, TypeVar
 
 import grpc
@@ -15,7 +14,7 @@ from fastsep.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.remote.rpcs import Rpc
 from fastsep.remote.status import Status, status_of
 from fastsep_server import telemetry
-from fastsep_server.processes import Processes
+from fastsep_server.processes import Job, Processes
 from fastsep_server.settings import Limits
 from fastsep_server.workers import Tier, Workers
 
@@ -149,9 +148,9 @@ class Call(ExitStack):
 
     async def run(self, tier: Tier, work: Callable[[], T]) -> T:
         """Run `work` on a thread, and stop its kernels if the call is cancelled or times out."""
-        return await self._admission.workers.run(tier, work, self.control)
+        return await self._admission.workers.run(tier, work, self.control.cancel)
 
     async def run_apart(self, work: Callable[[], T]) -> T:
         """Run `work` in a process, and kill that if the call is cancelled or times out."""
-        in_process = partial(self._admission.processes.run, work, self.control)
-        return await self.run(Tier.PROCESSES, in_process)
+        job = Job(self._admission.processes, work)
+        return await self._admission.workers.run(Tier.PROCESSES, job.run, job.cancel)

@@ -13,7 +13,7 @@ from fastsep.graph.names import show
 from fastsep.remote.parts import Assembly
 from fastsep.v1.graph_pb2 import GraphData, GraphRef
 from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse
-from fastsep_server import telemetry, texts
+from fastsep_server import jobs, telemetry
 from fastsep_server.calls import Call
 from fastsep_server.memory import Loaded, Memory, edge_count
 from fastsep_server.settings import CannotStart, Limits
@@ -123,13 +123,13 @@ class Graphs:
 
     async def _from_text(self, call: Call, text: str) -> Loaded:
         def if_tiny() -> Loaded | None:
-            draft = texts.draft_of(text, self._limits)
-            is_tiny = len(draft.names) + texts.edge_count(draft) < TINY_GRAPH
+            draft = jobs.draft_of(text, self._limits)
+            is_tiny = len(draft.names) + jobs.edge_count(draft) < TINY_GRAPH
             return Loaded(draft.finish(None)) if is_tiny else None
 
         if len(text) < _SHORT_TEXT and (graph := await call.run(Tier.GRAPHS, if_tiny)):
             return graph
-        return await self._build_apart(call, partial(texts.parse, text, self._limits))
+        return await self._build_apart(call, partial(jobs.parse, text, self._limits))
 
     async def _build_apart(self, call: Call, build: Callable[[], Structure]) -> Loaded:
         structure = await call.run_apart(build)

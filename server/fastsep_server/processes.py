@@ -16,21 +16,17 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import wait
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, Any, Generic, TypeVar
 
 from fastsep.errors import FastsepError
 from fastsep.graph import Structure
 from fastsep_server.settings import Limits
 
-if TYPE_CHECKING:
-    from fastsep.engine import Control
-
 T = TypeVar("T")
 
 _OUT_OF_MEMORY = 3  # an exit status
 # Python keeps much of the memory that it has freed, so a process ends after a job this long.
-_LONG_JOB_SECONDS = 1
+_LONG_JOB_SECONDS = 5
 
 
 class Processes:
@@ -40,28 +36,10 @@ class Processes:
         self._limits = limits
         self._idle: list[subprocess.Popen[bytes]] = []
 
-    def run(self, work: Callable[[], T], control: "Control") -> T:
-        """The result of `work`, which must survive pickle. This blocks."""
-        process: Any = self._take()
-        is_reusable = False
-        try:
-            _send(work, process.stdin)
-            while not wait([process.stdout], 0.01):
-                control.check()
-            result: T
-            result, error, is_reusable = pickle.load(process.stdout)
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
-            raise self._cause_of_end(process.wait()) from None
-        finally:
-            if is_reusable:
-                self._idle.append(process)
-            else:
-                _end(process)
-        if error:
-            raise error
-        return result
+    def give_back(self, process: subprocess.Popen[bytes]) -> None:
+        self._idle.append(process)
 
-    def _take(self) -> subprocess.Popen[bytes]:
+    def take(self) -> subprocess.Popen[bytes]:
         with suppress(IndexError):
             while (process := self._idle.pop()).poll() is not None:
                 _end(process)
@@ -76,12 +54,51 @@ class Processes:
             start_new_session=True,  # Ctrl-C is for the server, which drains
         )
 
-    def _cause_of_end(self, status: int) -> Exception:
+    def cause_of_end(self, status: int) -> Exception:
         if status == _OUT_OF_MEMORY:
             return self._limits.exceeded("max_work_bytes", "the memory for work on this graph")
         if status == -signal.SIGKILL:  # as the kernel does when the machine has no more
             return MemoryError()
         return RuntimeError(f"a worker process ended with status {status}")
+
+
+class Job(Generic[T]):
+    """Work that survives pickle, to be done in a process."""
+
+    def __init__(self, processes: Processes, work: Callable[[], T]) -> None:
+        self._processes = processes
+        self._work = work
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_cancelled = False
+
+    def run(self) -> T:
+        """The result. This blocks, until another thread cancels."""
+        process: Any = self._processes.take()
+        with self._lock:
+            self._process = process
+            if self._is_cancelled:
+                process.kill()
+        result: T
+        is_reusable = False
+        try:
+            _send(self._work, process.stdin)
+            result, error, is_reusable = pickle.load(process.stdout)
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            raise self._processes.cause_of_end(process.wait()) from None
+        finally:
+            with self._lock:
+                self._process, is_reusable = None, is_reusable and not self._is_cancelled
+            (self._processes.give_back if is_reusable else _end)(process)
+        if error:
+            raise error
+        return result
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._is_cancelled = True
+            if self._process:
+                self._process.kill()
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

@@ -1,6 +1,7 @@
 """The RPCs. Every query of the catalog takes the one path that its shape calls for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -8,7 +9,6 @@ import grpc
 
 from fastsep import catalog
 from fastsep.catalog import Query, Shape
-from fastsep.engine import reshape
 from fastsep.engine.control import AnswerTooLarge
 from fastsep.errors import InvalidQuery
 from fastsep.graph.classes import are_equivalent
@@ -16,7 +16,7 @@ from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.request import Request
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
-from fastsep_server import telemetry
+from fastsep_server import jobs, telemetry
 from fastsep_server.calls import Admission, Call
 from fastsep_server.graphs import Graphs
 from fastsep_server.memory import Loaded, edge_count
@@ -106,12 +106,8 @@ class Service:
         exchange, graph = await self._begin(query, call)
         request = await self._ask(call, graph_tier(call.bytes), exchange, lambda request: request)
         query.require_support(graph.structure)
-        if query is catalog.MORALIZE:  # a kernel, which stops when it is told to
-            tier = Tier.GRAPHS if graph.size < TINY_GRAPH else Tier.HEAVY_GRAPHS
-            moralize = partial(graph.engine.transform, control=call.control)
-            answer = (await self._ask(call, tier, exchange, moralize)).structure
-        else:
-            work = partial(reshape.transformed, graph.structure, request, call.control)
+        work = partial(jobs.transform, graph.structure, request, call.control)
+        with self._naming_the_limit():
             answer = await _on_whole_graph(call, graph.size, work)
         call.hold(_NODE_BYTES * len(answer.names) + _EDGE_BYTES * edge_count(answer))
         await self._send(call, Tier.GRAPHS, exchange.graph(answer))
@@ -131,19 +127,22 @@ class Service:
             except InvalidQuery as error:
                 raise exchange.restated(error) from None
 
-        return await self._run(call, tier, work)
+        with self._naming_the_limit():
+            return await call.run(tier, work)
 
     async def _send(self, call: Call, tier: Tier, messages: Messages) -> None:
         """Make each message only once the one before is on its way, and queue anew for each."""
-        while step := await self._run(call, tier, lambda: next(messages, None)):
-            items, response = step
-            if response is not None:
-                await call.write(response)
-                telemetry.ROWS.labels(call.rpc.name).inc(items)
+        with self._naming_the_limit():
+            while step := await call.run(tier, lambda: next(messages, None)):
+                items, response = step
+                if response is not None:
+                    await call.write(response)
+                    telemetry.ROWS.labels(call.rpc.name).inc(items)
 
-    async def _run(self, call: Call, tier: Tier, work: Callable[[], T]) -> T:
+    @contextmanager
+    def _naming_the_limit(self) -> Iterator[None]:
         try:
-            return await call.run(tier, work)
+            yield
         except AnswerTooLarge:
             raise self._limits.exceeded("max_answer_size", "the size of the answer") from None
 

@@ -8,7 +8,6 @@ from enum import Enum, auto
 from typing import TypeVar
 
 from fastsep.catalog import Shape
-from fastsep.engine import Control
 
 T = TypeVar("T")
 
@@ -67,14 +66,16 @@ class Workers:
         sizes[Tier.QUESTIONS] = threads + 2
         self._pools = {tier: ThreadPoolExecutor(n, tier.name.lower()) for tier, n in sizes.items()}
 
-    async def run(self, tier: Tier, work: Callable[[], T], control: Control | None = None) -> T:
-        """The result of `work`. If the caller is cancelled, so is the work, through `control`."""
+    async def run(
+        self, tier: Tier, work: Callable[[], T], stop: Callable[[], None] | None = None
+    ) -> T:
+        """The result of `work`. If the caller is cancelled, so is the work, through `stop`."""
         job = self._pools[tier].submit(work)
         try:
             return await asyncio.wrap_future(job)
         except asyncio.CancelledError:
-            if control:
-                control.cancel()
+            if stop:
+                stop()
             # The call stays counted, and its graph held, for as long as a thread works for it.
             if not job.cancel():
                 with contextlib.suppress(Exception):

@@ -33,10 +33,15 @@ def start(server, rpc, fields):
     return server.channel().unary_stream(f"/{SERVICE}/{rpc}")(request)
 
 
-def busy_process(server):
-    """A process of the server that has a job, which it is well into."""
+def seconds_worked(server):
     children = psutil.Process(server.process.pid).children()
-    return next((each for each in children if each.memory_info().rss > 150 * 2**20), None)
+    return {each: sum(each.cpu_times()[:2]) for each in children}
+
+
+def busy_process(server, before):
+    """The process of the server that is well into a job."""
+    worked = seconds_worked(server).items()
+    return next((each for each, seconds in worked if seconds > before.get(each, 0) + 0.7), None)
 
 
 def assert_small_calls_pass(server, client):
@@ -51,8 +56,9 @@ def assert_small_calls_pass(server, client):
 
 @pytest.mark.parametrize("rpc", COSTLY)
 def test_costly_work_lets_small_calls_pass_and_ends_when_cancelled(server, client, rpc):
-    call = start(server, rpc, COSTLY[rpc])
-    process = until(lambda: busy_process(server))
+    before, call = seconds_worked(server), start(server, rpc, COSTLY[rpc])
+    process = until(lambda: busy_process(server, before))
+    process.suspend()  # so that nothing but a kill can end the job
     assert_small_calls_pass(server, client)
     call.cancel()
     until(lambda: not server.metric("fastsep_open_calls") and not process.is_running())
@@ -75,7 +81,7 @@ def test_answers_and_errors_from_a_process_are_the_local_ones(client):
     g = fs.Graph([(f"n{u}", f"n{v}") for u, _, v in random_graph(200).edges()], latent="n7")
     remote, cpdag = client.put(g), fs.to_cpdag(g)
     assert fs.to_cpdag(remote) == cpdag and fs.to_pag(remote) == fs.to_pag(g)
-    assert fs.are_equivalent(remote, cpdag)
+    assert fs.are_equivalent(remote, cpdag) and fs.moralize(remote, "n99") == fs.moralize(g, "n99")
     assert fs.find_separator(client.put(cpdag), "n198", "n199") == fs.find_separator(
         cpdag, "n198", "n199"
     )
@@ -85,7 +91,7 @@ def test_answers_and_errors_from_a_process_are_the_local_ones(client):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux bounds a process's memory")
 def test_work_past_its_memory_is_refused_and_a_killed_server_leaves_no_process():
-    with Server(max_work_bytes=2**28) as server:
+    with Server(max_work_bytes=2**29) as server:
         with pytest.raises(grpc.RpcError, match=r"RESOURCE_EXHAUSTED(?s:.*)--max-work-bytes"):
             list(start(server, "PutGraph", COSTLY["PutGraph"]))
         assert list(start(server, "PutGraph", {"text": f"dag {group('a', 1000)}"}))

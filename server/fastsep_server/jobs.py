@@ -1,10 +1,16 @@
-"""Graphs that come as text. A worker process imports this, and so not the rest of the server."""
+"""Work on a whole graph. A worker process imports this, and so not the rest of the server."""
 
+from fastsep.engine import Control, Engine
 from fastsep.errors import InvalidGraph
 from fastsep.formats import dagitty
 from fastsep.formats.draft import Draft
 from fastsep.graph import Structure
+from fastsep.request import Request
 from fastsep_server.settings import Limits
+
+
+def transform(graph: Structure, request: Request, control: Control) -> Structure:
+    return Engine(graph).transform(request, control).structure
 
 
 def draft_of(text: str, limits: Limits) -> Draft:
