@@ -96,7 +96,7 @@ def main() -> None:
     pool = ProcessPoolExecutor(CLIENTS, get_context("spawn"))
     with Server(max_memory_bytes=GRAPH_MEMORY) as server, pool:
         clients = [pool.submit(run_client, server.address, i, seconds) for i in range(CLIENTS)]
-        process, memory = psutil.Process(server.process.pid), []
+        process, memory = psutil.Process(server.process.pid), list[float]()
         while wait(clients, 0.2).not_done:
             if memory or len(process.children()) == WORKER_PROCESSES:  # they start on demand
                 memory.append(resident_mib(process))
