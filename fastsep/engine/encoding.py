@@ -5,7 +5,7 @@ import numpy as np
 from fastsep.arrays import Bytes, Int32s, offsets_of
 from fastsep.graph import Structure
 from fastsep.graph.links import Ends, components, distinct, joined, where
-from fastsep.kernels import build, forest, snapshot
+from fastsep.kernels import build, forest, snapshot, spine
 from fastsep.kernels.snapshot import Snapshot
 
 # About how many nodes the questions of one block name.
@@ -92,8 +92,10 @@ def _build(
         child_start=_zeros(nodes + 1),
         child=_zeros(edges),
         forest=_zeros(forest.FOREST_FIELDS * nodes),
+        spine=_zeros(spine.SPINE_FIELDS * nodes),
         run_start=starts[:-1].repeat(sizes),
         run_stop=starts[1:].repeat(sizes),
+        longest_run=np.array([sizes.max(initial=1)], np.int32),
         selected=selected,
     )
     # The draft's working arrays are free by the time that the forest is grown.

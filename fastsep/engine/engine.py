@@ -30,7 +30,7 @@ from fastsep.request import Request
 from fastsep.sets import Independencies, NodeSets
 
 # For each node, and for each edge, of a snapshot and one thread's scratch.
-_NODE_BYTES, _EDGE_BYTES = 52, 8
+_NODE_BYTES, _EDGE_BYTES = 60, 8
 
 # The edges that each closure follows. In a DAG or an ADMG with no selection, the snapshot for
 # separation gives the same answers; any other graph needs one with these edges alone.

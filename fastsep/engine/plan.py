@@ -35,7 +35,7 @@ class Method:
     goal: int = 0
     cut: int = questions.NO_CUT
     descends: bool = False  # it sweeps the whole graph, not only ancestors
-    has_witnesses: bool = False  # an open path answers no
+    has_shortcuts: bool = False  # it asks about plain separation
     flows: bool = False  # its scratch is a `Network`
     guarantee: "Method | None" = None  # what says whether its sets are proven optimal
 
@@ -44,7 +44,7 @@ def _row_by_row(search: Search, goal: int = 0, cut: int = questions.NO_CUT) -> M
     return Method(search, None, 512.0, goal, cut)
 
 
-SEPARATION = Method(tests.separation, lanes.separation, 1.5, has_witnesses=True)
+SEPARATION = Method(tests.separation, lanes.separation, 1.5, has_shortcuts=True)
 SEPARATION_BY_COMPONENT = replace(SEPARATION, local=meeting.meeting)
 SEPARATOR = Method(searches.minimal, lanes.search, 3.0, questions.MINIMAL)
 BLANKET = Method(closures.local_markov, None, 512.0, questions.BLANKET, descends=True)

@@ -1,7 +1,7 @@
 """Settling the rows of one slice, each by whichever path is cheaper.
 
 A block of lanes costs the same whatever it is asked, while a local search costs anything from a
-few visits to the whole graph, and which is not known in advance. So each row that has no witness
+few visits to the whole graph, and which is not known in advance. So each row that has no shortcut
 gets a local search whose budget is the price of a lane. The rows that run out are packed into
 blocks, and the few that the lanes give up on get a local search with no budget.
 """
@@ -18,7 +18,7 @@ from fastsep.engine.network import network_of
 from fastsep.engine.plan import Method
 from fastsep.kernels.lanes.rows import Sweep, over_blocks
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
-from fastsep.kernels.local.witness import WITNESS_COST, take_witnesses
+from fastsep.kernels.local.shortcuts import SHORTCUT_COST, take_shortcuts
 from fastsep.kernels.questions import (
     CREDIT,
     HARD,
@@ -73,15 +73,15 @@ class Solver:
         elif sweep is not None and path == "auto":
             self._mix(sweep)
         else:
-            self._take_witnesses(VISITS_A_CALL)
+            self._take_shortcuts(VISITS_A_CALL)
         if self._open or self._hard:
             self._search(UNLIMITED, 0, UNLIMITED)
 
     def _mix(self, sweep: Sweep) -> None:
         lanes = self.compiled.lanes
         price = int(self._block_cost / lanes)
-        if price > 2 * WITNESS_COST:
-            self._take_witnesses(price)
+        if price > 2 * SHORTCUT_COST:
+            self._take_shortcuts(price)
         if self._open >= lanes:
             self._skim(price)
             spare = self._open % lanes if self._block_cost > _CALL_COST else 0
@@ -89,11 +89,11 @@ class Solver:
         if not self._spare_a_block():
             self._sweep(sweep, self._open)
 
-    def _take_witnesses(self, price: int) -> None:
-        """A pass of its own, so that what witnesses earn does not pay for searches that fail."""
-        if self.method.has_witnesses and self.compiled.plan.shortcuts:
+    def _take_shortcuts(self, price: int) -> None:
+        """A pass of its own, so that what shortcuts earn does not pay for searches that fail."""
+        if self.method.has_shortcuts and self.compiled.plan.shortcuts:
             g, rows = self.compiled.snapshot, self.rows
-            self._open -= take_witnesses(g, self.q, self.sheet, rows.start, rows.stop, price)
+            self._open -= take_shortcuts(g, self.q, self.sheet, rows.start, rows.stop, price)
             self.control.check()
 
     def _skim(self, price: int) -> None:

@@ -23,6 +23,7 @@ Two traversals give the same answers at different costs:
 - `local/` takes one query, walks up from it, and stops as soon as the answer is certain.
 - `lanes/` takes 512 queries, one bit each, and sweeps the whole graph a few times.
 
+Before either, `local/shortcuts.py` tries the indexes of `forest.py` and `spine.py`.
 `causal/` has the searches beyond adjustment, and `paths.py` lists open paths on the drawn edges.
 `runtime/` is the glue to numba and LLVM, and knows nothing of graphs.
 """

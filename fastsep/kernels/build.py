@@ -5,6 +5,7 @@ from fastsep.kernels.runtime.bundle import I32, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.snapshot import BARREN, LATENT, Snapshot, children, parents, run_of
+from fastsep.kernels.spine import label_by_spine
 
 
 class Draft(Bundle):
@@ -129,6 +130,7 @@ def build(d: Draft, g: Snapshot, nursery: Nursery, seeds: int) -> int:
     _assign_ranks(d, g, _queue_by_depth(d))
     _link(d, g)
     plant(g, nursery)
+    label_by_spine(g, d.count)
     return _sample_reach(d, g, seeds)
 
 

@@ -4,7 +4,7 @@ from fastsep.kernels.runtime.bundle import I32, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.runtime.word import bit_count
-from fastsep.kernels.snapshot import Snapshot, children, parents
+from fastsep.kernels.snapshot import Snapshot, children, head_of, parents
 
 # The fields of a node's entry in `Snapshot.forest`.
 ROOT, ENTER, LEAVE, FOREST_FIELDS = 0, 1, 2, 3
@@ -33,13 +33,16 @@ def _widest_root(g: Snapshot, below: Span) -> int:
     for v in range(len(below)):
         below[v] = 0
     for i in range(31 if len(below) else 0):
-        below[len(below) - 1 - i * len(below) // 31] |= 1 << i
+        head = head_of(g, len(below) - 1 - i * len(below) // 31)
+        below[head] |= 1 << i
     for v in range(len(below) - 1, -1, -1):
-        if below[v]:
+        reached = below[head_of(g, v)]
+        if reached:
             for u in parents(g, v):
-                below[u] |= below[v]
-            if bit_count(below[v]) >= most:
-                widest, most = v, bit_count(below[v])
+                head = head_of(g, u)
+                below[head] |= reached
+            if bit_count(reached) >= most:
+                widest, most = v, bit_count(reached)
     return widest
 
 

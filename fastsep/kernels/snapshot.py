@@ -24,8 +24,10 @@ class Snapshot(Bundle):
     child_start: I32
     child: I32
     forest: I32  # see `forest.py`
+    spine: I32  # see `spine.py`
     run_start: I32  # empty if the graph has no `--` edge
     run_stop: I32
+    longest_run: I32  # one entry
     selected: I32  # positions
 
 
@@ -53,3 +55,9 @@ def run_of(g: Snapshot, v: int) -> tuple[int, int]:
     if len(g.run_start) == 0:
         return int(v), v + 1
     return int(g.run_start[v]), int(g.run_stop[v])
+
+
+@step
+def head_of(g: Snapshot, v: int) -> int:
+    """The node that stands for v's chain component."""
+    return run_of(g, v)[0]

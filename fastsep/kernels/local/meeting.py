@@ -16,21 +16,27 @@ from fastsep.kernels.local.scratch import (
     clear,
     enter,
 )
-from fastsep.kernels.local.witness import NO_ROOT, has_witness, root_of_family
+from fastsep.kernels.local.shortcuts import shortcut
+from fastsep.kernels.local.tests import by_climbing
+from fastsep.kernels.local.witness import NO_ROOT, root_of_family
 from fastsep.kernels.questions import NO, OPEN, SHORTCUTS, YES, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.snapshot import Snapshot, children, parents
+from fastsep.kernels.spine import surely_reaches
 
 # There are four queues: LIT and FALLEN, plus the side, which is 0 for X and 1 for Y.
 _LIT, _FALLEN = 0, 2
 _ASKED = 8  # on the first node of a component that holds a node of the query
 _QUEUED = 16  # shifted by the queue's number
 _ANY_LIT = 3 * _QUEUED
-# A side looks for a witness in this many of its first families.
+# A side looks for a shortcut in this many of the first families of each queue.
 _LOOKS = 32
 # In visits, the lead that a side gets while only the other one has found a root.
 _HEAD_START = 256
+# In visits, what floods and a climb may each spend in their first turn.
+_FIRST_ALLOWANCE = 128
+_GROWTH = 4
 
 
 @step
@@ -101,8 +107,9 @@ def _advance(g: Snapshot, s: Scratch, number: int, last: int) -> bool:
 
 
 @step
-def _flood(g: Snapshot, s: Scratch, z: Span, last: int, looks: int, budget: int) -> int:
+def _flood(g: Snapshot, s: Scratch, question: Question, last: int, looks: int, budget: int) -> int:
     """Advance the side that has done less, until the floods meet or one of them ends."""
+    z = question.z
     x_root = y_root = NO_ROOT
     lead = 0  # how many more visits X has had
     while s.count[SPENT] <= budget:
@@ -110,7 +117,12 @@ def _flood(g: Snapshot, s: Scratch, z: Span, last: int, looks: int, budget: int)
         number = _LIT + side if _peek(s, _LIT + side) >= 0 else _FALLEN + side
         if _peek(s, number) < 0:
             return YES
-        if number < _FALLEN and s.count[QUEUE_HEAD + number] < looks:
+        is_looking = s.count[QUEUE_HEAD + number] < looks
+        if is_looking and number >= _FALLEN:
+            goal = question.x[0] if side else question.y[0]
+            if surely_reaches(g, _peek(s, number), g.rank[goal], z):
+                return NO
+        elif is_looking:
             known = y_root if side else x_root
             root = root_of_family(g, _peek(s, number), z, known)
             x_root, y_root = (x_root, root) if side else (root, y_root)
@@ -126,10 +138,7 @@ def _flood(g: Snapshot, s: Scratch, z: Span, last: int, looks: int, budget: int)
 
 
 @step
-def meeting(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
-    """Whether Z separates X from Y."""
-    if has_witness(g, question, task, budget):
-        return NO
+def _meet(g: Snapshot, s: Scratch, question: Question, looks: int, budget: int) -> int:
     for number in range(4):
         s.count[QUEUE_HEAD + number] = s.count[QUEUE_TAIL + number] = 0
     last = _ask(g, s, question.z, WALL, _ask(g, s, g.selected, 0, 0))
@@ -137,6 +146,25 @@ def meeting(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int
         last = _ask(g, s, positions, 0, last)
         for position in positions:
             _light(s, side, g.rank[position])
-    verdict = _flood(g, s, question.z, last, _LOOKS * task[SHORTCUTS], budget)
+    verdict = _flood(g, s, question, last, looks, budget)
     clear(s, ALL_FLAGS)
+    return verdict
+
+
+@step
+def meeting(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+    """Whether Z separates X from Y.
+
+    Floods are slow where a side has many descendants, and a climb where it has many ancestors. So
+    the two take turns, with an allowance that grows until one of them finishes.
+    """
+    verdict = shortcut(g, question, task, budget)
+    allowance = _FIRST_ALLOWANCE if task[SHORTCUTS] else budget
+    while verdict == OPEN and s.count[SPENT] <= budget:
+        limit = min(budget, s.count[SPENT] + allowance)
+        verdict = _meet(g, s, question, _LOOKS * task[SHORTCUTS], limit)
+        # A climb takes a component in whole before it counts the cost.
+        if verdict == OPEN and s.count[SPENT] <= budget and g.longest_run[0] <= allowance:
+            verdict = by_climbing(g, s, question, min(budget, s.count[SPENT] + allowance))
+        allowance *= _GROWTH
     return verdict

@@ -12,7 +12,7 @@ from fastsep.kernels.local.climb import (
 )
 from fastsep.kernels.local.cuts import any_flagged, apply_cut
 from fastsep.kernels.local.scratch import ALL_FLAGS, FORBIDDEN, WALL, Scratch, clear, mark
-from fastsep.kernels.local.witness import has_witness
+from fastsep.kernels.local.shortcuts import shortcut
 from fastsep.kernels.questions import (
     BACK_DOOR,
     CUT,
@@ -42,14 +42,19 @@ def _decide(g: Snapshot, s: Scratch, x: Span, y: Span, budget: int) -> int:
 
 
 @step
-def separation(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
-    """Whether Z separates X from Y."""
-    if has_witness(g, question, task, budget):
-        return NO
+def by_climbing(g: Snapshot, s: Scratch, question: Question, budget: int) -> int:
+    """`separation` with no shortcut."""
     mark(g, s, question.z, WALL)
     verdict = _decide(g, s, question.x, question.y, budget)
     clear(s, ALL_FLAGS)
     return verdict
+
+
+@step
+def separation(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+    """Whether Z separates X from Y."""
+    verdict = shortcut(g, question, task, budget)
+    return by_climbing(g, s, question, budget) if verdict == OPEN else verdict
 
 
 @step

@@ -1,0 +1,111 @@
+"""Proofs that settle a separation without a search, at the same cost in a graph of any size."""
+
+from fastsep.kernels.local.witness import few_parents, have_common_root
+from fastsep.kernels.questions import (
+    NO,
+    OPEN,
+    SHORTCUTS,
+    UNLIMITED,
+    YES,
+    Question,
+    Questions,
+    Sheet,
+    members,
+)
+from fastsep.kernels.runtime.jit import kernel, step
+from fastsep.kernels.runtime.span import Span, is_raised
+from fastsep.kernels.snapshot import Snapshot, children, parents
+from fastsep.kernels.spine import may_reach, surely_reaches
+
+# What trying the shortcuts costs in visits, beside one for each node of Z.
+SHORTCUT_COST = 4
+_PILOT_ROWS = 32
+# A shield is looked for only among this many parents, or children of one.
+_SMALL_FAMILY = 8
+
+
+@step
+def _is_given(g: Snapshot, v: int, z: Span) -> bool:
+    given = False
+    for position in z:
+        given |= position == g.position[v]
+    return given
+
+
+@step
+def _may_reach_any(g: Snapshot, u: int, other: int, z: Span) -> bool:
+    reaches = may_reach(g, u, other)
+    for position in z:
+        reaches = reaches or may_reach(g, u, g.rank[position])
+    return reaches
+
+
+@step
+def _is_dead_end(g: Snapshot, u: int, v: int, other: int, z: Span) -> bool:
+    """Whether u is a root, such as that of a `<->` edge, whose only child in the area is v."""
+    if len(parents(g, u)) > 0 or u == other or len(children(g, u)) > _SMALL_FAMILY:
+        return False
+    dead = True
+    for child in children(g, u):
+        dead = dead and (child == v or not _may_reach_any(g, child, other, z))
+    return dead
+
+
+@step
+def _is_shielded(g: Snapshot, v: int, other: int, z: Span) -> bool:
+    """The local Markov property: given its parents, v is separated from all but its descendants."""
+    if len(parents(g, v)) > _SMALL_FAMILY:
+        return False
+    for u in parents(g, v):
+        if not (_is_given(g, u, z) or _is_dead_end(g, u, v, other, z)):
+            return False
+    return not _may_reach_any(g, v, other, z)
+
+
+@step
+def _leads_to(g: Snapshot, v: int, other: int, z: Span) -> bool:
+    """Whether an open directed path is known to `other`, from v or from a parent of v."""
+    leads = surely_reaches(g, v, other, z)
+    for u in few_parents(g, v):
+        leads = leads or surely_reaches(g, u, other, z)
+    return leads
+
+
+@step
+def _prove(g: Snapshot, xs: Span, ys: Span, z: Span) -> int:
+    x, y = g.rank[xs[0]], g.rank[ys[0]]
+    if have_common_root(g, x, y, z):
+        return NO
+    # With chain components or selection, parents are no shield.
+    may_shield = len(xs) == 1 and len(ys) == 1 and len(g.run_start) == 0 and len(g.selected) == 0
+    for v, other in ((x, y), (y, x)):
+        if may_shield and _is_shielded(g, v, other, z):
+            return YES
+        if _leads_to(g, v, other, z):
+            return NO
+    return OPEN
+
+
+@step
+def shortcut(g: Snapshot, question: Question, task: Span, budget: int) -> int:
+    """A search's first try. One with a budget skips it, as it comes after `take_shortcuts`."""
+    if budget < UNLIMITED or not task[SHORTCUTS]:
+        return OPEN
+    return _prove(g, question.x, question.y, question.z)
+
+
+@kernel
+def take_shortcuts(
+    g: Snapshot, q: Questions, sheet: Sheet, start: int, stop: int, price: int
+) -> int:
+    """Settle rows for as long as that pays, each saving the `price` of a lane. Returns how many."""
+    settled, credit = 0, _PILOT_ROWS * price
+    for row in range(start, stop):
+        z = members(q.z, row)
+        credit -= SHORTCUT_COST + len(z)
+        if credit < 0 or is_raised(q.stop):
+            break
+        sheet.verdict[row] = _prove(g, members(q.x, row), members(q.y, row), z)
+        if sheet.verdict[row] != OPEN:
+            settled, credit = settled + 1, credit + price
+    return settled
