@@ -1,10 +1,12 @@
 """Allocating what kernels work on. They allocate nothing themselves."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsep.arrays import Bytes, Int32s
 from fastsep.catalog import Query
@@ -20,9 +22,12 @@ from fastsep.kernels.snapshot import Snapshot
 from fastsep.request import EMPTY, Request
 from fastsep.sets import NodeSets
 
+T = TypeVar("T", bound=np.generic)
+
 # The most that one thread's planes may take at 512 lanes: enough for 1.6 million nodes.
 LANE_BUDGET = 512 << 20
 _ALIGNMENT = 64
+_MARGIN_BYTES = 128
 _TOUCHED_AT_ONCE = 2 << 20
 _ONE_A_ROW, _SHARED = np.zeros(0, np.int64), np.zeros(1, np.int64)
 _EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
@@ -35,20 +40,29 @@ def int32s(size: int) -> Int32s:
     return np.zeros(size, np.int32)
 
 
+def _own(size: int, dtype: type[T], make: Callable[..., NDArray[T]] = np.zeros) -> NDArray[T]:
+    """An array that one thread writes all the time, with a margin on each side.
+
+    If another thread's array shared a cache line with it, both would run at half their speed.
+    """
+    margin = _MARGIN_BYTES // np.dtype(dtype).itemsize
+    return make(size + 2 * margin, dtype)[margin:-margin]
+
+
 def new_scratch(g: Snapshot) -> scratch.Scratch:
     """Clear working memory for local searches on one thread."""
     nodes = len(g.position)
     words = nodes // 64 + 1
     return scratch.Scratch(
-        area=np.zeros(words, np.int64),
-        summary=np.zeros(words // 64 + 1, np.int64),
-        flags=np.zeros(64 * words, np.uint8),
-        part=int32s(nodes),
-        leader=int32s(nodes + 2),
-        lowest=int32s(nodes + 2),
-        trail=int32s(nodes),
-        found=int32s(nodes),
-        count=np.zeros(scratch.COUNT_FIELDS, np.int64),
+        area=_own(words, np.int64),
+        summary=_own(words // 64 + 1, np.int64),
+        flags=_own(64 * words, np.uint8),
+        part=_own(nodes, np.int32),
+        leader=_own(nodes + 2, np.int32),
+        lowest=_own(nodes + 2, np.int32),
+        trail=_own(nodes, np.int32),
+        found=_own(nodes, np.int32),
+        count=_own(scratch.COUNT_FIELDS, np.int64),
     )
 
 
@@ -74,17 +88,18 @@ def borrow_block(g: Snapshot, plan: Plan, control: Control) -> Iterator[block.Bl
     skip = -buffer.ctypes.data % _ALIGNMENT
     words = buffer[skip : skip + size].view(np.int64).reshape(len(block.PLANES), stride, -1)
     planes = (block.Block if lanes == 512 else block.NarrowBlock)(
-        row=np.empty(lanes, np.int64),
-        state=np.array([0, plan.max_sweeps, 0, 0], np.int64),
-        is_active=np.zeros(nodes, np.uint8),
-        edge=np.empty(len(g.parent), np.int64),
-        pending=np.empty(len(g.parent), np.int64),
-        active=np.empty(nodes, np.int32),
-        staged_position=np.empty(lanes * block.SHORT_ROW, np.int32),
-        staged_lane=np.empty(lanes * block.SHORT_ROW, np.int32),
+        row=_own(lanes, np.int64, np.empty),
+        state=_own(block.STATE_FIELDS, np.int64),
+        is_active=_own(nodes, np.uint8),
+        edge=_own(len(g.parent), np.int64, np.empty),
+        pending=_own(len(g.parent), np.int64, np.empty),
+        active=_own(nodes, np.int32, np.empty),
+        staged_position=_own(lanes * block.SHORT_ROW, np.int32, np.empty),
+        staged_lane=_own(lanes * block.SHORT_ROW, np.int32, np.empty),
         spare=words[0, -1:],
         **{name: words[i, :nodes] for i, name in enumerate(block.PLANES)},
     )
+    planes.state[block.MAX_SWEEPS] = plan.max_sweeps
 
     def give_back() -> None:
         words[0, -1] = 0
@@ -150,7 +165,8 @@ def new_sheet(rows: int, pool: int) -> Sheet:
 
 def with_pool(sheet: Sheet, size: int) -> Sheet:
     """A sheet for the same rows with a tally and a pool of its own, which start as copies."""
-    pool, tally = np.empty(size, np.int32), sheet.tally.copy()
+    pool, tally = np.empty(size, np.int32), _own(questions.TALLY_FIELDS, np.int64)
+    tally[:] = sheet.tally
     if used := tally[questions.USED]:
         pool[:used] = sheet.pool[:used]
     tally[questions.WANTED] = 0
