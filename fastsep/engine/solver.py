@@ -16,7 +16,7 @@ from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
 from fastsep.engine.network import network_of
 from fastsep.engine.plan import Method
-from fastsep.kernels.lanes.rows import Sweep, over_blocks
+from fastsep.kernels.lanes.rows import BANDS, Queue, Sorting, Sweep, over_blocks, sort_by_depth
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
 from fastsep.kernels.local.shortcuts import SHORTCUT_COST, take_shortcuts
 from fastsep.kernels.questions import (
@@ -36,6 +36,8 @@ _CALL_COST = 5000
 # Local searches may waste the budget of this many rows; then the budget shrinks by `_THRIFT`.
 _PILOT_ROWS = 16
 _THRIFT = 8
+# Sorting pays where a lane costs more visits than this.
+_WORTH_SORTING = 3
 
 
 class Solver:
@@ -135,19 +137,36 @@ class Solver:
         return row == stop
 
     def _sweep(self, sweep: Sweep, count: int) -> None:
-        """Give the first `count` open rows to the lanes."""
+        """Give `count` of the open rows to the lanes."""
         if not count:
             return
         run, g = over_blocks(sweep), self.compiled.snapshot
-        row, stop = self.rows.start, self.rows.stop
-        if count < self._open:
-            stop = row + int(np.flatnonzero(self.sheet.verdict[row:stop] == OPEN)[count])
+        queue, done = self._queue(), 0
         blocks = max(1, int(VISITS_A_CALL / (self._block_cost + _CALL_COST)))
         with memory.borrow_block(g, self.compiled.plan, self.control) as block:
-            while row < stop:
-                row = run(g, block, self.q, self.sheet, row, stop, blocks)
+            while done < count:
+                stop = min(count, done + blocks * self.compiled.lanes)
+                done = run(g, block, self.q, self.sheet, queue, done, stop)
                 self._attend()
         self._recount()
+
+    def _queue(self) -> Queue:
+        """The open rows, in the order in which they get a lane."""
+        lanes = self.compiled.lanes
+        rows = np.flatnonzero(self.sheet.verdict[self.rows.start : self.rows.stop] == OPEN)
+        rows += self.rows.start
+        pays = len(rows) > lanes and self._block_cost > _WORTH_SORTING * lanes
+        # Rows with a Z gain nothing, as its ancestors may be anywhere.
+        if len(self.q.z.indices) or not (pays or self.compiled.plan.path == "lanes"):
+            return Queue(rows=rows)
+        sorting = Sorting(
+            rows=rows,
+            band=np.empty(len(rows), np.uint8),
+            start=np.zeros(BANDS, np.int64),
+            into=np.empty_like(rows),
+        )
+        sort_by_depth(self.compiled.snapshot, self.q, sorting)
+        return Queue(rows=sorting.into)
 
     def _recount(self) -> None:
         verdicts = self.sheet.verdict[self.rows.start : self.rows.stop]
