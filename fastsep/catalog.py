@@ -47,8 +47,8 @@ class Query:
 
     `columns` are its node arguments, in the order of the public function. `x` and `y` must not
     be empty, and the others may be. `options` has the allowed values of each option, with the
-    default first. The columns in `single` take one node. In the column `sequence` the order of
-    the nodes counts, and then it does in the answers too.
+    default first, unless it is `required`. The columns in `single` take one node. In the column
+    `sequence` the order of the nodes counts, and then it does in the answers too.
     `narrower` has the option values that take fewer graphs than the query does.
     A `causal` query takes selection only in a DAG or an ADMG.
     """
@@ -62,6 +62,7 @@ class Query:
     single: tuple[str, ...] = ()
     sequence: str | None = None
     causal: bool = False
+    required: tuple[str, ...] = ()
     narrower: Mapping[str, Scope] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -69,7 +70,10 @@ class Query:
 
     def settle(self, options: Mapping[str, str]) -> dict[str, str]:
         """The options, checked and with the defaults filled in."""
-        settled = {name: options.get(name, values[0]) for name, values in self.options.items()}
+        defaults = {
+            k: "" if k in self.required else values[0] for k, values in self.options.items()
+        }
+        settled = {name: options.get(name, default) for name, default in defaults.items()}
         for name, value in settled.items():
             if value not in self.options[name]:
                 allowed = ", ".join(map(repr, self.options[name]))
@@ -196,7 +200,11 @@ FIND_SEQUENTIAL_BACKDOOR = Query(
     "find_sequential_backdoor", Shape.SEARCH, ("x", "y", "exclude"), sequence="x"
 )
 DO_RULE_APPLIES = Query(
-    "do_rule_applies", Shape.TEST, ("x", "y", "given", "do"), {"rule": ("1", "2", "3")}
+    "do_rule_applies",
+    Shape.TEST,
+    ("x", "y", "given", "do"),
+    {"rule": ("1", "2", "3")},
+    required=("rule",),
 )
 
 CHAIN_COMPONENTS = Query("chain_components", Shape.SETS, (), kinds=_CHAINS, allows_selection=True)

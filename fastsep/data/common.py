@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterable, Mapping
-from numbers import Real
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
@@ -82,3 +82,8 @@ def spell_values(values: Mapping[Name, object]) -> str:
 
 def spell_rows(rows: int, dropped: int) -> str:
     return f"{rows:,} rows" + (f", after dropping {dropped:,} with missing values" * bool(dropped))
+
+
+def require_count(name: str, value: int) -> None:
+    if not isinstance(value, Integral) or value < 0:
+        raise fs.InvalidQuery(f"{name} must be a whole number from 0, not {show(value)}")

@@ -19,6 +19,7 @@ from fastsep.data.common import (
     as_graph,
     listed,
     observed,
+    require_count,
     require_nodes,
     show,
     spell_all,
@@ -164,6 +165,7 @@ class DiscreteModel:
 
     def simulate(self, rows: int, seed: int | None = None) -> Any:
         """A data frame of independent draws, without the latent nodes."""
+        require_count("rows", rows)
         rng = np.random.default_rng(seed)
         codes: dict[Name, Array] = {}
         for i, factor in enumerate(self._factors):

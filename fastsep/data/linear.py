@@ -11,7 +11,16 @@ import numpy as np
 import pandas as pd
 
 import fastsep as fs
-from fastsep.data.common import Array, Name, as_graph, listed, observed, require_nodes, show
+from fastsep.data.common import (
+    Array,
+    Name,
+    as_graph,
+    listed,
+    observed,
+    require_count,
+    require_nodes,
+    show,
+)
 from fastsep.data.errors import InvalidData
 from fastsep.data.tables import require_fits
 
@@ -83,6 +92,7 @@ class LinearModel:
 
     def simulate(self, rows: int, seed: int | None = None) -> Any:
         """A data frame of independent draws, without the latent nodes."""
+        require_count("rows", rows)
         noise = np.random.default_rng(seed).standard_normal((len(self._place), rows))
         values = self._solve(self._errors(noise) + self._column(self.intercepts))
         return pd.DataFrame({v: values[self._place[v]] for v in observed(self.graph)})

@@ -41,6 +41,8 @@ def from_edges(
         number(name)
     ends: dict[str, tuple[list[int], list[int]]] = {t: ([], []) for t in EDGE_TYPES}
     for usual_type, edges in by_type.items():
+        if hasattr(edges, "columns"):  # iterating over a table gives its columns
+            raise InvalidGraph("give a table's edges as pairs: zip(table['from'], table['to'])")
         for edge in listed(edges):
             u, edge_type, v = _parts(edge, usual_type)
             sources, targets = ends[edge_type]

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from fastsep.errors import InvalidGraph
 from fastsep.graph import convert, foreign
-from fastsep.graph.kinds import SYMMETRIC
 from fastsep.graph.names import Name, Names, Nodes, show
 from fastsep.graph.structure import MARKS, Structure
 
@@ -221,15 +220,11 @@ class Graph:
             for u, v in zip(sources.tolist(), targets.tolist(), strict=True)
         ]
 
-    def _content(self) -> tuple[object, ...]:
-        edges = {(t, frozenset((u, v)) if t in SYMMETRIC else (u, v)) for u, t, v in self.edges()}
-        return self.kind, frozenset(self.nodes), frozenset(edges), *map(self._marked, MARKS)
-
     def __eq__(self, other: object) -> bool:
         """Whether kind, nodes, edges and marks agree, in whatever order the nodes are."""
         if not isinstance(other, Graph):
             return NotImplemented
-        return self is other or self._content() == other._content()
+        return self is other or self._structure.is_same(other._structure)
 
     def __hash__(self) -> int:
         return hash((self.kind, len(self.nodes), *self._edge_counts().values()))

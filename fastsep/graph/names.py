@@ -6,6 +6,7 @@ import difflib
 import json
 import re
 import reprlib
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any, TypeAlias
@@ -26,7 +27,11 @@ _printer.maxstring = _printer.maxother = 80
 
 def show(name: object) -> str:
     """A name as messages quote it: escaped, and cut if long."""
-    return _printer.repr(name.item() if isinstance(name, np.generic) else name)
+    text = _printer.repr(name.item() if isinstance(name, np.generic) else name)
+    # A letter with a combining accent looks the same as the accented letter, but is another name.
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return text.encode("ascii", "backslashreplace").decode()
 
 
 def printable(text: str) -> str:

@@ -79,6 +79,22 @@ class Structure:
         layout = None if self.layout is None else frozen(self.layout[keep])
         return Structure(names, self.kind, edges, marks, layout)
 
+    def is_same(self, other: Structure) -> bool:
+        """Whether kind, nodes, edges and marks agree, in whatever order the nodes are."""
+        if (self.kind, len(self.names)) != (other.kind, len(other.names)):
+            return False
+        edges, marks = other.edges, other.marks
+        if self.names.nodes != other.names.nodes:
+            positions = list(map(self.names.find, other.names.nodes))
+            if None in positions:
+                return False
+            place = np.array(positions, np.int32)
+            moved = {edge_type: (place[u], place[v]) for edge_type, (u, v) in edges.items()}
+            edges = self.with_edges(self.kind, moved).edges
+            marks = {mark: np.sort(place[at]) for mark, at in marks.items()}
+        same_edges = all(np.array_equal(self.edges[t], edges[t]) for t in EDGE_TYPES)
+        return same_edges and all(np.array_equal(self.marks[m], marks[m]) for m in MARKS)
+
     def check_acyclic(self, subject: str = "the graph") -> None:
         """Refuse a cycle of `->` edges."""
         if cycle := find_cycle(len(self.names), *self.edges["->"]):

@@ -156,3 +156,14 @@ def test_bad_arrays(arguments, message):
 def test_too_many_nodes_are_refused_before_any_is_made(n):
     with pytest.raises(fs.LimitExceeded, match="limit"):
         fs.Graph.from_arrays(n, [], [])
+
+
+def test_a_table_of_edges_is_refused_with_the_way_to_give_it():
+    table = pytest.importorskip("pandas").DataFrame({"from": ["a"], "to": ["b"]})
+    with pytest.raises(fs.InvalidGraph, match="zip"):
+        fs.Graph(table)
+
+
+def test_names_that_only_look_alike_are_told_apart_in_errors():
+    with pytest.raises(fs.InvalidQuery, match=r"'Gro\\u0308\\xdfe'; did you mean 'Größe'"):
+        fs.ancestors(fs.Graph([("Größe", "b")]), "Gro\u0308ße")

@@ -154,3 +154,9 @@ def test_the_grpcurl_line_in_the_docs(server):
     line = line.replace("localhost:50051", server.address)
     done = subprocess.run(line, shell=True, capture_output=True, check=True)
     assert json.loads(done.stdout) == {"separated": True}
+
+
+def test_a_rule_of_do_calculus_must_be_named(ask):
+    assert ask("TestDoRules", x=["Age"], y=["Cancer"], rule="2") == {"applies": True}
+    with pytest.raises(grpc.RpcError, match="rule must be one of"):
+        ask("TestDoRules", x=["Age"], y=["Cancer"])
