@@ -56,9 +56,11 @@ def cancel_ms(server: Server, start: Callable[[], Any], after: float) -> float:
     That is until the end of the last 2 ms in which it used a third of a core.
     """
     busy_seconds = Clock(server)
-    before, call = busy_seconds(), start()
+    before, call, give_up = busy_seconds(), start(), time.monotonic() + 10 * after + 5
     while busy_seconds() - before < after:
-        assert not call.done(), "the work ended before it could be cancelled"
+        assert time.monotonic() < give_up and not call.done(), (
+            "the work ended before it could be cancelled"
+        )
         time.sleep(0.002)
         busy_seconds.find_workers()
     samples = [(time.perf_counter(), busy_seconds())]
@@ -70,12 +72,19 @@ def cancel_ms(server: Server, start: Callable[[], Any], after: float) -> float:
     return 1000 * (max(busy, default=samples[0][0]) - samples[0][0])
 
 
+def hard_separations(g: fs.Graph, rows: int) -> dict[str, fs.NodeSets]:
+    """Rows that no shortcut settles: x and the first node, given x's parents and the last node."""
+    digraph, xs = g.to_rustworkx(), range(NODES // 2, NODES // 2 + rows)
+    given = fs.NodeSets.from_rows([*digraph.predecessor_indices(x), NODES - 1] for x in xs)
+    return {"x": fs.NodeSets(xs), "y": fs.NodeSets([0]), "given": given}
+
+
 def cancellations(server: Server, remote: RemoteGraph) -> float:
     """The worst of five cancels, at different moments, for each kind of work."""
     x, y, z = random_rows(NODES, 1_000_000)
     late = fs.NodeSets([NODES - 1])
     work = [
-        ("is_separated", len(x), {"x": x, "y": y, "given": z}),
+        ("is_separated", 50_000, hard_separations(remote.graph, 50_000)),
         ("find_separator", 20_000, {"x": x[:20_000], "y": y[:20_000]}),
         ("find_adjustment_set", 20_000, {"x": x[:20_000], "y": y[:20_000]}),
         ("is_backdoor_set", len(x), {"x": x, "y": y, "z": z}),
