@@ -61,6 +61,7 @@ class Engine(Backend):
         self._compiled: dict[tuple[str, ...], Compiled] = {}
         self._lock = threading.Lock()
         self._desks: list[single.Desk] = []
+        self._desk_methods: dict[tuple[object, ...], Method | None] = {}
 
     def prepare(self, query: Query = catalog.IS_SEPARATED) -> Compiled:
         """Build the snapshot that answers a query now. Otherwise the first such query does."""
@@ -165,6 +166,17 @@ class Engine(Backend):
             area = cast(NodeSets, self.answer(closure, 1, control)).indices
         return moral_graph(self.graph, area, control)
 
+    def _desk_method(self, query: Query, options: Mapping[str, str]) -> Method | None:
+        """The kernels for a query, if it is plain enough to be asked at a desk."""
+        query.require_support(self.graph, options)
+        method = self._method(query, options)
+        if method.flows or method.guarantee or demands_of(query) or self.plan.path == "lanes":
+            return None
+        # A desk has the snapshot for separation, and no gate.
+        if self._has_views and (query in _FOLLOWS or self.prepare().gate(method)):
+            return None
+        return method
+
     def ask(
         self,
         query: Query,
@@ -173,15 +185,13 @@ class Engine(Backend):
         costs: CostsLike | None = None,
     ) -> frozenset[Name] | None:
         """See `Backend.ask`."""
-        positions = [self.names.positions(each) for each in nodes]
-        method = self._method(query, settled := query.settle(options))
-        query.require_support(self.graph, settled)
-        verdict, found = OPEN, list[int]()
-        is_plain = costs is None and not (method.flows or method.guarantee or demands_of(query))
-        # A desk has the snapshot for separation, and no gate.
-        if self._has_views and (query in _FOLLOWS or self.prepare().gate(method)):
-            is_plain = False
-        if is_plain and self.plan.path != "lanes":
+        positions = list(map(self.names.positions, nodes))
+        key = query, *map(repr, options.values())
+        if key not in self._desk_methods:
+            self._desk_methods[key] = self._desk_method(query, query.settle(options))
+        found: list[int] = []
+        verdict = OPEN
+        if costs is None and (method := self._desk_methods[key]):
             try:
                 desk = self._desks.pop()
             except IndexError:

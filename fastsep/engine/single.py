@@ -55,11 +55,14 @@ class Desk:
         if len(nodes) > ROOM:
             return OPEN, []
         g, scratch, q, sheet = self._g, self._scratch, self._q, self._sheet
-        self.nodes[: len(nodes)], self._ends[:] = nodes, ends
+        # Packing into an array is several times as quick as assigning a list to it.
+        struct.pack_into(f"{len(nodes)}i", self.buffer, 0, *nodes)
+        struct.pack_into(f"{len(ends)}q", self._ends.data, 0, *ends)
         if first_bad_row(g, scratch, q, 0, 1, int("y" in sets)) >= 0:
             return OPEN, []
-        q.task[:] = memory.task_of(method, self._plan)
-        sheet.verdict[0], sheet.tally[:] = OPEN, 0
+        struct.pack_into("3q", q.task.data, 0, *memory.task_of(method, self._plan))
+        sheet.verdict[0] = OPEN
+        sheet.tally.fill(0)
         over_rows(method.local)(g, scratch, q, sheet, 0, 1, UNLIMITED, 0)
         return int(sheet.verdict[0]), sheet.pool[: sheet.tally[USED]].tolist()
 

@@ -10,6 +10,7 @@ from fastsep.arrays import Int32s, Int64s, offsets_of
 
 # Below this many ready nodes, a round of numpy calls costs more than a Python loop.
 _WIDE = 24
+_ONE = np.int32(1)
 
 
 def find_cycle(n: int, sources: Int32s, targets: Int32s) -> list[int]:
@@ -44,14 +45,15 @@ def _peel(n: int, sources: Int32s, targets: Int32s) -> tuple[Int32s, list[Int64s
 
 def _peel_layer(ready: Int64s, starts: Int64s, targets: Int32s, waiting: Int32s) -> Int64s:
     """Remove all the parentless nodes at once, and return those that this leaves parentless."""
-    stops = starts[ready + 1]
-    sizes = stops - starts[ready]
+    # A deep graph has thousands of layers, and `take` and `compress` start quicker than indexing.
+    stops = starts[1:].take(ready)
+    sizes = stops - starts.take(ready)
     ends = sizes.cumsum()
-    children = targets[(stops - ends).repeat(sizes) + np.arange(ends[-1])].astype(np.int64)
-    np.subtract.at(waiting, children, np.int32(1))
-    freed = children[waiting[children] == 0]
+    children = targets.take((stops - ends).repeat(sizes) + np.arange(ends[-1])).astype(np.int64)
+    np.subtract.at(waiting, children, _ONE)
+    freed = children.compress(waiting.take(children) == 0)
     freed.sort()
-    return np.concatenate((freed[:1], freed[1:][freed[1:] != freed[:-1]]))
+    return np.concatenate((freed[:1], freed[1:].compress(freed[1:] != freed[:-1])))
 
 
 def _peel_singly(

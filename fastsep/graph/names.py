@@ -52,6 +52,10 @@ def as_name(value: object) -> Name:
 
 def each(nodes: object) -> Iterable[Any]:
     """The members of a node argument: one name, or an iterable of names. Text is never split."""
+    if type(nodes) in (str, int):
+        return (nodes,)
+    if isinstance(nodes, tuple):  # with the above, what most calls pass
+        return nodes
     if isinstance(nodes, np.ndarray):
         nodes = nodes.tolist()
     if isinstance(nodes, Iterable) and not isinstance(nodes, str | bytes):
@@ -101,7 +105,7 @@ class Names:
 
     def positions(self, nodes: object) -> list[int]:
         """The positions of a node argument."""
-        return [self.position(name) for name in each(nodes)]
+        return list(map(self.position, each(nodes)))
 
     def at(self, positions: Iterable[int]) -> frozenset[Name]:
         """The names at some positions."""

@@ -9,7 +9,7 @@ from fastsep.request import Request
 # The fewest and the most rows of a chunk. A call costs as much as tens of thousands of tests on a
 # small graph, so there chunks must be large. Rows cost more on a larger graph, where smaller chunks
 # spread better over replicas. Answers that are sets cost more again, and their size has a limit.
-_TEST_ROWS = 16_384, 524_288
+_TEST_ROWS = 65_536, 524_288
 _SET_ROWS = 8_192, 32_768
 _ROWS_BY_GRAPH_SIZE = 2**31
 CHUNK_BYTES = 16 * 2**20
