@@ -1,6 +1,7 @@
 """What one minimum set or one front-door set costs, in ciflypy searches of the same graph."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -27,8 +28,9 @@ SEARCHES: dict[str, tuple[Callable[..., Any], str]] = {
 
 def better_sets(run: Run) -> Iterator[Record]:
     def measure(whole: Network) -> Iterator[Record]:
-        network = whole.with_latents(run.rng())
-        g, count = network.graph(), run.sized(ROWS, tiny=6)
+        count = run.sized(ROWS, tiny=6)
+        network, doors = _with_front_doors(run, whole.with_latents(run.rng()), count // 2)
+        g = network.graph()
         tests = _rows(run, network, "separation", count)
         separated = [fs.is_separated(g, *row) for row in tests]
         unit = run.verify("ciflypy", network, "separation", tests, separated).seconds
@@ -36,6 +38,8 @@ def better_sets(run: Run) -> Iterator[Record]:
             if "cost" in name:
                 search = partial(search, costs=run.rng().integers(1, 101, network.n))
             warm_up, *rows = _rows(run, network, task, count + 1)
+            if "front-door" in name:
+                rows[: len(doors)] = doors
             search(g, *warm_up[:2])
             seconds, found = zip(*(timed(search, g, x, y) for x, y, _ in rows), strict=True)
             checked = _check(run, network, name, task, rows, found)
@@ -51,6 +55,22 @@ def better_sets(run: Run) -> Iterator[Record]:
             }
 
     return run.each_graph(GRAPHS, measure)
+
+
+def _with_front_doors(run: Run, network: Network, count: int) -> tuple[Network, list[Row]]:
+    """Random pairs seldom have a front door, so give some nodes x a new outcome that has one.
+
+    That is x -> m -> y, where a parent of x is also a parent of y.
+    """
+    observed = network.directed[~np.isin(network.directed[:, 1], network.latent)]
+    if not len(observed):
+        return network, []
+    cause, x = run.rng().choice(observed, count).T
+    m = network.n + np.arange(count, dtype=np.int32)
+    y = m + np.int32(count)
+    directed = np.r_[network.directed, np.c_[x, m], np.c_[m, y], np.c_[cause, y]]
+    rows: list[Row] = [(u, v, []) for u, v in np.c_[x, y].tolist()]
+    return replace(network, n=network.n + 2 * count, directed=directed), rows
 
 
 def _rows(run: Run, network: Network, task: str, count: int) -> list[Row]:

@@ -8,9 +8,12 @@ from typing import Any
 import fastsep as fs
 from benchmarks.timing import Timing, one_by_one, timed
 from benchmarks.workloads import Questions
+from fastsep.backend import GraphLike
 
 
-def batch_call(g: fs.Graph, task: str, questions: Questions, threads: int = 1) -> Callable[[], Any]:
+def batch_call(
+    g: GraphLike, task: str, questions: Questions, threads: int | None = 1
+) -> Callable[[], Any]:
     x, y = fs.NodeSets(questions.x), fs.NodeSets(questions.y)
     z = fs.NodeSets(questions.z.members, questions.z.starts)
     if task == "separation":
@@ -19,12 +22,14 @@ def batch_call(g: fs.Graph, task: str, questions: Questions, threads: int = 1) -
     return partial(find, g, x, y, include=z if len(z.indices) else None, threads=threads)
 
 
-def batches(g: fs.Graph, task: str, draws: Sequence[Questions]) -> tuple[float, Any]:
+def batches(
+    g: GraphLike, task: str, draws: Sequence[Questions], threads: int | None = 1
+) -> tuple[float, Any]:
     """The median seconds a question over all draws but the first, and the last one's answers."""
-    batch_call(g, task, draws[0])()
+    batch_call(g, task, draws[0], threads)()
     seconds = []
     for questions in draws[1:]:
-        spent, answers = timed(batch_call(g, task, questions))
+        spent, answers = timed(batch_call(g, task, questions, threads))
         seconds.append(spent / len(questions))
     return statistics.median(seconds), answers
 
