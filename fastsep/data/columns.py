@@ -19,6 +19,8 @@ from fastsep.data.errors import InvalidData, NotEstimable
 # So few whole numbers may be codes. To take numbers for categories costs only precision, while
 # to take codes for numbers gives wrong answers.
 MAX_CODES = 12
+# Intervals take up to eighth powers of the columns' units, which must stay within a float.
+MAX_RANGE = 1e35
 _AMOUNT = re.compile(r"\W*+\d[\d\s.,']*+\W*")
 _NO_AND_YES = (["no", "yes"], ["n", "y"], ["false", "true"], ["f", "t"])
 
@@ -234,6 +236,13 @@ def _categories(name: Name, series: Any) -> Column:
 def _restricted(column: Column, rows: Array) -> Column:
     values = column.values[rows]
     if column.levels is None:
+        span = float(values.max()) - float(values.min())
+        if span and not 1 / MAX_RANGE <= span <= MAX_RANGE:
+            raise InvalidData(
+                f"column {show(column.name)} runs from {values.min():.3g} to {values.max():.3g}, "
+                f"and its range must be between {1 / MAX_RANGE:g} and {MAX_RANGE:g}; "
+                "change its unit, or make a code for a missing value empty"
+            )
         return replace(column, values=values)
     present = np.bincount(values, minlength=column.size) > 0
     levels = [level for level, kept in zip(column.levels, present, strict=True) if kept]

@@ -95,7 +95,7 @@ def _richer(design: Design, covariates: Sequence[Column]) -> Iterator[Design]:
     steps = (
         (_curves(numbers), 20, "a smooth curve in each covariate", ()),
         (_cubics(covariates), 10, "curved in the covariates, with products of pairs", ()),
-        (_indicators(codes), 4, f"free to differ between the codes of {spell_all(named)}", named),
+        (_indicators(codes), 2, f"free to differ between the codes of {spell_all(named)}", named),
     )
     for terms, rows_a_term, form, coded in steps:
         room = max(min(rows // rows_a_term, MAX_ENTRIES // rows) - matrix.shape[1], 0)

@@ -66,7 +66,9 @@ def _errors(weights: Array, residuals: Array, leverage: Array, rank: int) -> tup
 
 
 def _loss(residuals: Array, leverage: Array) -> float:
-    return float(((residuals / (1 - leverage).clip(1e-8)) ** 2).sum())
+    """No other row predicts one that is fitted exactly, so it costs at least the average."""
+    losses, exact = (residuals / (1 - leverage).clip(1e-8)) ** 2, leverage >= 1 - 1e-8
+    return float(np.where(exact, losses.clip(losses[~exact].mean()), losses).sum())
 
 
 def _require_rows(rows: int, rank: int, which: str = "") -> None:

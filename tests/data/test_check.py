@@ -225,6 +225,15 @@ def test_noise_that_is_not_normal_keeps_the_level_and_the_power(name):
     assert check_model(g, frame | {2: frame[2] + frame[1] / 2}).missing_edge == (1, 2)
 
 
+def test_a_small_sample_with_unequal_variances_keeps_the_level():
+    g, rng = fs.Graph([(0, v) for v in range(1, 8)]), np.random.default_rng(0)
+    rejected = 0
+    for z in rng.standard_normal((80, 60)):
+        frame = {0: z} | {v: z + rng.standard_normal(60) * (0.5 + abs(z)) for v in range(1, 8)}
+        rejected += check_model(g, frame).rejected
+    assert rejected <= 8  # 5% is 4
+
+
 def test_one_row_is_no_violation_but_a_trend_in_skewed_columns_is():
     g, (a, b) = fs.Graph(nodes=["a", "b"]), np.random.default_rng(0).standard_normal((2, 200))
     check = check_model(g, {"a": np.r_[a, 30], "b": np.r_[b, 30]})

@@ -9,6 +9,7 @@ from scipy.special import expit
 import fastsep as fs
 from fastsep.data import (
     DiscreteModel,
+    InvalidData,
     LinearModel,
     NotEstimable,
     estimate_effect,
@@ -112,6 +113,37 @@ def test_codes_without_overlap_are_not_taken_for_amounts():
     with pytest.raises(NotEstimable, match="in c act as codes"):
         estimate_effect(CONFOUNDED, frame, "x", "y")
     assert "codes" not in str(estimate_effect(CONFOUNDED, frame, "x", "y", continuous="c"))
+
+
+def test_codes_are_followed_with_four_rows_each():
+    rng, c = np.random.default_rng(0), np.arange(100) % 25
+    push, (one, two) = 2 * rng.normal(size=25)[c], rng.normal(size=(2, 100))
+    frame = {"c": c, "x": push + one, "y": 2 * push + one + two}
+    low, high = estimate_effect(CONFOUNDED, frame, "x", "y").interval
+    assert low < 1 < high
+
+
+def test_a_code_with_one_row_does_not_count_as_predicted():
+    c = np.r_[np.arange(140) % 10, 10:70]
+    one, two = np.random.default_rng(0).normal(size=(2, 200))
+    frame = {"c": c, "x": c / 10 + one, "y": c / 5 + one + two}
+    assert "amounts, not codes" in str(estimate_effect(CONFOUNDED, frame, "x", "y"))
+
+
+@pytest.mark.parametrize("instrument", [None, "z"])
+@pytest.mark.parametrize("unit", [1e-33, 1e33])
+def test_extreme_units_change_nothing_or_are_refused(unit, instrument):
+    g = dag("z->x->y")
+    frame = LinearModel.random(g, seed=0).simulate(200, seed=0)
+
+    def interval(z, x, y):
+        scaled = frame * pd.Series({"z": z, "x": x, "y": y})
+        return np.array(estimate_effect(g, scaled, "x", "y", instrument=instrument).interval)
+
+    assert interval(1 / unit, unit, unit) == pytest.approx(interval(1, 1, 1))
+    assert interval(1, unit, 1 / unit) * unit**2 == pytest.approx(interval(1, 1, 1))
+    with pytest.raises(InvalidData, match=r"'y' runs from .* change its unit"):
+        interval(1, 1, unit**6)
 
 
 def test_whole_amounts_need_no_overlap_at_each_value():
