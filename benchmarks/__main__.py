@@ -40,7 +40,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "floor": (floor.floor, "the time of 512 queries, in passes over the edges"),
     "pairwise": (bases.pairwise, "ms for the pairwise basis"),
     "missing_edge": (bases.missing_edge, "ms for the missing-edge basis"),
-    "better_sets": (better_sets.better_sets, "one minimum or front-door set, in ciflypy searches"),
+    "better_sets": (better_sets.better_sets, "one minimum or front-door set, in ciflypy tests"),
     "check_model": (checks.check_model, "ms to test a graph against 2,000 rows"),
     "build": (resources.build, "ms to load a graph from arrays"),
     "edge_list": (files.edge_list, "seconds to read an edge list with string names"),
@@ -50,6 +50,8 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
 }
 OWN_GRAPHS = ("worst", "memory", "startup")
 GRAPH_HELP = "A graph file, wide-N, deep-N, or a network in FASTSEP_CORPUS. May be repeated."
+TIMEOUT_HELP = "Seconds a peer has for a graph."
+RESULTS = Path("benchmark-results")
 
 
 def main(
@@ -57,9 +59,9 @@ def main(
     graph: Annotated[list[str] | None, typer.Option(help=GRAPH_HELP)] = None,
     peer: Annotated[list[str] | None, typer.Option(help=f"Only: {', '.join(PEERS)}.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
-    timeout: Annotated[float, typer.Option(min=0, help="Seconds a peer has for a graph.")] = 10,
+    timeout: Annotated[float, typer.Option(min=0, max=86_400, help=TIMEOUT_HELP)] = 10,
     tiny: Annotated[bool, typer.Option(help="Tiny inputs, only to show that all runs.")] = False,
-    out: Annotated[Path, typer.Option(help="Folder for the results.")] = Path("benchmark-results"),
+    out: Annotated[Path, typer.Option(file_okay=False, help="Folder for the results.")] = RESULTS,
 ) -> None:
     """Time fastsep beside other tools, and write tables, JSON and a plot."""
     _check_arguments(parts or [], peer or [], graph or [])
@@ -91,6 +93,8 @@ def _check_arguments(parts: list[str], peers: list[str], graphs: list[str]) -> N
     for names, known in ((parts, PARTS), (peers, PEERS)):
         for name in set(names).difference(known):
             raise typer.BadParameter(f"{name!r} is none of {', '.join(known)}")
+    for name in set(parts if graphs else []).intersection(OWN_GRAPHS):
+        raise typer.BadParameter(f"{name!r} makes its own graphs, so it takes no --graph")
     for name in graphs:
         try:
             if not networks.GENERATED.fullmatch(name):

@@ -1,4 +1,4 @@
-"""What one minimum set or one front-door set costs, in ciflypy searches of the same graph."""
+"""What one minimum set or one front-door set costs, in ciflypy separation tests."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -10,7 +10,7 @@ import numpy as np
 import fastsep as fs
 from benchmarks import workloads
 from benchmarks.networks import Network
-from benchmarks.run import Record, Run
+from benchmarks.run import Disagreement, Record, Run
 from benchmarks.timing import timed
 from benchmarks.workloads import MIXES, Row
 
@@ -42,6 +42,8 @@ def better_sets(run: Run) -> Iterator[Record]:
                 rows[: len(doors)] = doors
             search(g, *warm_up[:2])
             seconds, found = zip(*(timed(search, g, x, y) for x, y, _ in rows), strict=True)
+            if "front-door" in name and None in found[: len(doors)]:
+                raise Disagreement(f"fastsep misses a front door that {network.name} has")
             checked = _check(run, network, name, task, rows, found)
             yield {
                 "task": name,
@@ -49,9 +51,9 @@ def better_sets(run: Run) -> Iterator[Record]:
                 "checked": checked,
                 "mean ms": float(np.mean(seconds)) * 1e3,
                 "slowest ms": max(seconds) * 1e3,
-                "ciflypy search, ms": unit * 1e3,
-                "mean, in searches": float(np.mean(seconds)) / unit,
-                "slowest, in searches": max(seconds) / unit,
+                "ciflypy separation test, ms": unit * 1e3,
+                "mean, in tests": float(np.mean(seconds)) / unit,
+                "slowest, in tests": max(seconds) / unit,
             }
 
     return run.each_graph(GRAPHS, measure)
@@ -84,10 +86,7 @@ def _check(run: Run, network: Network, name: str, task: str, rows: list[Row], fo
         held = [
             (x, y, sorted(z)) for (x, y, _), z in zip(rows, found, strict=True) if z is not None
         ]
-        verdicts = [True] * len(held)
-        return (
-            len(run.verify("ciflypy", network, "frontdoor", held, verdicts).answers) if held else 0
-        )
+        return len(run.verify("ciflypy", network, "frontdoor", held, [True] * len(held)).answers)
     # A search that must include a valid set gives just that set, and none if no set exists.
     held = [(x, y, sorted(z or ())) for (x, y, _), z in zip(rows, found, strict=True)]
     return len(run.verify("ciflypy", network, task, held, found).answers)

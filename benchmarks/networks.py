@@ -87,8 +87,8 @@ class Network:
         return replace(self, latent=rng.choice(self.n, self.n // 10, replace=False))
 
     def with_bidirected(self, rng: np.random.Generator) -> Network:
-        """A tenth of the directed edges made bidirected."""
-        turned, kept = np.split(rng.permutation(self.directed), [len(self.directed) // 10])
+        """A tenth of the directed edges made bidirected, and at least one."""
+        turned, kept = np.split(rng.permutation(self.directed), [max(1, len(self.directed) // 10)])
         return replace(self, directed=kept, bidirected=np.r_[self.bidirected, turned])
 
     def renumbered(self, number: Array) -> Network:

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from benchmarks import networks, ours, throughput, workloads
+from benchmarks import better_sets, networks, ours, throughput, workloads
 from benchmarks.peers import PEERS, r_dagitty
 from benchmarks.run import Disagreement, Run
 from benchmarks.timing import Child, TimedOut
@@ -76,6 +76,19 @@ def test_a_wrong_answer_stops_the_run(monkeypatch):
 @pytest.mark.parametrize("part", [throughput.adjustment, throughput.bidirected])
 def test_no_time_without_a_peer_to_check_it(part):
     assert [set(record) for record in part(tiny_run("pgmpy"))] == [{"graph", "note"}] * 2
+
+
+def test_a_missed_front_door_stops_the_run(monkeypatch):
+    pytest.importorskip("ciflypy", reason="needs the bench extra")
+    blind = {"minimal front-door set": (lambda g, x, y: None, "adjustment")}
+    monkeypatch.setattr(better_sets, "SEARCHES", blind)
+    with pytest.raises(Disagreement, match="misses a front door"):
+        list(better_sets.better_sets(tiny_run("ciflypy")))
+
+
+def test_a_graph_of_few_edges_gets_a_bidirected_one():
+    mixed = networks.load("wide-3", 0).with_bidirected(np.random.default_rng(0))
+    assert len(mixed.bidirected) == 1
 
 
 def test_a_call_past_its_time_out_is_ended():

@@ -9,18 +9,24 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.networks import Network, Unavailable
-from benchmarks.timing import TimedOut, Timing
+from benchmarks.timing import TimedOut, Timing, timed
 from benchmarks.workloads import Row
 
 SCRIPT = Path(__file__).with_suffix(".R")
 
 
 @cache
-def version() -> str | None:
+def _start() -> tuple[float, str | None]:
+    """The seconds that R takes to start and load dagitty, and the version that it loads."""
     if shutil.which("Rscript") is None:
-        return None
-    command = ["Rscript", "-e", 'cat(format(packageVersion("dagitty")))']
-    return subprocess.run(command, capture_output=True, text=True).stdout or None
+        return 0, None
+    command = ["Rscript", "-e", 'library(dagitty); cat(format(packageVersion("dagitty")))']
+    seconds, reply = timed(lambda: subprocess.run(command, capture_output=True, text=True))
+    return seconds, reply.stdout or None
+
+
+def version() -> str | None:
+    return _start()[1]
 
 
 class Peer:
@@ -56,6 +62,7 @@ def _ask(network: Network, timeout: float, **request: Any) -> Any:
     lines += [f"v{u} -> v{v}" for u, v in network.directed.tolist()]
     lines += [f"v{u} <-> v{v}" for u, v in network.bidirected.tolist()]
     text = json.dumps({"graph": "\n".join(["dag {", *lines, "}"]), **request})
+    timeout += _start()[0]  # the Python peers' imports do not count either
     try:
         reply = subprocess.run(
             ["Rscript", SCRIPT], input=text, capture_output=True, text=True, timeout=timeout
