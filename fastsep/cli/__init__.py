@@ -75,7 +75,8 @@ for command in (
     convert,
     serve,
 ):
-    app.command()(command)
+    # Left to itself, the list of commands cuts each summary off at the end of the line.
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
