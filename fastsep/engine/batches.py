@@ -16,7 +16,7 @@ from fastsep.engine.network import COST_BITS, UNIT_COSTS
 from fastsep.engine.plan import Method
 from fastsep.engine.solver import Solver
 from fastsep.engine.threads import cores, run_all
-from fastsep.engine.validate import find_fault
+from fastsep.engine.validate import demands_of, find_fault
 from fastsep.errors import InvalidQuery
 from fastsep.kernels.collect import collect, collect_in_order
 from fastsep.kernels.gates import close_gate
@@ -69,14 +69,14 @@ class Batch:
     def check(self) -> None:
         """Refuse the batch if any row is bad."""
         threads = self.threads if self.request.rows > _WORTH_A_THREAD else 1
-        faults = run_all(
-            lambda rows: find_fault(self.compiled, self.request, self.q, rows),
-            self.slices,
-            threads,
-            self.control.cancel,
-        )
-        for fault in filter(None, faults):
+        for fault in filter(None, run_all(self._fault, self.slices, threads, self.control.cancel)):
             raise fault
+
+    def _fault(self, rows: range) -> InvalidQuery | None:
+        fault = find_fault(self.compiled, self.request, self.q, rows)
+        if fault is None and demands_of(self.request.query):
+            self.control.check()  # these checks stop early when cancelled
+        return fault
 
     def answer(self) -> Answers:
         """The answers, in the query's shape."""
@@ -112,9 +112,7 @@ class Batch:
                     self.control.check()
 
     def _solve(self, sheet: Sheet, rows: range) -> Solver:
-        if self._visits <= _BRIEF and (
-            bad := find_fault(self.compiled, self.request, self.q, rows)
-        ):
+        if self._visits <= _BRIEF and (bad := self._fault(rows)):
             raise bad
         self.rule_out(sheet, rows)
 

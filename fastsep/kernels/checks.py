@@ -1,13 +1,14 @@
 """The gate in front of the other kernels: no row reaches them without passing it."""
 
 from fastsep.kernels.local.scratch import NONE, Scratch
-from fastsep.kernels.questions import Question, Questions, members, question_at
+from fastsep.kernels.questions import Column, Question, Questions, members
 from fastsep.kernels.runtime.eights import find_in_eight
 from fastsep.kernels.runtime.jit import kernel, step
-from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.snapshot import SELECTED, Snapshot
 
-_X, _Y, _Z, _INCLUDE = 1, 2, 4, 8
+# In the order of a question's columns.
+_X, _Y, _Z, _INCLUDE, _EXCLUDE = 1, 2, 4, 8, 16
 
 
 @step
@@ -35,7 +36,7 @@ def _is_selected(g: Snapshot, position: int) -> bool:
 
 @step
 def is_good_pair(g: Snapshot, x: int, y: int, z: Span) -> bool:
-    """`_is_good` for one x, one y and Z, where comparing beats flagging."""
+    """The checks for one x, one y and Z, where comparing beats flagging."""
     good = (x != y) & (min(x, y) >= 0) & (max(x, y) < len(g.rank))
     for position in z:
         good &= (position != x) & (position != y) & (position >= 0) & (position < len(g.rank))
@@ -45,32 +46,72 @@ def is_good_pair(g: Snapshot, x: int, y: int, z: Span) -> bool:
 
 
 @step
-def _is_good(g: Snapshot, s: Scratch, question: Question, needs_y: int) -> bool:
-    good = len(question.x) > 0 and len(question.y) >= needs_y
+def _are_in_range(g: Snapshot, question: Question) -> bool:
+    fits = True
     for positions in question:
-        good &= _all_in_range(g, positions, 0, len(positions))
-    if not good:
-        return False
-    _claim(s, question.x, _X, 0)
-    good &= _claim(s, question.y, _Y, _X)
+        fits &= _all_in_range(g, positions, 0, len(positions))
+    return fits
+
+
+@step
+def _claim_all(g: Snapshot, s: Scratch, question: Question) -> bool:
+    """Flag every column. False if two overlap that may not, or a mark is misused."""
+    good = _claim(s, question.x, _X, _Y | _Z | _INCLUDE)
+    good &= _claim(s, question.y, _Y, _X | _Z | _INCLUDE)
     good &= _claim(s, question.z, _Z, _X | _Y)
-    good &= _claim(s, question.include, _INCLUDE, _X | _Y)
-    good &= _claim(s, question.exclude, 0, _INCLUDE)
+    good &= _claim(s, question.include, _INCLUDE, _X | _Y | _EXCLUDE)
+    good &= _claim(s, question.exclude, _EXCLUDE, _INCLUDE)
     for position in question.include:
         good &= not g.latent[g.rank[position]]
     if len(g.selected) > 0:
         for positions in (question.x, question.y):
             for position in positions:
                 good &= not _is_selected(g, position)
-    for positions in question:
-        for position in positions:
-            s.flags[position] = 0
     return good
 
 
 @step
+def _release_all(s: Scratch, question: Question) -> None:
+    owner = _X
+    for positions in question:
+        for position in positions:
+            s.flags[position] &= ~owner
+        owner <<= 1
+
+
+@step
+def _members_if(column: Column, row: int, shared: bool) -> Span:
+    positions = members(column, row)
+    return window(positions, 0, len(positions) * ((len(column.offsets) == 1) == shared))
+
+
+@step
+def _part_of(q: Questions, row: int, shared: bool) -> Question:
+    """A row's own columns, or those that all rows share. The others are left empty."""
+    x, y = _members_if(q.x, row, shared), _members_if(q.y, row, shared)
+    include, exclude = _members_if(q.include, row, shared), _members_if(q.exclude, row, shared)
+    return Question(x, y, _members_if(q.z, row, shared), include, exclude)
+
+
+@step
+def _first_bad_own_part(
+    g: Snapshot, s: Scratch, q: Questions, start: int, stop: int, needs_y: int
+) -> int:
+    for row in range(start, stop):
+        own = _part_of(q, row, False)
+        is_empty = len(members(q.x, row)) == 0 or len(members(q.y, row)) < needs_y
+        if is_empty or not _are_in_range(g, own):
+            return row
+        good = _claim_all(g, s, own)
+        _release_all(s, own)
+        if not good:
+            return row
+    return NONE
+
+
+@step
 def _are_good_pairs(g: Snapshot, q: Questions, start: int, stop: int) -> bool:
-    """`is_good_pair` of every row, without a branch on the size of a short Z."""
+    """`is_good_pair` of every row in a graph without selection, with no branch on a short Z."""
     xs, ys, zs, offsets = q.x.indices, q.y.indices, q.z.indices, q.z.offsets
     good, row = True, start
     if len(offsets) > 1:
@@ -94,11 +135,16 @@ def first_bad_row(
     g: Snapshot, s: Scratch, q: Questions, start: int, stop: int, needs_y: int
 ) -> int:
     """The first row with a node out of range, an empty x or y, an overlap or a misused mark."""
-    are_pairs = len(q.x.offsets) == 0 and len(q.y.offsets) == 0
-    is_unbounded = len(q.include.indices) == 0 and len(q.exclude.indices) == 0
-    if are_pairs and is_unbounded and _are_good_pairs(g, q, start, stop):
+    if start == stop:
         return NONE
-    for row in range(start, stop):
-        if not _is_good(g, s, question_at(q, row), needs_y):
-            return row
-    return NONE
+    # A shared column may be large, so it is checked and flagged once for all rows.
+    shared = _part_of(q, start, True)
+    are_pairs = len(q.x.offsets) == 0 and len(q.y.offsets) == 0 and len(g.selected) == 0
+    is_unbounded = len(q.include.indices) == 0 and len(q.exclude.indices) == 0
+    if are_pairs and is_unbounded and len(shared.z) == 0 and _are_good_pairs(g, q, start, stop):
+        return NONE
+    if not _are_in_range(g, shared):
+        return start
+    row = _first_bad_own_part(g, s, q, start, stop, needs_y) if _claim_all(g, s, shared) else start
+    _release_all(s, shared)
+    return row

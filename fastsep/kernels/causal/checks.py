@@ -3,7 +3,7 @@
 from fastsep.kernels.local.scratch import NONE, Scratch
 from fastsep.kernels.questions import Question, Questions, question_at
 from fastsep.kernels.runtime.jit import kernel, step
-from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.runtime.span import Span, is_raised
 
 # The demands.
 SINGLE = 1  # X, Y and, if the query has it, Z are one node each
@@ -52,8 +52,10 @@ def _meets(s: Scratch, question: Question, demands: int) -> bool:
 
 @kernel
 def first_unfit_row(s: Scratch, q: Questions, start: int, stop: int, demands: int) -> int:
-    """The first row that does not meet the demands."""
+    """The first row that does not meet the demands. Once cancelled, it finds none."""
     for row in range(start, stop):
+        if is_raised(q.stop):
+            break
         if not _meets(s, question_at(q, row), demands):
             return row
     return NONE

@@ -93,6 +93,25 @@ def release(b: Block, has_cut: bool) -> None:
 
 
 @step
+def loaded_lanes(b: Block) -> Word:
+    """The lanes that hold a row."""
+    b.spare[0] = no_lanes(b.area)
+    for lane in range(b.state[LOADED]):
+        set_lane(b.spare, 0, lane, 1)
+    return b.spare[0]
+
+
+@step
+def load_everywhere(g: Snapshot, b: Block, positions: Span, plane: Span) -> None:
+    """Add the same nodes to every row's lane of the plane."""
+    if len(positions) > 0:
+        lanes = loaded_lanes(b)
+        for position in positions:
+            plane[g.rank[position]] |= lanes
+            b.is_active[g.rank[position]] = 1
+
+
+@step
 def _add(g: Snapshot, b: Block, plane: Span, position: int, lane: int) -> None:
     set_lane(plane, g.rank[position], lane, 1)
     b.is_active[g.rank[position]] = 1
@@ -105,9 +124,7 @@ def load(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
         for lane in range(b.state[LOADED]):
             _add(g, b, plane, column.indices[b.row[lane]], lane)
     elif len(column.offsets) == 1:
-        for position in column.indices:
-            for lane in range(b.state[LOADED]):
-                _add(g, b, plane, position, lane)
+        load_everywhere(g, b, column.indices, plane)
     else:
         _load_ragged(g, b, column, plane)
 
@@ -137,7 +154,10 @@ def _load_ragged(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
 @step
 def unload(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
     """Take each row's nodes out of its lane of the plane."""
-    if len(column.indices) > 0:
+    if len(column.offsets) == 1:
+        for position in column.indices:
+            plane[g.rank[position]] = no_lanes(plane)
+    else:
         for lane in range(b.state[LOADED]):
             for position in members(column, b.row[lane]):
                 limbs(plane, g.rank[position])[lane >> 6] &= ~(1 << (lane & 63))
@@ -147,7 +167,10 @@ def unload(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
 def meets(g: Snapshot, b: Block, column: Column, plane: Span) -> Word:
     """The lanes in which the plane holds any of the row's nodes."""
     b.spare[0] = no_lanes(plane)
-    if len(column.indices) > 0:
+    if len(column.offsets) == 1:
+        for position in column.indices:
+            b.spare[0] |= plane[g.rank[position]]
+    else:
         for first in range(0, b.state[LOADED], 64):
             bits = 0
             for lane in range(first, min(first + 64, b.state[LOADED])):

@@ -8,14 +8,13 @@ A flood is therefore plain connectivity along the edges that do not leave a wall
 from fastsep.kernels.lanes.block import (
     ACTIVE,
     EDGES,
-    LOADED,
     MAX_SWEEPS,
     Block,
     active,
     erase,
     load,
+    load_everywhere,
     meets,
-    set_lane,
 )
 from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL, Column, Questions
 from fastsep.kernels.runtime.jit import step
@@ -42,16 +41,6 @@ def edges(b: Block) -> Span:
 
 
 @step
-def _admit_selected(g: Snapshot, b: Block) -> None:
-    b.spare[0] = no_lanes(b.area)
-    for lane in range(b.state[LOADED]):
-        set_lane(b.spare, 0, lane, 1)
-    for position in g.selected:
-        b.area[g.rank[position]] = b.spare[0]
-        b.is_active[g.rank[position]] = 1
-
-
-@step
 def _admit_component(b: Block, start: int, stop: int) -> None:
     """Where one node of a chain component is in the area, all are."""
     lanes, is_active = no_lanes(b.area), False
@@ -65,8 +54,7 @@ def _admit_component(b: Block, start: int, stop: int) -> None:
 @step
 def close_upward(g: Snapshot, b: Block) -> None:
     """Make the area the ancestors of what it, the walls and `lit` hold. Lists what is active."""
-    if len(g.selected) > 0:
-        _admit_selected(g, b)
+    load_everywhere(g, b, g.selected, b.area)
     nodes = count = 0
     for v in range(len(b.area) - 1, -1, -1):
         if len(g.run_start) > 0 and g.run_start[v] < v and g.run_stop[v] == v + 1:

@@ -39,6 +39,12 @@ def write_found(g: Snapshot, s: Scratch, sheet: Sheet, row: int) -> None:
         into[i] = g.position[s.found[i]]
 
 
+@step
+def _cost_of_marking(question: Question) -> int:
+    """Searches do not count flagging their own nodes, each of which is a fraction of a visit."""
+    return ROW_COST + (len(question.z) + len(question.include) + len(question.exclude)) // 8
+
+
 @functools.cache
 def over_rows(
     search: Search,
@@ -66,12 +72,13 @@ def over_rows(
             if sheet.tally[WORK] > limit or sheet.tally[CREDIT] < 0 or is_raised(q.stop):
                 return row
             s.count[FOUND] = s.count[SPENT] = 0
-            verdict = search(g, s, question_at(q, row), q.task, budget)
+            question = question_at(q, row)
+            verdict = search(g, s, question, q.task, budget)
             if verdict == YES and s.count[FOUND] > 0:
                 if not has_room(sheet, s.count[FOUND]):
                     return row
                 write_found(g, s, sheet, row)
-            spent = min(s.count[SPENT], budget) + ROW_COST
+            spent = min(s.count[SPENT], budget) + _cost_of_marking(question)
             sheet.tally[WORK] += spent
             sheet.tally[CREDIT] -= spent
             if verdict != OPEN:

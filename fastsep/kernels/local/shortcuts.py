@@ -17,7 +17,7 @@ from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.snapshot import Snapshot, children, parents
 from fastsep.kernels.spine import may_reach, surely_reaches
 
-# What trying the shortcuts costs in visits, beside one for each node of Z.
+# What trying the shortcuts costs in visits, beside one for each given or selected node.
 SHORTCUT_COST = 4
 _PILOT_ROWS = 32
 # A shield is looked for only among this many parents, or children of one.
@@ -102,7 +102,7 @@ def take_shortcuts(
     settled, credit = 0, _PILOT_ROWS * price
     for row in range(start, stop):
         z = members(q.z, row)
-        credit -= SHORTCUT_COST + len(z)
+        credit -= SHORTCUT_COST + len(z) + len(g.selected)
         if credit < 0 or is_raised(q.stop):
             break
         sheet.verdict[row] = _prove(g, members(q.x, row), members(q.y, row), z)
