@@ -226,3 +226,12 @@ def test_a_bad_node_is_found_at_any_place_in_given(size, row, bad):
         given[row][place] = bad
         with pytest.raises(fs.InvalidQuery, match=f"row {row}: "):
             fs.batch.is_separated(g, x, y, fs.NodeSets.from_rows(given))
+
+
+@pytest.mark.parametrize("bad", [0, 399])
+def test_a_bad_row_that_stops_the_other_threads_is_still_named(bad):
+    engine = Engine(NUMBERED.structure, Plan(slice_rows=50))
+    x = [[0, 1] if row == bad else [1] for row in range(400)]
+    with pytest.raises(fs.InvalidQuery, match="takes one node as x") as error:
+        fs.batch.is_instrument(engine, x, 3, 2, threads=2)
+    assert error.value.row == bad

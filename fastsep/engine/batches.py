@@ -16,7 +16,7 @@ from fastsep.engine.network import COST_BITS, UNIT_COSTS
 from fastsep.engine.plan import Method
 from fastsep.engine.solver import Solver
 from fastsep.engine.threads import cores, run_all
-from fastsep.engine.validate import demands_of, find_fault
+from fastsep.engine.validate import find_fault
 from fastsep.errors import InvalidQuery
 from fastsep.kernels.collect import collect, collect_in_order
 from fastsep.kernels.gates import close_gate
@@ -74,8 +74,7 @@ class Batch:
 
     def _fault(self, rows: range) -> InvalidQuery | None:
         fault = find_fault(self.compiled, self.request, self.q, rows)
-        if fault is None and demands_of(self.request.query):
-            self.control.check()  # these checks stop early when cancelled
+        self.control.check()  # a cancelled check may have stopped early
         return fault
 
     def answer(self) -> Answers:
@@ -88,7 +87,8 @@ class Batch:
         try:
             solvers = run_all(solve, self.slices, self.threads, self.control.cancel)
         except InvalidQuery:
-            self.check()  # an earlier slice may have a bad row too
+            # An earlier slice may have a bad row too. The error has cancelled this batch's control.
+            Batch(self.compiled, self.request, self.method, self.threads, Control()).check()
             raise
         verdicts = sheet.verdict.view(np.bool_)
         if shape is Shape.TEST:
