@@ -15,15 +15,13 @@ BACK_DOOR = 3  # proper: every node. Forbidden: the descendants of X.
 # The goal of a search.
 MINIMAL = 0  # the minimal separator closest to X
 CANONICAL = 1  # all the permitted nodes of the area, if they separate
-CONFIRM = 2  # whether Z is a minimal separator
 
 # The goal of a closure.
-ANCESTORS, DESCENDANTS, CONNECTED = 0, 1, 2
 BLANKET = 3  # what shields X from its non-descendants
 SHIELDED = 4  # the other observed non-descendants
 
 # The fields of `Questions.task`.
-CUT, GOAL, SHORTCUTS, TASK_FIELDS = 0, 1, 2, 3
+CUT, GOAL, SHORTCUTS = 0, 1, 2
 
 # The budget of a search that must finish.
 UNLIMITED = 1 << 62
