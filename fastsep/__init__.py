@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from fastsep import batch
 from fastsep.cluster import distribute
-from fastsep.drawing import Picture, draw
-from fastsep.errors import (
+from fastsep.core.errors import (
     AccessDenied,
     Cancelled,
     FastsepError,
@@ -23,6 +22,8 @@ from fastsep.errors import (
     ServerUnavailable,
     UnsupportedQuery,
 )
+from fastsep.core.sets import Independencies, NodeSets, OptimalSet, SetAnswers
+from fastsep.drawing import Picture, draw
 from fastsep.formats import parse, read, write
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph
@@ -70,7 +71,6 @@ from fastsep.queries.transformations import (
     to_pag,
 )
 from fastsep.remote.connect import connect
-from fastsep.sets import Independencies, NodeSets, OptimalSet, SetAnswers
 from fastsep.tables import to_arrow, to_frame
 
 __all__ = [

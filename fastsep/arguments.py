@@ -7,11 +7,11 @@ import numpy as np
 
 from fastsep import catalog
 from fastsep.backend import Backend
-from fastsep.columns import as_rows, column_of
-from fastsep.errors import InvalidQuery
+from fastsep.core.columns import as_rows, column_of
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.sets import NodeSets
 from fastsep.graph import Name
 from fastsep.request import Request, require_order
-from fastsep.sets import NodeSets
 
 Column: TypeAlias = NodeSets | Name | Iterable[Any]
 

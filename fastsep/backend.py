@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 
-from fastsep.arrays import Bools
 from fastsep.catalog import IS_SEPARATED, Query
-from fastsep.costs import Costs, CostsLike
-from fastsep.errors import InvalidGraph, InvalidQuery
+from fastsep.core.arrays import Bools
+from fastsep.core.costs import Costs, CostsLike
+from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.sets import NodeSets, OptimalSet, SetAnswers, Table
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Name, Names, Nodes, Structure, classes
 from fastsep.request import Request
-from fastsep.sets import NodeSets, OptimalSet, SetAnswers, Table
 
 if TYPE_CHECKING:
     import rustworkx

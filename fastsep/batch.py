@@ -17,12 +17,12 @@ from typing import cast
 
 from fastsep import catalog
 from fastsep.arguments import Column, request_of
-from fastsep.arrays import Bools
 from fastsep.backend import Answers, GraphLike, backend_of
-from fastsep.costs import Costs, CostsLike
-from fastsep.errors import InvalidQuery
+from fastsep.core.arrays import Bools
+from fastsep.core.costs import Costs, CostsLike
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.sets import Independencies, NodeSets, SetAnswers
 from fastsep.request import Request
-from fastsep.sets import Independencies, NodeSets, SetAnswers
 
 
 def ancestors(g: GraphLike, x: Column, *, threads: int | None = None) -> NodeSets:

@@ -8,10 +8,10 @@ from enum import Enum, auto
 from itertools import product
 from typing import Any
 
-from fastsep.errors import InvalidQuery, UnsupportedQuery
+from fastsep.core.errors import InvalidQuery, UnsupportedQuery
+from fastsep.core.names import show
 from fastsep.graph import Structure
 from fastsep.graph.kinds import KINDS
-from fastsep.graph.names import show
 
 
 class Shape(Enum):

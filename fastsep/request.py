@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from fastsep.catalog import Query
-from fastsep.costs import Costs
-from fastsep.errors import InvalidQuery
-from fastsep.sets import NodeSets
+from fastsep.core.costs import Costs
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.sets import NodeSets
 
 T = TypeVar("T")
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastsep.arrays import Int32s, Int64s, offsets_of
+from fastsep.core.arrays import Int32s, Int64s, offsets_of
+from fastsep.core.sets import Independencies
 from fastsep.graph import Structure
-from fastsep.sets import Independencies
 
 
 class Subjects:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from fastsep.arrays import Bools
 from fastsep.backend import Backend, GraphLike, converted
-from fastsep.errors import InvalidQuery
-from fastsep.extras import require
+from fastsep.core.arrays import Bools
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.extras import require
+from fastsep.core.sets import NodeSets, SetAnswers
 from fastsep.graph import Name, Names
-from fastsep.sets import NodeSets, SetAnswers
 
 if TYPE_CHECKING:
     import pandas

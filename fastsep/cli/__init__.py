@@ -22,8 +22,8 @@ from fastsep.cli.separated import separated
 from fastsep.cli.serve import serve
 from fastsep.cli.structure import factors, related
 from fastsep.cli.transform import equivalent, transform
-from fastsep.errors import FastsepError
-from fastsep.graph.names import printable
+from fastsep.core.errors import FastsepError
+from fastsep.core.names import printable
 
 # Plain help and usage errors: with rich they take longer than a query does.
 app = typer.Typer(

@@ -11,17 +11,17 @@ import typer
 
 import fastsep as fs
 from fastsep import catalog
-from fastsep.arrays import Bools
 from fastsep.backend import Answers, backend_of
 from fastsep.catalog import Query, Shape
 from fastsep.cli import options
 from fastsep.cli.output import Speller, print_json_list, spell
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
-from fastsep.costs import Costs
+from fastsep.core.arrays import Bools
+from fastsep.core.costs import Costs
+from fastsep.core.names import show
 from fastsep.formats import streams
 from fastsep.graph import Names
-from fastsep.graph.names import show
 from fastsep.request import Request
 
 _QUERIES = {

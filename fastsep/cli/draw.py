@@ -10,10 +10,10 @@ import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
+from fastsep.core.names import printable
 from fastsep.drawing import MAX_NODES
 from fastsep.drawing.picture import FORMATS, NO_GRAPHVIZ, can_render, format_of
 from fastsep.drawing.scene import SHOWS
-from fastsep.graph.names import printable
 
 
 def draw(

@@ -13,10 +13,10 @@ from fastsep.cli.output import counted, in_order
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.cluster import ClusterGraph
-from fastsep.extras import require
+from fastsep.core.extras import require
+from fastsep.core.names import show
 from fastsep.formats.registry import FORMATS
 from fastsep.graph import Name
-from fastsep.graph.names import show
 from fastsep.request import Request
 
 _NODES = "A name, or several with commas. May be repeated."

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastsep.arrays import Int32s, offsets_of
 from fastsep.catalog import Query
 from fastsep.cli.typed import TypedSets
-from fastsep.errors import InvalidGraph, InvalidQuery
+from fastsep.core.arrays import Int32s, offsets_of
+from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.names import show
+from fastsep.core.sets import NodeSets
 from fastsep.formats.table import Cells, Row, Table, filled, strip, unprotect
 from fastsep.graph import Names
-from fastsep.graph.names import show
-from fastsep.sets import NodeSets
 
 _SYNONYMS = {"exposure": "x", "treatment": "x", "outcome": "y", "instrument": "z"}
 _CONDITIONING = re.compile(r"z|given|cond(ition(ing|ed)?)?(set|on)?|adjust(ed|ment)?(set)?")

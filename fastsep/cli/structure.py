@@ -11,8 +11,8 @@ import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.output import in_order, print_json, print_json_list, spell, spell_set
 from fastsep.cli.typed import TypedSets
+from fastsep.core.names import show
 from fastsep.graph import Name, Names
-from fastsep.graph.names import show
 
 _RELATIONS = {
     "blanket": fs.markov_blanket,

@@ -12,8 +12,8 @@ from fastsep.cli.convert import Output, To, format_for, save
 from fastsep.cli.output import in_order, print_json, spell
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
+from fastsep.core.names import show
 from fastsep.graph import Name
-from fastsep.graph.names import show
 from fastsep.graph.structure import MARKS
 
 _WHOLE: dict[str, Callable[[GraphLike], fs.Graph]] = {

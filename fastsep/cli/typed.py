@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from fastsep.arrays import Bools, Int32s, Int64s
-from fastsep.errors import InvalidQuery
+from fastsep.core.arrays import Bools, Int32s, Int64s
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import show
 from fastsep.graph import Name, Names
-from fastsep.graph.names import show
 
 _SEPARATOR = re.compile("[,;|]")
 _MEMBER = re.compile(r'\s*+(?:("(?:[^"\\]|\\.)*+")|\'([^\']*+)\'|([^,;|]*+))\s*+(?:[,;|]|\Z)')

@@ -16,8 +16,8 @@ from fastsep import catalog
 from fastsep.backend import Answers, Backend, Chunks, backend_of, join
 from fastsep.catalog import Shape
 from fastsep.cluster import tasks
-from fastsep.errors import InvalidGraph, InvalidQuery
-from fastsep.extras import require
+from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.extras import require
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Structure
 from fastsep.request import EMPTY, Request

@@ -14,10 +14,10 @@ import numpy as np
 
 from fastsep import tables
 from fastsep.backend import Answers, backend_of
-from fastsep.errors import InvalidQuery
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.sets import Independencies
 from fastsep.graph import Graph
 from fastsep.request import EMPTY, Request
-from fastsep.sets import Independencies
 from fastsep.subjects import Subjects
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ The graph is asked only through fastsep's public queries, so it may be on a serv
 in this process.
 """
 
-from fastsep.extras import require
+from fastsep.core.extras import require
 
 for _package in ("pandas", "scipy"):
     require(_package, "fastsep.data", "'fastsep[data]'")

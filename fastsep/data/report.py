@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import fastsep as fs
+from fastsep.core.extras import require
 from fastsep.data.common import Name, spell, spell_all, spell_rows
-from fastsep.extras import require
 
 _CORRECTIONS = {"holm": "Holm's correction", "fdr": "FDR control", "none": "no correction"}
 _COLOURS = {"violated": "#c2410c", "consistent": "#64748b"}

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fastsep.arrays import Bools
+from fastsep.core.arrays import Bools
 from fastsep.drawing.focus import edges_cut
 from fastsep.drawing.scene import Scene
 from fastsep.graph import Name, Structure

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from fastsep.arrays import Bools, Int64s
+from fastsep.core.arrays import Bools, Int64s
 from fastsep.drawing.scene import Scene
 from fastsep.graph import Structure
 from fastsep.graph.links import Links, both_ways, flipped, joined, mask_of, where

@@ -9,8 +9,8 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
-from fastsep.errors import FastsepError, InvalidQuery, LimitExceeded
-from fastsep.graph.names import show
+from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
+from fastsep.core.names import show
 
 FORMATS = ("svg", "png", "pdf", "dot", "gv")
 NO_GRAPHVIZ = (

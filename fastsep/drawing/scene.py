@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from fastsep.backend import Backend, GraphLike
-from fastsep.errors import InvalidQuery
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import show as quoted
 from fastsep.graph import Graph, Name, Nodes, Structure
-from fastsep.graph.names import show as quoted
 from fastsep.queries.adjustment import find_adjustment_set, is_adjustment_set
 from fastsep.queries.closures import moralize
 from fastsep.queries.paths import Path, open_paths

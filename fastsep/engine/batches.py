@@ -6,9 +6,11 @@ from typing import cast
 
 import numpy as np
 
-from fastsep.arrays import Bools, offsets_of
 from fastsep.backend import Answers
 from fastsep.catalog import Shape
+from fastsep.core.arrays import Bools, offsets_of
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.sets import NodeSets, SetAnswers
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
@@ -17,12 +19,10 @@ from fastsep.engine.plan import Method
 from fastsep.engine.solver import Solver
 from fastsep.engine.threads import cores, run_all
 from fastsep.engine.validate import find_fault
-from fastsep.errors import InvalidQuery
 from fastsep.kernels.collect import collect, collect_in_order
 from fastsep.kernels.gates import close_gate
 from fastsep.kernels.questions import Column, Sheet
 from fastsep.request import Request
-from fastsep.sets import NodeSets, SetAnswers
 
 # A slice is long enough to fill many blocks with its hard rows, and short enough to share out.
 _SLICE_ROWS = 65_536

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsep.errors import Cancelled, LimitExceeded
+from fastsep.core.errors import Cancelled, LimitExceeded
 
 MAX_MEMBERS = 500_000_000
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsep.arrays import Bytes, Int32s, offsets_of
+from fastsep.core.arrays import Bytes, Int32s, offsets_of
 from fastsep.graph import Structure
 from fastsep.graph.links import Ends, components, distinct, joined, where
 from fastsep.kernels import build, forest, snapshot, spine

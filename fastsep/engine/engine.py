@@ -11,7 +11,9 @@ import numpy as np
 from fastsep import catalog
 from fastsep.backend import Answers, Backend, Chunks
 from fastsep.catalog import Query, Shape
-from fastsep.costs import CostsLike
+from fastsep.core.costs import CostsLike
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.sets import Independencies, NodeSets
 from fastsep.engine import identification, listings, memory, reshape, single
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
@@ -22,12 +24,10 @@ from fastsep.engine.moral import moral_graph
 from fastsep.engine.paths import open_paths
 from fastsep.engine.plan import SEPARATION_BY_COMPONENT, Method, Plan, method_of
 from fastsep.engine.validate import demands_of
-from fastsep.errors import InvalidQuery
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Name, Nodes, Structure
 from fastsep.kernels.questions import OPEN, YES
 from fastsep.request import Request
-from fastsep.sets import Independencies, NodeSets
 
 # For each node, and for each edge, of a snapshot and one thread's scratch.
 _NODE_BYTES, _EDGE_BYTES = 60, 8

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsep.arrays import Bytes, Int32s, offsets_of
+from fastsep.core.arrays import Bytes, Int32s, offsets_of
 from fastsep.graph import Structure
 from fastsep.graph.chain import levels
 from fastsep.graph.links import Ends, Links, both_ways, ends_of, flipped, joined, mask_of, where

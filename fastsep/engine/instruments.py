@@ -7,13 +7,13 @@ from typing import cast
 import numpy as np
 
 from fastsep import catalog
-from fastsep.arrays import Bools, Int32s
 from fastsep.catalog import Shape
+from fastsep.core.arrays import Bools, Int32s
+from fastsep.core.sets import Instruments, NodeSets, SetAnswers
 from fastsep.engine.batches import Batch
 from fastsep.engine.plan import method_of
 from fastsep.graph.links import Ends, Links, both_ways, flipped, joined, mask_of, where
 from fastsep.request import Request
-from fastsep.sets import Instruments, NodeSets, SetAnswers
 
 # No public query, since its "no" does not mean that no conditioning set would do.
 _ATTEMPT = replace(catalog.IS_INSTRUMENT, shape=Shape.SEARCH)

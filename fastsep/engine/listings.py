@@ -6,7 +6,8 @@ from typing import cast
 import numpy as np
 
 from fastsep import catalog
-from fastsep.arrays import Bools, Int32s, offsets_of
+from fastsep.core.arrays import Bools, Int32s, offsets_of
+from fastsep.core.sets import Independencies, NodeSets, SetAnswers
 from fastsep.engine import memory, plan
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
@@ -16,7 +17,6 @@ from fastsep.kernels.local import listing
 from fastsep.kernels.local.rows import VISITS_A_CALL
 from fastsep.kernels.questions import NO, Column
 from fastsep.request import Request
-from fastsep.sets import Independencies, NodeSets, SetAnswers
 from fastsep.subjects import Subjects
 
 _CHUNK_ROWS = 65_536

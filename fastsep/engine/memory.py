@@ -8,19 +8,19 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.arrays import Bytes, Int32s
 from fastsep.catalog import Query
+from fastsep.core.arrays import Bytes, Int32s
+from fastsep.core.errors import Cancelled
+from fastsep.core.sets import NodeSets
 from fastsep.engine.control import Control
 from fastsep.engine.plan import Method, Plan
 from fastsep.engine.threads import cores
-from fastsep.errors import Cancelled
 from fastsep.kernels import questions
 from fastsep.kernels.lanes import block
 from fastsep.kernels.local import scratch
 from fastsep.kernels.questions import Column, Questions, Sheet
 from fastsep.kernels.snapshot import Snapshot
 from fastsep.request import EMPTY, Request
-from fastsep.sets import NodeSets
 
 T = TypeVar("T", bound=np.generic)
 

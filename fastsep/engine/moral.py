@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastsep.arrays import Int32s, Int64s, offsets_of
+from fastsep.core.arrays import Int32s, Int64s, offsets_of
+from fastsep.core.errors import LimitExceeded
 from fastsep.engine.control import AnswerTooLarge, Control
-from fastsep.errors import LimitExceeded
 from fastsep.graph import Graph, Structure
 from fastsep.graph.links import Ends, components, joined, mask_of
 from fastsep.kernels.moral import Cliques, Edges, marry

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsep.arrays import Bytes, Int64s
+from fastsep.core.arrays import Bytes, Int64s
 from fastsep.engine.memory import int32s
 from fastsep.kernels.local.flow import VERTICES_A_NODE, Network
 from fastsep.kernels.local.scratch import Scratch

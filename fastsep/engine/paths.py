@@ -4,14 +4,14 @@ from collections.abc import Generator
 
 import numpy as np
 
-from fastsep.arrays import Int32s, offsets_of
+from fastsep.core.arrays import Int32s, offsets_of
+from fastsep.core.sets import NodeSets, Paths
 from fastsep.engine.control import Control
 from fastsep.engine.memory import int32s
 from fastsep.graph import Structure
 from fastsep.kernels import paths, questions
 from fastsep.kernels.local.rows import VISITS_A_CALL
 from fastsep.request import Request
-from fastsep.sets import NodeSets, Paths
 
 _LOOKS = {"->": paths.FORWARD, "<->": paths.BIDIRECTED, "--": paths.UNDIRECTED}
 _CUTS = {"none": questions.NO_CUT, "total": questions.TOTAL, "direct": questions.DIRECT}

@@ -6,13 +6,13 @@ from itertools import islice
 import numpy as np
 
 from fastsep import catalog
-from fastsep.arrays import Int32s, first_outside
+from fastsep.core.arrays import Int32s, first_outside
+from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.sets import NodeSets
 from fastsep.engine.control import Control
-from fastsep.errors import InvalidGraph, InvalidQuery
 from fastsep.graph import Structure, classes, factors, interventions, latents, pdag
 from fastsep.graph.links import named, pairs_of
 from fastsep.request import Request
-from fastsep.sets import NodeSets
 
 _CHUNK_ROWS = 1024
 

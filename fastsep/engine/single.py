@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from fastsep.core.errors import InvalidQuery
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.plan import SEPARATION, Method
-from fastsep.errors import InvalidQuery
 from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.local.single import Slip, separate_pair

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastsep.arrays import Int64s
+from fastsep.core.arrays import Int64s
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control

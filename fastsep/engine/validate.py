@@ -4,10 +4,10 @@ import functools
 from collections import Counter
 
 from fastsep.catalog import Query
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import show
 from fastsep.engine.compiled import Compiled
-from fastsep.errors import InvalidQuery
 from fastsep.graph import Structure
-from fastsep.graph.names import show
 from fastsep.kernels.causal import checks
 from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.questions import Questions

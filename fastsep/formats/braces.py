@@ -14,7 +14,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import product
 
-from fastsep.errors import LimitExceeded
+from fastsep.core.errors import LimitExceeded
 from fastsep.formats.draft import NODE_ATTRIBUTES, Draft, clipped
 from fastsep.formats.scanner import (
     BEFORE_BRACE,

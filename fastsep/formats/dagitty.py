@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
 from fastsep.formats import braces, writing
 from fastsep.formats.draft import Draft
 from fastsep.formats.scanner import MAX_DEPTH

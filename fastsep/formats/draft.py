@@ -13,9 +13,9 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import show
 from fastsep.graph import Names, Structure
-from fastsep.graph.names import show
 from fastsep.graph.structure import MARKS
 
 # The attribute that holds a node's name, percent-encoded, where the format cannot spell it.

@@ -7,8 +7,9 @@ from itertools import compress
 
 import numpy as np
 
-from fastsep.arrays import Bools, Int32s
-from fastsep.errors import InvalidGraph
+from fastsep.core.arrays import Bools, Int32s
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import show
 from fastsep.formats import writing
 from fastsep.formats.draft import TYPE_WORDS, Draft, arrow_of, edge_type
 from fastsep.formats.table import (
@@ -22,7 +23,6 @@ from fastsep.formats.table import (
     unprotect,
 )
 from fastsep.graph import Structure
-from fastsep.graph.names import show
 
 _TITLE = re.compile(
     r"#?[ _]*+(?:node[ _.]?)?(?:(source|src|from|parent|cause|tail)|(target|dst|dest|destination"

@@ -7,7 +7,7 @@ import os
 from importlib import import_module
 from typing import Any
 
-from fastsep.errors import InvalidGraph, LimitExceeded
+from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.formats import registry, streams
 from fastsep.graph import Graph
 

@@ -8,7 +8,7 @@ from typing import NoReturn
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from fastsep.errors import InvalidGraph, LimitExceeded
+from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.formats.scanner import MAX_DEPTH
 
 

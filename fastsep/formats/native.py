@@ -21,9 +21,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import show
 from fastsep.graph import Names, Structure
-from fastsep.graph.names import show
 
 VERSION = 1
 DIGEST = "[0-9a-f]{64}"

@@ -2,9 +2,9 @@
 
 import re
 
+from fastsep.core.names import show
 from fastsep.formats.draft import Draft
 from fastsep.formats.scanner import C_COMMENTS, Scanner, lexicon, unix_lines
-from fastsep.graph.names import show
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _LEXICON = lexicon(

@@ -3,9 +3,9 @@
 import re
 from pathlib import PurePath
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import show
 from fastsep.formats.scanner import BEFORE_BRACE
-from fastsep.graph.names import show
 
 # Each format has the name of its module. These are its usual suffixes.
 FORMATS = {

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from fastsep.errors import InvalidGraph, LimitExceeded
-from fastsep.graph.names import show
+from fastsep.core.errors import InvalidGraph, LimitExceeded
+from fastsep.core.names import show
 
 MAX_DEPTH = 100
 C_COMMENTS = r"//[^\n]*+|/\*.*?\*/|(?P<unclosed>/\*)"

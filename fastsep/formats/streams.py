@@ -6,8 +6,8 @@ import sys
 import zlib
 from pathlib import Path
 
-from fastsep.errors import InvalidGraph, LimitExceeded
-from fastsep.graph.names import show
+from fastsep.core.errors import InvalidGraph, LimitExceeded
+from fastsep.core.names import show
 
 # Edge lists shrink about tenfold. Sparse matrices shrink far more, and pass by being small.
 MAX_EXPANSION = 100

@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsep.arrays import Int32s
-from fastsep.errors import InvalidGraph, LimitExceeded
+from fastsep.core.arrays import Int32s
+from fastsep.core.errors import InvalidGraph, LimitExceeded
+from fastsep.core.names import show
 from fastsep.formats.scanner import unix_lines
-from fastsep.graph.names import show
 
 if TYPE_CHECKING:
     import _csv

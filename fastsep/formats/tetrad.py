@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import show
 from fastsep.formats import writing
 from fastsep.formats.draft import Draft, edge_type
 from fastsep.formats.scanner import unix_lines
 from fastsep.graph import Structure
-from fastsep.graph.names import show
 
 # After the edge come its properties and bootstrap frequencies, which are left out.
 _EDGE = re.compile(r"(?:\d++\.\s++)?(\S.*?)(?<=\S)\s++([<o-]-[->o])\s++(\S.*)")

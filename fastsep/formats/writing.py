@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import show
 from fastsep.formats.draft import EXACT_NAME, refuse_twins
 from fastsep.graph import Structure
-from fastsep.graph.names import show
 
 
 def refusal(format: str, what: str) -> InvalidGraph:

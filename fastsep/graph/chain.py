@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsep.arrays import Int32s
-from fastsep.errors import InvalidGraph
+from fastsep.core.arrays import Int32s
+from fastsep.core.errors import InvalidGraph
 from fastsep.graph.cycles import find_cycle, ranks
 from fastsep.graph.links import (
     Ends,

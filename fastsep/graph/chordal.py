@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
 from fastsep.graph.links import (
     Ends,
     Links,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from fastsep.errors import UnsupportedQuery
+from fastsep.core.errors import UnsupportedQuery
 from fastsep.graph.latents import MAX_NEW_EDGES, mag_of
 from fastsep.graph.links import (
     Ends,

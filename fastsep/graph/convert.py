@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsep.errors import InvalidGraph, InvalidQuery
-from fastsep.graph.names import Name, Names, Nodes, as_name, each, show
+from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.names import Name, Names, Nodes, as_name, each, show
 from fastsep.graph.structure import EDGE_TYPES, MARKS, Structure
 
 if TYPE_CHECKING:

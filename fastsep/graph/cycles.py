@@ -6,7 +6,7 @@ rustworkx graph just for this would take several times as long as the check.
 
 import numpy as np
 
-from fastsep.arrays import Int32s, Int64s, offsets_of
+from fastsep.core.arrays import Int32s, Int64s, offsets_of
 
 # Below this many ready nodes, a round of numpy calls costs more than a Python loop.
 _WIDE = 24

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsep.errors import LimitExceeded
+from fastsep.core.errors import LimitExceeded
 from fastsep.graph.cycles import ranks
 from fastsep.graph.links import Ends, Links, both_ways, components, pairs_of
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import Name, Names, Nodes, as_name, show
 from fastsep.graph import convert
 from fastsep.graph.kinds import UNFINISHED
-from fastsep.graph.names import Name, Names, Nodes, as_name, show
 from fastsep.graph.structure import Structure
 
 # The type of an edge from the marks at its two ends: tail, arrowhead or circle.

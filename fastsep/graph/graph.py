@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import Name, Names, Nodes, show
 from fastsep.graph import convert, foreign
-from fastsep.graph.names import Name, Names, Nodes, show
 from fastsep.graph.structure import MARKS, Structure
 
 if TYPE_CHECKING:

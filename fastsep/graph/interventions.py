@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastsep.arrays import Int32s
-from fastsep.errors import InvalidQuery
+from fastsep.core.arrays import Int32s
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Names, show
 from fastsep.graph.links import both_ways, joined, mask_of, named, where
-from fastsep.graph.names import Names, show
 from fastsep.graph.structure import Structure
 
 

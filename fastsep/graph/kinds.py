@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import show
 from fastsep.graph.chain import check_chain
 from fastsep.graph.links import arrows, joined, keys_of, named
 from fastsep.graph.mag import check_mag
-from fastsep.graph.names import show
 from fastsep.graph.pag import check_pag
 from fastsep.graph.pdag import Meek, check_cpdag, check_mpdag
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from fastsep.arrays import Bools, Int32s
-from fastsep.errors import LimitExceeded
+from fastsep.core.arrays import Bools, Int32s
+from fastsep.core.errors import LimitExceeded
 from fastsep.graph.cycles import ranks
 from fastsep.graph.districts import bits_of, districts_of
 from fastsep.graph.links import (

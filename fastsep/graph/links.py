@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from fastsep.arrays import Bools, Int32s, Int64s, offsets_of
-from fastsep.graph.names import show
+from fastsep.core.arrays import Bools, Int32s, Int64s, offsets_of
+from fastsep.core.names import show
 
 if TYPE_CHECKING:
     from fastsep.graph.structure import Structure

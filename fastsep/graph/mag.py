@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
 from fastsep.graph.districts import Districts, bits_of, districts_of
 from fastsep.graph.links import (
     Links,

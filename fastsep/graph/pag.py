@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsep.arrays import Bools
-from fastsep.errors import InvalidGraph
+from fastsep.core.arrays import Bools
+from fastsep.core.errors import InvalidGraph
 from fastsep.graph.chain import levels
 from fastsep.graph.chordal import orient_without_colliders
 from fastsep.graph.cycles import ranks

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
 from fastsep.graph.chordal import orient_without_colliders
 from fastsep.graph.cycles import ranks
 from fastsep.graph.links import (

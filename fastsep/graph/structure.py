@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsep.arrays import Bools, Int32s, first_outside, frozen, integers
-from fastsep.errors import InvalidGraph, LimitExceeded
+from fastsep.core.arrays import Bools, Int32s, first_outside, frozen, integers
+from fastsep.core.errors import InvalidGraph, LimitExceeded
+from fastsep.core.names import Names, show
 from fastsep.graph.cycles import find_cycle
 from fastsep.graph.kinds import EDGE_TYPES, KINDS, SYMMETRIC, conforming, kind_of
-from fastsep.graph.names import Names, show
 
 __all__ = ["EDGE_TYPES", "KINDS", "MARKS", "MAX_EDGES", "MAX_NODES", "Structure"]
 

@@ -6,7 +6,7 @@ from typing import Any
 from causallearn.utils.cit import CIT_Base, register_ci_test
 from numpy.typing import NDArray
 
-from fastsep.errors import InvalidQuery
+from fastsep.core.errors import InvalidQuery
 
 METHOD = "fastsep"
 

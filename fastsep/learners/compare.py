@@ -11,14 +11,14 @@ import numpy as np
 
 from fastsep import batch
 from fastsep.backend import Backend, GraphLike, backend_of
-from fastsep.errors import InvalidGraph, InvalidQuery
+from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.names import show
+from fastsep.core.sets import NodeSets
 from fastsep.graph import Graph, Name, Names, Structure, classes, foreign
 from fastsep.graph.convert import listed
 from fastsep.graph.kinds import SYMMETRIC, UNFINISHED
-from fastsep.graph.names import show
 from fastsep.graph.pdag import cpdag_of
 from fastsep.queries.independencies import Independence
-from fastsep.sets import NodeSets
 
 Edge: TypeAlias = tuple[Name, str, Name]
 _DAGS = ("dag", "cpdag", "mpdag", UNFINISHED)

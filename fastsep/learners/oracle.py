@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastsep.backend import Backend, GraphLike, backend_of, converted
-from fastsep.errors import InvalidQuery
-from fastsep.extras import require
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.extras import require
+from fastsep.core.names import show
 from fastsep.graph import Name, Nodes
 from fastsep.graph.convert import listed
-from fastsep.graph.names import show
 
 if TYPE_CHECKING:
     import pandas

@@ -5,7 +5,7 @@ from typing import cast
 
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
-from fastsep.costs import CostsLike
+from fastsep.core.costs import CostsLike
 from fastsep.graph import Name, Nodes
 from fastsep.queries.listing import list_sets
 

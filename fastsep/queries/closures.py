@@ -4,7 +4,7 @@ from typing import cast
 
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
-from fastsep.errors import InvalidQuery
+from fastsep.core.errors import InvalidQuery
 from fastsep.graph import Graph, Name, Nodes
 
 

@@ -5,10 +5,10 @@ from typing import NamedTuple, cast
 
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
+from fastsep.core.sets import Instruments, SetAnswers
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Name, Nodes
 from fastsep.request import require_order
-from fastsep.sets import Instruments, SetAnswers
 
 
 class Instrument(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
-from fastsep.errors import InvalidQuery
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import show
 from fastsep.graph import Graph, Name, Nodes
 from fastsep.graph.convert import listed
-from fastsep.graph.names import show
 
 
 def _transform(g: GraphLike, query: catalog.Query, *nodes: Nodes) -> Graph:

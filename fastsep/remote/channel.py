@@ -15,8 +15,8 @@ from typing import Any
 
 import grpc
 
-from fastsep.errors import AccessDenied, ServerUnavailable
-from fastsep.graph.names import each, show
+from fastsep.core.errors import AccessDenied, ServerUnavailable
+from fastsep.core.names import each, show
 from fastsep.remote.chunks import CHUNK_BYTES
 from fastsep.remote.rpcs import SERVICE, Rpc
 from fastsep.remote.tokens import read_credential, read_tokens

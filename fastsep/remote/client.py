@@ -12,10 +12,10 @@ from typing import Any, Self, TypeVar, cast
 import grpc
 
 from fastsep.backend import GraphLike
-from fastsep.errors import GraphNotFound, InvalidGraph, ServerUnavailable
+from fastsep.core.errors import GraphNotFound, InvalidGraph, ServerUnavailable
+from fastsep.core.names import show
 from fastsep.formats.native import DIGEST
 from fastsep.graph import Graph
-from fastsep.graph.names import show
 from fastsep.remote import rpcs
 from fastsep.remote.channel import Channel, Endpoint
 from fastsep.remote.graph import RemoteGraph

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.arrays import MAX_INDEX, Bools, offsets_of
 from fastsep.backend import Answers
 from fastsep.catalog import Query, Shape
-from fastsep.costs import Costs
-from fastsep.errors import InvalidQuery
+from fastsep.core.arrays import MAX_INDEX, Bools, offsets_of
+from fastsep.core.costs import Costs
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.sets import Independencies, Instruments, NodeSets, Paths, SetAnswers, Table
 from fastsep.remote.splice import Buffers, field
 from fastsep.request import EMPTY, Request
-from fastsep.sets import Independencies, Instruments, NodeSets, Paths, SetAnswers, Table
 from fastsep.v1 import columns_pb2 as pb
 
 _DTYPES: Mapping[int, np.dtype[Any]] = {w: np.dtype(f"<u{w or 4}") for w in (0, 1, 2, 4)}

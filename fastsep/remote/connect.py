@@ -8,8 +8,8 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fastsep.errors import AccessDenied, InvalidQuery
-from fastsep.graph.names import show
+from fastsep.core.errors import AccessDenied, InvalidQuery
+from fastsep.core.names import show
 
 if TYPE_CHECKING:
     from fastsep.remote.client import Client

@@ -11,7 +11,7 @@ import grpc
 
 from fastsep.backend import Answers, Backend, Chunks, join
 from fastsep.catalog import Shape
-from fastsep.errors import ServerUnavailable
+from fastsep.core.errors import ServerUnavailable
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Structure
 from fastsep.remote.chunks import spans_of

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.catalog import PLAIN
-from fastsep.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import show
 from fastsep.graph import Name, Names, Structure
 from fastsep.graph.kinds import KINDS
-from fastsep.graph.names import show
 from fastsep.remote.columns import narrowed, read_integers
 from fastsep.v1.columns_pb2 import Integers
 from fastsep.v1.graph_pb2 import Edges, GraphData, Mark

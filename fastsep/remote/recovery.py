@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import grpc
 
-from fastsep.errors import ServerUnavailable
+from fastsep.core.errors import ServerUnavailable
 from fastsep.remote.status import error_of
 
 if TYPE_CHECKING:

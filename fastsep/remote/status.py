@@ -4,7 +4,7 @@ from typing import Any
 
 import grpc
 
-from fastsep.errors import (
+from fastsep.core.errors import (
     AccessDenied,
     FastsepError,
     GraphNotFound,

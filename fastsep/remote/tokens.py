@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from fastsep.errors import AccessDenied
+from fastsep.core.errors import AccessDenied
 
 
 def read_tokens(file: Path | None, token: str | None = None) -> list[str]:

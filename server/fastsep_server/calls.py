@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import DecodeError
 
+from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.engine import Control
-from fastsep.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.remote.rpcs import Rpc
 from fastsep.remote.status import Status, status_of
 from fastsep_server import telemetry

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from fastsep.errors import GraphNotFound, InvalidGraph, InvalidQuery
+from fastsep.core.errors import GraphNotFound, InvalidGraph, InvalidQuery
+from fastsep.core.names import show
 from fastsep.formats import read
 from fastsep.graph import Structure
-from fastsep.graph.names import show
 from fastsep.remote.parts import Assembly
 from fastsep.v1.graph_pb2 import GraphData, GraphRef
 from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse

@@ -1,7 +1,7 @@
 """Work on a whole graph. A worker process imports this, and so not the rest of the server."""
 
+from fastsep.core.errors import InvalidGraph
 from fastsep.engine import Control, Engine
-from fastsep.errors import InvalidGraph
 from fastsep.formats import dagitty
 from fastsep.formats.draft import Draft
 from fastsep.graph import Structure

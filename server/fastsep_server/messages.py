@@ -7,8 +7,9 @@ import numpy as np
 
 from fastsep.backend import Answers, Chunks
 from fastsep.catalog import Query, Shape
-from fastsep.costs import Costs
-from fastsep.errors import InvalidQuery
+from fastsep.core.costs import Costs
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.sets import Instruments, NodeSets, Paths, SetAnswers, Table
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Names, Structure
 from fastsep.remote.columns import encode_answers, read_batch
@@ -18,7 +19,6 @@ from fastsep.remote.rpcs import BY_QUERY
 from fastsep.remote.splice import with_batch
 from fastsep.remote.status import CannotResume
 from fastsep.request import Request
-from fastsep.sets import Instruments, NodeSets, Paths, SetAnswers, Table
 from fastsep_server.memory import Loaded
 from fastsep_server.settings import VERSION, Limits
 

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, Generic, TypeVar
 
-from fastsep.errors import FastsepError
+from fastsep.core.errors import FastsepError
 from fastsep.graph import Structure
 from fastsep_server.settings import Limits
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import grpc
 
-from fastsep.errors import AccessDenied
+from fastsep.core.errors import AccessDenied
 from fastsep.remote.channel import check_pems
 from fastsep.remote.status import status_of
 from fastsep.remote.tokens import read_credential

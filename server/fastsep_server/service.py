@@ -9,8 +9,8 @@ import grpc
 
 from fastsep import catalog
 from fastsep.catalog import Query, Shape
+from fastsep.core.errors import InvalidQuery
 from fastsep.engine.control import AnswerTooLarge
-from fastsep.errors import InvalidQuery
 from fastsep.graph.classes import are_equivalent
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from fastsep.errors import FastsepError, LimitExceeded
+from fastsep.core.errors import FastsepError, LimitExceeded
 
 VERSION = version("fastsep")
 

@@ -8,7 +8,7 @@ import time
 import uuid
 from pathlib import Path
 
-from fastsep.errors import GraphNotFound, InvalidGraph, LimitExceeded, ServerUnavailable
+from fastsep.core.errors import GraphNotFound, InvalidGraph, LimitExceeded, ServerUnavailable
 from fastsep.formats import native
 from fastsep_server import telemetry
 from fastsep_server.memory import Loaded

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple, TypeAlias
 
 from fastsep import formula
+from fastsep.core.errors import LimitExceeded
 from fastsep.engine.control import Control
-from fastsep.errors import LimitExceeded
 from fastsep.graph import Name, Names
 
 Product: TypeAlias = Mapping[int, int]

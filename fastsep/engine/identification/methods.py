@@ -8,17 +8,17 @@ import numpy as np
 
 from fastsep import catalog
 from fastsep.backend import Answers
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import show
+from fastsep.core.sets import NodeSets
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
 from fastsep.engine.identification import complete
 from fastsep.engine.identification.algebra import Algebra, Product, divided, times
 from fastsep.engine.identification.complete import Stuck
 from fastsep.engine.identification.projection import Projection
-from fastsep.errors import InvalidQuery
 from fastsep.formula import Formula, Hedge
-from fastsep.graph.names import show
 from fastsep.request import Request
-from fastsep.sets import NodeSets
 
 # With up to this many treatments, the g-formula is tried in each of their orders.
 _EVERY_ORDER = 4

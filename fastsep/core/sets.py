@@ -11,7 +11,7 @@ from typing import Any, ClassVar, TypeAlias, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsep.arrays import (
+from fastsep.core.arrays import (
     MAX_INDEX,
     Bools,
     Int32s,
@@ -21,7 +21,7 @@ from fastsep.arrays import (
     integers,
     offsets_of,
 )
-from fastsep.errors import InvalidQuery
+from fastsep.core.errors import InvalidQuery
 
 
 class NodeSets:

@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from fastsep.errors import FastsepError
+from fastsep.core.errors import FastsepError
 
 
 class MissingPackage(FastsepError, ImportError):

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.arrays import first_outside, offsets_of
-from fastsep.errors import InvalidQuery
-from fastsep.graph import Names
-from fastsep.sets import NodeSets
+from fastsep.core.arrays import first_outside, offsets_of
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Names
+from fastsep.core.sets import NodeSets
 
 _NAMES = {str, int}
 _COLLECTIONS = {list, tuple, set, frozenset, np.ndarray}

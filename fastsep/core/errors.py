@@ -43,3 +43,8 @@ class AccessDenied(FastsepError):
 
 class ServerUnavailable(FastsepError, ConnectionError):
     """No server answered in time, or one failed in a way that is not about the question."""
+
+
+# Tracebacks and pickles then use the public name.
+for _error in (FastsepError, *FastsepError.__subclasses__()):
+    _error.__module__ = "fastsep"

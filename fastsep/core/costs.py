@@ -11,10 +11,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.arrays import Int64s, first_outside
-from fastsep.errors import InvalidQuery
-from fastsep.graph import Names
-from fastsep.graph.names import show
+from fastsep.core.arrays import Int64s, first_outside
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Names, show
 
 CostsLike: TypeAlias = Mapping[Any, float] | Iterable[float]
 

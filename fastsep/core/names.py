@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fastsep.errors import InvalidGraph, InvalidQuery
+from fastsep.core.errors import InvalidGraph, InvalidQuery
 
 Name: TypeAlias = str | int
 Nodes: TypeAlias = Name | Iterable[Name]

@@ -1,0 +1,1 @@
+"""What all parts share: errors, names, node sets, columns, requests and `Backend`."""
