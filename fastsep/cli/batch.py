@@ -20,9 +20,9 @@ from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Bools
 from fastsep.core.costs import Costs
 from fastsep.core.names import show
-from fastsep.formats import streams
 from fastsep.graph import Names
 from fastsep.request import Request
+from fastsep.text import InvalidText, label, read_text
 
 _QUERIES = {
     name: query
@@ -117,13 +117,13 @@ def _reading(
 
     try:
         with working("Reading the queries"):
-            table = queryfile.read(streams.decode(streams.load(path), encoding), query, names)
+            table = queryfile.read(read_text(path, encoding), query, names)
         try:
             yield Request.of(query, len(table), table.columns, settings), table.columns
         except fs.InvalidQuery as error:
             raise error if error.row is None else table.error(error.row, error.reason) from None
-    except fs.InvalidGraph as error:
-        raise fs.InvalidQuery(f"{streams.label(path)}: {error}") from None
+    except InvalidText as error:
+        raise fs.InvalidQuery(f"{label(path)}: {error}") from None
 
 
 def _titled(answers: Answers, query: Query) -> Columns:
@@ -162,7 +162,7 @@ def _json_rows(columns: Columns, names: Names) -> Iterator[Iterator[str]]:
 
 def _print_csv(columns: Columns, names: Names) -> None:
     """A set is `"{A, B}"`, but a column x or y of single nodes just has their names."""
-    from fastsep.formats.table import quote
+    from fastsep.text.table import quote
 
     cells = dict.fromkeys(
         columns, (Speller(names, lambda v: spell(v).replace('"', '""')), '"{%s}"')

@@ -8,11 +8,12 @@ import numpy as np
 from fastsep.catalog import Query
 from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Int32s, offsets_of
-from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import show
 from fastsep.core.sets import NodeSets
-from fastsep.formats.table import Cells, Row, Table, filled, strip, unprotect
 from fastsep.graph import Names
+from fastsep.text import InvalidText
+from fastsep.text.table import Cells, Row, Table, filled, strip, unprotect
 
 _SYNONYMS = {"exposure": "x", "treatment": "x", "outcome": "y", "instrument": "z"}
 _CONDITIONING = re.compile(r"z|given|cond(ition(ing|ed)?)?(set|on)?|adjust(ed|ment)?(set)?")
@@ -32,7 +33,7 @@ class QueryFile:
     def __len__(self) -> int:
         return len(self.cells.rows)
 
-    def error(self, row: int, reason: str) -> InvalidGraph:
+    def error(self, row: int, reason: str) -> InvalidText:
         """The error for a row of the columns, with its line in the file."""
         return self.table.error(self.cells.rows[row], reason)
 
@@ -83,7 +84,7 @@ def _holds_nodes(cell: str, typed: TypedSets) -> bool:
 def _first_question(table: Table, query: Query, typed: TypedSets) -> int:
     start = table.first()
     if start is None:
-        raise InvalidGraph(f"found no questions, and no header such as {','.join(query.columns)}")
+        raise InvalidText(f"found no questions, and no header such as {','.join(query.columns)}")
     if not any(_holds_nodes(cell, typed) for cell in table.head[start]):
         reason = f"this row has no node of the graph, and is no header: {','.join(query.columns)}"
         raise table.error(start, reason)

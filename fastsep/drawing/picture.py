@@ -11,6 +11,7 @@ from pathlib import Path
 
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.core.names import show
+from fastsep.text import write_bytes
 
 FORMATS = ("svg", "png", "pdf", "dot", "gv")
 NO_GRAPHVIZ = (
@@ -69,7 +70,7 @@ class Picture:
         """
         format, path = format_of(path, format), Path(path)
         if can_render(format):
-            path.write_bytes(self.render(format))
+            write_bytes(path, self.render(format))
             return path
         source = self.save(f"{path}.dot")
         warnings.warn(f"wrote {source} and not {path}, as {NO_GRAPHVIZ}", stacklevel=2)

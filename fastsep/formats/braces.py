@@ -22,8 +22,8 @@ from fastsep.formats.scanner import (
     MAX_DEPTH,
     Scanner,
     lexicon,
-    unix_lines,
 )
+from fastsep.text import unix_lines
 
 Attributes = dict[str, str]
 Defaults = dict[str, Attributes]

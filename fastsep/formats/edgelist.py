@@ -12,7 +12,8 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.formats import writing
 from fastsep.formats.draft import TYPE_WORDS, Draft, arrow_of, edge_type
-from fastsep.formats.table import (
+from fastsep.graph import Structure
+from fastsep.text.table import (
     HEADER_OPTION,
     Cells,
     Row,
@@ -22,7 +23,6 @@ from fastsep.formats.table import (
     quote,
     unprotect,
 )
-from fastsep.graph import Structure
 
 _TITLE = re.compile(
     r"#?[ _]*+(?:node[ _.]?)?(?:(source|src|from|parent|cause|tail)|(target|dst|dest|destination"

@@ -7,9 +7,10 @@ import os
 from importlib import import_module
 from typing import Any
 
-from fastsep.core.errors import InvalidGraph, LimitExceeded
-from fastsep.formats import registry, streams
+from fastsep.core.errors import InvalidGraph
+from fastsep.formats import registry
 from fastsep.graph import Graph
+from fastsep.text import decode, label, read_bytes, reported_as, write_bytes
 
 
 def read(
@@ -18,7 +19,7 @@ def read(
     kind: str | None = None,
     *,
     header: bool | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
 ) -> Graph:
     """The graph in a file, plain or gzipped. The path `"-"` is standard input.
 
@@ -34,14 +35,12 @@ def read(
     [('001', '->', 'NA')]
     """
     path = os.fspath(path)
-    try:
-        data = streams.load(path)
+    with reported_as(InvalidGraph, label(path)):
+        data = read_bytes(path)
         if format == "native" or (not format and registry.is_native(data, path)):
             return Graph.from_structure(_module("native").load(io.BytesIO(data), kind))
-        text = streams.decode(data, encoding)
+        text = decode(data, encoding)
         return _parse(text, format or registry.detect(text, path), kind, header)
-    except (InvalidGraph, LimitExceeded) as error:
-        raise type(error)(f"{streams.label(path)}: {error}") from None
 
 
 def parse(
@@ -56,7 +55,8 @@ def parse(
     if not isinstance(text, str):
         raise InvalidGraph(f"parse takes a str, not {type(text).__name__}; read takes a path")
     text = text.removeprefix("\ufeff")
-    return _parse(text, format or registry.detect(text, ""), kind, header)
+    with reported_as(InvalidGraph):
+        return _parse(text, format or registry.detect(text, ""), kind, header)
 
 
 def write(g: Graph, path: str | os.PathLike[str], format: str | None = None) -> None:
@@ -78,11 +78,11 @@ def write(g: Graph, path: str | os.PathLike[str], format: str | None = None) -> 
     format = registry.for_writing(format, path)
     if format == "native":
         _module(format).dump(g.structure, file := io.BytesIO())
-        streams.save(file.getvalue(), path)
+        write_bytes(path, file.getvalue())
         return
     tabs = format == "edgelist" and registry.suffix(path) == ".tsv"
     lines = _module(format).write(g.structure, **{"delimiter": "\t"} if tabs else {})
-    streams.save("".join(f"{line}\n" for line in lines).encode(), path)
+    write_bytes(path, "".join(f"{line}\n" for line in lines).encode())
 
 
 def _parse(text: str, format: str, kind: str | None, header: bool | None) -> Graph:

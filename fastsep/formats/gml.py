@@ -7,7 +7,8 @@ import re
 from typing import NamedTuple
 
 from fastsep.formats.draft import Draft, declared_arrow, drawn_arrow
-from fastsep.formats.scanner import Scanner, lexicon, unix_lines
+from fastsep.formats.scanner import Scanner, lexicon
+from fastsep.text import unix_lines
 
 _LEXICON = lexicon(r"#[^\n]*+", string=r'"[^"]*+"', word=r'[^\s\[\]"]++')
 _ENTITY = re.compile(r"&#?\w{1,32};")

@@ -9,7 +9,7 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.formats import edgelist
 from fastsep.formats.draft import Draft
-from fastsep.formats.table import Row, Table, filled, is_comment, strip, unprotect
+from fastsep.text.table import Row, Table, filled, is_comment, strip, unprotect
 
 _WORDS = {"": 0.0, ".": 0.0, "false": 0.0, "true": 1.0, "na": math.nan, "nan": math.nan}
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?", re.ASCII)

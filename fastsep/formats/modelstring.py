@@ -3,7 +3,8 @@
 import re
 
 from fastsep.formats.draft import Draft
-from fastsep.formats.scanner import Scanner, lexicon, unix_lines
+from fastsep.formats.scanner import Scanner, lexicon
+from fastsep.text import unix_lines
 
 _LEXICON = lexicon('"', family=r"\[[^][]*+\]")
 # `[1] "..."` from printing the string, and `model:` from printing the network.

@@ -4,7 +4,8 @@ import re
 
 from fastsep.core.names import show
 from fastsep.formats.draft import Draft
-from fastsep.formats.scanner import C_COMMENTS, Scanner, lexicon, unix_lines
+from fastsep.formats.scanner import C_COMMENTS, Scanner, lexicon
+from fastsep.text import unix_lines
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _LEXICON = lexicon(

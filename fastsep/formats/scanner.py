@@ -21,11 +21,6 @@ _GAP = r"(?:\s|//[^\r\n]{0,200}+|/\*[^*]{0,200}+\*/)*+"
 BEFORE_BRACE = rf'\b{_GAP}(?:"(?:[^"\\]|\\.)*+"|[\w.]++)?{_GAP}\{{'
 
 
-def unix_lines(text: str) -> str:
-    """The text with every kind of line end made a line feed."""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def lexicon(comments: str, **tokens: str) -> re.Pattern[str]:
     """The pattern of a language whose tokens have the given types. Any other sign is a `sign`."""
     types = "|".join(f"(?P<{type}>{pattern})" for type, pattern in tokens.items())

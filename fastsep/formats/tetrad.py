@@ -7,8 +7,8 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.formats import writing
 from fastsep.formats.draft import Draft, edge_type
-from fastsep.formats.scanner import unix_lines
 from fastsep.graph import Structure
+from fastsep.text import unix_lines
 
 # After the edge come its properties and bootstrap frequencies, which are left out.
 _EDGE = re.compile(r"(?:\d++\.\s++)?(\S.*?)(?<=\S)\s++([<o-]-[->o])\s++(\S.*)")

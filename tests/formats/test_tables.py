@@ -143,12 +143,12 @@ def test_an_unclear_edge_list_is_refused(text, message):
         fs.parse(text)
 
 
-def test_other_encodings_must_be_named(tmp_path):
-    for encoding in ("cp1252", "utf-16", "utf-16-le"):
+def test_the_encodings_of_excel(tmp_path):
+    for encoding in ("cp1252", "utf-16"):
         (path := tmp_path / "g.csv").write_text(EDGE_LISTS["clean"], encoding=encoding)
         with pytest.raises(fs.InvalidGraph, match=r"g\.csv: .*not utf-8 text.*--encoding"):
-            fs.read(path)
-        assert fs.read(path, encoding=encoding) == CLEAN
+            fs.read(path, encoding="utf-8")
+        assert fs.read(path) == fs.read(path, encoding=encoding) == CLEAN
 
 
 MATRICES = {

@@ -1,4 +1,4 @@
-"""Delimited text as spreadsheets, R and pandas save it: for edge lists, matrices and queries."""
+"""Delimited text as spreadsheets, R and pandas save it."""
 
 from __future__ import annotations
 
@@ -17,15 +17,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastsep.core.arrays import Int32s
-from fastsep.core.errors import InvalidGraph, LimitExceeded
+from fastsep.core.errors import LimitExceeded
 from fastsep.core.names import show
-from fastsep.formats.scanner import unix_lines
+from fastsep.text.errors import InvalidText
+from fastsep.text.reading import unix_lines
 
 if TYPE_CHECKING:
     import _csv
 
 Row = list[str]
 
+DELIMITERS = "\t;,| "
 MAX_COLUMNS = 500
 HEADER_OPTION = "`header=True` or `header=False`; --header or --no-header"
 
@@ -95,7 +97,7 @@ class Table:
 
     def __init__(self, text: str, is_header: Callable[[Row], bool] = lambda row: False) -> None:
         self._text = text
-        heads = {delimiter: _head(text, delimiter) for delimiter in "\t;,| "}
+        heads = {delimiter: head(text, delimiter) for delimiter in DELIMITERS}
         titles = {
             d: next((i for i, r in enumerate(h) if is_header(r)), None) for d, h in heads.items()
         }
@@ -117,15 +119,15 @@ class Table:
         return chain.from_iterable(self._chunks(start))
 
     def _chunks(self, start: int) -> Iterator[list[Row]]:
-        reader = _reader(self._text, self.delimiter)
-        rows = islice(reader, start, None)
+        lines = reader(self._text, self.delimiter)
+        rows = islice(lines, start, None)
         try:
             while chunk := list(islice(rows, _CHUNK)):
                 yield chunk
         except csv.Error as error:
             good = 0
             with suppress(csv.Error):
-                for _ in _reader(self._text, self.delimiter):
+                for _ in reader(self._text, self.delimiter):
                     good += 1
             raise self.error(
                 good, f"a quote is out of place, or a cell too long ({error})"
@@ -133,15 +135,15 @@ class Table:
 
     def line(self, row: int) -> int:
         """The line on which a row starts."""
-        reader = _reader(self._text, self.delimiter)
-        for _ in islice(reader, row):
+        lines = reader(self._text, self.delimiter)
+        for _ in islice(lines, row):
             pass
-        return reader.line_num + 1
+        return lines.line_num + 1
 
-    def error(self, row: int, reason: str, column: int | None = None) -> InvalidGraph:
+    def error(self, row: int, reason: str, column: int | None = None) -> InvalidText:
         """The error for a row, or for one of its cells."""
         where = "" if column is None else f", column {column + 1}"
-        return InvalidGraph(f"line {self.line(int(row))}{where}: {reason}")
+        return InvalidText(f"line {self.line(int(row))}{where}: {reason}")
 
     def first(self, cells: int = 1) -> int | None:
         """The first row that is no comment and reaches that many cells."""
@@ -239,16 +241,18 @@ def _blocks(text: str, skipped_lines: int) -> Iterator[str]:
         at = end
 
 
-def _reader(text: str, delimiter: str) -> _csv.Reader:
+def reader(text: str, delimiter: str) -> _csv.Reader:
+    """The rows of a text. It raises `csv.Error` at a quote that is out of place."""
     # A StringIO would take four bytes a character.
     data = io.BytesIO(text.encode(errors="surrogatepass"))
     lines = io.TextIOWrapper(data, "utf-8", "surrogatepass", newline="")
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
 
 
-def _head(text: str, delimiter: str) -> list[Row]:
+def head(text: str, delimiter: str) -> list[Row]:
+    """The first rows, stripped, as far as they can be split by that delimiter."""
     rows = []
     with suppress(csv.Error):  # a wrong delimiter puts quotes out of place
-        for row in islice(_reader(text[:_HEAD_CHARACTERS], delimiter), _HEAD_ROWS):
+        for row in islice(reader(text[:_HEAD_CHARACTERS], delimiter), _HEAD_ROWS):
             rows.append(list(map(strip, row)))
     return rows

@@ -1,0 +1,117 @@
+"""From a file to its text."""
+
+import gzip
+import io
+import os
+import re
+import sys
+import zlib
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from fastsep.core.errors import LimitExceeded
+from fastsep.core.names import show
+from fastsep.text.errors import InvalidText
+
+Source: TypeAlias = str | os.PathLike[str] | BinaryIO
+
+# Edge lists shrink about tenfold. Sparse matrices shrink far more, and pass by being small.
+MAX_EXPANSION = 100
+ALWAYS_EXPANDED = 64 << 20
+
+_EXPORT, _UNPACK = "save it as CSV", "unpack it first"
+# How a binary file starts, what it is called, and what to do about it.
+_BINARY = (
+    (rb"PAR1[\0\x15]", "a Parquet file", _EXPORT),
+    (rb"ARROW1\0|FEA1\0", "an Arrow (Feather) file", _EXPORT),
+    (rb"PK\x03\x04.*xl/(?:workbook|worksheets)", "an Excel workbook", _EXPORT),
+    (rb"\xd0\xcf\x11\xe0", "an Excel workbook or another Office file", _EXPORT),
+    (rb"PK\x03\x04.*opendocument\.spreadsheet", "an OpenDocument spreadsheet", _EXPORT),
+    (rb"PK\x03\x04.*word/document", "a Word document", "save it as plain text"),
+    (rb"\x93NUMPY|PK\x03\x04.{26}[\w.]+\.npy", "a NumPy file", _EXPORT),
+    (rb"PK\x03\x04", "a zip archive", _UNPACK),
+    (rb"BZh\d1AY&SY", "a bzip2 archive", _UNPACK),
+    (rb"\xfd7zXZ\0", "an xz archive", _UNPACK),
+    (rb"\x28\xb5\x2f\xfd", "a Zstandard archive", _UNPACK),
+    (rb".{257}ustar(?:\0|  \0)", "a tar archive", _UNPACK),
+    (rb"(?:RDX\d\n)?X\n\0\0\0", "an R data file (RDS or RData)", _EXPORT),
+    (rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0", "a Stata file", _EXPORT),
+    (rb"\$FL[23]@", "an SPSS file", _EXPORT),
+    (rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}", "a SAS file", _EXPORT),
+    (rb"MATLAB \d\.\d MAT-file", "a MATLAB file", _EXPORT),
+    (rb"\x89HDF", "an HDF5 file", _EXPORT),
+    (rb"SQLite format 3\0", "an SQLite database", _EXPORT),
+    (rb"\x80[\x02-\x05]", "a Python pickle", "load it in Python"),
+    (rb"%PDF-\d", "a PDF document", "give the file that it was made from"),
+    (rb"\x89PNG|\xff\xd8\xff", "a picture", "give the file that it was made from"),
+)
+_ADVICE = "save it as UTF-8 text, or name its encoding (`encoding=`, or --encoding)"
+
+
+def read_text(source: Source, encoding: str | None = None) -> str:
+    """The text in a file, plain or gzipped."""
+    return decode(read_bytes(source), encoding)
+
+
+def read_bytes(source: Source) -> bytes:
+    """The content of a file, or of standard input for `"-"`, unzipped if it is gzipped."""
+    if isinstance(source, str | os.PathLike):
+        data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
+    else:
+        data = source.read()
+    return _unzip(data) if data.startswith(b"\x1f\x8b") else data
+
+
+def _unzip(data: bytes) -> bytes:
+    packed, plain = io.BytesIO(data), io.BytesIO()
+    try:
+        with gzip.open(packed) as file:
+            while plain.write(file.read(1 << 20)):
+                if plain.tell() > max(ALWAYS_EXPANDED, MAX_EXPANSION * packed.tell()):
+                    raise LimitExceeded(
+                        f"the gzip data expands past the limit of {MAX_EXPANSION} times its size; "
+                        "if you trust it, unzip it first"
+                    )
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InvalidText(f"the gzip data is damaged: {error}") from None
+    return plain.getvalue()
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """Text in UTF-8, UTF-16 or Windows-1252, or else in `encoding`, without a byte-order mark.
+
+    >>> decode(b"Gr\\xf6\\xdfe;Alter"), decode("β".encode("utf-16"))
+    ('Größe;Alter', 'β')
+    """
+    for start, name, advice in _BINARY:
+        if re.match(start, data, re.DOTALL):
+            raise InvalidText(f"this is {name}, not text; {advice}")
+    try:
+        # Not left to charset_normalizer, which takes some short UTF-8 texts for Windows-1252.
+        text = data.decode(encoding or "utf-8")
+    except LookupError:
+        raise InvalidText(f"unknown encoding {show(encoding)}") from None
+    except UnicodeError as error:
+        if encoding or (saved := _as_windows_saves(data)) is None:
+            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise InvalidText(f"line {line} is not {encoding or 'UTF-8'} text; {_ADVICE}") from None
+        text = saved
+    if "\0" in text:
+        raise InvalidText(f"it holds NUL bytes, so it is not {encoding or 'UTF-8'} text; {_ADVICE}")
+    return text.removeprefix("\ufeff")
+
+
+def _as_windows_saves(data: bytes) -> str | None:
+    from charset_normalizer import from_bytes  # takes 40 ms
+
+    # The default threshold is for prose, and turns down tables that are dense with signs.
+    best = from_bytes(data, cp_isolation=["utf_16", "cp1252"], threshold=1.0).best()
+    # A file that is partly UTF-8 would have two spellings of one name.
+    if best is None or not (best.bom or data.decode(errors="ignore").isascii()):
+        return None
+    return str(best)
+
+
+def unix_lines(text: str) -> str:
+    """The text with every kind of line end made a line feed."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
