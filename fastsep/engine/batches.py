@@ -136,10 +136,10 @@ class Batch:
         gather = collect_in_order if self.request.query.sequence else collect
 
         def fill(solver: Solver) -> None:
-            self.control.check()
             with self.compiled.scratch() as scratch:
                 g, rows = self.compiled.snapshot, solver.rows
-                gather(g, scratch, solver.sheet, out, rows.start, rows.stop)
+                gather(g, scratch, self.q, solver.sheet, out, rows.start, rows.stop)
+            self.control.check()
 
         threads = self.threads if offsets[-1] > _WORTH_A_THREAD else 1
         run_all(fill, solvers, threads, self.control.cancel)

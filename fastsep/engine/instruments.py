@@ -54,12 +54,16 @@ def _candidates(batch: Batch) -> Int32s:
     barred, latent = mask_of(n, np.r_[forbidden.indices, y]), mask_of(n, graph.marks["latent"])
     down, across = graph.edges["->"], both_ways(graph.edges["<->"])
 
+    def reach(size: int, start: list[int], *edges: Ends) -> Bools:
+        batch.control.check()
+        return mask_of(size, Links(size, *edges).reach(start))
+
     # The nodes whose path to y cannot be blocked, by the mark at their own end of it.
     hidden, up = barred | latent, flipped(where(down, down[0] != x))
-    by_tail = mask_of(n, Links(n, where(up, hidden[up[0]])).reach([y]))
+    by_tail = reach(n, [y], where(up, hidden[up[0]]))
     heads = joined(down, across)
     entered = heads[1][(by_tail & hidden)[heads[0]]]
-    by_head = mask_of(n, Links(n, where(down, latent[down[0]])).reach(entered.tolist()))
+    by_head = reach(n, entered.tolist(), where(down, latent[down[0]]))
 
     # The search is at v if the walk goes on to x by a tail at v, and at n + v if by an arrowhead.
     def steps(edges: Ends, passable: Bools, here: int, there: int) -> Ends:
@@ -67,8 +71,9 @@ def _candidates(batch: Batch) -> Int32s:
         return v + here, u + there
 
     clear, collider = ~by_tail & ~by_head, ~latent & ~by_head
-    walks = Links(
+    reached = reach(
         2 * n,
+        [x],
         *(steps(down, clear, here, n) for here in (0, n)),
         *(
             steps(edges, passable, here, there)
@@ -76,6 +81,6 @@ def _candidates(batch: Batch) -> Int32s:
             for passable, here in ((~by_tail, 0), (collider, n))
         ),
     )
-    is_fit = mask_of(2 * n, walks.reach([x])).reshape(2, n).any(axis=0) & clear & ~latent
+    is_fit = reached.reshape(2, n).any(axis=0) & clear & ~latent
     is_fit[x] = False
     return np.flatnonzero(is_fit).astype(np.int32)

@@ -50,10 +50,10 @@ def minimal_sets(batch: Batch) -> Generator[tuple[Int32s, NodeSets], None, None]
         sheet = memory.new_sheet(min(budget, _CHUNK_ROWS), nodes + min(budget, _CHUNK_MEMBERS))
         with compiled.scratch() as scratch:
             count = listing.list_minimal(g, scratch, batch.q, walk, sheet, rows, budget)
-            batch.control.check()
             offsets = offsets_of(sheet.size[:count])
             out = Column(indices=np.empty(offsets[-1], np.int32), offsets=offsets)
-            collect(g, scratch, sheet, out, 0, count)
+            collect(g, scratch, batch.q, sheet, out, 0, count)
+        batch.control.check()
         if count:
             yield walk.row_of[:count].copy(), NodeSets.adopt(out.indices, out.offsets)
         budget = min(_GROWTH * budget, VISITS_A_CALL)

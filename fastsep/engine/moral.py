@@ -25,6 +25,7 @@ def moral_graph(graph: Structure, area: Int32s, control: Control) -> Graph:
     count = largest * (largest - 1) // 2
     if count <= limit:
         count = marry(cliques, _edges(0), limit)
+        control.check()
     if count > limit:
         too_large = AnswerTooLarge if limit == control.max_members else LimitExceeded
         raise too_large(f"the moral graph is past the limit of {limit:,} edges")

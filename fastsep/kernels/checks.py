@@ -4,7 +4,7 @@ from fastsep.kernels.local.scratch import NONE, Scratch
 from fastsep.kernels.questions import Column, Question, Questions, members
 from fastsep.kernels.runtime.eights import find_in_eight
 from fastsep.kernels.runtime.jit import kernel, step
-from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.snapshot import SELECTED, Snapshot
 
 # In the order of a question's columns.
@@ -98,6 +98,8 @@ def _first_bad_own_part(
     g: Snapshot, s: Scratch, q: Questions, start: int, stop: int, needs_y: int
 ) -> int:
     for row in range(start, stop):
+        if is_raised(q.stop):
+            break
         own = _part_of(q, row, False)
         is_empty = len(members(q.x, row)) == 0 or len(members(q.y, row)) < needs_y
         if is_empty or not _are_in_range(g, own):
@@ -134,7 +136,10 @@ def _are_good_pairs(g: Snapshot, q: Questions, start: int, stop: int) -> bool:
 def first_bad_row(
     g: Snapshot, s: Scratch, q: Questions, start: int, stop: int, needs_y: int
 ) -> int:
-    """The first row with a node out of range, an empty x or y, an overlap or a misused mark."""
+    """The first row with a node out of range, an empty x or y, an overlap or a misused mark.
+
+    Once cancelled, it may find none.
+    """
     if start == stop:
         return NONE
     # A shared column may be large, so it is checked and flagged once for all rows.

@@ -1,9 +1,9 @@
 """From a sheet's pool to a column: rows in order, and each set in ascending order."""
 
 from fastsep.kernels.local.scratch import ALL_FLAGS, Scratch, clear, enter, next_below
-from fastsep.kernels.questions import Column, Sheet
+from fastsep.kernels.questions import Column, Questions, Sheet
 from fastsep.kernels.runtime.jit import kernel, step
-from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.snapshot import Snapshot
 
 _SHORT = 12
@@ -32,7 +32,9 @@ def _sort_long(g: Snapshot, s: Scratch, source: Span, into: Span) -> None:
 
 
 @kernel
-def collect(g: Snapshot, s: Scratch, sheet: Sheet, out: Column, start: int, stop: int) -> None:
+def collect(
+    g: Snapshot, s: Scratch, q: Questions, sheet: Sheet, out: Column, start: int, stop: int
+) -> None:
     """Fill a range of the rows of `out`, whose offsets follow from the sheet's sizes."""
     for row in range(start, stop):
         if sheet.size[row] > 0:
@@ -40,15 +42,17 @@ def collect(g: Snapshot, s: Scratch, sheet: Sheet, out: Column, start: int, stop
             into = window(out.indices, out.offsets[row], out.offsets[row + 1])
             if len(source) <= _SHORT:
                 _sort_short(source, into)
-            else:
+            elif not is_raised(q.stop):
                 _sort_long(g, s, source, into)
 
 
 @kernel
 def collect_in_order(
-    g: Snapshot, s: Scratch, sheet: Sheet, out: Column, start: int, stop: int
+    g: Snapshot, s: Scratch, q: Questions, sheet: Sheet, out: Column, start: int, stop: int
 ) -> None:
     """`collect` for sequences, which keep the order that they have."""
     for row in range(start, stop):
+        if is_raised(q.stop):
+            break
         for i in range(sheet.size[row]):
             out.indices[out.offsets[row] + i] = sheet.pool[sheet.start[row] + i]

@@ -102,7 +102,7 @@ def close_gate(gate: Gate, s: Scratch, q: Questions, sheet: Sheet, start: int, s
             failed, size = _meets_bias(gate, s, y)
             visits += size
         for v in x:
-            if gate.trait[v] & DOUBTFUL and not failed:
+            if gate.trait[v] & DOUBTFUL and not (failed or is_raised(q.stop)):
                 failed, size = _starts_in_doubt(gate, s, v, y)
                 visits += size
         for v in x:

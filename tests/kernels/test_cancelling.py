@@ -1,14 +1,153 @@
-"""Planes are shared between all graphs, so a cancelled sweep must leave them empty."""
+"""Every loop that can run long reads the stop flag, and cancelled work leaves nothing behind.
+
+No clock is needed to cancel in the middle of a kernel: the flag is made a byte of the memory that
+the kernel writes, so it goes up at a known point of the work.
+"""
 
 import threading
 
+import numpy as np
 import pytest
 
 import fastsep as fs
 from fastsep import catalog
 from fastsep.engine import Control, Engine, Plan, memory
+from fastsep.engine.identification.algebra import Algebra
+from fastsep.graph.links import Links
+from fastsep.kernels.checks import first_bad_row
+from fastsep.kernels.collect import collect, collect_in_order
+from fastsep.kernels.gates import close_gate
+from fastsep.kernels.lanes.rows import Queue, over_blocks
+from fastsep.kernels.local.rows import over_rows
+from fastsep.kernels.local.scratch import SPENT
+from fastsep.kernels.questions import NO, OPEN, UNLIMITED, Column
 from fastsep.request import Request
 from tests.servers import random_graph, random_rows
+
+N = 2000
+
+
+def chain(n=N):
+    return fs.Graph.from_arrays(n, range(n - 1), range(1, n))
+
+
+def raised_by(array, index):
+    """A control that is cancelled once the lowest byte of an element is not zero."""
+    control = Control()
+    control.flag = array[index : index + 1].view(np.uint8)[:1]
+    return control
+
+
+class Call:
+    """The arguments of the kernels for a request. Each column is a list of rows."""
+
+    def __init__(self, g, query, **columns):
+        engine = Engine(g.structure)
+        sets = {name: fs.NodeSets.from_rows(rows) for name, rows in columns.items()}
+        self.request = Request.of(query, max(map(len, sets.values())), sets, {})
+        self.compiled = engine.prepare(query)
+        self.method = engine._method(query, self.request.options)
+        self.g, self.scratch = self.compiled.snapshot, memory.new_scratch(self.compiled.snapshot)
+        self.sheet = memory.new_sheet(self.request.rows, self.request.rows * len(g.nodes))
+        self.sheet.pool[:] = 0
+
+    def questions(self, control):
+        return memory.questions_of(self.request, self.method, self.compiled.plan, control.flag)
+
+    def visits(self, control):
+        """The work of the local search on the first row."""
+        self.sheet.verdict[0], self.sheet.tally[:] = OPEN, 0
+        q = self.questions(control)
+        over_rows(self.method.local)(self.g, self.scratch, q, self.sheet, 0, 1, UNLIMITED, 0)
+        assert not self.scratch.flags.any()
+        return int(self.scratch.count[SPENT])
+
+
+EVERY_TENTH = list(range(0, N - 1, 10))
+
+
+@pytest.mark.parametrize(
+    ("query", "columns"),
+    [
+        (catalog.FIND_SEQUENTIAL_BACKDOOR, {"x": [EVERY_TENTH]}),
+        (catalog.IS_SEQUENTIAL_BACKDOOR, {"x": [EVERY_TENTH], "history": [EVERY_TENTH]}),
+        (catalog.IS_BACKDOOR_SET, {"x": [EVERY_TENTH]}),
+    ],
+    ids=["find_sequential_backdoor", "is_sequential_backdoor", "is_backdoor_set"],
+)
+def test_a_search_for_each_treatment_stops_between_treatments(query, columns):
+    call = Call(chain(), query, y=[[N - 1]], **columns)
+    stopped = call.visits(raised_by(call.scratch.trail, 0))
+    assert 0 < stopped < 10 * N < call.visits(Control()) / 10
+
+
+def test_floods_stop_between_passes_over_a_large_given_set():
+    g = fs.Graph(undirected=[(v, v + 1) for v in range(N - 1)], kind="undirected")
+    call = Call(g, catalog.IS_SEPARATED, x=[[0]], y=[[N - 1]], given=[[N // 2]])
+    assert call.visits(raised_by(call.scratch.count, SPENT)) < 10 < N < call.visits(Control())
+
+
+def test_the_amenability_check_stops_between_treatments():
+    """Only the last treatment has a path to y."""
+    lines = [(0, 1), *((v, v + 1) for v in range(2, 20))]
+    call = Call(fs.Graph(undirected=lines, kind="cpdag"), catalog.IS_AMENABLE, x=[[0, 2]], y=[[20]])
+    for control, verdict in ((raised_by(call.scratch.trail, 0), OPEN), (Control(), NO)):
+        gate, q = call.compiled.gate(call.method), call.questions(control)
+        close_gate(gate, call.scratch, q, call.sheet, 0, 1)
+        assert call.sheet.verdict[0] == verdict
+
+
+def test_a_block_stops_while_it_writes_its_sets():
+    call = Call(chain(), catalog.ANCESTORS, x=[[N - 1]] * 8)
+    control, queue = raised_by(call.sheet.pool, 0), Queue(rows=np.arange(8))
+    with memory.borrow_block(call.g, call.compiled.plan, control) as block:
+        run = over_blocks(call.method.lanes)
+        run(call.g, block, call.questions(control), call.sheet, queue, 0, 8)
+    assert np.count_nonzero(call.sheet.pool) == 8
+
+
+@pytest.mark.parametrize("gather", [collect, collect_in_order])
+def test_collecting_stops_between_long_sets(gather):
+    call = Call(chain(), catalog.ANCESTORS, x=[[0]] * 3)
+    call.sheet.pool[:100], call.sheet.start[:], call.sheet.size[:] = range(1, 101), 0, 100
+    out = Column(indices=np.zeros(300, np.int32), offsets=np.arange(0, 301, 100))
+    gather(call.g, call.scratch, call.questions(raised_by(out.indices, 0)), call.sheet, out, 0, 3)
+    assert out.indices.tolist() == [*range(1, 101), *[0] * 200]
+
+
+def test_checking_stops_between_rows():
+    call = Call(chain(), catalog.IS_SEPARATED, x=[[0, 1], [2, 3]], y=[[4], [2]])
+    q = call.questions(control := Control())
+    assert first_bad_row(call.g, call.scratch, q, 0, 2, 1) == 1
+    control.cancel()
+    assert first_bad_row(call.g, call.scratch, q, 0, 2, 1) < 0
+
+
+def test_a_treatment_that_is_named_many_times_is_expanded_once():
+    """Otherwise this is 10^11 steps with no look at the flag."""
+    n = 100_000
+    star = fs.Graph.from_arrays(n, [0] * (n - 2), range(1, n - 1))
+    x = fs.NodeSets(np.zeros(10 * n, np.int32), [0, 10 * n])
+    assert fs.batch.find_frontdoor_set(star, x, fs.NodeSets([n - 1])).found.tolist() == [True]
+
+
+def test_the_search_for_instruments_stops_between_passes(monkeypatch):
+    engine, control, passes = Engine(chain(5).structure), Control(), []
+    reach = Links.reach
+    monkeypatch.setattr(Links, "reach", lambda *a: passes.append(control.cancel()) or reach(*a))
+    ends = {"x": fs.NodeSets([2]), "y": fs.NodeSets([4])}
+    with pytest.raises(fs.Cancelled):
+        list(engine.stream(Request.of(catalog.INSTRUMENTS, 1, ends, {}), 1, control))
+    assert len(passes) == 1
+
+
+def test_work_on_terms_that_are_known_already_can_be_cancelled():
+    algebra = Algebra(chain(3).structure.names, {0}, int, control := Control())
+    product = algebra.probability([1], [0])
+    control.cancel()
+    for work in (algebra.free, algebra.tree, lambda _: algebra.probability([1], [0])):
+        with pytest.raises(fs.Cancelled):
+            work(product)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +162,7 @@ from tests.servers import random_graph, random_rows
     ids=lambda query: query.name,
 )
 def test_a_cancelled_sweep_gives_its_planes_back_empty(query):
+    """Planes are shared between all graphs."""
     engine = Engine(random_graph(20_000, window=100).structure, Plan(path="lanes"))
     columns = dict(zip(query.columns, random_rows(20_000, 1_000_000), strict=False))
     request = Request.of(query, 1_000_000, columns, {})

@@ -58,6 +58,7 @@ class Algebra:
 
     def probability(self, nodes: Iterable[int], given: Iterable[int] = ()) -> Product:
         """P(nodes | given), which is 1 if there are no nodes."""
+        self._control.check()
         term = _Term(frozenset(nodes), frozenset(given))
         return {self._number(term): 1} if term.nodes else {}
 
@@ -91,6 +92,7 @@ class Algebra:
         return times(powers, *sums)
 
     def _free(self, number: int) -> frozenset[int]:
+        self._control.check()
         term = self._terms[number]
         return term.given if term.body else term.nodes | term.given
 
@@ -194,6 +196,7 @@ class Algebra:
 
     def _tree(self, number: int) -> formula.Term:
         if number not in self._public:
+            self._control.check()
             nodes, given, body = self._terms[number]
             self._public[number] = (
                 formula.Sum(self.named(nodes), self.tree(dict(body)))

@@ -136,7 +136,8 @@ class _Search:
         p, stages, start = self.algebra.probability, [], 0
         for i, v in enumerate(history):
             if v in x:
-                stages.append(p(history[start:i], history[:start]))
+                if start < i:  # else the factor is 1, and copying the history would be quadratic
+                    stages.append(p(history[start:i], history[:start]))
                 start = i + 1
         z = [v for v in history if v not in x]
         return _Found(self.algebra.sum(set(z), times(p(y, history), *stages)), "g-formula", z)

@@ -11,7 +11,7 @@ run three times, and never enters X.
 
 from fastsep.kernels.causal.surgery import AREA, append, close_area, flag
 from fastsep.kernels.local.scratch import ALL_FLAGS, SPENT, Scratch, clear, mark, walked
-from fastsep.kernels.questions import GOAL, NO, YES, Question
+from fastsep.kernels.questions import GOAL, NO, YES, Question, Questions
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.snapshot import Snapshot, children, parents
@@ -60,9 +60,11 @@ def _walk(g: Snapshot, s: Scratch, dropping: bool, top: int) -> None:
 @step
 def _nominate(g: Snapshot, s: Scratch, question: Question, goal: int) -> None:
     top = 0
-    for position in question.x:
-        for u in parents(g, g.rank[position]):
-            top = _meet(s, u, _CLIMBED, False, top)
+    # Not a loop over X, which may hold a node of high degree many times.
+    for v in walked(s):
+        if s.flags[v] & _TREATED:
+            for u in parents(g, v):
+                top = _meet(s, u, _CLIMBED, False, top)
     _walk(g, s, False, top)
     mark(g, s, question.y, _MET)
     mark(g, s, question.exclude, _MET)
@@ -82,10 +84,11 @@ def _is_door(g: Snapshot, s: Scratch, question: Question, required: Span) -> boo
     for position in question.y:
         top = _meet(s, g.rank[position], _CLIMBED, True, top)
     _walk(g, s, True, top)
-    for position in question.x:
-        for v in children(g, g.rank[position]):
-            if s.flags[v] & (_CLIMBED | _CANDIDATE) == _CLIMBED:
-                return False
+    for u in walked(s):
+        if s.flags[u] & _TREATED:
+            for v in children(g, u):
+                if s.flags[v] & (_CLIMBED | _CANDIDATE) == _CLIMBED:
+                    return False
     kept = _CANDIDATE
     for position in required:
         kept &= s.flags[g.rank[position]]
@@ -101,16 +104,17 @@ def _meet_the_needed(g: Snapshot, s: Scratch, question: Question) -> None:
     top = 0
     for position in question.include:
         top = _meet(s, g.rank[position], _DESCENDED, False, top)
-    for position in question.x:
-        for v in children(g, g.rank[position]):
-            top = _meet(s, v, _DESCENDED, False, top)
+    for u in walked(s):
+        if s.flags[u] & _TREATED:
+            for v in children(g, u):
+                top = _meet(s, v, _DESCENDED, False, top)
     _walk(g, s, False, top)
 
 
 @step
-def frontdoor(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def frontdoor(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Test whether Z is a front-door set, or leave one in `found`."""
-    goal = task[GOAL]
+    goal = q.task[GOAL]
     required = question.z if goal == TEST else question.include
     for positions in (question.x, question.y, required):
         mark(g, s, positions, AREA)

@@ -19,7 +19,7 @@ from fastsep.kernels.causal.surgery import (
 )
 from fastsep.kernels.local.cuts import any_flagged
 from fastsep.kernels.local.scratch import ALL_FLAGS, Scratch, clear, mark, taken
-from fastsep.kernels.questions import GOAL, NO, YES, Question
+from fastsep.kernels.questions import GOAL, NO, YES, Question, Questions
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.snapshot import Snapshot, children
@@ -67,11 +67,11 @@ def _is_relevant(g: Snapshot, s: Scratch, question: Question) -> bool:
 
 
 @step
-def instrument(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def instrument(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Whether Z is an instrument given W, which is given or else left in `found`."""
     if any_latent(g, question.z) or any_latent(g, question.exclude):
         return NO
-    valid = _is_exogenous(g, s, question, task[GOAL])
+    valid = _is_exogenous(g, s, question, q.task[GOAL])
     clear(s, ALL_FLAGS)
     valid = valid and _is_relevant(g, s, question)
     clear(s, ALL_FLAGS)

@@ -10,7 +10,7 @@ from fastsep.kernels.causal.surgery import (
     reaches,
 )
 from fastsep.kernels.local.scratch import ALL_FLAGS, Scratch, clear, mark
-from fastsep.kernels.questions import GOAL, NO, YES, Question
+from fastsep.kernels.questions import GOAL, NO, YES, Question, Questions
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.snapshot import Snapshot
@@ -39,9 +39,9 @@ def _applies(g: Snapshot, s: Scratch, rule: int, x: Span, y: Span, given: Span, 
 
 
 @step
-def do_calculus(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def do_calculus(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Whether the goal's rule or conditions hold. `exclude` has the interventions that stay."""
-    goal, x, z = task[GOAL], question.x, question.z
+    goal, x, z = q.task[GOAL], question.x, question.z
     if goal & (BD1 | BD2) and any_latent(g, z):
         return NO
     nothing = window(x, 0, 0)

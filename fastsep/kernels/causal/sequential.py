@@ -20,9 +20,9 @@ from fastsep.kernels.causal.surgery import (
     wall_off,
 )
 from fastsep.kernels.local.scratch import ALL_FLAGS, FOUND, Scratch, clear, mark, taken
-from fastsep.kernels.questions import GOAL, NO, YES, Question
+from fastsep.kernels.questions import GOAL, NO, YES, Question, Questions
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.snapshot import Snapshot
 
 # The goals. To test, `exclude` has the history. To find, X has the treatments in order.
@@ -47,14 +47,15 @@ def _open_stage(g: Snapshot, s: Scratch, y: Span, treatment: int) -> bool:
 
 
 @step
-def sequential(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def sequential(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Test a history, or leave one in `found`."""
-    finding = task[GOAL] == FIND
+    finding = q.task[GOAL] == FIND
     events = question.x if finding else question.exclude
     holds = not any_latent(g, events)
     mark(g, s, question.x, NO_IN | BARRED)
     for i in range(len(events)):
         v, treatment = g.rank[events[i]], window(events, i, i + 1)
+        holds = holds and not is_raised(q.stop)
         if holds and s.flags[v] & NO_IN:
             holds = _open_stage(g, s, question.y, v)
             if holds and finding:

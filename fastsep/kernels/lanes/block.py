@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from fastsep.kernels.questions import HARD, Column, Sheet, has_room, members, reserve
+from fastsep.kernels.questions import HARD, Column, Questions, Sheet, has_room, members, reserve
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.eights import copy_eight
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.runtime.word import Word, WordType, any_lane, limbs, lowest_bit, no_lanes
 from fastsep.kernels.snapshot import Snapshot
 
@@ -194,11 +194,15 @@ def write_verdicts(b: Block, sheet: Sheet, failed: Word, unfinished: Word) -> No
 
 
 @step
-def _tally(g: Snapshot, b: Block, sheet: Sheet, plane: Span, lanes: Word, writing: bool) -> int:
+def _tally(
+    g: Snapshot, b: Block, q: Questions, sheet: Sheet, plane: Span, lanes: Word, writing: bool
+) -> int:
     """Count the members of each lane into its row's size, writing them to the pool if asked."""
     total = 0
     for v in active(b):
         if any_lane(plane[v] & lanes) and g.position[v] < len(g.rank):
+            if is_raised(q.stop):  # the sets of a block can be 512 times the graph
+                break
             b.spare[0] = plane[v] & lanes
             first_lane = 0
             for bits in limbs(b.spare, 0):
@@ -214,13 +218,13 @@ def _tally(g: Snapshot, b: Block, sheet: Sheet, plane: Span, lanes: Word, writin
 
 
 @step
-def write_sets(g: Snapshot, b: Block, sheet: Sheet, plane: Span, lanes: Word) -> bool:
+def write_sets(g: Snapshot, b: Block, q: Questions, sheet: Sheet, plane: Span, lanes: Word) -> bool:
     """Write what the plane holds in some lanes as their rows' sets. False if there is no room."""
-    fits = has_room(sheet, _tally(g, b, sheet, plane, lanes, False))
+    fits = has_room(sheet, _tally(g, b, q, sheet, plane, lanes, False))
     for row in window(b.row, 0, b.state[LOADED]):
         if fits:
             reserve(sheet, row, sheet.size[row])
         sheet.size[row] = 0
     if fits:
-        _tally(g, b, sheet, plane, lanes, True)
+        _tally(g, b, q, sheet, plane, lanes, True)
     return fits

@@ -143,7 +143,7 @@ def search(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
         _keep_lit_walls(g, b, q)
     if q.task[CUT] != NO_CUT:
         unload(g, b, q.x, b.wall)
-    if not write_sets(g, b, sheet, b.wall, ~(failed | unfinished)):
+    if not write_sets(g, b, q, sheet, b.wall, ~(failed | unfinished)):
         return False
     write_verdicts(b, sheet, failed, unfinished)
     return True
@@ -183,8 +183,10 @@ def confirm(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
 
 
 @step
-def _write_closure(g: Snapshot, b: Block, sheet: Sheet, plane: Span, unfinished: Word) -> bool:
-    if not write_sets(g, b, sheet, plane, ~unfinished):
+def _write_closure(
+    g: Snapshot, b: Block, q: Questions, sheet: Sheet, plane: Span, unfinished: Word
+) -> bool:
+    if not write_sets(g, b, q, sheet, plane, ~unfinished):
         return False
     write_verdicts(b, sheet, no_lanes(plane), unfinished)
     return True
@@ -195,7 +197,7 @@ def ancestors(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """X and its ancestors."""
     load(g, b, q.x, b.area)
     close_upward(g, b)
-    return _write_closure(g, b, sheet, b.area, no_lanes(b.area))
+    return _write_closure(g, b, q, sheet, b.area, no_lanes(b.area))
 
 
 @step
@@ -203,7 +205,7 @@ def descendants(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     """X and its descendants."""
     load(g, b, q.x, b.lit)
     descend(g, b)
-    return _write_closure(g, b, sheet, b.lit, no_lanes(b.lit))
+    return _write_closure(g, b, q, sheet, b.lit, no_lanes(b.lit))
 
 
 @step
@@ -217,4 +219,4 @@ def connected(g: Snapshot, b: Block, q: Questions, sheet: Sheet) -> bool:
     unload(g, b, q.x, b.lit)
     for position in g.selected:
         b.lit[g.rank[position]] = no_lanes(b.lit)
-    return _write_closure(g, b, sheet, b.lit, unfinished)
+    return _write_closure(g, b, q, sheet, b.lit, unfinished)

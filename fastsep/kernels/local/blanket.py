@@ -11,9 +11,8 @@ from fastsep.kernels.local.scratch import (
     enter,
     take,
 )
-from fastsep.kernels.questions import YES, Question
+from fastsep.kernels.questions import YES, Question, Questions
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.snapshot import BARREN, Snapshot, children, parents, run_of
 
 _SPREAD = PROPER  # the flood has been through this node's family
@@ -48,7 +47,7 @@ def _spread(g: Snapshot, s: Scratch, v: int) -> None:
 
 
 @step
-def markov_blanket(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def markov_blanket(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """The observed nodes that X shares a family with, or reaches through latent ones.
 
     A barren node's family counts only if the node is anterior to X, and the flood then gets to

@@ -31,7 +31,7 @@ from fastsep.kernels.local.scratch import (
     taken,
     walked,
 )
-from fastsep.kernels.questions import GOAL, OPEN, SHIELDED, YES, Question
+from fastsep.kernels.questions import GOAL, OPEN, SHIELDED, YES, Question, Questions
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.snapshot import SELECTED, Snapshot, children, parents, run_of
@@ -103,7 +103,7 @@ def _finish(g: Snapshot, s: Scratch, unwanted: int) -> None:
 
 
 @step
-def ancestors(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def ancestors(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """X and its ancestors."""
     mark(g, s, question.x, 0)
     verdict = take_area(g, s, budget)
@@ -112,7 +112,7 @@ def ancestors(g: Snapshot, s: Scratch, question: Question, task: Span, budget: i
 
 
 @step
-def descendants(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def descendants(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """X and its descendants."""
     _take_all(g, s, question.x)
     verdict = _take_descendants(g, s, budget)
@@ -121,7 +121,7 @@ def descendants(g: Snapshot, s: Scratch, question: Question, task: Span, budget:
 
 
 @step
-def connected(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def connected(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """The nodes connected to X given Z. An open path that leaves the area only descends."""
     mark(g, s, question.z, WALL)
     start_parts(g, s)
@@ -137,7 +137,7 @@ def connected(g: Snapshot, s: Scratch, question: Question, task: Span, budget: i
 
 
 @step
-def local_markov(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def local_markov(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """One side of the statement that X's blanket shields it from its other non-descendants.
 
     The blanket is the border of X in the moral graph of X and its observed non-descendants. It
@@ -158,7 +158,7 @@ def local_markov(g: Snapshot, s: Scratch, question: Question, task: Span, budget
     climb(g, s, FENCE_X, 0, unlimited)
     s.count[FOUND] = 0
     take_border(g, s, FENCE_X)
-    if task[GOAL] == SHIELDED:
+    if q.task[GOAL] == SHIELDED:
         s.count[FOUND] = 0
         v = next_below(s, len(g.position))
         while v != NONE:

@@ -24,7 +24,7 @@ from fastsep.kernels.local.scratch import (
     taken,
 )
 from fastsep.kernels.local.searches import finish, prepare, take_included
-from fastsep.kernels.questions import CUT, NO_CUT, YES, Question
+from fastsep.kernels.questions import CUT, NO_CUT, YES, Question, Questions
 from fastsep.kernels.runtime.bundle import I32, I64, U8
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
@@ -221,10 +221,10 @@ def _cut(g: Snapshot, s: Network, near: Span, far: Span) -> None:
 
 
 @step
-def minimum(g: Snapshot, s: Network, question: Question, task: Span, budget: int) -> int:
+def minimum(g: Snapshot, s: Network, question: Question, q: Questions, budget: int) -> int:
     """Find the cheapest separator closest to X, or the cheapest adjustment set closest to Y."""
-    near, far = (question.x, question.y) if task[CUT] == NO_CUT else (question.y, question.x)
-    verdict = prepare(g, s, question, task[CUT], budget)
+    near, far = (question.x, question.y) if q.task[CUT] == NO_CUT else (question.y, question.x)
+    verdict = prepare(g, s, question, q.task[CUT], budget)
     if verdict == YES:
         verdict = nearest(g, s, near, far, budget)  # so the flow has a bound
     if verdict == YES and s.count[FOUND] > 0:

@@ -19,9 +19,9 @@ from fastsep.kernels.local.scratch import (
 from fastsep.kernels.local.shortcuts import shortcut
 from fastsep.kernels.local.tests import by_climbing
 from fastsep.kernels.local.witness import NO_ROOT, root_of_family
-from fastsep.kernels.questions import NO, OPEN, SHORTCUTS, YES, Question
+from fastsep.kernels.questions import NO, OPEN, SHORTCUTS, YES, Question, Questions
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.snapshot import Snapshot, children, parents
 from fastsep.kernels.spine import surely_reaches
 
@@ -107,9 +107,11 @@ def _advance(g: Snapshot, s: Scratch, number: int, last: int) -> bool:
 
 
 @step
-def _flood(g: Snapshot, s: Scratch, question: Question, last: int, looks: int, budget: int) -> int:
+def _flood(
+    g: Snapshot, s: Scratch, question: Question, q: Questions, last: int, budget: int
+) -> int:
     """Advance the side that has done less, until the floods meet or one of them ends."""
-    z = question.z
+    z, looks = question.z, _LOOKS * q.task[SHORTCUTS]
     x_root = y_root = NO_ROOT
     lead = 0  # how many more visits X has had
     while s.count[SPENT] <= budget:
@@ -118,6 +120,8 @@ def _flood(g: Snapshot, s: Scratch, question: Question, last: int, looks: int, b
         if _peek(s, number) < 0:
             return YES
         is_looking = s.count[QUEUE_HEAD + number] < looks
+        if is_looking and is_raised(q.stop):  # each look is a pass over Z
+            break
         if is_looking and number >= _FALLEN:
             goal = question.x[0] if side else question.y[0]
             if surely_reaches(g, _peek(s, number), g.rank[goal], z):
@@ -138,7 +142,7 @@ def _flood(g: Snapshot, s: Scratch, question: Question, last: int, looks: int, b
 
 
 @step
-def _meet(g: Snapshot, s: Scratch, question: Question, looks: int, budget: int) -> int:
+def _meet(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     for number in range(4):
         s.count[QUEUE_HEAD + number] = s.count[QUEUE_TAIL + number] = 0
     last = _ask(g, s, question.z, WALL, _ask(g, s, g.selected, 0, 0))
@@ -146,23 +150,23 @@ def _meet(g: Snapshot, s: Scratch, question: Question, looks: int, budget: int) 
         last = _ask(g, s, positions, 0, last)
         for position in positions:
             _light(s, side, g.rank[position])
-    verdict = _flood(g, s, question, last, looks, budget)
+    verdict = _flood(g, s, question, q, last, budget)
     clear(s, ALL_FLAGS)
     return verdict
 
 
 @step
-def meeting(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def meeting(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Whether Z separates X from Y.
 
     Floods are slow where a side has many descendants, and a climb where it has many ancestors. So
     the two take turns, with an allowance that grows until one of them finishes.
     """
-    verdict = shortcut(g, question, task, budget)
-    allowance = _FIRST_ALLOWANCE if task[SHORTCUTS] else budget
-    while verdict == OPEN and s.count[SPENT] <= budget:
+    verdict = shortcut(g, question, q.task, budget)
+    allowance = _FIRST_ALLOWANCE if q.task[SHORTCUTS] else budget
+    while verdict == OPEN and s.count[SPENT] <= budget and not is_raised(q.stop):
         limit = min(budget, s.count[SPENT] + allowance)
-        verdict = _meet(g, s, question, _LOOKS * task[SHORTCUTS], limit)
+        verdict = _meet(g, s, question, q, limit)
         # A climb takes a component in whole before it counts the cost.
         if verdict == OPEN and s.count[SPENT] <= budget and g.longest_run[0] <= allowance:
             verdict = by_climbing(g, s, question, min(budget, s.count[SPENT] + allowance))

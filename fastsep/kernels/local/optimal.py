@@ -37,7 +37,7 @@ from fastsep.kernels.local.scratch import (
 )
 from fastsep.kernels.local.searches import finish, prepare, take_included
 from fastsep.kernels.local.tests import verdict_of
-from fastsep.kernels.questions import CUT, GOAL, NO, OPEN, YES, Question
+from fastsep.kernels.questions import CUT, GOAL, NO, OPEN, YES, Question, Questions
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.snapshot import Snapshot, children
@@ -109,12 +109,12 @@ def _shields(g: Snapshot, s: Scratch) -> bool:
 
 
 @step
-def optimal(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def optimal(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Find the set, or say whether there is one that is proven optimal."""
-    verdict = prepare(g, s, question, task[CUT], budget)
+    verdict = prepare(g, s, question, q.task[CUT], budget)
     if verdict == YES:
         verdict = nearest(g, s, question.y, question.x, budget)
-    if verdict == YES and task[GOAL] == PROVE:
+    if verdict == YES and q.task[GOAL] == PROVE:
         verdict = YES if _shields(g, s) else NO
         s.count[FOUND] = 0
     elif verdict == YES:
@@ -124,9 +124,9 @@ def optimal(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int
 
 
 @step
-def forbidden(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def forbidden(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """The nodes that the cut forbids."""
-    verdict = YES if apply_cut(g, s, question.x, question.y, task[CUT], budget) else OPEN
+    verdict = YES if apply_cut(g, s, question.x, question.y, q.task[CUT], budget) else OPEN
     if verdict == YES:
         verdict = take_area(g, s, budget)
     if verdict == YES:

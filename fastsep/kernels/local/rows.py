@@ -19,11 +19,12 @@ from fastsep.kernels.questions import (
     reserve,
 )
 from fastsep.kernels.runtime.jit import Kernel, step
-from fastsep.kernels.runtime.span import Span, is_raised
+from fastsep.kernels.runtime.span import is_raised
 from fastsep.kernels.snapshot import Snapshot
 
-# It takes the task and a budget of visits, and returns a verdict: OPEN if the budget ran out.
-Search: TypeAlias = Callable[[Snapshot, Scratch, Question, Span, int], int]
+# It takes a row, its batch and a budget of visits, and returns a verdict: OPEN if the budget ran
+# out. If it can take more than a few passes over the graph, it reads `q.stop` between them.
+Search: TypeAlias = Callable[[Snapshot, Scratch, Question, Questions, int], int]
 
 # A kernel returns to Python after about this many visits, so that Ctrl-C is seen.
 VISITS_A_CALL = 4_000_000
@@ -73,7 +74,7 @@ def over_rows(
                 return row
             s.count[FOUND] = s.count[SPENT] = 0
             question = question_at(q, row)
-            verdict = search(g, s, question, q.task, budget)
+            verdict = search(g, s, question, q, budget)
             if verdict == YES and s.count[FOUND] > 0:
                 if not has_room(sheet, s.count[FOUND]):
                     return row

@@ -41,6 +41,7 @@ from fastsep.kernels.questions import (
     TOTAL,
     YES,
     Question,
+    Questions,
 )
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
@@ -120,9 +121,9 @@ def _nothing(question: Question) -> Span:
 
 
 @step
-def minimal(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def minimal(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Find the minimal set closest to X."""
-    verdict = prepare(g, s, question, task[CUT], budget)
+    verdict = prepare(g, s, question, q.task[CUT], budget)
     if verdict == YES:
         verdict = closest(g, s, question, _nothing(question), budget)
     if verdict == YES:
@@ -132,9 +133,9 @@ def minimal(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int
 
 
 @step
-def canonical(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def canonical(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Find the set of all permitted ancestors, which separates if any set does."""
-    verdict = prepare(g, s, question, task[CUT], budget)
+    verdict = prepare(g, s, question, q.task[CUT], budget)
     if verdict == YES:
         verdict = _flood(g, s, question, _nothing(question), FENCE_X, 0, budget)
     if verdict == YES:
@@ -167,7 +168,7 @@ def _wall_candidate(g: Snapshot, s: Scratch, question: Question) -> int:
 
 
 @step
-def confirm(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def confirm(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Whether Z is a minimal separator: then it is the whole border of both X and Y."""
     prepare(g, s, question, NO_CUT, budget)
     free = _wall_candidate(g, s, question)

@@ -2,7 +2,8 @@
 
 from fastsep.kernels.checks import is_good_pair
 from fastsep.kernels.local.scratch import SPENT, Scratch
-from fastsep.kernels.local.tests import separation
+from fastsep.kernels.local.shortcuts import shortcut
+from fastsep.kernels.local.tests import by_climbing
 from fastsep.kernels.questions import OPEN, UNLIMITED, Question
 from fastsep.kernels.runtime.bundle import I32, I64, Bundle
 from fastsep.kernels.runtime.jit import kernel
@@ -27,4 +28,6 @@ def separate_pair(slip: Slip) -> int:
     if not is_good_pair(slip.g, x[0], y[0], z):
         return OPEN
     slip.s.count[SPENT] = 0
-    return separation(slip.g, slip.s, Question(x, y, z, nothing, nothing), slip.task, UNLIMITED)
+    question = Question(x, y, z, nothing, nothing)
+    verdict = shortcut(slip.g, question, slip.task, UNLIMITED)
+    return by_climbing(slip.g, slip.s, question, UNLIMITED) if verdict == OPEN else verdict

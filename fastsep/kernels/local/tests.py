@@ -21,9 +21,10 @@ from fastsep.kernels.questions import (
     TOTAL,
     YES,
     Question,
+    Questions,
 )
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.snapshot import Snapshot, is_unobserved
 
 
@@ -51,9 +52,9 @@ def by_climbing(g: Snapshot, s: Scratch, question: Question, budget: int) -> int
 
 
 @step
-def separation(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def separation(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Whether Z separates X from Y."""
-    verdict = shortcut(g, question, task, budget)
+    verdict = shortcut(g, question, q.task, budget)
     return by_climbing(g, s, question, budget) if verdict == OPEN else verdict
 
 
@@ -70,22 +71,24 @@ def _adjusts(g: Snapshot, s: Scratch, x: Span, question: Question, cut: int, bud
 
 
 @step
-def adjustment(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def adjustment(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """Whether Z is observed, is not forbidden, and separates X from Y after the cut."""
     for position in question.z:
         if is_unobserved(g, g.rank[position]):
             return NO
     # Pearl's criterion is about each treatment on its own, with the others as ordinary nodes.
-    together = 1 if task[CUT] == BACK_DOOR else len(question.x)
+    together = 1 if q.task[CUT] == BACK_DOOR else len(question.x)
     for i in range(0, len(question.x), together):
-        verdict = _adjusts(g, s, window(question.x, i, i + together), question, task[CUT], budget)
+        verdict = _adjusts(g, s, window(question.x, i, i + together), question, q.task[CUT], budget)
         clear(s, ALL_FLAGS)
         if verdict != YES:
             return verdict
+        if is_raised(q.stop):
+            return OPEN
     return YES
 
 
 @step
-def anything(g: Snapshot, s: Scratch, question: Question, task: Span, budget: int) -> int:
+def anything(g: Snapshot, s: Scratch, question: Question, q: Questions, budget: int) -> int:
     """The test of a query that is decided at the gate alone."""
     return YES
