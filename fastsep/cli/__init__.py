@@ -14,6 +14,7 @@ from fastsep.cli.check import check
 from fastsep.cli.convert import convert
 from fastsep.cli.criteria import frontdoor, rule, separator, sequential
 from fastsep.cli.draw import draw
+from fastsep.cli.graphfile import with_file_options
 from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
 from fastsep.cli.info import info
@@ -76,7 +77,7 @@ for command in (
     serve,
 ):
     # Left to itself, the list of commands cuts each summary off at the end of the line.
-    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(with_file_options(command))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

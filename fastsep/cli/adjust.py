@@ -9,6 +9,7 @@ import typer
 import fastsep as fs
 from fastsep.backend import GraphLike
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import (
     CUT_OFF,
     counted,
@@ -53,7 +54,7 @@ class _Report:
 
 
 def adjust(
-    file: options.File,
+    file: GraphFile,
     x: options.Exposure = None,
     y: options.Outcome = None,
     given: Annotated[
@@ -74,17 +75,13 @@ def adjust(
     limit: options.Limit = 1000,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """List the minimal adjustment sets for the effect of x on y.
 
     The file's exposure and outcome are the defaults, and the nodes that it marks as adjusted
     are checked as a set. Where the answer is no, it says why.
     """
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     names = graph.structure.names
     nodes, costs = TypedSets(names).nodes, TypedSets(names).costs(cost)
     xs, ys = options.effect_of(graph, x, y)

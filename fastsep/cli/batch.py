@@ -14,6 +14,7 @@ from fastsep import catalog
 from fastsep.backend import Answers, backend_of
 from fastsep.catalog import Query, Shape
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import Speller, print_json_list, spell
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
@@ -37,7 +38,7 @@ Cell = tuple[Speller, str]
 
 
 def batch(
-    file: options.File,
+    file: GraphFile,
     queries: Annotated[
         str,
         typer.Argument(metavar="QUERIES", help="A table of questions, or - for standard input."),
@@ -59,10 +60,6 @@ def batch(
     server: options.Server = None,
     scheduler: options.Scheduler = None,
     parquet: options.Parquet = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Answer a table of questions, a row each, and print it as CSV with the answers.
 
@@ -77,13 +74,13 @@ def batch(
     if "rule" in asked.options and rule is None:
         raise fs.InvalidQuery(f"{asked.name} needs --rule 1, 2 or 3")
     settings = asked.settle(settings)
-    if file == queries == "-":
+    if file.path == queries == "-":
         raise fs.InvalidQuery("only one of the graph and the queries can come from standard input")
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     names = graph.structure.names
     with (
         options.answering(graph, server, scheduler) as g,
-        _reading(queries, encoding, asked, settings, names) as (request, asked_columns),
+        _reading(queries, file.encoding, asked, settings, names) as (request, asked_columns),
     ):
         if (costs := TypedSets(names).costs(cost)) is not None:
             request = request.with_costs(Costs.of(names, costs))
@@ -110,7 +107,7 @@ def _query(name: str) -> Query:
 
 @contextmanager
 def _reading(
-    path: str, encoding: str, query: Query, settings: Mapping[str, str], names: Names
+    path: str, encoding: str | None, query: Query, settings: Mapping[str, str], names: Names
 ) -> Iterator[tuple[Request, Columns]]:
     """A file's request and its columns. Within the block, a bad row is named by its line."""
     from fastsep.cli import queryfile

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import fastsep as fs
-from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.progress import working
 from fastsep.formats import registry
 
@@ -23,17 +23,13 @@ To = Annotated[
 
 
 def convert(
-    file: options.File,
+    file: GraphFile,
     output: Output = "-",
     to: To = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write a graph in another format, unless that would change its meaning."""
-    to = format_for(file, output, to)
-    save(options.load(file, format, kind, header, encoding), output, to)
+    to = format_for(file.path, output, to)
+    save(file.load(), output, to)
 
 
 def format_for(file: str, output: str, to: str | None) -> str:

@@ -6,6 +6,7 @@ import typer
 
 import fastsep as fs
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import in_order, print_json, spell, spell_bounds, spell_set
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
@@ -34,7 +35,7 @@ def _only_searches_take(**typed: object) -> None:
 
 
 def separator(
-    file: options.File,
+    file: GraphFile,
     x: options.X,
     y: options.Y,
     include: options.Include = None,
@@ -43,13 +44,9 @@ def separator(
     cost: options.Cost = None,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Find a set that separates x from y: a minimal one, or the smallest or cheapest."""
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     typed = TypedSets(graph.structure.names)
     xs, ys, held, barred = map(typed.nodes, (x, y, include, exclude))
     with options.answering(graph, server) as g, working("Searching"):
@@ -61,7 +58,7 @@ def separator(
 
 
 def frontdoor(
-    file: options.File,
+    file: GraphFile,
     x: options.Exposure = None,
     y: options.Outcome = None,
     check: Annotated[list[str] | None, options.nodes("A set to check.")] = None,
@@ -72,13 +69,9 @@ def frontdoor(
     ] = None,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Find a front-door set for the effect of x on y, or check one."""
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     xs, ys = options.effect_of(graph, x, y)
     z, held, barred = map(TypedSets(graph.structure.names).nodes, (check, include, exclude))
     with options.answering(graph, server) as g:
@@ -95,7 +88,7 @@ def frontdoor(
 
 
 def sequential(
-    file: options.File,
+    file: GraphFile,
     x: Annotated[list[str], options.nodes("The treatments, in order of time.", "-x")],
     y: options.Y,
     check: Annotated[
@@ -104,13 +97,9 @@ def sequential(
     exclude: options.Exclude = None,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Find the covariates that the g-formula needs before each treatment, or check some."""
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     typed = TypedSets(graph.structure.names)
     xs, ys, history = typed.sequence(x), typed.nodes(y), typed.sequence(check)
     barred = typed.nodes(exclude)
@@ -133,20 +122,16 @@ def sequential(
 
 
 def rule(
-    file: options.File,
+    file: GraphFile,
     x: Annotated[list[str], options.nodes("The nodes that a rule drops or turns.", "-x")],
     y: options.Y,
     given: options.Given = None,
     do: Annotated[list[str] | None, options.nodes("Interventions that stay.")] = None,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Test the three rules of do-calculus."""
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     xs, ys, zs, kept = map(TypedSets(graph.structure.names).nodes, (x, y, given, do))
     with options.answering(graph, server) as g:
         applies = {k: fs.do_rule_applies(g, xs, ys, zs, do=kept, rule=k) for k in (1, 2, 3)}

@@ -8,6 +8,7 @@ import typer
 
 import fastsep as fs
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import printable
@@ -17,7 +18,7 @@ from fastsep.drawing.scene import SHOWS
 
 
 def draw(
-    file: options.File,
+    file: GraphFile,
     x: options.X = None,
     y: options.Y = None,
     given: options.Given = None,
@@ -39,10 +40,6 @@ def draw(
     ] = MAX_NODES,
     places: Annotated[bool, typer.Option(help="Put the nodes where the file does.")] = True,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Draw the graph through Graphviz, with an open path or an adjustment set.
 
@@ -52,9 +49,13 @@ def draw(
     to = format_of(output, to or ("svg" if output == "-" else None))
     if lacks_graphviz := not can_render(to):
         to, output = "dot", output if output == "-" else f"{output}.dot"
-    if "-" not in (file, output) and os.path.exists(output) and os.path.samefile(file, output):
+    if (
+        "-" not in (file.path, output)
+        and os.path.exists(output)
+        and os.path.samefile(file.path, output)
+    ):
         raise fs.InvalidQuery("the output is the input file, which would be lost")
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     nodes = TypedSets(graph.structure.names).nodes
     xs, ys, zs = (nodes(typed) if typed else None for typed in (x, y, given))
     with options.answering(graph, server) as g, working("Drawing"):

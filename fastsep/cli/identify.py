@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import fastsep as fs
 from fastsep.backend import GraphLike
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import CUT_OFF, counted, in_order, print_json, spell, spell_set
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
@@ -15,23 +16,19 @@ _COVARIATES = {"adjustment": "for", "front door": "through", "g-formula": "over"
 
 
 def identify(
-    file: options.File,
+    file: GraphFile,
     x: options.Exposure = None,
     y: options.Outcome = None,
     given: options.Given = None,
     limit: options.Limit = 10,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Give a formula for the effect of x on y, or show that there is none.
 
     If there is none, instruments are listed: in a linear model, each gives the effect.
     """
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     names = graph.structure.names
     (xs, ys), zs = options.effect_of(graph, x, y), TypedSets(names).nodes(given)
     report: dict[str, Any] = {"x": xs, "y": ys, "given": zs}
@@ -53,7 +50,7 @@ def identify(
 
 
 def instruments(
-    file: options.File,
+    file: GraphFile,
     x: options.Exposure = None,
     y: options.Outcome = None,
     check: Annotated[list[str] | None, options.nodes("One node to check.")] = None,
@@ -61,13 +58,9 @@ def instruments(
     limit: options.Limit = 1000,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """List instruments for the effect of x on y in a linear model, or check one."""
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     names, (xs, ys) = graph.structure.names, options.effect_of(graph, x, y)
     z, ws = map(TypedSets(names).nodes, (check, given))
     if given and not check:

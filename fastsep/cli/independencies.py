@@ -11,6 +11,7 @@ import fastsep as fs
 from fastsep.backend import GraphLike
 from fastsep.catalog import IMPLIED_INDEPENDENCIES
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import Listing, Speller, counted, print_json_list, spell
 from fastsep.cli.progress import Work, working
 from fastsep.cli.typed import TypedSets
@@ -25,7 +26,7 @@ _BASES = {
 
 
 def independencies(
-    file: options.File,
+    file: GraphFile,
     basis: Annotated[
         str, typer.Option(metavar="NAME", help="; ".join(f"{k}: {v}" for k, v in _BASES.items()))
     ] = "missing_edge",
@@ -36,10 +37,6 @@ def independencies(
     server: options.Server = None,
     scheduler: options.Scheduler = None,
     parquet: options.Parquet = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """List the independencies that the graph implies.
 
@@ -49,7 +46,7 @@ def independencies(
         raise fs.InvalidQuery("-x and -y go together, and with the basis missing_edge only")
     if parquet is not None and (x or limit):
         raise fs.InvalidQuery("--parquet writes a whole basis, so it takes no -x, -y or --limit")
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     names = graph.structure.names
     xs, ys = map(TypedSets(names).nodes, (x, y))
     with options.answering(graph, server, scheduler) as g, working("Listing", prints=True) as work:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import print_json, spell
 from fastsep.graph import Name
 
@@ -14,19 +15,15 @@ _SHOWN = 20
 
 
 def info(
-    file: options.File,
+    file: GraphFile,
     json: options.Json = False,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Show how a file is read: its kind, size and marks.
 
     Isolated nodes are listed, and so are names that differ only in case, spacing or a final stop,
     since both often come from a slip of the hand.
     """
-    graph = options.load(file, format, kind, header, encoding).structure
+    graph = file.load().structure
     nodes = graph.names.nodes
     by_type = {type: len(ends[0]) for type, ends in graph.edges.items() if len(ends[0])}
     joined = np.zeros(len(nodes), bool)

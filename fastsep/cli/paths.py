@@ -8,6 +8,7 @@ import typer
 import fastsep as fs
 from fastsep import catalog
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import CUT_OFF, counted, print_json, spell, spell_given
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
@@ -26,7 +27,7 @@ def whose(graph: fs.Graph) -> str:
 
 
 def paths(
-    file: options.File,
+    file: GraphFile,
     x: options.X,
     y: options.Y,
     given: options.Given = None,
@@ -37,13 +38,9 @@ def paths(
     limit: options.Limit = 100,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """List the open paths between x and y, a shortest one first."""
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     xs, ys, zs = map(TypedSets(graph.structure.names).nodes, (x, y, given))
     with options.answering(graph, server) as g, working("Searching"):
         found = list(islice(fs.open_paths(g, xs, ys, zs, effect=effect), limit and limit + 1))

@@ -2,25 +2,22 @@
 
 import fastsep as fs
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import print_json, spell_given, spell_side
 from fastsep.cli.paths import spell_path, whose
 from fastsep.cli.typed import TypedSets
 
 
 def separated(
-    file: options.File,
+    file: GraphFile,
     x: options.X,
     y: options.Y,
     given: options.Given = None,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Test whether x and y are separated, given some nodes. If not, show an open path."""
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     xs, ys, zs = map(TypedSets(graph.structure.names).nodes, (x, y, given))
     with options.answering(graph, server) as g:
         answer = fs.is_separated(g, xs, ys, zs)

@@ -9,6 +9,7 @@ import typer
 
 import fastsep as fs
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import in_order, print_json, print_json_list, spell, spell_set
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import show
@@ -23,22 +24,18 @@ _RELATIONS = {
 
 
 def related(
-    file: options.File,
+    file: GraphFile,
     relation: Annotated[str, typer.Argument(metavar="RELATION", help=f"{', '.join(_RELATIONS)}.")],
     x: options.X,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Print the Markov blanket, the ancestors, the descendants or the anterior set of x."""
     if relation not in _RELATIONS:
         raise fs.InvalidQuery(
             f"RELATION must be one of {', '.join(_RELATIONS)}, not {show(relation)}"
         )
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     xs = TypedSets(names := graph.structure.names).nodes(x)
     with options.answering(graph, server) as g:
         nodes = in_order(names, _RELATIONS[relation](g, xs))
@@ -49,19 +46,15 @@ def related(
 
 
 def factors(
-    file: options.File,
+    file: GraphFile,
     components: Annotated[
         bool, typer.Option("--components", help="Only the chain components.")
     ] = False,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Print the factors of the joint density: each chain component given its parents."""
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     names = graph.structure.names
     with options.answering(graph, server) as g:
         if components:

@@ -1,6 +1,7 @@
 """`fastsep transform` and `fastsep equivalent`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ import fastsep as fs
 from fastsep.backend import GraphLike
 from fastsep.cli import options
 from fastsep.cli.convert import Output, To, format_for, save
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import in_order, print_json, spell
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
@@ -32,7 +34,7 @@ _NAMES = ", ".join([*_WHOLE, *_AT_NODES, "oriented"])
 
 
 def transform(
-    file: options.File,
+    file: GraphFile,
     into: Annotated[str, typer.Argument(metavar="INTO", help=f"One of: {_NAMES}.")],
     output: Output = "-",
     x: Annotated[
@@ -46,10 +48,6 @@ def transform(
     to: To = None,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Make another graph: the equivalence class, a member, a margin or an intervention."""
     if into not in _NAMES.split(", "):
@@ -62,8 +60,8 @@ def transform(
             raise fs.InvalidQuery(f"{into} takes no {option}")
     if json and (to or output != "-"):
         raise fs.InvalidQuery("--json prints the graph, so it takes neither OUTPUT nor --to")
-    to = format_for(file, output, to)
-    graph = options.load(file, format, kind, header, encoding)
+    to = format_for(file.path, output, to)
+    graph = file.load()
     typed = TypedSets(graph.structure.names)
     with options.answering(graph, server) as g, working("Transforming"):
         if into in _WHOLE:
@@ -84,21 +82,17 @@ def transform(
 
 
 def equivalent(
-    file: options.File,
+    file: GraphFile,
     other: Annotated[str, typer.Argument(metavar="OTHER", help="The other graph's file.")],
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
     other_kind: Annotated[
         str | None, typer.Option(metavar="NAME", help="As --kind, for the other graph.")
     ] = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Test whether two graphs imply the same independencies among their observed nodes."""
-    first = options.load(file, format, kind, header, encoding)
-    second = options.load(other, format, other_kind, header, encoding)
+    first = file.load()
+    second = replace(file, path=other, kind=other_kind).load()
     with options.answering(first, server) as g, working("Comparing"):
         answer = fs.are_equivalent(g, second)
     ours, theirs = (set(h.nodes) - h.latent - h.selected for h in (first, second))
