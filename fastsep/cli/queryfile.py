@@ -51,6 +51,7 @@ def read(text: str, query: Query, names: Names) -> QueryFile:
 
     table = Table(text, is_header)
     table.require_narrow()
+    table.blank_missing()
     if table.titles_at is None:
         start, titles = _first_question(table, query, typed), list(query.columns)
     else:

@@ -14,8 +14,9 @@ import re
 from dataclasses import dataclass, field
 from itertools import product
 
-from fastsep.core.errors import LimitExceeded
-from fastsep.formats.draft import NODE_ATTRIBUTES, Draft, clipped
+from fastsep.core.errors import InvalidGraph, LimitExceeded
+from fastsep.core.names import show
+from fastsep.formats import scripts
 from fastsep.formats.scanner import (
     BEFORE_BRACE,
     C_COMMENTS,
@@ -23,6 +24,8 @@ from fastsep.formats.scanner import (
     Scanner,
     lexicon,
 )
+from fastsep.graph.attributes import GRAPHVIZ_KEYS, clipped, is_edge_key, is_node_key, nearest
+from fastsep.graph.builder import EXACT_NAME, GraphBuilder
 from fastsep.text import unix_lines
 
 Attributes = dict[str, str]
@@ -42,7 +45,7 @@ _ARROWS = "<->|<-@|@->|@-@|@--|--@|->|<-|--"
 # A circle may be spelled `o`, but not in a graph of another type, where that is a node's name.
 _LEXICON, _PAG_LEXICON = (
     lexicon(
-        rf"#[^\n]*+|{C_COMMENTS}",
+        rf"#[^\r\n]*+|{C_COMMENTS}",
         arrow=arrows,
         word=rf"(?<![\w.])-?[\d.]++[eE][-+]\d++|(?:(?<![\w.])-)?{_LETTER}++",
         string=r'"(?:[^"\\]++|\\.)*+"',
@@ -50,15 +53,11 @@ _LEXICON, _PAG_LEXICON = (
     for arrows in (_ARROWS, rf"(?<=[ \t])(?:o->|o-o|<-o)(?=[ \t])|{_ARROWS}")
 )
 _OPENING = re.compile(rf"(?:strict\s++)?(?:{'|'.join(KINDS)}){BEFORE_BRACE}", re.IGNORECASE)
-_OPENING_IN_PROSE = re.compile(rf"\b(?:strict\s++)?(?:dag|pdag|mag|pag|digraph){BEFORE_BRACE}")
+_UNKNOWN_OPENING = re.compile(rf"(\w++){BEFORE_BRACE}")
 _AFTERWARDS = re.compile(r"(?:#|//)[^\n]*+|/\*.*?(?:\*/|\Z)|([{}[]|->|<-)", re.DOTALL)
 _FLAGS = {"e": "exposure", "source": "exposure", "o": "outcome", "target": "outcome"}
 _FLAGS |= {"u": "latent", "l": "latent", "a": "adjusted", "s": "selected"}
-# Graphviz knows these in lower case only.
-_DRAWING = {"label", "key", "style", "dir", "arrowhead", "arrowtail"}
-_MEANING = {*NODE_ATTRIBUTES, "kind"}
-_DIRECTIONS = ("forward", "back", "both", "none")
-_ARROWHEADS = {"none": "", "odot": "o"}
+_DOT_KEYS = ("label", "name", "key", *GRAPHVIZ_KEYS)
 
 
 def quoted(name: str) -> str:
@@ -69,15 +68,18 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '\\"') + '"'
 
 
-def read(text: str, max_depth: int = MAX_DEPTH) -> Draft:
+def read(text: str, max_depth: int = MAX_DEPTH) -> GraphBuilder:
     """The one graph in a text, which may have prose or code around it."""
     text = unix_lines(text)
     scanner = Scanner(text, _LEXICON, max_depth=max_depth)
-    if not _OPENING.match(text, scanner.at):
-        if not (found := _OPENING_IN_PROSE.search(text)):
-            return _Parser(scanner).bare()
-        scanner.seek(found.start())
-    return _Parser(scanner).graph()
+    if _OPENING.match(text, scanner.at) or (start := scripts.find_graph(text)) is None:
+        return _Parser(scanner).read()
+    if (string := scripts.string_at(text, start)) is None:
+        scanner.seek(start)
+        return _Parser(scanner).read()
+    builder = _Parser(Scanner(string.text, _LEXICON, start, max_depth)).read()
+    scripts.read_afterwards(scanner, string, builder)
+    return builder
 
 
 @dataclass
@@ -91,14 +93,24 @@ class _Block:
 
 class _Parser:
     def __init__(self, scanner: Scanner) -> None:
-        self.scanner, self.draft = scanner, Draft()
+        self.scanner, self.builder = scanner, GraphBuilder()
         self.is_dot = self.is_strict = False
         self.labels: dict[int, str] = {}
         # The edges that a later statement can restyle: all in a strict graph, and those with a key.
         self.named_edges: dict[tuple[int, int, str], tuple[int, str, int, Attributes]] = {}
         self.group_edges = 0
 
-    def graph(self) -> Draft:
+    def read(self) -> GraphBuilder:
+        scanner = self.scanner
+        if _OPENING.match(scanner.source, scanner.at):
+            return self.graph()
+        if found := _UNKNOWN_OPENING.match(scanner.source, scanner.at):
+            meant = nearest(found[1].lower(), (*KINDS, "network", "net", "class"), 0.6)
+            advice = f"did you mean `{meant}`?" if meant else f"the types are {', '.join(KINDS)}"
+            scanner.fail(f"{show(found[1])} is no type of graph; {advice}")
+        return self.bare()
+
+    def graph(self) -> GraphBuilder:
         scanner = self.scanner
         if strict := scanner.text.lower() == "strict":
             scanner.take()
@@ -113,20 +125,20 @@ class _Parser:
             self.name()
         self.block(_Block(), _Block().defaults)
         for edge in self.named_edges.values():
-            self.add(*edge)
+            self.builder.edge(*edge)
         # Arrowheads can be drawn on the edges of a `graph`.
-        if type != "graph" or self.draft.edges.keys() <= {"--"}:
-            self.draft.kind = self.draft.kind or KINDS[type]
+        if type != "graph" or self.builder.edges.keys() <= {"--"}:
+            self.builder.kind = self.builder.kind or KINDS[type]
         # Prose may follow, but more of a graph means a stray brace or a second graph.
         for found in _AFTERWARDS.finditer(scanner.source, scanner.at):
             if found[1]:
                 reason = "more follows the graph's closing brace; keep one graph to a file"
                 scanner.fail(reason, found.start())
-        if self.is_dot and all(map(str.isdigit, self.draft.names)):
-            self.draft.rename(self.labels)  # as causal-learn writes them
-        return self.draft
+        if self.is_dot and all(map(str.isdigit, self.builder.names)):
+            self.builder.rename(self.labels)  # as causal-learn and igraph write them
+        return self.builder
 
-    def bare(self) -> Draft:
+    def bare(self) -> GraphBuilder:
         """Statements with nothing around them.
 
         Nothing says that these are dagitty's, so a lone name beside an edge, as in `blood pressure
@@ -147,7 +159,7 @@ class _Parser:
                 reason = "put a name with spaces in quotes, or a `;` between two statements"
                 scanner.fail(reason, start)
             was_lone = is_lone
-        return self.draft
+        return self.builder
 
     def block(self, block: _Block, outer: Defaults) -> None:
         scanner = self.scanner
@@ -173,7 +185,7 @@ class _Parser:
                 self.set_graph(self.attributes())
                 return
             if scanner.text == "[" and self.is_dot and keyword in defaults:
-                block.defaults[keyword] |= clipped(self.attributes())
+                block.defaults[keyword] = clipped(block.defaults[keyword] | self.attributes())
                 defaults[keyword] |= block.defaults[keyword]
                 return
         operands, arrows = [self.operand(block, defaults, first)], []
@@ -188,8 +200,11 @@ class _Parser:
         for left, arrow, right in zip(operands, arrows, operands[1:], strict=False):
             if len(left) > 1 and len(right) > 1:
                 self.multiply(len(left) * len(right))
-            for u, v in product(left, right):
-                self.join(u, arrow, v, defaults["edge"], attributes)
+            try:
+                for u, v in product(left, right):
+                    self.join(u, arrow, v, defaults["edge"], attributes)
+            except InvalidGraph as error:
+                scanner.fail(str(error), start)
         block.nodes.update((v, None) for operand in operands for v in operand)
 
     def at_block(self) -> bool:
@@ -215,8 +230,8 @@ class _Parser:
     def node(self, id: str, defaults: Attributes) -> int:
         while self.is_dot and self.scanner.accept(":"):
             self.name()  # a port only says where an edge touches the node
-        is_new = id not in self.draft.ids
-        v = self.draft.node(id)
+        is_new = id not in self.builder.ids
+        v = self.builder.node(id)
         if is_new and defaults:
             self.describe([v], defaults, self.scanner.previous_end)
         return v
@@ -224,24 +239,18 @@ class _Parser:
     def describe(self, nodes: list[int], attributes: Attributes, at: int) -> None:
         with self.scanner.blame(at):
             for v in nodes:
-                self.draft.describe(v, attributes)
-                if attributes.get("label", "\\N") != "\\N":
-                    self.labels[v] = attributes["label"]
+                self.builder.describe(v, attributes)
+                label = attributes.get("label", "\\N")
+                if label := attributes.get("name", "") if label == "\\N" else label:
+                    self.labels[v] = label
 
     def join(self, u: int, arrow: str, v: int, defaults: Attributes, own: Attributes) -> None:
         key = "" if self.is_strict else own.get("key") if self.is_dot else None
         if key is None:
-            self.add(u, arrow, v, defaults | own)
+            self.builder.edge(u, arrow, v, defaults | own)
             return
         ends = (v, u) if arrow == "--" and v < u else (u, v)
         self.named_edges.setdefault((*ends, key), (u, arrow, v, dict(defaults)))[3].update(own)
-
-    def add(self, u: int, arrow: str, v: int, attributes: Attributes) -> None:
-        if self.is_dot and attributes:
-            if "invis" in attributes.get("style", ""):
-                return  # it only steers the layout
-            arrow = _as_drawn(arrow, attributes)
-        self.draft.edge(u, arrow, v)
 
     def multiply(self, count: int) -> None:
         """Count what costs no text: edges between groups, and nodes of a reopened subgraph."""
@@ -250,7 +259,7 @@ class _Parser:
             raise LimitExceeded(f"groups make edges past the limit of {MAX_GROUP_EDGES:,}")
 
     def set_graph(self, attributes: Attributes) -> None:
-        self.draft.kind = attributes.get("kind") or self.draft.kind
+        self.builder.kind = attributes.get("kind") or self.builder.kind
 
     def attributes(self) -> Attributes:
         """Read lists of attributes. Only the few that matter are kept, as they get copied on."""
@@ -258,12 +267,14 @@ class _Parser:
         while scanner.accept("["):
             while not scanner.accept("]"):
                 key = self.name("an attribute or ']'")
-                word = key.lower()
-                if scanner.accept("="):
-                    value = self.name("a value")
+                word, value = key.lower(), self.name("a value") if scanner.accept("=") else None
+                if value is None or not self.is_dot:  # to dagitty, `[u]` and `[u=1]` are the same
+                    word, value = _FLAGS.get(word, word), value or "true"
+                if word in _DOT_KEYS:
+                    is_kept = self.is_dot and key == word  # Graphviz knows only the lower case
                 else:
-                    word, value = _FLAGS.get(word, word), "true"
-                if key in _DRAWING or word in _MEANING:
+                    is_kept = word in ("pos", EXACT_NAME) or is_node_key(word) or is_edge_key(word)
+                if is_kept:
                     attributes[word] = value
                 if scanner.text in (",", ";"):
                     scanner.take()
@@ -281,17 +292,3 @@ class _Parser:
                 scanner.expected(what)
             parts.append(scanner.take()[1:-1].replace('\\"', '"').replace("\\\n", ""))
         return "".join(parts)
-
-
-def _as_drawn(arrow: str, attributes: Attributes) -> str:
-    """The arrow that Graphviz draws for an edge."""
-    if arrow not in ("->", "--"):
-        return arrow
-    if (direction := attributes.get("dir")) not in _DIRECTIONS:
-        direction = "forward" if arrow == "->" else "none"
-    tail = _ARROWHEADS.get(attributes.get("arrowtail", ""), "<")
-    head = _ARROWHEADS.get(attributes.get("arrowhead", ""), ">")
-    return "{}--{}".format(
-        tail if direction in ("back", "both") else "",
-        head if direction in ("forward", "both") else "",
-    )

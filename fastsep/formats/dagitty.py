@@ -1,14 +1,15 @@
 """dagitty's model code, and its syntax from before version 2."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import unquote
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.formats import braces, writing
-from fastsep.formats.draft import Draft
 from fastsep.formats.scanner import MAX_DEPTH
 from fastsep.graph import Structure
+from fastsep.graph.builder import GraphBuilder
 
 _OLD_NODE = re.compile(r"\s*+(\S++) ([1EOAUS]++)(?: @([^\s,]++),(\S++))?\s*+")
 _OLD_MARKS = {"E": "exposure", "O": "outcome", "A": "adjusted", "U": "latent", "S": "selected"}
@@ -16,32 +17,41 @@ _TYPES = {"undirected": "graph", "cpdag": "pdag", "mpdag": "pdag", "chain": "pda
 _TYPES |= {"mag": "mag", "pag": "pag"}
 
 
-def read(text: str, max_depth: int = MAX_DEPTH) -> Draft:
+def read(text: str, max_depth: int = MAX_DEPTH) -> GraphBuilder:
     """Read either syntax."""
     if "{" not in text and _OLD_NODE.fullmatch(text.lstrip().splitlines()[0]):
         return _read_old(text)
     return braces.read(text, max_depth)
 
 
-def _read_old(text: str) -> Draft:
+def _read_old(text: str) -> GraphBuilder:
     """A line for each node, an empty line, and then a line for each parent with its children."""
-    draft, in_edges = Draft(), False
+    builder, in_edges = GraphBuilder(), False
+    arcs: Counter[tuple[int, int]] = Counter()
     for number, line in enumerate(text.splitlines(), 1):
         words = [unquote(word) for word in line.split() if not word.startswith("@")]
         try:
             if not words:
-                in_edges = bool(draft.names)
+                in_edges = bool(builder.names)
             elif in_edges:
-                draft.families((child, words[:1]) for child in words[1:])
+                parent, *children = map(builder.declared, words)
+                arcs.update((parent, child) for child in children)
             elif found := _OLD_NODE.fullmatch(line):
-                v = draft.declare(unquote(found[1]))
-                draft.describe(v, {_OLD_MARKS[m]: "true" for m in found[2].replace("1", "")})
-                draft.place(v, found[3] or "", found[4] or "")
+                v = builder.declare(unquote(found[1]))
+                builder.describe(v, {_OLD_MARKS[m]: "true" for m in found[2].replace("1", "")})
+                builder.place(v, found[3] or "", found[4] or "")
             else:
                 raise InvalidGraph("expected a node, such as `X E @0.1,0.5`")
         except InvalidGraph as error:
             raise InvalidGraph(f"line {number}, column 1: {error}") from None
-    return draft
+    # An arc each way is how dagitty writes and reads `<->` here.
+    for (u, v), count in arcs.items():
+        back = arcs[v, u] if u != v else 0
+        if back:
+            builder.edge(u, "<->", v)
+        if count > back:
+            builder.edge(u, "->", v)
+    return builder
 
 
 def write(graph: Structure) -> Iterator[str]:

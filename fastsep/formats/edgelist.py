@@ -2,163 +2,66 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
-from fastsep.core.arrays import Bools, Int32s
+from fastsep.core.arrays import Int32s
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.formats import writing
-from fastsep.formats.draft import TYPE_WORDS, Draft, arrow_of, edge_type
+from fastsep.formats.columns import Columns, columns_of, is_header
 from fastsep.graph import Structure
-from fastsep.text.table import (
-    HEADER_OPTION,
-    Cells,
-    Row,
-    Table,
-    filled,
-    protect,
-    quote,
-    unprotect,
-)
+from fastsep.graph.attributes import BLANK, TYPE_WORDS, arrow_of, marks_of, spelled_arrow
+from fastsep.graph.builder import GraphBuilder
+from fastsep.text.table import HEADER_OPTION, MISSING, Cells, Table, protect, quote, unprotect
 
-_TITLE = re.compile(
-    r"#?[ _]*+(?:node[ _.]?)?(?:(source|src|from|parent|cause|tail)|(target|dst|dest|destination"
-    r"|to|child|effect|head))(?:[ _.]?(?:node|var|variable))?(?:[ _.]?(?:id|name))?",
-    re.IGNORECASE,
-)
-_TYPE_TITLE = re.compile(
-    r"(?:edge)?[ _.]?(?:type|kind)?|e|arrow|dir|direction|relation(?:ship)?", re.IGNORECASE
-)
-# A type such as `is_a` or `inhibits` is an arrow from source to target. These may not be.
-_NO_ARROW = re.compile(
-    r"\A(?:both|back(?:wards?)?|reversed?|none|mutual|latent)\Z"
-    r"|confound|correlat|covar|common.cause|(?:bi|un|non).?direct|~~|<",
-    re.IGNORECASE,
-)
-# All that may follow an edge in a column with no title.
-_WEIGHT = re.compile(r"[-+]?\d*+[.,]?\d*+(?:[eE][-+]?\d++)?")
 # networkx ends each line in the edge's attributes: `x y {'weight': 2}`.
-_NETWORKX = re.compile(r"^([^\s,]++[ \t,][^\s,]++)[ \t,]\{.*\}\r?$", re.MULTILINE)
+_NETWORKX = re.compile(r"^([^\s,]++[ \t,][^\s,]++)[ \t,](\{.*\})\r?$", re.MULTILINE)
+_ATTRIBUTE = re.compile(r"'(\w++)': ('[^']*+'|\([^()]*+\)|[^,}]*+)")
 
 
-@dataclass(frozen=True)
-class _Columns:
-    """Where the edges are: from row `start` on, in rows of `width` cells."""
-
-    start: int
-    width: int
-    source: int
-    target: int
-    types: tuple[int, ...]
-
-
-def is_header(row: Row) -> bool:
-    """Whether a row has a title for the sources and one for the targets."""
-    return None not in _titled(row)
-
-
-def _titled(row: Row) -> tuple[int | None, int | None]:
-    roles = [found.lastindex if (found := _TITLE.fullmatch(cell)) else 0 for cell in row]
-    return roles.index(1) if 1 in roles else None, roles.index(2) if 2 in roles else None
-
-
-def read(text: str, header: bool | None) -> Draft:
+def read(text: str, header: bool | None) -> GraphBuilder:
     """Read an edge list. With `header=None`, a first row that cannot be told is refused."""
-    table = Table(_NETWORKX.sub(r"\1", text) if _NETWORKX.match(text) else text, is_header)
+    table = Table(_with_types_of_networkx(text) if _NETWORKX.match(text) else text, is_header)
     table.require_narrow()
-    titles_at = None if header is False else table.titles_at
-    if titles_at is None and (header or _has_row_numbers(table)):
-        titles_at = table.first(cells=2)
-    columns = _untitled(table) if titles_at is None else _under_titles(table, titles_at)
-    cells = table.cells(
-        columns.start, (columns.source, columns.target, *columns.types), columns.width, least=2
-    )
-    if titles_at is not None:
-        cells = _without_repeated_titles(cells, table.titles(titles_at), columns)
-    draft, ends = _nodes(table, cells, columns)
+    table.blank_missing()
+    columns = columns_of(table, header)
+    cells = table.cells(columns.start, columns.read, columns.width, least=2)
+    if columns.titles:
+        cells = _without_missing(table, _without_repeated_titles(cells, columns), columns)
+        _check_lists(table, cells, columns)
+    builder, ends = _nodes(table, cells, columns)
     if header is None:
-        _check_top(table, draft, columns.start if titles_at is None else titles_at)
-        if titles_at is None:
+        _check_top(table, builder, columns.start - bool(columns.titles))
+        if not columns.titles:
             _check_first_row(table, cells)
     _check_decimals(table, cells, columns)
-    _add_edges(draft, ends, table, cells, columns)
-    return draft
+    _add_edges(builder, ends, table, cells, columns)
+    _add_marks(builder, ends, table, cells, columns)
+    return builder
 
 
-def _has_row_numbers(table: Table) -> bool:
-    """Whether the first row is a header by the sign of R and pandas: no title over the numbers."""
-    at = table.first(cells=2)
-    if at is None:
-        return False
-    titles, body = table.titles(at), [row for row in table.head[at + 1 :] if any(row)]
-    return len(titles) > 2 and not titles[0] and bool(body) and all(r[0].isdigit() for r in body)
+def _with_types_of_networkx(text: str) -> str:
+    """The text with a column of arrows in the place of the attributes, if any gives a type."""
+    arrows = {}
+    for listed in dict.fromkeys(found[2] for found in _NETWORKX.finditer(text)):
+        attributes = {key: value.strip("'") for key, value in _ATTRIBUTE.findall(listed)}
+        arrows[listed] = arrow_of({k: v for k, v in attributes.items() if v != "None"})
+    if set(arrows.values()) == {"->"}:
+        return _NETWORKX.sub(r"\1", text)
+
+    def typed(found: re.Match[str]) -> str:
+        arrow = arrows[found[2]]
+        return text[found.start() : found.start(2)] + arrow if arrow else ""
+
+    return "source{0}target{0}type\n".format(text[text.index("{") - 1]) + _NETWORKX.sub(typed, text)
 
 
-def _under_titles(table: Table, at: int) -> _Columns:
-    titles = table.titles(at)
-    if table.delimiter == " " and titles[0] == "#":
-        titles = titles[1:]
-    body = table.head[at + 1 :]
-    for i, title in enumerate(titles):
-        if title.lower() in (*TYPE_WORDS, "latent"):
-            reason = f"a column {show(title)} is not read; give edge types as arrows in a column"
-            raise table.error(at, f"{reason} `type`, and marks in a format such as dagitty", i)
-    source, target = _titled(titles)
-    arrows = [i for i in range(len(titles)) if _has_arrows(body, i) and i not in (source, target)]
-    free = [i for i, title in enumerate(titles) if title and i not in (source, target, *arrows)]
-    try:
-        source = free.pop(0) if source is None else source
-        target = free.pop(0) if target is None else target
-    except IndexError:
-        raise table.error(at, "the header needs titles such as `source` and `target`") from None
-    types = arrows[:1] + [i for i in free if _TYPE_TITLE.fullmatch(titles[i])][:3]
-    return _Columns(at + 1, len(titles), source, target, tuple(types))
-
-
-def _has_arrows(rows: list[Row], column: int) -> bool:
-    return any(_arrow(row[column]) for row in rows if len(row) > column)
-
-
-def _arrow(cell: str) -> tuple[str, bool] | None:
-    return edge_type(arrow_of(unprotect(cell)) or "")
-
-
-def _untitled(table: Table) -> _Columns:
-    start = table.first()
-    if start is None:
-        for _ in table.rows():  # bad quotes are the likelier cause, and have a better message
-            pass
-        raise InvalidGraph("found no graph in the first rows")
-    body = [row for row in table.head[start:] if any(row) and not row[0].startswith("#")]
-    if all(len(row) == 1 for row in body):
-        reason = "this is in no format that fastsep knows: an edge list has two names a row"
-        raise table.error(start, reason)
-    if len(body[0]) == 1:
-        reason = f"{show(body[0][0])} is no edge, and no header such as `source,target` follows; "
-        raise table.error(
-            start, reason + "delete it, or say that one does (`header=True`, --header)"
-        )
-    width = max(2, *map(filled, body))
-    types = tuple(i for i in range(1, width) if width > 2 and _has_arrows(body, i))
-    source, target, *rest = (i for i in range(max(width, len(types) + 2)) if i not in types)
-    extra = [row[i] for row in body for i in rest if i < len(row)]
-    numbers = all(cell.isdigit() for cell in [*extra, *(row[0] for row in body)])
-    if extra and (numbers or not all(map(_WEIGHT.fullmatch, extra))):
-        raise table.error(
-            start,
-            f"there are {width} columns and no known header, so which hold the edges? Title them "
-            f"`source` and `target`, or say if the first row is a header ({HEADER_OPTION})",
-        )
-    return _Columns(start, max(width, target + 1), source, target, types[:1])
-
-
-def _without_repeated_titles(cells: Cells, titles: Row, columns: _Columns) -> Cells:
+def _without_repeated_titles(cells: Cells, columns: Columns) -> Cells:
     """Files that were joined end to end repeat their header. It is an edge if its names recur."""
     try:
-        codes = [cells.texts.index(titles[i]) for i in (columns.source, columns.target)]
+        codes = [cells.texts.index(columns.titles[i]) for i in (columns.source, columns.target)]
     except ValueError:
         return cells
     ends = cells.codes[:, :2]
@@ -168,32 +71,73 @@ def _without_repeated_titles(cells: Cells, titles: Row, columns: _Columns) -> Ce
     return Cells(cells.texts, cells.codes[~repeats], cells.rows[~repeats])
 
 
-def _nodes(table: Table, cells: Cells, columns: _Columns) -> tuple[Draft, Int32s]:
-    """A draft with the nodes, and the two ends of each row as their numbers, or -1 for none."""
+def _without_missing(table: Table, cells: Cells, columns: Columns) -> Cells:
+    """In a table without quotes, `NA` may be a name, or the parent of a node that has none."""
+    titles = [columns.titles[i].lower() for i in (columns.source, columns.target)]
+    is_ggdag = titles == ["name", "to"]
+    if not (is_ggdag or columns.subject is not None or titles[0].startswith("parent")):
+        return cells
+    side = int(columns.subject == columns.source)
+    relatives, nodes = cells.codes[:, side], cells.codes[:, 1 - side]
+    for word in (*MISSING, "none", "null", "-"):
+        if word not in cells.texts or table.has_in_quotes(word):
+            continue
+        is_word = relatives == (code := cells.texts.index(word))
+        if code in nodes or not is_word.any():
+            continue
+        if is_ggdag:
+            cells = Cells(cells.texts, cells.codes.copy(), cells.rows)
+            cells.codes[is_word, side] = 0
+        # For a missing value, it would be its nodes' only relative, and all others would have rows.
+        elif (
+            not np.isin(nodes[is_word], nodes[~is_word]).any()
+            and np.isin(relatives[~is_word], nodes).all()
+        ):
+            reason = (
+                f"is {show(word)} a node, or no value? Empty the cell, or put the name in quotes"
+            )
+            raise table.error(cells.rows[np.argmax(is_word)], reason, columns.read[side])
+    return cells
+
+
+def _check_lists(table: Table, cells: Cells, columns: Columns) -> None:
+    """A cell under `parents` may hold several."""
+    for codes, column in zip(cells.codes.T, columns.read[:2], strict=False):
+        if columns.titles[column].lower() in ("parents", "children"):
+            for code in np.unique(codes).tolist():
+                if re.search(r"[,;|\s[]", cells.texts[code]):
+                    reason = f"is {show(cells.texts[code])} one node? Give each edge a row, under "
+                    row = cells.rows[np.argmax(codes == code)]
+                    raise table.error(row, reason + "the titles `parent` and `child`", column)
+
+
+def _nodes(table: Table, cells: Cells, columns: Columns) -> tuple[GraphBuilder, Int32s]:
+    """A builder with the nodes, and the two ends of each row as their numbers, or -1 for none."""
     ends = cells.codes[:, :2]
     used = np.zeros(len(cells.texts), bool)
     used[ends] = True
     used[0] = False
-    draft = Draft()
-    draft.names = list(compress(cells.texts, used.tolist()))
-    initials = {name[0] for name in draft.names}
+    builder = GraphBuilder()
+    builder.names = list(compress(cells.texts, used.tolist()))
+    initials = {name[0] for name in builder.names}
     if "#" in initials:
         commented = np.array([text.startswith("#") for text in cells.texts])
         commented[ends[:, 1]] = False
-        for i in np.flatnonzero(commented[ends[:, 0]])[:1]:
+        if (is_comment := commented[ends[:, 0]]).any():
+            i = np.argmax(is_comment)
             name = cells.texts[ends[i, 0]]
             reason = f"is {show(name)} a comment or a node? Delete the line, or put the name "
             raise table.error(cells.rows[i], reason + "between apostrophes", columns.source)
     if "'" in initials:
-        draft.names = list(map(unprotect, draft.names))
+        builder.names = list(map(unprotect, builder.names))
     number = np.where(used, np.cumsum(used, dtype=np.int32) - 1, np.int32(-1))
-    return draft, number[ends]
+    return builder, number[ends]
 
 
-def _check_top(table: Table, draft: Draft, top: int) -> None:
+def _check_top(table: Table, builder: GraphBuilder, top: int) -> None:
     """What stands above the table is taken for a title, so it must not look like an edge."""
     above = [(i, row) for i, row in enumerate(table.head[:top]) if sum(map(bool, row)) > 1]
-    names = set(draft.names) if above else set()
+    names = set(builder.names) if above else set()
     for i, row in above:
         if row[0] in names or (row[1] in names and not row[0].startswith("#")):
             reason = "this looks like an edge, but stands above the table; move or delete it, or "
@@ -212,7 +156,7 @@ def _check_first_row(table: Table, cells: Cells) -> None:
         )
 
 
-def _check_decimals(table: Table, cells: Cells, columns: _Columns) -> None:
+def _check_decimals(table: Table, cells: Cells, columns: Columns) -> None:
     """pandas writes 2 as `2.0` in a column with an empty cell, which would split the node."""
     for codes, column in zip(cells.codes.T, (columns.source, columns.target), strict=False):
         if codes.all():
@@ -220,42 +164,62 @@ def _check_decimals(table: Table, cells: Cells, columns: _Columns) -> None:
         names = [cells.texts[code] for code in np.flatnonzero(np.bincount(codes)[1:]) + 1]
         if not all(re.fullmatch(r"\d+\.0", name) for name in names):
             continue
-        for whole in sorted({name[:-2] for name in names}.intersection(cells.texts))[:1]:
+        if whole := min({name[:-2] for name in names}.intersection(cells.texts), default=None):
             row = cells.rows[np.argmax(codes == cells.texts.index(f"{whole}.0"))]
             reason = f"are {whole}.0 and {whole} one node? Save the column as whole numbers"
             raise table.error(row, reason, column)
 
 
-def _add_edges(draft: Draft, ends: Int32s, table: Table, cells: Cells, columns: _Columns) -> None:
-    sources, targets = ends.T
-    is_edge = (sources >= 0) & (targets >= 0)
-    types = _types(table, cells, columns, is_edge)
-    if types is None:
-        draft.edges["->"] = sources[is_edge], targets[is_edge]
+def _add_edges(
+    builder: GraphBuilder, ends: Int32s, table: Table, cells: Cells, columns: Columns
+) -> None:
+    is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
+    if not columns.of_edges:
+        builder.columns(ends[:, 0][is_edge], "->", ends[:, 1][is_edge])
         return
-    for code in np.unique(types[is_edge]).tolist():
-        type, swapped = _arrow(cells.texts[code]) or ("->", False)
-        chosen = ends[is_edge & (types == code)]
-        for column, new in zip(
-            draft.edges[type], chosen.T[::-1] if swapped else chosen.T, strict=True
-        ):
-            column.extend(new.tolist())
+    ends, rows = ends[is_edge], cells.rows[is_edge]
+    # For each column, the arrow that each of its texts stands for. Most texts stand for `->`.
+    numbers, chosen = {"->": 0}, np.zeros(len(ends), np.int32)
+    for codes, (column, key) in zip(cells.codes.T[2:], columns.of_edges.items(), strict=False):
+        codes, number_of = codes[is_edge], np.zeros(len(cells.texts), np.int32)
+        texts = {code: unprotect(cells.texts[code]) for code in np.unique(codes).tolist()}
+        has_arrows = key != "description" and any(map(spelled_arrow, texts.values()))
+        for code, text in texts.items():
+            try:
+                if has_arrows and not spelled_arrow(text) and text.lower() not in BLANK:
+                    raise InvalidGraph(f"{show(text)} is no type of edge; write ->, <-, <-> or --")
+                number_of[code] = numbers.setdefault(arrow_of({key: text}) or "->", len(numbers))
+            except InvalidGraph as error:
+                raise table.error(rows[np.argmax(codes == code)], str(error), column) from None
+        new = number_of[codes]
+        chosen = np.where((new > 0) & np.isin(chosen, (0, numbers.get("--", 0))), new, chosen)
+    for arrow, number in numbers.items():
+        builder.columns(ends[chosen == number, 0], arrow, ends[chosen == number, 1])
 
 
-def _types(table: Table, cells: Cells, columns: _Columns, is_edge: Bools) -> Int32s | None:
-    """The column of edge types: the one with arrows in it, which then may have nothing else."""
-    for column, codes in zip(columns.types, cells.codes.T[2:], strict=True):
-        present = [code for code in np.unique(codes[is_edge]).tolist() if code]
-        others = [code for code in present if not _arrow(cells.texts[code])]
-        has_arrows = len(others) < len(present)
-        for code in others:
-            if has_arrows or _NO_ARROW.search(cells.texts[code]):
-                row = cells.rows[np.argmax(is_edge & (codes == code))]
-                reason = f"{show(cells.texts[code])} is no type of edge; write ->, <-, <-> or --, "
-                raise table.error(row, reason + "or delete the column", column)
-        if has_arrows:
-            return np.asarray(codes)
-    return None
+def _add_marks(
+    builder: GraphBuilder, ends: Int32s, table: Table, cells: Cells, columns: Columns
+) -> None:
+    """Marks belong to the node that a row describes. If there is none, they must not be lost."""
+    all_codes = cells.codes.T[2 + len(columns.of_edges) :]
+    for codes, (column, key) in zip(all_codes, columns.of_nodes.items(), strict=True):
+        for code in np.unique(codes).tolist():
+            try:
+                marks = marks_of({key: cells.texts[code]})
+            except InvalidGraph as error:
+                if columns.subject is None and key != "latent":
+                    continue  # a column about the edges, such as the dates `observed`
+                raise table.error(
+                    cells.rows[np.argmax(codes == code)], str(error), column
+                ) from None
+            for mark in filter(marks.__getitem__, marks):
+                if columns.subject is not None:
+                    nodes = ends[codes == code, int(columns.subject == columns.target)]
+                    builder.marks[mark].update(nodes[nodes >= 0].tolist())
+                elif mark in ("latent", "selected"):
+                    reason = f"the column {show(columns.titles[column])} is not read; delete it, "
+                    reason += f"and name any {mark} nodes with `{mark}=` (or --{mark})"
+                    raise table.error(cells.rows[np.argmax(codes == code)], reason, column)
 
 
 def write(graph: Structure, delimiter: str = ",") -> Iterator[str]:

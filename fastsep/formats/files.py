@@ -8,9 +8,11 @@ from importlib import import_module
 from typing import Any
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import Nodes
 from fastsep.formats import registry
 from fastsep.graph import Graph
-from fastsep.text import decode, label, read_bytes, reported_as, write_bytes
+from fastsep.graph.builder import GraphBuilder, with_more_marks
+from fastsep.text import InvalidText, decode, label, read_bytes, reported_as, write_bytes
 
 
 def read(
@@ -20,12 +22,17 @@ def read(
     *,
     header: bool | None = None,
     encoding: str | None = None,
+    convention: str | None = None,
+    latent: Nodes = (),
+    selected: Nodes = (),
 ) -> Graph:
     """The graph in a file, plain or gzipped. The path `"-"` is standard input.
 
     The format is told from the content and the suffix, unless `format` names it. `kind` says
     what the edges mean, where the file does not. `header` says whether a table's first row holds
-    column titles, where that cannot be told. Names in text files are always strings.
+    column titles, where that cannot be told, and `convention` what the numbers of a matrix mean.
+    `encoding` is for text that is not UTF-8, UTF-16 or Windows-1252. `latent` and `selected` mark
+    nodes, beside those that the file marks. Names in text files are always strings.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -38,15 +45,26 @@ def read(
     with reported_as(InvalidGraph, label(path)):
         data = read_bytes(path)
         if format == "native" or (not format and registry.is_native(data, path)):
-            return Graph.from_structure(_module("native").load(io.BytesIO(data), kind))
-        text = decode(data, encoding)
-        return _parse(text, format or registry.detect(text, path), kind, header)
+            _refuse_convention(convention, "native")
+            graph = _module("native").load(io.BytesIO(data), kind)
+        else:
+            graph = _parse(decode(data, encoding), path, format, header, convention).finish(kind)
+        return Graph.from_structure(
+            with_more_marks(graph, {"latent": latent, "selected": selected})
+        )
 
 
 def parse(
-    text: str, format: str | None = None, kind: str | None = None, *, header: bool | None = None
+    text: str,
+    format: str | None = None,
+    kind: str | None = None,
+    *,
+    header: bool | None = None,
+    convention: str | None = None,
+    latent: Nodes = (),
+    selected: Nodes = (),
 ) -> Graph:
-    """The graph that `text` describes, in any text format that `read` takes.
+    """The graph that `text` describes, in any text format and with the options of `read`.
 
     >>> g = parse("dag { U [latent]; X <- U -> Y; X -> Y }")
     >>> g.edges(), set(g.latent)
@@ -54,9 +72,9 @@ def parse(
     """
     if not isinstance(text, str):
         raise InvalidGraph(f"parse takes a str, not {type(text).__name__}; read takes a path")
-    text = text.removeprefix("\ufeff")
     with reported_as(InvalidGraph):
-        return _parse(text, format or registry.detect(text, ""), kind, header)
+        graph = _parse(text.removeprefix("\ufeff"), "", format, header, convention).finish(kind)
+    return Graph.from_structure(with_more_marks(graph, {"latent": latent, "selected": selected}))
 
 
 def write(g: Graph, path: str | os.PathLike[str], format: str | None = None) -> None:
@@ -85,15 +103,30 @@ def write(g: Graph, path: str | os.PathLike[str], format: str | None = None) -> 
     write_bytes(path, "".join(f"{line}\n" for line in lines).encode())
 
 
-def _parse(text: str, format: str, kind: str | None, header: bool | None) -> Graph:
-    module = _module(format)
+def _parse(
+    text: str, path: str, format: str | None, header: bool | None, convention: str | None
+) -> GraphBuilder:
     if format == "native":
         raise InvalidGraph("the native format is not text; read takes a path")
     if not text or text.isspace():
         raise InvalidGraph("the text is empty, so it holds no graph")
-    draft = module.read(text, header) if format in registry.TABLES else module.read(text)
-    return Graph.from_structure(draft.finish(kind))
+    format = format or registry.detect(text, path, is_matrix=convention is not None)
+    module = _module(format)
+    _refuse_convention(convention, format)
+    options = {"edgelist": (header,), "matrix": (header, convention)}.get(format, ())
+    try:
+        builder: GraphBuilder = module.read(text, *options)
+    except (InvalidGraph, InvalidText):
+        if other := registry.other_format(text):
+            raise InvalidGraph(other) from None
+        raise
+    return builder
+
+
+def _refuse_convention(convention: str | None, format: str) -> None:
+    if convention is not None and format != "matrix":
+        raise InvalidGraph(f"a convention is for an adjacency matrix, but the format is {format}")
 
 
 def _module(format: str) -> Any:
-    return import_module(f"fastsep.formats.{registry.known(format)}")
+    return import_module(f"fastsep.formats.{registry.MODULES.get(format, registry.known(format))}")

@@ -6,11 +6,16 @@ import html
 import re
 from typing import NamedTuple
 
-from fastsep.formats.draft import Draft, declared_arrow, drawn_arrow
+from fastsep.core.names import show
 from fastsep.formats.scanner import Scanner, lexicon
+from fastsep.graph.attributes import drawn_by_yed, nearest, truth
+from fastsep.graph.builder import GraphBuilder
+from fastsep.graph.kinds import KINDS
 from fastsep.text import unix_lines
 
-_LEXICON = lexicon(r"#[^\n]*+", string=r'"[^"]*+"', word=r'[^\s\[\]"]++')
+# A number needs no space after it, and DoWhy writes none: `directed 1node[`.
+_NUMBER = r"-?[\d.]++(?=(?:node|edge|id|label|source|target|directed)\b)"
+_LEXICON = lexicon(r"#[^\n]*+", string=r'"[^"]*+"', word=rf'{_NUMBER}|[^\s\[\]"]++')
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _ARROWS = {"last": "->", "first": "<-", "both": "<->", "none": "--"}
 
@@ -30,38 +35,54 @@ class _Record(NamedTuple):
         return next((record.values for record in self.all("graphics")), {})
 
 
-def read(text: str) -> Draft:
+def read(text: str) -> GraphBuilder:
     """Read the one graph of a GML text. Nodes are named by their labels, if those differ."""
     scanner = Scanner(unix_lines(text), _LEXICON)
-    graphs = _record(scanner, "", 0, closer="").all("graph")
-    if len(graphs) != 1:
+    document = _record(scanner, "", 0, closer="")
+    _refuse_misspelt(scanner, document, ("graph",))
+    if len(graphs := document.all("graph")) != 1:
         scanner.fail(f"expected one `graph [ ... ]`, found {len(graphs)}")
     (graph,) = graphs
-    directed = graph.values.get("directed", "0").lower() in ("1", "true")
-    draft, labels = Draft(None if directed else "undirected"), {}
+    _refuse_misspelt(scanner, graph, ("node", "edge", "directed"))
+    with scanner.blame(graph.at):
+        usual = "->" if truth("directed", graph.values.get("directed")) else "--"
+    kind = graph.values.get("kind")
+    builder, labels = GraphBuilder(kind if kind in KINDS else None), {}
     for node in graph.all("node"):
         if "id" not in node.values:
             scanner.fail("this node has no `id`", node.at)
         with scanner.blame(node.at):
-            v = draft.declare(node.values["id"])
-            draft.describe(v, node.graphics() | node.values)
+            v = builder.declare(node.values["id"])
+            builder.describe(v, node.graphics() | node.values)
         labels[v] = node.values.get("label") or node.values.get("name", "")
     for edge in graph.all("edge"):
         if not {"source", "target"} <= edge.values.keys():
             scanner.fail("this edge needs a `source` and a `target`", edge.at)
         with scanner.blame(edge.at):
-            u, v = draft.declared(edge.values["source"]), draft.declared(edge.values["target"])
-            draft.edge(u, _arrow(edge, directed), v)
-    draft.rename(labels)
-    return draft
+            u, v = builder.declared(edge.values["source"]), builder.declared(edge.values["target"])
+            builder.edge(u, _drawn(edge) or usual, v, edge.values)
+    builder.rename(labels)
+    if usual == "--" and builder.edges.keys() <= {"--"}:
+        builder.kind = builder.kind or "undirected"
+    return builder
 
 
-def _arrow(edge: _Record, directed: bool) -> str:
+def _refuse_misspelt(scanner: Scanner, record: _Record, keywords: tuple[str, ...]) -> None:
+    """GML allows any key, so that a slip would silently drop an edge or its direction."""
+    places = {inner.key: inner.at for inner in record.records}
+    for key, at in (places | dict.fromkeys(record.values, record.at)).items():
+        is_list = key in places
+        meant = nearest(key, (word for word in keywords if is_list != (word == "directed")), 0.75)
+        if meant not in (None, key):
+            scanner.fail(f"unknown key {show(key)}; did you mean `{meant}`?", at)
+
+
+def _drawn(edge: _Record) -> str | None:
     """The arrow as yEd draws it, if the file says."""
     drawn = edge.graphics()
     if "sourcearrow" in drawn or "targetarrow" in drawn:
-        return drawn_arrow(drawn.get("sourcearrow", "none"), drawn.get("targetarrow", "none"))
-    return _ARROWS.get(drawn.get("arrow", "")) or declared_arrow(edge.values, directed)
+        return drawn_by_yed(drawn.get("sourcearrow", "none"), drawn.get("targetarrow", "none"))
+    return _ARROWS.get(drawn.get("arrow", ""))
 
 
 def _record(scanner: Scanner, key: str, at: int, closer: str) -> _Record:

@@ -5,20 +5,21 @@ import re
 from collections.abc import Iterator
 
 from fastsep.formats import markup, writing
-from fastsep.formats.draft import (
-    EDGE_TYPE,
-    NODE_ATTRIBUTES,
-    Draft,
-    clipped,
-    declared_arrow,
-    drawn_arrow,
-    truth,
-)
 from fastsep.formats.markup import Element
 from fastsep.graph import Structure
+from fastsep.graph.attributes import (
+    EDGE_TYPE,
+    clipped,
+    drawn_by_yed,
+    is_edge_key,
+    is_node_key,
+    nearest,
+    truth,
+)
+from fastsep.graph.builder import GraphBuilder
+from fastsep.graph.kinds import SYMMETRIC
 
 _UNSPELLABLE = r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]"
-_RELEVANT = {*NODE_ATTRIBUTES, EDGE_TYPE, "type", "bidirected", "kind"}
 
 
 class _Keys:
@@ -31,7 +32,11 @@ class _Keys:
         }
         defaults = {self.names[key.get("id")]: key.findtext("default", "") for key in keys}
         self.defaults = clipped(
-            {name: value for name, value in defaults.items() if name in _RELEVANT}
+            {
+                name: value
+                for name, value in defaults.items()
+                if value and (is_node_key(name) or is_edge_key(name))
+            }
         )
 
     def of(self, element: Element) -> dict[str, str]:
@@ -43,7 +48,7 @@ class _Keys:
         return {name: value for name, value in (self.defaults | own).items() if value.strip()}
 
 
-def read(text: str) -> Draft:
+def read(text: str) -> GraphBuilder:
     """Read the one graph of a document. The nodes of groups count, and the groups do not."""
     root = markup.parse(text, "graphml")
     if len(graphs := root.all("graph")) != 1:
@@ -51,21 +56,24 @@ def read(text: str) -> Draft:
     (graph,) = graphs
     for hyperedge in graph.all(".//hyperedge"):
         hyperedge.fail("hyperedges are not read")
+    for child in graph.all("*"):
+        if (meant := nearest(child.tag, ("node", "edge"), 0.75)) not in (None, child.tag):
+            child.fail(f"unknown element <{child.tag}>; did you mean <{meant}>?")
     if any("yfiles-for-html" in value for value in root.attrib.values()):
         root.fail("yEd Live keeps arrowheads in styles, which are not read; save it from yEd")
-    draft = Draft(_Keys(root, "graph").of(graph).get("kind"))
-    _add_nodes(draft, graph, _Keys(root, "node"))
+    builder = GraphBuilder(_Keys(root, "graph").of(graph).get("kind"))
+    _add_nodes(builder, graph, _Keys(root, "node"))
     keys, directed = _Keys(root, "edge"), graph.get("edgedefault") != "undirected"
     for edge in graph.all(".//edge"):
         with edge.blamed():
-            u, v = (draft.declared(edge.get(end, "")) for end in ("source", "target"))
-            draft.edge(u, _arrow(edge, keys.of(edge), directed), v)
-    if not directed and draft.edges.keys() <= {"--"}:
-        draft.kind = draft.kind or "undirected"
-    return draft
+            u, v = (builder.declared(edge.get(end, "")) for end in ("source", "target"))
+            builder.edge(u, _arrow(edge, directed), v, keys.of(edge))
+    if not directed and builder.edges.keys() <= {"--"}:
+        builder.kind = builder.kind or "undirected"
+    return builder
 
 
-def _add_nodes(draft: Draft, graph: Element, keys: _Keys) -> None:
+def _add_nodes(builder: GraphBuilder, graph: Element, keys: _Keys) -> None:
     labels = {}
     for node in graph.all(".//node"):
         if node.all("graph"):
@@ -73,17 +81,15 @@ def _add_nodes(draft: Draft, graph: Element, keys: _Keys) -> None:
         if (id := node.get("id")) is None:
             node.fail("this node has no id")
         attributes = keys.of(node)
-        if "suid" in attributes:
-            attributes.pop("selected", None)  # in Cytoscape, with the mouse
         for geometry in node.all("data/*/geometry"):
             attributes |= {axis: geometry.get(axis, "") for axis in "xy"}
         with node.blamed():
-            v = draft.declare(id)
-            draft.describe(v, attributes)
+            v = builder.declare(id)
+            builder.describe(v, attributes)
         # yEd, igraph and Gephi make up identifiers, and keep the name apart.
         if re.fullmatch(r"(?:n\d++::)*+n?\d++", id):
             labels[v] = _drawn_label(node) or attributes.get("name") or attributes.get("label", "")
-    draft.rename(labels)
+    builder.rename(labels)
 
 
 def _drawn_label(node: Element) -> str:
@@ -93,10 +99,10 @@ def _drawn_label(node: Element) -> str:
     return " ".join(label.split())
 
 
-def _arrow(edge: Element, attributes: dict[str, str], directed: bool) -> str:
+def _arrow(edge: Element, directed: bool) -> str:
     for ends in edge.all("data/*/arrows"):
-        return drawn_arrow(ends.get("source", "none"), ends.get("target", "none"))
-    return declared_arrow(attributes, truth("directed", edge.get("directed", str(directed))))
+        return drawn_by_yed(ends.get("source", "none"), ends.get("target", "none"))
+    return "->" if truth("directed", edge.get("directed") or directed) else "--"
 
 
 def write(graph: Structure) -> Iterator[str]:
@@ -119,9 +125,12 @@ def write(graph: Structure) -> Iterator[str]:
         data = "".join(map(_data, own, own.values()))
         yield f"    <node id={id}>{data}</node>" if own else f"    <node id={id}/>"
     for u, type, v in writing.edges(graph, ids):
-        # Marked as undirected too, so that no other reader takes it for a cause.
-        rest = "/>" if type == "->" else f' directed="false">{_data(EDGE_TYPE, type)}</edge>'
+        rest = "/>" if type == "->" else f">{_data(EDGE_TYPE, type)}</edge>"
         yield f"    <edge source={u} target={v}{rest}"
+        # networkx and igraph have no undirected edge in a directed graph. With an arc each way,
+        # a reader that ignores the type at least does not take the edge for a cause.
+        if type in SYMMETRIC and graph.kind != "undirected":
+            yield f"    <edge source={v} target={u}{rest}"
     yield from ("  </graph>", "</graphml>")
 
 

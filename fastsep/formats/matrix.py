@@ -1,18 +1,22 @@
-"""Adjacency matrices: a number other than zero is an edge from its row to its column."""
+"""Adjacency matrices as text. What the numbers mean is up to `fastsep.graph.adjacency`."""
 
 import math
 import re
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
-from fastsep.formats import edgelist
-from fastsep.formats.draft import Draft
+from fastsep.formats import columns
+from fastsep.graph.adjacency import add_entries
+from fastsep.graph.builder import GraphBuilder
 from fastsep.text.table import Row, Table, filled, is_comment, strip, unprotect
 
 _WORDS = {"": 0.0, ".": 0.0, "false": 0.0, "true": 1.0, "na": math.nan, "nan": math.nan}
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?", re.ASCII)
+_PRINTED_BY_PCALG = re.compile(r"Adjacency Matrix 'amat' \(\d+ x \d+\) of type .(cpdag|pag).:")
 _ZEROS = frozenset(("", "0", "0.0", "FALSE", "False"))
 
 
@@ -51,7 +55,9 @@ def _top(table: Table) -> int | None:
 
 def is_matrix(text: str) -> bool:
     """Whether a table is a matrix rather than an edge list."""
-    table = Table(text, edgelist.is_header)
+    if _PRINTED_BY_PCALG.search(text, 0, 1 << 16):
+        return True
+    table = Table(text, columns.is_header)
     if (top := _top(table)) is None:
         return False
     first, *body = filter(_has_content, table.head[top:])
@@ -77,9 +83,11 @@ def _is_small_matrix(rows: list[Row]) -> bool:
     return hollow and (distinct <= {0, 1} or not all(map(any, values)))
 
 
-def read(text: str, header: bool | None) -> Draft:
+def read(text: str, header: bool | None, convention: str | None) -> GraphBuilder:
     """Read a matrix that has column names, row and column names, or neither."""
-    table = Table(text)
+    if printed := _PRINTED_BY_PCALG.search(text, 0, 1 << 16):
+        convention = convention or {"cpdag": "column_to_row", "pag": "pcalg_pag"}[printed[1]]
+    table = Table(_PRINTED_BY_PCALG.sub("", text, 1) if printed else text)
     if (top := _top(table)) is None and (top := table.first()) is None:
         raise InvalidGraph("found no matrix in the first rows")
     rows = [
@@ -98,14 +106,17 @@ def read(text: str, header: bool | None) -> Draft:
     if len(titles) - labelled != len(rows):
         shape = f"{len(rows)} rows and {len(titles) - labelled} columns"
         raise table.error(top, f"an adjacency matrix is square, but this table has {shape}")
-    draft = Draft()
+    builder = GraphBuilder()
     for j, title in enumerate(titles[labelled:], labelled):
-        if not title or unprotect(title) in draft.ids:
+        if not title or unprotect(title) in builder.ids:
             raise table.error(top, f"each column needs a name of its own, not {show(title)}", j)
-        draft.node(unprotect(title))
-    sources = _row_nodes(table, rows, draft) if labelled else list(range(len(rows)))
-    _add_edges(draft, _entries(table, rows, sources, labelled))
-    return draft
+        builder.node(unprotect(title))
+    sources = _row_nodes(table, rows, builder) if labelled else list(range(len(rows)))
+    u, v, values = np.reshape(_entries(table, rows, sources, labelled), (-1, 3)).T
+    add_entries(builder, u, v, values, convention)
+    if printed and "--" in builder.edges:
+        builder.kind = builder.kind or "cpdag"
+    return builder
 
 
 def _without_zeros(row: Row) -> dict[int, str]:
@@ -121,18 +132,18 @@ def _has_labels(names: Row, rows: list[_Row]) -> bool:
     return {row.first for row in rows} <= set(names) or not _is_numeric([r.first for r in rows])
 
 
-def _row_nodes(table: Table, rows: list[_Row], draft: Draft) -> list[int]:
+def _row_nodes(table: Table, rows: list[_Row], builder: GraphBuilder) -> list[int]:
     """The node of each row: by name, in any order, or by place if the rows are just numbered."""
     labels, n = [unprotect(row.first) for row in rows], len(rows)
-    if set(labels) == draft.ids.keys():
-        return [draft.ids[label] for label in labels]
+    if set(labels) == builder.ids.keys():
+        return [builder.ids[label] for label in labels]
     numbered = any(labels == [str(i + start) for i in range(n)] for start in (0, 1))
     # R turns `blood pressure` into `blood.pressure` and `1a` into `X1a`, in column names only.
     mangled = [re.sub(r"^(?=[\d_])", "X", re.sub(r"\W", ".", label)) for label in labels]
-    if not numbered and mangled == draft.names:
-        draft.names = labels
+    if not numbered and mangled == builder.names:
+        builder.names = labels
     elif not numbered:
-        unused = set(draft.ids)
+        unused = set(builder.ids)
         for row, label in zip(rows, labels, strict=True):
             if label not in unused:
                 raise table.error(row.at, f"the row {show(label)} has no column of its own", 0)
@@ -142,8 +153,8 @@ def _row_nodes(table: Table, rows: list[_Row], draft: Draft) -> list[int]:
 
 def _entries(
     table: Table, rows: list[_Row], sources: list[int], skip: int
-) -> dict[tuple[int, int], float]:
-    entries, width = {}, len(rows) + skip
+) -> list[tuple[int, int, float]]:
+    entries, width = [], len(rows) + skip
     for u, row in zip(sources, rows, strict=True):
         if row.length < width or row.filled > width:
             raise table.error(row.at, f"{row.length} cells, where {width} are expected")
@@ -152,18 +163,5 @@ def _entries(
             if value is None or (math.isnan(value) and j - skip != u):
                 raise table.error(row.at, f"{show(cell)} does not say if there is an edge", j)
             if value and not math.isnan(value):
-                entries[u, j - skip] = value
+                entries.append((u, j - skip, value))
     return entries
-
-
-def _add_edges(draft: Draft, entries: dict[tuple[int, int], float]) -> None:
-    """A 1 in both directions is `--`. Other such pairs are codes, and tools disagree on those."""
-    for (u, v), value in entries.items():
-        back = None if u == v else entries.get((v, u))
-        if back is not None and (value, back) != (1, 1):
-            raise InvalidGraph(
-                f"between {show(draft.names[u])} and {show(draft.names[v])} the matrix has "
-                f"{value:g} one way and {back:g} the other: a cycle, or codes for arrowheads, "
-                "which differ between tools; save the graph as an edge list or Tetrad text"
-            )
-        draft.edge(u, "->" if back is None else "--", v)

@@ -2,8 +2,8 @@
 
 import re
 
-from fastsep.formats.draft import Draft
 from fastsep.formats.scanner import Scanner, lexicon
+from fastsep.graph.builder import GraphBuilder
 from fastsep.text import unix_lines
 
 _LEXICON = lexicon('"', family=r"\[[^][]*+\]")
@@ -11,12 +11,17 @@ _LEXICON = lexicon('"', family=r"\[[^][]*+\]")
 _PRINTED = re.compile(r'\A\s*+\[1\] ++(?=")|^ *+(model:)', re.MULTILINE)
 
 
-def read(text: str) -> Draft:
+def read(text: str) -> GraphBuilder:
     """Read a model string."""
     text = unix_lines(text)
     printed = _PRINTED.search(text)
     scanner = Scanner(text, _LEXICON, printed.end() if printed else 0)
-    draft, families = Draft(), []
+    if scanner.text in ("[partially directed graph]", "[undirected graph]"):
+        scanner.fail(
+            "bnlearn prints no edges of a graph that has undirected ones; save them with "
+            "write.csv(arcs(g)), and read that with `kind` (or --kind), such as cpdag"
+        )
+    builder, families = GraphBuilder(), []
     while scanner.type == "family":
         at = scanner.at
         child, bar, rest = scanner.take()[1:-1].partition("|")
@@ -24,12 +29,12 @@ def read(text: str) -> Draft:
         if not child.strip() or not all(parents):
             scanner.fail("expected [node] or [node|parent:parent]", at)
         with scanner.blame(at):
-            draft.declare(child.strip())
+            builder.declare(child.strip())
         families.append((at, child.strip(), parents))
     is_whole = text.startswith("nodes:", scanner.at) if printed and printed[1] else not scanner.text
     if not families or not is_whole:
         scanner.expected("[node] or [node|parent:parent]")
     for at, child, parents in families:
         with scanner.blame(at):
-            draft.families([(child, parents)])
-    return draft
+            builder.families([(child, parents)])
+    return builder

@@ -7,7 +7,7 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.formats.scanner import BEFORE_BRACE
 
-# Each format has the name of its module. These are its usual suffixes.
+# The usual suffixes of each format.
 FORMATS = {
     "dagitty": (".dagitty", ".dag"),
     "dot": (".dot", ".gv"),
@@ -18,12 +18,14 @@ FORMATS = {
     "graphml": (".graphml",),
     "bif": (".bif",),
     "xmlbif": (".xmlbif", ".bifxml"),
-    "hugin": (".net",),
+    "hugin": (".net", ".oobn"),
+    "xdsl": (".xdsl",),
     "modelstring": (),
     "native": (".npz",),
 }
 WRITABLE = ("dagitty", "dot", "edgelist", "graphml", "tetrad", "native")
-TABLES = ("edgelist", "matrix")
+# Any other format has a module of its own name.
+MODULES = {"bif": "networks", "hugin": "networks"}
 
 _HEAD = 1 << 16
 _COMMENTS = r"(?:\s|(?://|#|%)[^\r\n]*+|/\*(?>.*?\*/))*+"
@@ -34,25 +36,70 @@ _OPENINGS = {
     "dot": rf"(?:strict\s+)?(?:di)?graph{BEFORE_BRACE}",
     "gml": r"(?:(?:creator|version)\s[^\r\n]*+\s*+)*+graph\s*+\[",
     "bif": r"network\s[^{\r\n,]*+\s*+\{",
-    "hugin": r"net\s*+\{",
+    "hugin": r"(?:net|class\s++\w++)\s*+\{|\*vertices\s",  # Pajek's .net must not pass for a table
     "tetrad": r"graph nodes:",
     "xmlbif": r"<(?=[?!]|bif).*?(?<=<)bif[\s>]",
+    "xdsl": r"<(?=[?!]|smile).*?(?<=<)smile[\s>]",
     "graphml": r"<(?:\?xml|!--|!doctype|graphml)",
 }
 # Signs anywhere near the start, for a file whose suffix says nothing.
 _SIGNS = {
-    "tetrad": r"^graph nodes:",
+    "tetrad": r"^gr[a-z]{2,4} (?:no|ed)[a-z]{1,4}: *+\r?$",
+    "gml": r"\A\s*+\w++\s*+\[\s*+(?:directed\s++\d|node\s*+\[)",
     "dot": rf"\bdigraph{BEFORE_BRACE}",
     "dagitty": rf"\b(?:dag|pdag|mag|pag){BEFORE_BRACE}"
+    # In a script, and after a misspelt type.
+    rf"|\bdagitty\(\s*+[\"']|\A{_COMMENTS}\w++(?:[ \t]++\w++)?\s*+\{{(?!['}}]|[^}}]*+\}}[,;\t])"
     # The syntax before version 2, without and with positions.
     r"|\A\s*+(?:\S++ (?-i:[1EOAUS])++(?: @\S++)?[ \r]*+\n){2,}+[ \r]*+\n\s*+\S"
     r"|\A\s*+\S++ [1EOAUS]++ @"
     # Bare statements, unless the arrow is a cell of an edge list: `a b ->` or `a;->;b`.
     rf'|\A{_COMMENTS}(?:{_OPERAND}|{_OPERAND}(?:[ ;]++{_OPERAND})++(?= *+[-<>]++ *+[\w"{{]| *+\[))'
     r" *+(?:->|<-|--[ \w]|\[\w++[],=])",
-    "modelstring": r'\A\s*+(?:\[1\] *+)?"?\[(?:[^][]++\]\s*+\[|[^][,]++\]\s*+"?\s*+\Z)'
+    "modelstring": r'\A\s*+(?:\[1\] *+)?"?\[(?!,)(?:[^][]++\]\s*+\[|[^][,]++\]\s*+"?\s*+\Z)'
     r"|^ *+model:\s*+\[",
 }
+
+_CONVERT = "save the graph in dagitty's own format"
+# What users try that fastsep does not read: a sign of it, what it is called, and what to do.
+_OTHERS = (
+    (r"\bdagify\(", "ggdag's dagify code", "save the graph with writeLines(dag, path)"),
+    (
+        rf"\A{_COMMENTS}\w[\w. ]*+(?:=~|~~?) *+[\w.]",
+        "lavaan's model syntax",
+        f"{_CONVERT}, by way of dagitty::lavaanToGraph",
+    ),
+    (r"^\s*+\\(?:node|draw|begin\{tikzpicture)\b", "TikZ code", _CONVERT),
+    (r"\Aring \w+ = ", "Singular code", _CONVERT),
+    (
+        r"""\A\s*+(?:\[1\] ")?\[\s*+\(['"\d]""",
+        "a Python list of edges",
+        "pass it to fastsep.Graph, or save it as CSV",
+    ),
+    (r"\A\s*+IGRAPH ", "igraph's summary", "save the graph as GraphML"),
+    (r"\A\s*+\*(?:vertices|network)\b", "a Pajek file", "save the graph as GraphML"),
+    (r"\A\s*+belief network\b", "a DSC file", "save the network as BIF"),
+    (
+        r"\A\s*+(?:graph|flowchart) (?:TD|TB|BT|LR|RL)\b(?!\s*+\{)",
+        "a Mermaid diagram",
+        "keep only its edges, as `A -> B`",
+    ),
+    (
+        r"""\A\s*+(?:\[\s*+)?(?:\{\s*+"[^"]*+"\s*+:|(?<=\[)\[["\d])""",
+        "JSON",
+        "save the edges as CSV",
+    ),
+    (r"\A\s*+<(?:!doctype )?html\b", "a web page", "download the file itself"),
+    (r"\Aversion https://git-lfs", "a Git LFS pointer", "fetch the file with `git lfs pull`"),
+)
+
+
+def other_format(text: str) -> str | None:
+    """What to say of a text that could not be read, if it is in a format that fastsep lacks."""
+    for sign, name, advice in _OTHERS:
+        if re.search(sign, text[:_HEAD], re.IGNORECASE | re.MULTILINE):
+            return f"this is {name}, which is not read; {advice}"
+    return None
 
 
 def known(format: str) -> str:
@@ -77,17 +124,20 @@ def is_native(data: bytes, path: str) -> bool:
     return by_suffix(path) == "native" or (data[:2] == b"PK" and data[30:42] == b"manifest.npy")
 
 
-def detect(text: str, path: str) -> str:
-    """The format of a text: by its opening, or else its suffix, or else other signs."""
+def detect(text: str, path: str, is_matrix: bool = False) -> str:
+    """The format of a text: by its opening, or else its suffix, or else other signs.
+
+    With `is_matrix`, a table is taken for a matrix, whatever it looks like.
+    """
     head = text[:_HEAD]
     opening = re.sub(rf"\A{_COMMENTS}", "", head, flags=re.DOTALL)
     format = _first_found(_OPENINGS, r"(?is)\A(?:{})", opening) or by_suffix(path)
     format = format or _first_found(_SIGNS, "(?im){}", head) or "edgelist"
     if format != "edgelist":
         return format
-    from fastsep.formats.matrix import is_matrix
+    from fastsep.formats import matrix
 
-    return "matrix" if is_matrix(text) else "edgelist"
+    return "matrix" if is_matrix or matrix.is_matrix(text) else "edgelist"
 
 
 def _first_found(patterns: dict[str, str], frame: str, text: str) -> str | None:

@@ -15,7 +15,7 @@ from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import show
 
 MAX_DEPTH = 100
-C_COMMENTS = r"//[^\n]*+|/\*.*?\*/|(?P<unclosed>/\*)"
+C_COMMENTS = r"//[^\r\n]*+|/\*.*?\*/|(?P<unclosed>/\*)"
 # What may stand between the type of a dagitty or DOT graph and its brace: a name, and comments.
 _GAP = r"(?:\s|//[^\r\n]{0,200}+|/\*[^*]{0,200}+\*/)*+"
 BEFORE_BRACE = rf'\b{_GAP}(?:"(?:[^"\\]|\\.)*+"|[\w.]++)?{_GAP}\{{'

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.formats import writing
-from fastsep.formats.draft import Draft, edge_type
 from fastsep.graph import Structure
+from fastsep.graph.attributes import edge_type
+from fastsep.graph.builder import GraphBuilder
 from fastsep.text import unix_lines
 
 # After the edge come its properties and bootstrap frequencies, which are left out.
@@ -17,10 +18,13 @@ _BRACKETS = {"latent": "()", "selected": "[]"}
 _ARROWS = {"->": "-->", "--": "---"}
 
 
-def read(text: str) -> Draft:
+def read(text: str) -> GraphBuilder:
     """Read the sections of nodes and edges, and the kind from the graph's attributes."""
-    draft, section, seen = Draft(), "", set[str]()
-    for number, raw in enumerate(unix_lines(text).split("\n"), 1):
+    builder, section, seen = GraphBuilder(), "", set[str]()
+    lines = unix_lines(text).split("\n")
+    if not {"graph nodes:", "graph edges:"} <= {line.strip().lower() for line in lines}:
+        raise InvalidGraph("Tetrad text needs the lines `Graph Nodes:` and `Graph Edges:`")
+    for number, raw in enumerate(lines, 1):
         line = raw.strip()
         try:
             if line.endswith(":") and ";" not in line and not _EDGE.match(line):
@@ -29,17 +33,15 @@ def read(text: str) -> Draft:
                     raise InvalidGraph("a second graph starts here; keep one graph to a file")
                 seen.add(section)
             elif line and section == "graph nodes:":
-                _add_nodes(draft, line)
+                _add_nodes(builder, line)
             elif line and section == "graph edges:":
-                _add_edge(draft, line)
+                _add_edge(builder, line)
             elif section == "graph attributes:" and line.startswith("kind: "):
-                draft.kind = line.removeprefix("kind: ")
+                builder.kind = line.removeprefix("kind: ")
         except InvalidGraph as error:
             raise InvalidGraph(f"line {number}, column {raw.find(line) + 1}: {error}") from None
-    if not seen >= {"graph nodes:", "graph edges:"}:
-        raise InvalidGraph("Tetrad text needs the lines `Graph Nodes:` and `Graph Edges:`")
-    draft.kind = draft.kind or _usual_kind(set(draft.edges))
-    return draft
+    builder.kind = builder.kind or _usual_kind(set(builder.edges))
+    return builder
 
 
 def _usual_kind(types: set[str]) -> str | None:
@@ -49,22 +51,22 @@ def _usual_kind(types: set[str]) -> str | None:
     return "cpdag" if "--" in types and "<->" not in types else None
 
 
-def _add_nodes(draft: Draft, line: str) -> None:
+def _add_nodes(builder: GraphBuilder, line: str) -> None:
     for name in filter(None, map(str.strip, re.split("[;,]", line))):
         mark = next((m for m, pair in _BRACKETS.items() if name[0] + name[-1] == pair), None)
-        v = draft.declare(name[1:-1] if mark else name)
+        v = builder.declare(name[1:-1] if mark else name)
         if mark:
-            draft.marks[mark].add(v)
+            builder.marks[mark].add(v)
 
 
-def _add_edge(draft: Draft, line: str) -> None:
+def _add_edge(builder: GraphBuilder, line: str) -> None:
     if not (found := _EDGE.match(line)) or not edge_type(found[2]):
         raise InvalidGraph(f"expected an edge such as `1. X --> Y`, found {show(line)}")
     source, arrow, target = found.groups()
-    if target not in draft.ids:
+    if target not in builder.ids:
         first, rest = re.split(r"(?=\s|\Z)", target, maxsplit=1)
         target = first if _AFTER_EDGE.fullmatch(rest) else target
-    draft.edge(draft.declared(source), arrow, draft.declared(target))
+    builder.edge(builder.declared(source), arrow, builder.declared(target))
 
 
 def write(graph: Structure) -> Iterator[str]:

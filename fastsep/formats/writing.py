@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
-from fastsep.formats.draft import EXACT_NAME, refuse_twins
 from fastsep.graph import Structure
+from fastsep.graph.builder import EXACT_NAME, refuse_twins
 
 
 def refusal(format: str, what: str) -> InvalidGraph:

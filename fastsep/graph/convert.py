@@ -1,4 +1,4 @@
-"""Between `Structure` and what users hold: edges by name, rustworkx and networkx."""
+"""Between `Structure` and what users hold: edges by name, and rustworkx's graphs."""
 
 from __future__ import annotations
 
@@ -8,20 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, Nodes, as_name, each, show
+from fastsep.graph.attributes import arrow_of
+from fastsep.graph.builder import GraphBuilder, listed, positions_of
 from fastsep.graph.structure import EDGE_TYPES, MARKS, Structure
 
 if TYPE_CHECKING:
-    import networkx
     import rustworkx
 
-
-def listed(nodes: object) -> list[Any]:
-    """A node argument as a list. A set is sorted, or the hash seed would decide the order."""
-    if isinstance(nodes, set | frozenset):
-        return sorted(nodes, key=repr)
-    return list(each(nodes))
+# Where a dict that is a node's payload has its name: after `networkx_converter`, and otherwise.
+_NAME_KEYS = ("__networkx_node__", "name", "id", "label")
 
 
 def from_edges(
@@ -49,7 +46,7 @@ def from_edges(
             sources.append(number(u))
             targets.append(number(v))
     names = Names(position)
-    return Structure.checked(names, ends, _mark_positions(names, marks), kind)
+    return Structure.checked(names, ends, positions_of(names, marks), kind)
 
 
 def _parts(edge: Any, usual_type: str) -> tuple[Any, str, Any]:
@@ -65,46 +62,23 @@ def _parts(edge: Any, usual_type: str) -> tuple[Any, str, Any]:
     )
 
 
-def _mark_positions(names: Names, marks: Mapping[str, Nodes]) -> dict[str, list[int]]:
-    positions = {}
-    for mark, nodes in marks.items():
-        try:
-            positions[mark] = names.positions(listed(nodes))
-        except InvalidQuery as error:
-            raise InvalidGraph(f"{mark}: {error}") from None
-    return positions
+class _Payload:
+    """A name that refers to the `attrs` of the digraph that it was made for.
+
+    rustworkx drops `attrs` in `subgraph` and `compose`, but hands the payloads on. Through them, a
+    node keeps its marks and its kind of graph wherever it goes.
+    """
+
+    __slots__ = ()
+    attrs: dict[str, Any]
 
 
-def from_networkx(digraph: networkx.DiGraph, marks: Mapping[str, Nodes]) -> Structure:
-    """See `Graph.from_networkx`."""
-    if not (hasattr(digraph, "is_directed") and digraph.is_directed()):
-        raise InvalidGraph(f"expected a networkx DiGraph, not {type(digraph).__name__}")
-    own = {mark: [v for v, value in digraph.nodes(data=mark) if value] for mark in MARKS}
-    return from_edges(digraph.nodes, {"->": digraph.edges()}, {**own, **marks}, None)
+class _Text(_Payload, str):
+    __slots__ = ("attrs",)
 
 
-def from_rustworkx(digraph: rustworkx.PyDiGraph[Any, Any], marks: Mapping[str, Nodes]) -> Structure:
-    """See `Graph.from_rustworkx`."""
-    import rustworkx
-
-    if not isinstance(digraph, rustworkx.PyDiGraph):
-        raise InvalidGraph(f"expected a rustworkx PyDiGraph, not {type(digraph).__name__}")
-    indices = np.asarray(digraph.node_indices(), np.int64)
-    payloads = digraph.nodes()
-    names = Names(indices.tolist() if all(p is None for p in payloads) else payloads)
-    # Removed nodes leave holes in the indices.
-    position = np.zeros(indices.max(initial=0) + 1, np.int32)
-    position[indices] = np.arange(len(indices))
-    ends = position[np.asarray(digraph.edge_list(), np.int64).reshape(-1, 2)]
-    codes = {edge_type: code for code, edge_type in enumerate(EDGE_TYPES)}
-    types = np.array([codes.get(p, 0) if isinstance(p, str) else 0 for p in digraph.edges()], int)
-    edges = {t: (ends[types == code, 0], ends[types == code, 1]) for t, code in codes.items()}
-    attrs = digraph.attrs if isinstance(digraph.attrs, dict) else {}
-    # A mark on a node that has since been removed goes with the node.
-    own = {m: [v for v in each(attrs.get(m, ())) if names.find(v) is not None] for m in MARKS}
-    # A DAG that has since gained a bidirected edge is simply an ADMG.
-    kind = None if attrs.get("kind") == "dag" else attrs.get("kind")
-    return Structure.checked(names, edges, _mark_positions(names, {**own, **marks}), kind)
+class _Number(_Payload, int):
+    pass
 
 
 def to_rustworkx(structure: Structure) -> rustworkx.PyDiGraph[Name, str]:
@@ -113,10 +87,94 @@ def to_rustworkx(structure: Structure) -> rustworkx.PyDiGraph[Name, str]:
 
     nodes = structure.names.nodes
     marks = {mark: [nodes[v] for v in at.tolist()] for mark, at in structure.marks.items()}
-    digraph: rustworkx.PyDiGraph[Name, str] = rustworkx.PyDiGraph(
-        attrs={"kind": structure.kind, **marks}
-    )
-    digraph.add_nodes_from(nodes)
+    attrs = {"kind": structure.kind, **marks}
+    payloads = [_Text(name) if isinstance(name, str) else _Number(name) for name in nodes]
+    for payload in payloads:
+        payload.attrs = attrs
+    digraph: rustworkx.PyDiGraph[Name, str] = rustworkx.PyDiGraph(attrs=attrs)
+    digraph.add_nodes_from(payloads)
     for edge_type, (sources, targets) in structure.edges.items():
         digraph.add_edges_from(zip(sources.tolist(), targets.tolist(), repeat(edge_type)))
     return digraph
+
+
+def from_rustworkx(
+    digraph: rustworkx.PyDiGraph[Any, Any], kind: str | None, marks: Mapping[str, Nodes]
+) -> Structure:
+    """See `Graph.from_rustworkx`."""
+    import rustworkx
+
+    if not isinstance(digraph, rustworkx.PyDiGraph):
+        raise InvalidGraph(f"expected a rustworkx PyDiGraph, not {type(digraph).__name__}")
+    indices = np.asarray(digraph.node_indices(), np.int64)
+    payloads = digraph.nodes()
+    types = set(map(type, payloads))
+    names = indices.tolist() if types == {type(None)} else payloads
+    builder = GraphBuilder(names=names, is_text=False)
+    if any(issubclass(each_type, Mapping) for each_type in types):
+        _name_by_attributes(builder)
+    own = digraph.attrs if isinstance(digraph.attrs, dict) else {}
+    origins = {id(p.attrs): p.attrs for p in payloads if isinstance(p, _Payload)}
+    origins.pop(id(own), None)
+    _add_marks(builder, own, origins)
+    builder.kind = None if kind else _kind(own, origins.values())
+    # Removed nodes leave holes in the indices.
+    position = np.zeros(indices.max(initial=0) + 1, np.int32)
+    position[indices] = np.arange(len(indices))
+    ends = position[np.asarray(digraph.edge_list(), np.int64).reshape(-1, 2)]
+    _add_edges(builder, ends, digraph.edges())
+    return builder.finish(kind, marks)
+
+
+def _name_by_attributes(builder: GraphBuilder) -> None:
+    for v, payload in enumerate(builder.names):
+        if isinstance(payload, Mapping):
+            builder.names[v] = next((payload[k] for k in _NAME_KEYS if k in payload), payload)
+            builder.mark(v, payload)
+
+
+def _add_marks(builder: GraphBuilder, own: Mapping[str, Any], origins: Mapping[int, Any]) -> None:
+    """Mark the nodes that the digraph lists, and those that the digraph they came from lists."""
+    for mark in MARKS:
+        here = _names_in(own.get(mark))
+        there = {key: found for key in origins if (found := _names_in(origins[key].get(mark)))}
+        if here or there:  # A mark on a node that has since been removed goes with the node.
+            builder.marks[mark].update(
+                v
+                for v, name in enumerate(builder.names)
+                if as_name(name) in here or name in there.get(id(getattr(name, "attrs", None)), ())
+            )
+
+
+def _names_in(value: object) -> set[Any]:
+    return {name for name in each(value) if isinstance(name, str | int | np.integer)}
+
+
+def _kind(own: Mapping[str, Any], origins: Iterable[Mapping[str, Any]]) -> str | None:
+    kinds = {str(attrs["kind"]) for attrs in (own, *origins) if attrs.get("kind")}
+    if len(kinds) > 1 and kinds != {"dag", "admg"}:
+        raise InvalidGraph(
+            f"the nodes come from graphs of the kinds {' and '.join(sorted(kinds))}; "
+            "say what the edges mean now, with `kind` in Graph.from_rustworkx"
+        )
+    # A DAG that has since gained a bidirected edge is simply an ADMG.
+    return next(iter(kinds - {"dag"}), None)
+
+
+def _add_edges(builder: GraphBuilder, ends: Any, payloads: list[Any]) -> None:
+    """An edge's payload is its type, or its attributes. Any other object is an arrow."""
+    code_of: dict[str | None, int] = {"->": 0}
+
+    def code(attributes: Mapping[str, Any]) -> int:
+        return code_of.setdefault(arrow_of(attributes), len(code_of))
+
+    typed = {text: code({"type": text}) for text in {p for p in payloads if isinstance(p, str)}}
+    codes = np.array(
+        [
+            typed[p] if isinstance(p, str) else code(p) if isinstance(p, dict) else 0
+            for p in payloads
+        ]
+    )
+    for arrow, number in code_of.items():
+        if arrow:
+            builder.columns(ends[codes == number, 0], arrow, ends[codes == number, 1])

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +12,8 @@ from numpy.typing import ArrayLike
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, Nodes, show
 from fastsep.graph import convert, foreign
+from fastsep.graph.builder import listed
+from fastsep.graph.hashing import hash_of
 from fastsep.graph.structure import MARKS, Structure
 
 if TYPE_CHECKING:
@@ -41,8 +42,9 @@ class Graph:
     [('U', '->', 'X'), ('X', '->', 'Y'), ('X', '<->', 'Y')]
     """
 
-    __slots__ = ("_engine", "_structure")
+    __slots__ = ("_engine", "_hash", "_structure")
     _structure: Structure
+    _hash: int  # set when first asked for
     _engine: Any  # the compiled snapshot, which the first local query leaves here
 
     def __init__(
@@ -93,38 +95,41 @@ class Graph:
         if len(bidirected) != 2:
             raise InvalidGraph("bidirected must be two columns: one for each end of the edges")
         edges = {"->": (sources, targets), "<->": bidirected}
-        marks = {"latent": latent if isinstance(latent, np.ndarray) else convert.listed(latent)}
+        marks = {"latent": latent if isinstance(latent, np.ndarray) else listed(latent)}
         return cls.from_structure(Structure.checked(Names(range(n)), edges, marks))
 
     @classmethod
-    def from_rustworkx(cls, digraph: rustworkx.PyDiGraph[Any, Any], **marks: Nodes) -> Graph:
+    def from_rustworkx(
+        cls, digraph: rustworkx.PyDiGraph[Any, Any], kind: str | None = None, **marks: Nodes
+    ) -> Graph:
         """A snapshot of a rustworkx digraph.
 
-        Node payloads are the names; if no node has one, the node indices are. An edge whose
-        payload is a type, such as `"<->"`, has it. Marks such as `latent=` come from the
-        keywords, or else from `digraph.attrs`, where `to_rustworkx` leaves them.
+        A node's payload is its name, or a dict of attributes with a `name`; if no node has one,
+        the indices are the names. An edge's payload may be a type, such as `"<->"`, or a dict.
+        Attributes are read as in `from_networkx`. `kind` and marks such as `latent=` come from the
+        keywords, or else from `digraph.attrs` and the payloads, where `to_rustworkx` leaves them.
 
         >>> import rustworkx
         >>> Graph.from_rustworkx(rustworkx.generators.directed_path_graph(2)).edges()
         [(0, '->', 1)]
         """
-        return cls.from_structure(convert.from_rustworkx(digraph, marks))
+        return cls.from_structure(convert.from_rustworkx(digraph, kind, marks))
 
     @classmethod
-    def from_networkx(cls, digraph: networkx.DiGraph, **marks: Nodes) -> Graph:
-        """A snapshot of a networkx digraph.
+    def from_networkx(
+        cls, digraph: networkx.DiGraph, kind: str | None = None, **marks: Nodes
+    ) -> Graph:
+        """A snapshot of a networkx digraph, or of an undirected graph whose `kind` is given.
 
-        Marks such as `latent=` come from the keywords, or else from node attributes of the
-        same name that are true.
+        Attributes mean what they do in a file: `latent=True` or `observed="no"` marks a node, and
+        `edge_type="<->"` gives an edge its type. A keyword such as `latent=` replaces that mark.
+        If `kind` has undirected edges, as `"cpdag"` does, two opposite arcs are one such edge.
 
         >>> import networkx
         >>> Graph.from_networkx(networkx.DiGraph([("U", "X")]), latent="U").latent
         frozenset({'U'})
         """
-        if foreign.is_pgmpy(digraph):  # its latent nodes and edge types are not networkx's
-            sketch = foreign.of_pgmpy(digraph)
-            return cls.from_structure(replace(sketch, marks={**sketch.marks, **marks}).checked())
-        return cls.from_structure(convert.from_networkx(digraph, marks))
+        return cls.from_structure(foreign.of_networkx(digraph, kind).finish(kind, marks))
 
     @classmethod
     def from_pgmpy(cls, model: object, kind: str | None = None) -> Graph:
@@ -133,7 +138,7 @@ class Graph:
         Its latents, exposures, outcomes and adjustment role become marks. A PDAG is read as by
         `kind="pdag"`, unless `kind` says otherwise.
         """
-        return cls.from_structure(foreign.of_pgmpy(model).checked(kind))
+        return cls.from_structure(foreign.of_pgmpy(model).finish(kind))
 
     @classmethod
     def from_causallearn(
@@ -144,16 +149,20 @@ class Graph:
         FCI's result is a PAG, and the others are read as by `kind="pdag"`. `nodes` names the data's
         columns in order, in the place of the learner's `node_names` or its X1, X2 and so on.
         """
-        sketch = foreign.of_causallearn(result)
+        builder = foreign.of_causallearn(result)
         if nodes is not None:
-            sketch = sketch.renamed(convert.listed(nodes))
-        return cls.from_structure(sketch.checked(kind))
+            names, count = listed(nodes), len(builder.names)
+            if len(names) != count:
+                raise InvalidGraph(f"there are {len(names):,} names for {count:,} nodes")
+            builder.names = names
+        return cls.from_structure(builder.finish(kind))
 
     def to_rustworkx(self) -> rustworkx.PyDiGraph[Name, str]:
         """An editable copy, which `from_rustworkx` reads back whole.
 
-        Node i has the payload `nodes[i]`, each edge has its type as payload, and `attrs` holds
-        the kind and the marks.
+        Node i has a payload equal to `nodes[i]`, each edge has its type as payload, and `attrs`
+        holds the kind and the marks. The payloads refer to `attrs`, so that a subgraph or a
+        composition keeps both.
 
         >>> list(Graph([("A", "B")]).to_rustworkx().weighted_edge_list())
         [(0, 1, '->')]
@@ -227,10 +236,9 @@ class Graph:
         return self is other or self._structure.is_same(other._structure)
 
     def __hash__(self) -> int:
-        return hash((self.kind, len(self.nodes), *self._edge_counts().values()))
-
-    def _edge_counts(self) -> Mapping[str, int]:
-        return {edge_type: len(ends[0]) for edge_type, ends in self._structure.edges.items()}
+        if not hasattr(self, "_hash"):
+            self._hash = hash_of(self._structure)
+        return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph.from_structure, (self._structure,)
@@ -242,5 +250,5 @@ class Graph:
         return draw(self, show="roles")._repr_svg_() if len(self.nodes) <= MAX_NODES else None
 
     def __repr__(self) -> str:
-        edges = sum(self._edge_counts().values())
+        edges = sum(len(sources) for sources, _ in self._structure.edges.values())
         return f"<Graph: {self.kind}, {len(self.nodes):,} nodes, {edges:,} edges>"

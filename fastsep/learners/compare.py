@@ -15,7 +15,7 @@ from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.names import show
 from fastsep.core.sets import NodeSets
 from fastsep.graph import Graph, Name, Names, Structure, classes, foreign
-from fastsep.graph.convert import listed
+from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.kinds import SYMMETRIC, UNFINISHED
 from fastsep.graph.pdag import cpdag_of
 from fastsep.queries.independencies import Independence
@@ -101,16 +101,16 @@ def compare(truth: GraphLike, learned: Any, *, as_drawn: bool = False) -> Compar
     """
     true = backend_of(truth).structure
     if foreign.is_pgmpy(learned) or foreign.is_causallearn(learned):
-        sketch = _sketch(learned, true.names)
-        _require_same(true, sketch.nodes, listed(sketch.marks["latent"]))
+        builder = _builder(learned, true.names)
+        _require_same(true, builder.names, (builder.names[v] for v in builder.marks["latent"]))
         try:
-            learned = Graph.from_structure(sketch.checked())
+            learned = Graph.from_structure(builder.finish())
         except InvalidGraph as error:
-            if sketch.kind is None:
+            if builder.kind is None:
                 raise
-            wide = sketch.kind not in _DAGS or not _is_dag_class(true)
+            wide = builder.kind not in _DAGS or not _is_dag_class(true)
             between, (edges,) = _forms([true], as_drawn, wide)
-            differences = _differences(true.names, edges, sketch.edges)
+            differences = _differences(true.names, edges, builder.named_edges())
             return Comparison(False, between, *differences, str(error), truth, None)
     other = backend_of(learned).structure
     _require_same(true, other.names.nodes, _hidden(other))
@@ -121,12 +121,13 @@ def compare(truth: GraphLike, learned: Any, *, as_drawn: bool = False) -> Compar
     return Comparison(equivalent, between, *differences, None, truth, learned)
 
 
-def _sketch(learned: Any, names: Names) -> foreign.Sketch:
+def _builder(learned: Any, names: Names) -> GraphBuilder:
     if foreign.is_pgmpy(learned):
         return foreign.of_pgmpy(learned)
     # causal-learn was given the text of integer names.
-    sketch = foreign.of_causallearn(learned)
-    return sketch.renamed([names.from_text(v) if isinstance(v, str) else v for v in sketch.nodes])
+    builder = foreign.of_causallearn(learned)
+    builder.names = [names.from_text(v) if isinstance(v, str) else v for v in builder.names]
+    return builder
 
 
 def _hidden(graph: Structure) -> frozenset[Name]:

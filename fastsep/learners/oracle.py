@@ -12,7 +12,7 @@ from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import show
 from fastsep.graph import Name, Nodes
-from fastsep.graph.convert import listed
+from fastsep.graph.builder import listed
 
 if TYPE_CHECKING:
     import pandas

@@ -7,7 +7,7 @@ from fastsep.backend import GraphLike, backend_of
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import show
 from fastsep.graph import Graph, Name, Nodes
-from fastsep.graph.convert import listed
+from fastsep.graph.builder import listed
 
 
 def _transform(g: GraphLike, query: catalog.Query, *nodes: Nodes) -> Graph:

@@ -45,6 +45,7 @@ _BINARY = (
     (rb"%PDF-\d", "a PDF document", "give the file that it was made from"),
     (rb"\x89PNG|\xff\xd8\xff", "a picture", "give the file that it was made from"),
 )
+_XML_ENCODING = re.compile(rb"""\s*+<\?xml[^>]*?encoding=["'](?!(?i:utf|iso-8859-1\b))([\w-]+)""")
 _ADVICE = "save it as UTF-8 text, or name its encoding (`encoding=`, or --encoding)"
 
 
@@ -92,6 +93,8 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     except LookupError:
         raise InvalidText(f"unknown encoding {show(encoding)}") from None
     except UnicodeError as error:
+        if not encoding and (declared := _XML_ENCODING.match(data)):
+            return decode(data, declared[1].decode())
         if encoding or (saved := _as_windows_saves(data)) is None:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InvalidText(f"line {line} is not {encoding or 'UTF-8'} text; {_ADVICE}") from None

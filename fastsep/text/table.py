@@ -43,6 +43,14 @@ _FRAGILE = re.compile(
 )
 _SPECIAL = re.compile(r'[",;|\t\r\n]')
 
+# R prints a matrix with `[1,]` before its first row, and `[,1]` above a column without a name.
+_PRINTED_BY_R = re.compile(r"^ *+\[1,\] ", re.MULTILINE)
+_PRINTED_INDEX = re.compile(r"(?<!\S)\[(?:(\d++),|,(\d++))\](?!\S)")
+_QUOTED = r'"(?:[^"]++|"")*+"'
+# What R, pandas and databases write for no value.
+MISSING = ("NA", "<NA>", "NaN", "nan", "NULL", "None", "N/A", "#N/A", "\\N")
+_NO_TEXT = re.compile(rf"[-+\d.,eE]*|TRUE|FALSE|True|False|{'|'.join(map(re.escape, MISSING))}")
+
 
 def strip(cell: str) -> str:
     """A cell without the blanks around it."""
@@ -96,6 +104,8 @@ class Table:
     """
 
     def __init__(self, text: str, is_header: Callable[[Row], bool] = lambda row: False) -> None:
+        if _PRINTED_BY_R.search(text, 0, _BLOCK):
+            text = _PRINTED_INDEX.sub(r"\1\2", text)
         self._text = text
         heads = {delimiter: head(text, delimiter) for delimiter in DELIMITERS}
         titles = {
@@ -113,6 +123,29 @@ class Table:
         if not fit(self.delimiter)[1] or (at is not None and len(heads[self.delimiter][at]) == 1):
             self.delimiter = ","  # there is one column, or no delimiter to go by
         self.head, self.titles_at = heads[self.delimiter], titles[self.delimiter]
+        self._as_saved = self.head
+
+    def blank_missing(self) -> None:
+        """Empty each bare `NA`, if this table has all its text in quotes, as R writes it."""
+        quoted = {cell[1:-1] for cell in re.findall(_QUOTED, self._text[: 1 << 16])}
+        top = (self.first() or 0) if self.titles_at is None else self.titles_at
+
+        def is_quoted(rows: list[Row]) -> bool:
+            cells = {cell for row in rows if not is_comment(row) for cell in row}
+            texts = {cell.replace('"', '""') for cell in cells if not _NO_TEXT.fullmatch(cell)}
+            return texts <= quoted and any(re.fullmatch(r"[\w.]+", text) for text in texts)
+
+        if not (is_quoted(self.head[top : top + 1]) or is_quoted(self.head[top + 1 :])):
+            return
+        edge, words = re.escape(self.delimiter) + r"\r\n", "|".join(map(re.escape, MISSING))
+        if any(word in self._text for word in MISSING):
+            bare = rf"({_QUOTED})|(?<![^{edge}]) ?(?:{words})(?![^{edge}])"
+            self._text = re.sub(bare, lambda found: found[1] or '""', self._text)
+            self.head = head(self._text, self.delimiter)
+
+    def has_in_quotes(self, cell: str) -> bool:
+        """Whether a cell's text stands in quotes anywhere."""
+        return f'"{cell}"' in self._text
 
     def rows(self, start: int = 0) -> Iterator[Row]:
         """Every row from `start` on, empty ones too."""
@@ -157,14 +190,17 @@ class Table:
 
     def titles(self, at: int) -> Row:
         """The titles in row `at`, with an empty one first if R has left out that of row numbers."""
-        titles, body = self.head[at], [row for row in self.head[at + 1 :] if any(row)]
-        numbered = all(
-            len(row) == len(titles) + 1 and row[0] == str(i) for i, row in enumerate(body, 1)
-        )
+        titles, body = self._as_saved[at], [row for row in self._as_saved[at + 1 :] if any(row)]
+        if self.delimiter == " ":  # R pads what it prints
+            titles, *body = (row[: filled(row)] for row in (titles, *body))
+        is_wider = all(len(row) == len(titles) + 1 for row in body) and any(r[-1] for r in body)
+        numbered = all(row[0] == str(i) for i, row in enumerate(body, 1))
         # Numbers all through could as well be nodes, with a last column that has no title.
         named = any(re.search(r"[^-\d.,e]", cell) for row in body for cell in row[1:])
-        quoted = '"1"' in self._text[:_HEAD_CHARACTERS]
-        shifted = numbered and any(row[-1] for row in body) and (named or quoted)
+        # After a subset, R's row numbers have gaps. They are still distinct, and in quotes.
+        numbers = {row[0] for row in body if row[0].isdigit()}
+        quoted = len(numbers) == len(body) > 0 and self.has_in_quotes(body[0][0])
+        shifted = is_wider and ((numbered and named) or quoted)
         return ["", *titles] if shifted else titles[: filled(titles)]
 
     def cells(self, start: int, columns: Sequence[int], width: int, least: int) -> Cells:

@@ -131,7 +131,7 @@ def test_the_header_option_settles_a_first_row():
         ("from,to,dir\na,b,forward\nb,c,both\n", "line 3, column 3: 'both' is no type of edge"),
         ("from,to,type\na,b,Confounded\n", "line 2, column 3: 'Confounded' is no type of edge"),
         ("from,to\n1,2.0\n2,3.0\n4,\n", "line 2, column 2: are 2.0 and 2 one node"),
-        ("from,to,bidirected\na,b,TRUE\n", "column 'bidirected' is not read"),
+        ("from,to,latent\na,b,TRUE\n", "line 2, column 3: .*'latent' is not read"),
         ("from,to,type\na,b,--\n", "`kind`"),
         ("from,to\na,b\nb,a\n", "cycle: 'a' -> 'b' -> 'a'"),
         ("from,to\na,\u00e9\ne\u0301,b\n", "spelled in two ways"),

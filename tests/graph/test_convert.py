@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import networkx
 import pytest
 import rustworkx
@@ -72,7 +75,7 @@ def test_keywords_replace_stored_marks():
     [
         (digraph(["A", "A"], []), "two nodes are named 'A'"),
         (digraph(["A", None], []), "a str or an int, not None"),
-        (digraph([{"name": "A"}], []), "a str or an int"),
+        (digraph([{"weight": "A"}], []), "a str or an int"),
         (digraph(["A", "B"], [(0, 1), (1, 0)]), "cycle"),
         (rustworkx.PyGraph(), "not PyGraph"),
     ],
@@ -103,3 +106,49 @@ def test_networkx(kind):
 def test_bad_networkx_graphs(source, marks, message):
     with pytest.raises(fs.InvalidGraph, match=message):
         fs.Graph.from_networkx(source, **marks)
+
+
+COPIES = {
+    "subgraph": lambda d: d.subgraph([0, 1, 2]),
+    "edge subgraph": lambda d: d.edge_subgraph([(0, 1), (0, 2), (1, 2)]),
+    "copied subgraph": lambda d: d.copy().subgraph([2, 1, 0]).copy(),
+    "pickled subgraph": lambda d: pickle.loads(pickle.dumps(d.subgraph([0, 1, 2]))),
+    "union": lambda d: rustworkx.union(rustworkx.PyDiGraph(), d.subgraph([0, 1, 2])),
+}
+
+
+@pytest.mark.parametrize("part", COPIES.values(), ids=COPIES)
+@pytest.mark.parametrize("names", ["UXYW", [7, 0, 1, 2]])
+def test_marks_stay_with_their_nodes(part, names):
+    u, x, y, w = names
+    edges = [(u, x), (u, y), (x, y)]
+    editable = fs.Graph([*edges, (x, w)], latent=u, exposure=x).to_rustworkx()
+    assert editable.nodes() == list(names)
+    assert fs.Graph.from_rustworkx(part(editable)) == fs.Graph(edges, latent=u, exposure=x)
+    assert fs.find_adjustment_set(part(editable), editable[1], editable[2]) is None
+
+
+def test_composed_graphs_keep_the_marks_of_both():
+    first = fs.Graph([("A", "B")], selected="B").to_rustworkx()
+    first.compose(fs.Graph([("U", "X")], latent="U").to_rustworkx(), {0: (1, "<->")})
+    expected = fs.Graph([("A", "B"), ("U", "X"), ("A", "<->", "X")], latent="U", selected="B")
+    assert fs.Graph.from_rustworkx(first) == expected
+
+
+def test_marks_are_edited_in_attrs():
+    editable = fs.Graph([("A", "B")], latent="A").to_rustworkx()
+    editable.attrs["latent"] = ["B"]
+    for each in (editable, editable.subgraph([0, 1]), copy.deepcopy(editable)):
+        assert fs.Graph.from_rustworkx(each).latent == {"B"}
+
+
+def test_a_subgraph_keeps_its_kind():
+    mag = fs.parse("mag { X -> Y -> W }").to_rustworkx()
+    assert fs.Graph.from_rustworkx(mag.subgraph([0, 1])) == fs.parse("mag { X -> Y }")
+    arrow = fs.parse("pdag { A -> C <- B }").to_rustworkx().subgraph([0, 1])
+    with pytest.raises(fs.InvalidGraph, match="kind 'cpdag'"):
+        fs.Graph.from_rustworkx(arrow)
+    assert fs.Graph.from_rustworkx(arrow, kind="mpdag").kind == "mpdag"
+    mag.compose(fs.Graph([("A", "B")]).to_rustworkx(), {})
+    with pytest.raises(fs.InvalidGraph, match="kinds dag and mag"):
+        fs.Graph.from_rustworkx(mag)

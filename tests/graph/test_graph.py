@@ -1,4 +1,5 @@
 import copy
+import itertools
 import pickle
 
 import numpy as np
@@ -167,3 +168,17 @@ def test_a_table_of_edges_is_refused_with_the_way_to_give_it():
 def test_names_that_only_look_alike_are_told_apart_in_errors():
     with pytest.raises(fs.InvalidQuery, match=r"'Gro\\u0308\\xdfe'; did you mean 'Größe'"):
         fs.ancestors(fs.Graph([("Größe", "b")]), "Gro\u0308ße")
+
+
+@pytest.mark.parametrize("nodes", [range(4), "abcd"])
+def test_hashes_tell_graphs_apart_whatever_the_order_of_nodes(nodes):
+    pairs, hashes = list(itertools.combinations(nodes, 2)), set()
+    for types in itertools.product((None, "->", "<->"), repeat=len(pairs) - 1):
+        edges = [(u, type, v) for (u, v), type in zip(pairs, types, strict=False) if type]
+        for latent in ((), nodes[0], nodes[1]):
+            g, same = (fs.Graph(edges, list(n), latent=latent) for n in (nodes, nodes[::-1]))
+            assert hash(g) == hash(same)
+            hashes.add(hash(g))
+    assert len(hashes) == 3**6
+    assert hash(fs.Graph([pairs[0]])) != hash(fs.Graph([pairs[0][::-1]]))
+    assert hash(fs.Graph.from_arrays(2, [1], [0])) == hash(fs.Graph([(1, 0)]))

@@ -1,0 +1,215 @@
+"""What the attributes of a node or an edge mean: one rule, for every format and every library.
+
+A key may be in any case. A value is text, as in a file, or whatever a library holds. A blank or
+missing value is no mark and no type. Unknown keys are ignored, but for misspelt marks.
+"""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+from fastsep.core.errors import InvalidGraph, LimitExceeded
+from fastsep.core.names import each, show
+from fastsep.graph.structure import MARKS
+
+Attributes: TypeAlias = Mapping[Any, Any]
+
+MAX_SHARED = 100
+EDGE_TYPE = "edge_type"
+TYPE_WORDS = {"directed": "->", "bidirected": "<->", "undirected": "--"}
+
+_MARK_WORDS = {mark: mark for mark in MARKS} | {"selection": "selected"}
+_MARK_WORDS |= dict.fromkeys(("unobserved", "unmeasured", "hidden"), "latent")
+_OBSERVED = ("observed", "measured")
+# Keys whose value names a mark, as ggdag's `status`, causal-learn's type and pgmpy's roles do.
+_ROLE_KEYS = ("role", "roles", "status", "type", "node_type")
+_ROLES = _MARK_WORDS | {f"{mark}s": mark for mark in ("latent", "exposure", "outcome")}
+_ROLES |= {"adjustment": "adjusted"}
+_TRUTH = dict.fromkeys(("true", "yes", "t", "y"), True)
+_TRUTH |= dict.fromkeys(("false", "no", "f", "n", "unadjusted"), False)
+BLANK = ("", "na", "nan", "<na>", "null")
+_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?", re.ASCII)
+
+_SPELLED = TYPE_WORDS | {"→": "->", "←": "<-", "↔": "<->"}
+_SPELLED |= dict.fromkeys(("bi-directed", "bidirectional", "bi-directional"), "<->")
+_ARROW = re.compile(r"([<o@]?)-{1,3}([>o@]?)")
+_FORWARD = {("", ">"): "->", ("<", ">"): "<->", ("", ""): "--"}
+_FORWARD |= {("o", ">"): "o->", ("o", "o"): "o-o", ("o", ""): "o--"}
+_MIRROR = str.maketrans("<>", "><")
+_TYPE_KEY = re.compile(
+    r"(?:edge|link)?[ _.]?(?:type|kind)|edge|e|arrow|direction|relation(?:ship)?|interaction"
+)
+# A type such as `is_a` or `inhibits` is an arrow from source to target. These may not be.
+_NO_ARROW = re.compile(
+    r"\A(?:both|back(?:wards?)?|reversed?|none|mutual|latent)\Z"
+    r"|confound|correlat|covar|common.cause|(?:bi|un|non).?direct|~~|<|\A[-=*ox]{1,3}[>ox]\Z"
+)
+_LAG_KEY = re.compile(r"(?<![a-z])(?:time)?(?:lag|delay)(?:s|ged)?(?![a-z])")
+GRAPHVIZ_KEYS = ("dir", "arrowhead", "arrowtail", "style")
+_GRAPHVIZ_ENDS = {"none": "", "odot": "o"}
+
+
+def marks_of(attributes: Attributes) -> dict[str, bool]:
+    """Whether a node has each mark that its attributes speak of.
+
+    >>> marks_of({"observed": "no", "Exposure": 0, "color": "red"})
+    {'latent': True, 'exposure': False}
+    """
+    marks: dict[str, bool] = {}
+    keys = {str(key).lower(): value for key, value in attributes.items()}
+    if "suid" in keys:
+        keys.pop("selected", None)  # in Cytoscape, with the mouse
+    for key, value in keys.items():
+        said: Iterable[tuple[str, bool]] = ()
+        if key in _ROLE_KEYS:
+            said = [(_ROLES[role], True) for role in map(_text, each(value)) if role in _ROLES]
+        elif word := _mark_word(key):
+            if word != key and _text(value) in (*_TRUTH, "1"):
+                raise InvalidGraph(f"{show(key)} is no mark; did you mean {word!r}?")
+            if word == key:
+                said = [
+                    (_MARK_WORDS.get(key, "latent"), truth(key, value) is (key not in _OBSERVED))
+                ]
+        for mark, is_marked in said:
+            # Where two attributes disagree, the mark stands: it only ever rules answers out.
+            marks[mark] = marks.get(mark, False) or is_marked
+    return marks
+
+
+@lru_cache(256)
+def _mark_word(key: str) -> str | None:
+    """The word for a mark that a key is, or is a slip for."""
+    return key if key in _MARK_WORDS else nearest(key, [*_MARK_WORDS, *_OBSERVED])
+
+
+def nearest(word: str, keywords: Iterable[str], cutoff: float = 0.82) -> str | None:
+    """The keyword that a word may be a misspelling of."""
+    alike = [key for key in keywords if key[0] == word[:1] and len(word) <= len(key) + 1]
+    found = difflib.get_close_matches(word, alike, 1, cutoff) if alike and word.isalpha() else []
+    return found[0] if found else None
+
+
+def is_node_key(key: str) -> bool:
+    """Whether an attribute in lower case can bear on a node's marks."""
+    return key in _ROLE_KEYS or _mark_word(key) is not None
+
+
+@lru_cache(256)
+def is_edge_key(key: str) -> bool:
+    """Whether an attribute in lower case can bear on an edge's type."""
+    known = key in (*TYPE_WORDS, *GRAPHVIZ_KEYS, "description")
+    return known or bool(_TYPE_KEY.fullmatch(key)) or is_lag_key(key)
+
+
+def is_lag_key(key: str) -> bool:
+    """Whether an attribute in lower case is a time lag, such as `time_lag` or `lag (days)`."""
+    return bool(_LAG_KEY.search(key))
+
+
+def clipped(attributes: Mapping[str, str]) -> dict[str, str]:
+    """Attributes for many nodes or edges, cut so that a long one is not paid for by each."""
+    if len(attributes) > MAX_SHARED:
+        raise LimitExceeded(f"shared marks and edge types are past the limit of {MAX_SHARED}")
+    return {key[:200]: value[:200] for key, value in attributes.items()}
+
+
+def truth(key: str, value: object) -> bool | None:
+    """The value of a yes-or-no attribute, or None if it is blank. A number other than 0 is yes."""
+    if (word := _text(value)) in BLANK:
+        return None
+    if word in _TRUTH:
+        return _TRUTH[word]
+    if _NUMBER.fullmatch(word):
+        return float(word) != 0
+    raise InvalidGraph(f"{key} must be true or false, not {show(value)}")
+
+
+def _text(value: object) -> str:
+    # networkx keeps the quotes of a DOT file.
+    return "" if value is None else str(value).strip().strip('"').lower()
+
+
+def arrow_of(attributes: Attributes, default: str = "->") -> str | None:
+    """An edge's arrow, which is `default` unless its attributes say otherwise.
+
+    None stands for Graphviz's invisible edge, which only steers the layout.
+
+    >>> [arrow_of(a) for a in ({"type": "bidirected"}, {"dir": "back"}, {"type": "inhibits"})]
+    ['<->', '<--', '->']
+    """
+    given = {str(key).lower(): value for key, value in attributes.items()}
+    said = {k: word for k, v in given.items() if is_edge_key(k) and (word := _text(v)) not in BLANK}
+    if not said:
+        return default
+    if "invis" in said.get("style", ""):
+        return None
+    stated = {key: arrow for key in said if (arrow := _stated_arrow(key, given[key]))}
+    drawn = _drawn_by_graphviz(default, said)
+    # `directed` only says whether there is a direction, so any other arrow counts for more.
+    vague = {"->": 2, "--": 1}
+    arrows = list(stated.values())
+    if default not in vague or edge_type(drawn) != edge_type(default):
+        arrows.append(drawn)
+    return stated.get(EDGE_TYPE) or min(arrows, key=lambda a: vague.get(a, 0), default=default)
+
+
+def _stated_arrow(key: str, value: object) -> str | None:
+    word = _text(value)
+    if is_lag_key(key):
+        if word != "false" and word.strip("0.,()[] "):
+            raise InvalidGraph(
+                f"{show(key)} is {show(value)}, but a graph has no time lags, and would give wrong "
+                "answers without them; make a node for each variable at each time"
+            )
+    elif key == "directed":
+        return "->" if truth(key, value) else "--"
+    elif key in TYPE_WORDS:
+        return TYPE_WORDS[key] if truth(key, value) else None
+    elif key == "description":
+        return "<->" if word == "u" else None  # as R's causaleffect marks both arcs of one
+    elif _TYPE_KEY.fullmatch(key):
+        arrow = spelled_arrow(word)
+        if arrow is None and (
+            _NO_ARROW.search(word) or nearest(word, ("bidirected", "undirected"))
+        ):
+            raise InvalidGraph(f"{show(value)} is no type of edge; write ->, <-, <-> or --")
+        return arrow
+    return None
+
+
+def _drawn_by_graphviz(arrow: str, said: Mapping[str, str]) -> str:
+    if arrow not in ("->", "--"):
+        return arrow
+    if (direction := said.get("dir")) not in ("forward", "back", "both", "none"):
+        direction = "forward" if arrow == "->" else "none"
+    tail = _GRAPHVIZ_ENDS.get(said.get("arrowtail", ""), "<")
+    head = _GRAPHVIZ_ENDS.get(said.get("arrowhead", ""), ">")
+    return "{}--{}".format(
+        tail if direction in ("back", "both") else "",
+        head if direction in ("forward", "both") else "",
+    )
+
+
+def drawn_by_yed(source: str, target: str) -> str:
+    """The arrow of an edge that yEd draws with these shapes at its two ends."""
+    ends = {"none": "", "transparent_circle": "o"}
+    return f"{ends.get(source, '<')}--{ends.get(target, '>')}"
+
+
+def spelled_arrow(text: str) -> str | None:
+    """The arrow that a cell or an attribute spells, in signs or in words, if any."""
+    arrow = _SPELLED.get(text.lower(), text)
+    return arrow if edge_type(arrow) else None
+
+
+@lru_cache(256)
+def edge_type(arrow: str) -> tuple[str, bool] | None:
+    """The type that an arrow such as `<--` or `@->` spells, and whether its ends are swapped."""
+    if len(arrow) < 2 or not (found := _ARROW.fullmatch(arrow)):
+        return None
+    left, right = (end.replace("@", "o") for end in found.groups())
+    if (left, right) in _FORWARD:
+        return _FORWARD[left, right], False
+    return _FORWARD[right.translate(_MIRROR), left.translate(_MIRROR)], True
