@@ -87,7 +87,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # gRPC's own notes would come between a command's one error message and a server's JSON logs.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # A file or a pipe gets UTF-8, since in the locale's encoding some names would be lost.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         try:
             app(arguments, prog_name="fastsep")

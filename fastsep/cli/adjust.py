@@ -8,7 +8,7 @@ import typer
 
 import fastsep as fs
 from fastsep.backend import GraphLike
-from fastsep.cli import options
+from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import (
     CUT_OFF,
@@ -84,7 +84,7 @@ def adjust(
     graph = file.load()
     names = graph.structure.names
     nodes, costs = TypedSets(names).nodes, TypedSets(names).costs(cost)
-    xs, ys = options.effect_of(graph, x, y)
+    xs, ys = marks.effect_of(graph, x, y)
     report = _Report(xs, ys, nodes(include), nodes(exclude), effect, method, criterion=criterion)
     report.given = nodes(given) if given else in_order(names, graph.adjusted) or None
     typed = {"exposure": x, "outcome": y, "adjusted": given}
@@ -179,10 +179,10 @@ def _answer(report: _Report) -> list[str]:
         bounds = spell_bounds(report.include, report.exclude)
         reasons = (f"  {reason.text}" for reason in report.why_none)
         return [f"No adjustment set exists {effect}{bounds}.", *reasons]
-    caveat = [_NOT_GUARANTEED] * (report.guaranteed is False)
+    caveat = [_NOT_GUARANTEED] if report.guaranteed is False else []
     if report.sets == [[]]:
         return [f"No adjustment is needed {effect}: the empty set works.", "  {}", *caveat]
     count = counted(len(report.sets), "minimal adjustment set")
     title = f"The {report.method} adjustment set" if report.method else count
     lines = [f"{title} {effect}:", *(f"  {spell_set(found)}" for found in report.sets)]
-    return lines + caveat + [CUT_OFF] * report.truncated
+    return lines + caveat + ([CUT_OFF] if report.truncated else [])

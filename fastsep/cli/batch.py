@@ -60,6 +60,9 @@ def batch(
     server: options.Server = None,
     scheduler: options.Scheduler = None,
     parquet: options.Parquet = None,
+    queries_encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The questions' text encoding, if need be.")
+    ] = None,
 ) -> None:
     """Answer a table of questions, a row each, and print it as CSV with the answers.
 
@@ -69,7 +72,7 @@ def batch(
     asked = _query(query)
     typed = {"method": method, "effect": effect, "criterion": criterion, "rule": rule}
     settings = {option: value for option, value in typed.items() if value is not None}
-    for option in sorted(settings.keys() - asked.options.keys()):
+    if option := min(settings.keys() - asked.options.keys(), default=None):
         raise fs.InvalidQuery(f"{asked.name} takes no --{option}")
     if "rule" in asked.options and rule is None:
         raise fs.InvalidQuery(f"{asked.name} needs --rule 1, 2 or 3")
@@ -80,7 +83,7 @@ def batch(
     names = graph.structure.names
     with (
         options.answering(graph, server, scheduler) as g,
-        _reading(queries, file.encoding, asked, settings, names) as (request, asked_columns),
+        _reading(queries, queries_encoding, asked, settings, names) as (request, asked_columns),
     ):
         if (costs := TypedSets(names).costs(cost)) is not None:
             request = request.with_costs(Costs.of(names, costs))
@@ -120,7 +123,8 @@ def _reading(
         except fs.InvalidQuery as error:
             raise error if error.row is None else table.error(error.row, error.reason) from None
     except InvalidText as error:
-        raise fs.InvalidQuery(f"{label(path)}: {error}") from None
+        reason = str(error).replace("`encoding=`, or --encoding", "--queries-encoding")
+        raise fs.InvalidQuery(f"{label(path)}: {reason}") from None
 
 
 def _titled(answers: Answers, query: Query) -> Columns:

@@ -1,13 +1,13 @@
 """`fastsep draw`."""
 
-import os
 import sys
 from typing import Annotated
 
 import typer
 
 import fastsep as fs
-from fastsep.cli import options
+from fastsep.cli import marks, options
+from fastsep.cli.convert import same_file
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
@@ -15,6 +15,7 @@ from fastsep.core.names import printable
 from fastsep.drawing import MAX_NODES
 from fastsep.drawing.picture import FORMATS, NO_GRAPHVIZ, can_render, format_of
 from fastsep.drawing.scene import SHOWS
+from fastsep.text import write_bytes
 
 
 def draw(
@@ -49,11 +50,7 @@ def draw(
     to = format_of(output, to or ("svg" if output == "-" else None))
     if lacks_graphviz := not can_render(to):
         to, output = "dot", output if output == "-" else f"{output}.dot"
-    if (
-        "-" not in (file.path, output)
-        and os.path.exists(output)
-        and os.path.samefile(file.path, output)
-    ):
+    if same_file(file.path, output):
         raise fs.InvalidQuery("the output is the input file, which would be lost")
     graph = file.load()
     nodes = TypedSets(graph.structure.names).nodes
@@ -61,11 +58,12 @@ def draw(
     with options.answering(graph, server) as g, working("Drawing"):
         picture = fs.draw(g, xs, ys, zs, show=show, moral=moral, max_nodes=max_nodes, places=places)
         content = picture.render(to)
-    if output == "-":
-        sys.stdout.buffer.write(content)
-    else:
-        with open(output, "wb") as saved:
-            saved.write(content)
+    write_bytes(output, content)
+    if output != "-" and not same_file(output, "/dev/stdout"):
         print(printable(f"Wrote {output}. {picture.caption}".strip()))
+    typed = {"exposure": (x, "-x"), "outcome": (y, "-y"), "adjusted": (given, "--given")}
+    for mark, (named, option) in typed.items():
+        if (x or y) and not named:
+            marks.note_unused(graph, option, mark)
     if lacks_graphviz:
         print(f"fastsep: this is DOT source and no picture, as {NO_GRAPHVIZ}", file=sys.stderr)

@@ -9,8 +9,12 @@ from typing import Annotated, Any
 import typer
 
 import fastsep as fs
+from fastsep.cli.options import nodes
 from fastsep.cli.progress import working
+from fastsep.cli.typed import TypedSets
 from fastsep.formats.registry import FORMATS
+from fastsep.graph.adjacency import CONVENTIONS
+from fastsep.graph.builder import with_more_marks
 
 
 def _named(help: str) -> Any:
@@ -33,13 +37,26 @@ class GraphFile:
         typer.Option("--header/--no-header", help="Whether the graph's table starts with titles."),
     ] = None
     encoding: Annotated[str | None, _named("The graph's text encoding, if need be.")] = None
+    convention: Annotated[
+        str | None, _named(f"What the numbers of a matrix mean: {', '.join(CONVENTIONS)}.")
+    ] = None
+    latent: Annotated[list[str] | None, nodes("Mark these as unobserved.")] = None
+    selected: Annotated[list[str] | None, nodes("Mark these as selected on.")] = None
 
     def load(self) -> fs.Graph:
         """Read the graph."""
         with working("Reading the graph"):
-            return fs.read(
-                self.path, self.format, self.kind, header=self.header, encoding=self.encoding
-            )
+            graph = fs.read(
+                self.path,
+                self.format,
+                self.kind,
+                header=self.header,
+                encoding=self.encoding,
+                convention=self.convention,
+            ).structure
+        typed = TypedSets(graph.names).nodes
+        marks = {"latent": typed(self.latent), "selected": typed(self.selected)}
+        return fs.Graph.from_structure(with_more_marks(graph, marks))
 
 
 def with_file_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -51,9 +68,8 @@ def with_file_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**values: Any) -> None:
-        command(
-            GraphFile(**{each.name: values.pop(each.name) for each in (path, *shared)}), **values
-        )
+        file = GraphFile(**{each.name: values.pop(each.name) for each in (path, *shared)})
+        command(file, **values)
 
     run.__signature__ = inspect.Signature([path, *own, *shared])  # type: ignore[attr-defined]
     return run

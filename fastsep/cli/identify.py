@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import fastsep as fs
 from fastsep.backend import GraphLike
-from fastsep.cli import options
+from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import CUT_OFF, counted, in_order, print_json, spell, spell_set
 from fastsep.cli.progress import working
@@ -30,7 +30,7 @@ def identify(
     """
     graph = file.load()
     names = graph.structure.names
-    (xs, ys), zs = options.effect_of(graph, x, y), TypedSets(names).nodes(given)
+    (xs, ys), zs = marks.effect_of(graph, x, y), TypedSets(names).nodes(given)
     report: dict[str, Any] = {"x": xs, "y": ys, "given": zs}
     with options.answering(graph, server) as g, working("Identifying"):
         answer = fs.identify(g, xs, ys, zs)
@@ -43,6 +43,8 @@ def identify(
             report["hedge"] = {part: in_order(names, getattr(answer, part)) for part in parts}
             if len(xs) == len(ys) == 1 and not zs:
                 report |= _instruments(g, names, xs, ys, limit)
+    if not given:
+        marks.note_unused(graph, None)
     if json:
         print_json(report)
     else:
@@ -61,7 +63,7 @@ def instruments(
 ) -> None:
     """List instruments for the effect of x on y in a linear model, or check one."""
     graph = file.load()
-    names, (xs, ys) = graph.structure.names, options.effect_of(graph, x, y)
+    names, (xs, ys) = graph.structure.names, marks.effect_of(graph, x, y)
     z, ws = map(TypedSets(names).nodes, (check, given))
     if given and not check:
         raise fs.InvalidQuery("--given goes with --check; each listed instrument has its own set")
@@ -74,6 +76,8 @@ def instruments(
             ]
         else:
             lines = _instrument_lines(report := _instruments(g, names, xs, ys, limit))
+    if not given:
+        marks.note_unused(graph, "--given" if check else None)
     if json:
         print_json({"x": xs, "y": ys, **report})
     else:
@@ -108,5 +112,5 @@ def _instrument_lines(report: dict[str, Any]) -> list[str]:
     return [
         f"{counted(len(found), 'instrument')}, for a linear model:",
         *(f"  {spell(each['node'])} given {spell_set(each['given'])}" for each in found),
-        *[CUT_OFF] * report["truncated"],
+        *([CUT_OFF] if report["truncated"] else []),
     ]

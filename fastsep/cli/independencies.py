@@ -10,7 +10,7 @@ import typer
 import fastsep as fs
 from fastsep.backend import GraphLike
 from fastsep.catalog import IMPLIED_INDEPENDENCIES
-from fastsep.cli import options
+from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import Listing, Speller, counted, print_json_list, spell
 from fastsep.cli.progress import Work, working
@@ -55,6 +55,8 @@ def independencies(
             options.write_parquet(g, parquet, request, json)
             return
         chunks = _of_pair(g, names, xs, ys) if x else fs.batch.implied_independencies(g, basis)
+        if x:
+            marks.note_unused(graph, None)
         listing = Listing(chunks, limit)
         if json:
             statement = '{{"x": [{}], "y": [{}], "given": [{}]}}'.format

@@ -9,14 +9,12 @@ import typer
 
 import fastsep as fs
 from fastsep.backend import GraphLike
-from fastsep.cli.output import counted, in_order
+from fastsep.cli.output import counted
 from fastsep.cli.progress import working
-from fastsep.cli.typed import TypedSets
 from fastsep.cluster import ClusterGraph
 from fastsep.core.extras import require
 from fastsep.core.names import show
 from fastsep.formats.registry import FORMATS
-from fastsep.graph import Name
 from fastsep.request import Request
 
 _NODES = "A name, or several with commas. May be repeated."
@@ -87,20 +85,6 @@ def load(
     """The graph that a command's arguments name."""
     with working("Reading the graph"):
         return fs.read(file, format, kind, header=header, encoding=encoding)
-
-
-def effect_of(
-    graph: fs.Graph, x: list[str] | None, y: list[str] | None
-) -> tuple[list[Name], list[Name]]:
-    """The exposure and the outcome: as typed, or else as the file marks them."""
-    names, ends = graph.structure.names, []
-    for option, typed, mark in (("x", x, "exposure"), ("y", y, "outcome")):
-        if not typed and not getattr(graph, mark):
-            raise fs.InvalidQuery(f"the file marks no {mark}, so name one with -{option}")
-        ends.append(
-            TypedSets(names).nodes(typed) if typed else in_order(names, getattr(graph, mark))
-        )
-    return ends[0], ends[1]
 
 
 @contextmanager

@@ -42,13 +42,14 @@ def spell_side(nodes: list[Name]) -> str:
 def spell_given(graph: Graph, given: list[Name]) -> str:
     """What a separation is conditioned on, which always takes in the selection nodes."""
     selected = in_order(graph.structure.names, graph.selected.difference(given))
-    return f"given {spell_set(given)}" + f" and selection on {spell_set(selected)}" * bool(selected)
+    text = f"given {spell_set(given)}"
+    return f"{text} and selection on {spell_set(selected)}" if selected else text
 
 
 def spell_bounds(include: Sized, exclude: Sized) -> str:
     """What to add where no set is found, since one may exist beyond the bounds."""
-    options = ["--include"] * bool(len(include)) + ["--exclude"] * bool(len(exclude))
-    return f" within {' and '.join(options)}" * bool(options)
+    options = [name for name, nodes in (("--include", include), ("--exclude", exclude)) if nodes]
+    return f" within {' and '.join(options)}" if options else ""
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,11 +7,10 @@ import typer
 
 import fastsep as fs
 from fastsep import catalog
-from fastsep.cli import options
+from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import CUT_OFF, counted, print_json, spell, spell_given
 from fastsep.cli.progress import working
-from fastsep.cli.typed import TypedSets
 
 
 def spell_path(path: fs.Path) -> str:
@@ -28,8 +27,8 @@ def whose(graph: fs.Graph) -> str:
 
 def paths(
     file: GraphFile,
-    x: options.X,
-    y: options.Y,
+    x: options.Exposure = None,
+    y: options.Outcome = None,
     given: options.Given = None,
     effect: Annotated[
         str,
@@ -41,14 +40,18 @@ def paths(
 ) -> None:
     """List the open paths between x and y, a shortest one first."""
     graph = file.load()
-    xs, ys, zs = map(TypedSets(graph.structure.names).nodes, (x, y, given))
+    (xs, ys), zs = marks.effect_of(graph, x, y), marks.given_of(graph, x, y, given)
     with options.answering(graph, server) as g, working("Searching"):
         found = list(islice(fs.open_paths(g, xs, ys, zs, effect=effect), limit and limit + 1))
+    if (x or y) and not given:
+        marks.note_unused(graph, "--given")
     shown, truncated = found[:limit], len(found[:limit]) < len(found)
     if json:
         question = {"x": xs, "y": ys, "given": zs, "effect": effect}
         print_json({**question, "paths": [p._asdict() for p in shown], "truncated": truncated})
         return
     title = f"{counted(len(shown), 'open path')} {spell_given(graph, zs)}{whose(graph)}"
-    lines = [f"  {spell_path(path)}" for path in shown] + [CUT_OFF] * truncated
+    lines = [f"  {spell_path(path)}" for path in shown]
+    if truncated:
+        lines.append(CUT_OFF)
     print(title + (":" if shown else "."), *lines, sep="\n")

@@ -1,27 +1,28 @@
 """`fastsep separated`."""
 
 import fastsep as fs
-from fastsep.cli import options
+from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import print_json, spell_given, spell_side
 from fastsep.cli.paths import spell_path, whose
-from fastsep.cli.typed import TypedSets
 
 
 def separated(
     file: GraphFile,
-    x: options.X,
-    y: options.Y,
+    x: options.Exposure = None,
+    y: options.Outcome = None,
     given: options.Given = None,
     json: options.Json = False,
     server: options.Server = None,
 ) -> None:
     """Test whether x and y are separated, given some nodes. If not, show an open path."""
     graph = file.load()
-    xs, ys, zs = map(TypedSets(graph.structure.names).nodes, (x, y, given))
+    (xs, ys), zs = marks.effect_of(graph, x, y), marks.given_of(graph, x, y, given)
     with options.answering(graph, server) as g:
         answer = fs.is_separated(g, xs, ys, zs)
         path = None if answer else next(fs.open_paths(g, xs, ys, zs))
+    if (x or y) and not given:
+        marks.note_unused(graph, "--given")
     if json:
         why = {"open_path": path._asdict()} if path else {}
         print_json({"x": xs, "y": ys, "given": zs, "separated": answer, **why})

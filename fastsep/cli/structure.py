@@ -8,10 +8,9 @@ from typing import Annotated
 import typer
 
 import fastsep as fs
-from fastsep.cli import options
+from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import in_order, print_json, print_json_list, spell, spell_set
-from fastsep.cli.typed import TypedSets
 from fastsep.core.names import show
 from fastsep.graph import Name, Names
 
@@ -26,7 +25,7 @@ _RELATIONS = {
 def related(
     file: GraphFile,
     relation: Annotated[str, typer.Argument(metavar="RELATION", help=f"{', '.join(_RELATIONS)}.")],
-    x: options.X,
+    x: options.Exposure = None,
     json: options.Json = False,
     server: options.Server = None,
 ) -> None:
@@ -36,7 +35,7 @@ def related(
             f"RELATION must be one of {', '.join(_RELATIONS)}, not {show(relation)}"
         )
     graph = file.load()
-    xs = TypedSets(names := graph.structure.names).nodes(x)
+    names, xs = graph.structure.names, marks.typed_or_marked(graph, x, "exposure")
     with options.answering(graph, server) as g:
         nodes = in_order(names, _RELATIONS[relation](g, xs))
     if json:

@@ -1,7 +1,7 @@
 """`fastsep transform` and `fastsep equivalent`."""
 
+import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -81,18 +81,29 @@ def transform(
         save(result, output, to)
 
 
+def _for_other(option: str, metavar: str = "NAME") -> object:
+    return typer.Option(metavar=metavar, help=f"As --{option}, for the other graph.")
+
+
 def equivalent(
     file: GraphFile,
     other: Annotated[str, typer.Argument(metavar="OTHER", help="The other graph's file.")],
     json: options.Json = False,
     server: options.Server = None,
-    other_kind: Annotated[
-        str | None, typer.Option(metavar="NAME", help="As --kind, for the other graph.")
-    ] = None,
+    other_kind: Annotated[str | None, _for_other("kind")] = None,
+    other_encoding: Annotated[str | None, _for_other("encoding")] = None,
+    other_convention: Annotated[str | None, _for_other("convention")] = None,
+    other_latent: Annotated[list[str] | None, _for_other("latent", "NODES")] = None,
+    other_selected: Annotated[list[str] | None, _for_other("selected", "NODES")] = None,
 ) -> None:
     """Test whether two graphs imply the same independencies among their observed nodes."""
     first = file.load()
-    second = replace(file, path=other, kind=other_kind).load()
+    own = other_encoding, other_convention, other_latent, other_selected
+    try:
+        second = GraphFile(other, file.format, other_kind, file.header, *own).load()
+    except fs.InvalidGraph as error:
+        advice = re.sub("--(?=kind|encoding|convention|latent|selected)", "--other-", str(error))
+        raise fs.InvalidGraph(advice) from None
     with options.answering(first, server) as g, working("Comparing"):
         answer = fs.are_equivalent(g, second)
     ours, theirs = (set(h.nodes) - h.latent - h.selected for h in (first, second))

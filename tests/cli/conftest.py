@@ -20,7 +20,8 @@ class Result(NamedTuple):
 
     @property
     def json(self):
-        assert (self.status, self.err) == (0, "")
+        assert self.status == 0
+        assert all(line.startswith("fastsep: note: ") for line in self.err.splitlines())
         return json.loads(self.out)
 
     @property

@@ -17,7 +17,8 @@ def test_examples(run):
     examples = re.findall(r"^\$ fastsep (.*)\n((?:(?![$`]).*\n)*)", page, re.MULTILINE)
     assert len(examples) == page.count("$ fastsep") > 0
     for command, output in examples:
-        assert run(command) == (0, output, "")
+        notes = "".join(re.findall(r"^fastsep: note: .*\n", output, re.MULTILINE))
+        assert run(command) == (0, output.replace(notes, ""), notes)
 
 
 def test_every_command_and_batch_query_is_on_the_page():

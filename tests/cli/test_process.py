@@ -39,13 +39,19 @@ def test_a_closed_pipe_is_quiet(command):
     assert done.stderr == b""
 
 
-def test_a_terminal_that_knows_only_ascii():
-    env = {**os.environ, "PYTHONIOENCODING": "ascii"}
+@pytest.mark.parametrize("command", ["info g", "batch g -"])
+def test_redirected_output_is_utf_8_in_any_locale(command, tmp_path):
+    (tmp_path / "g").write_text("dag { β Größe }", "utf-8")
+    env = {**os.environ, "PYTHONIOENCODING": "cp1252"}
     done = subprocess.run(
-        [*FASTSEP, "info", "-"], input="dag { Größe }".encode(), capture_output=True, env=env
+        [*FASTSEP, *command.split()],
+        input="x,y\nβ,Größe".encode(),
+        capture_output=True,
+        env=env,
+        cwd=tmp_path,
     )
     assert (done.returncode, done.stderr) == (0, b"")
-    assert rb"Gr\xf6\xdfe" in done.stdout
+    assert "β" in done.stdout.decode() and "Größe" in done.stdout.decode()
 
 
 @pytest.mark.parametrize("terminal", [True, False])
