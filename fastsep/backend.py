@@ -12,6 +12,7 @@ from fastsep.catalog import IS_SEPARATED, Query
 from fastsep.core.arrays import Bools
 from fastsep.core.costs import Costs, CostsLike
 from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.loading import load
 from fastsep.core.sets import NodeSets, OptimalSet, SetAnswers, Table
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Name, Names, Nodes, Structure, classes
@@ -114,9 +115,8 @@ def backend_of(g: GraphLike) -> Backend:
     """The backend behind the `g` of a public query."""
     if isinstance(g, Graph):
         if g._engine is None:
-            from fastsep.engine import Engine  # loads numba, which remote clients do without
-
-            g._engine = Engine(g.structure)
+            # This loads numba, which remote clients do without.
+            g._engine = load("fastsep.engine:Engine")(g.structure)
         return g._engine  # type: ignore[no-any-return]
     return g if isinstance(g, Backend) else backend_of(converted(g))
 
@@ -125,9 +125,7 @@ def converted(g: GraphLike) -> Graph | Backend:
     """The `g` of a public query, for a caller that asks it more than once."""
     if isinstance(g, Graph | Backend):
         return g
-    import rustworkx
-
-    if isinstance(g, rustworkx.PyDiGraph):
+    if isinstance(g, load("rustworkx:PyDiGraph")):
         return Graph.from_rustworkx(g)
     raise InvalidGraph(
         f"expected a fastsep Graph, a remote graph or a rustworkx PyDiGraph, not {type(g).__name__}"

@@ -14,9 +14,12 @@ MAX_INDEX = 2**31 - 1
 
 
 def integers(values: ArrayLike, what: str, error: type[Exception]) -> NDArray[np.integer[Any]]:
-    """`values` as a flat integer array at its own width, so that range checks see true values."""
+    """A flat copy of `values` at their own width.
+
+    Range checks then see true values, which no other thread can change afterwards.
+    """
     try:
-        array = np.asarray(values)
+        array = np.asarray(values).copy()
     except ValueError:
         raise error(f"{what} must be a flat sequence of integers") from None
     if array.ndim != 1:

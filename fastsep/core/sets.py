@@ -42,7 +42,7 @@ class NodeSets:
         self._offsets = None if offsets is None else _checked_offsets(offsets, len(given))
         if (bad := first_outside(given, MAX_INDEX)) is not None:
             raise InvalidQuery(f"{given[bad]} is not a node position", self.row_of(bad))
-        self._indices: Int32s = frozen(given.astype(np.int32))
+        self._indices: Int32s = frozen(given.astype(np.int32, copy=False))
 
     @classmethod
     def adopt(cls, indices: Int32s, offsets: Int64s | None = None) -> NodeSets:
@@ -138,8 +138,8 @@ class NodeSets:
 
 
 def _checked_offsets(offsets: ArrayLike, members: int) -> Int64s:
-    # An unsigned value that wraps in the copy turns negative, and so fails the order check.
-    copy = integers(offsets, "offsets", InvalidQuery).astype(np.int64)
+    # An unsigned value that wraps in the cast turns negative, and so fails the order check.
+    copy = integers(offsets, "offsets", InvalidQuery).astype(np.int64, copy=False)
     if not len(copy) or copy[0] != 0 or copy[-1] != members:
         raise InvalidQuery(f"offsets must start at 0 and end at the number of indices, {members}")
     falls = copy[1:] < copy[:-1]

@@ -1,5 +1,6 @@
 """The engine's face: the `Backend` of a graph in this process."""
 
+import os
 import threading
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
@@ -59,7 +60,8 @@ class Engine(Backend):
         is_class = graph.kind in ("cpdag", "mpdag")
         self._has_components = len(graph.edges["--"][0]) > 0 and not is_class
         self._compiled: dict[tuple[str, ...], Compiled] = {}
-        self._lock = threading.Lock()
+        # By process: a forked child must not wait for a thread that only its parent has.
+        self._locks: dict[int, threading.Lock] = {}
         self._desks: list[single.Desk] = []
         self._desk_methods: dict[tuple[object, ...], Method | None] = {}
 
@@ -67,7 +69,7 @@ class Engine(Backend):
         """Build the snapshot that answers a query now. Otherwise the first such query does."""
         view = _FOLLOWS.get(query, ()) if self._has_views else ()
         if view not in self._compiled:
-            with self._lock:
+            with self._locks.setdefault(os.getpid(), threading.Lock()):
                 if view not in self._compiled:
                     self._compiled[view] = Compiled(_only(self.graph, view), self.plan)
         return self._compiled[view]

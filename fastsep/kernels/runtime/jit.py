@@ -1,12 +1,12 @@
 """The two decorators: `kernel` for what Python calls, and `step` for what kernels call."""
 
-import threading
 from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numba
 from numba import types
 
+from fastsep.core.loading import LOADING
 from fastsep.kernels.runtime.bundle import Bundle
 from fastsep.kernels.runtime.cache import KernelCache
 
@@ -15,7 +15,6 @@ R = TypeVar("R")
 
 # Not `parallel=True`, which aborts when called from two threads: threads are the engine's job.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_compiling = threading.Lock()
 
 
 def step(function: Callable[P, R]) -> Callable[P, R]:
@@ -43,7 +42,7 @@ class Kernel(Generic[P, R]):
         """The machine code for arguments of exactly these classes, which it does not check."""
         if classes not in self._entries:
             signature = tuple(map(_numba_type, classes))
-            with _compiling:
+            with LOADING:
                 self._entries[classes] = self._dispatcher.compile(signature)
         return self._entries[classes]
 
