@@ -37,6 +37,7 @@ def read(text: str, header: bool | None) -> GraphBuilder:
         if not columns.titles:
             _check_first_row(table, cells)
     _check_decimals(table, cells, columns)
+    _check_last_row(table, cells)
     _add_edges(builder, ends, table, cells, columns)
     _add_marks(builder, ends, table, cells, columns)
     return builder
@@ -154,6 +155,15 @@ def _check_first_row(table: Table, cells: Cells) -> None:
             f"cannot tell if the row {shown} is a header or part of the graph. Put "
             f"`source,target` above the edges, or say which it is ({HEADER_OPTION})",
         )
+
+
+def _check_last_row(table: Table, cells: Cells) -> None:
+    """A spreadsheet's row of totals would pass for a node without an edge."""
+    names = [cells.texts[code] for code in cells.codes[-1:, :2].flat if code]
+    if len(names) == 1 and re.fullmatch(r"(grand )?totals?:?|sum", names[0], re.IGNORECASE):
+        row = next(table.rows(int(cells.rows[-1])))
+        if any(re.search(r"\d", cell) for cell in row[2:]):
+            raise table.error(cells.rows[-1], f"{show(names[0])} is a sum and no node; delete it")
 
 
 def _check_decimals(table: Table, cells: Cells, columns: Columns) -> None:

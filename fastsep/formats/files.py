@@ -12,7 +12,7 @@ from fastsep.core.names import Nodes
 from fastsep.formats import registry
 from fastsep.graph import Graph
 from fastsep.graph.builder import GraphBuilder, with_more_marks
-from fastsep.text import InvalidText, decode, label, read_bytes, reported_as, write_bytes
+from fastsep.text import InvalidText, decode, label, read_bytes, reported_as, unwrapped, write_bytes
 
 
 def read(
@@ -73,7 +73,7 @@ def parse(
     if not isinstance(text, str):
         raise InvalidGraph(f"parse takes a str, not {type(text).__name__}; read takes a path")
     with reported_as(InvalidGraph):
-        graph = _parse(text.removeprefix("\ufeff"), "", format, header, convention).finish(kind)
+        graph = _parse(unwrapped(text), "", format, header, convention).finish(kind)
     return Graph.from_structure(with_more_marks(graph, {"latent": latent, "selected": selected}))
 
 

@@ -12,7 +12,7 @@ from fastsep.core.names import show
 from fastsep.formats import columns
 from fastsep.graph.adjacency import add_entries
 from fastsep.graph.builder import GraphBuilder
-from fastsep.text.table import Row, Table, filled, is_comment, strip, unprotect
+from fastsep.text.table import Row, Table, filled, is_comment, quote, strip, unprotect
 
 _WORDS = {"": 0.0, ".": 0.0, "false": 0.0, "true": 1.0, "na": math.nan, "nan": math.nan}
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?", re.ASCII)
@@ -48,16 +48,32 @@ def _top(table: Table) -> int | None:
     rows = [(i, row) for i, row in enumerate(table.head) if _has_content(row)]
     for (i, row), (_, below) in pairwise(rows):
         words = sum(_value(cell) is None for cell in below[1:])  # a few are errors, reported later
-        if filled(row) > 1 and len(row) + 1 >= filled(below) and words * 5 < len(below):
+        is_below = words * 5 < len(below) or (not row[0] and below[0] in row[1 : filled(row)])
+        if filled(row) > 1 and len(row) + 1 >= filled(below) and is_below:
             return i
     return None
+
+
+def _names_first(text: str) -> str:
+    """The text, with the column of row names moved to the front if it stands elsewhere."""
+    table = Table(text)
+    if len(rows := list(filter(_has_content, table.head))) < 3 or not _is_numeric(
+        [r[0] for r in rows[1:]]
+    ):
+        return text
+    titles = set(rows[0]) - {""}
+    for j, (_, *names) in enumerate(zip(*rows, strict=False)):
+        if len(set(names) & titles) == len(names) and not _is_numeric(names):
+            moved = ([*row[j : j + 1], *row[:j], *row[j + 1 :]] for row in table.rows())
+            return "\n".join("\t".join(map(quote, row)) for row in moved)
+    return text
 
 
 def is_matrix(text: str) -> bool:
     """Whether a table is a matrix rather than an edge list."""
     if _PRINTED_BY_PCALG.search(text, 0, 1 << 16):
         return True
-    table = Table(text, columns.is_header)
+    table = Table(_names_first(text), columns.is_header)
     if (top := _top(table)) is None:
         return False
     first, *body = filter(_has_content, table.head[top:])
@@ -87,7 +103,7 @@ def read(text: str, header: bool | None, convention: str | None) -> GraphBuilder
     """Read a matrix that has column names, row and column names, or neither."""
     if printed := _PRINTED_BY_PCALG.search(text, 0, 1 << 16):
         convention = convention or {"cpdag": "column_to_row", "pag": "pcalg_pag"}[printed[1]]
-    table = Table(_PRINTED_BY_PCALG.sub("", text, 1) if printed else text)
+    table = Table(_PRINTED_BY_PCALG.sub("", text, 1) if printed else _names_first(text))
     if (top := _top(table)) is None and (top := table.first()) is None:
         raise InvalidGraph("found no matrix in the first rows")
     rows = [

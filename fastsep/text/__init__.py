@@ -11,7 +11,7 @@ the caller's own error, and starts with the name of the file.
 """
 
 from fastsep.text.errors import InvalidText, label, reported_as
-from fastsep.text.reading import decode, read_bytes, read_text, unix_lines
+from fastsep.text.reading import decode, read_bytes, read_text, unix_lines, unwrapped
 from fastsep.text.writing import write_bytes
 
 __all__ = [
@@ -22,5 +22,6 @@ __all__ = [
     "read_text",
     "reported_as",
     "unix_lines",
+    "unwrapped",
     "write_bytes",
 ]

@@ -46,6 +46,8 @@ _BINARY = (
     (rb"\x89PNG|\xff\xd8\xff", "a picture", "give the file that it was made from"),
 )
 _XML_ENCODING = re.compile(rb"""\s*+<\?xml[^>]*?encoding=["'](?!(?i:utf|iso-8859-1\b))([\w-]+)""")
+# Markdown's code block, as text is pasted from a page or a chat.
+_FENCE = re.compile(r"\s*+```\w*+ *+([\r\n].*[\r\n])```\s*+", re.DOTALL)
 _ADVICE = "save it as UTF-8 text, or name its encoding (`encoding=`, or --encoding)"
 
 
@@ -101,7 +103,13 @@ def decode(data: bytes, encoding: str | None = None) -> str:
         text = saved
     if "\0" in text:
         raise InvalidText(f"it holds NUL bytes, so it is not {encoding or 'UTF-8'} text; {_ADVICE}")
-    return text.removeprefix("\ufeff")
+    return unwrapped(text)
+
+
+def unwrapped(text: str) -> str:
+    """The text without a byte-order mark, and without a code fence around it."""
+    text = text.removeprefix("\ufeff")
+    return fenced[1] if (fenced := _FENCE.fullmatch(text)) else text
 
 
 def _as_windows_saves(data: bytes) -> str | None:
