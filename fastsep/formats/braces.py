@@ -107,7 +107,8 @@ class _Parser:
         if found := _UNKNOWN_OPENING.match(scanner.source, scanner.at):
             meant = nearest(found[1].lower(), (*KINDS, "network", "net", "class"), 0.6)
             advice = f"did you mean `{meant}`?" if meant else f"the types are {', '.join(KINDS)}"
-            scanner.fail(f"{show(found[1])} is no type of graph; {advice}")
+            if meant or scanner.source.rstrip().endswith("}"):  # or else a node, and then a group
+                scanner.fail(f"{show(found[1])} is no type of graph; {advice}")
         return self.bare()
 
     def graph(self) -> GraphBuilder:

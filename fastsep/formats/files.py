@@ -9,7 +9,7 @@ from typing import Any
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Nodes
-from fastsep.formats import registry
+from fastsep.formats import registry, unread
 from fastsep.graph import Graph
 from fastsep.graph.builder import GraphBuilder, with_more_marks
 from fastsep.text import InvalidText, decode, label, read_bytes, reported_as, unwrapped, write_bytes
@@ -117,7 +117,7 @@ def _parse(
     try:
         builder: GraphBuilder = module.read(text, *options)
     except (InvalidGraph, InvalidText):
-        if other := registry.other_format(text):
+        if other := unread.other_format(text):
             raise InvalidGraph(other) from None
         raise
     return builder

@@ -43,7 +43,7 @@ def read(text: str) -> GraphBuilder:
     if len(graphs := document.all("graph")) != 1:
         scanner.fail(f"expected one `graph [ ... ]`, found {len(graphs)}")
     (graph,) = graphs
-    _refuse_misspelt(scanner, graph, ("node", "edge", "directed"))
+    _refuse_misspelt(scanner, graph, ("node", "edge"))
     with scanner.blame(graph.at):
         usual = "->" if truth("directed", graph.values.get("directed")) else "--"
     kind = graph.values.get("kind")
@@ -69,11 +69,15 @@ def read(text: str) -> GraphBuilder:
 
 def _refuse_misspelt(scanner: Scanner, record: _Record, keywords: tuple[str, ...]) -> None:
     """GML allows any key, so that a slip would silently drop an edge or its direction."""
-    places = {inner.key: inner.at for inner in record.records}
-    for key, at in (places | dict.fromkeys(record.values, record.at)).items():
-        is_list = key in places
-        meant = nearest(key, (word for word in keywords if is_list != (word == "directed")), 0.75)
-        if meant not in (None, key):
+    suspects: list[tuple[str, int, tuple[str, ...]]] = [
+        (inner.key, inner.at, keywords)
+        for inner in record.records
+        if inner.key not in keywords and inner.values.keys() & {"id", "source", "directed"}
+    ]
+    if "directed" not in record.values:
+        suspects += [(key, record.at, ("directed",)) for key in record.values]
+    for key, at, words in suspects:
+        if meant := nearest(key, words, 0.75):
             scanner.fail(f"unknown key {show(key)}; did you mean `{meant}`?", at)
 
 

@@ -86,17 +86,19 @@ def is_matrix(text: str) -> bool:
         return True
     rows = [row[: max(filled(row), filled(first))] for row in (first, *body)]
     unlabelled = [row[1:] for row in rows[1:] if table.titles_at is None]
-    return any(map(_is_small_matrix, (rows, rows[1:], unlabelled)))
+    squares = rows, rows[1:], unlabelled
+    return any(_is_small_matrix(square, table.titles_at is not None) for square in squares)
 
 
-def _is_small_matrix(rows: list[Row]) -> bool:
-    """Whether a square of numbers would have a cycle as an edge list, and no loop as a matrix."""
+def _is_small_matrix(rows: list[Row], has_edge_titles: bool) -> bool:
+    """Whether a square of numbers has no loop as a matrix, and would be no good edge list."""
     if len(rows) < 2 or any(len(row) != len(rows) or "" in row for row in rows):
         return False
     values = [[_value(cell) for cell in row] for row in rows]
     distinct = set(chain.from_iterable(values))
     hollow = None not in distinct and not any(row[i] for i, row in enumerate(values))
-    return hollow and (distinct <= {0, 1} or not all(map(any, values)))
+    is_wide = len(rows) > 2 and not has_edge_titles
+    return hollow and (is_wide or distinct <= {-1, 0, 1} or not all(map(any, values)))
 
 
 def read(text: str, header: bool | None, convention: str | None) -> GraphBuilder:

@@ -49,57 +49,18 @@ _SIGNS = {
     "dot": rf"\bdigraph{BEFORE_BRACE}",
     "dagitty": rf"\b(?:dag|pdag|mag|pag){BEFORE_BRACE}"
     # In a script, and after a misspelt type.
-    rf"|\bdagitty\(\s*+[\"']|\A{_COMMENTS}\w++(?:[ \t]++\w++)?\s*+\{{(?!['}}]|[^}}]*+\}}[,;\t])"
+    rf"|\bdagitty\(\s*+[\"']|\A{_COMMENTS}\w++(?:[ \t]++\w++)?\s*+\{{(?!['}}])(?s:.*)\}}\s*+\Z"
     # The syntax before version 2, without and with positions.
     r"|\A\s*+(?:\S++ (?-i:[1EOAUS])++(?: @\S++)?[ \r]*+\n){2,}+[ \r]*+\n\s*+\S"
     r"|\A\s*+\S++ [1EOAUS]++ @"
-    # Bare statements, unless the arrow is a cell of an edge list: `a b ->` or `a;->;b`.
-    rf'|\A{_COMMENTS}(?:{_OPERAND}|{_OPERAND}(?:[ ;]++{_OPERAND})++(?= *+[-<>]++ *+[\w"{{]| *+\[))'
+    # Bare statements, unless the arrow is a cell of an edge list: `a b ->` or `a;->;b`,
+    # or is Tetrad's `-->`.
+    r'|\A(?![^{#/"]*?(?:-->|<--))'
+    rf'{_COMMENTS}(?:{_OPERAND}|{_OPERAND}(?:[ ;]++{_OPERAND})++(?= *+[-<>]++ *+[\w"{{]| *+\[))'
     r" *+(?:->|<-|--[ \w]|\[\w++[],=])",
     "modelstring": r'\A\s*+(?:\[1\] *+)?"?\[(?!,)(?:[^][]++\]\s*+\[|[^][,]++\]\s*+"?\s*+\Z)'
     r"|^ *+model:\s*+\[",
 }
-
-_CONVERT = "save the graph in dagitty's own format"
-# What users try that fastsep does not read: a sign of it, what it is called, and what to do.
-_OTHERS = (
-    (r"\bdagify\(", "ggdag's dagify code", "save the graph with writeLines(dag, path)"),
-    (
-        rf"\A{_COMMENTS}\w[\w. ]*+(?:=~|~~?) *+[\w.]",
-        "lavaan's model syntax",
-        f"{_CONVERT}, by way of dagitty::lavaanToGraph",
-    ),
-    (r"^\s*+\\(?:node|draw|begin\{tikzpicture)\b", "TikZ code", _CONVERT),
-    (r"\Aring \w+ = ", "Singular code", _CONVERT),
-    (
-        r"""\A\s*+(?:\[1\] ")?\[\s*+\(['"\d]""",
-        "a Python list of edges",
-        "pass it to fastsep.Graph, or save it as CSV",
-    ),
-    (r"\A\s*+IGRAPH ", "igraph's summary", "save the graph as GraphML"),
-    (r"\A\s*+\*(?:vertices|network)\b", "a Pajek file", "save the graph as GraphML"),
-    (r"\A\s*+belief network\b", "a DSC file", "save the network as BIF"),
-    (
-        r"\A\s*+(?:graph|flowchart) (?:TD|TB|BT|LR|RL)\b(?!\s*+\{)",
-        "a Mermaid diagram",
-        "keep only its edges, as `A -> B`",
-    ),
-    (
-        r"""\A\s*+(?:\[\s*+)?(?:\{\s*+"[^"]*+"\s*+:|(?<=\[)\[["\d])""",
-        "JSON",
-        "save the edges as CSV",
-    ),
-    (r"\A\s*+<(?:!doctype )?html\b", "a web page", "download the file itself"),
-    (r"\Aversion https://git-lfs", "a Git LFS pointer", "fetch the file with `git lfs pull`"),
-)
-
-
-def other_format(text: str) -> str | None:
-    """What to say of a text that could not be read, if it is in a format that fastsep lacks."""
-    for sign, name, advice in _OTHERS:
-        if re.search(sign, text[:_HEAD], re.IGNORECASE | re.MULTILINE):
-            return f"this is {name}, which is not read; {advice}"
-    return None
 
 
 def known(format: str) -> str:

@@ -12,16 +12,17 @@ _GRAPH = re.compile(
     rf"^[ \t]*+#[^\n]*+|(?P<start>(?={_OPENING}))|\bdagitty\(\s*+[\"'](?P<bare>)", re.MULTILINE
 )
 _QUOTE = re.compile(r"""(?P<raw>\b[rR])?(?P<quote>"{3}|'{3}|["'](?(raw)[([]?))(?:\s|\\n)*+\Z""")
-_VARIABLE = re.compile(r"([\w.]++)\s*+(?:<-|=)\s*+(?:[\w.:]++\(\s*+)?\Z")
+_VARIABLE = re.compile(r"([\w.]++)\s*+(?:<-|=)\s*+(?:[\w.:]++\(\s*+(?:x\s*+=\s*+)?)?\Z")
+_MADE = re.compile(r"(?<![\w.])([\w.]++)\s*+(?:<-|=)\s*+(?:dagitty::)?dagitty\(([\w.]++)\)")
 # An escaped line end becomes a carriage return, so that errors keep the script's line numbers.
 _ESCAPES = {"n": "\r", "r": "\r", "t": " ", '"': '"', "'": "'", "\\": "\\"}
 _MARKS = {"latents": "latent", "exposures": "exposure", "outcomes": "outcome"}
 _MARKS |= {"adjustedNodes": "adjusted"}
 _NAME = r"""(?:"[^"\\\n]*+"|'[^'\\\n]*+')"""
+_MARK = "|".join(_MARKS)
 _AFTERWARDS = re.compile(
-    rf"#[^\n]*+|{_NAME}"
-    rf"|\b(?P<mark>{'|'.join(_MARKS)})\(\s*+(?P<of>[\w.]*+)\s*+\)\s*+(?:<-|=(?!=))"
-    r"|\b(?P<unread>setVariableStatus)\b"
+    rf"#[^\n]*+|{_NAME}|(?P<unread>\bsetVariableStatus\b|->>?\s*+(?:{_MARK})\()"
+    rf"|\b(?P<mark>{_MARK})\(\s*+(?P<of>[^()\s]*+)\s*+\)\s*+(?:<<?-|=(?!=))"
 )
 _NAMES = re.compile(
     rf"\s*+(?:{_NAME}|(?:c|list)\((?:\s*+{_NAME}\s*+,?)*+\s*+\))(?=[ \t]*+(?:[;#\n]|\Z))"
@@ -64,11 +65,14 @@ def read_afterwards(scanner: Scanner, string: String, builder: GraphBuilder) -> 
     script = scanner.source
     if (second := find_graph(script, string.end)) is not None:
         scanner.fail("a second graph starts here; keep one graph to a file", second)
+    # The string may be named first, and made a graph later.
+    made = _MADE.findall(script, string.end)
+    variables = {string.variable, *(graph for graph, text in made if text == string.variable)}
     for found in _AFTERWARDS.finditer(script, string.end):
         if not found.lastgroup:
             continue
         names = _NAMES.match(script, found.end())
-        if not names or not found["mark"] or found["of"] != string.variable:
+        if not names or not found["mark"] or found["of"] not in variables:
             reason = "this code marks nodes in a way that is not read; mark them in the graph's "
             scanner.fail(reason + "text, as in `U [latent]`", found.start())
         nodes = [name[1:-1] for name in re.findall(_NAME, names[0])]

@@ -145,7 +145,8 @@ def arrow_of(attributes: Attributes, default: str = "->") -> str | None:
         return default
     if "invis" in said.get("style", ""):
         return None
-    stated = {key: arrow for key in said if (arrow := _stated_arrow(key, given[key]))}
+    keys = (key for key in said if key not in GRAPHVIZ_KEYS)
+    stated = {key: arrow for key in keys if (arrow := _stated_arrow(key, given[key]))}
     drawn = _drawn_by_graphviz(default, said)
     # `directed` only says whether there is a direction, so any other arrow counts for more.
     vague = {"->": 2, "--": 1}

@@ -42,6 +42,7 @@ TEXTS = {
     "x,1,1,->,y,2,0\ny,2,0,NA,NA,NA,NA\n",
     "node and parent": "node,parent\nx,u\ny,u\ny,x\nu,\n",
     "bnlearn's printed arcs": '     from to \n[1,] "u"  "x"\n[2,] "u"  "y"\n[3,] "x"  "y"\n',
+    "a node before a group": "u\n{x} -> y; u -> x; u -> y",
     "igraph's DOT": "digraph { 0 [name=u] 1 [name=x] 2 [name=y] 0 -> 1 -> 2; 0 -> 2 }",
     "DoWhy's GML": 'graph[directed 1node[ id "u" label "u"]node[ id "x" label "x"] node[id "y"]'
     'edge[source "u" target "x"]edge[source "u" target "y"]edge[source "x" target "y"]]',
@@ -57,6 +58,7 @@ TEXTS = {
 }
 MARKED = {
     "R's latents": f'g <- dagitty("{MODEL}")\nlatents(g) <- c("u")  # hidden\nlatents(g)\n',
+    "R's latents, later": f's <- "{MODEL}"\ng <- dagitty(s)\nlatents(g) <<- "u"\n',
     "dagitty's short marks with values": "dag { u [u=1] u -> x -> y <- u }",
     "dagitty's empty value": 'dag { u [latent=""] u -> x -> y <- u }',
     "ggdag's status": '"name","direction","to","status"\n"u","->","x","latent"\n'
@@ -73,6 +75,10 @@ def test_what_tools_write(name, line_end):
 
 def test_places_in_networks():
     assert fs.parse(CLASS).layout == fs.parse(XDSL).layout == {"u": (1, 2)}
+
+
+def test_causal_learns_printed_edges():
+    assert fs.parse("a o-> c\nb o-> c\nc --> d\n") == fs.parse("pag { a @-> c <-@ b  c -> d }")
 
 
 def test_na_as_a_name():
@@ -143,6 +149,10 @@ def test_xml_names_its_own_encoding(tmp_path):
         ("  model:\n    [undirected graph]\n  nodes: 5\n", r"arcs\(g\)"),
         ("[partially directed graph]\n", r"arcs\(g\)"),
         (f'g <- dagitty("{MODEL}")\nlatents(g) <- hidden\n', "line 2, column 1: this code marks"),
+        (f'g <- dagitty("{MODEL}")\n"u" -> latents(g)\n', "this code marks"),
+        ("0,-1,0\n1,0,1\n0,-1,0\n", "convention.*causal_learn"),
+        ("a,b,c\n0,2,0\n3,0,3\n0,2,0\n", "convention.*pcalg_pag"),
+        ("[[0 1]\n [0 0]]", "NumPy"),
         (f'g <- dagitty("{MODEL}")\nlatents(h) <- "u"\n', "this code marks"),
         (f'g <- dagitty("{MODEL}")\nlatents(g) <- "v"\n', "no node 'v'"),
         (f'g <- dagitty("{MODEL}")\nh <- dagitty("{MODEL}")\n', "line 2.*a second graph"),
