@@ -42,7 +42,7 @@ TEXTS = {
     "x,1,1,->,y,2,0\ny,2,0,NA,NA,NA,NA\n",
     "node and parent": "node,parent\nx,u\ny,u\ny,x\nu,\n",
     "bnlearn's printed arcs": '     from to \n[1,] "u"  "x"\n[2,] "u"  "y"\n[3,] "x"  "y"\n',
-    "a node before a group": "u\n{x} -> y; u -> x; u -> y",
+    "a node before a group": "dagitty('u\n{x} -> y; u -> x; u -> y')",
     "igraph's DOT": "digraph { 0 [name=u] 1 [name=x] 2 [name=y] 0 -> 1 -> 2; 0 -> 2 }",
     "DoWhy's GML": 'graph[directed 1node[ id "u" label "u"]node[ id "x" label "x"] node[id "y"]'
     'edge[source "u" target "x"]edge[source "u" target "y"]edge[source "x" target "y"]]',
