@@ -14,7 +14,6 @@ from benchmarks import (
     bases,
     better_sets,
     checks,
-    doors,
     files,
     floor,
     kinds,
@@ -23,6 +22,7 @@ from benchmarks import (
     report,
     resources,
     throughput,
+    transports,
     worst,
 )
 from benchmarks.peers import PEERS
@@ -36,7 +36,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "learner": (learners.causal_learn, "seconds for causal-learn's PC, with each oracle"),
     "bidirected": (throughput.bidirected, "µs a query, with a tenth of the edges bidirected"),
     "kinds": (kinds.kinds, "µs a separation query in a CPDAG and in chain graphs"),
-    "doors": (doors.doors, "µs a separation query, on one thread, on all cores and over gRPC"),
+    "transports": (transports.transports, "µs a separation query: one thread, all cores, gRPC"),
     "floor": (floor.floor, "the time of 512 queries, in passes over the edges"),
     "pairwise": (bases.pairwise, "ms for the pairwise basis"),
     "missing_edge": (bases.missing_edge, "ms for the missing-edge basis"),

@@ -17,7 +17,7 @@ from fastsep.core.arrays import MAX_INDEX, Bools, offsets_of
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.sets import Independencies, Instruments, NodeSets, Paths, SetAnswers, Table
-from fastsep.remote.splice import Buffers, field
+from fastsep.remote.framing import Buffers, field
 from fastsep.request import EMPTY, Request
 from fastsep.v1 import columns_pb2 as pb
 

@@ -17,10 +17,10 @@ from fastsep.graph import Graph, Structure
 from fastsep.remote.chunks import spans_of
 from fastsep.remote.columns import encode_batch, read_answers
 from fastsep.remote.formulas import read_answer
+from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import Assembly
 from fastsep.remote.recovery import Recovery
 from fastsep.remote.rpcs import BY_QUERY, TEST_EQUIVALENCE
-from fastsep.remote.splice import with_batch
 from fastsep.request import Request
 
 if TYPE_CHECKING:

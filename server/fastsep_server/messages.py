@@ -14,9 +14,9 @@ from fastsep.formula import Formula, Hedge
 from fastsep.graph import Names, Structure
 from fastsep.remote.columns import encode_answers, read_batch
 from fastsep.remote.formulas import fields_of
+from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY
-from fastsep.remote.splice import with_batch
 from fastsep.remote.status import CannotResume
 from fastsep.request import Request
 from fastsep_server.memory import Loaded

@@ -31,7 +31,7 @@ def _loopback_client() -> Iterator[Client]:
             server.terminate()
 
 
-def doors(run: Run) -> Iterator[Record]:
+def transports(run: Run) -> Iterator[Record]:
     def measure(network: Network) -> Iterator[Record]:
         rng, rows, g = run.rng(), run.sized(400_000, tiny=512), network.graph()
         mix = workloads.MIXES[TASK]

@@ -2,7 +2,7 @@
 
 A serialized message is its fields end to end, in any order, and a field that holds bytes or a
 message is its tag, its length and its content. So protobuf writes the small fields, and the large
-ones are spliced on.
+ones are appended.
 """
 
 from functools import cache
