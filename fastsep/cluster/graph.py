@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import uuid
 import warnings
 from collections import deque
@@ -18,6 +19,7 @@ from fastsep.catalog import Shape
 from fastsep.cluster import tasks
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.extras import require
+from fastsep.core.names import show
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Structure
 from fastsep.request import EMPTY, Request
@@ -99,7 +101,8 @@ class ClusterGraph(Backend):
         `spread.write_parquet("out", fs.batch.is_separated, x, y, given)` has the workers write
         `out/part-000000.parquet` and so on, which hold the answers in order, after those columns of
         the questions that are not shared by all rows.
-        All workers must see that folder. It must be new, and appears only once it is complete.
+        All workers must see that folder, as a path and not a URL. It must be new, and appears
+        only once it is complete.
         """
         require("pyarrow", "write_parquet", "'fastsep[dask]'")
         try:
@@ -110,7 +113,7 @@ class ClusterGraph(Backend):
 
     def write_request(self, folder: str | os.PathLike[str], request: Request) -> int:
         """`write_parquet`, for a request."""
-        final = Path(folder).absolute()
+        final = _local_folder(folder)
         draft = final.with_name(f".{final.name}.{uuid.uuid4().hex}")
         is_listing = request.query.shape is Shape.STATEMENTS
         count = self._count(request)
@@ -130,14 +133,13 @@ class ClusterGraph(Backend):
         task = tasks.write_statements if is_listing else tasks.write_answers
         self._submit(tasks.open_folder, str(final), str(draft)).result()
         try:
-            total = sum(
-                self._in_order(task, (arguments(*r) for r in enumerate(self._runs(request))))
-            )
-        except Exception:
+            parts = (arguments(*run) for run in enumerate(self._runs(request)))
+            counts = list(self._in_order(task, parts))
+        except BaseException:
             self._submit(tasks.drop_folder, str(draft)).result()
             raise
-        self._submit(tasks.close_folder, str(final), str(draft)).result()
-        return int(total)
+        self._submit(tasks.close_folder, str(final), str(draft), len(counts)).result()
+        return int(sum(counts))
 
     def _count(self, request: Request) -> int:
         """The rows of a batch, or the subjects of a basis."""
@@ -197,6 +199,16 @@ class ClusterGraph(Backend):
 
     def __repr__(self) -> str:
         return f"<ClusterGraph: {self.graph!r}>"
+
+
+def _local_folder(folder: str | os.PathLike[str]) -> Path:
+    # `Path` leaves a URL one slash. A scheme has two letters or more, unlike a Windows drive.
+    if re.match(r"\s*[A-Za-z][\w+.-]+(:[/\\]|::)", str(folder)):
+        raise InvalidQuery(
+            f"{show(str(folder))} is a URL, and Parquet parts go to a folder that all workers "
+            "share; give its path, or mount the bucket"
+        )
+    return Path(folder).expanduser().absolute()
 
 
 class _Recorded(Exception):

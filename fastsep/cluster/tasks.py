@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +15,9 @@ import numpy as np
 
 from fastsep import tables
 from fastsep.backend import Answers, backend_of
+from fastsep.catalog import Shape
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.sets import Independencies
+from fastsep.core.sets import Independencies, NodeSets
 from fastsep.graph import Graph
 from fastsep.request import EMPTY, Request
 from fastsep.subjects import Subjects
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 # One pair can have any number of statements, so a task hands back about this many members at most.
 MEMBERS_A_TASK = 1 << 22
+# About how many members of a file of answers are in memory at a time.
+_MEMBERS_A_WRITE = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -81,8 +85,22 @@ def write_answers(
     graph: Graph, request: Request, first_row: int, echo: list[str], part: str
 ) -> int:
     """Answer part of a batch into a file, after the columns to `echo`. Returns how many rows."""
-    asked = {name: request.columns[name] for name in echo}
-    return _write(graph, [{**asked, **tables.titled(answer(graph, request, first_row))}], part)
+
+    def pieces() -> Iterator[tables.Columns]:
+        """Sets may be as large as the graph, so each piece is sized by the one before."""
+        start, rows = 0, request.rows
+        if request.query.shape is not Shape.TEST:
+            rows = _MEMBERS_A_WRITE // (len(graph.nodes) + 1) + 1
+        while True:
+            piece = request.part(start, start + rows)
+            answers = tables.titled(answer(graph, piece, first_row + start))
+            yield {**{name: piece.columns[name] for name in echo}, **answers}
+            if (start := start + rows) >= request.rows:
+                return
+            members = sum(len(c.indices) for c in answers.values() if isinstance(c, NodeSets))
+            rows = min(4 * rows, rows * _MEMBERS_A_WRITE // (members + 1) + 1)
+
+    return _write(graph, pieces(), part)
 
 
 def write_statements(graph: Graph, request: Request, subjects: range, part: str) -> int:
@@ -100,28 +118,40 @@ def _write(graph: Graph, chunks: Iterable[tables.Columns], part: str) -> int:
     parts = (tables.arrow_table(names, columns) for columns in chunks)
     draft, first = Path(part).with_name(f".{uuid.uuid4().hex}"), next(parts)
     rows = len(first)
-    with parquet.ParquetWriter(draft, first.schema) as writer:
-        writer.write_table(first)
-        for table in parts:
-            writer.write_table(table)
-            rows += len(table)
+    with draft.open("xb") as file:
+        with parquet.ParquetWriter(file, first.schema) as writer:
+            writer.write_table(first)
+            for table in parts:
+                writer.write_table(table)
+                rows += len(table)
+        file.flush()
+        os.fsync(file.fileno())  # or a crash could leave the name without the content
     draft.replace(part)
     return rows
 
 
 def open_folder(folder: str, draft: str) -> None:
     """Start the folder under another name, so that a job that fails never looks complete."""
-    if Path(folder).exists():
+    if os.path.lexists(folder):
         raise FileExistsError(f"{folder} exists already; name a new folder for the parts")
     Path(draft).mkdir(parents=True, exist_ok=True)
 
 
-def close_folder(folder: str, draft: str) -> None:
+def close_folder(folder: str, draft: str, parts: int) -> None:
     """Give the finished folder its name."""
-    if Path(draft).exists() or not Path(folder).exists():  # else this is a retry
-        for leftover in Path(draft).glob(".*"):
-            leftover.unlink()
-        Path(draft).rename(folder)
+    if not Path(draft).exists() and _count_parts(folder) == parts:
+        return  # this is a retry
+    if (found := _count_parts(draft)) != parts:
+        raise FileNotFoundError(
+            f"{draft} holds {found:,} of the {parts:,} parts; do all workers share its file system?"
+        )
+    for leftover in Path(draft).glob(".*"):
+        leftover.unlink()
+    Path(draft).rename(folder)
+
+
+def _count_parts(folder: str) -> int:
+    return sum(1 for _ in Path(folder).glob("part-*.parquet"))
 
 
 def drop_folder(draft: str) -> None:

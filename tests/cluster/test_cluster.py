@@ -15,7 +15,9 @@ from distributed import Client, LocalCluster
 from pyarrow import parquet
 
 import fastsep as fs
+from fastsep import catalog
 from fastsep.cluster import tasks
+from fastsep.request import Request
 from tests.kernels import shapes
 
 
@@ -106,6 +108,52 @@ def test_a_failed_job_leaves_no_folder(cluster, g, tmp_path):
     with pytest.raises(fs.InvalidQuery, match="row 2"):
         spread.write_parquet(tmp_path / "out", fs.batch.is_separated, ["n5", "n7", "n6"], "n6")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "url", ["memory://bucket/out", Path("s3://bucket/out"), "file:///out", "simplecache::s3://b/o"]
+)
+def test_a_url_is_no_folder(cluster, g, tmp_path, monkeypatch, url):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(fs.InvalidQuery, match="is a URL"):
+        fs.distribute(g, cluster).write_parquet(url, fs.batch.ancestors, ["n5"])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_tilde_is_the_home_folder(cluster, g, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert fs.distribute(g, cluster).write_parquet("~/out", fs.batch.ancestors, ["n5"]) == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+@pytest.mark.parametrize("mishap", [KeyboardInterrupt, FileNotFoundError])
+def test_an_interrupt_or_a_lost_part_leaves_no_folder_that_looks_whole(
+    cluster, g, tmp_path, mishap
+):
+    spread = fs.distribute(g, cluster, rows_a_task=1)
+    in_order = spread._in_order
+
+    def with_mishap(*args):
+        yield from in_order(*args)
+        if mishap is KeyboardInterrupt:
+            raise KeyboardInterrupt
+        next(tmp_path.glob("*/part-*")).unlink()
+
+    spread._in_order = with_mishap
+    with pytest.raises(mishap):
+        spread.write_parquet(tmp_path / "out", fs.batch.ancestors, ["n5", "n6"])
+    assert not list(tmp_path.glob("*" if mishap is KeyboardInterrupt else "out"))
+
+
+def test_a_part_with_large_sets_is_written_in_pieces(g, tmp_path, monkeypatch):
+    monkeypatch.setattr(tasks, "_MEMBERS_A_WRITE", 200)
+    (x, _), part = pairs(g, 300), tmp_path / "part"
+    request = Request.of(catalog.ANCESTORS, len(x), {"x": x}, {})
+    assert tasks.write_answers(g, request, 0, ["x"], str(part)) == len(x)
+    assert parquet.ParquetFile(part).num_row_groups > 5
+    expected = {"x": table(g, x)["set"], **table(g, fs.batch.ancestors(g, x))}
+    assert parquet.read_table(part).to_pydict() == expected
 
 
 def test_the_command_line(cluster, g, tmp_path):
