@@ -1,8 +1,8 @@
 #!/bin/sh
 # Write fastsep/v1 from the protos. With --check, write nothing and fail if it is out of date.
 #
-# Generated code refuses a runtime older than its generator, so the generator is pinned to the
-# grpcio and protobuf floors in pyproject.toml, in an environment of its own.
+# Generated code refuses a runtime older than its generator, so the generator is pinned, at or
+# below the grpcio and protobuf floors in pyproject.toml, in an environment of its own.
 set -eu
 cd "$(dirname "$0")/.."
 version=1.71.0

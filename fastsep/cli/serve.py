@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from fastsep.remote.credentials import setting
+
 MiB, GiB = 2**20, 2**30
 
 
@@ -19,6 +21,12 @@ def _port(variable: str, text: str) -> Any:
 
 def _file(variable: str, text: str) -> Any:
     return _option(variable, text, exists=True, dir_okay=False)
+
+
+def _folder(text: str) -> Path:
+    if not text.strip() or "://" in text:
+        raise typer.BadParameter(f"{text!r} is not the path of a folder")
+    return Path(text)
 
 
 def _limit(variable: str, text: str, least: int = 1, most: int | None = None) -> Any:
@@ -57,7 +65,12 @@ def serve(
     ] = False,
     store: Annotated[
         Path | None,
-        _option("STORE", "Keep graphs in this folder, which replicas may share."),
+        _option(
+            "STORE",
+            "Keep graphs in this folder, which replicas may share.",
+            parser=_folder,
+            metavar="DIR",
+        ),
     ] = None,
     threads: Annotated[
         int | None, _option("THREADS", "Threads for one batch; all cores.", min=1)
@@ -65,6 +78,15 @@ def serve(
     grace: Annotated[
         float, _option("GRACE", "Seconds that calls get to finish on SIGTERM.", min=0)
     ] = 25,
+    reconnect_after: Annotated[
+        float,
+        _option(
+            "RECONNECT_AFTER",
+            "Seconds until a client is asked to connect anew, and so finds new replicas.",
+            min=1,
+            max=10**6,
+        ),
+    ] = 30,
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"],
         _option("LOG_LEVEL", "At debug, every call is logged."),
@@ -100,6 +122,9 @@ def serve(
 ) -> None:
     """Answer queries over gRPC, until SIGTERM or Ctrl-C."""
     flags = dict(locals())
+    # The option parser takes an empty variable for one that is not set.
+    for name in ("tls_cert", "tls_key", "tls_client_ca", "token_file", "store"):
+        setting(f"FASTSEP_{name.upper()}", flags[name])
     # The server loads grpc and numba, which no other command should wait for.
     from fastsep_server.app import run
     from fastsep_server.settings import Limits, Settings

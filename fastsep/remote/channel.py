@@ -18,10 +18,11 @@ import grpc
 from fastsep.core.errors import AccessDenied, ServerUnavailable
 from fastsep.core.names import each, show
 from fastsep.remote.chunks import CHUNK_BYTES
+from fastsep.remote.credentials import read_credential, read_tokens
 from fastsep.remote.rpcs import SERVICE, Rpc
-from fastsep.remote.tokens import read_credential, read_tokens
 
 DEFAULT_PORT = 50051
+WINDOW_BYTES = 4 * 2**20
 
 _SERVICE_CONFIG = {
     "loadBalancingConfig": [{"round_robin": {}}],
@@ -43,7 +44,7 @@ _SERVICE_CONFIG = {
 # For both ends. gRPC's own estimate of the window starts small, and takes many calls to grow.
 TRANSPORT = {
     "grpc.http2.bdp_probe": 0,
-    "grpc.http2.lookahead_bytes": 4 * 2**20,
+    "grpc.http2.lookahead_bytes": WINDOW_BYTES,
     "grpc.http2.max_frame_size": 4 * 2**20,
     "grpc.enable_channelz": 0,
 }
@@ -142,8 +143,9 @@ class Channel:
         tokens = read_tokens(endpoint.token_file, endpoint.token)
         self.metadata = (("authorization", f"Bearer {tokens[0]}"),) if tokens else None
         options = dict(_OPTIONS)
-        if all(is_loopback(host) for host, _ in endpoint.addresses):
-            options["grpc.enable_http_proxy"] = 0  # http_proxy would capture even 127.0.0.1
+        # gRPC would send even 127.0.0.1 to http_proxy, and would name a list to it as one host.
+        if len(endpoint.addresses) > 1 or is_loopback(endpoint.addresses[0][0]):
+            options["grpc.enable_http_proxy"] = 0
         if endpoint.server_name or len(endpoint.addresses) > 1:
             # This is the name that gRPC looks for in certificates.
             first = join_address(*endpoint.addresses[0])

@@ -1,9 +1,13 @@
 """Cutting a batch into the chunks that the client sends, one call each."""
 
+from collections import deque
 from collections.abc import Mapping
 from itertools import pairwise
 
+from fastsep.backend import Answers
 from fastsep.catalog import Shape
+from fastsep.core.errors import LimitExceeded
+from fastsep.core.sets import NodeSets, SetAnswers
 from fastsep.request import Request
 
 # The fewest and the most rows of a chunk. A call costs as much as tens of thousands of tests on a
@@ -15,10 +19,59 @@ _ROWS_BY_GRAPH_SIZE = 2**31
 CHUNK_BYTES = 16 * 2**20
 _HEADER_BYTES = 1024
 
+# Calls in flight to each replica.
+IN_FLIGHT = 4
+# The members of a whole batch's answer, as in process.
+MAX_MEMBERS = 500_000_000
+_CHUNK_MEMBERS = 2**24
+
 Span = tuple[int, int]
 
 
-def spans_of(
+class Cutter:
+    """Hands out the rows of a batch in order, and learns from the answers how many fit a call."""
+
+    def __init__(
+        self, request: Request, graph_size: int, limits: Mapping[str, int], replicas: int
+    ) -> None:
+        self.left = deque(_spans(request, graph_size, limits, replicas))
+        self._most_rows = request.rows
+        self._members = 0
+        fitting = limits["max-answer-size"] // 2, _share_of_queue(limits) // 4
+        self._wanted_members = min(_CHUNK_MEMBERS, *fitting)
+
+    def take(self) -> Span:
+        start, stop = self.left.popleft()
+        if stop - start > self._most_rows:
+            self.left.appendleft((start + self._most_rows, stop))
+            stop = start + self._most_rows
+        return start, stop
+
+    def answered(self, answers: Answers) -> None:
+        sets = answers.sets if isinstance(answers, SetAnswers) else answers
+        members = len(sets.indices) if isinstance(sets, NodeSets) else 0
+        self._members += members
+        if self._members > MAX_MEMBERS:
+            raise LimitExceeded(
+                f"the answer is past the limit of {MAX_MEMBERS:,} members; ask in parts"
+            )
+        self._most_rows = min(2 * self._most_rows, _TEST_ROWS[1])
+        if members:
+            fitting = len(answers) * self._wanted_members // members
+            self._most_rows = max(1, min(self._most_rows, fitting))
+
+    def too_large(self, spans: list[Span]) -> None:
+        """Take back a span that the server refused, and those that were taken after it."""
+        self._most_rows = max(1, (spans[0][1] - spans[0][0]) // 4)
+        self.left.extendleft(reversed(spans))
+
+
+def _share_of_queue(limits: Mapping[str, int]) -> int:
+    """Bytes for one request or answer, such that one client leaves room for others."""
+    return limits["max-queued-bytes"] // (2 * IN_FLIGHT)
+
+
+def _spans(
     request: Request, graph_size: int, limits: Mapping[str, int], replicas: int
 ) -> list[Span]:
     """The start and stop of each chunk, for a graph with that many nodes and edges."""
@@ -33,7 +86,8 @@ def spans_of(
     shared = sum(sets.indices.nbytes for sets in request.columns.values() if len(sets) == 1)
     shared += request.costs.nbytes if request.costs else 0
     # Shared sets travel with every chunk, so large ones call for fewer chunks.
-    room = min(max(CHUNK_BYTES, shared), limits["max-message-bytes"] - shared - _HEADER_BYTES)
+    wanted_bytes = max(min(CHUNK_BYTES, _share_of_queue(limits)), shared)
+    room = min(wanted_bytes, limits["max-message-bytes"] - shared - _HEADER_BYTES)
 
     def fitted(start: int, stop: int) -> list[Span]:
         members = sum(int(s.offsets[stop] - s.offsets[start]) for s in by_row if not s.one_a_row)

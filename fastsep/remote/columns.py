@@ -75,19 +75,25 @@ def read_column(message: pb.Column, rows: int, what: str) -> NodeSets:
             raise InvalidQuery(f"{what} is shared, so it takes no sizes")
         offsets = np.array([0, len(nodes)], np.int64)
     elif message.HasField("sizes"):
-        offsets = offsets_of(read_integers(message.sizes, f"{what}.sizes"))
+        sizes = read_integers(message.sizes, f"{what}.sizes")
+        _require_rows(len(sizes), rows, what)  # before each size becomes eight bytes
+        offsets = offsets_of(sizes)
         if offsets[-1] != len(nodes):
             raise InvalidQuery(
                 f"the sizes of {what} add up to {offsets[-1]:,}, but it has {len(nodes):,} nodes"
             )
-    length = len(nodes) if offsets is None else len(offsets) - 1
-    if length != rows and not message.shared:
-        raise InvalidQuery(f"{what} has {length:,} rows, but the batch has {rows:,}")
+    else:
+        _require_rows(len(nodes), rows, what)
     if nodes.itemsize < 4:
         return NodeSets.adopt(nodes.astype(np.int32), offsets)
     if nodes.max(initial=0) > MAX_INDEX:
         return NodeSets(nodes, offsets)  # refuses it, and names the row
     return NodeSets.adopt(nodes.view("<i4").astype(np.int32, copy=False), offsets)
+
+
+def _require_rows(length: int, rows: int, what: str) -> None:
+    if length != rows:
+        raise InvalidQuery(f"{what} has {length:,} rows, but the batch has {rows:,}")
 
 
 def encode_batch(request: Request) -> Buffers:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from fastsep.core.errors import AccessDenied, InvalidQuery
 from fastsep.core.names import show
+from fastsep.remote.credentials import setting
 
 if TYPE_CHECKING:
     from fastsep.remote.client import Client
@@ -53,7 +54,7 @@ def connect(
     from fastsep.remote.channel import Endpoint, split_addresses
     from fastsep.remote.client import Client
 
-    tls = _switch("FASTSEP_TLS") if tls is None else tls
+    tls = _switch("FASTSEP_TLS", tls)
     if tls is not None and not tls and (tls_ca or client_cert or client_key):
         raise AccessDenied("a certificate is given, but tls=False or FASTSEP_TLS=0 turns TLS off")
     endpoint = Endpoint(
@@ -62,7 +63,7 @@ def connect(
         _file(tls_ca, "FASTSEP_TLS_CA"),
         _file(client_cert, "FASTSEP_CLIENT_CERT"),
         _file(client_key, "FASTSEP_CLIENT_KEY"),
-        server_name or os.environ.get("FASTSEP_SERVER_NAME") or None,
+        setting("FASTSEP_SERVER_NAME", server_name),
         _file(token_file, "FASTSEP_TOKEN_FILE"),
         token,
     )
@@ -77,12 +78,15 @@ def _seconds(name: str, value: object) -> float:
 
 
 def _file(given: File, variable: str) -> Path | None:
-    path = given or os.environ.get(variable)
+    path = setting(variable, given)
     return Path(path).absolute() if path else None
 
 
-def _switch(variable: str) -> bool | None:
-    values = {"": None, "1": True, "true": True, "0": False, "false": False}
-    if (value := os.environ.get(variable, "").lower()) not in values:
+def _switch(variable: str, given: bool | None) -> bool | None:
+    value = setting(variable, given)
+    if value is None or given is not None:
+        return given
+    values = {"1": True, "true": True, "0": False, "false": False}
+    if value.lower() not in values:
         raise AccessDenied(f"{variable} must be 1 or 0")
-    return values[value]
+    return values[value.lower()]

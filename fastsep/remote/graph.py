@@ -14,19 +14,18 @@ from fastsep.catalog import Shape
 from fastsep.core.errors import ServerUnavailable
 from fastsep.formula import Formula, Hedge
 from fastsep.graph import Graph, Structure
-from fastsep.remote.chunks import spans_of
+from fastsep.remote.chunks import IN_FLIGHT, Cutter, Span
 from fastsep.remote.columns import encode_batch, read_answers
 from fastsep.remote.formulas import read_answer
 from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import Assembly
 from fastsep.remote.recovery import Recovery
 from fastsep.remote.rpcs import BY_QUERY, TEST_EQUIVALENCE
+from fastsep.remote.status import TooLarge
 from fastsep.request import Request
 
 if TYPE_CHECKING:
     from fastsep.remote.client import Client
-
-_IN_FLIGHT = 4
 
 
 class RemoteGraph(Backend):
@@ -44,11 +43,8 @@ class RemoteGraph(Backend):
         self._size = len(self.names) + sum(len(ends[0]) for ends in graph.structure.edges.values())
 
     def answer(self, request: Request, threads: int | None = None) -> Answers:
-        replicas = len(self.client.endpoint.addresses)
-        spans = spans_of(request, self._size, self.client.limits, replicas)
-        if len(spans) > 1:
-            return join(list(self._pipeline(request, spans)))
-        return self._finish(request, self._message(request), 0)
+        parts = list(self._pipeline(request))
+        return join(parts) if len(parts) > 1 else parts[0]
 
     def stream(self, request: Request, threads: int | None = None) -> Chunks:
         responses = self._responses(request)
@@ -97,24 +93,41 @@ class RemoteGraph(Backend):
         client = self.client
         return Recovery(client, lambda: client.restore(self.graph, self.digest), first_row)
 
-    def _pipeline(self, request: Request, spans: list[tuple[int, int]]) -> Iterator[Answers]:
+    def _pipeline(self, request: Request) -> Iterator[Answers]:
         """The answers of the chunks. Taking them in order makes an error that of the first row."""
-        rpc, window = BY_QUERY[request.query], _IN_FLIGHT * len(self.client.endpoint.addresses)
-        flying: deque[tuple[bytes, int, Any]] = deque()
-        try:
-            for start, stop in spans:
-                message = self._message(request.part(start, stop))
-                if len(flying) == window:
-                    yield self._finish(request, *flying[0])
-                    flying.popleft()
-                flying.append((message, start, self.client.call(rpc, message, future=True)))
-            for call in flying:
-                yield self._finish(request, *call)
-        finally:
-            for *_, future in flying:
-                future.cancel()
+        rpc, replicas = BY_QUERY[request.query], len(self.client.endpoint.addresses)
+        cutter = Cutter(request, self._size, self.client.limits, replicas)
+        flying: deque[tuple[Span, bytes, Any]] = deque()
 
-    def _finish(self, request: Request, message: bytes, start: int, future: Any = None) -> Answers:
+        def cancel_all() -> None:
+            while flying:
+                if future := flying.pop()[2]:
+                    future.cancel()
+
+        try:
+            while cutter.left or flying:
+                while cutter.left and len(flying) < IN_FLIGHT * replicas:
+                    span = cutter.take()
+                    is_whole = span == (0, request.rows)  # then a future would only cost time
+                    message = self._message(request if is_whole else request.part(*span))
+                    future = None if is_whole else self.client.call(rpc, message, future=True)
+                    flying.append((span, message, future))
+                (start, stop), message, future = flying[0]
+                try:
+                    answers = self._finish(request, message, start, future)
+                except TooLarge:
+                    if stop - start <= 1:
+                        raise
+                    cutter.too_large([span for span, *_ in flying])
+                    cancel_all()
+                    continue
+                flying.popleft()
+                cutter.answered(answers)
+                yield answers
+        finally:
+            cancel_all()
+
+    def _finish(self, request: Request, message: bytes, start: int, future: Any) -> Answers:
         """The answers to one message: from `future`, or else by calling until there are some."""
         rpc = BY_QUERY[request.query]
         try:

@@ -1,7 +1,7 @@
 """A graph, to and from a run of `GraphData` messages."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -76,8 +76,11 @@ class Assembly:
     def __init__(self) -> None:
         self.node_count = 0
         self.edge_count = 0
+        self.mark_counts = Counter[str]()
         self._kind: str | None = None
-        self._names: list[Name] = []
+        # As objects, short names take ten times their bytes, so they stay serialized until the end.
+        self._name_parts: list[bytes] = []
+        self._name_count = 0
         self._sources: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
         self._targets: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
         self._marks: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
@@ -88,15 +91,16 @@ class Assembly:
         return self._kind in ("", *PLAIN) and self._sources.keys() <= KINDS["admg"]
 
     def add(self, part: GraphData) -> None:
+        """Take a part's content, and leave the part with only its names."""
         if self._kind is None:
             self._kind, self.node_count = part.kind, part.node_count
         elif part.kind not in ("", self._kind) or part.node_count not in (0, self.node_count):
             raise InvalidGraph("a later part of the graph changes its kind or node_count")
         if len(part.edges) + len(part.marks) > _LISTS_IN_A_PART:
             raise InvalidGraph(f"a part holds at most {_LISTS_IN_A_PART} lists of edges and marks")
-        if len(self._names) + len(part.names) > self.node_count:
+        self._name_count += len(part.names)
+        if self._name_count > self.node_count:
             raise InvalidGraph(f"there are more names than the node_count of {self.node_count:,}")
-        self._names += _names_of(part)
         for edges in part.edges:
             sources = read_integers(edges.sources, "sources", InvalidGraph)
             targets = read_integers(edges.targets, "targets", InvalidGraph)
@@ -107,23 +111,30 @@ class Assembly:
             self.edge_count += len(sources)
         for mark in part.marks:
             self._marks[mark.name].append(read_integers(mark.nodes, "a mark", InvalidGraph))
+            self.mark_counts[mark.name] += len(self._marks[mark.name][-1])
+        if part.names or part.integer_names:
+            part.ClearField("edges")
+            part.ClearField("marks")
+            self._name_parts.append(part.SerializeToString())
 
     def finish(self) -> Structure:
-        if len(self._names) not in (0, self.node_count):
+        if self._name_count not in (0, self.node_count):
             raise InvalidGraph(
-                f"there are {len(self._names):,} names for {self.node_count:,} nodes"
+                f"there are {self._name_count:,} names for {self.node_count:,} nodes"
             )
         edges = {
             edge_type: (np.concatenate(sources), np.concatenate(self._targets[edge_type]))
             for edge_type, sources in self._sources.items()
         }
         marks = {mark: np.concatenate(runs) for mark, runs in self._marks.items()}
-        names = Names(self._names or range(self.node_count))
+        spelled = [name for part in self._name_parts for name in _names_of(part)]
+        names = Names(spelled or range(self.node_count))
         return Structure.checked(names, edges, marks, self._kind or None)
 
 
-def _names_of(part: GraphData) -> Sequence[Name]:
-    names, flags = list(part.names), part.integer_names
+def _names_of(serialized: bytes) -> Sequence[Name]:
+    part = GraphData.FromString(serialized)
+    names, flags = part.names, part.integer_names
     if not flags:
         return names
     if len(flags) != len(names) or max(flags) > 1:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import grpc
 
 from fastsep.core.errors import ServerUnavailable
-from fastsep.remote.status import error_of
+from fastsep.remote.status import ServerBusy, error_of
 
 if TYPE_CHECKING:
     from fastsep.remote.client import Client
@@ -45,14 +45,19 @@ class Recovery:
 
     def after(self, failure: Any) -> None:
         """Return once the call is worth repeating. If it is not, raise fastsep's own error."""
-        code = failure.code()
+        code, error = failure.code(), error_of(failure, self._first_row)
         if code in _OUTAGES and not self._client.closed:
-            self._wait(failure.details())
+            cause = failure.details()
+            if "Socket closed" in cause:
+                cause += " (as happens if the server needs TLS, or a client certificate)"
+            self._wait(self.no_server(cause))
+        elif isinstance(error, ServerBusy):
+            self._wait(error)
         elif code is grpc.StatusCode.NOT_FOUND and self._restore and self._restores < _RESTORES:
             self._restores += 1
             self._restore()
         else:
-            raise error_of(failure, self._first_row) from None
+            raise error from None
 
     def no_server(self, cause: str) -> ServerUnavailable:
         client = self._client
@@ -60,13 +65,12 @@ class Recovery:
             f"no server was ready at {client.endpoint} within {client.timeout:g} s: {cause}"
         )
 
-    def _wait(self, cause: str) -> None:
+    def _wait(self, error: Exception) -> None:
+        """Pause, or raise the error once the client's `timeout` has passed."""
         now = time.monotonic()
         if not self._outages:
             self._give_up_at = now + self._client.timeout
         elif now >= self._give_up_at:
-            if "Socket closed" in cause:
-                cause += " (as happens if the server needs TLS, or a client certificate)"
-            raise self.no_server(cause) from None
+            raise error from None
         self._outages += 1
         time.sleep(min(0.01 * self._outages, 0.2))

@@ -20,6 +20,18 @@ class CannotResume(ServerUnavailable):
     """A listing was interrupted, and the server that took over may list in another order."""
 
 
+class ServerBusy(LimitExceeded):
+    """Other calls have taken the room, so the same call may pass later."""
+
+
+class TooLarge(LimitExceeded):
+    """The request or its answer is too large for one call, so fewer rows may pass."""
+
+
+# The values of the trailer fastsep-retry.
+_RETRIES = {"later": ServerBusy, "smaller": TooLarge}
+
+
 # InvalidQuery comes after InvalidGraph so that it is the default for their shared code.
 _CODES: dict[type[FastsepError], grpc.StatusCode] = {
     InvalidGraph: grpc.StatusCode.INVALID_ARGUMENT,
@@ -46,6 +58,7 @@ def status_of(error: FastsepError) -> Status:
     trailers = [("fastsep-error", kind.__name__)]
     if isinstance(error, InvalidQuery) and error.row is not None:
         trailers.append(("fastsep-row", str(error.row)))
+    trailers += [("fastsep-retry", how) for how, cls in _RETRIES.items() if isinstance(error, cls)]
     message = str(error).encode(errors="replace")[:_MESSAGE_BYTES].decode(errors="ignore")
     return _CODES[kind], message, tuple(trailers)
 
@@ -56,6 +69,8 @@ def error_of(failure: Any, first_row: int = 0) -> FastsepError:
     trailers = dict(failure.trailing_metadata() or ())
     if (row := trailers.get("fastsep-row")) is not None:
         return InvalidQuery(message.removeprefix(f"row {row}: "), first_row + int(row))
+    if (how := trailers.get("fastsep-retry")) in _RETRIES:
+        return _RETRIES[how](message)
     if kind := _BY_NAME.get(trailers.get("fastsep-error", "")) or _BY_CODE.get(code):
         return kind(message)
     return ServerUnavailable(f"the call ended with {code.name}: {message}")

@@ -37,7 +37,8 @@ class FastsepServiceStub(object):
     trailer `fastsep-row` give the first bad row, and no row is answered.
     - NOT_FOUND: no graph has that digest or alias. Send the graph again.
     - FAILED_PRECONDITION: the question is not defined for this kind of graph or for its marks.
-    - RESOURCE_EXHAUSTED: past a limit, which the message names.
+    - RESOURCE_EXHAUSTED: past a limit, which the message names. The trailer `fastsep-retry` is
+    "later" if other calls have taken the room, and "smaller" if fewer rows may pass.
     - UNAUTHENTICATED: the metadata `authorization: Bearer TOKEN` is missing or wrong.
     - UNAVAILABLE: the server is stopping, or cannot reach its store. Try again.
     """
@@ -262,7 +263,8 @@ class FastsepServiceServicer(object):
     trailer `fastsep-row` give the first bad row, and no row is answered.
     - NOT_FOUND: no graph has that digest or alias. Send the graph again.
     - FAILED_PRECONDITION: the question is not defined for this kind of graph or for its marks.
-    - RESOURCE_EXHAUSTED: past a limit, which the message names.
+    - RESOURCE_EXHAUSTED: past a limit, which the message names. The trailer `fastsep-retry` is
+    "later" if other calls have taken the room, and "smaller" if fewer rows may pass.
     - UNAUTHENTICATED: the metadata `authorization: Bearer TOKEN` is missing or wrong.
     - UNAVAILABLE: the server is stopping, or cannot reach its store. Try again.
     """
@@ -773,7 +775,8 @@ class FastsepService(object):
     trailer `fastsep-row` give the first bad row, and no row is answered.
     - NOT_FOUND: no graph has that digest or alias. Send the graph again.
     - FAILED_PRECONDITION: the question is not defined for this kind of graph or for its marks.
-    - RESOURCE_EXHAUSTED: past a limit, which the message names.
+    - RESOURCE_EXHAUSTED: past a limit, which the message names. The trailer `fastsep-retry` is
+    "later" if other calls have taken the room, and "smaller" if fewer rows may pass.
     - UNAUTHENTICATED: the metadata `authorization: Bearer TOKEN` is missing or wrong.
     - UNAVAILABLE: the server is stopping, or cannot reach its store. Try again.
     """

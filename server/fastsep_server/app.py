@@ -1,10 +1,8 @@
 """The server process: check the settings, listen, warm up, serve, and drain."""
 
 import asyncio
-import ctypes
 import gc
 import os
-import platform
 import signal
 import socket
 import sys
@@ -18,10 +16,10 @@ from grpc_reflection.v1alpha import reflection
 
 from fastsep.engine import warm_up
 from fastsep.engine.threads import cores
-from fastsep.remote.channel import TRANSPORT, join_address, resolve
+from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolve
+from fastsep.remote.credentials import read_tokens
 from fastsep.remote.rpcs import SERVICE
-from fastsep.remote.tokens import read_tokens
-from fastsep_server import security, telemetry
+from fastsep_server import allocator, security, telemetry
 from fastsep_server.calls import Admission
 from fastsep_server.graphs import Graphs, read_files
 from fastsep_server.health import Health
@@ -40,8 +38,7 @@ _OPTIONS = {
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.min_ping_interval_without_data_ms": 5_000,
 }
-# M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX. With one arena, threads reuse the same pages.
-_MALLOC = {-1: 64 * 2**20, -3: 16 * 2**20, -8: 1}
+_LEAST_WINDOW = 2**16
 
 
 def run(settings: Settings) -> None:
@@ -49,15 +46,8 @@ def run(settings: Settings) -> None:
     telemetry.start_logging(settings.log_level)
     # Each thread that runs Python makes the event loop wait this long at each step.
     sys.setswitchinterval(0.0005)
-    _keep_freed_pages()
+    allocator.keep_freed_pages()
     asyncio.run(_serve(settings))
-
-
-def _keep_freed_pages() -> None:
-    """Left alone, glibc gives each message's pages back, and the next faults them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        for setting, value in _MALLOC.items():
-            ctypes.CDLL(None).mallopt(setting, value)
 
 
 async def _serve(settings: Settings) -> None:
@@ -67,13 +57,20 @@ async def _serve(settings: Settings) -> None:
     security.require_safe(settings, ip, bool(tokens))
     limits, workers = settings.limits, Workers(settings.threads or cores())
     admission = Admission(limits, workers)
-    graphs = Graphs(limits, workers, Store(settings.store, limits) if settings.store else None)
+    graphs = Graphs(admission, Store(settings.store, limits) if settings.store else None)
     for alias, structure in read_files(settings.files or ()).items():
         graphs.preload(alias, structure)
 
     health = Health()
     await health.report(serving=False)
-    options = _OPTIONS | {"grpc.max_receive_message_length": limits.max_message_bytes}
+    # Every call can send a window's worth before it is read, and that should fit the queue too.
+    window = min(max(limits.max_queued_bytes // limits.max_calls, _LEAST_WINDOW), WINDOW_BYTES)
+    options = _OPTIONS | {
+        "grpc.max_receive_message_length": limits.max_message_bytes,
+        "grpc.http2.lookahead_bytes": window,
+        # gRPC clients look a name up again only when a connection ends. Open calls go on.
+        "grpc.max_connection_age_ms": int(1000 * settings.reconnect_after),
+    }
     server = grpc.aio.server(
         handlers=[Service(admission, graphs).handlers()],
         interceptors=[security.TokenCheck(tokens)] if tokens else [],
@@ -96,7 +93,7 @@ async def _serve(settings: Settings) -> None:
     if not warming.done():
         _exit()
     warming.result()
-    admission.ready.set()
+    admission.start()
     await health.report(serving=True)
     guards = {"tls": bool(credentials), "tokens": len(tokens)}
     telemetry.log("info", "ready", None, **addresses, **guards, graphs=sorted(graphs.aliases))
@@ -119,7 +116,10 @@ def _exit() -> None:
 def _signals() -> asyncio.Queue[int]:
     loop, queue = asyncio.get_running_loop(), asyncio.Queue[int]()
     for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, queue.put_nowait, number)
+        try:
+            loop.add_signal_handler(number, queue.put_nowait, number)
+        except NotImplementedError:  # on Windows
+            signal.signal(number, lambda n, _: loop.call_soon_threadsafe(queue.put_nowait, n))
     return queue
 
 

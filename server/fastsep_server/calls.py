@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import grpc
@@ -12,8 +13,11 @@ from google.protobuf.message import DecodeError
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.engine import Control
 from fastsep.remote.rpcs import Rpc
-from fastsep.remote.status import Status, status_of
+from fastsep.remote.status import ServerBusy, Status, status_of
 from fastsep_server import telemetry
+from fastsep_server.budget import SMALL_CALL, Budget
+from fastsep_server.fields import FIELD_BYTES, count_fields
+from fastsep_server.intake import Intake
 from fastsep_server.processes import Job, Processes
 from fastsep_server.settings import Limits
 from fastsep_server.workers import Tier, Workers
@@ -22,7 +26,12 @@ T = TypeVar("T")
 
 # What holding one more message costs beside its bytes, so that empty ones are not free.
 _MESSAGE_OVERHEAD = 1024
-_LARGE_RESPONSE = 2**20
+# So many are counted and parsed on the event loop, in a fraction of a millisecond.
+_FEW_FIELDS = 256
+_LIGHT_MESSAGE = 2**16
+# Decoded, a request can take eight times its size: arrays of bytes become arrays of int64.
+_DECODED_SIZE = 8
+_PAUSES, _PAUSE_SECONDS = 20, 0.1
 
 
 class Admission:
@@ -34,9 +43,19 @@ class Admission:
         self.processes = Processes(limits)
         self.ready = asyncio.Event()
         self.calls = 0
-        self.bytes = 0
+        self.budget = Budget(limits)
+        self.intake = Intake(limits)
         telemetry.OPEN_CALLS.set_function(lambda: self.calls)
-        telemetry.QUEUED_BYTES.set_function(lambda: self.bytes)
+        telemetry.QUEUED_BYTES.set_function(self._queued_bytes)
+
+    def start(self) -> None:
+        """Let calls go on, now that the server is warm."""
+        self.intake.start()
+        self.ready.set()
+
+    def _queued_bytes(self) -> int:
+        counted = self.budget.held + self.budget.streamed
+        return counted + self.intake.most_bytes(counted)
 
     def handler(self, rpc: Rpc, body: Callable[["Call"], Awaitable[bytes | None]]) -> Any:
         """The gRPC handler that runs `body`, which returns or writes serialized responses.
@@ -52,7 +71,7 @@ class Admission:
                 with Call(self, rpc, context) as call:
                     await self.ready.wait()
                     response = await body(call)
-                if response and len(response) > _LARGE_RESPONSE:
+                if response and len(response) > SMALL_CALL:
                     self._hold_until_sent(len(response), context)
                 code, rows = grpc.StatusCode.OK, call.rows
                 return response
@@ -70,17 +89,10 @@ class Admission:
             return grpc.stream_stream_rpc_method_handler(handle)
         return grpc.stream_unary_rpc_method_handler(handle)
 
-    def take(self, size: int) -> None:
-        self.limits.require("max_queued_bytes", self.bytes + size, "bytes held by open calls")
-        self.bytes += size
-
-    def give_back(self, size: int) -> None:
-        self.bytes -= size
-
     def _hold_until_sent(self, size: int, context: Any) -> None:
         """gRPC keeps a response for as long as its client does not read it."""
-        self.take(size)
-        context.add_done_callback(lambda _: self.give_back(size))
+        self.budget.take(size)
+        context.add_done_callback(lambda _: self.budget.give_back(size))
 
 
 class _ClientGone(Exception):
@@ -111,27 +123,50 @@ class Call(ExitStack):
         self.rows = 0
         self.control = Control(max_members=admission.limits.max_answer_size)
         self._admission = admission
+        self._budget = admission.budget
         self._context = context
+        self._many_fields = 0
+        self._streamed = 0
+        self._is_oversize = False
 
     def _leave(self) -> None:
         self._admission.calls -= 1
-        self._admission.give_back(self.bytes)
+        self._budget.give_back(self.bytes)
+        self._budget.streamed -= self._streamed
 
     def hold(self, size: int) -> None:
         """Count bytes that stay in memory until the call ends, however long its client takes."""
-        self._admission.take(size)
+        self._budget.take(size, self.bytes)
         self.bytes += size
 
     async def next_message(self) -> Any:
-        """The next request message, or None after the last."""
-        data = await self._context.read()
+        """The next request message, or None after the last. Drop the one before first."""
+        self.hold(-FIELD_BYTES * self._many_fields)
+        self._many_fields = 0
+        data = await self._admission.intake.read(self._context)
         if data is grpc.aio.EOF:
             return None
         self.hold(len(data) + _MESSAGE_OVERHEAD)
+        most = self._admission.limits.max_queued_bytes
+        if _DECODED_SIZE * len(data) > most and not self._is_oversize:
+            self._is_oversize = True
+            self.enter_context(self._admission.intake.fewer_reads())
         try:
-            return self.rpc.request.FromString(data)
+            return await self._parse(data)
         except DecodeError:
             raise InvalidQuery(f"the message is not a valid {self.rpc.name}Request") from None
+
+    async def _parse(self, data: bytes) -> Any:
+        limits, parse = self._admission.limits, partial(self.rpc.request.FromString, data)
+        count = partial(count_fields, data, self.rpc.request, limits)
+        if (fields := count(_FEW_FIELDS)) <= _FEW_FIELDS:
+            self.hold(FIELD_BYTES * fields)
+            return parse()
+        tier = Tier.MESSAGES if len(data) <= _LIGHT_MESSAGE else Tier.HEAVY_MESSAGES
+        fields = await self.run(tier, partial(count, limits.max_queued_bytes // FIELD_BYTES))
+        self.hold(FIELD_BYTES * fields)
+        self._many_fields = fields
+        return await self.run(tier, parse)
 
     async def message(self) -> Any:
         """The one request message."""
@@ -139,15 +174,36 @@ class Call(ExitStack):
             raise InvalidQuery("the call holds no request")
         return message
 
-    async def write(self, response: bytes) -> None:
-        """Send one message of a stream, waiting on no thread while the client does not read."""
+    async def write(self, response: bytes | None, unsent: int = 0) -> None:
+        """Send a stream's next message, if any. No thread waits while the client does not read.
+
+        `unsent` is how many bytes of the answer are made but not yet in messages.
+        """
+        size = unsent + 2 * len(response or b"")  # gRPC has a copy
+        self._budget.streamed += size - self._streamed
+        self._streamed = size
         try:
-            await self._context.write(response)
+            if response is not None:
+                await self._context.write(response)
         except (grpc.aio.BaseError, asyncio.InvalidStateError) as error:
             raise _ClientGone from error
 
+    async def next_step(self, tier: Tier, steps: Iterator[T]) -> T | None:
+        """Make more of a stream. While unread streams take the room, pause, and then give up."""
+
+        def step() -> T | None:
+            self._budget.require_stream_room(self._streamed)
+            return next(steps, None)
+
+        for _ in range(_PAUSES):
+            with suppress(ServerBusy):
+                return await self.run(tier, step)
+            await asyncio.sleep(_PAUSE_SECONDS)
+        return await self.run(tier, step)
+
     async def run(self, tier: Tier, work: Callable[[], T]) -> T:
         """Run `work` on a thread, and stop its kernels if the call is cancelled or times out."""
+        tier = Tier.OVERSIZE if self._is_oversize else tier
         return await self._admission.workers.run(tier, work, self.control.cancel)
 
     async def run_apart(self, work: Callable[[], T]) -> T:

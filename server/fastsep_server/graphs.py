@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from fastsep.catalog import PLAIN
 from fastsep.core.errors import GraphNotFound, InvalidGraph, InvalidQuery
 from fastsep.core.names import show
 from fastsep.formats import read
@@ -14,16 +16,17 @@ from fastsep.remote.parts import Assembly
 from fastsep.v1.graph_pb2 import GraphData, GraphRef
 from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse
 from fastsep_server import jobs, telemetry
-from fastsep_server.calls import Call
+from fastsep_server.calls import Admission, Call
 from fastsep_server.memory import Loaded, Memory, edge_count
-from fastsep_server.settings import CannotStart, Limits
-from fastsep_server.store import Store
-from fastsep_server.workers import TINY_GRAPH, Tier, Workers, graph_tier
+from fastsep_server.processes import Job
+from fastsep_server.settings import CannotStart
+from fastsep_server.store import Store, summary_of
+from fastsep_server.workers import TINY_GRAPH, Tier, graph_tier
 
 # Groups, as in `{a b} -> {c d}`, make edges by the square of a text's length.
 _SHORT_TEXT = 1000
-# No node takes less memory than this, which is enough to refuse a hopeless graph unbuilt.
-_LEAST_NODE_BYTES = 32
+# No node or edge takes less memory, which is enough to refuse a hopeless graph unbuilt.
+_LEAST_NODE_BYTES, _LEAST_EDGE_BYTES = 32, 8
 
 
 def read_files(files: Sequence[Path]) -> dict[str, Structure]:
@@ -37,15 +40,25 @@ def read_files(files: Sequence[Path]) -> dict[str, Structure]:
     return structures
 
 
+@dataclass
+class _Load:
+    """The reading of a stored graph, which all calls that want it share."""
+
+    task: asyncio.Future[Loaded] = field(init=False)
+    callers: int = 0
+    is_on_thread: bool = False
+
+
 class Graphs:
-    def __init__(self, limits: Limits, workers: Workers, store: Store | None) -> None:
+    def __init__(self, admission: Admission, store: Store | None) -> None:
         self.aliases: dict[str, Loaded] = {}
-        self._limits = limits
-        self._workers = workers
+        self._limits = admission.limits
+        self._workers = admission.workers
+        self._processes = admission.processes
         self._store = store
-        self._memory = Memory(limits)
+        self._memory = Memory(self._limits)
         self._preloaded = ExitStack()
-        self._loading: dict[str, asyncio.Future[Loaded]] = {}
+        self._loading: dict[str, _Load] = {}
 
     def preload(self, alias: str, structure: Structure) -> None:
         """Hold a graph for good."""
@@ -79,13 +92,14 @@ class Graphs:
 
     async def put(self, call: Call) -> bytes:
         """The PutGraph RPC."""
-        first = await call.message()
-        known, store = self._memory.find(first.digest), self._store
-        if known and (store is None or store.has(known.digest)):
+        unread = [await call.message()]
+        digest, store = unread[0].digest, self._store
+        known = self._memory.find(digest)
+        if known and (store is None or store.has(digest)):
             return PutGraphResponse(info=known.info, already_held=True).SerializeToString()
-        received = await self._receive(call, first)
-        if first.digest not in ("", received.digest):
-            raise InvalidGraph(f"the graph's digest is {received.digest}, not {show(first.digest)}")
+        received = await self._receive(call, unread.pop())
+        if digest not in ("", received.digest):
+            raise InvalidGraph(f"the graph's digest is {received.digest}, not {show(digest)}")
         graph = call.enter_context(self._memory.hold(received))
         if store:
             await call.run(graph_tier(call.bytes + graph.size), lambda: store.write(graph))
@@ -93,9 +107,8 @@ class Graphs:
         telemetry.log("debug", "graph stored", digest=graph.digest, bytes=graph.nbytes)
         return PutGraphResponse(info=graph.info).SerializeToString()
 
-    async def _receive(self, call: Call, first: PutGraphRequest) -> Loaded:
-        assembly, pieces, text_bytes, form = Assembly(), [], 0, first.WhichOneof("part")
-        request = first
+    async def _receive(self, call: Call, request: PutGraphRequest) -> Loaded:
+        assembly, pieces, text_bytes, form = Assembly(), [], 0, request.WhichOneof("part")
         while request is not None:
             if form is None or request.WhichOneof("part") != form:
                 raise InvalidGraph("the parts of a graph must all hold data, or all hold text")
@@ -105,6 +118,7 @@ class Graphs:
                 self._limits.require("max_text_bytes", text_bytes, "bytes of text")
             else:
                 await self._add(call, assembly, request.data)
+            del request
             request = await call.next_message()
         if form == "text":
             return await self._from_text(call, "".join(pieces))
@@ -112,8 +126,13 @@ class Graphs:
 
     async def _add(self, call: Call, assembly: Assembly, part: GraphData) -> None:
         await call.run(graph_tier(call.bytes), partial(assembly.add, part))
-        self._limits.require_graph(assembly.node_count, assembly.edge_count)
-        self._memory.require_room(_LEAST_NODE_BYTES * assembly.node_count)
+        self._require_room(assembly.node_count, assembly.edge_count)
+        marked = max(assembly.mark_counts.values(), default=0)
+        self._limits.require("max_nodes", marked, "nodes with one mark")
+
+    def _require_room(self, nodes: int, edges: int) -> None:
+        self._limits.require_graph(nodes, edges)
+        self._memory.require_room(_LEAST_NODE_BYTES * nodes + _LEAST_EDGE_BYTES * edges)
 
     async def _from_parts(self, call: Call, assembly: Assembly) -> Loaded:
         size = assembly.node_count + assembly.edge_count
@@ -140,15 +159,39 @@ class Graphs:
         store = self._store
         if store is None or not store.has(digest):
             raise GraphNotFound(f"no graph has the digest or alias {show(digest)}")
-        # All calls share one load, which goes on if some give up: they may well come back.
-        if digest not in self._loading:
-            self._loading[digest] = asyncio.ensure_future(self._load(store, digest))
-        return await asyncio.shield(self._loading[digest])
-
-    async def _load(self, store: Store, digest: str) -> Loaded:
+        if (load := self._loading.get(digest)) is None:
+            load = self._loading[digest] = _Load()
+            load.task = asyncio.ensure_future(self._load(store, digest, load))
+            load.task.add_done_callback(partial(self._forget, digest, load))
+        load.callers += 1
         try:
-            graph = await self._workers.run(Tier.HEAVY_GRAPHS, lambda: store.read(digest))
+            return await asyncio.shield(load.task)
         finally:
+            load.callers -= 1
+            # A thread cannot be stopped, so its graph is kept for callers that come back.
+            if not load.callers and not load.is_on_thread:
+                self._forget(digest, load)
+                load.task.cancel()
+
+    def _forget(self, digest: str, load: _Load, *_: object) -> None:
+        if self._loading.get(digest) is load:
             del self._loading[digest]
+
+    async def _load(self, store: Store, digest: str, load: _Load) -> Loaded:
+        """A stored graph meets the limits, and is checked where an uploaded one would be."""
+        run = self._workers.run
+        with store.reading(digest) as path:
+            kind, nodes, edges = await run(Tier.GRAPHS, partial(summary_of, path))
+            self._require_room(nodes, edges)
+            read, tier = partial(jobs.load, path), graph_tier(nodes + edges)
+            if kind in PLAIN or nodes + edges < TINY_GRAPH:
+                load.is_on_thread = True
+                structure = await run(tier, read)
+            else:
+                job = Job(self._processes, read)
+                structure = await run(Tier.PROCESSES, job.run, job.cancel)
+            graph = await run(tier, partial(Loaded, structure))
+            if graph.digest != digest:
+                raise InvalidGraph("the file holds another graph than its name says")
         with self._memory.hold(graph) as held:
             return held

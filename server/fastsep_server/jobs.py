@@ -1,8 +1,10 @@
 """Work on a whole graph. A worker process imports this, and so not the rest of the server."""
 
+from pathlib import Path
+
 from fastsep.core.errors import InvalidGraph
 from fastsep.engine import Control, Engine
-from fastsep.formats import dagitty
+from fastsep.formats import dagitty, native
 from fastsep.graph import Structure
 from fastsep.graph.builder import GraphBuilder
 from fastsep.request import Request
@@ -24,6 +26,14 @@ def draft_of(text: str, limits: Limits) -> GraphBuilder:
 
 def parse(text: str, limits: Limits) -> Structure:
     return draft_of(text, limits).finish(None)
+
+
+def load(path: Path) -> Structure:
+    try:
+        with path.open("rb") as file:
+            return native.load(file)
+    except OSError as error:
+        raise InvalidGraph(f"the file cannot be read: {error.strerror}") from None
 
 
 def edge_count(draft: GraphBuilder) -> int:

@@ -1,7 +1,7 @@
 """Questions out of request messages and answers into responses, by name or in columns."""
 
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,25 +17,31 @@ from fastsep.remote.formulas import fields_of
 from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY
-from fastsep.remote.status import CannotResume
 from fastsep.request import Request
 from fastsep_server.memory import Loaded
-from fastsep_server.settings import VERSION, Limits
+from fastsep_server.resuming import fingerprint_of, position_of, token_of
+from fastsep_server.settings import Limits
 
 # Stream messages stay under the 4 MiB that gRPC clients take by default, unless one item is larger.
 _MEMBERS_IN_COLUMNS = 2**18
 _MEMBERS_BY_NAME = 2**12
 _LETTERS_BY_NAME = 2**18
 
-# Each with its number of items. None is a step that sends nothing, and lets other calls go first.
-Messages: TypeAlias = Iterator[tuple[int, bytes | None]]
+
+class Step(NamedTuple):
+    """One step of a stream. One without a response sends nothing, and lets other calls go first."""
+
+    response: bytes | None
+    items: int = 0
+    unsent: int = 0  # bytes of the answer that stay in memory for later steps
+
+
+Messages: TypeAlias = Iterator[Step]
 
 
 def rows_of(query: Query, message: Any, limits: Limits) -> int:
     """How many questions a request holds, once it is found to be within the limits."""
     if not _has_batch(query, message):
-        size = message.ByteSize() - message.graph.ByteSize()
-        limits.require("max_text_bytes", size, "bytes of names")
         return 1
     rows: int = message.batch.rows
     limits.require("max_rows", rows, "rows")
@@ -56,6 +62,9 @@ class Exchange:
         self.rows = rows
         self.options = {name: value for name in query.options if (value := getattr(message, name))}
         self._message = message
+        self._limit = getattr(message, "limit", 0)
+        self._resume_token = getattr(message, "resume_token", "")
+        self._digest = graph.digest
         self._names = graph.structure.names
         self._response = BY_QUERY[query].response
         self._has_batch = _has_batch(query, message)
@@ -66,7 +75,9 @@ class Exchange:
         self._page_size = _MEMBERS_IN_COLUMNS if self._in_columns else by_name
 
     def request(self) -> Request:
+        """The question. Ask once: this lets go of the message, which is as large."""
         query, message, options, names = self.query, self._message, self.options, self._names
+        self._message = None
         costs = getattr(message, "costs", {})
         named = {name: texts for name in query.columns if (texts := getattr(message, name))}
         if self._has_batch:
@@ -106,27 +117,34 @@ class Exchange:
         fields = fields_of(answer, self._names, by_name=not self._in_columns)
         return bytes(self._response(**fields).SerializeToString())
 
-    def listing(self, chunks: Chunks) -> Messages:
+    def listing(self, request: Request, chunks: Chunks) -> Messages:
         """The first message is empty, and tells the client at once that its question is valid."""
-        position = skip = _position_of(self._message.resume_token)
-        end = position + (self._message.limit or 2**64)
-        yield 0, self._page(None, position)
+        fingerprint = fingerprint_of(self._digest, request)
+        position = skip = position_of(self._resume_token, fingerprint)
+        end = position + (self._limit or 2**64)
+
+        def page(items: Any = None, **ending: bool) -> bytes:
+            return self._page(items, {"resume_token": token_of(position, fingerprint), **ending})
+
+        yield Step(page())
         truncated = False
         for whole in chunks:
             chunk, skip = whole[min(skip, len(whole)) :], max(skip - len(whole), 0)
+            # The engine keeps the buffers that it made the chunk from, which are as large again.
+            unsent = 2 * _nbytes(_columns(whole)) + _nbytes(request.columns.values())
             if not len(chunk):
-                yield 0, None
+                yield Step(None, 0, unsent)
             truncated = position + len(chunk) > end
             for piece in _halved(chunk[: end - position] if truncated else chunk, self._page_size):
                 position += len(piece)
-                yield len(piece), self._page(piece, position)
+                yield Step(page(piece), len(piece), unsent)
             if truncated:
                 break
-        yield 0, self._page(None, position, done=True, truncated=truncated)
+        yield Step(page(done=True, truncated=truncated))
 
-    def _page(self, items: Any, position: int, **ending: bool) -> bytes:
+    def _page(self, items: Any, progress: dict[str, Any]) -> bytes:
         names = self._names
-        response = self._response(progress={"resume_token": f"{position}@{VERSION}", **ending})
+        response = self._response(progress=progress)
         if items is not None and self._in_columns:
             return with_batch(response, encode_answers(items))
         if isinstance(items, NodeSets):
@@ -149,25 +167,15 @@ class Exchange:
         """The messages of an answer that is a graph."""
         columns = ({"data": part} for part in parts_of(structure))
         parts = columns if self._in_columns else _named(structure, self._page_size)
-        return ((0, self._response(**part).SerializeToString()) for part in parts)
-
-
-def _position_of(token: str) -> int:
-    if not token:
-        return 0
-    position, at, version = token.partition("@")
-    if not (at and position.isascii() and position.isdigit() and len(position) < 20):
-        raise InvalidQuery("resume_token is not one that a server gave")
-    if version != VERSION:
-        raise CannotResume(
-            f"the listing began on another version than this server's {VERSION}, and may "
-            "have another order; start it again"
-        )
-    return int(position)
+        return (Step(self._response(**part).SerializeToString()) for part in parts)
 
 
 def _columns(items: NodeSets | Table) -> tuple[NodeSets, ...]:
     return (items,) if isinstance(items, NodeSets) else tuple(vars(items).values())
+
+
+def _nbytes(columns: Iterable[NodeSets]) -> int:
+    return sum(column.indices.nbytes + 8 * len(column) for column in columns)
 
 
 def _halved(items: Any, most: int) -> Iterator[Any]:

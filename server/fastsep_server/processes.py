@@ -7,7 +7,6 @@ stopped nor bounded, and would hold the interpreter lock against every other cal
 import copyreg
 import os
 import pickle
-import resource
 import signal
 import subprocess
 import sys
@@ -25,6 +24,9 @@ from fastsep_server.settings import Limits
 T = TypeVar("T")
 
 _OUT_OF_MEMORY = 3  # an exit status
+_KILLED = -9  # by SIGKILL, as Linux does when the machine has no more memory
+# On Windows, writing to a closed pipe is a plain OSError.
+_PIPE_CLOSED = (OSError, EOFError, pickle.UnpicklingError)
 # Python keeps much of the memory that it has freed, so a process ends after a job this long.
 _LONG_JOB_SECONDS = 5
 
@@ -51,13 +53,15 @@ class Processes:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # its buffers would count as memory
-            start_new_session=True,  # Ctrl-C is for the server, which drains
+            # Ctrl-C is for the server, which drains. Each system heeds one of these.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def cause_of_end(self, status: int) -> Exception:
         if status == _OUT_OF_MEMORY:
             return self._limits.exceeded("max_work_bytes", "the memory for work on this graph")
-        if status == -signal.SIGKILL:  # as the kernel does when the machine has no more
+        if status == _KILLED:
             return MemoryError()
         return RuntimeError(f"a worker process ended with status {status}")
 
@@ -84,7 +88,7 @@ class Job(Generic[T]):
         try:
             _send(self._work, process.stdin)
             result, error, is_reusable = pickle.load(process.stdout)
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+        except _PIPE_CLOSED:
             raise self._processes.cause_of_end(process.wait()) from None
         finally:
             with self._lock:
@@ -102,7 +106,7 @@ class Job(Generic[T]):
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    with suppress(BrokenPipeError), process:
+    with suppress(OSError), process:
         process.kill()
 
 
@@ -118,17 +122,27 @@ def _send(value: object, pipe: IO[bytes]) -> None:
 def _serve(most_bytes: int, server: int) -> None:
     """The life of a process."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # systemd sends it to all of a service
-    threading.Thread(target=_end_with, args=(server,), daemon=True).start()
-    inherited, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    if inherited == resource.RLIM_INFINITY or most_bytes < inherited:
-        resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, hard))
+    # Windows never gives a process a new parent. There, one ends when it finds its pipes closed.
+    if os.name == "posix":
+        threading.Thread(target=_end_with, args=(server,), daemon=True).start()
+    _limit_memory(most_bytes)
     try:
         while True:
             _send(_outcome(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
     except MemoryError:
         os._exit(_OUT_OF_MEMORY)
-    except (BrokenPipeError, EOFError, pickle.UnpicklingError):  # the server has gone
+    except _PIPE_CLOSED:  # the server has gone
         os._exit(0)
+
+
+def _limit_memory(most_bytes: int) -> None:
+    """Windows has no such limit, and macOS refuses to set it."""
+    with suppress(AttributeError, ImportError, OSError, ValueError):
+        import resource
+
+        inherited, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if sys.platform == "linux" and not 0 <= inherited <= most_bytes:
+            resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, hard))
 
 
 def _outcome(work: Callable[[], object]) -> tuple[object, Exception | None, bool]:

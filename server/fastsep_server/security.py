@@ -10,8 +10,8 @@ import grpc
 
 from fastsep.core.errors import AccessDenied
 from fastsep.remote.channel import check_pems
+from fastsep.remote.credentials import read_credential
 from fastsep.remote.status import status_of
-from fastsep.remote.tokens import read_credential
 from fastsep_server import telemetry
 from fastsep_server.settings import CannotStart, Settings
 

@@ -14,13 +14,14 @@ from fastsep.engine.control import AnswerTooLarge
 from fastsep.graph.classes import are_equivalent
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
+from fastsep.remote.status import TooLarge
 from fastsep.request import Request
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
 from fastsep_server import jobs, telemetry
 from fastsep_server.calls import Admission, Call
 from fastsep_server.graphs import Graphs
 from fastsep_server.memory import Loaded, edge_count
-from fastsep_server.messages import Exchange, Messages, rows_of
+from fastsep_server.messages import Exchange, Messages, Step, rows_of
 from fastsep_server.settings import VERSION
 from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
 
@@ -29,6 +30,8 @@ T = TypeVar("T")
 # About what a listing, or a graph that is being sent, holds for each node and for each edge.
 _NODE_BYTES, _EDGE_BYTES = 16, 10
 _NODE_BYTES_OF = {catalog.OPEN_PATHS: 72, catalog.CHAIN_COMPONENTS: 64, catalog.FACTORIZATION: 512}
+# The engine picks the size of a listing's chunks, so a low --max-answer-size must not refuse them.
+_CHUNK_MEMBERS = 2**25
 
 
 class Service:
@@ -63,7 +66,7 @@ class Service:
             GetGraphResponse(info=None if i else graph.info, data=part)
             for i, part in enumerate(parts_of(graph.structure))
         )
-        await self._send(call, Tier.GRAPHS, ((0, each.SerializeToString()) for each in responses))
+        await self._send(call, Tier.GRAPHS, (Step(r.SerializeToString()) for r in responses))
 
     async def _equivalence(self, call: Call) -> bytes:
         message = await call.message()
@@ -94,10 +97,12 @@ class Service:
         exchange, graph = await self._begin(query, call)
         nodes, edges = graph.info.node_count, graph.info.edge_count
         call.hold(_NODE_BYTES_OF.get(query, _NODE_BYTES) * nodes + _EDGE_BYTES * edges)
+        call.control.max_members = max(call.control.max_members, _CHUNK_MEMBERS)
         await self._graphs.prepare(call, graph)
 
         def start(request: Request) -> Messages:
-            return exchange.listing(graph.engine.stream(request, self._threads, call.control))
+            chunks = graph.engine.stream(request, self._threads, call.control)
+            return exchange.listing(request, chunks)
 
         tier = listing_tier(graph.size)
         await self._send(call, tier, await self._ask(call, tier, exchange, start))
@@ -133,18 +138,18 @@ class Service:
     async def _send(self, call: Call, tier: Tier, messages: Messages) -> None:
         """Make each message only once the one before is on its way, and queue anew for each."""
         with self._naming_the_limit():
-            while step := await call.run(tier, lambda: next(messages, None)):
-                items, response = step
-                if response is not None:
-                    await call.write(response)
-                    telemetry.ROWS.labels(call.rpc.name).inc(items)
+            while step := await call.next_step(tier, messages):
+                await call.write(step.response, step.unsent)
+                telemetry.ROWS.labels(call.rpc.name).inc(step.items)
 
     @contextmanager
     def _naming_the_limit(self) -> Iterator[None]:
         try:
             yield
         except AnswerTooLarge:
-            raise self._limits.exceeded("max_answer_size", "the size of the answer") from None
+            raise self._limits.exceeded(
+                "max_answer_size", "the size of the answer", TooLarge
+            ) from None
 
 
 async def _on_whole_graph(call: Call, size: int, work: Callable[[], T]) -> T:

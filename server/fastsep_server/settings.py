@@ -32,18 +32,22 @@ class Limits:
     def by_flag(self) -> dict[str, int]:
         return {name.replace("_", "-"): most for name, most in dataclasses.asdict(self).items()}
 
-    def require(self, limit: str, amount: int, what: str) -> None:
+    def require(
+        self, limit: str, amount: int, what: str, kind: type[LimitExceeded] = LimitExceeded
+    ) -> None:
         """Refuse an amount that is past the limit of that name."""
         if amount > getattr(self, limit):
-            raise self.exceeded(limit, f"{amount:,} {what}")
+            raise self.exceeded(limit, f"{amount:,} {what}", kind)
 
     def require_graph(self, nodes: int, edges: int) -> None:
         self.require("max_nodes", nodes, "nodes")
         self.require("max_edges", edges, "edges")
 
-    def exceeded(self, limit: str, what: str) -> LimitExceeded:
+    def exceeded(
+        self, limit: str, what: str, kind: type[LimitExceeded] = LimitExceeded
+    ) -> LimitExceeded:
         flag = limit.replace("_", "-")
-        return LimitExceeded(f"{what}: past the limit of {getattr(self, limit):,} (--{flag})")
+        return kind(f"{what}: past the limit of {getattr(self, limit):,} (--{flag})")
 
 
 @dataclass(frozen=True)
@@ -62,5 +66,6 @@ class Settings:
     store: Path | None
     threads: int | None
     grace: float
+    reconnect_after: float
     log_level: str
     limits: Limits

@@ -2,11 +2,17 @@
 
 import contextlib
 import errno
+import json
 import os
 import re
+import threading
 import time
 import uuid
+import zipfile
+from collections.abc import Iterator
 from pathlib import Path
+
+import numpy as np
 
 from fastsep.core.errors import GraphNotFound, InvalidGraph, LimitExceeded, ServerUnavailable
 from fastsep.formats import native
@@ -16,14 +22,40 @@ from fastsep_server.settings import CannotStart, Limits
 
 # A partial file that is this old belongs to a writer that was killed.
 _ABANDONED_AFTER_SECONDS = 3600
+# Other replicas add files, and anyone may delete some. A folder with so few is counted at each
+# upload; a larger one in the background, at most this often, and before any upload is refused.
+_FEW_FILES = 256
+_RECOUNT_SECONDS = 10
+
+
+def summary_of(path: Path) -> tuple[str, int, int]:
+    """The kind of a file's graph and its numbers of nodes and edges, without reading its arrays."""
+
+    def length(name: str) -> int:
+        with archive.open(f"{name}.npy") as member:
+            np.lib.format.read_magic(member)
+            return int(np.lib.format.read_array_header_1_0(member)[0][0])
+
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("manifest.npy") as member:
+            manifest = json.loads(np.lib.format.read_array(member).tobytes())
+            edges = sum(length(sources) for sources, _ in manifest["edges"].values())
+            return str(manifest["kind"]), int(manifest["nodes"]), edges
+    except Exception as error:  # zipfile, numpy and json have many for bytes that make no sense
+        raise InvalidGraph(f"the file is damaged or cannot be read: {error}") from None
 
 
 class Store:
     def __init__(self, folder: Path, limits: Limits) -> None:
         self._folder = folder
         self._limits = limits
+        self._lock = threading.Lock()
+        self._written = 0  # bytes, by this server
+        self._others = 0  # what the last count found, less `_written` as it began
+        self._files = 0
+        self._counted_at = 0.0
         try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._make_folder()
             (probe := self._partial()).touch()
             probe.unlink()
         except OSError as error:
@@ -32,39 +64,41 @@ class Store:
             with contextlib.suppress(FileNotFoundError):
                 if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
                     partial.unlink()
+        self._count()
 
     def has(self, digest: str) -> bool:
         # The pattern keeps a client's text from naming any other path.
         return bool(re.fullmatch(native.DIGEST, digest)) and os.path.isfile(self._path(digest))
 
-    def read(self, digest: str) -> Loaded:
-        """The graph of a digest that the store `has`."""
+    @contextlib.contextmanager
+    def reading(self, digest: str) -> Iterator[Path]:
+        """The file of a digest that the store `has`. `InvalidGraph` within makes it not found."""
         path = self._path(digest)
         try:
-            with path.open("rb") as file:
-                graph = Loaded(native.load(file))
-            if graph.digest != digest:
-                raise InvalidGraph("the file holds another graph than its name says")
-        except (InvalidGraph, LimitExceeded, OSError) as error:
+            yield path
+        except InvalidGraph as error:
             telemetry.DAMAGED_FILES.inc()
             telemetry.log("error", "stored graph is damaged", path=path, cause=error)
             raise GraphNotFound(
                 f"the stored copy of graph {digest} is damaged or unreadable; send the graph again"
             ) from None
-        return graph
 
     def write(self, graph: Loaded) -> None:
         """Store a graph so that it outlasts a crash, replacing any copy that may be damaged."""
         path, partial = self._path(graph.digest), self._partial()
         try:
+            self._make_folder()
             with partial.open("xb") as file:
                 native.dump(graph.structure, file)
                 file.flush()
-                if not path.exists():
-                    total = self._stored_bytes() + file.tell()
-                    self._limits.require("max_store_bytes", total, "bytes in the store")
                 os.fsync(file.fileno())
-            partial.replace(path)
+                size = file.tell()
+            with self._lock:
+                added = 0 if path.exists() else size
+                if added:
+                    self._require_room(added)
+                partial.replace(path)
+                self._written += added
             self._sync_folder()
         except OSError as error:
             telemetry.log("error", "cannot store a graph", path=path, cause=error)
@@ -81,12 +115,27 @@ class Store:
     def _partial(self) -> Path:
         return self._folder / f".fastsep-{uuid.uuid4().hex}.partial"
 
-    def _stored_bytes(self) -> int:
-        total = 0
-        for path in self._folder.glob("*.npz"):
-            with contextlib.suppress(FileNotFoundError):
-                total += path.stat().st_size
-        return total
+    def _make_folder(self) -> None:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def _require_room(self, size: int) -> None:
+        needed = self._written + size
+        if self._files <= _FEW_FILES or self._others + needed > self._limits.max_store_bytes:
+            self._count()
+        elif time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
+            self._counted_at = time.monotonic()
+            threading.Thread(target=self._count, daemon=True).start()
+        self._limits.require("max_store_bytes", self._others + needed, "bytes in the store")
+
+    def _count(self) -> None:
+        """A file that is written meanwhile may count twice, which at worst brings on a recount."""
+        written, sizes = self._written, []
+        with contextlib.suppress(FileNotFoundError), os.scandir(self._folder) as entries:
+            for entry in (entry for entry in entries if entry.name.endswith(".npz")):
+                with contextlib.suppress(FileNotFoundError):
+                    sizes.append(entry.stat().st_size)
+        self._others, self._files = sum(sizes) - written, len(sizes)
+        self._counted_at = time.monotonic()
 
     def _sync_folder(self) -> None:
         """A rename is durable only once its folder is. Windows cannot open a folder."""

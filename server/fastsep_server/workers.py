@@ -33,11 +33,15 @@ class Tier(Enum):
     GRAPHS = auto()  # building, storing and sending them
     HEAVY_GRAPHS = auto()
     FORMULAS = auto()
+    MESSAGES = auto()  # parsing those with many fields
+    HEAVY_MESSAGES = auto()
+    OVERSIZE = auto()  # any work on a request that, decoded, may be larger than the whole queue
     PROCESSES = auto()  # each thread waits for one
 
 
 # Threads that run Python share the interpreter lock, and each process may take much memory.
 _TWO_THREADS = (Tier.GRAPHS, Tier.HEAVY_GRAPHS, Tier.FORMULAS, Tier.PROCESSES)
+_ONE_THREAD = (Tier.MESSAGES, Tier.HEAVY_MESSAGES, Tier.OVERSIZE)
 
 
 def batch_tier(shape: Shape, rows: int, lanes: int, graph_size: int, message_bytes: int) -> Tier:
@@ -63,7 +67,7 @@ class Workers:
     def __init__(self, threads: int) -> None:
         self.threads = threads
         sizes = dict.fromkeys(Tier, max(threads, 2)) | dict.fromkeys(_TWO_THREADS, 2)
-        sizes[Tier.QUESTIONS] = threads + 2
+        sizes |= dict.fromkeys(_ONE_THREAD, 1) | {Tier.QUESTIONS: threads + 2}
         self._pools = {tier: ThreadPoolExecutor(n, tier.name.lower()) for tier, n in sizes.items()}
 
     async def run(

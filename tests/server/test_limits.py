@@ -1,4 +1,5 @@
 import contextlib
+import threading
 
 import grpc
 import numpy as np
@@ -6,6 +7,8 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import fastsep as fs
+from fastsep.engine import Control
+from fastsep.remote import chunks
 from fastsep.remote.rpcs import SERVICE
 from fastsep.v1 import service_pb2 as pb
 from tests.servers import Server, parallel_paths, random_graph, random_rows, until
@@ -75,18 +78,80 @@ def test_the_defaults_refuse_a_tiny_message_that_claims_too_much(server):
         )
 
 
-def test_uploads_past_a_limit(client):
+def test_uploads_past_a_limit(tight, client):
+    mark = {"name": "latent", "nodes": {"data": bytes(60_000), "width": 1}}
+    with exhausted("nodes with one mark"):
+        tight.stub().PutGraph(
+            iter([pb.PutGraphRequest(data={"node_count": 1, "marks": [mark]})] * 2)
+        )
     with pytest.raises(fs.LimitExceeded, match="--max-edges"):
         client.put(random_graph(20_000))
     with pytest.raises(fs.LimitExceeded, match="--max-queued-bytes"):
         client.put(fs.Graph(nodes=[f"{i:1000}" for i in range(2000)]))
 
 
-def test_answers_past_the_limit(client):
-    with pytest.raises(fs.LimitExceeded, match=r"50,000 \(--max-answer-size\)"):
-        fs.batch.descendants(client.put(random_graph(1000)), [0] * 100)
+def test_answers_past_the_limit(tight, client):
+    digest = client.put(random_graph(1000)).digest
+    batch = {"rows": 100, "x": {"nodes": {"data": bytes(400)}}}
+    with exhausted("50,000 (--max-answer-size)"):
+        tight.stub().GetDescendants(pb.GetDescendantsRequest(graph={"digest": digest}, batch=batch))
     with pytest.raises(fs.LimitExceeded, match="--max-answer-size"):
         fs.moralize(client.put(fs.Graph([(i, "hub") for i in range(1000)])))
+
+
+def test_the_client_splits_a_batch_by_the_size_of_its_answer(client):
+    g = fs.Graph.from_arrays(2000, range(1999), range(1, 2000))
+    remote, x = client.put(g), [0] * 900 + list(range(1700, 2000)) + [1] * 900
+    assert fs.batch.ancestors(remote, x) == fs.batch.ancestors(g, x)
+    assert fs.batch.connected(remote, x[:200]) == fs.batch.connected(g, x[:200])
+    there, here = (
+        fs.batch.find_adjustment_set(each, range(1000, 1200), 1999, method="canonical")
+        for each in (remote, g)
+    )
+    assert there.sets == here.sets and np.array_equal(there.found, here.found)
+    with pytest.raises(fs.InvalidQuery, match="row 150: x and given must be disjoint"):
+        fs.batch.connected(remote, [0] * 150 + [1999] * 50, given={1999})
+
+
+def test_splitting_ends_at_one_row_and_at_the_limit_of_a_local_answer(monkeypatch):
+    assert Control().max_members == chunks.MAX_MEMBERS
+    g = fs.Graph.from_arrays(300, range(299), range(1, 300))
+    with Server(max_answer_size=280, max_queued_bytes=50_000) as server:
+        remote = fs.connect(server.address).put(g)
+        with pytest.raises(fs.LimitExceeded, match=r"280 \(--max-answer-size\)"):
+            fs.batch.ancestors(remote, [0, 100, 299, 0])
+        rows = random_rows(300, 20_000)  # more than the queue takes at once
+        assert np.array_equal(fs.batch.is_separated(remote, *rows), fs.batch.is_separated(g, *rows))
+        for basis in ("local", "pairwise"):
+            there, here = (fs.batch.implied_independencies(each, basis) for each in (remote, g))
+            assert sum(map(len, there)) == sum(map(len, here))
+        monkeypatch.setattr(chunks, "MAX_MEMBERS", 1000)
+        with pytest.raises(fs.LimitExceeded, match="1,000 members"):
+            fs.batch.ancestors(remote, [100] * 10**5)
+
+
+def test_a_full_queue_lets_small_calls_pass_and_has_the_client_wait(tight, client):
+    g, go_on = random_graph(1000), threading.Event()
+    remote = client.put(g)
+    until(lambda: not tight.metric("fastsep_open_calls"))
+
+    def filler():
+        for _ in range(16):
+            yield pb.PutGraphRequest(data={"node_count": 99, "names": ["a" * 60_700]})
+        go_on.wait()
+
+    upload = tight.stub().PutGraph.future(filler())
+    try:
+        until(lambda: tight.metric("fastsep_queued_bytes") > 0.99 * MB, 20)
+        assert fs.ancestors(remote, 0) == {0}
+        client.timeout = 0.1
+        with pytest.raises(fs.LimitExceeded, match="held by open calls"):
+            fs.batch.descendants(remote, [0] * 30)
+        client.timeout = 60
+        threading.Timer(0.2, upload.cancel).start()
+        assert fs.batch.descendants(remote, [0] * 30) == fs.batch.descendants(g, [0] * 30)
+    finally:
+        go_on.set()
 
 
 def test_a_listing_counts_as_queued(client):

@@ -12,8 +12,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import fastsep as fs
 from fastsep.remote.channel import Endpoint, split_addresses, uses_tls
+from fastsep.remote.credentials import read_tokens
 from fastsep.remote.rpcs import SERVICE
-from fastsep.remote.tokens import read_tokens
 from fastsep.v1 import service_pb2
 from tests.servers import DIRECT, FASTSEP, Server, command, until
 
@@ -190,6 +190,37 @@ def test_unusable_settings_stop_the_start(files):
     ):
         done = subprocess.run(command(**flags), capture_output=True, text=True, timeout=60)
         assert done.returncode == 2 and words in done.stderr
+
+
+@pytest.mark.parametrize(
+    "name", ["TOKEN", "TOKEN_FILE", "TLS_CERT", "TLS_KEY", "TLS_CLIENT_CA", "STORE"]
+)
+def test_an_empty_variable_stops_the_start(name):
+    env = os.environ | {f"FASTSEP_{name}": ""}
+    done = subprocess.run(command(), env=env, capture_output=True, text=True, timeout=20)
+    assert done.returncode == 2
+    assert re.search(f"FASTSEP_{name} (is empty|holds no token)", done.stderr)
+
+
+@pytest.mark.parametrize(
+    ("flag", "value"),
+    [("store", ""), ("store", "s3://b/c"), ("token_file", ""), ("tls_client_ca", " ")],
+)
+def test_a_flag_that_names_no_path_stops_the_start(flag, value, tmp_path):
+    done = subprocess.run(command(**{flag: value}), cwd=tmp_path, capture_output=True, timeout=20)
+    assert done.returncode == 2 and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("blank", ["", " "])
+@pytest.mark.parametrize(
+    "name", ["token", "token_file", "tls", "tls_ca", "client_cert", "client_key", "server_name"]
+)
+def test_the_client_refuses_a_blank_credential(server, monkeypatch, name, blank):
+    with pytest.raises(fs.AccessDenied, match=f"the {name} argument"):
+        fs.connect(server.address, **{name: blank})
+    monkeypatch.setenv(f"FASTSEP_{name.upper()}", blank)
+    with pytest.raises(fs.AccessDenied, match=f"FASTSEP_{name.upper()} "):
+        fs.connect(server.address)
 
 
 @pytest.mark.parametrize("content", [b"", b" \n", b"secret words", "secret".encode("utf-16")])

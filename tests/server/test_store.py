@@ -1,11 +1,17 @@
+import dataclasses
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import psutil
 import pytest
+from fastsep_server.memory import Loaded
+from fastsep_server.settings import Limits
+from fastsep_server.store import Store
 
 import fastsep as fs
+from fastsep.formats.native import digest_of
 from fastsep.v1 import service_pb2 as pb
 from tests.servers import Server, random_graph, until
 
@@ -17,7 +23,10 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def replicas(folder):
-    with Server(store=folder, max_store_bytes=10**6) as one, Server(store=folder) as other:
+    with (
+        Server(store=folder, max_store_bytes=10**6) as one,
+        Server(store=folder, max_nodes=5000, max_edges=9000) as other,
+    ):
         yield one, other
 
 
@@ -67,6 +76,56 @@ def test_a_full_store_refuses_and_drops_nothing(replicas, folder):
     with pytest.raises(fs.LimitExceeded, match="--max-store-bytes"):
         client.put(random_graph(100_000))
     assert sorted(folder.iterdir()) == before
+
+
+@pytest.mark.parametrize(("n", "flag"), [(5001, "--max-nodes"), (4000, "--max-edges")])
+def test_a_stored_graph_meets_the_limits_of_its_reader(replicas, n, flag):
+    writer, reader = replicas
+    digest = fs.connect(writer.address).put(random_graph(n)).digest
+    damaged = reader.metric("fastsep_damaged_files_total")
+    with pytest.raises(grpc.RpcError, match=rf"RESOURCE_EXHAUSTED(?s:.*){flag}"):
+        ancestors(reader, digest)
+    assert reader.metric("fastsep_damaged_files_total") == damaged
+
+
+def test_a_stored_class_is_checked_in_a_process_that_ends_with_its_last_caller(replicas, folder):
+    reader, graphs = replicas[1], [fs.to_cpdag(random_graph(200, seed)) for seed in (0, 1)]
+    first, second = digests = [digest_of(g.structure) for g in graphs]
+    for g, digest in zip(graphs, digests, strict=True):
+        fs.write(g, folder / f"{digest}.npz")
+    assert ancestors(reader, first) == fs.ancestors(graphs[0], 50)
+    (process,) = psutil.Process(reader.process.pid).children()
+    process.suspend()
+    request = pb.GetAncestorsRequest(graph={"digest": second}, x=["50"])
+    with pytest.raises(grpc.RpcError, match="DEADLINE"):
+        reader.stub().GetAncestors(request, timeout=1)
+    until(lambda: not process.is_running())
+    assert ancestors(reader, second) == fs.ancestors(graphs[1], 50)
+
+
+def test_a_deleted_folder_is_made_again(replicas, folder):
+    client = fs.connect(replicas[0].address)
+    shutil.rmtree(folder)
+    digest = client.put(g := random_graph(100)).digest
+    assert fs.read(folder / f"{digest}.npz") == g
+
+
+def test_a_large_store_is_not_counted_at_each_upload_yet_keeps_its_limit(tmp_path, monkeypatch):
+    for i in range(1000):
+        (tmp_path / f"{i:064}.npz").write_bytes(bytes(100))
+    limits = Limits(**{each.name: 150_000 for each in dataclasses.fields(Limits)})
+    store, scans, scandir = Store(tmp_path, limits), [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: scans.append(path) or scandir(path))
+    graphs = (Loaded(random_graph(100, seed).structure) for seed in range(100))
+    with pytest.raises(fs.LimitExceeded, match="--max-store-bytes"):
+        for graph in graphs:
+            store.write(graph)
+    assert len(scans) <= 2
+    assert 145_000 < sum(path.stat().st_size for path in tmp_path.iterdir()) <= 150_000
+    for i in range(100):
+        (tmp_path / f"{i:064}.npz").unlink()
+    store.write(graph)
+    assert store.has(graph.digest)
 
 
 def test_a_kill_during_a_write_loses_no_acknowledged_graph(tmp_path):

@@ -1,7 +1,6 @@
 """Work that can be far out of proportion to its request is stopped, bounded and kept apart."""
 
 import sys
-from importlib.metadata import version
 
 import grpc
 import numpy as np
@@ -67,7 +66,8 @@ def test_costly_work_lets_small_calls_pass_and_ends_when_cancelled(server, clien
 
 def test_skipping_to_a_far_resume_token_lets_other_listings_pass(server, client):
     fields = {"graph": {"digest": client.put(parallel_paths(60)).digest}, "x": ["x"], "y": ["y"]}
-    fields["resume_token"] = f"{10**15}@{version('fastsep')}"
+    first = next(server.stub().ListMinimalSeparators(pb.ListMinimalSeparatorsRequest(**fields)))
+    fields["resume_token"] = first.progress.resume_token.replace("0@", f"{10**15}@")
     calls = [start(server, "ListMinimalSeparators", fields) for _ in range(psutil.cpu_count() + 2)]
     for call in calls:
         next(call)

@@ -1,8 +1,9 @@
-"""Bearer tokens, as the client and the server both find them. No message here shows one."""
+"""Credentials, as the client and the server both find them. No message here shows a token."""
 
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from fastsep.core.errors import AccessDenied
 
@@ -13,8 +14,8 @@ def read_tokens(file: Path | None, token: str | None = None) -> list[str]:
         source, text = "the token argument", token
     elif file is not None:
         source, text = str(file), read_credential(file).decode("utf-8-sig", "replace")
-    elif text := os.environ.get("FASTSEP_TOKEN", ""):
-        source = "FASTSEP_TOKEN"
+    elif "FASTSEP_TOKEN" in os.environ:
+        source, text = "FASTSEP_TOKEN", os.environ["FASTSEP_TOKEN"]
     else:
         return []
     tokens = [line.strip() for line in text.splitlines() if line.strip()]
@@ -26,6 +27,20 @@ def read_tokens(file: Path | None, token: str | None = None) -> list[str]:
             "ASCII letters, digits and punctuation marks, without spaces"
         )
     return tokens
+
+
+def setting(variable: str, given: Any = None) -> Any:
+    """The value that is given, or else that of the environment variable, or else None.
+
+    A blank is what a missing secret or a misspelt shell variable leaves. To take it for "not set"
+    would turn a protection off without a word.
+    """
+    value = os.environ.get(variable) if given is None else given
+    if isinstance(value, str) and not value.strip():
+        argument = variable.removeprefix("FASTSEP_").lower()
+        source = variable if given is None else f"the {argument} argument"
+        raise AccessDenied(f"{source} is empty; give it a value, or leave it unset")
+    return value
 
 
 def read_credential(file: Path) -> bytes:

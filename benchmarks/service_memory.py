@@ -1,0 +1,202 @@
+"""How much a server with a 64 MiB queue grows under more than it can hold. Linux only.
+
+    python -m benchmarks.service_memory [LOAD ...]
+
+Each load gets a fresh server. Its growth is the peak of its resident memory, less that at the
+start. Meanwhile a client that knows only the protos keeps asking a tiny question.
+"""
+
+import argparse
+import socket
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+import fastsep as fs
+from fastsep.remote.rpcs import SERVICE
+from fastsep.v1 import service_pb2 as pb
+from tests.servers import DIRECT, Server, parallel_paths, until
+
+MB = 10**6
+QUEUE = 64 * 2**20
+CONNECTIONS, REQUEST_BYTES = 40, 32 * MB
+TARGET_MB = 350
+# Columns of one byte a node are widened to four, which is working memory on top of the queue.
+DECODED_MB = {"narrow": 3 * REQUEST_BYTES // MB}
+
+
+@dataclass
+class Outcome:
+    growth_mb: float
+    queued_mb: float
+    slowest_tiny_call: float
+    statuses: Counter[str]
+
+
+def large_request(server: Server, width: int = 4) -> bytes:
+    """A valid batch, with 1,000 nodes given in each row."""
+    with fs.connect(server.address) as client:
+        digest = client.put(fs.Graph(nodes=range(3))).digest
+    rows = REQUEST_BYTES // width // 1000
+    given = {
+        "nodes": {"data": bytes(REQUEST_BYTES), "width": width},
+        "sizes": {"data": (1000).to_bytes(4, "little") * rows},
+    }
+    x, y = ({"nodes": {"data": bytes([v]), "width": 1}, "shared": True} for v in (1, 2))
+    batch = {"rows": rows, "x": x, "y": y, "given": given}
+    request = pb.TestSeparationRequest(graph={"digest": digest}, batch=batch)
+    return request.SerializeToString()
+
+
+def send_all(stack: ExitStack, address: str, request: bytes, **options: Any) -> list[Any]:
+    """Start the same call on many connections."""
+    channels: list[Any] = [
+        stack.enter_context(grpc.insecure_channel(address, DIRECT)) for _ in range(CONNECTIONS)
+    ]
+    path = f"/{SERVICE}/TestSeparation"
+    return [each.unary_unary(path).future(request, **options) for each in channels]
+
+
+@contextmanager
+def stalling_link(port: int, passed: int) -> Iterator[str]:
+    """An address that leads to the port, for the first bytes that each connection sends."""
+
+    def relay(source: socket.socket, target: socket.socket, left: int) -> None:
+        with suppress(OSError):
+            while left and (data := source.recv(min(left, 2**20))):
+                target.sendall(data)
+                left -= len(data)
+
+    def accept() -> None:
+        with suppress(OSError):
+            while True:
+                near = listener.accept()[0]
+                far = socket.create_connection(("127.0.0.1", port))
+                sockets.extend((near, far))
+                for way in ((near, far, passed), (far, near, sys.maxsize)):
+                    threading.Thread(target=relay, args=way, daemon=True).start()
+
+    sockets = [listener := socket.create_server(("127.0.0.1", 0))]
+    threading.Thread(target=accept, daemon=True).start()
+    try:
+        yield f"127.0.0.1:{listener.getsockname()[1]}"
+    finally:
+        for each in sockets:
+            with suppress(OSError), each:
+                each.shutdown(socket.SHUT_RDWR)
+
+
+def burst(server: Server, stack: ExitStack, width: int = 4, **options: Any) -> list[Any]:
+    calls = send_all(stack, server.address, large_request(server, width), **options)
+    until(lambda: all(call.done() for call in calls))
+    return calls
+
+
+def stalled(server: Server, stack: ExitStack) -> list[Any]:
+    address = stack.enter_context(stalling_link(server.port, REQUEST_BYTES - MB))
+    calls = send_all(stack, address, large_request(server))
+    wait_until_still(server)
+    return calls
+
+
+def empty_names(server: Server, stack: ExitStack) -> list[Any]:
+    request = pb.TestSeparationRequest(x=[""]).SerializeToString() * (30 * 2**20)
+    channel: Any = server.channel()
+    call = channel.unary_unary(f"/{SERVICE}/TestSeparation").future(request)
+    call.exception()
+    return [call]
+
+
+def unread_listings(server: Server, stack: ExitStack) -> list[Any]:
+    digest = stack.enter_context(fs.connect(server.address)).put(parallel_paths(60)).digest
+    request = pb.ListImpliedIndependenciesRequest(graph={"digest": digest}, as_columns=True)
+    stub = server.stub()
+    calls = [stub.ListImpliedIndependencies(request) for _ in range(5 * CONNECTIONS)]
+    wait_until_still(server)
+    return calls
+
+
+LOADS: dict[str, Callable[[Server, ExitStack], list[Any]]] = {
+    "burst": burst,
+    "narrow": partial(burst, width=1),
+    "gzip": partial(burst, compression=grpc.Compression.Gzip),
+    "stalled": stalled,
+    "names": empty_names,
+    "listings": unread_listings,
+}
+
+
+def memory_mb(server: Server, field: str) -> float:
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / MB
+
+
+def reset_peak(server: Server) -> float:
+    """Have the peak start again from the present memory, and return that."""
+    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")
+    return memory_mb(server, "VmRSS")
+
+
+def wait_until_still(server: Server) -> None:
+    """Wait until the server's peak has stood for a second and a half."""
+    peak = -MB
+    while (now := round(memory_mb(server, "VmHWM"))) > peak + 1:
+        peak = now
+        time.sleep(1.5)
+
+
+def measure(server: Server, load: str) -> Outcome:
+    stub, done = server.stub(), threading.Event()
+    tiny = pb.GetAncestorsRequest(graph={"text": "dag { A -> B }"}, x=["B"])
+    seconds, queued = list[float](), [0.0]
+
+    def probe() -> None:
+        while not done.wait(0.05):
+            start = time.perf_counter()
+            answered = stub.GetAncestors.future(tiny).code() is grpc.StatusCode.OK
+            seconds.append(time.perf_counter() - start if answered else float("inf"))
+            queued.append(server.metric("fastsep_queued_bytes") / MB)
+
+    stub.GetAncestors(tiny)
+    before = reset_peak(server)
+    (prober := threading.Thread(target=probe)).start()
+    with ExitStack() as stack:
+        try:
+            calls = LOADS[load](server, stack)
+            until(lambda: seconds)
+        finally:
+            done.set()
+            prober.join()
+        statuses = Counter(call.code().name if call.done() else "open" for call in calls)
+        for call in calls:
+            call.cancel()
+    return Outcome(memory_mb(server, "VmHWM") - before, max(queued), max(seconds), statuses)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("loads", nargs="*", metavar="LOAD", help=" ".join(LOADS))
+    is_within = True
+    for load in parser.parse_args().loads or LOADS:
+        with Server(max_queued_bytes=QUEUE) as server:
+            outcome = measure(server, load)
+        is_within &= outcome.growth_mb < TARGET_MB + DECODED_MB.get(load, 0)
+        print(
+            f"{load:9} grew {outcome.growth_mb:5,.0f} MB; most queued {outcome.queued_mb:4.0f} MB; "
+            f"slowest tiny call {outcome.slowest_tiny_call:.2f} s; {dict(outcome.statuses)}",
+            flush=True,
+        )
+    sys.exit(0 if is_within else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""Bounding the memory of requests that are still arriving.
+
+Once asked for a message, gRPC takes in all of it, and tells its size only at the end. Until asked,
+it takes in one flow-control window. So a read that has not finished may hold anything up to
+--max-message-bytes, and only so many run at once; more only while the whole process has grown too
+little for them to hold much. A read cannot be paused, so to let others in, its call is refused.
+"""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import grpc
+
+from fastsep.core.errors import LimitExceeded
+from fastsep.remote.status import ServerBusy, status_of
+from fastsep_server.allocator import resident_bytes
+from fastsep_server.settings import Limits
+
+_TICK_SECONDS = 0.01
+# A message that is not here after this many ticks is large, or its link is slow. Counting ticks,
+# not seconds, blames no client for an event loop that lags.
+_SLOW_TICKS = 3
+# How long a call waits for its turn before slow reads make way.
+_PATIENCE_SECONDS = 0.25
+# The oldest reads are spared so that some finish, until they are this old.
+_STALLED_SECONDS = 30
+# Reads beyond those that the limit has room for. The Python client keeps four calls in flight.
+_SPARE_READS = 3
+# How many slow reads make way at a time.
+_MAKING_WAY = 2
+# A request that is being worked on is there twice: parsed, and decoded.
+_COPIES = 2
+
+
+@dataclass(eq=False)
+class _Read:
+    context: Any
+    since: float = field(default_factory=time.monotonic)
+    ticks: int = 0
+    turn: asyncio.Event = field(default_factory=asyncio.Event)
+    refusal: asyncio.Future[None] | None = None
+
+    def is_older(self, seconds: float) -> bool:
+        return time.monotonic() - self.since > seconds
+
+
+class Intake:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._allowed = max(1, limits.max_queued_bytes // limits.max_message_bytes) + _SPARE_READS
+        self._set_aside = 0
+        self._waiting: dict[_Read, None] = {}  # both are sets, in order of arrival
+        self._reading: dict[_Read, None] = {}
+        self._watch: asyncio.Future[None] | None = None
+        self._at_rest: int | None = None
+
+    def start(self) -> None:
+        """Note the size of the server without calls."""
+        self._at_rest = resident_bytes()
+
+    def most_bytes(self, held: int) -> int:
+        """The most that unfinished reads can hold, if the server holds `held` bytes for others."""
+        by_count = len(self._reading) * self._limits.max_message_bytes
+        return int(max(0, min(by_count, self._growth() - held)))
+
+    async def read(self, context: Any) -> Any:
+        """The call's next message, or EOF."""
+        read = _Read(context)
+        self._waiting[read] = None
+        try:
+            self._give_turns()
+            await read.turn.wait()
+            return await context.read()
+        finally:
+            self._waiting.pop(read, None)
+            self._reading.pop(read, None)
+            self._give_turns()
+            if read.refusal:
+                await read.refusal
+                raise self._refusal()
+
+    @contextmanager
+    def fewer_reads(self) -> Iterator[None]:
+        """Leave room to parse and decode a request that is large beside the limit."""
+        self._set_aside += _COPIES
+        try:
+            yield
+        finally:
+            self._set_aside -= _COPIES
+            self._give_turns()
+
+    @property
+    def _most(self) -> int:
+        return max(self._allowed - self._set_aside, _MAKING_WAY)
+
+    def _growth(self) -> float:
+        now = resident_bytes()
+        return float("inf") if now is None or self._at_rest is None else now - self._at_rest
+
+    def _give_turns(self) -> None:
+        while self._waiting and (
+            len(self._reading) < self._most or self._growth() < self._limits.max_queued_bytes
+        ):
+            read = next(iter(self._waiting))
+            self._reading[read] = self._waiting.pop(read)
+            read.turn.set()
+        if self._is_crowded() and (self._watch is None or self._watch.done()):
+            self._watch = asyncio.ensure_future(self._watch_while_crowded())
+
+    def _is_crowded(self) -> bool:
+        return len(self._waiting) + len(self._reading) > self._most
+
+    async def _watch_while_crowded(self) -> None:
+        limits = self._limits
+        while self._is_crowded():
+            await asyncio.sleep(_TICK_SECONDS)
+            for read in self._reading:
+                read.ticks += 1
+            if self._waiting and next(iter(self._waiting)).is_older(_PATIENCE_SECONDS):
+                self._refuse_slow_reads(spared=self._most - _MAKING_WAY)
+            elif self._growth() > limits.max_queued_bytes + limits.max_message_bytes:
+                self._refuse_slow_reads(spared=self._allowed)
+            self._give_turns()
+
+    def _refuse_slow_reads(self, spared: int) -> None:
+        for read in sorted(self._reading, key=lambda r: r.is_older(_STALLED_SECONDS))[spared:]:
+            if read.ticks > _SLOW_TICKS:
+                del self._reading[read]
+                read.refusal = asyncio.ensure_future(self._abort(read.context))
+
+    async def _abort(self, context: Any) -> None:
+        """This ends the read too. Cancelling it would leak a message that had just arrived."""
+        with suppress(grpc.aio.BaseError):
+            await context.abort(*status_of(self._refusal()))
+
+    def _refusal(self) -> LimitExceeded:
+        what = "requests that are arriving, each of up to --max-message-bytes"
+        return self._limits.exceeded("max_queued_bytes", what, ServerBusy)
