@@ -26,7 +26,7 @@ from fastsep.core.sets import Independencies, NodeSets, OptimalSet, SetAnswers
 from fastsep.drawing import Picture, draw
 from fastsep.formats import parse, read, write
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Graph
+from fastsep.graph.graph import Graph
 from fastsep.learners.compare import Comparison, compare
 from fastsep.learners.oracle import Oracle
 from fastsep.queries.adjustment import (

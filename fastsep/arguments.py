@@ -9,8 +9,8 @@ from fastsep import catalog
 from fastsep.backend import Backend
 from fastsep.core.columns import as_rows, column_of
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Name
 from fastsep.core.sets import NodeSets
-from fastsep.graph import Name
 from fastsep.request import Request, require_order
 
 Column: TypeAlias = NodeSets | Name | Iterable[Any]

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 
+from fastsep.algorithms.equivalence import classes
 from fastsep.catalog import IS_SEPARATED, Query
 from fastsep.core.arrays import Bools
 from fastsep.core.costs import Costs, CostsLike
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.loading import load
 from fastsep.core.sets import NodeSets, OptimalSet, SetAnswers, Table
+from fastsep.core.structure import Structure
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Graph, Name, Names, Nodes, Structure, classes
+from fastsep.graph.graph import Graph
 from fastsep.request import Request
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import Any
 
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
 from fastsep.core.names import show
-from fastsep.graph import Structure
+from fastsep.core.structure import Structure
 from fastsep.graph.kinds import KINDS
 
 

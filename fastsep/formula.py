@@ -14,8 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-from fastsep.core.names import printable
-from fastsep.graph import Name
+from fastsep.core.names import Name, printable
 
 
 class _Term:

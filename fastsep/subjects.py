@@ -4,7 +4,7 @@ import numpy as np
 
 from fastsep.core.arrays import Int32s, Int64s, offsets_of
 from fastsep.core.sets import Independencies
-from fastsep.graph import Structure
+from fastsep.core.structure import Structure
 
 
 class Subjects:

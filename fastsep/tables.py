@@ -13,8 +13,8 @@ from fastsep.backend import Backend, GraphLike, converted
 from fastsep.core.arrays import Bools
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
+from fastsep.core.names import Name, Names
 from fastsep.core.sets import NodeSets, SetAnswers
-from fastsep.graph import Name, Names
 
 if TYPE_CHECKING:
     import pandas

@@ -22,7 +22,7 @@ from fastsep.cli.output import (
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.cli.why import Inquiry, Reason
-from fastsep.graph import Name
+from fastsep.core.names import Name
 
 _NOT_GUARANTEED = (
     "No optimum is guaranteed here: this set is valid, and the best among the ancestors, but in "

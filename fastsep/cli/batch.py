@@ -20,8 +20,7 @@ from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Bools
 from fastsep.core.costs import Costs
-from fastsep.core.names import show
-from fastsep.graph import Names
+from fastsep.core.names import Names, show
 from fastsep.request import Request
 from fastsep.text import InvalidText, label, read_text
 

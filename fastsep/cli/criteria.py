@@ -10,7 +10,7 @@ from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import in_order, print_json, spell, spell_bounds, spell_set
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
-from fastsep.graph import Name
+from fastsep.core.names import Name
 
 
 def _say(json: bool, line: str, **document: object) -> None:

@@ -10,7 +10,7 @@ from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import CUT_OFF, counted, in_order, print_json, spell, spell_set
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
-from fastsep.graph import Name, Names
+from fastsep.core.names import Name, Names
 
 _COVARIATES = {"adjustment": "for", "front door": "through", "g-formula": "over"}
 

@@ -15,7 +15,7 @@ from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import Listing, Speller, counted, print_json_list, spell
 from fastsep.cli.progress import Work, working
 from fastsep.cli.typed import TypedSets
-from fastsep.graph import Name, Names
+from fastsep.core.names import Name, Names
 from fastsep.request import Request
 
 _BASES = {

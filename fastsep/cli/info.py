@@ -9,7 +9,7 @@ import numpy as np
 from fastsep.cli import options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import print_json, spell
-from fastsep.graph import Name
+from fastsep.core.names import Name
 
 _SHOWN = 20
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fastsep.core.names import printable
+from fastsep.core.names import Name, Names, printable
 from fastsep.core.sets import NodeSets
-from fastsep.graph import Graph, Name, Names
+from fastsep.graph.graph import Graph
 
 # A name that reads the same bare, in a sentence, in a set and in a spreadsheet's cell.
 _BARE = re.compile(r"-?\d++|\w[\w./+()'-]*+")

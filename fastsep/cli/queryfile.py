@@ -9,9 +9,8 @@ from fastsep.catalog import Query
 from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Int32s, offsets_of
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import show
+from fastsep.core.names import Names, show
 from fastsep.core.sets import NodeSets
-from fastsep.graph import Names
 from fastsep.text import InvalidText
 from fastsep.text.table import Cells, Row, Table, filled, strip, unprotect
 

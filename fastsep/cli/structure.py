@@ -11,8 +11,7 @@ import fastsep as fs
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import in_order, print_json, print_json_list, spell, spell_set
-from fastsep.core.names import show
-from fastsep.graph import Name, Names
+from fastsep.core.names import Name, Names, show
 
 _RELATIONS = {
     "blanket": fs.markov_blanket,

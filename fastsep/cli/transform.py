@@ -14,9 +14,8 @@ from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import in_order, print_json, spell
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
-from fastsep.core.names import show
-from fastsep.graph import Name
-from fastsep.graph.structure import MARKS
+from fastsep.core.names import Name, show
+from fastsep.core.structure import MARKS
 
 _WHOLE: dict[str, Callable[[GraphLike], fs.Graph]] = {
     "cpdag": fs.to_cpdag,

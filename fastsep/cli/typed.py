@@ -9,8 +9,7 @@ import numpy as np
 
 from fastsep.core.arrays import Bools, Int32s, Int64s
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import show
-from fastsep.graph import Name, Names
+from fastsep.core.names import Name, Names, show
 
 _SEPARATOR = re.compile("[,;|]")
 _MEMBER = re.compile(r'\s*+(?:("(?:[^"\\]|\\.)*+")|\'([^\']*+)\'|([^,;|]*+))\s*+(?:[,;|]|\Z)')

@@ -6,12 +6,13 @@ from itertools import pairwise
 
 import fastsep as fs
 from fastsep import catalog
+from fastsep.algorithms.equivalence.classes import member_of
 from fastsep.backend import GraphLike
 from fastsep.cli import options
 from fastsep.cli.output import in_order, spell_set, spell_side
 from fastsep.cli.paths import spell_path, whose
-from fastsep.graph import Name, Structure
-from fastsep.graph.classes import member_of
+from fastsep.core.names import Name
+from fastsep.core.structure import Structure
 
 
 @dataclass

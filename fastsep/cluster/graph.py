@@ -21,7 +21,7 @@ from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import show
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Graph, Structure
+from fastsep.graph.graph import Graph
 from fastsep.request import EMPTY, Request
 from fastsep.subjects import Subjects
 

@@ -18,7 +18,7 @@ from fastsep.backend import Answers, backend_of
 from fastsep.catalog import Shape
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.sets import Independencies, NodeSets
-from fastsep.graph import Graph
+from fastsep.graph.graph import Graph
 from fastsep.request import EMPTY, Request
 from fastsep.subjects import Subjects
 

@@ -9,10 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from fastsep.core.arrays import Bools
+from fastsep.core.edges import pairs_of
+from fastsep.core.names import Name
+from fastsep.core.structure import Structure
 from fastsep.drawing.focus import edges_cut
 from fastsep.drawing.scene import Scene
-from fastsep.graph import Name, Structure
-from fastsep.graph.links import pairs_of
 
 Style = Mapping[str, object]
 

@@ -2,11 +2,11 @@
 
 from fastsep.backend import GraphLike, converted
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Nodes
 from fastsep.drawing.dot import dot_of
 from fastsep.drawing.focus import focus
 from fastsep.drawing.picture import Picture
 from fastsep.drawing.scene import scene_of
-from fastsep.graph import Nodes
 
 MAX_NODES = 60
 

@@ -8,10 +8,11 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
+from fastsep.algorithms.links import Links
 from fastsep.core.arrays import Bools, Int64s
+from fastsep.core.edges import both_ways, flipped, joined, mask_of, where
+from fastsep.core.structure import Structure
 from fastsep.drawing.scene import Scene
-from fastsep.graph import Structure
-from fastsep.graph.links import Links, both_ways, flipped, joined, mask_of, where
 
 
 def focus(scene: Scene, most: int) -> Bools:

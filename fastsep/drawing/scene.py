@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from fastsep.backend import Backend, GraphLike
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Name, Nodes
 from fastsep.core.names import show as quoted
-from fastsep.graph import Graph, Name, Nodes, Structure
+from fastsep.core.structure import Structure
+from fastsep.graph.graph import Graph
 from fastsep.queries.adjustment import find_adjustment_set, is_adjustment_set
 from fastsep.queries.closures import moralize
 from fastsep.queries.paths import Path, open_paths

@@ -1,6 +1,5 @@
 """The local backend: check a request once, cut it into slices, and run kernels on threads."""
 
-
 from importlib import import_module
 
 from fastsep.core.errors import FastsepError

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fastsep.algorithms.equivalence.classes import member_of
+from fastsep.core.structure import Structure
 from fastsep.engine import memory
 from fastsep.engine.encoding import snapshot_of
 from fastsep.engine.gates import gate_of, has_gate
 from fastsep.engine.plan import Method, Plan
 from fastsep.engine.threads import cores
-from fastsep.graph import Structure
-from fastsep.graph.classes import member_of
 from fastsep.kernels.gates import Gate
 from fastsep.kernels.local.scratch import Scratch
 from fastsep.kernels.questions import DIRECT, TOTAL

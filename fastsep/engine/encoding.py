@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from fastsep.algorithms.links import components
 from fastsep.core.arrays import Bytes, Int32s, offsets_of
-from fastsep.graph import Structure
-from fastsep.graph.links import Ends, components, distinct, joined, where
+from fastsep.core.edges import Ends, distinct, joined, where
+from fastsep.core.structure import Structure
 from fastsep.kernels import build, forest, snapshot, spine
 from fastsep.kernels.snapshot import Snapshot
 

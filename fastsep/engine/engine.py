@@ -10,12 +10,15 @@ from typing import cast
 import numpy as np
 
 from fastsep import catalog
+from fastsep.algorithms import identification
 from fastsep.backend import Answers, Backend, Chunks
 from fastsep.catalog import Query, Shape
 from fastsep.core.costs import CostsLike
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Name, Nodes
 from fastsep.core.sets import Independencies, NodeSets
-from fastsep.engine import identification, listings, memory, reshape, single
+from fastsep.core.structure import Structure
+from fastsep.engine import listings, memory, reshape, single
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
@@ -26,7 +29,7 @@ from fastsep.engine.paths import open_paths
 from fastsep.engine.plan import SEPARATION_BY_COMPONENT, Method, Plan, method_of
 from fastsep.engine.validate import demands_of
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Graph, Name, Nodes, Structure
+from fastsep.graph.graph import Graph
 from fastsep.kernels.questions import OPEN, YES
 from fastsep.request import Request
 

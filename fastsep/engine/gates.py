@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from fastsep.algorithms.chains import levels
+from fastsep.algorithms.equivalence.pag import visible_arrows
+from fastsep.algorithms.links import Links
 from fastsep.core.arrays import Bytes, Int32s, offsets_of
-from fastsep.graph import Structure
-from fastsep.graph.chain import levels
-from fastsep.graph.links import Ends, Links, both_ways, ends_of, flipped, joined, mask_of, where
-from fastsep.graph.pag import visible_arrows
+from fastsep.core.edges import Ends, both_ways, ends_of, flipped, joined, mask_of, where
+from fastsep.core.structure import Structure
 from fastsep.kernels import gates
 from fastsep.kernels.gates import Gate
 

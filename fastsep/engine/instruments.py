@@ -7,12 +7,13 @@ from typing import cast
 import numpy as np
 
 from fastsep import catalog
+from fastsep.algorithms.links import Links
 from fastsep.catalog import Shape
 from fastsep.core.arrays import Bools, Int32s
+from fastsep.core.edges import Ends, both_ways, flipped, joined, mask_of, where
 from fastsep.core.sets import Instruments, NodeSets, SetAnswers
 from fastsep.engine.batches import Batch
 from fastsep.engine.plan import method_of
-from fastsep.graph.links import Ends, Links, both_ways, flipped, joined, mask_of, where
 from fastsep.request import Request
 
 # No public query, since its "no" does not mean that no conditioning set would do.

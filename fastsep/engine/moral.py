@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from fastsep.algorithms.links import components
 from fastsep.core.arrays import Int32s, Int64s, offsets_of
+from fastsep.core.edges import Ends, joined, mask_of
 from fastsep.core.errors import LimitExceeded
+from fastsep.core.structure import Structure
 from fastsep.engine.control import AnswerTooLarge, Control
-from fastsep.graph import Graph, Structure
-from fastsep.graph.links import Ends, components, joined, mask_of
+from fastsep.graph.graph import Graph
 from fastsep.kernels.moral import Cliques, Edges, marry
 
 # One node with 100,000 parents would make five billion.

@@ -6,9 +6,9 @@ import numpy as np
 
 from fastsep.core.arrays import Int32s, offsets_of
 from fastsep.core.sets import NodeSets, Paths
+from fastsep.core.structure import Structure
 from fastsep.engine.control import Control
 from fastsep.engine.memory import int32s
-from fastsep.graph import Structure
 from fastsep.kernels import paths, questions
 from fastsep.kernels.local.rows import VISITS_A_CALL
 from fastsep.request import Request

@@ -6,12 +6,16 @@ from itertools import islice
 import numpy as np
 
 from fastsep import catalog
+from fastsep.algorithms import factors, interventions
+from fastsep.algorithms.equivalence import classes, pdag
+from fastsep.algorithms.latents import projection as latents
+from fastsep.algorithms.quoting import named
 from fastsep.core.arrays import Int32s, first_outside
+from fastsep.core.edges import pairs_of
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.sets import NodeSets
+from fastsep.core.structure import Structure
 from fastsep.engine.control import Control
-from fastsep.graph import Structure, classes, factors, interventions, latents, pdag
-from fastsep.graph.links import named, pairs_of
 from fastsep.request import Request
 
 _CHUNK_ROWS = 1024

@@ -6,8 +6,8 @@ from collections import Counter
 from fastsep.catalog import Query
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import show
+from fastsep.core.structure import Structure
 from fastsep.engine.compiled import Compiled
-from fastsep.graph import Structure
 from fastsep.kernels.causal import checks
 from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.questions import Questions

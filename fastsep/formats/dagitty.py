@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.structure import Structure
 from fastsep.formats import braces, writing
 from fastsep.formats.scanner import MAX_DEPTH
-from fastsep.graph import Structure
 from fastsep.graph.builder import GraphBuilder
 
 _OLD_NODE = re.compile(r"\s*+(\S++) ([1EOAUS]++)(?: @([^\s,]++),(\S++))?\s*+")

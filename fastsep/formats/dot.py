@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from fastsep.core.structure import Structure
 from fastsep.formats import braces, writing
 from fastsep.formats.braces import read
-from fastsep.graph import Structure
 
 __all__ = ["read", "write"]
 

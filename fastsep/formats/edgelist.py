@@ -9,9 +9,9 @@ import numpy as np
 from fastsep.core.arrays import Int32s
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
+from fastsep.core.structure import Structure
 from fastsep.formats import writing
 from fastsep.formats.columns import Columns, columns_of, is_header
-from fastsep.graph import Structure
 from fastsep.graph.attributes import BLANK, TYPE_WORDS, arrow_of, marks_of, spelled_arrow
 from fastsep.graph.builder import GraphBuilder
 from fastsep.text.table import HEADER_OPTION, MISSING, Cells, Table, protect, quote, unprotect

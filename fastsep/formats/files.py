@@ -10,8 +10,8 @@ from typing import Any
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Nodes
 from fastsep.formats import registry, unread
-from fastsep.graph import Graph
 from fastsep.graph.builder import GraphBuilder, with_more_marks
+from fastsep.graph.graph import Graph
 from fastsep.text import InvalidText, decode, label, read_bytes, reported_as, unwrapped, write_bytes
 
 

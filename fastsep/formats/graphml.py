@@ -4,9 +4,9 @@ import html
 import re
 from collections.abc import Iterator
 
+from fastsep.core.structure import SYMMETRIC, Structure
 from fastsep.formats import markup, writing
 from fastsep.formats.markup import Element
-from fastsep.graph import Structure
 from fastsep.graph.attributes import (
     EDGE_TYPE,
     clipped,
@@ -17,7 +17,6 @@ from fastsep.graph.attributes import (
     truth,
 )
 from fastsep.graph.builder import GraphBuilder
-from fastsep.graph.kinds import SYMMETRIC
 
 _UNSPELLABLE = r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]"
 

@@ -22,8 +22,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.core.errors import InvalidGraph
-from fastsep.core.names import show
-from fastsep.graph import Names, Structure
+from fastsep.core.names import Names, show
+from fastsep.core.structure import Structure
+from fastsep.graph import validation
 
 VERSION = 1
 DIGEST = "[0-9a-f]{64}"
@@ -106,7 +107,7 @@ def load(file: IO[bytes], kind: str | None = None) -> Structure:
     if kind in (None, structure.kind):
         return structure
     names, layout = structure.names, structure.layout
-    return Structure.checked(names, structure.edges, structure.marks, kind, layout)
+    return validation.checked(names, structure.edges, structure.marks, kind, layout)
 
 
 def _manifest(arrays: Mapping[str, Any]) -> dict[str, Any]:
@@ -127,4 +128,4 @@ def _structure(manifest: Mapping[str, Any], arrays: Mapping[str, Any]) -> Struct
     edges = {t: (arrays[u], arrays[v]) for t, (u, v) in manifest["edges"].items()}
     marks = {mark: arrays[marked] for mark, marked in manifest["marks"].items()}
     layout = arrays[key] if (key := manifest["layout"]) else None
-    return Structure.checked(names, edges, marks, manifest["kind"], layout)
+    return validation.checked(names, edges, marks, manifest["kind"], layout)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
+from fastsep.core.structure import Structure
 from fastsep.formats import writing
-from fastsep.graph import Structure
 from fastsep.graph.attributes import edge_type
 from fastsep.graph.builder import GraphBuilder
 from fastsep.text import unix_lines

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import each, show
-from fastsep.graph.structure import MARKS
+from fastsep.core.structure import MARKS
 
 Attributes: TypeAlias = Mapping[Any, Any]
 

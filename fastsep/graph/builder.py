@@ -17,9 +17,10 @@ from numpy.typing import ArrayLike
 from fastsep.core.arrays import frozen
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.names import Name, Names, Nodes, each, show
+from fastsep.core.structure import Structure
+from fastsep.graph import validation
 from fastsep.graph.attributes import Attributes, arrow_of, edge_type, marks_of
 from fastsep.graph.kinds import UNFINISHED
-from fastsep.graph.structure import Structure
 
 # The attribute that holds a node's name, percent-encoded, where a format cannot spell it.
 EXACT_NAME = "fastsep_name"
@@ -142,7 +143,7 @@ class GraphBuilder:
             layout[list(self.layout)] = list(self.layout.values())
         marked = {mark: list(at) for mark, at in self.marks.items()} | positions_of(names, marks)
         try:
-            return Structure.checked(names, edges, marked, kind or self.kind, layout)
+            return validation.checked(names, edges, marked, kind or self.kind, layout)
         except InvalidGraph:
             if kind is not None or not (opposite := self._opposite_arcs()).any():
                 raise

@@ -10,9 +10,10 @@ import numpy as np
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, Nodes, as_name, each, show
+from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
+from fastsep.graph import validation
 from fastsep.graph.attributes import arrow_of
 from fastsep.graph.builder import GraphBuilder, listed, positions_of
-from fastsep.graph.structure import EDGE_TYPES, MARKS, Structure
 
 if TYPE_CHECKING:
     import rustworkx
@@ -46,7 +47,7 @@ def from_edges(
             sources.append(number(u))
             targets.append(number(v))
     names = Names(position)
-    return Structure.checked(names, ends, positions_of(names, marks), kind)
+    return validation.checked(names, ends, positions_of(names, marks), kind)
 
 
 def _parts(edge: Any, usual_type: str) -> tuple[Any, str, Any]:

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, Nodes, show
-from fastsep.graph import convert, foreign
+from fastsep.core.structure import MARKS, Structure
+from fastsep.graph import convert, foreign, validation
 from fastsep.graph.builder import listed
 from fastsep.graph.hashing import hash_of
-from fastsep.graph.structure import MARKS, Structure
 
 if TYPE_CHECKING:
     import networkx
@@ -96,7 +96,7 @@ class Graph:
             raise InvalidGraph("bidirected must be two columns: one for each end of the edges")
         edges = {"->": (sources, targets), "<->": bidirected}
         marks = {"latent": latent if isinstance(latent, np.ndarray) else listed(latent)}
-        return cls.from_structure(Structure.checked(Names(range(n)), edges, marks))
+        return cls.from_structure(validation.checked(Names(range(n)), edges, marks))
 
     @classmethod
     def from_rustworkx(

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.graph.kinds import SYMMETRIC
-from fastsep.graph.structure import Structure
+from fastsep.core.structure import SYMMETRIC, Structure
 
 
 def hash_of(graph: Structure) -> int:

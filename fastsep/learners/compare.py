@@ -10,14 +10,17 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fastsep import batch
+from fastsep.algorithms.equivalence import classes
+from fastsep.algorithms.equivalence.pdag import cpdag_of
 from fastsep.backend import Backend, GraphLike, backend_of
 from fastsep.core.errors import InvalidGraph, InvalidQuery
-from fastsep.core.names import show
+from fastsep.core.names import Name, Names, show
 from fastsep.core.sets import NodeSets
-from fastsep.graph import Graph, Name, Names, Structure, classes, foreign
+from fastsep.core.structure import SYMMETRIC, Structure
+from fastsep.graph import foreign
 from fastsep.graph.builder import GraphBuilder
-from fastsep.graph.kinds import SYMMETRIC, UNFINISHED
-from fastsep.graph.pdag import cpdag_of
+from fastsep.graph.graph import Graph
+from fastsep.graph.kinds import UNFINISHED
 from fastsep.queries.independencies import Independence
 
 Edge: TypeAlias = tuple[Name, str, Name]

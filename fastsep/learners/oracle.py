@@ -10,8 +10,7 @@ import numpy as np
 from fastsep.backend import Backend, GraphLike, backend_of, converted
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
-from fastsep.core.names import show
-from fastsep.graph import Name, Nodes
+from fastsep.core.names import Name, Nodes, show
 from fastsep.graph.builder import listed
 
 if TYPE_CHECKING:

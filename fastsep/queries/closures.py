@@ -5,7 +5,8 @@ from typing import cast
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
 from fastsep.core.errors import InvalidQuery
-from fastsep.graph import Graph, Name, Nodes
+from fastsep.core.names import Name, Nodes
+from fastsep.graph.graph import Graph
 
 
 def ancestors(g: GraphLike, x: Nodes) -> frozenset[Name]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fastsep import catalog
 from fastsep.backend import GraphLike
-from fastsep.graph import Name
+from fastsep.core.names import Name
 from fastsep.queries.listing import list_sets
 
 

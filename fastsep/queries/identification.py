@@ -5,9 +5,9 @@ from typing import NamedTuple, cast
 
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
+from fastsep.core.names import Name, Nodes
 from fastsep.core.sets import Instruments, SetAnswers
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Name, Nodes
 from fastsep.request import require_order
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, cast
 
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
+from fastsep.core.names import Name
 from fastsep.core.sets import Independencies
-from fastsep.graph import Name
 
 
 class Independence(NamedTuple):

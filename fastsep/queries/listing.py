@@ -5,8 +5,8 @@ from typing import cast
 
 from fastsep.backend import GraphLike, backend_of
 from fastsep.catalog import Query
+from fastsep.core.names import Name, Nodes
 from fastsep.core.sets import NodeSets
-from fastsep.graph import Name, Nodes
 
 
 def list_sets(

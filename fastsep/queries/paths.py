@@ -5,8 +5,8 @@ from typing import NamedTuple, cast
 
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
+from fastsep.core.names import Name, Nodes
 from fastsep.core.sets import Paths
-from fastsep.graph import Name, Nodes
 
 
 class Path(NamedTuple):

@@ -6,7 +6,7 @@ from typing import cast
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
 from fastsep.core.costs import CostsLike
-from fastsep.graph import Name, Nodes
+from fastsep.core.names import Name, Nodes
 from fastsep.queries.listing import list_sets
 
 

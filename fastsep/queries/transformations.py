@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from fastsep import catalog
 from fastsep.backend import GraphLike, backend_of
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import show
-from fastsep.graph import Graph, Name, Nodes
+from fastsep.core.names import Name, Nodes, show
 from fastsep.graph.builder import listed
+from fastsep.graph.graph import Graph
 
 
 def _transform(g: GraphLike, query: catalog.Query, *nodes: Nodes) -> Graph:

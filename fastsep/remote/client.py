@@ -15,7 +15,7 @@ from fastsep.backend import GraphLike
 from fastsep.core.errors import GraphNotFound, InvalidGraph, ServerUnavailable
 from fastsep.core.names import show
 from fastsep.formats.native import DIGEST
-from fastsep.graph import Graph
+from fastsep.graph.graph import Graph
 from fastsep.remote import rpcs
 from fastsep.remote.channel import Channel, Endpoint
 from fastsep.remote.graph import RemoteGraph

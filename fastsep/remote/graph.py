@@ -12,8 +12,9 @@ import grpc
 from fastsep.backend import Answers, Backend, Chunks, join
 from fastsep.catalog import Shape
 from fastsep.core.errors import ServerUnavailable
+from fastsep.core.structure import Structure
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Graph, Structure
+from fastsep.graph.graph import Graph
 from fastsep.remote.chunks import IN_FLIGHT, Cutter, Span
 from fastsep.remote.columns import encode_batch, read_answers
 from fastsep.remote.formulas import read_answer

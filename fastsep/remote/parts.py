@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from fastsep.catalog import PLAIN
 from fastsep.core.errors import InvalidGraph
-from fastsep.core.names import show
-from fastsep.graph import Name, Names, Structure
+from fastsep.core.names import Name, Names, show
+from fastsep.core.structure import Structure
+from fastsep.graph import validation
 from fastsep.graph.kinds import KINDS
 from fastsep.remote.columns import narrowed, read_integers
 from fastsep.v1.columns_pb2 import Integers
@@ -88,7 +89,7 @@ class Assembly:
     @property
     def is_plain(self) -> bool:
         """Whether this is a DAG or an ADMG, which takes only linear time to check."""
-        return self._kind in ("", *PLAIN) and self._sources.keys() <= KINDS["admg"]
+        return self._kind in ("", *PLAIN) and self._sources.keys() <= KINDS["admg"].edge_types
 
     def add(self, part: GraphData) -> None:
         """Take a part's content, and leave the part with only its names."""
@@ -129,7 +130,7 @@ class Assembly:
         marks = {mark: np.concatenate(runs) for mark, runs in self._marks.items()}
         spelled = [name for part in self._name_parts for name in _names_of(part)]
         names = Names(spelled or range(self.node_count))
-        return Structure.checked(names, edges, marks, self._kind or None)
+        return validation.checked(names, edges, marks, self._kind or None)
 
 
 def _names_of(serialized: bytes) -> Sequence[Name]:

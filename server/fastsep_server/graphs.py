@@ -10,8 +10,8 @@ from pathlib import Path
 from fastsep.catalog import PLAIN
 from fastsep.core.errors import GraphNotFound, InvalidGraph, InvalidQuery
 from fastsep.core.names import show
+from fastsep.core.structure import Structure
 from fastsep.formats import read
-from fastsep.graph import Structure
 from fastsep.remote.parts import Assembly
 from fastsep.v1.graph_pb2 import GraphData, GraphRef
 from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse

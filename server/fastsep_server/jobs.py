@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.structure import Structure
 from fastsep.engine import Control, Engine
 from fastsep.formats import dagitty, native
-from fastsep.graph import Structure
 from fastsep.graph.builder import GraphBuilder
 from fastsep.request import Request
 from fastsep_server.settings import Limits

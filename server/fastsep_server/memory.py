@@ -8,9 +8,9 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fastsep.core.structure import Structure
 from fastsep.engine import Engine
 from fastsep.formats.native import digest_of
-from fastsep.graph import Structure
 from fastsep.v1.graph_pb2 import GraphInfo
 from fastsep_server import telemetry
 from fastsep_server.settings import Limits

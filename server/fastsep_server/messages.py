@@ -9,9 +9,10 @@ from fastsep.backend import Answers, Chunks
 from fastsep.catalog import Query, Shape
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Names
 from fastsep.core.sets import Instruments, NodeSets, Paths, SetAnswers, Table
+from fastsep.core.structure import Structure
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Names, Structure
 from fastsep.remote.columns import encode_answers, read_batch
 from fastsep.remote.formulas import fields_of
 from fastsep.remote.framing import with_batch

@@ -18,7 +18,7 @@ from contextlib import suppress
 from typing import IO, Any, Generic, TypeVar
 
 from fastsep.core.errors import FastsepError
-from fastsep.graph import Structure
+from fastsep.core.structure import Structure
 from fastsep_server.settings import Limits
 
 T = TypeVar("T")

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import grpc
 
 from fastsep import catalog
+from fastsep.algorithms.equivalence.classes import are_equivalent
 from fastsep.catalog import Query, Shape
 from fastsep.core.errors import InvalidQuery
 from fastsep.engine.control import AnswerTooLarge
-from fastsep.graph.classes import are_equivalent
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.remote.status import TooLarge

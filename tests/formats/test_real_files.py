@@ -6,7 +6,7 @@ import re
 import pytest
 
 import fastsep as fs
-from fastsep.graph.structure import MARKS
+from fastsep.core.structure import MARKS
 from tests import corpus
 
 

@@ -10,7 +10,7 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 import fastsep as fs
-from fastsep.graph.structure import MARKS
+from fastsep.core.structure import MARKS
 from tests.corpus import graph_of
 
 WHOLE = [".dagitty", ".dot", ".graphml"]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep.graph import structure
+from fastsep.core import structure
 
 
 def test_nodes_come_as_listed_and_then_as_met():

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import fastsep as fs
-from fastsep.graph import districts
+from fastsep.algorithms.latents import districts
 from tests import reference_kinds as ref
 from tests.kinds import drawn
 

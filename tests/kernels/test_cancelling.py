@@ -11,9 +11,9 @@ import pytest
 
 import fastsep as fs
 from fastsep import catalog
+from fastsep.algorithms.identification.algebra import Algebra
+from fastsep.algorithms.links import Links
 from fastsep.engine import Control, Engine, Plan, memory
-from fastsep.engine.identification.algebra import Algebra
-from fastsep.graph.links import Links
 from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.collect import collect, collect_in_order
 from fastsep.kernels.gates import close_gate

@@ -8,7 +8,8 @@ from itertools import combinations
 import pytest
 
 import fastsep as fs
-from fastsep.graph import districts, latents
+from fastsep.algorithms.latents import districts
+from fastsep.algorithms.latents import projection as latents
 from tests import corpus
 from tests import reference_kinds as ref
 from tests.kinds import drawn, graph_of, random_chain, random_edges, random_model

@@ -1,16 +1,15 @@
 """The graphs that describe an intervention."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
 
+from fastsep.algorithms.quoting import named
 from fastsep.core.arrays import Int32s
+from fastsep.core.edges import both_ways, joined, mask_of, where
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, show
-from fastsep.graph.links import both_ways, joined, mask_of, named, where
-from fastsep.graph.structure import Structure
+from fastsep.core.structure import Structure
 
 
 def intervened(graph: Structure, x: Int32s) -> Structure:

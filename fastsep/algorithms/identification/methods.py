@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsep import catalog
+from fastsep.algorithms.identification import complete
+from fastsep.algorithms.identification.algebra import Algebra, Product, divided, times
+from fastsep.algorithms.identification.complete import Stuck
+from fastsep.algorithms.identification.projection import Projection
 from fastsep.backend import Answers
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import show
 from fastsep.core.sets import NodeSets
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
-from fastsep.engine.identification import complete
-from fastsep.engine.identification.algebra import Algebra, Product, divided, times
-from fastsep.engine.identification.complete import Stuck
-from fastsep.engine.identification.projection import Projection
 from fastsep.formula import Formula, Hedge
 from fastsep.request import Request
 

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 from fastsep import formula
 from fastsep.core.errors import LimitExceeded
+from fastsep.core.names import Name, Names
 from fastsep.engine.control import Control
-from fastsep.graph import Name, Names
 
 Product: TypeAlias = Mapping[int, int]
 

@@ -6,27 +6,13 @@ already have a direction and Meek's rules hold, it is enough to let a node wait 
 (Wienöbst, Bannach and Liśkiewicz 2021).
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from fastsep.algorithms.links import Links, components, shortest_path
+from fastsep.algorithms.quoting import spell
+from fastsep.core.edges import Ends, both_ways, flipped, joined, where
 from fastsep.core.errors import InvalidGraph
-from fastsep.graph.links import (
-    Ends,
-    Links,
-    both_ways,
-    components,
-    flipped,
-    joined,
-    shortest_path,
-    spell,
-    where,
-)
-
-if TYPE_CHECKING:
-    from fastsep.graph.structure import Structure
+from fastsep.core.structure import Structure
 
 
 def orient_without_colliders(graph: Structure, edge_type: str, directed: Ends) -> Ends:

@@ -7,10 +7,23 @@ rustworkx graph just for this would take several times as long as the check.
 import numpy as np
 
 from fastsep.core.arrays import Int32s, Int64s, offsets_of
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import show
+from fastsep.core.structure import Structure
 
 # Below this many ready nodes, a round of numpy calls costs more than a Python loop.
 _WIDE = 24
 _ONE = np.int32(1)
+_NODES_SHOWN = 20
+
+
+def check_acyclic(graph: Structure, subject: str = "the graph") -> None:
+    """Refuse a cycle of `->` edges."""
+    if cycle := find_cycle(len(graph.names), *graph.edges["->"]):
+        shown = [show(graph.names.nodes[v]) for v in cycle[:_NODES_SHOWN]]
+        if len(cycle) > len(shown):
+            shown.append(f"({len(cycle) - len(shown):,} more)")
+        raise InvalidGraph(f"{subject} has a cycle: {' -> '.join([*shown, shown[0]])}")
 
 
 def find_cycle(n: int, sources: Int32s, targets: Int32s) -> list[int]:

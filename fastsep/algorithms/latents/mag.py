@@ -1,27 +1,13 @@
 """Maximal ancestral graphs (Richardson and Spirtes 2002)."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from fastsep.algorithms.latents.districts import Districts, bits_of, districts_of
+from fastsep.algorithms.links import Links, shortest_path
+from fastsep.algorithms.quoting import named, spell
+from fastsep.core.edges import both_ways, first_of, joined, mask_of
 from fastsep.core.errors import InvalidGraph
-from fastsep.graph.districts import Districts, bits_of, districts_of
-from fastsep.graph.links import (
-    Links,
-    both_ways,
-    joined,
-    mask_of,
-    named,
-    pairs_of,
-    shortest_path,
-    spell,
-    where,
-)
-
-if TYPE_CHECKING:
-    from fastsep.graph.structure import Structure
+from fastsep.core.structure import Structure
 
 
 def check_mag(graph: Structure, drawn: Structure | None = None) -> None:
@@ -36,15 +22,16 @@ def check_mag(graph: Structure, drawn: Structure | None = None) -> None:
 def _check_undirected_part(graph: Structure) -> None:
     heads = joined(graph.edges["->"], both_ways(graph.edges["<->"]))
     lines = both_ways(graph.edges["--"])
-    for a, b in pairs_of(where(heads, mask_of(len(graph.names), lines[0])[heads[1]])):
-        c = int(lines[1][np.argmax(lines[0] == b)])
-        raise InvalidGraph(f"an arrowhead meets an undirected edge: {spell(graph, a, b, c)}")
+    if edge := first_of(heads, mask_of(len(graph.names), lines[0])[heads[1]]):
+        c = int(lines[1][np.argmax(lines[0] == edge[1])])
+        raise InvalidGraph(f"an arrowhead meets an undirected edge: {spell(graph, *edge, c)}")
 
 
 def _check_ancestral(graph: Structure, districts: Districts, drawn: Structure) -> None:
     nodes = districts.nodes
     for b, (spouses, above) in enumerate(zip(districts.spouses, districts.above, strict=True)):
-        for a in bits_of(spouses & above):
+        if both := spouses & above:
+            a = both.bit_length() - 1
             path = shortest_path(nodes[a], nodes[b], Links(len(graph.names), graph.edges["->"]).row)
             raise InvalidGraph(
                 f"the graph has an almost directed cycle: {spell(drawn, *path, nodes[a])}"

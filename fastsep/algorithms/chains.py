@@ -1,27 +1,14 @@
 """Chain graphs in the sense of Lauritzen, Wermuth and Frydenberg."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from fastsep.algorithms.cycles import find_cycle, ranks
+from fastsep.algorithms.links import Links, components, shortest_path
+from fastsep.algorithms.quoting import spell
 from fastsep.core.arrays import Int32s
+from fastsep.core.edges import Ends, both_ways, distinct, where
 from fastsep.core.errors import InvalidGraph
-from fastsep.graph.cycles import find_cycle, ranks
-from fastsep.graph.links import (
-    Ends,
-    Links,
-    both_ways,
-    components,
-    distinct,
-    shortest_path,
-    spell,
-    where,
-)
-
-if TYPE_CHECKING:
-    from fastsep.graph.structure import Structure
+from fastsep.core.structure import Structure
 
 
 def check_chain(graph: Structure) -> None:

@@ -6,21 +6,17 @@ another has no known linear test for many pairs, so the relation is held as bit 
 integers with a bit for each node of a few districts at a time.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastsep.algorithms.cycles import ranks
+from fastsep.algorithms.links import Links, components
+from fastsep.core.edges import Ends, both_ways, pairs_of
 from fastsep.core.errors import LimitExceeded
-from fastsep.graph.cycles import ranks
-from fastsep.graph.links import Ends, Links, both_ways, components, pairs_of
-
-if TYPE_CHECKING:
-    from fastsep.graph.structure import Structure
+from fastsep.core.structure import Structure
 
 # The most that the number of nodes times the size of the largest district may be: 1 GiB of masks.
 MAX_MASK_BITS = 1 << 33

@@ -1,34 +1,28 @@
 """Classes of DAGs: CPDAGs and MPDAGs, their members, and Meek's rules."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsep.core.errors import InvalidGraph
-from fastsep.graph.chordal import orient_without_colliders
-from fastsep.graph.cycles import ranks
-from fastsep.graph.links import (
+from fastsep.algorithms.cycles import check_acyclic, ranks
+from fastsep.algorithms.equivalence.chordal import orient_without_colliders
+from fastsep.algorithms.links import Links, adjacency
+from fastsep.algorithms.quoting import named, spell
+from fastsep.core.edges import (
     Ends,
-    Links,
-    adjacency,
     among,
     both_ways,
     ends_of,
+    first_of,
     flipped,
     joined,
     mask_of,
-    named,
     pairs_of,
-    spell,
     where,
 )
-
-if TYPE_CHECKING:
-    from fastsep.graph.structure import Structure
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.structure import Structure
 
 
 def member_dag(graph: Structure) -> Structure:
@@ -109,11 +103,10 @@ class Meek:
         left = where(graph.edges["--"], ~among(graph.edges["--"], both_ways(new)))
         result = graph.with_edges("mpdag", {"->": joined(graph.edges["->"], new), "--": left})
         for a, b in self.oriented:
-            for c in self.parents[b] - self.adjacent[a] - {a}:
-                raise InvalidGraph(
-                    f"no DAG fits: it would have the new v-structure {spell(result, a, b, c)}"
-                )
-        result.check_acyclic()
+            if others := self.parents[b] - self.adjacent[a] - {a}:
+                collider = spell(result, a, b, min(others))
+                raise InvalidGraph(f"no DAG fits: it would have the new v-structure {collider}")
+        check_acyclic(result)
         whole_class = cpdag_of(member_dag(result))
         return whole_class if len(whole_class.edges["--"][0]) == len(left[0]) else result
 
@@ -150,8 +143,8 @@ def check_cpdag(graph: Structure) -> None:
     """Refuse a graph that is not the CPDAG of any DAG."""
     _check_closed(graph)
     free: Ends = both_ways(cpdag_of(member_dag(graph)).edges["--"])
-    for a, b in pairs_of(where(graph.edges["->"], among(graph.edges["->"], free))):
+    if edge := first_of(graph.edges["->"], among(graph.edges["->"], free)):
         raise InvalidGraph(
-            f"an equivalent DAG reverses {spell(graph, a, b)}, so a CPDAG leaves it undirected; "
+            f"an equivalent DAG reverses {spell(graph, *edge)}, so a CPDAG leaves it undirected; "
             "if its direction is background knowledge, the kind is 'mpdag'"
         )

@@ -1,14 +1,13 @@
 """How the distribution of a chain graph factorizes: by components, and within each by cliques."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from heapq import heappop, heappush
 
 import numpy as np
 
-from fastsep.graph.links import Links, both_ways, components, distinct, flipped
-from fastsep.graph.structure import Structure
+from fastsep.algorithms.links import Links, components
+from fastsep.core.edges import both_ways, distinct, flipped
+from fastsep.core.structure import Structure
 
 
 def chain_components(graph: Structure) -> Iterator[list[int]]:

@@ -1,27 +1,16 @@
 """From a graph to its Markov equivalence class and back, and whether two graphs share one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from fastsep.algorithms.equivalence.pag import SharedMarks, member_mag
+from fastsep.algorithms.equivalence.pdag import member_dag
+from fastsep.algorithms.latents.projection import MAX_NEW_EDGES, mag_of
+from fastsep.algorithms.links import Links, adjacency
+from fastsep.core.edges import Ends, both_ways, distinct, ends_of, flipped, joined, keys_of
 from fastsep.core.errors import UnsupportedQuery
-from fastsep.graph.latents import MAX_NEW_EDGES, mag_of
-from fastsep.graph.links import (
-    Ends,
-    Links,
-    adjacency,
-    both_ways,
-    distinct,
-    ends_of,
-    flipped,
-    joined,
-    keys_of,
-)
-from fastsep.graph.pag import SharedMarks, member_mag
-from fastsep.graph.pdag import member_dag
-from fastsep.graph.structure import Structure
+from fastsep.core.structure import Structure
 
 
 def member_of(graph: Structure) -> Structure:

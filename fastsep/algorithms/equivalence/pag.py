@@ -3,35 +3,31 @@
 They are found by the orientation rules of FCI (Zhang 2008), with a MAG in the place of the data.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastsep.algorithms.chains import levels
+from fastsep.algorithms.cycles import check_acyclic, ranks
+from fastsep.algorithms.equivalence.chordal import orient_without_colliders
+from fastsep.algorithms.latents.mag import check_mag
+from fastsep.algorithms.links import Links, adjacency
+from fastsep.algorithms.quoting import spell
 from fastsep.core.arrays import Bools
-from fastsep.core.errors import InvalidGraph
-from fastsep.graph.chain import levels
-from fastsep.graph.chordal import orient_without_colliders
-from fastsep.graph.cycles import ranks
-from fastsep.graph.links import (
+from fastsep.core.edges import (
+    NO_EDGES,
     Ends,
-    Links,
-    adjacency,
     among,
     both_ways,
     ends_of,
+    first_of,
     flipped,
     joined,
     pairs_of,
-    spell,
     where,
 )
-from fastsep.graph.mag import check_mag
-
-if TYPE_CHECKING:
-    from fastsep.graph.structure import Structure
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.structure import Structure
 
 _MAY_STAND_FOR = {"o->": ("o->", "->")}
 _NOWHERE = -1
@@ -39,7 +35,7 @@ _NOWHERE = -1
 
 def member_mag(pag: Structure) -> Structure:
     """One of the MAGs that a PAG stands for: circles become tails, and make no new collider."""
-    chosen = orient_without_colliders(pag, "o-o", ends_of(()))
+    chosen = orient_without_colliders(pag, "o-o", NO_EDGES)
     directed = joined(pag.edges["->"], pag.edges["o->"], chosen)
     return pag.with_edges("mag", {"->": directed, "<->": pag.edges["<->"]})
 
@@ -80,7 +76,7 @@ class SharedMarks:
         self.mag, self.adjacent = mag, adjacency(mag)
         self._true_parents = Links(n, flipped(directed))
         self._true_heads = Links(n, flipped(directed), both_ways(mag.edges["<->"]))
-        self.heads, self.parents = Links(n, ends_of(())), Links(n, ends_of(()))
+        self.heads, self.parents = Links(n, NO_EDGES), Links(n, NO_EDGES)
         self._order: list[int] = np.argsort(ranks(n, *directed)).tolist()
         for v in self._order:
             into = self._true_heads[v]
@@ -218,15 +214,15 @@ def check_pag(pag: Structure) -> None:
     """
     _check_circles(pag)
     member = member_mag(pag)
-    member.check_acyclic("with its circles as tails, the graph")
+    check_acyclic(member, "with its circles as tails, the graph")
     check_mag(member, pag)
     true = SharedMarks(member).pag()
     for edge_type, edges in pag.edges.items():
         allowed = joined(*(true.edges[t] for t in _MAY_STAND_FOR.get(edge_type, (edge_type,))))
-        for a, b in pairs_of(where(edges, ~among(edges, allowed))):
+        if edge := first_of(edges, ~among(edges, allowed)):
             raise InvalidGraph(
-                f"the graph has {spell(pag, a, b)}, but the PAG of the MAGs with these adjacencies "
-                f"and colliders has {spell(true, a, b)}"
+                f"the graph has {spell(pag, *edge)}, but the PAG of the MAGs with these "
+                f"adjacencies and colliders has {spell(true, *edge)}"
             )
 
 
@@ -236,7 +232,8 @@ def _check_circles(pag: Structure) -> None:
     into = joined(edges["->"], edges["o->"], both_ways(edges["<->"]))
     heads = Links(len(pag.names), flipped(into))
     for b, c in pairs_of(both_ways(edges["o-o"])):
-        for a in sorted(heads[b] - heads[c]):
+        if only_into_b := heads[b] - heads[c]:
+            a = min(only_into_b)
             raise InvalidGraph(
                 f"the orientation rules are not complete at {spell(pag, a, b, c)}: in a PAG, "
                 "a node with an arrowhead into one end of 'o-o' has one into the other"

@@ -1,5 +1,5 @@
 """Identification: from an effect to the simplest formula that applies, or to a hedge."""
 
-from fastsep.engine.identification.methods import identify
+from fastsep.algorithms.identification.methods import identify
 
 __all__ = ["identify"]

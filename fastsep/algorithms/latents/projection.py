@@ -1,18 +1,15 @@
 """Graphs on the observed nodes alone: the latent projection, and the MAG."""
 
-from __future__ import annotations
-
 import numpy as np
 
+from fastsep.algorithms.cycles import ranks
+from fastsep.algorithms.latents.districts import bits_of, districts_of
+from fastsep.algorithms.links import Links, components
 from fastsep.core.arrays import Bools, Int32s
-from fastsep.core.errors import LimitExceeded
-from fastsep.graph.cycles import ranks
-from fastsep.graph.districts import bits_of, districts_of
-from fastsep.graph.links import (
+from fastsep.core.edges import (
+    NO_EDGES,
     Ends,
-    Links,
     among,
-    components,
     ends_of,
     flipped,
     joined,
@@ -20,7 +17,8 @@ from fastsep.graph.links import (
     pairs_of,
     where,
 )
-from fastsep.graph.structure import Structure
+from fastsep.core.errors import LimitExceeded
+from fastsep.core.structure import Structure
 
 # One latent node with 100,000 children would make five billion.
 MAX_NEW_EDGES = 50_000_000
@@ -35,7 +33,7 @@ class _NewEdges:
 
     def __init__(self, what: str, limit: int) -> None:
         self._what, self._limit, self._count = what, limit, 0
-        self._blocks = [ends_of(())]
+        self._blocks = [NO_EDGES]
 
     def join(self, these: Int32s | list[int], those: Int32s | list[int]) -> None:
         """Add an edge from each of these to each other one of those."""

@@ -9,8 +9,8 @@ from a district to an ancestral part of it.
 from itertools import groupby
 from typing import NamedTuple
 
-from fastsep.engine.identification.algebra import Algebra, Product, divided, times
-from fastsep.engine.identification.projection import Projection
+from fastsep.algorithms.identification.algebra import Algebra, Product, divided, times
+from fastsep.algorithms.identification.projection import Projection
 
 
 class Stuck(NamedTuple):

@@ -1,0 +1,1 @@
+"""Markov equivalence: CPDAGs, MPDAGs and PAGs, their members, and comparing two graphs."""

@@ -1,0 +1,1 @@
+"""Latent nodes: the latent projection, and maximal ancestral graphs."""

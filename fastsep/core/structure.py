@@ -1,0 +1,99 @@
+"""A graph as checked arrays of positions: the form that engines, files and the wire share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsep.core.arrays import Bools, Int32s, frozen
+from fastsep.core.edges import NO_EDGES, Ends, distinct
+from fastsep.core.names import Names
+
+EDGE_TYPES = ("->", "<->", "--", "o->", "o-o")
+SYMMETRIC = ("<->", "--", "o-o")
+MARKS = ("latent", "selected", "exposure", "outcome", "adjusted")
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """`graph.validation.checked` makes one. All arrays are read-only, sorted and free of repeats.
+
+    `edges` has the two end columns of every edge type, with the lower position first in a
+    symmetric edge. `marks` has the positions that carry each mark. `layout`, if there is
+    one, has the x and y at which each node is drawn, and NaN for a node without a place.
+    """
+
+    names: Names
+    kind: str
+    edges: Mapping[str, Ends]
+    marks: Mapping[str, Int32s]
+    layout: NDArray[np.float64] | None = None
+
+    @property
+    def edge_count(self) -> int:
+        """The number of edges of all types."""
+        return sum(len(sources) for sources, _ in self.edges.values())
+
+    @property
+    def hidden(self) -> Int32s:
+        """The nodes that are latent or selected."""
+        return np.union1d(self.marks["latent"], self.marks["selected"])
+
+    def with_edges(self, kind: str, edges: Mapping[str, Ends]) -> Structure:
+        """The same nodes with other edges, which the caller knows to make a graph of that kind."""
+        ends = {t: self._normal(t, edges.get(t, NO_EDGES)) for t in EDGE_TYPES}
+        return replace(self, kind=kind, edges=ends)
+
+    def _normal(self, edge_type: str, ends: Ends) -> Ends:
+        if ends is self.edges.get(edge_type) or ends is NO_EDGES:
+            return ends
+        u, v = distinct((np.minimum(*ends), np.maximum(*ends)) if edge_type in SYMMETRIC else ends)
+        return frozen(u), frozen(v)
+
+    def without(self, mark: str) -> Structure:
+        """The same graph, in which no node has that mark."""
+        return replace(self, marks={**self.marks, mark: self.marks[mark][:0]})
+
+    def restricted(self, keep: Bools) -> Structure:
+        """Some of the nodes, in their order, with their marks and the edges among them."""
+        if keep.all():
+            return self
+        place = np.cumsum(keep, dtype=np.int32) - np.int32(1)
+        names = Names(map(self.names.nodes.__getitem__, np.flatnonzero(keep).tolist()))
+        edges = {}
+        for edge_type, (u, v) in self.edges.items():
+            inside = keep[u] & keep[v]
+            edges[edge_type] = frozen(place[u[inside]]), frozen(place[v[inside]])
+        marks = {mark: frozen(place[at[keep[at]]]) for mark, at in self.marks.items()}
+        layout = None if self.layout is None else frozen(self.layout[keep])
+        return Structure(names, self.kind, edges, marks, layout)
+
+    def is_same(self, other: Structure) -> bool:
+        """Whether kind, nodes, edges and marks agree, in whatever order the nodes are."""
+        if (self.kind, len(self.names)) != (other.kind, len(other.names)):
+            return False
+        edges, marks = other.edges, other.marks
+        if self.names.nodes != other.names.nodes:
+            positions = list(map(self.names.find, other.names.nodes))
+            if None in positions:
+                return False
+            place = np.array(positions, np.int32)
+            moved = {edge_type: (place[u], place[v]) for edge_type, (u, v) in edges.items()}
+            edges = self.with_edges(self.kind, moved).edges
+            marks = {mark: np.sort(place[at]) for mark, at in marks.items()}
+        same_edges = all(np.array_equal(self.edges[t], edges[t]) for t in EDGE_TYPES)
+        return same_edges and all(np.array_equal(self.marks[m], marks[m]) for m in MARKS)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpickled arrays may be writable, or unaligned in another library's buffer."""
+
+        def own(array: Int32s) -> Int32s:
+            return frozen(np.require(array, requirements="AO"))
+
+        edges = {t: (own(u), own(v)) for t, (u, v) in state["edges"].items()}
+        marks = {mark: own(at) for mark, at in state["marks"].items()}
+        vars(self).update(state, edges=edges, marks=marks)
