@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 
-from fastsep.algorithms.equivalence import classes
+from fastsep.algorithms.equivalence.comparison import are_equivalent
 from fastsep.catalog import IS_SEPARATED, Query
 from fastsep.core.arrays import Bools
 from fastsep.core.costs import Costs, CostsLike
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.loading import load
+from fastsep.core.names import Name, Names, Nodes
 from fastsep.core.sets import NodeSets, OptimalSet, SetAnswers, Table
 from fastsep.core.structure import Structure
 from fastsep.formula import Formula, Hedge
@@ -56,7 +57,7 @@ class Backend(ABC):
 
     def is_equivalent(self, other: Structure) -> bool:
         """Whether the graph is Markov equivalent to another."""
-        return classes.are_equivalent(self.structure, other)
+        return are_equivalent(self.structure, other)
 
     def check(self, request: Request) -> None:
         """Raise the error of a batch's first bad row, if it has one."""

@@ -72,27 +72,30 @@ class Structure:
         layout = None if self.layout is None else frozen(self.layout[keep])
         return Structure(names, self.kind, edges, marks, layout)
 
+    def in_order_of(self, names: Names) -> Structure | None:
+        """The same graph, with its nodes in the order of `names`. None if those are other nodes."""
+        if self.names.nodes == names.nodes:
+            return self
+        positions = list(map(names.find, self.names.nodes))
+        if len(positions) != len(names) or None in positions:
+            return None
+        place = np.array(positions, np.int32)
+        marks = {mark: frozen(np.sort(place[at])) for mark, at in self.marks.items()}
+        moved = {edge_type: (place[u], place[v]) for edge_type, (u, v) in self.edges.items()}
+        return Structure(names, self.kind, {}, marks).with_edges(self.kind, moved)
+
     def is_same(self, other: Structure) -> bool:
         """Whether kind, nodes, edges and marks agree, in whatever order the nodes are."""
-        if (self.kind, len(self.names)) != (other.kind, len(other.names)):
+        if self.kind != other.kind or (aligned := other.in_order_of(self.names)) is None:
             return False
-        edges, marks = other.edges, other.marks
-        if self.names.nodes != other.names.nodes:
-            positions = list(map(self.names.find, other.names.nodes))
-            if None in positions:
-                return False
-            place = np.array(positions, np.int32)
-            moved = {edge_type: (place[u], place[v]) for edge_type, (u, v) in edges.items()}
-            edges = self.with_edges(self.kind, moved).edges
-            marks = {mark: np.sort(place[at]) for mark, at in marks.items()}
-        same_edges = all(np.array_equal(self.edges[t], edges[t]) for t in EDGE_TYPES)
-        return same_edges and all(np.array_equal(self.marks[m], marks[m]) for m in MARKS)
+        same_edges = all(np.array_equal(self.edges[t], aligned.edges[t]) for t in EDGE_TYPES)
+        return same_edges and all(np.array_equal(self.marks[m], aligned.marks[m]) for m in MARKS)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Unpickled arrays may be writable, or unaligned in another library's buffer."""
 
         def own(array: Int32s) -> Int32s:
-            return frozen(np.require(array, requirements="AO"))
+            return frozen(np.require(array, requirements=("A", "O")))
 
         edges = {t: (own(u), own(v)) for t, (u, v) in state["edges"].items()}
         marks = {mark: own(at) for mark, at in state["marks"].items()}

@@ -11,6 +11,7 @@ import numpy as np
 
 from fastsep import batch
 from fastsep.algorithms.equivalence import classes
+from fastsep.algorithms.equivalence.comparison import are_equivalent
 from fastsep.algorithms.equivalence.pdag import cpdag_of
 from fastsep.backend import Backend, GraphLike, backend_of
 from fastsep.core.errors import InvalidGraph, InvalidQuery
@@ -120,7 +121,7 @@ def compare(truth: GraphLike, learned: Any, *, as_drawn: bool = False) -> Compar
     wide = not (_is_dag_class(true) and _is_dag_class(other))
     between, forms = _forms([true, other], as_drawn, wide)
     differences = _differences(true.names, *forms)
-    equivalent = classes.are_equivalent(true, other) if between == "drawn" else not any(differences)
+    equivalent = are_equivalent(true, other) if between == "drawn" else not any(differences)
     return Comparison(equivalent, between, *differences, None, truth, learned)
 
 

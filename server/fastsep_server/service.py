@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import grpc
 
 from fastsep import catalog
-from fastsep.algorithms.equivalence.classes import are_equivalent
+from fastsep.algorithms.equivalence.comparison import are_equivalent
 from fastsep.catalog import Query, Shape
 from fastsep.core.errors import InvalidQuery
 from fastsep.engine.control import AnswerTooLarge

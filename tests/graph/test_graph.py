@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep.core import structure
+from fastsep.graph import validation
 
 
 def test_nodes_come_as_listed_and_then_as_met():
@@ -153,7 +153,7 @@ def test_bad_arrays(arguments, message):
         fs.Graph.from_arrays(*arguments)
 
 
-@pytest.mark.parametrize("n", [structure.MAX_NODES + 1, 2**40])
+@pytest.mark.parametrize("n", [validation.MAX_NODES + 1, 2**40])
 def test_too_many_nodes_are_refused_before_any_is_made(n):
     with pytest.raises(fs.LimitExceeded, match="limit"):
         fs.Graph.from_arrays(n, [], [])

@@ -13,7 +13,7 @@ from fastsep.algorithms.equivalence.chordal import orient_without_colliders
 from fastsep.algorithms.latents.mag import check_mag
 from fastsep.algorithms.links import Links, adjacency
 from fastsep.algorithms.quoting import spell
-from fastsep.core.arrays import Bools
+from fastsep.core.arrays import Bools, Int32s
 from fastsep.core.edges import (
     NO_EDGES,
     Ends,
@@ -23,6 +23,7 @@ from fastsep.core.edges import (
     first_of,
     flipped,
     joined,
+    mask_of,
     pairs_of,
     where,
 )
@@ -64,6 +65,32 @@ def visible_arrows(graph: Structure, arrows: Ends) -> Bools:
     return among(arrows, ends_of(visible))
 
 
+def _evident_marks(mag: Structure, into: Ends) -> tuple[Bools, Bools]:
+    """Which arrowheads of a MAG, and which tails, one try at each rule shows to be shared.
+
+    `into` has the `->` edges, and then the `<->` edges both ways. Each node offers the lowest and
+    the highest of the nodes that point at it, for an unshielded collider and then for rule 1. That
+    settles most of a sparse graph in a few passes of numpy, and leaves few nodes to the full rules.
+    """
+    n, skeleton = len(mag.names), both_ways(joined(*mag.edges.values()))
+
+    def has_stranger(heads: Ends, at: Int32s, of: Int32s) -> Bools:
+        """Whether a node that is not adjacent to `of` has one of the arrowheads into `at`."""
+        found = np.zeros(len(at), np.bool_)
+        for extreme, none in ((np.minimum, n), (np.maximum, -1)):
+            offered = np.full(n, none, np.int32)
+            extreme.at(offered, heads[1], heads[0])
+            other = offered[at]
+            tried = np.flatnonzero(~found & (other != none) & (other != of))
+            found[tried] = ~among((of[tried], other[tried]), skeleton)
+        return found
+
+    has_head = has_stranger(into, into[1], into[0])
+    has_tail = has_stranger(where(into, has_head), into[0], into[1])
+    has_tail[len(mag.edges["->"][0]) :] = False
+    return has_head | has_tail, has_tail
+
+
 class SharedMarks:
     """The marks of a MAG that are known so far to be the same in its whole class.
 
@@ -74,13 +101,17 @@ class SharedMarks:
     def __init__(self, mag: Structure) -> None:
         n, directed = len(mag.names), mag.edges["->"]
         self.mag, self.adjacent = mag, adjacency(mag)
-        self._true_parents = Links(n, flipped(directed))
-        self._true_heads = Links(n, flipped(directed), both_ways(mag.edges["<->"]))
-        self.heads, self.parents = Links(n, NO_EDGES), Links(n, NO_EDGES)
-        self._order: list[int] = np.argsort(ranks(n, *directed)).tolist()
+        into = joined(directed, both_ways(mag.edges["<->"]))
+        self._true_parents, self._true_heads = Links(n, flipped(directed)), Links(n, flipped(into))
+        has_head, has_tail = _evident_marks(mag, into)
+        self.heads = Links(n, flipped(where(into, has_head)))
+        self.parents = Links(n, flipped(where(into, has_tail)))
+        unsettled = np.flatnonzero(mask_of(n, into[1][~has_tail]))
+        self._order: list[int] = unsettled[np.argsort(ranks(n, *directed)[unsettled])].tolist()
         for v in self._order:
-            into = self._true_heads[v]
-            self.heads[v] = {u for u in into if len(into & self.adjacent[u]) < len(into) - 1}
+            if len(others := self._true_heads[v]) > 1:
+                most = len(others) - 1
+                self.heads[v] |= {u for u in others if len(others & self.adjacent[u]) < most}
         while sum(map(self._learn_at, self._order)):
             pass
 
@@ -123,23 +154,24 @@ class SharedMarks:
 
     def arrowheads(self) -> Ends:
         """Each shared arrowhead, as the node at the other end and the node that it points at."""
-        return ends_of((u, v) for v, others in self.heads.items() for u in others)
+        return flipped(self.heads.ends())
 
     def pag(self) -> Structure:
         """Find the remaining tails too, and draw all that is shared."""
         n, heads = len(self.mag.names), self.arrowheads()
         directed = self.mag.edges["->"]
-        one_way = where(heads, ~among(flipped(heads), heads))
-        skeleton = joined(directed, self.mag.edges["<->"])
+        is_mutual = among(flipped(heads), heads)
+        one_way, skeleton = where(heads, ~is_mutual), joined(directed, self.mag.edges["<->"])
         circles = where(skeleton, ~among(skeleton, both_ways(heads)))
-        arrows = pairs_of(where(one_way, among(one_way, directed)))
-        steps, level = joined(one_way, both_ways(circles)), levels(n, one_way, circles).tolist()
-        _Tails(self, steps, level).settle([(a, c) for a, c in arrows if a not in self.parents[c]])
-        tails = ends_of((u, v) for v, others in self.parents.items() for u in others)
+        doubtful = where(one_way, ~among(one_way, flipped(self.parents.ends())))
+        if unsure := list(pairs_of(where(doubtful, among(doubtful, directed)))):
+            steps, level = joined(one_way, both_ways(circles)), levels(n, one_way, circles)
+            _Tails(self, steps, level.tolist()).settle(unsure)
+        tails = flipped(self.parents.ends())
         edges = {
             "->": tails,
-            "<->": where(heads, among(flipped(heads), heads)),
-            "o->": where(one_way, ~among(one_way, tails)),
+            "<->": where(heads, is_mutual),
+            "o->": where(doubtful, ~among(doubtful, tails)),
             "o-o": circles,
         }
         return self.mag.with_edges("pag", edges)
