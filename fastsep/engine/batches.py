@@ -14,14 +14,14 @@ from fastsep.core.sets import NodeSets, SetAnswers
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
-from fastsep.engine.network import COST_BITS, UNIT_COSTS
+from fastsep.engine.memory import COST_BITS, UNIT_COSTS
 from fastsep.engine.plan import Method
 from fastsep.engine.solver import Solver
 from fastsep.engine.threads import cores, run_all
 from fastsep.engine.validate import find_fault
 from fastsep.kernels.collect import collect, collect_in_order
-from fastsep.kernels.gates import close_gate
-from fastsep.kernels.questions import Column, Sheet
+from fastsep.kernels.criteria.preconditions import rule_out
+from fastsep.kernels.questions import AnswerBuffer, Column
 from fastsep.request import Request
 
 # A slice is long enough to fill many blocks with its hard rows, and short enough to share out.
@@ -82,7 +82,7 @@ class Batch:
         if self._visits > _BRIEF:
             self.check()
         shape = self.request.query.shape
-        sheet = memory.new_sheet(self.request.rows, pool=0 if shape is Shape.TEST else 1)
+        sheet = memory.new_answers(self.request.rows, pool=0 if shape is Shape.TEST else 1)
         solve = partial(self._solve, sheet)
         try:
             solvers = run_all(solve, self.slices, self.threads, self.control.cancel)
@@ -102,16 +102,16 @@ class Batch:
         batch = Batch(self.compiled, self.request, proof, self.threads, self.control)
         return cast(SetAnswers, batch.answer()).found
 
-    def rule_out(self, sheet: Sheet, rows: range) -> None:
+    def rule_out(self, sheet: AnswerBuffer, rows: range) -> None:
         """Answer no in those of some checked rows that do not pass the graph's gate."""
         if self._gate is not None:
             row = rows.start
             with self.compiled.scratch() as scratch:
                 while row < rows.stop:
-                    row = close_gate(self._gate, scratch, self.q, sheet, row, rows.stop)
+                    row = rule_out(self._gate, scratch, self.q, sheet, row, rows.stop)
                     self.control.check()
 
-    def _solve(self, sheet: Sheet, rows: range) -> Solver:
+    def _solve(self, sheet: AnswerBuffer, rows: range) -> Solver:
         if self._visits <= _BRIEF and (bad := self._fault(rows)):
             raise bad
         self.rule_out(sheet, rows)
@@ -130,7 +130,7 @@ class Batch:
         admit(solver.members)
         return solver
 
-    def _collect(self, sheet: Sheet, solvers: list[Solver]) -> NodeSets:
+    def _collect(self, sheet: AnswerBuffer, solvers: list[Solver]) -> NodeSets:
         offsets = offsets_of(sheet.size)
         out = Column(indices=np.empty(offsets[-1], np.int32), offsets=offsets)
         gather = collect_in_order if self.request.query.sequence else collect
@@ -138,7 +138,7 @@ class Batch:
         def fill(solver: Solver) -> None:
             with self.compiled.scratch() as scratch:
                 g, rows = self.compiled.snapshot, solver.rows
-                gather(g, scratch, self.q, solver.sheet, out, rows.start, rows.stop)
+                gather(g, scratch, self.q, solver.answers, out, rows.start, rows.stop)
             self.control.check()
 
         threads = self.threads if offsets[-1] > _WORTH_A_THREAD else 1

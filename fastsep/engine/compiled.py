@@ -8,10 +8,10 @@ from fastsep.algorithms.equivalence.classes import member_of
 from fastsep.core.structure import Structure
 from fastsep.engine import memory
 from fastsep.engine.encoding import snapshot_of
-from fastsep.engine.gates import gate_of, has_gate
 from fastsep.engine.plan import Method, Plan
+from fastsep.engine.preconditions import has_preconditions, preconditions_of
 from fastsep.engine.threads import cores
-from fastsep.kernels.gates import Gate
+from fastsep.kernels.criteria.preconditions import Preconditions
 from fastsep.kernels.local.scratch import Scratch
 from fastsep.kernels.questions import DIRECT, TOTAL
 
@@ -27,19 +27,19 @@ class Compiled:
     def __init__(self, graph: Structure, plan: Plan) -> None:
         self.graph, self.plan, self._drawn = member_of(graph), plan, graph
         self.snapshot, self._reach = snapshot_of(self.graph)
-        self._gates: dict[int, Gate] = {}
+        self._gates: dict[int, Preconditions] = {}
         self.size = len(self.snapshot.position) + len(self.snapshot.parent)
         self.lanes = memory.lanes_for(self.snapshot, plan)
         # Words are large, so they outgrow the processor's caches long before a search's flags do.
         self._slowdown = 1 + math.log10(max(1, self._reach / _IN_CACHE))
         self._idle: list[Scratch] = []
 
-    def gate(self, method: Method) -> Gate | None:
+    def gate(self, method: Method) -> Preconditions | None:
         """What rules out rows of an adjustment query before any search, if anything does."""
-        if method.cut not in (TOTAL, DIRECT) or not has_gate(self._drawn):
+        if method.cut not in (TOTAL, DIRECT) or not has_preconditions(self._drawn):
             return None
         if method.cut not in self._gates:
-            self._gates[method.cut] = gate_of(self._drawn, total=method.cut == TOTAL)
+            self._gates[method.cut] = preconditions_of(self._drawn, total=method.cut == TOTAL)
         return self._gates[method.cut]
 
     def block_cost(self, method: Method) -> float:

@@ -6,7 +6,8 @@ from fastsep.algorithms.links import components
 from fastsep.core.arrays import Bytes, Int32s, offsets_of
 from fastsep.core.edges import Ends, distinct, joined, where
 from fastsep.core.structure import Structure
-from fastsep.kernels import build, forest, snapshot, spine
+from fastsep.kernels import snapshot
+from fastsep.kernels.index import build, forest, reachability
 from fastsep.kernels.snapshot import Snapshot
 
 # About how many nodes the questions of one block name.
@@ -35,12 +36,12 @@ def snapshot_of(graph: Structure) -> tuple[Snapshot, int]:
     if len(graph.edges["--"][0]):
         arrows, order, sizes = _with_components(nodes, arrows, graph.edges["--"])
         nodes = len(order)
-    latent = np.zeros(nodes, np.uint8)
-    latent[named:] = latent[graph.marks["latent"]] = snapshot.LATENT
+    marks = np.zeros(nodes, np.uint8)
+    marks[named:], marks[graph.marks["latent"]] = snapshot.LATENT | snapshot.HIDDEN, snapshot.LATENT
     if len(selected):
-        latent[selected] = snapshot.SELECTED
-        arrows = where(arrows, latent[arrows[0]] != snapshot.SELECTED)
-    g, reach = _build(named, arrows, latent, order, sizes, selected)
+        marks[selected] = snapshot.SELECTED
+        arrows = where(arrows, marks[arrows[0]] != snapshot.SELECTED)
+    g, reach = _build(named, arrows, marks, order, sizes, selected)
     if len(graph.marks["latent"]):
         build.find_barren(g)
     return g, reach
@@ -49,15 +50,15 @@ def snapshot_of(graph: Structure) -> tuple[Snapshot, int]:
 def _with_components(nodes: int, arrows: Ends, lines: Ends) -> tuple[Ends, Int32s, Int32s]:
     """Add a hidden child of the ends of each `--` edge, and one of the parents of each component.
 
-    Gives the arrows, an order in which each component with its hidden nodes is one run, and the
-    sizes of those runs.
+    Gives the arrows, an order in which each component with its hidden nodes is consecutive, and
+    their sizes.
     """
     label = components(nodes, lines)
     wide = np.bincount(label, minlength=nodes) > 1
     component, parent = distinct(where((label[arrows[1]], arrows[0]), wide[label[arrows[1]]]))
     married = np.bincount(component, minlength=nodes) > 1
-    # A sweep down the ranks passes light from an edge's first end to its second, so with the last
-    # edge first it carries light all along a path in the order of the nodes.
+    # A sweep down the ranks spreads from an edge's first end to its second, so with the last
+    # edge first it spreads all along a path in the order of the nodes.
     links = _numbers(nodes, len(lines[0]))[::-1]
     hub = np.cumsum(married, dtype=np.int32) + np.int32(nodes + len(links) - 1)
     to_hubs = where((parent, hub[component]), married[component])
@@ -71,39 +72,39 @@ def _with_components(nodes: int, arrows: Ends, lines: Ends) -> tuple[Ends, Int32
 
 
 def _build(
-    named: int, arrows: Ends, latent: Bytes, order: Int32s, sizes: Int32s, selected: Int32s
+    named: int, arrows: Ends, marks: Bytes, order: Int32s, sizes: Int32s, selected: Int32s
 ) -> tuple[Snapshot, int]:
-    nodes, edges, starts = len(latent), len(arrows[0]), offsets_of(sizes).astype(np.int32)
-    draft = build.Draft(
+    nodes, edges, starts = len(marks), len(arrows[0]), offsets_of(sizes).astype(np.int32)
+    edge_list = build.EdgeList(
         source=arrows[0],
         target=arrows[1],
-        latent=latent,
+        marks=marks,
         order=order,
         start=_zeros(nodes + 1),
-        count=_zeros(nodes),
+        spare=_zeros(nodes),
         queue=_zeros(nodes),
         place=_zeros(nodes),
     )
     g = Snapshot(
         rank=_zeros(named),
         position=_zeros(nodes),
-        latent=np.zeros(nodes, np.uint8),
+        marks=np.zeros(nodes, np.uint8),
         parent_start=_zeros(nodes + 1),
         parent=_zeros(edges),
         child_start=_zeros(nodes + 1),
         child=_zeros(edges),
         forest=_zeros(forest.FOREST_FIELDS * nodes),
-        spine=_zeros(spine.SPINE_FIELDS * nodes),
-        run_start=starts[:-1].repeat(sizes),
-        run_stop=starts[1:].repeat(sizes),
-        longest_run=np.array([sizes.max(initial=1)], np.int32),
+        labels=_zeros(reachability.LABEL_FIELDS * nodes),
+        component_start=starts[:-1].repeat(sizes),
+        component_stop=starts[1:].repeat(sizes),
+        largest_component=sizes.max(initial=1),
         selected=selected,
     )
-    # The draft's working arrays are free by the time that the forest is grown.
-    nursery = forest.Nursery(
-        above=draft.queue, size=draft.count, order=draft.place, is_hung=draft.start
+    trees = forest.ForestScratch(
+        **{name: _zeros(nodes) for name in ("above", "size", "order", "samples")},
+        is_attached=np.zeros(len(order), np.uint8),
     )
-    reach = build.build(draft, g, nursery, _NODES_A_BLOCK)
+    reach = build.build(edge_list, g, trees, _NODES_A_BLOCK)
     if len(order):
-        forest.replant(g, nursery)
+        forest.rebuild_forest(g, trees)
     return g, reach

@@ -17,17 +17,16 @@ from fastsep.core.costs import CostsLike
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Nodes
 from fastsep.core.sets import Independencies, NodeSets
-from fastsep.core.structure import Structure
-from fastsep.engine import listings, memory, reshape, single
+from fastsep.engine import listings, reshape, single
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
-from fastsep.engine.gates import has_gate
 from fastsep.engine.instruments import instruments
 from fastsep.engine.moral import moral_graph
 from fastsep.engine.paths import open_paths
 from fastsep.engine.plan import SEPARATION_BY_COMPONENT, Method, Plan, method_of
-from fastsep.engine.validate import demands_of
+from fastsep.engine.preconditions import has_preconditions
+from fastsep.engine.validate import rules_of
 from fastsep.formula import Formula, Hedge
 from fastsep.graph.graph import Graph
 from fastsep.kernels.questions import OPEN, YES
@@ -58,7 +57,7 @@ class Engine(Backend):
 
     def __init__(self, graph: Structure, plan: Plan | None = None) -> None:
         self.graph, self.names, self.plan = graph, graph.names, plan or Plan()
-        self._has_views = has_gate(graph)
+        self._has_views = has_preconditions(graph)
         # A CPDAG or an MPDAG is compiled from a member, which has no `--` edges.
         is_class = graph.kind in ("cpdag", "mpdag")
         self._has_components = len(graph.edges["--"][0]) > 0 and not is_class
@@ -175,7 +174,7 @@ class Engine(Backend):
         """The kernels for a query, if it is plain enough to be asked at a desk."""
         query.require_support(self.graph, options)
         method = self._method(query, options)
-        if method.flows or method.guarantee or demands_of(query) or self.plan.path == "lanes":
+        if method.flows or method.guarantee or query.sequence or self.plan.path == "lanes":
             return None
         # A desk has the snapshot for separation, and no gate.
         if self._has_views and (query in _FOLLOWS or self.prepare().gate(method)):
@@ -201,8 +200,8 @@ class Engine(Backend):
                 desk = self._desks.pop()
             except IndexError:
                 desk = single.Desk(self.prepare())
-            slots = memory.slots_of(query).values()
-            verdict, found = desk.ask(method, dict(zip(slots, positions, strict=True)))
+            sets = dict(zip(query.columns, positions, strict=True))
+            verdict, found = desk.ask(method, rules_of(query), sets)
             self._desks.append(desk)
         if verdict == OPEN:
             named = [[self.names.nodes[v] for v in each] for each in positions]

@@ -29,8 +29,8 @@ _GROWTH = 4
 
 def sets_of_row(batch: Batch) -> Generator[NodeSets, None, None]:
     """All the minimal sets of a checked batch of one row."""
-    batch.rule_out(sheet := memory.new_sheet(1, 0), range(1))
-    if sheet.verdict[0] != NO:
+    batch.rule_out(answers := memory.new_answers(1, 0), range(1))
+    if answers.verdict[0] != NO:
         yield from (sets for _, sets in minimal_sets(batch))
 
 
@@ -38,24 +38,23 @@ def minimal_sets(batch: Batch) -> Generator[tuple[Int32s, NodeSets], None, None]
     """All the minimal sets of each row of a checked batch, each chunk with the rows of its sets."""
     compiled, rows = batch.compiled, batch.request.rows
     g, nodes = compiled.snapshot, len(compiled.graph.names)
-    walk = listing.Walk(
+    state = listing.Listing(
         kept=memory.int32s(nodes),
-        passed_before=memory.int32s(nodes),
-        passed=memory.int32s(nodes),
-        state=np.zeros(listing.STATE_FIELDS, np.int64),
+        moved_before=memory.int32s(nodes),
+        moved=memory.int32s(nodes),
         row_of=memory.int32s(_CHUNK_ROWS),
     )
     budget = _FIRST_VISITS
-    while walk.state[listing.ROW] < rows:
-        sheet = memory.new_sheet(min(budget, _CHUNK_ROWS), nodes + min(budget, _CHUNK_MEMBERS))
+    while state.row < rows:
+        answers = memory.new_answers(min(budget, _CHUNK_ROWS), nodes + min(budget, _CHUNK_MEMBERS))
         with compiled.scratch() as scratch:
-            count = listing.list_minimal(g, scratch, batch.q, walk, sheet, rows, budget)
-            offsets = offsets_of(sheet.size[:count])
+            count = listing.list_minimal(g, scratch, batch.q, state, answers, rows, budget)
+            offsets = offsets_of(answers.size[:count])
             out = Column(indices=np.empty(offsets[-1], np.int32), offsets=offsets)
-            collect(g, scratch, batch.q, sheet, out, 0, count)
+            collect(g, scratch, batch.q, answers, out, 0, count)
         batch.control.check()
         if count:
-            yield walk.row_of[:count].copy(), NodeSets.adopt(out.indices, out.offsets)
+            yield state.row_of[:count].copy(), NodeSets.adopt(out.indices, out.offsets)
         budget = min(_GROWTH * budget, VISITS_A_CALL)
 
 
@@ -109,7 +108,7 @@ def _local(
         request = Request.of(catalog.ANCESTORS, len(x), {"x": NodeSets.adopt(x)}, {})
         y, given = (
             cast(NodeSets, Batch(compiled, request, side, threads, control).answer())
-            for side in (plan.SHIELDED, plan.BLANKET)
+            for side in (plan.SEPARATED, plan.BLANKET)
         )
         says_something = y.sizes > 0
         yield Independencies(

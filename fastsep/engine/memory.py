@@ -1,24 +1,25 @@
 """Allocating what kernels work on. They allocate nothing themselves."""
 
-import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.catalog import Query
-from fastsep.core.arrays import Bytes, Int32s
+from fastsep.core.arrays import Bytes, Int32s, Int64s
 from fastsep.core.errors import Cancelled
 from fastsep.core.sets import NodeSets
 from fastsep.engine.control import Control
 from fastsep.engine.plan import Method, Plan
 from fastsep.engine.threads import cores
-from fastsep.kernels import questions
+from fastsep.kernels import checks
 from fastsep.kernels.lanes import block
-from fastsep.kernels.local import scratch
-from fastsep.kernels.questions import Column, Questions, Sheet
+from fastsep.kernels.local.bidirectional import QUEUES
+from fastsep.kernels.local.flow import VERTICES_A_NODE, FlowScratch
+from fastsep.kernels.local.scratch import Scratch
+from fastsep.kernels.questions import OPEN, SLOTS, AnswerBuffer, Column, Questions
+from fastsep.kernels.runtime.bundle import MARGIN_BYTES
 from fastsep.kernels.snapshot import Snapshot
 from fastsep.request import EMPTY, Request
 
@@ -26,8 +27,10 @@ T = TypeVar("T", bound=np.generic)
 
 # The most that one thread's planes may take at 512 lanes: enough for 1.6 million nodes.
 LANE_BUDGET = 512 << 20
+# The costs of all nodes add up to at most 2 to this power, well under an unbounded arc's capacity.
+COST_BITS = 60
+UNIT_COSTS = np.zeros(0, np.int64)
 _ALIGNMENT = 64
-_MARGIN_BYTES = 128
 _TOUCHED_AT_ONCE = 2 << 20
 _ONE_A_ROW, _SHARED = np.zeros(0, np.int64), np.zeros(1, np.int64)
 _EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
@@ -41,28 +44,47 @@ def int32s(size: int) -> Int32s:
 
 
 def _own(size: int, dtype: type[T], make: Callable[..., NDArray[T]] = np.zeros) -> NDArray[T]:
-    """An array that one thread writes all the time, with a margin on each side.
-
-    If another thread's array shared a cache line with it, both would run at half their speed.
-    """
-    margin = _MARGIN_BYTES // np.dtype(dtype).itemsize
+    """An array that one thread writes all the time, on cache lines of its own."""
+    margin = MARGIN_BYTES // np.dtype(dtype).itemsize
     return make(size + 2 * margin, dtype)[margin:-margin]
 
 
-def new_scratch(g: Snapshot) -> scratch.Scratch:
+def new_scratch(g: Snapshot) -> Scratch:
     """Clear working memory for local searches on one thread."""
     nodes = len(g.position)
-    words = nodes // 64 + 1
-    return scratch.Scratch(
-        area=_own(words, np.int64),
+    words, in_components = nodes // 64 + 1, len(g.component_start)
+    return Scratch(
+        active=_own(words, np.int64),
         summary=_own(words // 64 + 1, np.int64),
         flags=_own(64 * words, np.uint8),
         part=_own(nodes, np.int32),
         leader=_own(nodes + 2, np.int32),
         lowest=_own(nodes + 2, np.int32),
-        trail=_own(nodes, np.int32),
+        visited=_own(nodes, np.int32),
         found=_own(nodes, np.int32),
-        count=_own(scratch.COUNT_FIELDS, np.int64),
+        frontiers=_own(QUEUES * in_components, np.int32),
+        frontier_head=_own(QUEUES, np.int64),
+        frontier_tail=_own(QUEUES, np.int64),
+        in_frontiers=_own(in_components, np.uint8),
+        states=_own(nodes, np.uint8),
+        queue=_own(2 * nodes, np.int32),
+        slots=_own(len(g.rank), np.uint8),
+    )
+
+
+def flow_scratch(g: Snapshot, scratch: Scratch, cost: Int64s, stop: Bytes) -> FlowScratch:
+    """The scratch, with empty room for a flow. Only the pages that a query touches cost memory."""
+    nodes = len(g.position)
+    return FlowScratch(
+        **{name: getattr(scratch, name) for name in Scratch.numba_type.fields},
+        **{
+            name: int32s(VERTICES_A_NODE * nodes)
+            for name in ("level", "cursor", "by_level", "path")
+        },
+        cost=cost,
+        flow=np.zeros(nodes + 2 * (nodes + len(g.parent)), np.int64),
+        is_sink=np.zeros(nodes, np.uint8),
+        stop=stop,
     )
 
 
@@ -89,7 +111,7 @@ def borrow_block(g: Snapshot, plan: Plan, control: Control) -> Iterator[block.Bl
     words = buffer[skip : skip + size].view(np.int64).reshape(len(block.PLANES), stride, -1)
     planes = (block.Block if lanes == 512 else block.NarrowBlock)(
         row=_own(lanes, np.int64, np.empty),
-        state=_own(block.STATE_FIELDS, np.int64),
+        max_sweeps=plan.max_sweeps,
         is_active=_own(nodes, np.uint8),
         edge=_own(len(g.parent), np.int64, np.empty),
         pending=_own(len(g.parent), np.int64, np.empty),
@@ -99,7 +121,6 @@ def borrow_block(g: Snapshot, plan: Plan, control: Control) -> Iterator[block.Bl
         spare=words[0, -1:],
         **{name: words[i, :nodes] for i, name in enumerate(block.PLANES)},
     )
-    planes.state[block.MAX_SWEEPS] = plan.max_sweeps
 
     def give_back() -> None:
         words[0, -1] = 0
@@ -130,44 +151,50 @@ def _column(sets: NodeSets, rows: int) -> Column:
     return Column(indices=sets.indices, offsets=offsets)
 
 
-@functools.cache
-def slots_of(query: Query) -> dict[str, str]:
-    """The field of `Questions` that each of a query's columns goes into."""
-    # The common checks ask least of `exclude`, so it takes what has no field of its own.
-    given = "exclude" if "z" in query.columns else "z"
-    others = {"given": given, "within": "x", "do": "exclude", "history": "exclude"}
-    return {name: others.get(name, name) for name in query.columns}
-
-
-def task_of(method: Method, plan: Plan) -> list[int]:
-    """The values of `Questions.task`."""
-    return [method.cut, method.goal, plan.shortcuts]
+def row_rules(
+    disjoint: Iterable[tuple[str, str]], *required: tuple[int, Iterable[str]]
+) -> checks.RowRules:
+    """From the pairs of slots that are disjoint, and flags of `checks` with the slots they hold of."""
+    rules = checks.RowRules(**{n: np.zeros(len(SLOTS), np.uint8) for n in ("required", "disjoint")})
+    for one, other in (map(SLOTS.index, pair) for pair in disjoint):
+        rules.disjoint[one] |= 1 << other
+        rules.disjoint[other] |= 1 << one
+    for flag, slots in required:
+        rules.required[list(map(SLOTS.index, slots))] |= flag
+    return rules
 
 
 def questions_of(request: Request, method: Method, plan: Plan, stop: Bytes) -> Questions:
     """A request as kernels take it."""
-    columns = dict.fromkeys(questions.Question._fields, _EMPTY_COLUMN)
+    columns = dict.fromkeys(SLOTS, _EMPTY_COLUMN)
     for name, sets in request.columns.items():
-        columns[slots_of(request.query)[name]] = _column(sets, request.rows)
-    return Questions(**columns, task=np.array(task_of(method, plan), np.int64), stop=stop)
-
-
-def new_sheet(rows: int, pool: int) -> Sheet:
-    """A sheet with every row open. With no pool, it holds verdicts only."""
-    return Sheet(
-        verdict=np.full(rows, questions.OPEN, np.uint8),
-        start=np.empty(rows if pool else 0, np.int64),
-        size=int32s(rows if pool else 0),
-        pool=np.empty(pool, np.int32),
-        tally=np.zeros(questions.TALLY_FIELDS, np.int64),
+        columns[name] = _column(sets, request.rows)
+    return Questions(
+        **columns, cut=method.cut, goal=method.goal, shortcuts=plan.shortcuts, stop=stop
     )
 
 
-def with_pool(sheet: Sheet, size: int) -> Sheet:
-    """A sheet for the same rows with a tally and a pool of its own, which start as copies."""
-    pool, tally = np.empty(size, np.int32), _own(questions.TALLY_FIELDS, np.int64)
-    tally[:] = sheet.tally
-    if used := tally[questions.USED]:
-        pool[:used] = sheet.pool[:used]
-    tally[questions.WANTED] = 0
-    return Sheet(verdict=sheet.verdict, start=sheet.start, size=sheet.size, pool=pool, tally=tally)
+def new_answers(rows: int, pool: int) -> AnswerBuffer:
+    """A buffer with every row open. With no pool, it holds verdicts only."""
+    return AnswerBuffer(
+        verdict=np.full(rows, OPEN, np.uint8),
+        start=np.empty(rows if pool else 0, np.int64),
+        size=int32s(rows if pool else 0),
+        pool=np.empty(pool, np.int32),
+    )
+
+
+def with_pool(old: AnswerBuffer, size: int) -> AnswerBuffer:
+    """A buffer for the same rows with counts and a pool of its own, which start as copies."""
+    pool = np.empty(size, np.int32)
+    if used := old.used:
+        pool[:used] = old.pool[:used]
+    return AnswerBuffer(
+        verdict=old.verdict,
+        start=old.start,
+        size=old.size,
+        pool=pool,
+        used=used,
+        settled=old.settled,
+        credit=old.credit,
+    )

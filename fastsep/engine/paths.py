@@ -11,9 +11,10 @@ from fastsep.engine.control import Control
 from fastsep.engine.memory import int32s
 from fastsep.kernels import paths, questions
 from fastsep.kernels.local.rows import VISITS_A_CALL
+from fastsep.kernels.snapshot import NONE
 from fastsep.request import Request
 
-_LOOKS = {"->": paths.FORWARD, "<->": paths.BIDIRECTED, "--": paths.UNDIRECTED}
+_KINDS = {"->": paths.FORWARD, "<->": paths.BIDIRECTED, "--": paths.UNDIRECTED}
 _CUTS = {"none": questions.NO_CUT, "total": questions.TOTAL, "direct": questions.DIRECT}
 _CHUNK_PATHS, _GROWTH = 4096, 4
 
@@ -22,56 +23,54 @@ def open_paths(
     graph: Structure, request: Request, control: Control
 ) -> Generator[Paths, None, None]:
     """The paths of a checked request of one row, in a graph that is no equivalence class."""
-    maze, wanted = _maze(graph, request, control), 1
-    while maze.state[paths.DEPTH] != paths.NONE:
+    search, wanted = _set_up(graph, request, control), 1
+    while search.depth != NONE:
         edges: list[Int32s] = []
-        limit = maze.state[paths.WORK] + VISITS_A_CALL
-        while len(edges) < wanted and maze.state[paths.WORK] < limit:
-            if not paths.next_path(maze, VISITS_A_CALL):
+        limit = search.work + VISITS_A_CALL
+        while len(edges) < wanted and search.work < limit:
+            if not paths.next_path(search, VISITS_A_CALL):
                 break
-            edges.append(maze.edge[: maze.state[paths.DEPTH]].astype(np.int32))
+            edges.append(search.edge[: search.depth].astype(np.int32))
         control.check()
         if edges:
-            yield _chunk(maze, edges)
+            yield _chunk(search, edges)
             wanted = min(_GROWTH * wanted, _CHUNK_PATHS)
 
 
-def _chunk(maze: paths.Maze, edges: list[Int32s]) -> Paths:
+def _chunk(search: paths.PathSearch, edges: list[Int32s]) -> Paths:
     """Each path starts with the root's edge, which is not part of it."""
     sizes, flat = np.array(list(map(len, edges))), np.concatenate(edges)
     offsets = offsets_of(sizes)
-    looks = maze.look[np.delete(flat, offsets[:-1])].astype(np.int32)
+    kinds = search.kind[np.delete(flat, offsets[:-1])].astype(np.int32)
     return Paths(
-        NodeSets.adopt(maze.head[flat], offsets), NodeSets.adopt(looks, offsets_of(sizes - 1))
+        NodeSets.adopt(search.head[flat], offsets), NodeSets.adopt(kinds, offsets_of(sizes - 1))
     )
 
 
-def _maze(graph: Structure, request: Request, control: Control) -> paths.Maze:
+def _set_up(graph: Structure, request: Request, control: Control) -> paths.PathSearch:
     root, columns = len(graph.names), request.columns
-    trait = np.zeros(root + 1, np.uint8)
-    trait[columns["x"].indices], trait[columns["y"].indices] = paths.SOURCE, paths.TARGET
-    trait[columns["given"].indices] = trait[graph.marks["selected"]] = paths.GIVEN
+    flags = np.zeros(root + 1, np.uint8)
+    flags[columns["x"].indices], flags[columns["y"].indices] = paths.SOURCE, paths.TARGET
+    flags[columns["given"].indices] = flags[graph.marks["selected"]] = paths.GIVEN
     x = np.unique(columns["x"].indices)
-    groups = [(*graph.edges[edge_type], look) for edge_type, look in _LOOKS.items()]
-    sources, targets, looks = zip(*groups, (np.full_like(x, root), x, paths.FORWARD), strict=True)
+    groups = [(*graph.edges[edge_type], kind) for edge_type, kind in _KINDS.items()]
+    sources, targets, kinds = zip(*groups, (np.full_like(x, root), x, paths.FORWARD), strict=True)
     edges = paths.Edges(
         source=np.concatenate(sources),
         target=np.concatenate(targets),
-        look=np.array(looks, np.uint8).repeat(list(map(len, sources))),
+        kind=np.array(kinds, np.uint8).repeat(list(map(len, sources))),
     )
-    vertices, ways = paths.STATES * (root + 1), 2 * len(edges.source)
-    state = np.zeros(paths.STATE_FIELDS, np.int64)
-    state[paths.BY_RUNS] = graph.kind == "chain"
-    maze = paths.Maze(
+    vertices, slots = paths.STATES * (root + 1), 2 * len(edges.source)
+    search = paths.PathSearch(
         start=np.zeros(root + 3, np.int64),
-        head=int32s(ways),
-        look=np.zeros(ways, np.uint8),
-        trait=trait,
+        head=int32s(slots),
+        kind=np.zeros(slots, np.uint8),
+        flags=flags,
         is_used=np.zeros(vertices, np.uint8),
         **{name: int32s(vertices) for name in ("distance", "queue", "vertex")},
         edge=np.zeros(vertices, np.int64),
-        state=state,
+        by_sections=graph.kind == "chain",
         stop=control.flag,
     )
-    paths.lay_out(edges, maze, _CUTS[request.options["effect"]])
-    return maze
+    paths.set_up(edges, search, _CUTS[request.options["effect"]])
+    return search

@@ -14,15 +14,14 @@ import numpy as np
 from fastsep.core.errors import InvalidQuery
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
-from fastsep.engine.plan import SEPARATION, Method
-from fastsep.kernels.checks import first_bad_row
+from fastsep.engine.plan import Method
+from fastsep.kernels.checks import RowRules, first_bad_row
 from fastsep.kernels.local.rows import over_rows
-from fastsep.kernels.local.single import Slip, separate_pair
-from fastsep.kernels.questions import OPEN, UNLIMITED, USED, YES, Column, Question, Questions
+from fastsep.kernels.local.single import PairArguments, separate_pair
+from fastsep.kernels.questions import OPEN, SLOTS, UNLIMITED, YES, Column, Questions
 
 # The most nodes that a question may have to be asked at a desk.
 ROOM = 256
-_SLOTS = Question._fields
 _PACKERS = [struct.Struct(f"{3 + given}i").pack_into for given in range(ROOM - 3)]
 _PLAIN_COLLECTIONS = frozenset((tuple, list, set, frozenset))
 
@@ -33,23 +32,25 @@ class Desk:
     def __init__(self, compiled: Compiled) -> None:
         self._g, self._plan = compiled.snapshot, compiled.plan
         self._scratch = memory.new_scratch(self._g)
-        self.nodes, ends = memory.int32s(ROOM), np.zeros(len(_SLOTS) + 1, np.int64)
-        task = np.array(memory.task_of(SEPARATION, self._plan), np.int64)
+        self.nodes, ends = memory.int32s(ROOM), np.zeros(len(SLOTS) + 1, np.int64)
+        shortcuts = self._plan.shortcuts
         columns = {
             slot: Column(indices=self.nodes, offsets=ends[i : i + 2])
-            for i, slot in enumerate(_SLOTS)
+            for i, slot in enumerate(SLOTS)
         }
-        self._q = Questions(**columns, task=task.copy(), stop=np.zeros(1, np.uint8))
-        self._sheet = memory.new_sheet(1, len(compiled.graph.names) + 1)
+        self._q = Questions(**columns, shortcuts=shortcuts, stop=np.zeros(1, np.uint8))
+        self._sheet = memory.new_answers(1, len(compiled.graph.names) + 1)
         self._ends = ends
-        self.slip = Slip(g=self._g, s=self._scratch, task=task, nodes=self.nodes)
+        self.slip = PairArguments(g=self._g, s=self._scratch, shortcuts=shortcuts, nodes=self.nodes)
         self.buffer = self.nodes.data
 
-    def ask(self, method: Method, sets: dict[str, list[int]]) -> tuple[int, list[int]]:
+    def ask(
+        self, method: Method, rules: RowRules, sets: dict[str, list[int]]
+    ) -> tuple[int, list[int]]:
         """The verdict and the set. OPEN if the question is bad or too large."""
         nodes: list[int] = []
         ends = [0]
-        for slot in _SLOTS:
+        for slot in SLOTS:
             nodes += sets.get(slot, ())
             ends.append(len(nodes))
         if len(nodes) > ROOM:
@@ -58,13 +59,13 @@ class Desk:
         # Packing into an array is several times as quick as assigning a list to it.
         struct.pack_into(f"{len(nodes)}i", self.buffer, 0, *nodes)
         struct.pack_into(f"{len(ends)}q", self._ends.data, 0, *ends)
-        if first_bad_row(g, scratch, q, 0, 1, int("y" in sets)) >= 0:
+        if first_bad_row(g, scratch, q, rules, 0, 1) >= 0:
             return OPEN, []
-        struct.pack_into("3q", q.task.data, 0, *memory.task_of(method, self._plan))
+        q.cut, q.goal = method.cut, method.goal
         sheet.verdict[0] = OPEN
-        sheet.tally.fill(0)
+        sheet.used = sheet.credit = 0
         over_rows(method.local)(g, scratch, q, sheet, 0, 1, UNLIMITED, 0)
-        return int(sheet.verdict[0]), sheet.pool[: sheet.tally[USED]].tolist()
+        return int(sheet.verdict[0]), sheet.pool[: sheet.used].tolist()
 
 
 def separation_test(
@@ -75,7 +76,7 @@ def separation_test(
     numbered = isinstance(names.nodes, range)
     # True and 1.0 are no names, but a bare look-up would take them for the name 1.
     position = names.index if numbered or int not in map(type, names.nodes) else names.position
-    run = separate_pair.entry(Slip)
+    run = separate_pair.entry(PairArguments)
 
     def is_separated(x: Any, y: Any, given: Any) -> bool:
         if type(given) not in _PLAIN_COLLECTIONS:

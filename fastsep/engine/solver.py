@@ -14,48 +14,43 @@ from fastsep.core.arrays import Int64s
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.control import Control
-from fastsep.engine.network import network_of
 from fastsep.engine.plan import Method
-from fastsep.kernels.lanes.rows import BANDS, Queue, Sorting, Sweep, over_blocks, sort_by_depth
+from fastsep.kernels.index.shortcuts import SHORTCUT_COST, take_shortcuts
+from fastsep.kernels.lanes.rows import BUCKETS, Queue, Sorting, Sweep, over_blocks, sort_by_depth
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
-from fastsep.kernels.local.shortcuts import SHORTCUT_COST, take_shortcuts
 from fastsep.kernels.questions import (
-    CREDIT,
     HARD,
     OPEN,
-    SETTLED,
     UNLIMITED,
-    USED,
-    WANTED,
+    AnswerBuffer,
     Questions,
-    Sheet,
 )
 
 # What a call for lanes costs before any sweep, in visits.
 _CALL_COST = 5000
-# Local searches may waste the budget of this many rows; then the budget shrinks by `_THRIFT`.
+# Local searches may waste the budget of this many rows; then the budget shrinks by `_BUDGET_RATIO`.
 _PILOT_ROWS = 16
-_THRIFT = 8
+_BUDGET_RATIO = 8
 # Sorting pays where a lane costs more visits than this.
 _WORTH_SORTING = 3
 
 
 class Solver:
-    """Fills in a range of rows of a sheet, which it replaces when the pool is full."""
+    """Fills in a range of rows of a buffer, which it replaces when the pool is full."""
 
     def __init__(
         self,
         compiled: Compiled,
         method: Method,
         q: Questions,
-        sheet: Sheet,
+        answers: AnswerBuffer,
         rows: range,
         control: Control,
         on_growth: Callable[[int], None],
         costs: Int64s,
     ) -> None:
         self.compiled, self.method, self.q, self.control = compiled, method, q, control
-        self.sheet, self.rows, self._on_growth = sheet, rows, on_growth
+        self.answers, self.rows, self._on_growth = answers, rows, on_growth
         self._costs = costs
         self._block_cost = compiled.block_cost(method)
         self._open, self._hard = len(rows), 0
@@ -65,7 +60,7 @@ class Solver:
     @property
     def members(self) -> int:
         """How many members the sets of the settled rows have."""
-        return int(self.sheet.tally[USED])
+        return self.answers.used
 
     def solve(self) -> None:
         """Settle every row."""
@@ -85,26 +80,26 @@ class Solver:
         if price > 2 * SHORTCUT_COST:
             self._take_shortcuts(price)
         if self._open >= lanes:
-            self._skim(price)
+            self._search_while_it_pays(price)
             spare = self._open % lanes if self._block_cost > _CALL_COST else 0
             self._sweep(sweep, self._open - spare)
-        if not self._spare_a_block():
+        if not self._avoid_last_block():
             self._sweep(sweep, self._open)
 
     def _take_shortcuts(self, price: int) -> None:
         """A pass of its own, so that what shortcuts earn does not pay for searches that fail."""
         if self.method.has_shortcuts and self.compiled.plan.shortcuts:
             g, rows = self.compiled.snapshot, self.rows
-            self._open -= take_shortcuts(g, self.q, self.sheet, rows.start, rows.stop, price)
+            self._open -= take_shortcuts(g, self.q, self.answers, rows.start, rows.stop, price)
             self.control.check()
 
-    def _skim(self, price: int) -> None:
+    def _search_while_it_pays(self, price: int) -> None:
         """Search locally for as long as it pays: at the full price, then for cheap rows only."""
-        for budget in (price - ROW_COST, (price - ROW_COST) // _THRIFT):
+        for budget in (price - ROW_COST, (price - ROW_COST) // _BUDGET_RATIO):
             if budget <= 0 or self._search(budget, price, _PILOT_ROWS * (budget + ROW_COST)):
                 return
 
-    def _spare_a_block(self) -> bool:
+    def _avoid_last_block(self) -> bool:
         """Try to do without a last block that is not full. True if it is no longer needed.
 
         It costs as much for few rows as for many, so this pays only if every row is settled:
@@ -114,7 +109,7 @@ class Solver:
         cost = int(self._block_cost + _CALL_COST)
         while (before := self._open) > 1:
             price = cost // before
-            budget = min(_THRIFT * price, cost // 4)
+            budget = min(_BUDGET_RATIO * price, cost // 4)
             if price < 2 * ROW_COST or not self._search(budget, price, min(4 * budget, cost // 2)):
                 return False
             if 2 * self._open > before:
@@ -125,13 +120,15 @@ class Solver:
         """Try each unsettled row. False if the credit ran out first."""
         run, g = over_rows(self.method.local), self.compiled.snapshot
         row, stop = self.rows.start, self.rows.stop
-        self.sheet.tally[CREDIT], self.sheet.tally[SETTLED] = credit, 0
+        self.answers.credit, self.answers.settled = credit, 0
         with self.compiled.scratch() as scratch:
-            s = network_of(g, scratch, self._costs, self.q.stop) if self.method.flows else scratch
-            while row < stop and self.sheet.tally[CREDIT] >= 0:
-                row = run(g, s, self.q, self.sheet, row, stop, budget, price)
-                self._attend()
-        self._open -= int(self.sheet.tally[SETTLED])
+            s = scratch
+            if self.method.flows:
+                s = memory.flow_scratch(g, scratch, self._costs, self.q.stop)
+            while row < stop and self.answers.credit >= 0:
+                row = run(g, s, self.q, self.answers, row, stop, budget, price)
+                self._between_calls()
+        self._open -= self.answers.settled
         if self._hard:
             self._recount()
         return row == stop
@@ -146,36 +143,37 @@ class Solver:
         with memory.borrow_block(g, self.compiled.plan, self.control) as block:
             while done < count:
                 stop = min(count, done + blocks * self.compiled.lanes)
-                done = run(g, block, self.q, self.sheet, queue, done, stop)
-                self._attend()
+                done = run(g, block, self.q, self.answers, queue, done, stop)
+                self._between_calls()
         self._recount()
 
     def _queue(self) -> Queue:
         """The open rows, in the order in which they get a lane."""
         lanes = self.compiled.lanes
-        rows = np.flatnonzero(self.sheet.verdict[self.rows.start : self.rows.stop] == OPEN)
+        rows = np.flatnonzero(self.answers.verdict[self.rows.start : self.rows.stop] == OPEN)
         rows += self.rows.start
         pays = len(rows) > lanes and self._block_cost > _WORTH_SORTING * lanes
-        # Rows with a Z gain nothing, as its ancestors may be anywhere.
-        if len(self.q.z.indices) or not (pays or self.compiled.plan.path == "lanes"):
+        # Rows with a set gain nothing, as its ancestors may be anywhere.
+        has_sets = len(self.q.z.indices) or len(self.q.given.indices)
+        if has_sets or not (pays or self.compiled.plan.path == "lanes"):
             return Queue(rows=rows)
         sorting = Sorting(
             rows=rows,
-            band=np.empty(len(rows), np.uint8),
-            start=np.zeros(BANDS, np.int64),
+            bucket=np.empty(len(rows), np.uint8),
+            start=np.zeros(BUCKETS, np.int64),
             into=np.empty_like(rows),
         )
         sort_by_depth(self.compiled.snapshot, self.q, sorting)
         return Queue(rows=sorting.into)
 
     def _recount(self) -> None:
-        verdicts = self.sheet.verdict[self.rows.start : self.rows.stop]
+        verdicts = self.answers.verdict[self.rows.start : self.rows.stop]
         self._open, self._hard = (int(np.count_nonzero(verdicts == v)) for v in (OPEN, HARD))
 
-    def _attend(self) -> None:
+    def _between_calls(self) -> None:
         """Between kernel calls: stop if cancelled, and grow the pool if the kernel asked."""
         self.control.check()
-        if wanted := int(self.sheet.tally[WANTED]):
+        if wanted := self.answers.wanted:
             self._on_growth(wanted)
             size = min(4 * wanted, max(wanted, self.control.max_members))
-            self.sheet = memory.with_pool(self.sheet, size)
+            self.answers = memory.with_pool(self.answers, size)

@@ -8,8 +8,8 @@ from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
 from fastsep.engine.compiled import Compiled
-from fastsep.kernels.causal import checks
-from fastsep.kernels.checks import first_bad_row
+from fastsep.engine.memory import row_rules
+from fastsep.kernels import checks
 from fastsep.kernels.questions import Questions
 from fastsep.request import Request
 
@@ -23,24 +23,24 @@ _DISJOINT = [
 
 
 @functools.cache
-def demands_of(query: Query) -> int:
-    """What a query asks of its rows beyond the common checks."""
-    demands = {None: 0, "x": checks.ORDER, "history": checks.HISTORY}[query.sequence]
-    has_fourth_set = "given" in query.columns and len(query.columns) == 4
-    return demands | checks.SINGLE * bool(query.single) | checks.APART * has_fourth_set
+def rules_of(query: Query) -> checks.RowRules:
+    """What a query asks of its rows."""
+    return row_rules(
+        _DISJOINT,
+        (checks.NON_EMPTY | checks.UNSELECTED, {"x", "y"}.intersection(query.columns)),
+        (checks.OBSERVED | checks.UNSELECTED, ["include"]),
+        (checks.SINGLE, query.single),
+        (checks.ORDERED, [query.sequence] if query.sequence else []),
+    )
 
 
 def find_fault(
     compiled: Compiled, request: Request, q: Questions, rows: range
 ) -> InvalidQuery | None:
     """The error for the first bad row of a range, if it has one."""
-    needs_y = int("y" in request.columns)
+    rules = rules_of(request.query)
     with compiled.scratch() as scratch:
-        row = first_bad_row(compiled.snapshot, scratch, q, rows.start, rows.stop, needs_y)
-        if demands := demands_of(request.query):
-            stop = rows.stop if row < 0 else row
-            unfit = checks.first_unfit_row(scratch, q, rows.start, stop, demands)
-            row = row if unfit < 0 else unfit
+        row = checks.first_bad_row(compiled.snapshot, scratch, q, rules, rows.start, rows.stop)
     if row < 0:
         return None
     sets = {name: column[0].tolist() for name, column in request.part(row, row + 1).columns.items()}

@@ -1,29 +1,31 @@
 """The compiled core: integer arrays in and out, with no names, exceptions or allocation.
 
-Every graph arrives as a DAG. A bidirected edge `a <-> b` has become `a <- hidden -> b`, with a
-latent node of its own, which keeps every separation and adjustment set. Nodes are numbered by
+Every graph arrives as a DAG, the `Snapshot`. Callers number the nodes by *position*, and kernels by
 *rank*, a topological order, so a parent is always less than its child.
 
-An edge `a -- b` has become `a -> hidden <- b`, and the parents of a chain component have one more
-hidden child. A component and its hidden nodes are one *run* of ranks, which enters an area whole.
-A selection node is in every area, and has lost the edges out of it, as a node that is given does.
-An equivalence class is compiled from one of its members; `gates.py` knows where they disagree.
+- `a <-> b` has become `a <- hidden -> b`, which keeps every separation and adjustment set.
+- `a -- b` has become `a -> hidden <- b`, and the parents of a chain component have one more hidden
+  child. A component and its hidden nodes have consecutive ranks, and count as ancestors together.
+- A selection node counts as an ancestor of every query, and has lost the edges out of it.
+- An equivalence class is compiled from one member. `criteria/preconditions.py` finds the questions
+  on which the members disagree.
 
-All the queries rest on one fact. X and Y are separated by Z exactly when Z cuts them apart in the
-moral graph of their ancestors. That graph is never built: a node and its parents, its *family*,
-are one clique of it, so a flood that is in one member of a family spreads to all. The words:
+Z separates X from Y exactly when it disconnects them in the moral graph of the ancestors of all
+three. That graph is never built: a node and its parents, its family, are one clique of it, so
+whatever reaches one member of a family reaches all. The blocked nodes next to what is reached are
+its boundary, and minimal separators are boundaries.
 
-- *area*: the ancestors of the query's nodes. Only their families count.
-- *wall*: a node that a flood can touch, but not pass through.
-- *border*: the walls that a flood touched. Borders are where minimal separators come from.
-- *cut*: which edges out of X a causal query deletes. See `questions.py`.
+There are three traversals. The first two are tuned by hand, and answer the same questions about
+separation and adjustment at different costs:
 
-Two traversals give the same answers at different costs:
+- `local/` takes one question, climbs through its ancestors, and stops once the answer is certain.
+- `lanes/` takes 512 questions, one bit each, and sweeps the whole graph a few times.
+- `criteria/search.py` follows a table of rules. Each other criterion is a few such tables.
 
-- `local/` takes one query, walks up from it, and stops as soon as the answer is certain.
-- `lanes/` takes 512 queries, one bit each, and sweeps the whole graph a few times.
+`index/` builds the snapshot, with two indexes that settle many separations without a traversal.
+Rows come in through `checks.py`, and sets go out through `collect.py`. `paths.py` and `moral.py`
+work on the edges as they are drawn. `runtime/` is the glue to numba, and knows nothing of graphs.
 
-Before either, `local/shortcuts.py` tries the indexes of `forest.py` and `spine.py`.
-`causal/` has the searches beyond adjustment, and `paths.py` lists open paths on the drawn edges.
-`runtime/` is the glue to numba and LLVM, and knows nothing of graphs.
+A kernel reads its stop flag at least once for every few passes over the graph or over a row.
+What it wrote after the flag went up means nothing, but it leaves its working memory clear.
 """

@@ -1,14 +1,32 @@
-"""The gate in front of the other kernels: no row reaches them without passing it."""
+"""Checking rows. Other kernels trust their input, so no row reaches them without passing here."""
 
-from fastsep.kernels.local.scratch import NONE, Scratch
-from fastsep.kernels.questions import Column, Question, Questions, members
-from fastsep.kernels.runtime.eights import find_in_eight
+from fastsep.kernels.local.scratch import Scratch
+from fastsep.kernels.questions import SLOTS, Column, Questions, members
+from fastsep.kernels.runtime.bundle import U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
-from fastsep.kernels.runtime.span import Span, is_raised, window
-from fastsep.kernels.snapshot import SELECTED, Snapshot
+from fastsep.kernels.runtime.simd import find_in_eight
+from fastsep.kernels.runtime.span import Span, is_raised
+from fastsep.kernels.snapshot import LATENT, NONE, SELECTED, Snapshot
 
-# In the order of a question's columns.
-_X, _Y, _Z, _INCLUDE, _EXCLUDE = 1, 2, 4, 8, 16
+# What may be required of a slot. The first two are the marks that its nodes must not have.
+OBSERVED, UNSELECTED = LATENT, SELECTED
+NON_EMPTY = 16
+SINGLE = 32
+ORDERED = 64  # a sequence in time: it has no repeats, holds all of x, and ends with a node of x
+
+_X, _Y = SLOTS.index("x"), SLOTS.index("y")
+
+
+class RowRules(Bundle):
+    """What a query requires of its rows, with an entry for each of the `SLOTS`."""
+
+    required: U8
+    disjoint: U8  # a bit for each slot that may not share a node with it
+
+
+@step
+def _columns(q: Questions) -> tuple[Column, ...]:
+    return q.x, q.y, q.z, q.given, q.include, q.exclude, q.do, q.history
 
 
 @step
@@ -20,102 +38,84 @@ def _all_in_range(g: Snapshot, positions: Span, start: int, stop: int) -> bool:
 
 
 @step
-def _claim(s: Scratch, positions: Span, owner: int, rivals: int) -> bool:
-    """Flag the nodes as `owner`'s. False if a rival has one."""
-    seen = 0
+def _claim(g: Snapshot, s: Scratch, rules: RowRules, slot: int, positions: Span) -> bool:
+    """Note that the nodes are in a slot. False if that breaks one of its rules."""
+    required, others, marks = rules.required[slot], 0, 0
+    reads_marks = required & OBSERVED or len(g.selected) > 0
     for position in positions:
-        seen |= s.flags[position]
-        s.flags[position] |= owner
-    return seen & rivals == 0
+        if not 0 <= position < len(g.rank):
+            return False
+        others |= s.slots[position]
+        s.slots[position] |= 1 << slot
+        marks |= g.marks[g.rank[position]] if reads_marks else 0
+    repeats = required & ORDERED and others >> slot & 1
+    miscounted = (required & NON_EMPTY and not len(positions)) or (
+        required & SINGLE and len(positions) != 1
+    )
+    return not (others & rules.disjoint[slot] or marks & required or repeats or miscounted)
 
 
 @step
-def _is_selected(g: Snapshot, position: int) -> bool:
-    return bool(g.latent[g.rank[position]] == SELECTED)
+def _claim_row(
+    g: Snapshot, s: Scratch, q: Questions, rules: RowRules, row: int, slots: int
+) -> bool:
+    """`_claim` for the slots that have a bit in `slots`."""
+    good = True
+    for slot, column in enumerate(_columns(q)):
+        if slots >> slot & 1:
+            good &= _claim(g, s, rules, slot, members(column, row))
+    return good
+
+
+@step
+def _release_row(g: Snapshot, s: Scratch, q: Questions, row: int, slots: int) -> None:
+    for slot, column in enumerate(_columns(q)):
+        if slots >> slot & 1:
+            for position in members(column, row):
+                if 0 <= position < len(g.rank):
+                    s.slots[position] &= ~slots
+
+
+@step
+def _ends_with_all_of_x(s: Scratch, q: Questions, row: int, slot: int) -> bool:
+    sequence = members(_columns(q)[slot], row)
+    good = len(sequence) > 0 and s.slots[sequence[len(sequence) - 1]] >> _X & 1 != 0
+    for position in members(q.x, row):
+        good &= s.slots[position] >> slot & 1 != 0
+    return bool(good)
 
 
 @step
 def is_good_pair(g: Snapshot, x: int, y: int, z: Span) -> bool:
-    """The checks for one x, one y and Z, where comparing beats flagging."""
+    """Whether x, y and Z are in range and disjoint, and neither x nor y is selected."""
     good = (x != y) & (min(x, y) >= 0) & (max(x, y) < len(g.rank))
     for position in z:
         good &= (position != x) & (position != y) & (position >= 0) & (position < len(g.rank))
     if len(g.selected) > 0 and good:
-        return not (_is_selected(g, x) or _is_selected(g, y))
+        return not (g.marks[g.rank[x]] | g.marks[g.rank[y]]) & SELECTED
     return good
 
 
 @step
-def _are_in_range(g: Snapshot, question: Question) -> bool:
-    fits = True
-    for positions in question:
-        fits &= _all_in_range(g, positions, 0, len(positions))
-    return fits
+def _are_good_pairs(g: Snapshot, q: Questions, rules: RowRules, start: int, stop: int) -> bool:
+    """A quicker proof that all rows are good, if each is one x, one y and at most one plain set.
 
-
-@step
-def _claim_all(g: Snapshot, s: Scratch, question: Question) -> bool:
-    """Flag every column. False if two overlap that may not, or a mark is misused."""
-    good = _claim(s, question.x, _X, _Y | _Z | _INCLUDE)
-    good &= _claim(s, question.y, _Y, _X | _Z | _INCLUDE)
-    good &= _claim(s, question.z, _Z, _X | _Y)
-    good &= _claim(s, question.include, _INCLUDE, _X | _Y | _EXCLUDE)
-    good &= _claim(s, question.exclude, _EXCLUDE, _INCLUDE)
-    for position in question.include:
-        good &= not g.latent[g.rank[position]]
-    if len(g.selected) > 0:
-        for positions in (question.x, question.y):
-            for position in positions:
-                good &= not _is_selected(g, position)
-    return good
-
-
-@step
-def _release_all(s: Scratch, question: Question) -> None:
-    owner = _X
-    for positions in question:
-        for position in positions:
-            s.flags[position] &= ~owner
-        owner <<= 1
-
-
-@step
-def _members_if(column: Column, row: int, shared: bool) -> Span:
-    positions = members(column, row)
-    return window(positions, 0, len(positions) * ((len(column.offsets) == 1) == shared))
-
-
-@step
-def _part_of(q: Questions, row: int, shared: bool) -> Question:
-    """A row's own columns, or those that all rows share. The others are left empty."""
-    x, y = _members_if(q.x, row, shared), _members_if(q.y, row, shared)
-    include, exclude = _members_if(q.include, row, shared), _members_if(q.exclude, row, shared)
-    return Question(x, y, _members_if(q.z, row, shared), include, exclude)
-
-
-@step
-def _first_bad_own_part(
-    g: Snapshot, s: Scratch, q: Questions, start: int, stop: int, needs_y: int
-) -> int:
-    for row in range(start, stop):
-        if is_raised(q.stop):
-            break
-        own = _part_of(q, row, False)
-        is_empty = len(members(q.x, row)) == 0 or len(members(q.y, row)) < needs_y
-        if is_empty or not _are_in_range(g, own):
-            return row
-        good = _claim_all(g, s, own)
-        _release_all(s, own)
-        if not good:
-            return row
-    return NONE
-
-
-@step
-def _are_good_pairs(g: Snapshot, q: Questions, start: int, stop: int) -> bool:
-    """`is_good_pair` of every row in a graph without selection, with no branch on a short Z."""
-    xs, ys, zs, offsets = q.x.indices, q.y.indices, q.z.indices, q.z.offsets
-    good, row = True, start
+    It compares nodes where `_claim` writes to memory, and has no branch on a short set.
+    """
+    sets = q.given if len(q.given.indices) > 0 else q.z
+    good = len(q.x.offsets) + len(q.y.offsets) + len(g.selected) == 0
+    filled = 0
+    for slot, column in enumerate(_columns(q)):
+        filled += len(column.indices) > 0
+        if slot in (_X, _Y):
+            good &= not rules.required[slot] & OBSERVED
+        elif len(column.indices) > 0:
+            good &= rules.required[slot] == 0 and len(column.offsets) != 1
+        else:
+            good &= not rules.required[slot] & (NON_EMPTY | SINGLE | ORDERED)
+    if not good or filled != 2 + (len(sets.indices) > 0):
+        return False
+    xs, ys, zs, offsets, row = q.x.indices, q.y.indices, sets.indices, sets.offsets, start
     if len(offsets) > 1:
         good = _all_in_range(g, xs, start, stop) & _all_in_range(g, ys, start, stop)
         good &= _all_in_range(g, zs, offsets[start], offsets[stop])
@@ -125,31 +125,31 @@ def _are_good_pairs(g: Snapshot, q: Questions, start: int, stop: int) -> bool:
                 hits = find_in_eight(zs, at, xs[row]) | find_in_eight(zs, at, ys[row])
                 good &= (hits & ((1 << size) - 1) == 0) & (xs[row] != ys[row])
             else:
-                good &= is_good_pair(g, xs[row], ys[row], members(q.z, row))
+                good &= is_good_pair(g, xs[row], ys[row], members(sets, row))
             row += 1
     for other in range(row, stop):
-        good &= is_good_pair(g, xs[other], ys[other], members(q.z, other))
+        good &= is_good_pair(g, xs[other], ys[other], members(sets, other))
     return good
 
 
 @kernel
 def first_bad_row(
-    g: Snapshot, s: Scratch, q: Questions, start: int, stop: int, needs_y: int
+    g: Snapshot, s: Scratch, q: Questions, rules: RowRules, start: int, stop: int
 ) -> int:
-    """The first row with a node out of range, an empty x or y, an overlap or a misused mark.
-
-    Once cancelled, it may find none.
-    """
-    if start == stop:
+    """The first row that has a node out of range or breaks a rule. Once cancelled, it is NONE."""
+    if start == stop or _are_good_pairs(g, q, rules, start, stop):
         return NONE
-    # A shared column may be large, so it is checked and flagged once for all rows.
-    shared = _part_of(q, start, True)
-    are_pairs = len(q.x.offsets) == 0 and len(q.y.offsets) == 0 and len(g.selected) == 0
-    is_unbounded = len(q.include.indices) == 0 and len(q.exclude.indices) == 0
-    if are_pairs and is_unbounded and len(shared.z) == 0 and _are_good_pairs(g, q, start, stop):
-        return NONE
-    if not _are_in_range(g, shared):
-        return start
-    row = _first_bad_own_part(g, s, q, start, stop, needs_y) if _claim_all(g, s, shared) else start
-    _release_all(s, shared)
-    return row
+    shared, ordered = 0, NONE
+    for slot, column in enumerate(_columns(q)):
+        shared |= (len(column.offsets) == 1) << slot
+        ordered = slot if rules.required[slot] & ORDERED else ordered
+    # A shared column may be large, so it is claimed once for all rows.
+    bad, row = NONE if _claim_row(g, s, q, rules, start, shared) else start, start
+    while bad == NONE and row < stop and not is_raised(q.stop):
+        good = _claim_row(g, s, q, rules, row, ~shared)
+        if not good or (ordered != NONE and not _ends_with_all_of_x(s, q, row, ordered)):
+            bad = row
+        _release_row(g, s, q, row, ~shared)
+        row += 1
+    _release_row(g, s, q, start, shared)
+    return bad

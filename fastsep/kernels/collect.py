@@ -1,7 +1,7 @@
-"""From a sheet's pool to a column: rows in order, and each set in ascending order."""
+"""From the pool of answers to a column: rows in order, and each set in ascending order."""
 
-from fastsep.kernels.local.scratch import ALL_FLAGS, Scratch, clear, enter, next_below
-from fastsep.kernels.questions import Column, Questions, Sheet
+from fastsep.kernels.local.scratch import ALL_FLAGS, Scratch, activate, clear, next_below
+from fastsep.kernels.questions import AnswerBuffer, Column, Questions
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.snapshot import Snapshot
@@ -21,9 +21,9 @@ def _sort_short(source: Span, into: Span) -> None:
 
 @step
 def _sort_long(g: Snapshot, s: Scratch, source: Span, into: Span) -> None:
-    """The area is a set that can be walked in order, which is all that a sort needs."""
+    """Sort by putting the members in the active set, and reading that in order."""
     for position in source:
-        enter(s, position)
+        activate(s, position)
     position = len(g.rank)
     for i in range(len(into) - 1, -1, -1):
         position = next_below(s, position)
@@ -33,12 +33,14 @@ def _sort_long(g: Snapshot, s: Scratch, source: Span, into: Span) -> None:
 
 @kernel
 def collect(
-    g: Snapshot, s: Scratch, q: Questions, sheet: Sheet, out: Column, start: int, stop: int
+    g: Snapshot, s: Scratch, q: Questions, answers: AnswerBuffer, out: Column, start: int, stop: int
 ) -> None:
-    """Fill a range of the rows of `out`, whose offsets follow from the sheet's sizes."""
+    """Fill a range of the rows of `out`, whose offsets follow from the answers' sizes."""
     for row in range(start, stop):
-        if sheet.size[row] > 0:
-            source = window(sheet.pool, sheet.start[row], sheet.start[row] + sheet.size[row])
+        if answers.size[row] > 0:
+            source = window(
+                answers.pool, answers.start[row], answers.start[row] + answers.size[row]
+            )
             into = window(out.indices, out.offsets[row], out.offsets[row + 1])
             if len(source) <= _SHORT:
                 _sort_short(source, into)
@@ -48,11 +50,11 @@ def collect(
 
 @kernel
 def collect_in_order(
-    g: Snapshot, s: Scratch, q: Questions, sheet: Sheet, out: Column, start: int, stop: int
+    g: Snapshot, s: Scratch, q: Questions, answers: AnswerBuffer, out: Column, start: int, stop: int
 ) -> None:
     """`collect` for sequences, which keep the order that they have."""
     for row in range(start, stop):
         if is_raised(q.stop):
             break
-        for i in range(sheet.size[row]):
-            out.indices[out.offsets[row] + i] = sheet.pool[sheet.start[row] + i]
+        for i in range(answers.size[row]):
+            out.indices[out.offsets[row] + i] = answers.pool[answers.start[row] + i]

@@ -1,6 +1,6 @@
 """Listing the open paths between X and Y, a shortest one first, in bounded memory.
 
-This works on the edges as they are drawn, by position. A *vertex* is a node in the state in which a
+This works on the edges as they are drawn, by position. A vertex is a node in the state in which a
 path arrives at it. One search backward from Y gives each vertex its distance, and the path follows
 the nearest way on at each step. For the next path, it backs up to the last step that has a next
 nearest way, with the distances taken anew around what is left of the path.
@@ -13,229 +13,226 @@ from fastsep.kernels.questions import DIRECT, TOTAL
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised, window
+from fastsep.kernels.snapshot import NONE
 
-# How an edge looks from the node that it is taken from.
+# The kind of an edge, as seen from the node that it is taken from.
 FORWARD, BACKWARD, BIDIRECTED, UNDIRECTED = 0, 1, 2, 3
 
-# States. In a chain graph, they are those of the run of undirected edges that the node is in.
-_FREE = 0  # no arrowhead led into it
+# States. In a chain graph, they are those of the node's section: its run of undirected edges.
+_NO_HEAD = 0  # no arrowhead led into it
 _HEAD = 1  # one did
-_HIT = 2  # one did, and the run holds a given node
+_HEAD_AND_GIVEN = 2  # one did, and the section holds a given node
 STATES = 3
 
-# A node's traits.
+# A node's flags.
 SOURCE, TARGET, GIVEN = 1, 2, 4
-_PROPER = 8  # the edges from X into it are deleted
-_ABOVE = 16  # it is an ancestor of a given node
-_AREA = 32  # it is anterior to X, Y or a given node, as every node of an open path is
-
-# The fields of `Maze.state`.
-DEPTH = 0  # the path's last vertex is `vertex[DEPTH]`; NONE at the end of the listing
-WORK = 1
-BY_RUNS = 2  # whether the graph is a chain graph
-STATE_FIELDS = 3
-
-NONE = -1
+_CUT_OFF = 8  # the edges from X into it are deleted
+_OPENS = 16  # it is an ancestor of a given node, and so is open as a collider
+_ANTERIOR = 32  # it is anterior to X, Y or a given node, as every node of an open path is
 
 
-class Maze(Bundle):
+class PathSearch(Bundle):
     """Each edge from both of its ends, and a path. One more node, the root, leads to all of X."""
 
     start: I64  # zeros, two more than there are nodes with the root
     head: I32
-    look: U8
-    trait: U8
+    kind: U8
+    flags: U8
     is_used: U8  # by vertex
     distance: I32  # one more than the steps from a vertex to Y, or 0
     queue: I32
     vertex: I32
     edge: I64  # the way on from each vertex of the path
-    state: I64
+    depth: int  # the path ends in `vertex[depth]`; NONE at the end of the listing
+    work: int
+    by_sections: int  # whether the graph is a chain graph
     stop: U8
 
 
 class Edges(Bundle):
-    """The input of `lay_out`, with the root's edges last."""
+    """The input of `set_up`, with the root's edges last."""
 
     source: I32
     target: I32
-    look: U8
+    kind: U8
 
 
 @step
-def _reversed(look: int) -> int:
-    return look ^ 1 if look < BIDIRECTED else look
+def _reversed(kind: int) -> int:
+    return kind ^ 1 if kind < BIDIRECTED else kind
 
 
 @step
-def _is_deleted(m: Maze, v: int, look: int, w: int) -> bool:
-    parent, child = (v, w) if look == FORWARD else (w, v)
-    return bool(look < BIDIRECTED and m.trait[parent] & SOURCE and m.trait[child] & _PROPER)
+def _is_deleted(p: PathSearch, v: int, kind: int, w: int) -> bool:
+    parent, child = (v, w) if kind == FORWARD else (w, v)
+    return bool(kind < BIDIRECTED and p.flags[parent] & SOURCE and p.flags[child] & _CUT_OFF)
 
 
 @step
-def _spread(m: Maze, seeds: int, trait: int, barrier: int) -> None:
-    """Give `trait` to the nodes that have one of `seeds`, and to all that lies above them."""
+def _flag_upward(p: PathSearch, seeds: int, flag: int, barrier: int) -> None:
+    """Give `flag` to the nodes that have one of `seeds`, and to all that lies above them."""
     size = 0
-    for v in range(len(m.trait)):
-        if m.trait[v] & seeds:
-            m.trait[v] |= trait
-            m.queue[size] = v
+    for v in range(len(p.flags)):
+        if p.flags[v] & seeds:
+            p.flags[v] |= flag
+            p.queue[size] = v
             size += 1
     while size > 0:
         size -= 1
-        v = m.queue[size]
-        for edge in range(m.start[v], m.start[v + 1]):
-            u, look = m.head[edge], m.look[edge]
-            climbs = look == BACKWARD or (look == UNDIRECTED and trait == _AREA)
-            if climbs and not (m.trait[u] & (trait | barrier) or _is_deleted(m, v, look, u)):
-                m.trait[u] |= trait
-                m.queue[size] = u
+        v = p.queue[size]
+        for edge in range(p.start[v], p.start[v + 1]):
+            u, kind = p.head[edge], p.kind[edge]
+            climbs = kind == BACKWARD or (kind == UNDIRECTED and flag == _ANTERIOR)
+            if climbs and not (p.flags[u] & (flag | barrier) or _is_deleted(p, v, kind, u)):
+                p.flags[u] |= flag
+                p.queue[size] = u
                 size += 1
 
 
 @step
-def _add(m: Maze, v: int, look: int, w: int) -> None:
-    m.head[m.start[v + 1]], m.look[m.start[v + 1]] = w, look
-    m.start[v + 1] += 1
+def _add(p: PathSearch, v: int, kind: int, w: int) -> None:
+    p.head[p.start[v + 1]], p.kind[p.start[v + 1]] = w, kind
+    p.start[v + 1] += 1
 
 
 @kernel
-def lay_out(edges: Edges, m: Maze, cut: int) -> None:
-    """Fill a maze that has only its sources, targets and given nodes."""
-    root = len(m.trait) - 1
+def set_up(edges: Edges, p: PathSearch, cut: int) -> None:
+    """Fill in a search that has only its sources, targets and given nodes."""
+    root = len(p.flags) - 1
     for i in range(len(edges.source)):
-        m.start[edges.source[i] + 2] += 1
-        m.start[edges.target[i] + 2] += edges.source[i] != root
+        p.start[edges.source[i] + 2] += 1
+        p.start[edges.target[i] + 2] += edges.source[i] != root
     for v in range(root + 1):
-        m.start[v + 2] += m.start[v + 1]
+        p.start[v + 2] += p.start[v + 1]
     for i in range(len(edges.source)):
-        _add(m, edges.source[i], edges.look[i], edges.target[i])
+        _add(p, edges.source[i], edges.kind[i], edges.target[i])
         if edges.source[i] != root:
-            _add(m, edges.target[i], _reversed(edges.look[i]), edges.source[i])
+            _add(p, edges.target[i], _reversed(edges.kind[i]), edges.source[i])
     if cut == TOTAL:
-        _spread(m, TARGET, _PROPER, SOURCE)
+        _flag_upward(p, TARGET, _CUT_OFF, SOURCE)
     for v in range(root if cut == DIRECT else 0):
-        m.trait[v] |= _PROPER if m.trait[v] & TARGET else 0
-    _spread(m, GIVEN, _ABOVE, 0)
-    _spread(m, SOURCE | TARGET | GIVEN, _AREA, 0)
-    m.vertex[0], m.edge[0] = STATES * root, NONE
+        p.flags[v] |= _CUT_OFF if p.flags[v] & TARGET else 0
+    _flag_upward(p, GIVEN, _OPENS, 0)
+    _flag_upward(p, SOURCE | TARGET | GIVEN, _ANTERIOR, 0)
+    p.vertex[0], p.edge[0] = STATES * root, NONE
 
 
 @step
-def _is_end(m: Maze, vertex: int) -> bool:
-    return bool(m.trait[vertex // STATES] & TARGET) and vertex % STATES != _HIT
+def _is_end(p: PathSearch, vertex: int) -> bool:
+    return bool(p.flags[vertex // STATES] & TARGET) and vertex % STATES != _HEAD_AND_GIVEN
 
 
 @step
-def _state_by_nodes(m: Maze, v: int, state: int, look: int, w: int) -> int:
-    is_collider = state == _HEAD and look in (BACKWARD, BIDIRECTED)
-    passes = m.trait[v] & _ABOVE != 0 if is_collider else m.trait[v] & GIVEN == 0
-    if not passes or state == _HIT or m.trait[w] & SOURCE:
+def _state_by_nodes(p: PathSearch, v: int, state: int, kind: int, w: int) -> int:
+    is_collider = state == _HEAD and kind in (BACKWARD, BIDIRECTED)
+    passes = p.flags[v] & _OPENS != 0 if is_collider else p.flags[v] & GIVEN == 0
+    if not passes or state == _HEAD_AND_GIVEN or p.flags[w] & SOURCE:
         return NONE
-    return _HEAD if look in (FORWARD, BIDIRECTED) else _FREE
+    return _HEAD if kind in (FORWARD, BIDIRECTED) else _NO_HEAD
 
 
 @step
-def _state_by_runs(m: Maze, state: int, look: int, w: int) -> int:
-    if state == _HIT and look != BACKWARD:
-        return _HIT if look == UNDIRECTED else NONE
-    if look == FORWARD or (state == _HEAD and look == UNDIRECTED):
-        return _HIT if m.trait[w] & GIVEN else _HEAD
-    return NONE if state == _HEAD or m.trait[w] & (GIVEN | SOURCE) else _FREE
+def _state_by_sections(p: PathSearch, state: int, kind: int, w: int) -> int:
+    if state == _HEAD_AND_GIVEN and kind != BACKWARD:
+        return _HEAD_AND_GIVEN if kind == UNDIRECTED else NONE
+    if kind == FORWARD or (state == _HEAD and kind == UNDIRECTED):
+        return _HEAD_AND_GIVEN if p.flags[w] & GIVEN else _HEAD
+    return NONE if state == _HEAD or p.flags[w] & (GIVEN | SOURCE) else _NO_HEAD
 
 
 @step
-def _move(m: Maze, vertex: int, look: int, w: int) -> int:
+def _move(p: PathSearch, vertex: int, kind: int, w: int) -> int:
     """The vertex that an open path comes to by an edge to w, or NONE if that edge is closed."""
     v, state = divmod(vertex, STATES)
-    if v == len(m.trait) - 1:
-        return STATES * w + _FREE
-    if _is_end(m, vertex) or not m.trait[w] & _AREA or _is_deleted(m, v, look, w):
+    if v == len(p.flags) - 1:
+        return STATES * w + _NO_HEAD
+    if _is_end(p, vertex) or not p.flags[w] & _ANTERIOR or _is_deleted(p, v, kind, w):
         return NONE
-    by_runs = m.state[BY_RUNS]
-    state = _state_by_runs(m, state, look, w) if by_runs else _state_by_nodes(m, v, state, look, w)
-    return NONE if state == NONE or m.is_used[STATES * w + state] else STATES * w + state
+    if p.by_sections:
+        state = _state_by_sections(p, state, kind, w)
+    else:
+        state = _state_by_nodes(p, v, state, kind, w)
+    return NONE if state == NONE or p.is_used[STATES * w + state] else STATES * w + state
 
 
 @step
-def _use(m: Maze, vertex: int, value: int) -> None:
-    m.is_used[vertex] = value
-    for state in range(0 if m.state[BY_RUNS] else STATES):
-        m.is_used[vertex - vertex % STATES + state] = value
+def _use(p: PathSearch, vertex: int, value: int) -> None:
+    p.is_used[vertex] = value
+    for state in range(0 if p.by_sections else STATES):
+        p.is_used[vertex - vertex % STATES + state] = value
 
 
 @step
-def _measure(m: Maze) -> Span:
+def _measure(p: PathSearch) -> Span:
     """Give distances to the vertices that lead to Y around the path, and return those vertices."""
     size = done = 0
-    for vertex in range(len(m.distance)):
-        if _is_end(m, vertex):
-            m.distance[vertex], m.queue[size] = 1, vertex
+    for vertex in range(len(p.distance)):
+        if _is_end(p, vertex):
+            p.distance[vertex], p.queue[size] = 1, vertex
             size += 1
     while done < size:
-        here, w = m.queue[done], m.queue[done] // STATES
+        here, w = p.queue[done], p.queue[done] // STATES
         done += 1
-        for edge in range(m.start[w], m.start[w + 1]):
-            v, look = m.head[edge], _reversed(m.look[edge])
-            for vertex in range(STATES * v, STATES * (v + 1) if m.trait[v] & _AREA else 0):
-                if m.distance[vertex] == 0 and _move(m, vertex, look, w) == here:
-                    m.distance[vertex], m.queue[size] = m.distance[here] + 1, vertex
+        for edge in range(p.start[w], p.start[w + 1]):
+            v, kind = p.head[edge], _reversed(p.kind[edge])
+            for vertex in range(STATES * v, STATES * (v + 1) if p.flags[v] & _ANTERIOR else 0):
+                if p.distance[vertex] == 0 and _move(p, vertex, kind, w) == here:
+                    p.distance[vertex], p.queue[size] = p.distance[here] + 1, vertex
                     size += 1
-    m.state[WORK] += len(m.distance) + len(m.head)
-    return window(m.queue, 0, size)
+    p.work += len(p.distance) + len(p.head)
+    return window(p.queue, 0, size)
 
 
 @step
-def _follow(m: Maze, vertex: int, edge: int) -> int:
-    return _move(m, vertex, m.look[edge], m.head[edge])
+def _follow(p: PathSearch, vertex: int, edge: int) -> int:
+    return _move(p, vertex, p.kind[edge], p.head[edge])
 
 
 @step
-def _has_other_way(m: Maze, vertex: int, taken: int) -> bool:
-    ways = 0
-    for edge in range(m.start[vertex // STATES], m.start[vertex // STATES + 1]):
-        ways += edge != taken and _follow(m, vertex, edge) != NONE
-    return ways > 0
+def _has_other_edge(p: PathSearch, vertex: int, taken: int) -> bool:
+    others = 0
+    for edge in range(p.start[vertex // STATES], p.start[vertex // STATES + 1]):
+        others += edge != taken and _follow(p, vertex, edge) != NONE
+    return others > 0
 
 
 @step
-def _next_way(m: Maze, vertex: int, taken: int) -> int:
+def _next_edge(p: PathSearch, vertex: int, taken: int) -> int:
     """The edge that comes after `taken`, by distance and then by number. NONE comes before all."""
-    floor = 0 if taken == NONE else m.distance[_follow(m, vertex, taken)]
-    best, least = NONE, len(m.distance) + 1
-    for edge in range(m.start[vertex // STATES], m.start[vertex // STATES + 1]):
-        there = _follow(m, vertex, edge)
-        distance = 0 if there == NONE else m.distance[there]
+    floor = 0 if taken == NONE else p.distance[_follow(p, vertex, taken)]
+    best, least = NONE, len(p.distance) + 1
+    for edge in range(p.start[vertex // STATES], p.start[vertex // STATES + 1]):
+        there = _follow(p, vertex, edge)
+        distance = 0 if there == NONE else p.distance[there]
         if 0 < distance < least and (distance > floor or (distance == floor and edge > taken)):
             best, least = edge, distance
     return best
 
 
 @step
-def _extend(m: Maze) -> bool:
+def _extend(p: PathSearch) -> bool:
     """Go on from the path's last vertex to Y by the next way, if there is one."""
-    measured, depth = _measure(m), m.state[DEPTH]
-    edge = _next_way(m, m.vertex[depth], m.edge[depth])
+    measured, depth = _measure(p), p.depth
+    edge = _next_edge(p, p.vertex[depth], p.edge[depth])
     while edge != NONE:
-        m.edge[depth], m.vertex[depth + 1] = edge, _follow(m, m.vertex[depth], edge)
+        p.edge[depth], p.vertex[depth + 1] = edge, _follow(p, p.vertex[depth], edge)
         depth += 1
-        _use(m, m.vertex[depth], 1)
-        edge = m.edge[depth] = _next_way(m, m.vertex[depth], NONE)
+        _use(p, p.vertex[depth], 1)
+        edge = p.edge[depth] = _next_edge(p, p.vertex[depth], NONE)
     for vertex in measured:
-        m.distance[vertex] = 0
-    extended, m.state[DEPTH] = depth > m.state[DEPTH], depth
+        p.distance[vertex] = 0
+    extended, p.depth = depth > p.depth, depth
     return bool(extended)
 
 
 @kernel
-def next_path(m: Maze, budget: int) -> bool:
+def next_path(p: PathSearch, budget: int) -> bool:
     """Move on to the next path. False at the end, or if the budget runs out on the way."""
-    limit = m.state[WORK] + budget
-    while m.state[DEPTH] != NONE and m.state[WORK] < limit and not is_raised(m.stop):
-        vertex = m.vertex[m.state[DEPTH]]
-        if _has_other_way(m, vertex, m.edge[m.state[DEPTH]]) and _extend(m):
+    limit = p.work + budget
+    while p.depth != NONE and p.work < limit and not is_raised(p.stop):
+        vertex = p.vertex[p.depth]
+        if _has_other_edge(p, vertex, p.edge[p.depth]) and _extend(p):
             return True
-        _use(m, vertex, 0)
-        m.state[DEPTH] -= 1
+        _use(p, vertex, 0)
+        p.depth -= 1
     return False

@@ -1,4 +1,4 @@
-"""What kernels are asked, and the sheet on which they answer."""
+"""What kernels are asked, and where they put the answers."""
 
 from typing import NamedTuple
 
@@ -6,38 +6,27 @@ from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
 
-# The cut: which edges out of X are deleted. A node is *proper* if the edges from X into it are.
+# The node arguments of all queries, by the names that the public functions give them.
+SLOTS = ("x", "y", "z", "given", "include", "exclude", "do", "history")
+
+# The cut: which edges out of X a causal query deletes, and which nodes it forbids in a set.
 NO_CUT = 0
-TOTAL = 1  # proper: it reaches Y without passing X. Forbidden: what a deleted edge leads on to.
-DIRECT = 2  # proper: it is in Y. Forbidden: the descendants of Y.
-BACK_DOOR = 3  # proper: every node. Forbidden: the descendants of X.
+TOTAL = 1  # the edges that start a proper causal path to Y, and all that they lead to
+DIRECT = 2  # the edges into Y, and the descendants of Y
+BACK_DOOR = 3  # all of them, and the descendants of X
 
-# The goal of a search.
-MINIMAL = 0  # the minimal separator closest to X
-CANONICAL = 1  # all the permitted nodes of the area, if they separate
+# The goal: what is wanted of a kernel that can do several things.
+TEST = 0
+MINIMAL, MAXIMAL, CANONICAL, OPTIMAL = 1, 2, 3, 4
+BLANKET, SEPARATED = 5, 6  # the two sides of a statement of the local Markov property
 
-# The goal of a closure.
-BLANKET = 3  # what shields X from its non-descendants
-SHIELDED = 4  # the other observed non-descendants
-
-# The fields of `Questions.task`.
-CUT, GOAL, SHORTCUTS = 0, 1, 2
-
-# The budget of a search that must finish.
+# The budget of a search that must finish. Budgets count the nodes and edges visited.
 UNLIMITED = 1 << 62
 
 # A row's verdict. NO and YES can be viewed as bools.
 NO, YES = 0, 1
 OPEN = 2  # not answered yet
 HARD = 3  # the lanes gave up on it
-
-# The fields of `Sheet.tally`.
-USED = 0  # members in the pool
-WANTED = 1  # set when a kernel stopped because the pool must hold this many
-WORK = 2  # nodes and edges that local searches have visited
-SETTLED = 3  # rows that have their answer
-CREDIT = 4  # the visits that local searches may yet waste
-TALLY_FIELDS = 5
 
 
 class Column(Bundle):
@@ -51,35 +40,47 @@ class Column(Bundle):
 
 
 class Questions(Bundle):
-    """A batch. A column that the query does not use is empty in every row."""
+    """A batch. A column that the query does not have is empty in every row."""
 
     x: Column
     y: Column
     z: Column
+    given: Column
     include: Column
     exclude: Column
-    task: I64
+    do: Column
+    history: Column
+    cut: int
+    goal: int
+    shortcuts: int  # whether the indexes may be used
     stop: U8  # raised by another thread to cancel
 
 
 class Question(NamedTuple):
-    """One row, as spans of positions."""
+    """One row of a batch, as spans of positions."""
 
     x: Span
     y: Span
     z: Span
+    given: Span
     include: Span
     exclude: Span
+    do: Span
+    history: Span
+    batch: Questions
 
 
-class Sheet(Bundle):
+class AnswerBuffer(Bundle):
     """The answers. Rows are settled in any order, so their sets lie in a pool, unsorted."""
 
     verdict: U8
     start: I64
     size: I32
     pool: I32
-    tally: I64
+    used: int  # members in the pool
+    wanted: int  # set when a kernel stopped because the pool must hold this many
+    settled: int  # rows that local searches have answered
+    credit: int  # the visits that local searches may yet waste
 
 
 @step
@@ -94,23 +95,27 @@ def members(column: Column, row: int) -> Span:
 
 @step
 def question_at(q: Questions, row: int) -> Question:
-    """All the columns of one row."""
-    x, y, z = members(q.x, row), members(q.y, row), members(q.z, row)
-    return Question(x, y, z, members(q.include, row), members(q.exclude, row))
+    """All the columns of one row. Those that a kernel does not read cost nothing."""
+    x, y = members(q.x, row), members(q.y, row)
+    z, given = members(q.z, row), members(q.given, row)
+    include, exclude = members(q.include, row), members(q.exclude, row)
+    return Question(
+        x, y, z, given, include, exclude, members(q.do, row), members(q.history, row), q
+    )
 
 
 @step
-def has_room(sheet: Sheet, size: int) -> bool:
+def has_room(answers: AnswerBuffer, size: int) -> bool:
     """Whether the pool takes `size` more members. If not, it asks the engine for a larger one."""
-    if sheet.tally[USED] + size <= len(sheet.pool):
+    if answers.used + size <= len(answers.pool):
         return True
-    sheet.tally[WANTED] = sheet.tally[USED] + size
+    answers.wanted = answers.used + size
     return False
 
 
 @step
-def reserve(sheet: Sheet, row: int, size: int) -> Span:
+def reserve(answers: AnswerBuffer, row: int, size: int) -> Span:
     """The part of the pool that is to hold the set of `row`."""
-    start = sheet.tally[USED]
-    sheet.start[row], sheet.size[row], sheet.tally[USED] = start, size, start + size
-    return window(sheet.pool, start, start + size)
+    start = answers.used
+    answers.start[row], answers.size[row], answers.used = start, size, start + size
+    return window(answers.pool, start, start + size)

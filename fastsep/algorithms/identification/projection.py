@@ -22,7 +22,7 @@ class Projection:
                 above = parent[start[rank] : start[rank + 1]]
                 self.rank[v], self._parents[v] = rank, [position[u] for u in above]
                 todo += above
-                if g.latent[rank]:
+                if g.marks[rank]:
                     self._latent.add(v)
         self.observed = self.rank.keys() - self._latent
 

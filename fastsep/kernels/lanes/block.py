@@ -2,22 +2,23 @@
 
 from typing import Annotated
 
-from fastsep.kernels.questions import HARD, Column, Questions, Sheet, has_room, members, reserve
+from fastsep.kernels.questions import (
+    HARD,
+    AnswerBuffer,
+    Column,
+    Questions,
+    has_room,
+    members,
+    reserve,
+)
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
-from fastsep.kernels.runtime.eights import copy_eight
 from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.runtime.simd import copy_eight
 from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.runtime.word import Word, WordType, any_lane, limbs, lowest_bit, no_lanes
 from fastsep.kernels.snapshot import Snapshot
 
-PLANES = ("area", "wall", "lit", "treated", "proper")
-
-# The fields of `Block.state`.
-LOADED = 0  # lanes in use
-MAX_SWEEPS = 1  # after this many sweeps, a flood gives up on the lanes that still change
-ACTIVE = 2  # nodes in `active`
-EDGES = 3  # edges in `edge`
-STATE_FIELDS = 4
+PLANES = ("ancestral", "blocked", "reached", "treated", "proper")
 
 # Rows up to this long are loaded without a branch on their length.
 SHORT_ROW = 8
@@ -26,21 +27,24 @@ SHORT_ROW = 8
 class Block(Bundle):
     """One thread's planes, each with a word for every node.
 
-    Only *active* nodes have words that are not zero, so a pass can leave out all the others: in
+    Only active nodes have words that are not zero, so a pass can leave out all the others: in
     a large, shallow graph that is most. Between blocks no node is active.
     """
 
     row: I64  # the row in each lane
-    state: I64
+    loaded: int  # lanes in use
+    max_sweeps: int  # after this many, a flood gives up on the lanes that still change
     is_active: U8
     active: I32  # in descending order
+    active_size: int
     edge: I64  # into the active nodes: the parent in the high half, the child in the low
+    edge_size: int
     pending: I64  # those edges that a flood is not done with
     staged_position: I32  # SHORT_ROW for each lane
     staged_lane: I32
-    area: Annotated[Span, WordType(512)]
-    wall: Annotated[Span, WordType(512)]
-    lit: Annotated[Span, WordType(512)]  # what a flood has reached
+    ancestral: Annotated[Span, WordType(512)]
+    blocked: Annotated[Span, WordType(512)]
+    reached: Annotated[Span, WordType(512)]
     treated: Annotated[Span, WordType(512)]
     proper: Annotated[Span, WordType(512)]
     spare: Annotated[Span, WordType(512)]  # one word, through which its lanes are reached
@@ -49,9 +53,9 @@ class Block(Bundle):
 class NarrowBlock(Block):
     """A block of 64 lanes, for graphs on which 512 would take too much memory."""
 
-    area: Annotated[Span, WordType(64)]
-    wall: Annotated[Span, WordType(64)]
-    lit: Annotated[Span, WordType(64)]
+    ancestral: Annotated[Span, WordType(64)]
+    blocked: Annotated[Span, WordType(64)]
+    reached: Annotated[Span, WordType(64)]
     treated: Annotated[Span, WordType(64)]
     proper: Annotated[Span, WordType(64)]
     spare: Annotated[Span, WordType(64)]
@@ -72,7 +76,7 @@ def lane_of(plane: Span, v: int, lane: int) -> int:
 @step
 def active(b: Block) -> Span:
     """The active nodes, from the last to the first."""
-    return window(b.active, 0, b.state[ACTIVE])
+    return window(b.active, 0, b.active_size)
 
 
 @step
@@ -87,16 +91,16 @@ def release(b: Block, has_cut: bool) -> None:
     """Empty the planes, and leave no node active."""
     for v in active(b):
         b.is_active[v] = 0
-        b.area[v] = b.wall[v] = b.lit[v] = no_lanes(b.area)
+        b.ancestral[v] = b.blocked[v] = b.reached[v] = no_lanes(b.ancestral)
         if has_cut:
-            b.treated[v] = b.proper[v] = no_lanes(b.area)
+            b.treated[v] = b.proper[v] = no_lanes(b.ancestral)
 
 
 @step
 def loaded_lanes(b: Block) -> Word:
     """The lanes that hold a row."""
-    b.spare[0] = no_lanes(b.area)
-    for lane in range(b.state[LOADED]):
+    b.spare[0] = no_lanes(b.ancestral)
+    for lane in range(b.loaded):
         set_lane(b.spare, 0, lane, 1)
     return b.spare[0]
 
@@ -121,7 +125,7 @@ def _add(g: Snapshot, b: Block, plane: Span, position: int, lane: int) -> None:
 def load(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
     """Add each row's nodes to its lane of the plane. Any new to the block need `close_upward`."""
     if len(column.offsets) == 0:
-        for lane in range(b.state[LOADED]):
+        for lane in range(b.loaded):
             _add(g, b, plane, column.indices[b.row[lane]], lane)
     elif len(column.offsets) == 1:
         load_everywhere(g, b, column.indices, plane)
@@ -137,7 +141,7 @@ def _load_ragged(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
     the one before.
     """
     staged = 0
-    for lane in range(b.state[LOADED]):
+    for lane in range(b.loaded):
         start, stop = column.offsets[b.row[lane]], column.offsets[b.row[lane] + 1]
         if stop - start <= SHORT_ROW and start + SHORT_ROW <= len(column.indices):
             copy_eight(column.indices, start, b.staged_position, staged)
@@ -158,7 +162,7 @@ def unload(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
         for position in column.indices:
             plane[g.rank[position]] = no_lanes(plane)
     else:
-        for lane in range(b.state[LOADED]):
+        for lane in range(b.loaded):
             for position in members(column, b.row[lane]):
                 limbs(plane, g.rank[position])[lane >> 6] &= ~(1 << (lane & 63))
 
@@ -171,9 +175,9 @@ def meets(g: Snapshot, b: Block, column: Column, plane: Span) -> Word:
         for position in column.indices:
             b.spare[0] |= plane[g.rank[position]]
     else:
-        for first in range(0, b.state[LOADED], 64):
+        for first in range(0, b.loaded, 64):
             bits = 0
-            for lane in range(first, min(first + 64, b.state[LOADED])):
+            for lane in range(first, min(first + 64, b.loaded)):
                 for position in members(column, b.row[lane]):
                     bits |= limbs(plane, g.rank[position])[first >> 6] & (1 << (lane & 63))
             limbs(b.spare, 0)[first >> 6] = bits
@@ -181,21 +185,27 @@ def meets(g: Snapshot, b: Block, column: Column, plane: Span) -> Word:
 
 
 @step
-def write_verdicts(b: Block, sheet: Sheet, failed: Word, unfinished: Word) -> None:
+def write_verdicts(b: Block, answers: AnswerBuffer, failed: Word, unfinished: Word) -> None:
     """NO in the failed lanes, HARD in the other unfinished ones, and YES in the rest."""
     b.spare[0] = ~failed
-    for lane in range(b.state[LOADED]):
-        sheet.verdict[b.row[lane]] = lane_of(b.spare, 0, lane)
+    for lane in range(b.loaded):
+        answers.verdict[b.row[lane]] = lane_of(b.spare, 0, lane)
     if any_lane(unfinished & ~failed):
         b.spare[0] = unfinished & ~failed
-        for lane in range(b.state[LOADED]):
+        for lane in range(b.loaded):
             if lane_of(b.spare, 0, lane):
-                sheet.verdict[b.row[lane]] = HARD
+                answers.verdict[b.row[lane]] = HARD
 
 
 @step
-def _tally(
-    g: Snapshot, b: Block, q: Questions, sheet: Sheet, plane: Span, lanes: Word, writing: bool
+def _count_members(
+    g: Snapshot,
+    b: Block,
+    q: Questions,
+    answers: AnswerBuffer,
+    plane: Span,
+    lanes: Word,
+    writing: bool,
 ) -> int:
     """Count the members of each lane into its row's size, writing them to the pool if asked."""
     total = 0
@@ -210,21 +220,23 @@ def _tally(
                     row = b.row[first_lane + lowest_bit(bits)]
                     bits &= bits - 1
                     if writing:
-                        sheet.pool[sheet.start[row] + sheet.size[row]] = g.position[v]
-                    sheet.size[row] += 1
+                        answers.pool[answers.start[row] + answers.size[row]] = g.position[v]
+                    answers.size[row] += 1
                     total += 1
                 first_lane += 64
     return total
 
 
 @step
-def write_sets(g: Snapshot, b: Block, q: Questions, sheet: Sheet, plane: Span, lanes: Word) -> bool:
+def write_sets(
+    g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer, plane: Span, lanes: Word
+) -> bool:
     """Write what the plane holds in some lanes as their rows' sets. False if there is no room."""
-    fits = has_room(sheet, _tally(g, b, q, sheet, plane, lanes, False))
-    for row in window(b.row, 0, b.state[LOADED]):
+    fits = has_room(answers, _count_members(g, b, q, answers, plane, lanes, False))
+    for row in window(b.row, 0, b.loaded):
         if fits:
-            reserve(sheet, row, sheet.size[row])
-        sheet.size[row] = 0
+            reserve(answers, row, answers.size[row])
+        answers.size[row] = 0
     if fits:
-        _tally(g, b, q, sheet, plane, lanes, True)
+        _count_members(g, b, q, answers, plane, lanes, True)
     return fits

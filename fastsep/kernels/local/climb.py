@@ -1,69 +1,52 @@
-"""The local search: climb the area from its last node to its first, uniting each family.
+"""The local search: climb through the ancestors from the last to the first, uniting each family.
 
-The nodes that are no walls fall into *parts*: the components of the moral graph so far. Families
+The nodes that are not blocked fall into *parts*: the components of the moral graph so far. Families
 are visited in descending order, and every member of a family is at or below its child. So once
-the climb has passed a part's lowest node, the part is *closed*: nothing can join it any more.
-That lets most climbs stop long before the area ends.
+the climb has passed a part's lowest node, the part is complete: nothing can join it any more.
+That lets most climbs stop long before the ancestors end.
 """
 
 from fastsep.kernels.local.scratch import (
+    BLOCKED,
     FIXED,
     FORBIDDEN,
     JOINED,
-    NONE,
     PROPER,
-    SPENT,
     TREATED,
-    WALKED,
-    WALL,
     Scratch,
-    admit,
+    activate_component,
+    add_found,
     mark,
     next_below,
-    take,
-    walked,
+    visited,
 )
+from fastsep.kernels.questions import NO, OPEN, YES
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
-from fastsep.kernels.snapshot import Snapshot, parents
+from fastsep.kernels.snapshot import NONE, Snapshot, parents
 
 # The parts that a climb starts with. The lower number leads a union, so these two keep theirs.
 X_PART, Y_PART = 0, 1
 
 # What a climb is for, which says when it may stop.
-DECIDE = 0  # whether X meets Y
-FENCE_X = 1  # also the border of X, where every node that a search may choose is a wall
-BORDER_X = 2  # also the border of X
-BORDER_Y = 3  # the border of Y, when X is known to be fenced in
-
-# How a climb ends.
-MET, APART, OVER_BUDGET = 0, 1, 2
+DECIDE = 0  # whether X and Y are separated
+X_BOUNDARY = 1  # also the boundary of X
+X_NEAREST = 2  # also the boundary of X, with every node blocked that may be chosen
+Y_BOUNDARY = 3  # the boundary of Y, when X and Y are known to be separated
 
 
 @step
-def start_parts(g: Snapshot, s: Scratch) -> None:
-    """Make the parts of X and Y empty. An empty part counts as closed.
-
-    Every climb starts here, so this is where the selection nodes come into the area.
-    """
-    mark(g, s, g.selected, 0)
-    s.leader[X_PART], s.leader[Y_PART] = X_PART, Y_PART
-    s.lowest[X_PART] = s.lowest[Y_PART] = len(g.position)
-
-
-@step
-def seed(g: Snapshot, s: Scratch, positions: Span, part: int) -> None:
-    """Put nodes into the area, and into the part of X or Y."""
+def _seed(g: Snapshot, s: Scratch, positions: Span, part: int) -> None:
     for position in positions:
         v = g.rank[position]
-        admit(g, s, v)
+        activate_component(g, s, v)
         s.flags[v] |= JOINED | FIXED
         s.part[v] = part
         s.lowest[part] = min(s.lowest[part], v)
 
 
 @step
-def leader_of(s: Scratch, part: int) -> int:
+def _leader_of(s: Scratch, part: int) -> int:
     """Union-find's find, with path halving."""
     while s.leader[part] != part:
         s.leader[part] = s.leader[s.leader[part]]
@@ -72,93 +55,121 @@ def leader_of(s: Scratch, part: int) -> int:
 
 
 @step
-def is_wall(g: Snapshot, s: Scratch, v: int, purpose: int) -> bool:
-    """Whether floods stop at v."""
-    if purpose == FENCE_X and (s.flags[v] & (FIXED | FORBIDDEN)) | g.latent[v] == 0:
+def is_blocked(g: Snapshot, s: Scratch, v: int, purpose: int) -> bool:
+    """Whether v is kept out of all parts."""
+    if purpose == X_NEAREST and (s.flags[v] & (FIXED | FORBIDDEN)) | g.marks[v] == 0:
         return True
-    return bool(s.flags[v] & WALL)
+    return bool(s.flags[v] & BLOCKED)
 
 
 @step
-def _cut_flag(s: Scratch, child: int) -> int:
-    """The flag of those parents whose edge into `child` is deleted."""
-    return TREATED if s.flags[child] & PROPER else 0
+def _side(purpose: int) -> int:
+    return Y_PART if purpose == Y_BOUNDARY else X_PART
 
 
 @step
-def climb(g: Snapshot, s: Scratch, purpose: int, floor: int, budget: int) -> int:
-    """Unite families until the purpose is served, and leave their children in the trail.
+def climb(
+    g: Snapshot, s: Scratch, x: Span, more_x: Span, y: Span, purpose: int, floor: int, budget: int
+) -> int:
+    """Whether the blocked nodes separate Y from X and `more_x`, or OPEN if that is over budget.
 
-    For BORDER_Y, `floor` is the lowest wall.
+    It leaves the child of each family that it united in `visited`. For Y_BOUNDARY, `floor` is the
+    lowest blocked node.
     """
-    parts = open_parts = 2
-    steps, spent, outcome = 0, s.count[SPENT], APART
+    mark(g, s, g.selected, 0)
+    s.leader[X_PART], s.leader[Y_PART] = X_PART, Y_PART
+    s.lowest[X_PART] = s.lowest[Y_PART] = len(g.position)
+    _seed(g, s, x, X_PART)
+    _seed(g, s, more_x, X_PART)
+    _seed(g, s, y, Y_PART)
+    parts = incomplete = 2
+    steps, work, verdict = 0, s.work, YES
     v = next_below(s, len(g.position))
     while v != NONE:
-        spent += 1 + len(parents(g, v))
-        if spent > budget:
-            outcome = OVER_BUDGET
+        work += 1 + len(parents(g, v))
+        if work > budget:
+            verdict = OPEN
             break
-        family = leader_of(s, s.part[v]) if s.flags[v] & JOINED else NONE
-        cut = _cut_flag(s, v)
+        family = _leader_of(s, s.part[v]) if s.flags[v] & JOINED else NONE
+        deleted = TREATED if s.flags[v] & PROPER else 0
         for u in parents(g, v):
-            if s.flags[u] & cut:
+            if s.flags[u] & deleted:
                 continue
             if not s.flags[u] & JOINED:
-                admit(g, s, u)
-                if is_wall(g, s, u, purpose):
+                activate_component(g, s, u)
+                if is_blocked(g, s, u, purpose):
                     continue
                 if family == NONE:
-                    family, parts, open_parts = parts, parts + 1, open_parts + 1
+                    family, parts, incomplete = parts, parts + 1, incomplete + 1
                     s.leader[family], s.lowest[family] = family, u
                 s.flags[u] |= JOINED
                 s.part[u] = family
                 s.lowest[family] = min(s.lowest[family], u)
                 continue
-            other = leader_of(s, s.part[u])
+            other = _leader_of(s, s.part[u])
             if family == NONE:
                 family = other
             elif other != family:
                 family, other = min(family, other), max(family, other)
                 if other == Y_PART:
-                    s.count[SPENT] = spent
-                    return MET
+                    s.work = work
+                    return NO
                 s.leader[other] = family
                 s.lowest[family] = min(s.lowest[family], s.lowest[other])
-                open_parts -= 1
-        s.part[v], s.trail[steps] = family, v
+                incomplete -= 1
+        s.part[v], s.visited[steps] = family, v
         steps += 1
         if family != NONE and s.lowest[family] == v:
-            open_parts -= 1
+            incomplete -= 1
             if family <= Y_PART and (purpose == DECIDE or family == _side(purpose)):
                 break
-        if purpose == BORDER_Y and v <= floor and open_parts == 1:
-            break  # no wall is left for Y to touch, and no other part for it to gain
+        if purpose == Y_BOUNDARY and v <= floor and incomplete == 1:
+            break  # no blocked node is left for Y to touch, and no other part for it to gain
         v = next_below(s, v)
-    s.count[WALKED], s.count[SPENT] = steps, spent
-    return outcome
-
-
-@step
-def _side(purpose: int) -> int:
-    return Y_PART if purpose == BORDER_Y else X_PART
+    s.visited_size, s.work = steps, work
+    return verdict
 
 
 @step
 def is_in(s: Scratch, v: int, part: int) -> bool:
-    """Whether the family of v, a node on the trail, ended up in `part`."""
-    return s.part[v] != NONE and leader_of(s, s.part[v]) == part
+    """Whether the family of v, a visited node, ended up in `part`."""
+    return s.part[v] != NONE and _leader_of(s, s.part[v]) == part
 
 
 @step
-def take_border(g: Snapshot, s: Scratch, purpose: int) -> None:
-    """After a climb, take the walls that its side touched, but for those that are fixed."""
-    s.count[SPENT] += s.count[WALKED]
-    for v in walked(s):
+def find_boundary(
+    g: Snapshot, s: Scratch, x: Span, more_x: Span, y: Span, purpose: int, floor: int, budget: int
+) -> int:
+    """`climb`, and leave in `found` the boundary that the purpose asks for, less what is fixed."""
+    verdict = climb(g, s, x, more_x, y, purpose, floor, budget)
+    s.found_size = 0
+    if verdict != YES:
+        return verdict
+    s.work += s.visited_size
+    for v in visited(s):
         if is_in(s, v, _side(purpose)):
-            # A hidden or selected node that has no child was never joined, and yet is no wall.
-            if not (s.flags[v] & (JOINED | FIXED) or g.latent[v]):
-                take(s, v)
+            # A hidden or selected node that has no child was never joined, and yet is not blocked.
+            if not (s.flags[v] & (JOINED | FIXED) or g.marks[v]):
+                add_found(s, v)
             for u in parents(g, v):
                 if not s.flags[u] & (JOINED | FIXED):
-                    take(s, u)
+                    add_found(s, u)
+    return YES
+
+
+@step
+def visit_all(g: Snapshot, s: Scratch, budget: int) -> int:
+    """Climb to the end without uniting, so that all the ancestors are active and in `visited`."""
+    steps = 0
+    v = next_below(s, len(g.position))
+    while v != NONE:
+        s.work += 1 + len(parents(g, v))
+        if s.work > budget:
+            return OPEN
+        for u in parents(g, v):
+            activate_component(g, s, u)
+        s.visited[steps] = v
+        steps += 1
+        v = next_below(s, v)
+    s.visited_size = steps
+    return YES

@@ -1,50 +1,46 @@
 """The cheapest separator, as a minimum cut (van der Zander, Liśkiewicz and Textor 2019).
 
-Each node v of the area is three vertices. Flow passes from IN to OUT, up to the cost of v. HUB
+Each ancestor v is three vertices. Flow passes from IN to OUT, up to the cost of v. HUB
 stands for the clique of v's family: flow goes from the OUT of any member to it, and from it to the
 IN of any member, without limit. So the network is as large as the graph, and is never built: an
 arc is a vertex and a number. Dinic's algorithm finds the largest flow.
 """
 
-from fastsep.kernels.local.climb import FENCE_X, is_wall
-from fastsep.kernels.local.closures import take_area
-from fastsep.kernels.local.optimal import nearest
+from fastsep.kernels.local.climb import X_NEAREST, find_boundary, is_blocked, visit_all
 from fastsep.kernels.local.scratch import (
+    BLOCKED,
     FOUND,
-    JOINED,
-    NONE,
     PROPER,
-    SPENT,
-    TAKEN,
     TREATED,
-    WALL,
     Scratch,
+    add_found,
     clear,
-    mark,
-    taken,
+    is_active,
+    no_nodes,
+    visited,
 )
-from fastsep.kernels.local.searches import finish, prepare, take_included
-from fastsep.kernels.questions import CUT, NO_CUT, YES, Question, Questions
+from fastsep.kernels.local.separators import finish, prepare
+from fastsep.kernels.questions import NO_CUT, UNLIMITED, YES, Question
 from fastsep.kernels.runtime.bundle import I32, I64, U8
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
-from fastsep.kernels.snapshot import Snapshot, children, parents
+from fastsep.kernels.snapshot import NONE, Snapshot, children, parents
 
 _IN, _OUT, _HUB, VERTICES_A_NODE = 0, 1, 2, 3
 # All the costs together must be less than half of this.
 UNBOUNDED = 1 << 62
-_SINK = JOINED
 
 
-class Network(Scratch):
-    """A scratch with room for a flow. `flow` and `level` are zeros between queries."""
+class FlowScratch(Scratch):
+    """A scratch with room for a flow. Between questions, `flow`, `level` and `is_sink` are zeros."""
 
     cost: I64  # by position; if it is empty, every node costs 1
     flow: I64  # through each node; then, for each member of each family, to its IN and from its OUT
     level: I32  # one more than a vertex's distance from the sources
     cursor: I32  # the first arc of each vertex that may still lead on
-    queue: I32
-    route: I32
+    by_level: I32  # the vertices that have a level
+    path: I32
+    is_sink: U8
     stop: U8
 
 
@@ -73,7 +69,7 @@ def _place_in(g: Snapshot, family: int, v: int) -> int:
 
 
 @step
-def _arcs(g: Snapshot, s: Network, vertex: int) -> int:
+def _arcs(g: Snapshot, s: FlowScratch, vertex: int) -> int:
     """How many arcs leave a vertex. A node's first is to its other half, and the rest to hubs."""
     v, kind = divmod(vertex, VERTICES_A_NODE)
     if kind == _HUB:
@@ -82,8 +78,8 @@ def _arcs(g: Snapshot, s: Network, vertex: int) -> int:
 
 
 @step
-def _head(g: Snapshot, s: Network, vertex: int, arc: int) -> int:
-    """Where an arc leads, or NONE if its edge is deleted or leaves the area."""
+def _head(g: Snapshot, s: FlowScratch, vertex: int, arc: int) -> int:
+    """Where an arc leads, or NONE if its edge is deleted or leaves the ancestors."""
     v, kind = divmod(vertex, VERTICES_A_NODE)
     if kind == _HUB:
         family, member = v, _member(g, v, arc >> 1)
@@ -93,7 +89,7 @@ def _head(g: Snapshot, s: Network, vertex: int, arc: int) -> int:
     else:
         family, member = v if arc == 1 else children(g, v)[arc - 2], v
         head = VERTICES_A_NODE * family + _HUB
-        if not s.area[family >> 6] >> (family & 63) & 1:
+        if not is_active(s, family):
             return NONE
     is_cut = member != family and s.flags[member] & TREATED and s.flags[family] & PROPER
     return NONE if is_cut else head
@@ -114,125 +110,122 @@ def _slot(g: Snapshot, vertex: int, arc: int, head: int) -> int:
 
 
 @step
-def _room(g: Snapshot, s: Network, vertex: int, arc: int, head: int) -> int:
+def _room(g: Snapshot, s: FlowScratch, vertex: int, arc: int, head: int) -> int:
     """How much more an arc can carry."""
     v, kind = divmod(vertex, VERTICES_A_NODE)
     if (kind == _OUT and arc > 0) or (kind == _HUB and not arc & 1):
         return UNBOUNDED
     if kind != _IN or arc > 0:
         return int(s.flow[~_slot(g, vertex, arc, head)])
-    if s.flags[v] & WALL:
+    if s.flags[v] & BLOCKED:
         return 0
-    if not is_wall(g, s, v, FENCE_X):
+    if not is_blocked(g, s, v, X_NEAREST):
         return UNBOUNDED
     return int((s.cost[g.position[v]] if len(s.cost) else 1) - s.flow[v])
 
 
 @step
-def _is_sink(s: Network, vertex: int) -> bool:
-    return bool(s.flags[vertex // VERTICES_A_NODE] & _SINK)
+def _is_sink(s: FlowScratch, vertex: int) -> bool:
+    return bool(s.is_sink[vertex // VERTICES_A_NODE])
 
 
 @step
-def _label(g: Snapshot, s: Network, sources: Span) -> tuple[int, bool]:
-    """Give levels, up to the nearest sink's. Returns the size of the queue, and if a sink is in."""
+def _label(g: Snapshot, s: FlowScratch, sources: Span) -> tuple[int, bool]:
+    """Give levels, up to the nearest sink's. Returns how many have one, and if a sink does."""
     size = done = 0
     for position in sources:
         vertex = VERTICES_A_NODE * g.rank[position] + _OUT
         if s.level[vertex] == 0:
-            s.level[vertex], s.cursor[vertex], s.queue[size] = 1, 0, vertex
+            s.level[vertex], s.cursor[vertex], s.by_level[size] = 1, 0, vertex
             size += 1
-    while done < size and not _is_sink(s, s.queue[done]):
-        vertex = s.queue[done]
+    while done < size and not _is_sink(s, s.by_level[done]):
+        vertex = s.by_level[done]
         done += 1
         for arc in range(_arcs(g, s, vertex)):
             head = _head(g, s, vertex, arc)
             if head != NONE and s.level[head] == 0 and _room(g, s, vertex, arc, head) > 0:
-                s.level[head], s.cursor[head], s.queue[size] = s.level[vertex] + 1, 0, head
+                s.level[head], s.cursor[head], s.by_level[size] = s.level[vertex] + 1, 0, head
                 size += 1
-    s.count[SPENT] += size
+    s.work += size
     return size, done < size
 
 
 @step
-def _augment(g: Snapshot, s: Network, route: Span) -> None:
-    """Send as much along the route as it can carry."""
+def _augment(g: Snapshot, s: FlowScratch, path: Span) -> None:
+    """Send as much along the path as it can carry."""
     amount = UNBOUNDED
-    for i in range(len(route) - 1):
-        amount = min(amount, _room(g, s, route[i], s.cursor[route[i]], route[i + 1]))
-    for i in range(len(route) - 1):
-        slot = _slot(g, route[i], s.cursor[route[i]], route[i + 1])
+    for i in range(len(path) - 1):
+        amount = min(amount, _room(g, s, path[i], s.cursor[path[i]], path[i + 1]))
+    for i in range(len(path) - 1):
+        slot = _slot(g, path[i], s.cursor[path[i]], path[i + 1])
         s.flow[max(slot, ~slot)] += amount if slot >= 0 else -amount
 
 
 @step
-def _saturate(g: Snapshot, s: Network, source: int) -> None:
-    """Augment along routes that gain a level at each step, until none is left."""
-    s.route[0], depth = source, 0
+def _saturate(g: Snapshot, s: FlowScratch, source: int) -> None:
+    """Augment along paths that gain a level at each step, until none is left."""
+    s.path[0], depth = source, 0
     while depth >= 0 and not is_raised(s.stop):
-        vertex = s.route[depth]
+        vertex = s.path[depth]
         if _is_sink(s, vertex):
-            _augment(g, s, window(s.route, 0, depth + 1))
-            s.count[SPENT] += depth
+            _augment(g, s, window(s.path, 0, depth + 1))
+            s.work += depth
             depth = 0
         elif s.cursor[vertex] >= _arcs(g, s, vertex):
             depth -= 1
             if depth >= 0:
-                s.cursor[s.route[depth]] += 1
+                s.cursor[s.path[depth]] += 1
         else:
             head = _head(g, s, vertex, s.cursor[vertex])
             rises = head != NONE and s.level[head] == s.level[vertex] + 1
             if rises and _room(g, s, vertex, s.cursor[vertex], head) > 0:
                 depth += 1
-                s.route[depth] = head
+                s.path[depth] = head
             else:
                 s.cursor[vertex] += 1
 
 
 @step
-def _fill(g: Snapshot, s: Network, sources: Span) -> Span:
+def _fill(g: Snapshot, s: FlowScratch, sources: Span) -> Span:
     """Make the flow as large as can be. Returns the vertices that could still get more."""
     while True:
         size, is_open = _label(g, s, sources)
         if not is_open or is_raised(s.stop):
-            return window(s.queue, 0, size)
+            return window(s.by_level, 0, size)
         for position in sources:
             _saturate(g, s, VERTICES_A_NODE * g.rank[position] + _OUT)
-        for vertex in window(s.queue, 0, size):
+        for vertex in window(s.by_level, 0, size):
             s.level[vertex] = 0
 
 
 @step
-def _cut(g: Snapshot, s: Network, near: Span, far: Span) -> None:
-    """From the area in `found`, leave there the cheapest separator that is closest to `near`."""
-    mark(g, s, far, _SINK)
+def _cut(g: Snapshot, s: FlowScratch, near: Span, far: Span) -> None:
+    """Leave in `found` the cheapest separator closest to `near`. All ancestors must be visited."""
+    for position in far:
+        s.is_sink[g.rank[position]] = 1
     reached = _fill(g, s, near)
-    size = 0
-    for v in taken(s):
+    clear(s, FOUND)
+    s.found_size = 0
+    for v in visited(s):
         at = VERTICES_A_NODE * v
-        s.found[size] = v
-        size += s.level[at + _IN] > 0 and s.level[at + _OUT] == 0 and not s.flags[v] & WALL
-        s.flow[v] = 0
+        if s.level[at + _IN] > 0 and s.level[at + _OUT] == 0:
+            add_found(s, v)
+        s.flow[v] = s.is_sink[v] = 0
         for slot in range(_first_slot(g, v), _first_slot(g, v + 1)):
             s.flow[slot] = 0
-    s.count[FOUND] = size
     for vertex in reached:
         s.level[vertex] = 0
 
 
 @step
-def minimum(g: Snapshot, s: Network, question: Question, q: Questions, budget: int) -> int:
+def minimum(g: Snapshot, s: FlowScratch, q: Question, budget: int) -> int:
     """Find the cheapest separator closest to X, or the cheapest adjustment set closest to Y."""
-    near, far = (question.x, question.y) if q.task[CUT] == NO_CUT else (question.y, question.x)
-    verdict = prepare(g, s, question, q.task[CUT], budget)
-    if verdict == YES:
-        verdict = nearest(g, s, near, far, budget)  # so the flow has a bound
-    if verdict == YES and s.count[FOUND] > 0:
-        clear(s, JOINED | TAKEN)
-        verdict = take_area(g, s, budget)
-        if verdict == YES:
-            _cut(g, s, near, far)
-    if verdict == YES:
-        take_included(g, s, question)
-    finish(g, s, question)
+    near, far = (q.x, q.y) if q.batch.cut == NO_CUT else (q.y, q.x)
+    verdict = prepare(g, s, q, budget)
+    if verdict == YES:  # only if some set separates does the flow have a bound
+        verdict = find_boundary(g, s, near, no_nodes(s), far, X_NEAREST, 0, budget)
+    if verdict == YES and s.found_size > 0:
+        visit_all(g, s, UNLIMITED)
+        _cut(g, s, near, far)
+    finish(g, s, q)
     return verdict

@@ -1,102 +1,76 @@
 """Listing all minimal separators with polynomial delay (Takata 2010).
 
 Each separator but the closest has some node of the closest on X's side. So branch on its nodes in
-turn: first each one is *kept* in the separator, and then it is *passed* to X's side. A branch is
-one search for the closest separator that respects the choices so far, and is dropped if that
-misses a kept node. The choices are the whole state, so a listing can pause anywhere.
+turn: first each one is kept in the separator, and then it is moved to X's side. A branch is one
+search for the closest separator that respects the choices so far, and is dropped if that misses a
+kept node. The choices are the whole state, so a listing can pause anywhere.
 """
 
 from fastsep.kernels.local.rows import write_found
-from fastsep.kernels.local.scratch import FOUND, SPENT, TAKEN, Scratch, taken
-from fastsep.kernels.local.searches import closest, finish, prepare, take_included
-from fastsep.kernels.questions import (
-    CUT,
-    WORK,
-    YES,
-    Question,
-    Questions,
-    Sheet,
-    has_room,
-    question_at,
-)
-from fastsep.kernels.runtime.bundle import I32, I64, Bundle
+from fastsep.kernels.local.scratch import FOUND, Scratch, found
+from fastsep.kernels.local.separators import closest, finish
+from fastsep.kernels.questions import UNLIMITED, YES, AnswerBuffer, Questions, has_room, question_at
+from fastsep.kernels.runtime.bundle import I32, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import is_raised, window
 from fastsep.kernels.snapshot import Snapshot
 
-# The fields of `Walk.state`.
-ROW, KEPT, PASSED, STATE_FIELDS = 0, 1, 2, 3
 
+class Listing(Bundle):
+    """How far a listing has come."""
 
-class Walk(Bundle):
-    """How far a listing has come. It starts with a state of zeros."""
-
+    row: int
     kept: I32  # ranks, oldest choice first
-    passed_before: I32  # how many nodes had been passed when each of them was kept
-    passed: I32  # positions
-    state: I64
-    row_of: I32  # for each set on the sheet, the row that it answers
+    kept_size: int
+    moved_before: I32  # how many nodes had been moved when each of them was kept
+    moved: I32  # positions
+    moved_size: int
+    row_of: I32  # for each set among the answers, the row that it belongs to
 
 
 @step
-def _keep_all(s: Scratch, walk: Walk) -> bool:
+def _keep_all(s: Scratch, state: Listing) -> bool:
     """Keep every node in `found`. False, with nothing changed, if it misses a kept node."""
-    kept = window(walk.kept, 0, walk.state[KEPT])
+    kept = window(state.kept, 0, state.kept_size)
     for v in kept:
-        if not s.flags[v] & TAKEN:
+        if not s.flags[v] & FOUND:
             return False
     for v in kept:
-        s.flags[v] &= ~TAKEN
-    for v in taken(s):
-        if s.flags[v] & TAKEN:
-            walk.kept[walk.state[KEPT]] = v
-            walk.passed_before[walk.state[KEPT]] = walk.state[PASSED]
-            walk.state[KEPT] += 1
+        s.flags[v] &= ~FOUND
+    for v in found(s):
+        if s.flags[v] & FOUND:
+            state.kept[state.kept_size], state.moved_before[state.kept_size] = v, state.moved_size
+            state.kept_size += 1
     return True
 
 
 @step
-def _explore(g: Snapshot, s: Scratch, question: Question, cut: int, walk: Walk) -> bool:
-    """Whether the present branch has a separator, which is then in `found`."""
-    unlimited = 1 << 62
-    side = window(walk.passed, 0, walk.state[PASSED])
-    s.count[FOUND] = s.count[SPENT] = 0
-    has_set = (
-        prepare(g, s, question, cut, unlimited) == YES
-        and closest(g, s, question, side, unlimited) == YES
-        and _keep_all(s, walk)
-    )
-    if has_set:
-        take_included(g, s, question)
-    finish(g, s, question)
-    return has_set
-
-
-@step
-def _next_branch(g: Snapshot, walk: Walk) -> None:
-    """Pass the node that was kept last, undoing later choices; or else go on to the next row."""
-    last = walk.state[KEPT] - 1
+def _next_branch(g: Snapshot, state: Listing) -> None:
+    """Move the node that was kept last, undoing later choices; or else go on to the next row."""
+    last = state.kept_size - 1
     if last < 0:
-        walk.state[ROW] += 1
-        walk.state[PASSED] = 0
+        state.row, state.moved_size = state.row + 1, 0
     else:
-        walk.passed[walk.passed_before[last]] = g.position[walk.kept[last]]
-        walk.state[KEPT], walk.state[PASSED] = last, walk.passed_before[last] + 1
+        state.moved[state.moved_before[last]] = g.position[state.kept[last]]
+        state.kept_size, state.moved_size = last, state.moved_before[last] + 1
 
 
 @kernel
 def list_minimal(
-    g: Snapshot, s: Scratch, q: Questions, walk: Walk, sheet: Sheet, rows: int, budget: int
+    g: Snapshot, s: Scratch, q: Questions, state: Listing, out: AnswerBuffer, rows: int, budget: int
 ) -> int:
-    """Write further sets of the rows, until the sheet or the budget ends. Returns how many."""
-    written = 0
-    while walk.state[ROW] < rows and written < len(sheet.size) and sheet.tally[WORK] < budget:
-        if is_raised(q.stop) or not has_room(sheet, len(g.rank)):
+    """Write further sets of the rows, until the buffer or the budget ends. Returns how many."""
+    written = s.work = 0
+    while state.row < rows and written < len(out.size) and s.work < budget:
+        if is_raised(q.stop) or not has_room(out, len(g.rank)):
             break
-        if _explore(g, s, question_at(q, walk.state[ROW]), q.task[CUT], walk):
-            write_found(g, s, sheet, written)
-            walk.row_of[written] = walk.state[ROW]
+        question, moved = question_at(q, state.row), window(state.moved, 0, state.moved_size)
+        s.found_size = 0
+        has_set = closest(g, s, question, moved, UNLIMITED) == YES and _keep_all(s, state)
+        finish(g, s, question)
+        if has_set:
+            write_found(g, s, out, written)
+            state.row_of[written] = state.row
             written += 1
-        sheet.tally[WORK] += s.count[SPENT]
-        _next_branch(g, walk)
+        _next_branch(g, state)
     return written

@@ -1,85 +1,95 @@
-"""The working memory of a local search: a set of nodes that can be walked in order, with flags.
+"""The working memory for one question at a time.
 
-It is all clear between queries, and clearing costs what was used, not the size of the graph.
+Clearing it costs what was used, not the size of the graph.
 """
 
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.runtime.word import highest_bit, lowest_bit
-from fastsep.kernels.snapshot import Snapshot
+from fastsep.kernels.snapshot import NONE, Snapshot
 
 # A node's flags.
-JOINED = 1  # it belongs to a part
-WALL = 2
-FIXED = 4  # a search has no say in whether it is in the set: X, Y, included or excluded
-TREATED = 8  # it is in X, and the query has a cut
-PROPER = 16
-FORBIDDEN = 32
-TAKEN = 64  # it is in `found`
+JOINED = 1  # the climb has put it in a part
+BLOCKED = 2  # it is given, or is in the set that is being tried
+FIXED = 4  # a search has no say in whether it is in the set
+TREATED = 8  # it is in the X of a causal query
+PROPER = 16  # the cut deletes the edges into it from treated nodes
+FORBIDDEN = 32  # it is an effect of the treatment that no set may hold
+FOUND = 64  # it is in `found`
+INTERVENED = 128  # all the edges into it are deleted. The climb does not read this.
 ALL_FLAGS = 255
-
-# The fields of `Scratch.count`.
-WALKED = 0  # nodes in `trail`
-FOUND = 1  # nodes in `found`
-SPENT = 2  # nodes and edges visited
-QUEUE_HEAD, QUEUE_TAIL = 3, 7  # of each of the four queues in `meeting.py`
-COUNT_FIELDS = 11
-
-NONE = -1
 
 
 class Scratch(Bundle):
-    """One thread's memory for one graph. A node that has flags is in the area."""
+    """One thread's memory for one graph.
 
-    area: I64  # a bit for each node
-    summary: I64  # a bit for each nonzero word of `area`
-    flags: U8  # padded to 64 for each word of `area`
+    The *active* nodes are a set that can be read in order. `clear` finds flags only on them, and
+    a traversal that needs the ancestors of the question activates just those.
+    """
+
+    active: I64  # a bit for each node
+    summary: I64  # a bit for each nonzero word of `active`
+    flags: U8  # padded to 64 for each word of `active`
+    visited: I32  # what the last pass over the active nodes listed, in descending order
+    visited_size: int
+    found: I32  # the answer
+    found_size: int
+    work: int  # nodes and edges visited for this question
+    # For `climb.py`.
     part: I32  # the part that each node's family is in
     leader: I32  # union-find over parts
     lowest: I32  # the lowest node of each part
-    trail: I32  # the nodes whose families were visited, in descending order
-    found: I32
-    count: I64
+    # For `bidirectional.py`, and empty if the graph has no `--` edge.
+    frontiers: I32  # four queues, end to end
+    frontier_head: I64
+    frontier_tail: I64
+    in_frontiers: U8  # a bit for each queue that a node was put in
+    # For `criteria/search.py`.
+    states: U8  # how the last search reached each node
+    queue: I32  # each node that it reached, once for each state
+    queue_size: int
+    # For `checks.py`.
+    slots: U8  # by position: a bit for each slot of the row that names the node
 
 
 @step
-def enter(s: Scratch, v: int) -> None:
-    """Add v to the area."""
-    s.area[v >> 6] |= 1 << (v & 63)
+def activate(s: Scratch, v: int) -> None:
+    """Make v active."""
+    s.active[v >> 6] |= 1 << (v & 63)
     s.summary[v >> 12] |= 1 << ((v >> 6) & 63)
 
 
 @step
-def in_area(s: Scratch, v: int) -> bool:
-    """Whether v is in the area."""
-    return bool(s.area[v >> 6] >> (v & 63) & 1)
+def is_active(s: Scratch, v: int) -> bool:
+    """Whether v is active."""
+    return bool(s.active[v >> 6] >> (v & 63) & 1)
 
 
 @step
-def admit(g: Snapshot, s: Scratch, v: int) -> None:
-    """Add v to the area, with the rest of its chain component."""
-    if len(g.run_start) == 0:
-        enter(s, v)
-    elif not in_area(s, v):
-        for member in range(g.run_start[v], g.run_stop[v]):
-            enter(s, member)
+def activate_component(g: Snapshot, s: Scratch, v: int) -> None:
+    """Make v active, with the rest of its chain component."""
+    if len(g.component_start) == 0:
+        activate(s, v)
+    elif not is_active(s, v):
+        for member in range(g.component_start[v], g.component_stop[v]):
+            activate(s, member)
 
 
 @step
 def mark(g: Snapshot, s: Scratch, positions: Span, flags: int) -> None:
-    """Add some of a question's nodes to the area, with flags."""
+    """Activate some of a question's nodes, and give them flags."""
     for position in positions:
         v = g.rank[position]
-        admit(g, s, v)
+        activate_component(g, s, v)
         s.flags[v] |= flags
 
 
 @step
 def next_below(s: Scratch, v: int) -> int:
-    """The highest node of the area that is below v, or NONE. v may be the number of nodes."""
+    """The highest active node below v, or NONE. v may be the number of nodes."""
     word = v >> 6
-    bits = s.area[word] & ((1 << (v & 63)) - 1)
+    bits = s.active[word] & ((1 << (v & 63)) - 1)
     if bits == 0:
         group = word >> 6
         words = s.summary[group] & ((1 << (word & 63)) - 1)
@@ -89,13 +99,13 @@ def next_below(s: Scratch, v: int) -> int:
             group -= 1
             words = s.summary[group]
         word = (group << 6) + highest_bit(words)
-        bits = s.area[word]
+        bits = s.active[word]
     return (word << 6) + highest_bit(bits)
 
 
 @step
 def clear(s: Scratch, flags: int) -> None:
-    """Take `flags` off every node, 64 nodes at a time. `ALL_FLAGS` empties the area too."""
+    """Take `flags` off every node, 64 nodes at a time. `ALL_FLAGS` also leaves none active."""
     for group in range(len(s.summary)):
         words = s.summary[group]
         while words != 0:
@@ -104,26 +114,32 @@ def clear(s: Scratch, flags: int) -> None:
             for i in range(64):
                 s.flags[(word << 6) + i] &= ~flags
             if flags == ALL_FLAGS:
-                s.area[word] = 0
+                s.active[word] = 0
                 s.summary[group] = 0
 
 
 @step
-def take(s: Scratch, v: int) -> None:
-    """Add v to `found`, unless it is there."""
-    if not s.flags[v] & TAKEN:
-        s.flags[v] |= TAKEN
-        s.found[s.count[FOUND]] = v
-        s.count[FOUND] += 1
+def add_found(s: Scratch, v: int) -> None:
+    """Put an active node at the end of `found`, unless it is there."""
+    if not s.flags[v] & FOUND:
+        s.flags[v] |= FOUND
+        s.found[s.found_size] = v
+        s.found_size += 1
 
 
 @step
-def taken(s: Scratch) -> Span:
+def found(s: Scratch) -> Span:
     """The nodes in `found`."""
-    return window(s.found, 0, s.count[FOUND])
+    return window(s.found, 0, s.found_size)
 
 
 @step
-def walked(s: Scratch) -> Span:
-    """The nodes in `trail`."""
-    return window(s.trail, 0, s.count[WALKED])
+def visited(s: Scratch) -> Span:
+    """The nodes in `visited`."""
+    return window(s.visited, 0, s.visited_size)
+
+
+@step
+def no_nodes(s: Scratch) -> Span:
+    """The empty set, as an argument."""
+    return window(s.found, 0, 0)

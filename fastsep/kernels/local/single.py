@@ -1,33 +1,32 @@
 """One separation test from Python, with as little in between as there can be."""
 
 from fastsep.kernels.checks import is_good_pair
-from fastsep.kernels.local.scratch import SPENT, Scratch
-from fastsep.kernels.local.shortcuts import shortcut
-from fastsep.kernels.local.tests import by_climbing
-from fastsep.kernels.questions import OPEN, UNLIMITED, Question
-from fastsep.kernels.runtime.bundle import I32, I64, Bundle
+from fastsep.kernels.index.shortcuts import prove
+from fastsep.kernels.local.scratch import Scratch
+from fastsep.kernels.local.separation import by_climbing
+from fastsep.kernels.questions import OPEN, UNLIMITED
+from fastsep.kernels.runtime.bundle import I32, Bundle
 from fastsep.kernels.runtime.jit import kernel
 from fastsep.kernels.runtime.span import window
 from fastsep.kernels.snapshot import Snapshot
 
 
-class Slip(Bundle):
+class PairArguments(Bundle):
     """Everything that one test needs, so that it is the only argument."""
 
     g: Snapshot
     s: Scratch
-    task: I64
-    nodes: I32  # the size of Z; then x, y and Z as positions
+    shortcuts: int
+    nodes: I32  # how many nodes are given; then x, y and those nodes as positions
 
 
 @kernel
-def separate_pair(slip: Slip) -> int:
-    """Whether Z separates x from y; or OPEN if the question is bad."""
-    x, y = window(slip.nodes, 1, 2), window(slip.nodes, 2, 3)
-    z, nothing = window(slip.nodes, 3, 3 + slip.nodes[0]), window(slip.nodes, 0, 0)
-    if not is_good_pair(slip.g, x[0], y[0], z):
+def separate_pair(a: PairArguments) -> int:
+    """Whether the given nodes separate x from y; or OPEN if the question is bad."""
+    x, y = window(a.nodes, 1, 2), window(a.nodes, 2, 3)
+    given = window(a.nodes, 3, 3 + a.nodes[0])
+    if not is_good_pair(a.g, x[0], y[0], given):
         return OPEN
-    slip.s.count[SPENT] = 0
-    question = Question(x, y, z, nothing, nothing)
-    verdict = shortcut(slip.g, question, slip.task, UNLIMITED)
-    return by_climbing(slip.g, slip.s, question, UNLIMITED) if verdict == OPEN else verdict
+    verdict = prove(a.g, x, y, given) if a.shortcuts else OPEN
+    a.s.work = 0
+    return by_climbing(a.g, a.s, x, y, given, UNLIMITED) if verdict == OPEN else verdict

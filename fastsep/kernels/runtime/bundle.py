@@ -1,8 +1,9 @@
-"""Bundles: named arrays that cross into a kernel as one pointer.
+"""Bundles: named arrays and integers that cross into a kernel as one pointer.
 
 numba inspects, wraps and reference-counts every array argument, which costs more than a whole
 query. A bundle is a table of addresses and lengths, made once. In Python its attributes are the
-numpy arrays; in a kernel they are spans of the same memory.
+numpy arrays; in a kernel they are spans of the same memory. Its integers lie in the table itself,
+and both sides may read and write them.
 """
 
 import array
@@ -18,6 +19,7 @@ from numba.extending import (
     NativeValue,
     infer_getattr,
     lower_getattr_generic,
+    lower_setattr_generic,
     models,
     register_model,
     unbox,
@@ -33,6 +35,8 @@ I32: TypeAlias = Annotated[NDArray[np.int32], types.int32]
 I64: TypeAlias = Annotated[NDArray[np.int64], types.int64]
 
 _I64 = ir.IntType(64)
+# If two threads wrote to one cache line, both would run at half their speed.
+MARGIN_BYTES = 128
 
 
 class BundleType(types.Type):  # type: ignore[misc]
@@ -44,42 +48,55 @@ class BundleType(types.Type):  # type: ignore[misc]
 
 
 class Bundle(int):
-    """Subclass it, with an annotation for each array or nested bundle.
+    """Subclass it, with an annotation for each array, nested bundle or int. Ints default to 0.
 
     The value of the integer is the table's address: nothing crosses into numba faster.
     """
 
     numba_type: ClassVar[BundleType]
     _forms: ClassVar[dict[str, Any]]
+    _margin: ClassVar[bytes]
 
     def __init_subclass__(cls) -> None:
         hints = typing.get_type_hints(cls, include_extras=True)
-        del hints["numba_type"], hints["_forms"]
-        fields = {
-            name: SpanType(hint.__metadata__[0]) if typing.get_origin(hint) else hint.numba_type
-            for name, hint in hints.items()
-        }
+        del hints["numba_type"], hints["_forms"], hints["_margin"]
+        fields = {name: _numba_type(hint) for name, hint in hints.items()}
         # numba takes two types of one name for the same type.
         cls.numba_type = BundleType(f"{cls.__module__}.{cls.__name__}", fields)
         cls._forms = {
             name: _form(field) if isinstance(field, SpanType) else hints[name]
             for name, field in fields.items()
         }
+        cls._margin = bytes(MARGIN_BYTES if int in hints.values() else 0)
+        for i, (name, hint) in enumerate(hints.items()):
+            if hint is int:
+                setattr(cls, name, _entry(MARGIN_BYTES // 8 + 2 * i))
 
     def __new__(cls, **parts: Any) -> Self:
-        table = array.array("Q")
+        table = array.array("q", cls._margin)
         for name, form in cls._forms.items():
-            part = parts[name]
+            part = parts.pop(name, 0) if form is int else parts[name]
             # This is the last check before raw memory.
-            if form is type(part):
+            if form is int or form is type(part):
                 table.extend((part, 0))
             elif form == (part.dtype, part.shape[1:]) and part.flags.c_contiguous:
                 table.extend((_address(part, True), len(part)))
             else:
                 raise TypeError(f"{cls.__name__}.{name} must be contiguous {form}, not {part!r}")
-        bundle = super().__new__(cls, table.buffer_info()[0])
+        table.frombytes(cls._margin)
+        bundle = super().__new__(cls, table.buffer_info()[0] + len(cls._margin))
         bundle.__dict__.update(parts, _table=table)
         return bundle
+
+
+def _numba_type(hint: Any) -> Any:
+    if typing.get_origin(hint):
+        return SpanType(hint.__metadata__[0])
+    return types.int64 if hint is int else hint.numba_type
+
+
+def _entry(i: int) -> property:
+    return property(lambda b: b._table[i], lambda b, value: b._table.__setitem__(i, value))
 
 
 def _form(field: Any) -> tuple[np.dtype[Any], tuple[int, ...]]:
@@ -112,14 +129,23 @@ class _Fields(AttributeTemplate):  # type: ignore[misc]
 def _field(context: Any, builder: Any, bundle: BundleType, table: Any, name: str) -> Any:
     def read(slot: int) -> Any:
         value = builder.load(cgutils.gep_inbounds(builder, table, slot))
-        # The table never changes, so LLVM may lift these loads out of loops.
+        # Addresses and lengths never change, so LLVM may lift these loads out of loops.
         value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
 
     slot, field = 2 * list(bundle.fields).index(name), bundle.fields[name]
-    if isinstance(field, BundleType):
+    if field == types.int64:
+        part = builder.load(cgutils.gep_inbounds(builder, table, slot))
+    elif isinstance(field, BundleType):
         part = builder.inttoptr(read(slot), _I64.as_pointer())
     else:
         start = builder.inttoptr(read(slot), context.get_value_type(field.element).as_pointer())
         part = make_span(context, builder, field, start, read(slot + 1))
     return imputils.impl_ret_untracked(context, builder, field, part)
+
+
+@lower_setattr_generic(BundleType)
+def _set_int(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    (bundle, given), (table, value) = signature.args, args
+    entry = cgutils.gep_inbounds(builder, table, 2 * list(bundle.fields).index(name))
+    builder.store(context.cast(builder, value, given, types.int64), entry)

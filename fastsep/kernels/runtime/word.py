@@ -1,7 +1,7 @@
 """Words: one bit for each lane, held in an LLVM vector of int64 limbs.
 
 `|`, `&` and `~` on a 512-bit word are one instruction with AVX-512, and LLVM splits them for
-narrower machines. A span of words, one for each node, is a *plane*.
+narrower machines. A span of words, one for each node, is a bit plane.
 """
 
 import operator

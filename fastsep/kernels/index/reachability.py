@@ -1,57 +1,57 @@
 """Labels that tell, for most nodes that are far apart, whether one is an ancestor of the other.
 
-The *spine* is a longest directed path, and its nodes are numbered from the top. Each node of the
-graph is labelled with the last number among its ancestors, and the first among its descendants.
+The nodes of one longest directed path are numbered from the top. Each node of the graph is labelled
+with the last number among its ancestors, and the first among its descendants.
 A chain component counts as one node, so a path may follow `--` edges too.
 """
 
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
-from fastsep.kernels.snapshot import Snapshot, head_of, parents, run_of
+from fastsep.kernels.snapshot import Snapshot, component_of, first_of, parents
 
-# The fields of a label in `Snapshot.spine`. On the spine they are equal.
-ABOVE, BELOW, SPINE_FIELDS = 0, 1, 2
+# The fields of a label in `Snapshot.labels`. On the longest path they are equal.
+ABOVE, BELOW, LABEL_FIELDS = 0, 1, 2
 
 
 @step
 def _label(g: Snapshot, v: int) -> Span:
-    at = SPINE_FIELDS * head_of(g, v)
-    return window(g.spine, at, at + SPINE_FIELDS)
+    at = LABEL_FIELDS * first_of(g, v)
+    return window(g.labels, at, at + LABEL_FIELDS)
 
 
 @step
 def _measure_depths(g: Snapshot, depth: Span) -> int:
-    """The length of the longest path down to each head. Returns a deepest one."""
+    """The length of the longest path down to each component. Returns a deepest one."""
     deepest = 0
     for v in range(len(g.position)):
-        depth[v], head = 0, head_of(g, v)
+        depth[v], first = 0, first_of(g, v)
         for u in parents(g, v):
-            if u < head:
-                depth[head] = max(depth[head], depth[head_of(g, u)] + 1)
-        if depth[head] > depth[deepest]:
-            deepest = head
+            if u < first:
+                depth[first] = max(depth[first], depth[first_of(g, u)] + 1)
+        if depth[first] > depth[deepest]:
+            deepest = first
     return deepest
 
 
 @step
-def _number_spine(g: Snapshot, depth: Span, last: int) -> None:
+def _number_path(g: Snapshot, depth: Span, last: int) -> None:
     for number in range(depth[last], -1, -1):
         _label(g, last)[ABOVE] = _label(g, last)[BELOW] = number
-        start, stop = run_of(g, last)
+        start, stop = component_of(g, last)
         for v in range(start, stop):
             for u in parents(g, v):
-                if depth[head_of(g, u)] == number - 1:
+                if depth[first_of(g, u)] == number - 1:
                     last = u
 
 
 @step
-def label_by_spine(g: Snapshot, spare: Span) -> None:
-    """Fill in `g.spine`. `spare` has room for a number a node."""
+def build_labels(g: Snapshot, spare: Span) -> None:
+    """Fill in `g.labels`. `spare` has room for a number a node."""
     nodes = len(g.position)
     for v in range(nodes):
         _label(g, v)[ABOVE], _label(g, v)[BELOW] = -1, nodes
     if nodes > 0:
-        _number_spine(g, spare, _measure_depths(g, spare))
+        _number_path(g, spare, _measure_depths(g, spare))
     for v in range(nodes):
         for u in parents(g, v):
             _label(g, v)[ABOVE] = max(_label(g, v)[ABOVE], _label(g, u)[ABOVE])
@@ -63,18 +63,18 @@ def label_by_spine(g: Snapshot, spare: Span) -> None:
 @step
 def may_reach(g: Snapshot, u: int, v: int) -> bool:
     """False only if u is neither v nor an ancestor of it."""
-    if head_of(g, u) > v:
+    if first_of(g, u) > v:
         return False
     first, second = _label(g, u), _label(g, v)
     return bool((first[ABOVE] <= second[ABOVE]) & (first[BELOW] <= second[BELOW]))
 
 
 @step
-def _may_be_on_the_way(g: Snapshot, u: int, v: int, wall: int) -> bool:
-    """The way from u to v is down to the spine, along it, and down from it."""
-    if not head_of(g, u) <= head_of(g, wall) <= v:
+def _may_be_on_the_way(g: Snapshot, u: int, v: int, blocked: int) -> bool:
+    """The way from u to v is down to the longest path, along it, and down from it."""
+    if not first_of(g, u) <= first_of(g, blocked) <= v:
         return False
-    above, below = _label(g, wall)[ABOVE], _label(g, wall)[BELOW]
+    above, below = _label(g, blocked)[ABOVE], _label(g, blocked)[BELOW]
     return bool((below == _label(g, u)[BELOW]) | (above == below) | (above == _label(g, v)[ABOVE]))
 
 
@@ -83,8 +83,8 @@ def surely_reaches(g: Snapshot, u: int, v: int, z: Span) -> bool:
     """True only if a directed path leads from u to v, with no given or selected node on it."""
     if _label(g, u)[BELOW] > _label(g, v)[ABOVE]:
         return False
-    for walls in (z, g.selected):
-        for position in walls:
+    for positions in (z, g.selected):
+        for position in positions:
             if _may_be_on_the_way(g, u, v, g.rank[position]):
                 return False
     return True

@@ -1,26 +1,25 @@
 """Proofs that settle a separation without a search, at the same cost in a graph of any size."""
 
-from fastsep.kernels.local.witness import few_parents, have_common_root
+from fastsep.kernels.index.common_ancestors import few_parents, have_common_root
+from fastsep.kernels.index.reachability import may_reach, surely_reaches
 from fastsep.kernels.questions import (
     NO,
     OPEN,
-    SHORTCUTS,
     UNLIMITED,
     YES,
+    AnswerBuffer,
     Question,
     Questions,
-    Sheet,
     members,
 )
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.snapshot import Snapshot, children, parents
-from fastsep.kernels.spine import may_reach, surely_reaches
 
 # What trying the shortcuts costs in visits, beside one for each given or selected node.
 SHORTCUT_COST = 4
 _PILOT_ROWS = 32
-# A shield is looked for only among this many parents, or children of one.
+# The local Markov property is tried only with this many parents, or children of one.
 _SMALL_FAMILY = 8
 
 
@@ -52,7 +51,7 @@ def _is_dead_end(g: Snapshot, u: int, v: int, other: int, z: Span) -> bool:
 
 
 @step
-def _is_shielded(g: Snapshot, v: int, other: int, z: Span) -> bool:
+def _has_parents_given(g: Snapshot, v: int, other: int, z: Span) -> bool:
     """The local Markov property: given its parents, v is separated from all but its descendants."""
     if len(parents(g, v)) > _SMALL_FAMILY:
         return False
@@ -72,14 +71,17 @@ def _leads_to(g: Snapshot, v: int, other: int, z: Span) -> bool:
 
 
 @step
-def _prove(g: Snapshot, xs: Span, ys: Span, z: Span) -> int:
+def prove(g: Snapshot, xs: Span, ys: Span, z: Span) -> int:
+    """Whether Z separates X from Y, or OPEN if the indexes do not tell."""
     x, y = g.rank[xs[0]], g.rank[ys[0]]
     if have_common_root(g, x, y, z):
         return NO
-    # With chain components or selection, parents are no shield.
-    may_shield = len(xs) == 1 and len(ys) == 1 and len(g.run_start) == 0 and len(g.selected) == 0
+    # With chain components or selection, a node's parents do not separate it.
+    is_markov = (
+        len(xs) == 1 and len(ys) == 1 and len(g.component_start) == 0 and len(g.selected) == 0
+    )
     for v, other in ((x, y), (y, x)):
-        if may_shield and _is_shielded(g, v, other, z):
+        if is_markov and _has_parents_given(g, v, other, z):
             return YES
         if _leads_to(g, v, other, z):
             return NO
@@ -87,25 +89,25 @@ def _prove(g: Snapshot, xs: Span, ys: Span, z: Span) -> int:
 
 
 @step
-def shortcut(g: Snapshot, question: Question, task: Span, budget: int) -> int:
-    """A search's first try. One with a budget skips it, as it comes after `take_shortcuts`."""
-    if budget < UNLIMITED or not task[SHORTCUTS]:
+def first_try(g: Snapshot, q: Question, budget: int) -> int:
+    """`prove`, unless the search has a budget: then it comes after `take_shortcuts`."""
+    if budget < UNLIMITED or not q.batch.shortcuts:
         return OPEN
-    return _prove(g, question.x, question.y, question.z)
+    return prove(g, q.x, q.y, q.given)
 
 
 @kernel
 def take_shortcuts(
-    g: Snapshot, q: Questions, sheet: Sheet, start: int, stop: int, price: int
+    g: Snapshot, q: Questions, answers: AnswerBuffer, start: int, stop: int, price: int
 ) -> int:
     """Settle rows for as long as that pays, each saving the `price` of a lane. Returns how many."""
     settled, credit = 0, _PILOT_ROWS * price
     for row in range(start, stop):
-        z = members(q.z, row)
+        z = members(q.given, row)
         credit -= SHORTCUT_COST + len(z) + len(g.selected)
         if credit < 0 or is_raised(q.stop):
             break
-        sheet.verdict[row] = _prove(g, members(q.x, row), members(q.y, row), z)
-        if sheet.verdict[row] != OPEN:
+        answers.verdict[row] = prove(g, members(q.x, row), members(q.y, row), z)
+        if answers.verdict[row] != OPEN:
             settled, credit = settled + 1, credit + price
     return settled

@@ -1,12 +1,12 @@
 """A proof of connection that needs no search.
 
-If two nodes hang in the same tree of the spanning forest, and no node of Z lies between either of
+If two nodes are in the same tree of the spanning forest, and no node of Z lies between either of
 them and the root, then the root is a common ancestor along paths that Z leaves open. Preorder
 numbers tell that with one comparison for each node of Z. In a large graph most connected pairs
 have such a proof, however far apart they are. The ways down from a root may follow `--` edges too.
 """
 
-from fastsep.kernels.forest import ENTER, LEAVE, MAIN, ROOT, tree_entry
+from fastsep.kernels.index.forest import ENTER, LEAVE, MAIN, ROOT, tree_entry
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.snapshot import Snapshot, children, parents
@@ -20,8 +20,8 @@ NO_ROOT = 1 << 31
 def _is_clear_above(g: Snapshot, v: int, z: Span) -> bool:
     number, blocked = tree_entry(g, v)[ENTER], False
     for position in z:
-        wall = tree_entry(g, g.rank[position])
-        blocked |= (wall[ENTER] <= number) & (number < wall[LEAVE])
+        entry = tree_entry(g, g.rank[position])
+        blocked |= (entry[ENTER] <= number) & (number < entry[LEAVE])
     return not blocked
 
 

@@ -1,0 +1,54 @@
+"""The rules of do-calculus (Pearl 1995), and Lauritzen's two conditions as cases of them."""
+
+from fastsep.kernels.criteria.search import ANY, UNOBSERVED, add, any_in, select
+from fastsep.kernels.criteria.surgery import activate_ancestors, are_connected
+from fastsep.kernels.local.scratch import (
+    ALL_FLAGS,
+    BLOCKED,
+    INTERVENED,
+    PROPER,
+    TREATED,
+    Scratch,
+    clear,
+    is_active,
+    mark,
+    no_nodes,
+)
+from fastsep.kernels.questions import NO, YES, Question
+from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.snapshot import Snapshot
+
+# Here the goal is a rule's number, or else any of these together.
+BD1, BD2 = 8, 16
+
+
+@step
+def _applies(g: Snapshot, s: Scratch, rule: int, x: Span, y: Span, given: Span, do: Span) -> bool:
+    mark(g, s, do, BLOCKED | INTERVENED)
+    mark(g, s, given, BLOCKED)
+    if rule == 3:  # delete the edges into those of X that are no ancestors of what is given
+        activate_ancestors(g, s)
+        for position in x:
+            if not is_active(s, g.rank[position]):
+                s.flags[g.rank[position]] |= INTERVENED
+    mark(g, s, x, TREATED)
+    mark(g, s, y, 0)
+    activate_ancestors(g, s)
+    if rule == 2:  # delete the edges out of X
+        add(s, select(g, s, ANY, 0), PROPER)
+    separated = not are_connected(g, s, x, y)
+    clear(s, ALL_FLAGS)
+    return separated
+
+
+@step
+def do_calculus(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+    """Whether the goal's rule applies, or Z meets the goal's conditions."""
+    goal, nothing = q.batch.goal, no_nodes(s)
+    if any_in(g, s, q.z, UNOBSERVED):
+        return NO
+    if goal & BD1 and not _applies(g, s, 3, q.x, q.z, nothing, nothing):
+        return NO
+    rule, given = (2, q.z) if goal & BD2 else (goal, q.given)
+    return YES if goal == BD1 or _applies(g, s, rule, q.x, q.y, given, q.do) else NO

@@ -1,0 +1,127 @@
+"""Conditional instruments (Henckel, Buttenschoen and Maathuis 2024), for one x and one y.
+
+z is valid given W if neither is forbidden, W separates it from y once the first edges of the causal
+paths are deleted, and W leaves it connected to x.
+"""
+
+from fastsep.kernels.criteria.search import (
+    FROM_CHILD,
+    FROM_PARENT,
+    UNOBSERVED,
+    Rules,
+    Where,
+    add,
+    answer_with_reached,
+    any_in,
+    search,
+    select,
+)
+from fastsep.kernels.criteria.surgery import (
+    ACTIVE_DESCENDANTS,
+    DESCENDANTS,
+    activate_ancestors,
+    add_minimal_separator,
+    are_connected,
+    forbid,
+    mark_proper,
+)
+from fastsep.kernels.local.scratch import (
+    ALL_FLAGS,
+    BLOCKED,
+    FIXED,
+    FORBIDDEN,
+    PROPER,
+    TREATED,
+    Scratch,
+    clear,
+    found,
+    mark,
+)
+from fastsep.kernels.questions import NO, TEST, YES, Question
+from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.snapshot import Snapshot, children
+
+# From y: the paths that nothing can block, since none of their inner nodes may be given.
+_UNBLOCKABLE = Rules(
+    parent=Where(outside=TREATED),
+    chain_up=Where(UNOBSERVED | FORBIDDEN),
+    fork=Where(UNOBSERVED | FORBIDDEN),
+    chain_down=Where(UNOBSERVED),
+)
+# From x: the walks that can be open without joining one of those paths. A node where such a path
+# starts with a tail must be given, and one where it starts with an arrowhead is fixed as not given.
+_CAN_BE_OPEN = Rules(
+    parent=Where(outside=FORBIDDEN),
+    child=Where(outside=FORBIDDEN),
+    chain_up=Where(outside=BLOCKED),
+    fork=Where(outside=BLOCKED | FIXED),
+    collider=Where(outside=UNOBSERVED | FIXED),
+    chain_down=Where(outside=BLOCKED | FIXED),
+)
+
+
+@step
+def _cut_causal_paths(g: Snapshot, s: Scratch, q: Question) -> None:
+    """Delete the first edges of the causal paths, and forbid the nodes that they led to."""
+    x = g.rank[q.x[0]]
+    s.flags[x] = TREATED  # but not active, as it may be no ancestor after the cut
+    mark_proper(g, s, q.y)
+    for v in children(g, x):
+        if s.flags[v] & PROPER:
+            s.flags[v] |= FORBIDDEN
+
+
+@step
+def _is_exogenous(g: Snapshot, s: Scratch, q: Question) -> bool:
+    _cut_causal_paths(g, s, q)
+    mark(g, s, q.z, 0)
+    mark(g, s, q.given, BLOCKED)
+    activate_ancestors(g, s)
+    forbid(g, s, ACTIVE_DESCENDANTS)
+    if any_in(g, s, q.z, FORBIDDEN | UNOBSERVED) or any_in(g, s, q.given, FORBIDDEN | UNOBSERVED):
+        return False
+    if q.batch.goal == TEST:
+        return not are_connected(g, s, q.z, q.y)
+    s.flags[g.rank[q.x[0]]] |= FIXED
+    return add_minimal_separator(g, s, q.y, q.z)
+
+
+@step
+def _is_relevant(g: Snapshot, s: Scratch, q: Question) -> bool:
+    add(s, found(s), BLOCKED)
+    mark(g, s, q.given, BLOCKED)
+    mark(g, s, q.x, 0)
+    mark(g, s, q.z, 0)
+    activate_ancestors(g, s)
+    return are_connected(g, s, q.z, q.x)
+
+
+@step
+def _clear(g: Snapshot, s: Scratch, q: Question) -> None:
+    s.flags[g.rank[q.x[0]]] = 0
+    clear(s, ALL_FLAGS)
+
+
+@step
+def instrument(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+    """Test z with the given nodes, or else with the minimal W closest to y, left in `found`."""
+    valid = _is_exogenous(g, s, q)
+    _clear(g, s, q)
+    valid = valid and _is_relevant(g, s, q)
+    _clear(g, s, q)
+    return YES if valid else NO
+
+
+@step
+def candidates(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+    """The nodes that are worth trying as z, of which a graph with no instrument has few."""
+    _cut_causal_paths(g, s, q)
+    forbid(g, s, DESCENDANTS)
+    mark(g, s, q.y, FORBIDDEN)
+    add(s, search(g, s, _UNBLOCKABLE, q.y), 0)
+    add(s, select(g, s, FROM_CHILD, 0), BLOCKED)
+    add(s, select(g, s, FROM_PARENT, 0), FIXED)
+    search(g, s, _CAN_BE_OPEN, q.x)
+    answer_with_reached(g, s, TREATED | BLOCKED | FIXED | UNOBSERVED)
+    _clear(g, s, q)
+    return YES

@@ -1,0 +1,52 @@
+"""Tests: does a set separate X from Y, perhaps after a cut?"""
+
+from fastsep.kernels.index.shortcuts import first_try
+from fastsep.kernels.local.climb import DECIDE, climb
+from fastsep.kernels.local.cuts import apply_cut
+from fastsep.kernels.local.scratch import ALL_FLAGS, BLOCKED, Scratch, clear, mark, no_nodes
+from fastsep.kernels.questions import BACK_DOOR, NO, OPEN, YES, Question
+from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.runtime.span import Span, is_raised, window
+from fastsep.kernels.snapshot import LATENT, Snapshot
+
+
+@step
+def by_climbing(g: Snapshot, s: Scratch, x: Span, y: Span, given: Span, budget: int) -> int:
+    """`separation` with no shortcut."""
+    mark(g, s, given, BLOCKED)
+    verdict = climb(g, s, x, no_nodes(s), y, DECIDE, 0, budget)
+    clear(s, ALL_FLAGS)
+    return verdict
+
+
+@step
+def separation(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+    """Whether the given nodes separate X from Y."""
+    verdict = first_try(g, q, budget)
+    return by_climbing(g, s, q.x, q.y, q.given, budget) if verdict == OPEN else verdict
+
+
+@step
+def adjustment(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+    """Whether Z is observed, is not forbidden, and separates X from Y after the cut."""
+    for position in q.z:
+        if g.marks[g.rank[position]] & LATENT:
+            return NO
+    # Pearl's criterion is about each treatment on its own, with the others as ordinary nodes.
+    together = 1 if q.batch.cut == BACK_DOOR else len(q.x)
+    for i in range(0, len(q.x), together):
+        x = window(q.x, i, i + together)
+        mark(g, s, q.z, BLOCKED)
+        verdict = apply_cut(g, s, x, q.y, q.z, q.batch.cut, budget)
+        if verdict == YES:
+            verdict = climb(g, s, x, no_nodes(s), q.y, DECIDE, 0, budget)
+        clear(s, ALL_FLAGS)
+        if verdict != YES or is_raised(q.batch.stop):
+            return verdict
+    return YES
+
+
+@step
+def always(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+    """The test of a query that its preconditions decide alone."""
+    return YES
