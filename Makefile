@@ -18,7 +18,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-protos:
+protos: $(VENV)/.installed
+	$(BIN)/python protos/sync.py
 	PYTHON=$(PYTHON) protos/generate.sh
 
 $(BIN)/python:

@@ -8,7 +8,7 @@ from typing import Any
 import fastsep as fs
 from benchmarks.timing import Timing, one_by_one, timed
 from benchmarks.workloads import Questions
-from fastsep.backend import GraphLike
+from fastsep.queries.asking import GraphLike
 
 
 def batch_call(

@@ -20,12 +20,12 @@ import psutil
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import fastsep as fs
+from fastsep.core.request import Request
 from fastsep.remote.client import Client
 from fastsep.remote.columns import encode_batch
 from fastsep.remote.framing import with_batch
 from fastsep.remote.graph import RemoteGraph
 from fastsep.remote.rpcs import BY_QUERY
-from fastsep.request import Request
 from tests.servers import Server, parallel_paths, random_graph, random_rows, until
 
 NODES = 1_000_000

@@ -22,7 +22,7 @@ import numpy as np
 import psutil
 
 import fastsep as fs
-from fastsep.backend import GraphLike
+from fastsep.queries.asking import GraphLike
 from fastsep.remote.graph import RemoteGraph
 from tests.servers import Server, random_graph, random_rows, until
 

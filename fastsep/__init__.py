@@ -22,10 +22,11 @@ from fastsep.core.errors import (
     ServerUnavailable,
     UnsupportedQuery,
 )
+from fastsep.core.formula import Formula, Hedge
 from fastsep.core.sets import Independencies, NodeSets, OptimalSet, SetAnswers
 from fastsep.drawing import Picture, draw
 from fastsep.formats import parse, read, write
-from fastsep.formula import Formula, Hedge
+from fastsep.formats.frames import to_arrow, to_frame
 from fastsep.graph.graph import Graph
 from fastsep.learners.compare import Comparison, compare
 from fastsep.learners.oracle import Oracle
@@ -39,18 +40,10 @@ from fastsep.queries.adjustment import (
 )
 from fastsep.queries.closures import ancestors, anterior, descendants, markov_blanket, moralize
 from fastsep.queries.factors import Factor, chain_components, factorization
-from fastsep.queries.identification import (
-    Instrument,
-    do_rule_applies,
-    find_frontdoor_set,
-    find_sequential_backdoor,
-    identify,
-    instruments,
-    is_frontdoor_set,
-    is_instrument,
-    is_sequential_backdoor,
-)
+from fastsep.queries.frontdoor import find_frontdoor_set, is_frontdoor_set
+from fastsep.queries.identification import do_rule_applies, identify
 from fastsep.queries.independencies import Independence, implied_independencies
+from fastsep.queries.instruments import Instrument, instruments, is_instrument
 from fastsep.queries.paths import Path, open_paths
 from fastsep.queries.separation import (
     connected,
@@ -59,6 +52,7 @@ from fastsep.queries.separation import (
     is_separated,
     minimal_separators,
 )
+from fastsep.queries.sequential import find_sequential_backdoor, is_sequential_backdoor
 from fastsep.queries.transformations import (
     are_equivalent,
     intervene,
@@ -71,7 +65,6 @@ from fastsep.queries.transformations import (
     to_pag,
 )
 from fastsep.remote.connect import connect
-from fastsep.tables import to_arrow, to_frame
 
 __all__ = [
     "AccessDenied",

@@ -1,4 +1,4 @@
-"""The table of which query takes which graph, made from the catalog.
+"""The table of which query takes which graph, made from the records.
 
 `python -m tests.support` rewrites it in docs/kinds.md.
 """
@@ -7,11 +7,9 @@ import re
 from pathlib import Path
 
 import fastsep as fs
-from fastsep import catalog
-from fastsep.backend import backend_of
-from fastsep.catalog import Shape
+from fastsep.core.query import QUERIES, Shape
 from fastsep.graph.kinds import KINDS
-from fastsep.request import Request
+from fastsep.queries.asking import backend_of
 
 PAGE = Path(__file__).parents[1] / "docs" / "kinds.md"
 _TABLE = re.compile(r"^\| Query \| dag .*?\n(?=\n|\Z)", re.MULTILINE | re.DOTALL)
@@ -19,25 +17,17 @@ _TABLE = re.compile(r"^\| Query \| dag .*?\n(?=\n|\Z)", re.MULTILINE | re.DOTALL
 
 def calls():
     """Every query with every combination of its options."""
-    return [(query, options) for query in catalog.QUERIES.values() for options in query.variants()]
+    return [(query, options) for query in QUERIES.values() for options in query.variants()]
 
 
 def ask(g, query, options, nodes):
     """The answer to one question about three nodes in a form that compares, or the error."""
-    backend, (x, y, z) = backend_of(g), nodes
-    values = {"x": x, "y": y, "z": z, "history": x}
-    sets = {
-        c: fs.NodeSets([backend.names.position(values[c])]) for c in values.keys() & query.columns
-    }
-    request = Request.of(query, 1, sets, options)
+    values = dict(zip("xyz", nodes, strict=True)) | {"history": nodes[0]}
+    arguments = [values.get(name, ()) for name in query.column_names]
+    special = {"orient": [[tuple(nodes[:2])]], "moralize": [None], "are_equivalent": [g.structure]}
     try:
-        if query.shape is Shape.GRAPH:
-            return backend.transform(request)
-        if query.shape is Shape.FORMULA:
-            return str(backend.identify(request))
-        if query.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE):
-            return backend.ask(query, [values.get(c, ()) for c in query.columns], options)
-        return sum(map(len, backend.stream(request)))
+        answer = backend_of(g).ask(query, special.get(query.name, arguments), options)
+        return list(answer) if query.shape is Shape.LISTING else answer
     except (fs.UnsupportedQuery, fs.InvalidQuery) as error:
         return type(error), str(error)
 
@@ -49,15 +39,14 @@ def _cell(scope, kind):
 def table():
     """A row for each query, and one more for each option value that takes fewer graphs."""
     rows = [["Query", *KINDS], ["---", *[":-:"] * len(KINDS)]]
-    for query in catalog.QUERIES.values():
+    for query in sorted(QUERIES.values(), key=lambda query: query.name):
         variants = [
             {k: v} for k, values in query.options.items() for v in values if v in query.narrower
         ]
         for options in [{}, *variants]:
             title = "".join(f', `{name}="{value}"`' for name, value in options.items())
-            rows.append(
-                [f"`{query.name}`{title}", *(_cell(query.scope(options), k) for k in KINDS)]
-            )
+            scope = query.narrower[next(iter(options.values()))] if options else query.scope
+            rows.append([f"`{query.name}`{title}", *(_cell(scope, kind) for kind in KINDS)])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 

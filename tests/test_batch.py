@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep.engine import Engine, Plan
+from fastsep.engine.engine import Engine
+from fastsep.engine.plan import Plan
 
 # The positions are neither the names nor a topological order.
 CHAIN = fs.Graph([("a1", "b1"), ("b1", "c1"), ("c1", "d1")], nodes=["d1", "b1", "a1", "c1"])

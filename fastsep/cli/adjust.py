@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 import fastsep as fs
-from fastsep.backend import GraphLike
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import (
@@ -23,6 +22,7 @@ from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.cli.why import Inquiry, Reason
 from fastsep.core.names import Name
+from fastsep.queries.asking import GraphLike
 
 _NOT_GUARANTEED = (
     "No optimum is guaranteed here: this set is valid, and the best among the ancestors, but in "

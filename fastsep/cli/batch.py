@@ -4,15 +4,12 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from json import dumps
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 
 import fastsep as fs
-from fastsep import catalog
-from fastsep.backend import Answers, backend_of
-from fastsep.catalog import Query, Shape
 from fastsep.cli import options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import Speller, print_json_list, spell
@@ -21,14 +18,14 @@ from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Bools
 from fastsep.core.costs import Costs
 from fastsep.core.names import Names, show
-from fastsep.request import Request
+from fastsep.core.query import QUERIES, Query
+from fastsep.core.request import Request
+from fastsep.core.sets import Answers
+from fastsep.queries.asking import backend_of
+from fastsep.queries.separation import IS_SEPARATED
 from fastsep.text import InvalidText, label, read_text
 
-_QUERIES = {
-    name: query
-    for name, query in catalog.QUERIES.items()
-    if query.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE)
-}
+_QUERIES = {name: query for name, query in sorted(QUERIES.items()) if query.has_rows}
 _PRINTED_AT_ONCE = 1 << 15
 
 Columns = Mapping[str, fs.NodeSets | Bools]
@@ -101,7 +98,7 @@ def batch(
             _print_csv(columns, names)
 
 
-def _query(name: str) -> Query:
+def _query(name: str) -> Query[Any]:
     if (query := _QUERIES.get(name.replace("-", "_"))) is None:
         raise fs.InvalidQuery(f"--query must be one of {', '.join(_QUERIES)}, not {show(name)}")
     return query
@@ -109,7 +106,7 @@ def _query(name: str) -> Query:
 
 @contextmanager
 def _reading(
-    path: str, encoding: str | None, query: Query, settings: Mapping[str, str], names: Names
+    path: str, encoding: str | None, query: Query[Any], settings: Mapping[str, str], names: Names
 ) -> Iterator[tuple[Request, Columns]]:
     """A file's request and its columns. Within the block, a bad row is named by its line."""
     from fastsep.cli import queryfile
@@ -126,13 +123,13 @@ def _reading(
         raise fs.InvalidQuery(f"{label(path)}: {reason}") from None
 
 
-def _titled(answers: Answers, query: Query) -> Columns:
+def _titled(answers: Answers, query: Query[Any]) -> Columns:
     if isinstance(answers, fs.SetAnswers):
         proven = {} if answers.guaranteed is None else {"guaranteed": answers.guaranteed}
         return {"found": answers.found, "set": answers.sets, **proven}
     if isinstance(answers, fs.NodeSets):
         return {"nodes": answers}
-    return {"separated" if query is catalog.IS_SEPARATED else "valid": answers}
+    return {"separated" if query is IS_SEPARATED else "valid": answers}
 
 
 def _rows(

@@ -8,15 +8,15 @@ from typing import Annotated
 import typer
 
 import fastsep as fs
-from fastsep.backend import GraphLike
-from fastsep.catalog import IMPLIED_INDEPENDENCIES
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import Listing, Speller, counted, print_json_list, spell
 from fastsep.cli.progress import Work, working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name, Names
-from fastsep.request import Request
+from fastsep.core.request import Request
+from fastsep.queries.asking import GraphLike
+from fastsep.queries.independencies import IMPLIED_INDEPENDENCIES
 
 _BASES = {
     "missing_edge": "every minimal separator of every pair",

@@ -8,14 +8,14 @@ from typing import Annotated, Any
 import typer
 
 import fastsep as fs
-from fastsep.backend import GraphLike
 from fastsep.cli.output import counted
 from fastsep.cli.progress import working
 from fastsep.cluster import ClusterGraph
 from fastsep.core.extras import require
 from fastsep.core.names import show
+from fastsep.core.request import Request
 from fastsep.formats.registry import FORMATS
-from fastsep.request import Request
+from fastsep.queries.asking import GraphLike
 
 _NODES = "A name, or several with commas. May be repeated."
 

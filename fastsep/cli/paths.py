@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 import fastsep as fs
-from fastsep import catalog
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import CUT_OFF, counted, print_json, spell, spell_given
 from fastsep.cli.progress import working
+from fastsep.graph.kinds import CLASSES
 
 
 def spell_path(path: fs.Path) -> str:
@@ -21,7 +21,7 @@ def spell_path(path: fs.Path) -> str:
 
 def whose(graph: fs.Graph) -> str:
     """What to add where a path is shown, as a class of graphs has none of its own."""
-    is_class = graph.kind in catalog.CLASSES and graph.kind != "mag"
+    is_class = graph.kind in CLASSES and graph.kind != "mag"
     return f" in one member of the {graph.kind.upper()}" if is_class else ""
 
 

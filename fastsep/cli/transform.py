@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 import fastsep as fs
-from fastsep.backend import GraphLike
 from fastsep.cli import options
 from fastsep.cli.convert import Output, To, format_for, save
 from fastsep.cli.graphfile import GraphFile
@@ -16,6 +15,7 @@ from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name, show
 from fastsep.core.structure import MARKS
+from fastsep.queries.asking import GraphLike
 
 _WHOLE: dict[str, Callable[[GraphLike], fs.Graph]] = {
     "cpdag": fs.to_cpdag,

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import fastsep as fs
-from fastsep import catalog
 from fastsep.algorithms.equivalence.classes import member_of
-from fastsep.backend import GraphLike
 from fastsep.cli import options
 from fastsep.cli.output import in_order, spell_set, spell_side
 from fastsep.cli.paths import spell_path, whose
 from fastsep.core.names import Name
 from fastsep.core.structure import Structure
+from fastsep.graph.kinds import CLASSES
+from fastsep.queries.asking import GraphLike
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Inquiry:
         return _unmarked(replace(member_of(self.graph.structure), kind="admg"), "selected")
 
     def _unamenable(self) -> Reason | None:
-        if self.graph.kind not in catalog.CLASSES or fs.is_amenable(self.g, self.x, self.y):
+        if self.graph.kind not in CLASSES or fs.is_amenable(self.g, self.x, self.y):
             return None
         return Reason(
             "not_amenable",

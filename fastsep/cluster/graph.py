@@ -7,23 +7,24 @@ import re
 import uuid
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
-from fastsep import catalog
-from fastsep.backend import Answers, Backend, Chunks, backend_of, join
-from fastsep.catalog import Shape
+from fastsep.algorithms.basis_index import BasisIndex
 from fastsep.cluster import tasks
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import show
-from fastsep.formula import Formula, Hedge
+from fastsep.core.query import Shape
+from fastsep.core.request import EMPTY, Request
+from fastsep.core.sets import Table, join
 from fastsep.graph.graph import Graph
-from fastsep.request import EMPTY, Request
-from fastsep.subjects import Subjects
+from fastsep.graph.handle import GraphHandle
+from fastsep.queries.asking import backend_of, request_of
+from fastsep.queries.independencies import IMPLIED_INDEPENDENCIES
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -60,38 +61,27 @@ def distribute(g: Graph, client: Client, *, rows_a_task: int | None = None) -> C
     return ClusterGraph(g, client, rows_a_task)
 
 
-class ClusterGraph(Backend):
-    """Stands for `graph` in every query, and has its attributes, such as `nodes` and `kind`.
-
-    Dask decides how many threads work, so `threads` has no effect.
-    """
+class ClusterGraph(GraphHandle):
+    """Dask decides how many threads work, so `threads` has no effect."""
 
     def __init__(self, graph: Graph, client: Client, rows_a_task: int | None) -> None:
-        self.graph, self.client, self.names = graph, client, graph.structure.names
-        self._size = 1 + len(self.names) + sum(len(u) for u, _ in graph.structure.edges.values())
-        self._rows_a_task = rows_a_task
+        super().__init__(graph)
+        self.client, self._rows_a_task = client, rows_a_task
         self._held = self._submit(tasks.hold, graph)
 
-    @property
-    def structure(self) -> Structure:
-        return self.graph.structure
-
-    def answer(self, request: Request, threads: int | None = None) -> Answers:
-        parts = ((request.part(r.start, r.stop), r.start) for r in self._runs(request))
-        return join(list(self._in_order(tasks.answer, parts)))
-
-    def stream(self, request: Request, threads: int | None = None) -> Chunks:
-        if request.query.shape is not Shape.STATEMENTS:
-            return backend_of(self.graph).stream(request, threads)  # one walk cannot be shared out
-        request.query.require_support(self.graph.structure)
-        return self._statements(request)
-
-    def transform(self, request: Request) -> Graph:
-        return cast(Graph, self._submit(tasks.call, self._held, "transform", request).result())
-
-    def identify(self, request: Request) -> Formula | Hedge:
-        future = self._submit(tasks.call, self._held, "identify", request)
-        return cast(Formula | Hedge, future.result())
+    def answer(self, request: Request, threads: int | None = None) -> Any:
+        query = request.query
+        if query.has_rows:
+            parts = ((request.part(r.start, r.stop), r.start) for r in self._runs(request))
+            return join(list(self._in_order(tasks.answer, parts)))
+        if query is IMPLIED_INDEPENDENCIES:
+            query.require_support(self.structure, request.options)
+            return self._statements(request)
+        if query.shape is Shape.LISTING:
+            return backend_of(self.graph).answer(
+                request, threads
+            )  # one search cannot be shared out
+        return self._submit(tasks.answer, self._held, request, 0).result()
 
     def write_parquet(
         self, folder: str | os.PathLike[str], query: Callable[..., Any], *args: Any, **options: Any
@@ -105,17 +95,17 @@ class ClusterGraph(Backend):
         only once it is complete.
         """
         require("pyarrow", "write_parquet", "'fastsep[dask]'")
-        try:
-            query(_Recorder(self), *args, **options)
-        except _Recorded as recorded:
-            return self.write_request(folder, recorded.request)
-        raise InvalidQuery("write_parquet takes a function of fastsep.batch")
+        if getattr(query, "__module__", None) != "fastsep.batch":
+            raise InvalidQuery("write_parquet takes a function of fastsep.batch")
+        request = request_of(query, self, *args, **options)
+        self.require_readable(request)
+        return self.write_request(folder, request)
 
     def write_request(self, folder: str | os.PathLike[str], request: Request) -> int:
         """`write_parquet`, for a request."""
         final = _local_folder(folder)
         draft = final.with_name(f".{final.name}.{uuid.uuid4().hex}")
-        is_listing = request.query.shape is Shape.STATEMENTS
+        is_listing = request.query is IMPLIED_INDEPENDENCIES
         count = self._count(request)
         # Part names sort as the rows do, however many there are.
         digits = max(6, len(str(count)))
@@ -142,23 +132,23 @@ class ClusterGraph(Backend):
         return int(sum(counts))
 
     def _count(self, request: Request) -> int:
-        """The rows of a batch, or the subjects of a basis."""
-        if request.query is not catalog.IMPLIED_INDEPENDENCIES:
+        """The rows of a batch, or the nodes or pairs of a basis."""
+        if request.query is not IMPLIED_INDEPENDENCIES:
             return request.rows
-        return len(Subjects(self.graph.structure, request.options["basis"]))
+        return len(BasisIndex(self.graph.structure, request.options["basis"]))
 
     def _runs(self, request: Request) -> Iterable[range]:
         """What each task gets. There is always one, so that no rows give an empty answer."""
         count, basis = self._count(request), request.options.get("basis")
-        rows = min(_MOST_ROWS, max(_FEWEST_ROWS, _WORK_A_TASK // self._size))
+        rows = min(_MOST_ROWS, max(_FEWEST_ROWS, _WORK_A_TASK // (self._size + 1)))
         if basis == "local":
-            rows = max(1, tasks.MEMBERS_A_TASK // self._size)
+            rows = max(1, tasks.MEMBERS_A_TASK // (self._size + 1))
         elif basis == "missing_edge":
             rows //= _LISTING_COST
         rows = self._rows_a_task or rows
         return (range(at, min(at + rows, count)) for at in range(0, max(count, 1), rows))
 
-    def _statements(self, request: Request) -> Chunks:
+    def _statements(self, request: Request) -> Iterator[Table]:
         most = tasks.MEMBERS_A_TASK
         stretches = ((request, tasks.Stretch(run), most) for run in self._runs(request))
         with closing(self._in_order(tasks.statements, stretches)) as results:
@@ -192,11 +182,6 @@ class ClusterGraph(Backend):
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(task, *args, pure=False)
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "graph":
-            raise AttributeError(name)
-        return getattr(self.graph, name)
-
     def __repr__(self) -> str:
         return f"<ClusterGraph: {self.graph!r}>"
 
@@ -209,26 +194,3 @@ def _local_folder(folder: str | os.PathLike[str]) -> Path:
             "share; give its path, or mount the bucket"
         )
     return Path(folder).expanduser().absolute()
-
-
-class _Recorded(Exception):
-    def __init__(self, request: Request) -> None:
-        self.request = request
-
-
-class _Recorder(ClusterGraph):
-    """Lets a batch function build its request, and takes that instead of answering it."""
-
-    def __init__(self, of: ClusterGraph) -> None:
-        vars(self).update(vars(of))
-
-    def answer(self, request: Request, threads: int | None = None) -> Answers:
-        raise _Recorded(request)
-
-    def check(self, request: Request) -> None:
-        super().answer(request)
-
-    def stream(self, request: Request, threads: int | None = None) -> Chunks:
-        if request.query.shape is not Shape.STATEMENTS:
-            raise InvalidQuery("of the listings, only implied_independencies can go to Parquet")
-        raise _Recorded(request)

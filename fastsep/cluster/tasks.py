@@ -7,23 +7,20 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 
-from fastsep import tables
-from fastsep.backend import Answers, backend_of
-from fastsep.catalog import Shape
+from fastsep.algorithms.basis_index import BasisIndex
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.sets import Independencies, NodeSets
+from fastsep.core.query import Shape
+from fastsep.core.request import EMPTY, Request
+from fastsep.core.sets import Independencies, NodeSets, Table
+from fastsep.formats import frames
 from fastsep.graph.graph import Graph
-from fastsep.request import EMPTY, Request
-from fastsep.subjects import Subjects
-
-if TYPE_CHECKING:
-    from fastsep.engine import Engine
+from fastsep.queries.asking import backend_of
 
 # One pair can have any number of statements, so a task hands back about this many members at most.
 MEMBERS_A_TASK = 1 << 22
@@ -33,7 +30,7 @@ _MEMBERS_A_WRITE = 1 << 24
 
 @dataclass(frozen=True)
 class Stretch:
-    """Part of a basis: the statements of some subjects, less the first `skip` of them."""
+    """Part of a basis: the statements about some nodes or pairs, less the first `skip` of them."""
 
     subjects: range
     skip: int = 0
@@ -44,13 +41,8 @@ def hold(graph: Graph) -> Graph:
     return graph
 
 
-def call(graph: Graph, method: str, request: Request) -> Any:
-    """A query that is not shared out."""
-    return getattr(backend_of(graph), method)(request)
-
-
-def answer(graph: Graph, request: Request, first_row: int) -> Answers:
-    """Answer part of a batch."""
+def answer(graph: Graph, request: Request, first_row: int) -> Any:
+    """Answer a request, which may be part of a batch."""
     try:
         return backend_of(graph).answer(request, 1)
     except InvalidQuery as error:
@@ -61,16 +53,15 @@ def answer(graph: Graph, request: Request, first_row: int) -> Answers:
 
 def statements(
     graph: Graph, request: Request, stretch: Stretch, most: int
-) -> tuple[list[Independencies], Stretch | None]:
+) -> tuple[list[Table], Stretch | None]:
     """The first chunks of a stretch, and what is left of it."""
-    engine = cast("Engine", backend_of(graph))
     chunks, members, skip = [], 0, stretch.skip
     subject, of_subject = stretch.subjects.start, 0
-    numbers = Subjects(graph.structure, request.options["basis"]).numbers
-    for chunk in engine.independencies(request, stretch.subjects, 1):
-        subjects = numbers(chunk)
-        of_subject *= bool(subjects[-1] == subject)
-        subject = int(subjects[-1])
+    numbers = BasisIndex(graph.structure, request.options["basis"]).numbers
+    for chunk in answer(graph, replace(request, stretch=stretch.subjects), 0):
+        subjects = numbers(chunk.x, chunk.y)
+        if subjects[-1] != subject:
+            subject, of_subject = int(subjects[-1]), 0
         of_subject += int(np.count_nonzero(subjects == subject))
         if skip < len(chunk):
             chunks.append(chunk[skip:])
@@ -86,14 +77,14 @@ def write_answers(
 ) -> int:
     """Answer part of a batch into a file, after the columns to `echo`. Returns how many rows."""
 
-    def pieces() -> Iterator[tables.Columns]:
+    def pieces() -> Iterator[frames.Columns]:
         """Sets may be as large as the graph, so each piece is sized by the one before."""
         start, rows = 0, request.rows
         if request.query.shape is not Shape.TEST:
             rows = _MEMBERS_A_WRITE // (len(graph.nodes) + 1) + 1
         while True:
             piece = request.part(start, start + rows)
-            answers = tables.titled(answer(graph, piece, first_row + start))
+            answers = frames.titled(answer(graph, piece, first_row + start))
             yield {**{name: piece.columns[name] for name in echo}, **answers}
             if (start := start + rows) >= request.rows:
                 return
@@ -105,17 +96,17 @@ def write_answers(
 
 def write_statements(graph: Graph, request: Request, subjects: range, part: str) -> int:
     """List part of a basis into a file, a chunk at a time. Returns the number of rows."""
-    chunks = cast("Engine", backend_of(graph)).independencies(request, subjects, 1)
+    chunks = answer(graph, replace(request, stretch=subjects), 0)
     none = Independencies(EMPTY, EMPTY, EMPTY)[:0]  # so that even an empty part has the columns
-    return _write(graph, (tables.titled(c) for each in ([none], chunks) for c in each), part)
+    return _write(graph, (frames.titled(c) for each in ([none], chunks) for c in each), part)
 
 
-def _write(graph: Graph, chunks: Iterable[tables.Columns], part: str) -> int:
+def _write(graph: Graph, chunks: Iterable[frames.Columns], part: str) -> int:
     """A worker that dies here leaves only a hidden draft, and its task starts afresh."""
     from pyarrow import parquet
 
-    names = tables.arrow_names(graph.structure.names)
-    parts = (tables.arrow_table(names, columns) for columns in chunks)
+    names = frames.arrow_names(graph.structure.names)
+    parts = (frames.arrow_table(names, columns) for columns in chunks)
     draft, first = Path(part).with_name(f".{uuid.uuid4().hex}"), next(parts)
     rows = len(first)
     with draft.open("xb") as file:

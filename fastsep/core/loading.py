@@ -1,16 +1,14 @@
 """Importing slow modules at their first use, in a way that a fork cannot cut in two."""
 
-import concurrent.futures.thread  # noqa: F401
 import functools
-import logging  # noqa: F401
 import os
 import pkgutil
 import threading
+from collections.abc import Callable
 from typing import Any
 
 # Held while code is imported or compiled, and a fork waits for it. The child would otherwise
-# inherit locks that are held by a thread that it lacks. Hooks run last first, so the modules whose
-# own hooks take locks that loading needs are imported above: this wait must come before theirs.
+# inherit locks that are held by a thread that it lacks.
 LOADING = threading.RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
@@ -23,3 +21,8 @@ def load(name: str) -> Any:
     """What `"module:attribute"` names."""
     with LOADING:
         return pkgutil.resolve_name(name)
+
+
+def late(name: str) -> Callable[..., Any]:
+    """The function that `"module:attribute"` names, which is imported at its first call."""
+    return lambda *arguments: load(name)(*arguments)

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, ClassVar, TypeAlias, overload
+from typing import Any, Self, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -164,6 +164,10 @@ class SetAnswers:
     def __len__(self) -> int:
         return len(self.found)
 
+    def found_sets(self) -> NodeSets:
+        """The sets of the rows that have one."""
+        return NodeSets.adopt(self.sets.indices, self.sets.offsets[np.r_[True, self.found]])
+
 
 class OptimalSet(frozenset[Any]):
     """The valid adjustment set that `method="optimal"` finds.
@@ -183,51 +187,43 @@ class OptimalSet(frozenset[Any]):
         return f"OptimalSet({set(self)}, guaranteed={self.guaranteed})"
 
 
+class Table:
+    """A chunk of a listing: columns of the same length, as attributes."""
+
+    def __init__(self, **columns: NodeSets) -> None:
+        vars(self).update(columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def __getitem__(self, rows: slice) -> Self:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    def rows(self) -> Iterator[tuple[list[int], ...]]:
+        """Each row, as a list of numbers for each column."""
+        return zip(*(column.tolist() for column in vars(self).values()), strict=True)
+
+
 @dataclass(frozen=True)
-class Independencies:
+class Independencies(Table):
     """A chunk of statements in columns: row i says that `x[i]` ⊥ `y[i]` given `given[i]`."""
 
     x: NodeSets
     y: NodeSets
     given: NodeSets
 
-    def __len__(self) -> int:
-        return len(self.x)
 
-    def __getitem__(self, rows: slice) -> Independencies:
-        return Independencies(self.x[rows], self.y[rows], self.given[rows])
+Answers: TypeAlias = Bools | SetAnswers | NodeSets
 
 
-@dataclass(frozen=True)
-class Instruments:
-    """A chunk of instruments in columns: `z[i]` is one once `given[i]` is conditioned on."""
-
-    z: NodeSets
-    given: NodeSets
-
-    def __len__(self) -> int:
-        return len(self.z)
-
-    def __getitem__(self, rows: slice) -> Instruments:
-        return Instruments(self.z[rows], self.given[rows])
-
-
-@dataclass(frozen=True)
-class Paths:
-    """A chunk of paths in columns. Row i of `edges` has the steps between the `nodes` of row i."""
-
-    # What the numbers in `edges` stand for.
-    EDGES: ClassVar = ("->", "<-", "<->", "--")
-
-    nodes: NodeSets
-    edges: NodeSets
-
-    def __len__(self) -> int:
-        return len(self.nodes)
-
-    def __getitem__(self, rows: slice) -> Paths:
-        return Paths(self.nodes[rows], self.edges[rows])
-
-
-# The chunks of listings that have several columns.
-Table: TypeAlias = Independencies | Instruments | Paths
+def join(parts: Sequence[Any]) -> Answers:
+    """The answers to consecutive parts of a batch, at least one, as the answers to the whole."""
+    if isinstance(parts[0], NodeSets):
+        return NodeSets.concatenate(parts)
+    if isinstance(parts[0], SetAnswers):
+        found = np.concatenate([part.found for part in parts])
+        sets = NodeSets.concatenate([part.sets for part in parts])
+        if parts[0].guaranteed is None:
+            return SetAnswers(found, sets)
+        return SetAnswers(found, sets, np.concatenate([part.guaranteed for part in parts]))
+    return np.concatenate(parts)

@@ -25,7 +25,7 @@ from fastsep.data.statements import Results, Statements, given_parents, implied
 from fastsep.data.testers import OwnTest, Tester, built_in, own
 
 if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
+    from fastsep.queries.asking import GraphLike
 
 CORRECTIONS = ("holm", "fdr", "none")
 

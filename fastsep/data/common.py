@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 import fastsep as fs
 
 if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
+    from fastsep.queries.asking import GraphLike
 
 Array: TypeAlias = NDArray[Any]
 Name: TypeAlias = str | int

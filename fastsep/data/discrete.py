@@ -29,7 +29,7 @@ from fastsep.data.errors import InvalidData
 from fastsep.data.tables import LOGARITHMS, Table, contract, require_fits
 
 if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
+    from fastsep.queries.asking import GraphLike
 
 Key = Name | tuple[Name, ...]
 # Tables are often printed with three or four digits.

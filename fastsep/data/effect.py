@@ -37,7 +37,7 @@ from fastsep.data.wald import wald_ratio
 from fastsep.formula import Probability, Product, Sum
 
 if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
+    from fastsep.queries.asking import GraphLike
 
 
 @dataclass(frozen=True, repr=False)

@@ -22,7 +22,7 @@ from fastsep.data.common import Name, as_graph, observed, show
 from fastsep.data.errors import InvalidData
 
 if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
+    from fastsep.queries.asking import GraphLike
 
 # "None" is left out: it is a common category.
 MISSING = frozenset(("", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"))

@@ -25,7 +25,7 @@ from fastsep.data.errors import InvalidData
 from fastsep.data.tables import require_fits
 
 if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
+    from fastsep.queries.asking import GraphLike
 
 Edge = tuple[Name, Name]
 

@@ -1,12 +1,13 @@
 """`fastsep.draw`."""
 
-from fastsep.backend import GraphLike, converted
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Nodes
 from fastsep.drawing.dot import dot_of
 from fastsep.drawing.focus import focus
 from fastsep.drawing.picture import Picture
 from fastsep.drawing.scene import scene_of
+from fastsep.graph.graph import Graph
+from fastsep.queries.asking import GraphLike, converted
 
 MAX_NODES = 60
 
@@ -45,3 +46,8 @@ def draw(
         raise InvalidQuery(f"max_nodes must be a whole number from 2, not {max_nodes!r}")
     scene = scene_of(converted(g), x, y, given, show, moral)
     return Picture(dot_of(scene, focus(scene, max_nodes), places), " ".join(scene.captions))
+
+
+def notebook_svg(g: Graph) -> str | None:
+    """What a notebook displays for a graph, unless it is large."""
+    return draw(g, show="roles")._repr_svg_() if len(g.nodes) <= MAX_NODES else None

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from fastsep.backend import Backend, GraphLike
+from fastsep.core.backend import Backend
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Nodes
 from fastsep.core.names import show as quoted
 from fastsep.core.structure import Structure
 from fastsep.graph.graph import Graph
 from fastsep.queries.adjustment import find_adjustment_set, is_adjustment_set
+from fastsep.queries.asking import GraphLike
 from fastsep.queries.closures import moralize
 from fastsep.queries.paths import Path, open_paths
 

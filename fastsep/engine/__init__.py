@@ -10,9 +10,3 @@ if import_module("numba").config.DISABLE_JIT:
         "numba's compiler is switched off, as by NUMBA_DISABLE_JIT=1, and fastsep's kernels cannot "
         "run as plain Python; unset it, or ask a server through fastsep.connect"
     )
-
-from fastsep.engine.control import Control
-from fastsep.engine.engine import Engine, warm_up
-from fastsep.engine.plan import Plan
-
-__all__ = ["Control", "Engine", "Plan", "warm_up"]

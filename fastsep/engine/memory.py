@@ -1,6 +1,6 @@
 """Allocating what kernels work on. They allocate nothing themselves."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -8,20 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.core.arrays import Bytes, Int32s, Int64s
+from fastsep.core.control import Control
 from fastsep.core.errors import Cancelled
+from fastsep.core.request import EMPTY
 from fastsep.core.sets import NodeSets
-from fastsep.engine.control import Control
-from fastsep.engine.plan import Method, Plan
+from fastsep.engine.plan import Plan
 from fastsep.engine.threads import cores
-from fastsep.kernels import checks
 from fastsep.kernels.lanes import block
 from fastsep.kernels.local.bidirectional import QUEUES
 from fastsep.kernels.local.flow import VERTICES_A_NODE, FlowScratch
 from fastsep.kernels.local.scratch import Scratch
+from fastsep.kernels.method import Method
 from fastsep.kernels.questions import OPEN, SLOTS, AnswerBuffer, Column, Questions
 from fastsep.kernels.runtime.bundle import MARGIN_BYTES
 from fastsep.kernels.snapshot import Snapshot
-from fastsep.request import EMPTY, Request
 
 T = TypeVar("T", bound=np.generic)
 
@@ -151,24 +151,13 @@ def _column(sets: NodeSets, rows: int) -> Column:
     return Column(indices=sets.indices, offsets=offsets)
 
 
-def row_rules(
-    disjoint: Iterable[tuple[str, str]], *required: tuple[int, Iterable[str]]
-) -> checks.RowRules:
-    """From the pairs of slots that are disjoint, and flags of `checks` with the slots they hold of."""
-    rules = checks.RowRules(**{n: np.zeros(len(SLOTS), np.uint8) for n in ("required", "disjoint")})
-    for one, other in (map(SLOTS.index, pair) for pair in disjoint):
-        rules.disjoint[one] |= 1 << other
-        rules.disjoint[other] |= 1 << one
-    for flag, slots in required:
-        rules.required[list(map(SLOTS.index, slots))] |= flag
-    return rules
-
-
-def questions_of(request: Request, method: Method, plan: Plan, stop: Bytes) -> Questions:
-    """A request as kernels take it."""
+def questions_of(
+    rows: int, given: Mapping[str, NodeSets], method: Method, plan: Plan, stop: Bytes
+) -> Questions:
+    """The columns of a batch, as kernels take them."""
     columns = dict.fromkeys(SLOTS, _EMPTY_COLUMN)
-    for name, sets in request.columns.items():
-        columns[name] = _column(sets, request.rows)
+    for name, sets in given.items():
+        columns[name] = _column(sets, rows)
     return Questions(
         **columns, cut=method.cut, goal=method.goal, shortcuts=plan.shortcuts, stop=stop
     )

@@ -11,13 +11,13 @@ from collections.abc import Callable
 import numpy as np
 
 from fastsep.core.arrays import Int64s
+from fastsep.core.control import Control
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
-from fastsep.engine.control import Control
-from fastsep.engine.plan import Method
 from fastsep.kernels.index.shortcuts import SHORTCUT_COST, take_shortcuts
 from fastsep.kernels.lanes.rows import BUCKETS, Queue, Sorting, Sweep, over_blocks, sort_by_depth
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
+from fastsep.kernels.method import Method
 from fastsep.kernels.questions import (
     HARD,
     OPEN,
@@ -54,7 +54,7 @@ class Solver:
         self._costs = costs
         self._block_cost = compiled.block_cost(method)
         self._open, self._hard = len(rows), 0
-        if compiled.gate(method):
+        if compiled.preconditions(method):
             self._recount()
 
     @property

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.loading import load
 from fastsep.core.names import Name, Names, Nodes, show
 from fastsep.core.structure import MARKS, Structure
 from fastsep.graph import convert, foreign, validation
@@ -245,9 +246,7 @@ class Graph:
 
     def _repr_svg_(self) -> str | None:
         """What a notebook displays. A large graph shows as text."""
-        from fastsep.drawing.draw import MAX_NODES, draw
-
-        return draw(self, show="roles")._repr_svg_() if len(self.nodes) <= MAX_NODES else None
+        return cast(str | None, load("fastsep.drawing.draw:notebook_svg")(self))
 
     def __repr__(self) -> str:
         edges = sum(len(sources) for sources, _ in self._structure.edges.values())

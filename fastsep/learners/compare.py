@@ -13,7 +13,7 @@ from fastsep import batch
 from fastsep.algorithms.equivalence import classes
 from fastsep.algorithms.equivalence.comparison import are_equivalent
 from fastsep.algorithms.equivalence.pdag import cpdag_of
-from fastsep.backend import Backend, GraphLike, backend_of
+from fastsep.core.backend import Backend
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.names import Name, Names, show
 from fastsep.core.sets import NodeSets
@@ -22,6 +22,7 @@ from fastsep.graph import foreign
 from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import UNFINISHED
+from fastsep.queries.asking import GraphLike, backend_of
 from fastsep.queries.independencies import Independence
 
 Edge: TypeAlias = tuple[Name, str, Name]

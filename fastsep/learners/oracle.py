@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsep.backend import Backend, GraphLike, backend_of, converted
+from fastsep.core.backend import Backend
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, Nodes, show
 from fastsep.graph.builder import listed
+from fastsep.queries.asking import GraphLike, backend_of, converted
+from fastsep.queries.separation import is_separated
 
 if TYPE_CHECKING:
     import pandas
@@ -52,7 +54,7 @@ class Oracle:
         independencies: object = None,
     ) -> bool:
         """Whether `given` separates `x` from `y`. pgmpy passes the rest, which have no effect."""
-        self._last_answer = answer = self._backend.is_separated(x, y, given)
+        self._last_answer = answer = is_separated(self._backend, x, y, given)
         return answer
 
     @property

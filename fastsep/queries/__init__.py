@@ -1,1 +1,1 @@
-"""What each query means, one question at a time and by name."""
+"""The public queries, a file a topic. Each has a record, a function, and maybe a batch function."""

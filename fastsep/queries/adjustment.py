@@ -1,13 +1,51 @@
 """Covariate adjustment: which sets remove confounding from the effect of x on y."""
 
 from collections.abc import Iterator
-from typing import cast
+from typing import Unpack, cast
 
-from fastsep import catalog
-from fastsep.backend import GraphLike, backend_of
+from fastsep.core.arguments import Rows
+from fastsep.core.arrays import Bools
 from fastsep.core.costs import CostsLike
+from fastsep.core.loading import late
 from fastsep.core.names import Name, Nodes
-from fastsep.queries.listing import list_sets
+from fastsep.core.query import Query
+from fastsep.core.sets import NodeSets, SetAnswers
+from fastsep.queries.asking import (
+    GraphLike,
+    Running,
+    ask,
+    ask_rows,
+    in_batch,
+)
+from fastsep.queries.records import (
+    ADJUSTABLE,
+    ADJUSTABLE_UNSELECTED,
+    BOUNDED,
+    CLOSURE,
+    EFFECT,
+    SEARCH,
+    SETS,
+    UNSELECTED,
+    WITH_SELECTION,
+    X,
+    Y,
+    Z,
+    verdict,
+)
+
+DIRECT = {"direct": WITH_SELECTION}
+
+
+IS_ADJUSTMENT_SET = Query(
+    "is_adjustment_set",
+    (X, Y, Z),
+    verdict(),
+    ADJUSTABLE,
+    rpc="TestAdjustmentSets",
+    kernels="fastsep.kernels.separation:ADJUSTS",
+    options=EFFECT,
+    narrower=DIRECT,
+)
 
 
 def is_adjustment_set(g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, effect: str = "total") -> bool:
@@ -30,7 +68,37 @@ def is_adjustment_set(g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, effect: str
     >>> is_adjustment_set(g, "X", "Y", "C"), is_adjustment_set(g, "X", "Y", ["C", "M"])
     (True, False)
     """
-    return backend_of(g).ask(catalog.IS_ADJUSTMENT_SET, (x, y, z), {"effect": effect}) is not None
+    return ask(g, IS_ADJUSTMENT_SET, x, y, z, effect=effect)
+
+
+@in_batch
+def batch_is_adjustment_set(
+    g: GraphLike,
+    x: Rows,
+    y: Rows,
+    z: Rows | None,
+    *,
+    effect: str = "total",
+    **running: Unpack[Running],
+) -> Bools:
+    """`fastsep.is_adjustment_set` for each row.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "Y")])
+    >>> fs.batch.is_adjustment_set(g, "X", "Y", [[], ["C"]])
+    array([False,  True])
+    """
+    return cast(Bools, ask_rows(g, IS_ADJUSTMENT_SET, running, x, y, z, effect=effect))
+
+
+IS_AMENABLE = Query(
+    "is_amenable",
+    (X, Y),
+    verdict("amenable"),
+    ADJUSTABLE_UNSELECTED,
+    rpc="TestAmenability",
+    kernels="fastsep.kernels.separation:IS_AMENABLE",
+)
 
 
 def is_amenable(g: GraphLike, x: Nodes, y: Nodes) -> bool:
@@ -46,7 +114,29 @@ def is_amenable(g: GraphLike, x: Nodes, y: Nodes) -> bool:
     >>> is_amenable(fs.Graph([("I", "X"), ("X", "Y")], kind="mag"), "X", "Y")
     True
     """
-    return backend_of(g).ask(catalog.IS_AMENABLE, (x, y), {}) is not None
+    return ask(g, IS_AMENABLE, x, y)
+
+
+@in_batch
+def batch_is_amenable(g: GraphLike, x: Rows, y: Rows, **running: Unpack[Running]) -> Bools:
+    """`fastsep.is_amenable` for each row.
+
+    >>> import fastsep as fs
+    >>> fs.batch.is_amenable(fs.Graph([("I", "X"), ("X", "Y")], kind="mag"), ["I", "X"], "Y")
+    array([False,  True])
+    """
+    return cast(Bools, ask_rows(g, IS_AMENABLE, running, x, y))
+
+
+IS_BACKDOOR_SET = Query(
+    "is_backdoor_set",
+    (X, Y, Z),
+    verdict(),
+    UNSELECTED,
+    rpc="TestBackdoorSets",
+    kernels="fastsep.kernels.separation:IS_BACK_DOOR",
+    options={"criterion": ("pearl", "lauritzen", "BD1", "BD2")},
+)
 
 
 def is_backdoor_set(
@@ -66,9 +156,39 @@ def is_backdoor_set(
     >>> is_backdoor_set(g, "X", "Y", "D"), is_adjustment_set(g, "X", "Y", "D")
     (False, True)
     """
-    return (
-        backend_of(g).ask(catalog.IS_BACKDOOR_SET, (x, y, z), {"criterion": criterion}) is not None
-    )
+    return ask(g, IS_BACKDOOR_SET, x, y, z, criterion=criterion)
+
+
+@in_batch
+def batch_is_backdoor_set(
+    g: GraphLike,
+    x: Rows,
+    y: Rows,
+    z: Rows | None,
+    *,
+    criterion: str = "pearl",
+    **running: Unpack[Running],
+) -> Bools:
+    """`fastsep.is_backdoor_set` for each row.
+
+    >>> import fastsep as fs
+    >>> fs.batch.is_backdoor_set(fs.Graph([("X", "Y"), ("X", "D")]), "X", "Y", [[], ["D"]])
+    array([ True, False])
+    """
+    return cast(Bools, ask_rows(g, IS_BACKDOOR_SET, running, x, y, z, criterion=criterion))
+
+
+FIND_ADJUSTMENT_SET = Query(
+    "find_adjustment_set",
+    BOUNDED,
+    SEARCH,
+    ADJUSTABLE,
+    rpc="FindAdjustmentSets",
+    kernels="fastsep.kernels.separation:ADJUSTMENT_SET",
+    options={"method": ("minimal", "canonical", "minimum", "optimal"), **EFFECT},
+    narrower={**DIRECT, "optimal": ADJUSTABLE_UNSELECTED},
+    takes_costs=True,
+)
 
 
 def find_adjustment_set(
@@ -103,8 +223,59 @@ def find_adjustment_set(
     >>> find_adjustment_set(g, "X", "Y", method="optimal")
     OptimalSet({'C'}, guaranteed=True)
     """
-    options = {"method": method, "effect": effect}
-    return backend_of(g).ask(catalog.FIND_ADJUSTMENT_SET, (x, y, include, exclude), options, costs)
+    return ask(
+        g, FIND_ADJUSTMENT_SET, x, y, include, exclude, method=method, effect=effect, costs=costs
+    )
+
+
+@in_batch
+def batch_find_adjustment_set(
+    g: GraphLike,
+    x: Rows,
+    y: Rows,
+    *,
+    include: Rows | None = None,
+    exclude: Rows | None = None,
+    method: str = "minimal",
+    effect: str = "total",
+    costs: CostsLike | None = None,
+    **running: Unpack[Running],
+) -> SetAnswers:
+    """`fastsep.find_adjustment_set` for each row.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "Y")])
+    >>> answers = fs.batch.find_adjustment_set(g, ["X", "C", "Y"], ["Y", "Y", "X"])
+    >>> answers.found.tolist(), answers.sets.tolist()
+    ([True, True, False], [[0], [], []])
+    """
+    return cast(
+        SetAnswers,
+        ask_rows(
+            g,
+            FIND_ADJUSTMENT_SET,
+            running,
+            x,
+            y,
+            include,
+            exclude,
+            method=method,
+            effect=effect,
+            costs=costs,
+        ),
+    )
+
+
+ADJUSTMENT_SETS = Query(
+    "adjustment_sets",
+    BOUNDED,
+    SETS,
+    ADJUSTABLE,
+    rpc="ListAdjustmentSets",
+    run=late("fastsep.engine.drivers.minimal_sets:adjustment_sets"),
+    options=EFFECT,
+    narrower=DIRECT,
+)
 
 
 def adjustment_sets(
@@ -123,7 +294,18 @@ def adjustment_sets(
     >>> list(adjustment_sets(g, "X", "Y"))
     [frozenset({'A'}), frozenset({'B'})]
     """
-    return list_sets(g, catalog.ADJUSTMENT_SETS, (x, y, include, exclude), {"effect": effect})
+    return ask(g, ADJUSTMENT_SETS, x, y, include, exclude, effect=effect)
+
+
+FORBIDDEN_NODES = Query(
+    "forbidden_nodes",
+    (X, Y),
+    CLOSURE,
+    UNSELECTED,
+    rpc="GetForbidden",
+    kernels="fastsep.kernels.criteria.optimal:FORBIDDEN_NODES",
+    options=EFFECT,
+)
 
 
 def forbidden_nodes(g: GraphLike, x: Nodes, y: Nodes, *, effect: str = "total") -> frozenset[Name]:
@@ -136,5 +318,17 @@ def forbidden_nodes(g: GraphLike, x: Nodes, y: Nodes, *, effect: str = "total") 
     >>> sorted(forbidden_nodes(fs.Graph([("X", "M"), ("M", "Y"), ("X", "D")]), "X", "Y"))
     ['M', 'Y']
     """
-    nodes = backend_of(g).ask(catalog.FORBIDDEN_NODES, (x, y), {"effect": effect})
-    return cast(frozenset[Name], nodes)
+    return ask(g, FORBIDDEN_NODES, x, y, effect=effect)
+
+
+@in_batch
+def batch_forbidden_nodes(
+    g: GraphLike, x: Rows, y: Rows, *, effect: str = "total", **running: Unpack[Running]
+) -> NodeSets:
+    """`fastsep.forbidden_nodes` for each row.
+
+    >>> import fastsep as fs
+    >>> fs.batch.forbidden_nodes(fs.Graph([("A", "B"), ("B", "C")]), ["A", "B"], "C").tolist()
+    [[1, 2], [2]]
+    """
+    return cast(NodeSets, ask_rows(g, FORBIDDEN_NODES, running, x, y, effect=effect))

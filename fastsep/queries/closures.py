@@ -1,12 +1,33 @@
 """Ancestors, descendants, the Markov blanket and the moral graph."""
 
-from typing import cast
+from typing import Unpack, cast
 
-from fastsep import catalog
-from fastsep.backend import GraphLike, backend_of
+from fastsep.core.arguments import Rows
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import Name, Nodes
+from fastsep.core.loading import late
+from fastsep.core.names import Name, Nodes, each
+from fastsep.core.query import Column, Query, Scope
+from fastsep.core.sets import NodeSets
 from fastsep.graph.graph import Graph
+from fastsep.graph.kinds import PLAIN
+from fastsep.queries.asking import GraphLike, Running, ask, ask_rows, in_batch
+from fastsep.queries.records import ANY_GRAPH, CLOSURE, GRAPH, X
+
+# In these kinds `--` joins the nodes of a chain component.
+_WITH_COMPONENTS = (*PLAIN, "chain", "undirected", "cpdag", "mag")
+_BY_COMPONENT = Scope(_WITH_COMPONENTS, _WITH_COMPONENTS)
+# Selection plays no part in these closures, so they may start at a selection node.
+_START = (Column("x", required=True),)
+
+
+ANCESTORS = Query(
+    "ancestors",
+    _START,
+    CLOSURE,
+    ANY_GRAPH,
+    rpc="GetAncestors",
+    kernels="fastsep.kernels.criteria.closures:ANCESTORS",
+)
 
 
 def ancestors(g: GraphLike, x: Nodes) -> frozenset[Name]:
@@ -17,7 +38,28 @@ def ancestors(g: GraphLike, x: Nodes) -> frozenset[Name]:
     >>> sorted(ancestors(Graph([("A", "B"), ("B", "C")]), "B"))
     ['A', 'B']
     """
-    return cast(frozenset[Name], backend_of(g).ask(catalog.ANCESTORS, (x,), {}))
+    return ask(g, ANCESTORS, x)
+
+
+@in_batch
+def batch_ancestors(g: GraphLike, x: Rows, **running: Unpack[Running]) -> NodeSets:
+    """`fastsep.ancestors` for each row.
+
+    >>> import fastsep as fs
+    >>> fs.batch.ancestors(fs.Graph([("A", "B")]), ["A", "B"]).tolist()
+    [[0], [0, 1]]
+    """
+    return cast(NodeSets, ask_rows(g, ANCESTORS, running, x))
+
+
+DESCENDANTS = Query(
+    "descendants",
+    _START,
+    CLOSURE,
+    ANY_GRAPH,
+    rpc="GetDescendants",
+    kernels="fastsep.kernels.criteria.closures:DESCENDANTS",
+)
 
 
 def descendants(g: GraphLike, x: Nodes) -> frozenset[Name]:
@@ -26,7 +68,28 @@ def descendants(g: GraphLike, x: Nodes) -> frozenset[Name]:
     >>> sorted(descendants(Graph([("A", "B"), ("B", "C")]), "B"))
     ['B', 'C']
     """
-    return cast(frozenset[Name], backend_of(g).ask(catalog.DESCENDANTS, (x,), {}))
+    return ask(g, DESCENDANTS, x)
+
+
+@in_batch
+def batch_descendants(g: GraphLike, x: Rows, **running: Unpack[Running]) -> NodeSets:
+    """`fastsep.descendants` for each row.
+
+    >>> import fastsep as fs
+    >>> fs.batch.descendants(fs.Graph([("A", "B")]), ["A", "B"]).tolist()
+    [[0, 1], [1]]
+    """
+    return cast(NodeSets, ask_rows(g, DESCENDANTS, running, x))
+
+
+ANTERIOR = Query(
+    "anterior",
+    _START,
+    CLOSURE,
+    _BY_COMPONENT,
+    rpc="GetAnterior",
+    kernels="fastsep.kernels.criteria.closures:ANTERIOR",
+)
 
 
 def anterior(g: GraphLike, x: Nodes) -> frozenset[Name]:
@@ -38,7 +101,29 @@ def anterior(g: GraphLike, x: Nodes) -> frozenset[Name]:
     >>> sorted(anterior(g, "C"))
     ['A', 'B', 'C']
     """
-    return cast(frozenset[Name], backend_of(g).ask(catalog.ANTERIOR, (x,), {}))
+    return ask(g, ANTERIOR, x)
+
+
+@in_batch
+def batch_anterior(g: GraphLike, x: Rows, **running: Unpack[Running]) -> NodeSets:
+    """`fastsep.anterior` for each row.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "B")], undirected=[("B", "C")], kind="chain")
+    >>> fs.batch.anterior(g, ["A", "B"]).tolist()
+    [[0], [0, 1, 2]]
+    """
+    return cast(NodeSets, ask_rows(g, ANTERIOR, running, x))
+
+
+MARKOV_BLANKET = Query(
+    "markov_blanket",
+    (X,),
+    CLOSURE,
+    ANY_GRAPH,
+    rpc="GetMarkovBlankets",
+    kernels="fastsep.kernels.criteria.closures:MARKOV_BLANKET",
+)
 
 
 def markov_blanket(g: GraphLike, x: Nodes) -> frozenset[Name]:
@@ -49,7 +134,37 @@ def markov_blanket(g: GraphLike, x: Nodes) -> frozenset[Name]:
     >>> sorted(markov_blanket(Graph([("A", "C"), ("B", "C"), ("C", "D")]), "A"))
     ['B', 'C']
     """
-    return cast(frozenset[Name], backend_of(g).ask(catalog.MARKOV_BLANKET, (x,), {}))
+    return ask(g, MARKOV_BLANKET, x)
+
+
+@in_batch
+def batch_markov_blanket(g: GraphLike, x: Rows, **running: Unpack[Running]) -> NodeSets:
+    """`fastsep.markov_blanket` for each row.
+
+    >>> import fastsep as fs
+    >>> fs.batch.markov_blanket(fs.Graph([("A", "B"), ("B", "C")]), ["A", "B"]).tolist()
+    [[1], [0, 2]]
+    """
+    return cast(NodeSets, ask_rows(g, MARKOV_BLANKET, running, x))
+
+
+def _within(within: Nodes | None) -> list[Nodes]:
+    """In a request, an empty `within` stands for the whole graph."""
+    nodes = [] if within is None else list(each(within))
+    if within is not None and not nodes:
+        raise InvalidQuery("within is empty; leave it out to moralize the whole graph")
+    return [nodes]
+
+
+MORALIZE = Query(
+    "moralize",
+    (Column("within"),),
+    GRAPH,
+    _BY_COMPONENT,
+    rpc="Moralize",
+    run=late("fastsep.engine.drivers.moral:moral_graph"),
+    to_columns=_within,
+)
 
 
 def moralize(g: GraphLike, within: Nodes | None = None) -> Graph:
@@ -66,9 +181,4 @@ def moralize(g: GraphLike, within: Nodes | None = None) -> Graph:
     >>> moralize(g, within=["A", "B"]).edges()
     []
     """
-    backend = backend_of(g)
-    # In a request, an empty `within` stands for the whole graph.
-    request = backend.request(catalog.MORALIZE, (() if within is None else within,), {})
-    if within is not None and not len(request.columns["within"].indices):
-        raise InvalidQuery("within is empty; leave it out to moralize the whole graph")
-    return backend.transform(request)
+    return ask(g, MORALIZE, within)

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from fastsep import catalog
-from fastsep.backend import GraphLike
+from fastsep.algorithms import factors
 from fastsep.core.names import Name
-from fastsep.queries.listing import list_sets
+from fastsep.core.query import Query, Scope
+from fastsep.core.structure import Structure
+from fastsep.queries.asking import GraphLike, ask
+from fastsep.queries.records import at_once, sets
+
+_CHAINS = ("dag", "chain", "undirected", "cpdag")
 
 
 class Factor(NamedTuple):
@@ -24,9 +28,19 @@ class Factor(NamedTuple):
         def spell(nodes: frozenset[Name]) -> str:
             return ", ".join(sorted(map(str, nodes)))
 
-        outer = f"f({spell(self.component)}{' | ' * bool(self.parents)}{spell(self.parents)})"
+        outer = f"f({' | '.join(map(spell, filter(None, (self.component, self.parents))))})"
         inner = " ".join(sorted(f"phi({spell(clique)})" for clique in self.cliques))
         return f"{outer} ~ {inner}" if len(self.cliques) > 1 else outer
+
+
+CHAIN_COMPONENTS = Query(
+    "chain_components",
+    (),
+    sets(at_once, node_bytes=64),
+    Scope(_CHAINS, _CHAINS),
+    rpc="ListChainComponents",
+    run=lambda job: job.chunks(factors.chain_components(job.graph)),
+)
 
 
 def chain_components(g: GraphLike) -> list[frozenset[Name]]:
@@ -37,7 +51,26 @@ def chain_components(g: GraphLike) -> list[frozenset[Name]]:
     >>> [sorted(component) for component in chain_components(g)]
     [['A'], ['B', 'C']]
     """
-    return list(list_sets(g, catalog.CHAIN_COMPONENTS, (), {}))
+    return ask(g, CHAIN_COMPONENTS)
+
+
+def _factors(graph: Structure, cliques: Iterator[frozenset[Name]]) -> Iterator[Factor]:
+    components = list(map(graph.names.at, factors.chain_components(graph)))
+    place = {v: i for i, component in enumerate(components) for v in component}
+    # A clique belongs to the last component that it meets.
+    for i, group in groupby(cliques, lambda clique: max(map(place.__getitem__, clique))):
+        own = tuple(group)
+        yield Factor(components[i], frozenset[Name]().union(*own) - components[i], own)
+
+
+FACTORIZATION = Query(
+    "factorization",
+    (),
+    sets(_factors, node_bytes=512),
+    Scope(_CHAINS),
+    rpc="ListFactorCliques",
+    run=lambda job: job.chunks(factors.factor_cliques(job.graph)),
+)
 
 
 def factorization(g: GraphLike) -> Iterator[Factor]:
@@ -55,13 +88,4 @@ def factorization(g: GraphLike) -> Iterator[Factor]:
     f(B)
     f(C, D | A, B) ~ phi(A, C) phi(B, D) phi(C, D)
     """
-    cliques = list_sets(g, catalog.FACTORIZATION, (), {})
-    components = chain_components(g)
-    place = {v: i for i, component in enumerate(components) for v in component}
-
-    def factor(i: int, own: tuple[frozenset[Name], ...]) -> Factor:
-        return Factor(components[i], frozenset[Name]().union(*own) - components[i], own)
-
-    # A clique belongs to the last component that it meets.
-    by_component = groupby(cliques, lambda clique: max(map(place.__getitem__, clique)))
-    return (factor(i, tuple(own)) for i, own in by_component)
+    return ask(g, FACTORIZATION)

@@ -1,12 +1,17 @@
 """Why two sets are not separated: the open paths between them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from fastsep import catalog
-from fastsep.backend import GraphLike, backend_of
+from fastsep.core.loading import late
 from fastsep.core.names import Name, Nodes
-from fastsep.core.sets import Paths
+from fastsep.core.query import Options, Query
+from fastsep.core.structure import Structure
+from fastsep.queries.asking import GraphLike, ask
+from fastsep.queries.records import ANY_GRAPH, GIVEN, WITH_SELECTION, X, Y, lazily, listing
+
+# What the numbers in the column `edges` stand for.
+_STEPS = ("->", "<-", "<->", "--")
 
 
 class Path(NamedTuple):
@@ -14,6 +19,23 @@ class Path(NamedTuple):
 
     nodes: tuple[Name, ...]
     edges: tuple[str, ...]
+
+
+def path_of(graph: Structure, options: Options, nodes: list[int], edges: list[int]) -> Path:
+    """A row of a listing of paths, by name."""
+    return Path(tuple(graph.names.nodes[v] for v in nodes), tuple(_STEPS[k] for k in edges))
+
+
+OPEN_PATHS = Query(
+    "open_paths",
+    (X, Y, GIVEN),
+    listing("paths", Path, ("nodes", "edges"), path_of, lazily, node_bytes=72),
+    ANY_GRAPH,
+    rpc="ListOpenPaths",
+    run=late("fastsep.engine.drivers.paths:open_paths"),
+    options={"effect": ("none", "total", "direct")},
+    narrower={"total": WITH_SELECTION, "direct": WITH_SELECTION},
+)
 
 
 def open_paths(
@@ -39,10 +61,4 @@ def open_paths(
     >>> list(open_paths(g, "X", "Y", effect="total"))
     [Path(nodes=('X', 'C', 'Y'), edges=('<-', '->'))]
     """
-    backend = backend_of(g)
-    request = backend.request(catalog.OPEN_PATHS, (x, y, given), {"effect": effect})
-    return (
-        Path(tuple(backend.names.nodes[v] for v in nodes), tuple(Paths.EDGES[k] for k in edges))
-        for chunk in cast(Iterator[Paths], backend.stream(request))
-        for nodes, edges in zip(chunk.nodes.tolist(), chunk.edges.tolist(), strict=True)
-    )
+    return ask(g, OPEN_PATHS, x, y, given, effect=effect)

@@ -1,13 +1,46 @@
 """Separation, and the sets that separate."""
 
 from collections.abc import Iterator
-from typing import cast
+from typing import Unpack, cast
 
-from fastsep import catalog
-from fastsep.backend import GraphLike, backend_of
+from fastsep.core.arguments import Rows
+from fastsep.core.arrays import Bools
 from fastsep.core.costs import CostsLike
+from fastsep.core.loading import late
 from fastsep.core.names import Name, Nodes
-from fastsep.queries.listing import list_sets
+from fastsep.core.query import Query
+from fastsep.core.sets import NodeSets, SetAnswers
+from fastsep.queries.asking import (
+    GraphLike,
+    Running,
+    ask,
+    ask_rows,
+    backend_of,
+    in_batch,
+)
+from fastsep.queries.records import (
+    ANY_GRAPH,
+    BOUNDED,
+    CLOSURE,
+    EXCLUDE,
+    GIVEN,
+    INCLUDE,
+    SEARCH,
+    SETS,
+    X,
+    Y,
+    Z,
+    verdict,
+)
+
+IS_SEPARATED = Query(
+    "is_separated",
+    (X, Y, GIVEN),
+    verdict("separated"),
+    ANY_GRAPH,
+    rpc="TestSeparation",
+    kernels="fastsep.kernels.separation:IS_SEPARATED",
+)
 
 
 def is_separated(g: GraphLike, x: Nodes, y: Nodes, given: Nodes = ()) -> bool:
@@ -23,7 +56,33 @@ def is_separated(g: GraphLike, x: Nodes, y: Nodes, given: Nodes = ()) -> bool:
     >>> is_separated(g, "A", "B"), is_separated(g, "A", "B", given="C")
     (True, False)
     """
-    return backend_of(g).is_separated(x, y, given)
+    backend = backend_of(g)
+    quick = backend.separates(x, y, given)
+    return backend.ask(IS_SEPARATED, (x, y, given), {}) if quick is None else quick
+
+
+@in_batch
+def batch_is_separated(
+    g: GraphLike, x: Rows, y: Rows, given: Rows | None = None, **running: Unpack[Running]
+) -> Bools:
+    """`fastsep.is_separated` for each row.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "B"), ("B", "C")])
+    >>> fs.batch.is_separated(g, ["A", "A"], ["C", "C"], [[], ["B"]])
+    array([False,  True])
+    """
+    return cast(Bools, ask_rows(g, IS_SEPARATED, running, x, y, given))
+
+
+CONNECTED = Query(
+    "connected",
+    (X, GIVEN),
+    CLOSURE,
+    ANY_GRAPH,
+    rpc="GetConnected",
+    kernels="fastsep.kernels.criteria.closures:CONNECTED",
+)
 
 
 def connected(g: GraphLike, x: Nodes, given: Nodes = ()) -> frozenset[Name]:
@@ -34,7 +93,32 @@ def connected(g: GraphLike, x: Nodes, given: Nodes = ()) -> frozenset[Name]:
     >>> connected(g, "A"), connected(g, "A", given="C")
     (frozenset({'C'}), frozenset({'B'}))
     """
-    return cast(frozenset[Name], backend_of(g).ask(catalog.CONNECTED, (x, given), {}))
+    return ask(g, CONNECTED, x, given)
+
+
+@in_batch
+def batch_connected(
+    g: GraphLike, x: Rows, given: Rows | None = None, **running: Unpack[Running]
+) -> NodeSets:
+    """`fastsep.connected` for each row.
+
+    >>> import fastsep as fs
+    >>> fs.batch.connected(fs.Graph([("A", "B"), ("B", "C")]), "A", [[], ["B"]]).tolist()
+    [[1, 2], []]
+    """
+    return cast(NodeSets, ask_rows(g, CONNECTED, running, x, given))
+
+
+FIND_SEPARATOR = Query(
+    "find_separator",
+    BOUNDED,
+    SEARCH,
+    ANY_GRAPH,
+    rpc="FindSeparators",
+    kernels="fastsep.kernels.separation:SEPARATOR",
+    options={"method": ("minimal", "minimum")},
+    takes_costs=True,
+)
 
 
 def find_separator(
@@ -66,8 +150,42 @@ def find_separator(
     >>> find_separator(g, "A", "B") is None
     True
     """
-    nodes = (x, y, include, exclude)
-    return backend_of(g).ask(catalog.FIND_SEPARATOR, nodes, {"method": method}, costs)
+    return ask(g, FIND_SEPARATOR, x, y, include, exclude, method=method, costs=costs)
+
+
+@in_batch
+def batch_find_separator(
+    g: GraphLike,
+    x: Rows,
+    y: Rows,
+    *,
+    include: Rows | None = None,
+    exclude: Rows | None = None,
+    method: str = "minimal",
+    costs: CostsLike | None = None,
+    **running: Unpack[Running],
+) -> SetAnswers:
+    """`fastsep.find_separator` for each row.
+
+    >>> import fastsep as fs
+    >>> answers = fs.batch.find_separator(fs.Graph([("A", "B"), ("B", "C")]), "A", ["B", "C"])
+    >>> answers.found.tolist(), answers.sets.tolist()
+    ([False, True], [[], [1]])
+    """
+    return cast(
+        SetAnswers,
+        ask_rows(g, FIND_SEPARATOR, running, x, y, include, exclude, method=method, costs=costs),
+    )
+
+
+IS_MINIMAL_SEPARATOR = Query(
+    "is_minimal_separator",
+    (X, Y, Z, INCLUDE, EXCLUDE),
+    verdict("minimal"),
+    ANY_GRAPH,
+    rpc="TestMinimalSeparators",
+    kernels="fastsep.kernels.separation:IS_MINIMAL",
+)
 
 
 def is_minimal_separator(
@@ -83,8 +201,38 @@ def is_minimal_separator(
     >>> is_minimal_separator(g, "A", "D", "B"), is_minimal_separator(g, "A", "D", ["B", "C"])
     (True, False)
     """
-    nodes = (x, y, z, include, exclude)
-    return backend_of(g).ask(catalog.IS_MINIMAL_SEPARATOR, nodes, {}) is not None
+    return ask(g, IS_MINIMAL_SEPARATOR, x, y, z, include, exclude)
+
+
+@in_batch
+def batch_is_minimal_separator(
+    g: GraphLike,
+    x: Rows,
+    y: Rows,
+    z: Rows | None,
+    *,
+    include: Rows | None = None,
+    exclude: Rows | None = None,
+    **running: Unpack[Running],
+) -> Bools:
+    """`fastsep.is_minimal_separator` for each row.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "B"), ("B", "C"), ("C", "D")])
+    >>> fs.batch.is_minimal_separator(g, "A", "D", [["B"], ["B", "C"]])
+    array([ True, False])
+    """
+    return cast(Bools, ask_rows(g, IS_MINIMAL_SEPARATOR, running, x, y, z, include, exclude))
+
+
+MINIMAL_SEPARATORS = Query(
+    "minimal_separators",
+    BOUNDED,
+    SETS,
+    ANY_GRAPH,
+    rpc="ListMinimalSeparators",
+    run=late("fastsep.engine.drivers.minimal_sets:separators"),
+)
 
 
 def minimal_separators(
@@ -98,4 +246,4 @@ def minimal_separators(
     >>> list(minimal_separators(fs.Graph([("A", "B"), ("B", "C"), ("C", "D")]), "A", "D"))
     [frozenset({'B'}), frozenset({'C'})]
     """
-    return list_sets(g, catalog.MINIMAL_SEPARATORS, (x, y, include, exclude), {})
+    return ask(g, MINIMAL_SEPARATORS, x, y, include, exclude)

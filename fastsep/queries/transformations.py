@@ -2,17 +2,33 @@
 
 from collections.abc import Iterable, Sequence
 
-from fastsep import catalog
-from fastsep.backend import GraphLike, backend_of
-from fastsep.core.errors import InvalidQuery
+from fastsep.algorithms import interventions
+from fastsep.algorithms.equivalence import classes, comparison, pdag
+from fastsep.algorithms.latents import projection
+from fastsep.core.edges import pairs_of
+from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.job import Job
 from fastsep.core.names import Name, Nodes, show
+from fastsep.core.query import Answer, Column, Query, Scope, Shape
+from fastsep.core.structure import Structure
 from fastsep.graph.builder import listed
 from fastsep.graph.graph import Graph
+from fastsep.graph.kinds import PLAIN
+from fastsep.queries.asking import GraphLike, ask, structure_of
+from fastsep.queries.records import ADJUSTABLE_UNSELECTED, ANY_GRAPH, GRAPH, WITH_SELECTION, X
+
+_DAGS, _DIAGRAMS = ("dag", "cpdag", "mpdag"), (*PLAIN, "chain", "undirected")
+_WITH_MAGS = (*PLAIN, "mag", "pag")
 
 
-def _transform(g: GraphLike, query: catalog.Query, *nodes: Nodes) -> Graph:
-    backend = backend_of(g)
-    return backend.transform(backend.request(query, nodes, {}))
+TO_CPDAG = Query(
+    "to_cpdag",
+    (),
+    GRAPH,
+    Scope(_DAGS, _DAGS),
+    rpc="GetCpdag",
+    run=lambda job: pdag.cpdag_of(classes.member_of(job.graph)),
+)
 
 
 def to_cpdag(g: GraphLike) -> Graph:
@@ -24,7 +40,17 @@ def to_cpdag(g: GraphLike) -> Graph:
     >>> to_cpdag(Graph([("A", "B"), ("B", "C"), ("D", "C")])).edges()
     [('B', '->', 'C'), ('D', '->', 'C'), ('A', '--', 'B')]
     """
-    return _transform(g, catalog.TO_CPDAG)
+    return ask(g, TO_CPDAG)
+
+
+TO_DAG = Query(
+    "to_dag",
+    (),
+    GRAPH,
+    Scope(_DAGS, _DAGS),
+    rpc="GetMemberDag",
+    run=lambda job: classes.member_of(job.graph),
+)
 
 
 def to_dag(g: GraphLike) -> Graph:
@@ -33,7 +59,36 @@ def to_dag(g: GraphLike) -> Graph:
     >>> to_dag(Graph(undirected=[("A", "B"), ("B", "C")], kind="cpdag")).edges()
     [('A', '->', 'B'), ('B', '->', 'C')]
     """
-    return _transform(g, catalog.TO_DAG)
+    return ask(g, TO_DAG)
+
+
+def _tails_and_heads(arrows: Iterable[Sequence[Name]]) -> list[Nodes]:
+    pairs = listed(arrows)
+    for pair in pairs:
+        if isinstance(pair, set | frozenset) or len(listed(pair)) != 2:
+            raise InvalidQuery(f"an arrow is a (cause, effect) pair, not {show(pair)}")
+    return [[u for u, _ in pairs], [v for _, v in pairs]]
+
+
+def _oriented(job: Job) -> Structure:
+    tails, heads = job.nodes("x"), job.nodes("y")
+    if len(tails) != len(heads):
+        raise InvalidQuery(f"x has the tails of {len(tails)} arrows, but y has {len(heads)} heads")
+    try:
+        return pdag.with_knowledge(job.graph, pairs_of((tails, heads)))
+    except InvalidGraph as error:
+        raise InvalidQuery(f"the arrows contradict the graph: {error}") from None
+
+
+ORIENT = Query(
+    "orient",
+    (Column("x"), Column("y")),
+    GRAPH,
+    Scope(("cpdag", "mpdag"), ("cpdag", "mpdag")),
+    rpc="Orient",
+    run=_oriented,
+    to_columns=_tails_and_heads,
+)
 
 
 def orient(g: GraphLike, arrows: Iterable[Sequence[Name]]) -> Graph:
@@ -46,11 +101,21 @@ def orient(g: GraphLike, arrows: Iterable[Sequence[Name]]) -> Graph:
     >>> g.kind, g.edges()
     ('mpdag', [('A', '->', 'B'), ('B', '->', 'C')])
     """
-    pairs = listed(arrows)
-    for pair in pairs:
-        if isinstance(pair, set | frozenset) or len(listed(pair)) != 2:
-            raise InvalidQuery(f"an arrow is a (cause, effect) pair, not {show(pair)}")
-    return _transform(g, catalog.ORIENT, [u for u, _ in pairs], [v for _, v in pairs])
+    return ask(g, ORIENT, arrows)
+
+
+def _edge_limit(job: Job) -> int:
+    return min(projection.MAX_NEW_EDGES, job.control.max_members)
+
+
+LATENT_PROJECTION = Query(
+    "latent_projection",
+    (),
+    GRAPH,
+    WITH_SELECTION,
+    rpc="ProjectLatents",
+    run=lambda job: projection.latent_projection(job.graph, _edge_limit(job)),
+)
 
 
 def latent_projection(g: GraphLike) -> Graph:
@@ -62,7 +127,17 @@ def latent_projection(g: GraphLike) -> Graph:
     >>> latent_projection(Graph([("U", "X"), ("U", "Y"), ("X", "Y")], latent="U")).edges()
     [('X', '->', 'Y'), ('X', '<->', 'Y')]
     """
-    return _transform(g, catalog.LATENT_PROJECTION)
+    return ask(g, LATENT_PROJECTION)
+
+
+TO_MAG = Query(
+    "to_mag",
+    (),
+    GRAPH,
+    Scope(_WITH_MAGS, _WITH_MAGS),
+    rpc="GetMag",
+    run=lambda job: classes.observed_mag(job.graph, _edge_limit(job)),
+)
 
 
 def to_mag(g: GraphLike) -> Graph:
@@ -77,7 +152,17 @@ def to_mag(g: GraphLike) -> Graph:
     >>> to_mag(Graph([("A", "S"), ("B", "S")], selected="S")).edges()
     [('A', '--', 'B')]
     """
-    return _transform(g, catalog.TO_MAG)
+    return ask(g, TO_MAG)
+
+
+TO_PAG = Query(
+    "to_pag",
+    (),
+    GRAPH,
+    ADJUSTABLE_UNSELECTED,
+    rpc="GetPag",
+    run=lambda job: classes.pag_of(job.graph, _edge_limit(job)),
+)
 
 
 def to_pag(g: GraphLike) -> Graph:
@@ -88,7 +173,17 @@ def to_pag(g: GraphLike) -> Graph:
     >>> to_pag(Graph([("A", "C"), ("B", "C"), ("C", "D")])).edges()
     [('C', '->', 'D'), ('A', 'o->', 'C'), ('B', 'o->', 'C')]
     """
-    return _transform(g, catalog.TO_PAG)
+    return ask(g, TO_PAG)
+
+
+INTERVENE = Query(
+    "intervene",
+    (X,),
+    GRAPH,
+    Scope(_DIAGRAMS, _DIAGRAMS),
+    rpc="Intervene",
+    run=lambda job: interventions.intervened(job.graph, job.nodes("x")),
+)
 
 
 def intervene(g: GraphLike, x: Nodes) -> Graph:
@@ -100,7 +195,17 @@ def intervene(g: GraphLike, x: Nodes) -> Graph:
     >>> intervene(Graph([("C", "X"), ("C", "Y"), ("X", "Y")]), "X").edges()
     [('C', '->', 'Y'), ('X', '->', 'Y')]
     """
-    return _transform(g, catalog.INTERVENE, x)
+    return ask(g, INTERVENE, x)
+
+
+INTERVENTION_DIAGRAM = Query(
+    "intervention_diagram",
+    (X,),
+    GRAPH,
+    Scope(_DIAGRAMS, _DIAGRAMS),
+    rpc="GetInterventionDiagram",
+    run=lambda job: interventions.with_regimes(job.graph, job.nodes("x")),
+)
 
 
 def intervention_diagram(g: GraphLike, x: Nodes) -> Graph:
@@ -111,7 +216,18 @@ def intervention_diagram(g: GraphLike, x: Nodes) -> Graph:
     >>> intervention_diagram(Graph([("X", "Y")]), "X").edges()
     [('X', '->', 'Y'), ('F_X', '->', 'X')]
     """
-    return _transform(g, catalog.INTERVENTION_DIAGRAM, x)
+    return ask(g, INTERVENTION_DIAGRAM, x)
+
+
+ARE_EQUIVALENT = Query(
+    "are_equivalent",
+    (),
+    Answer(Shape.COMPARISON, "equivalent", lambda graph, options, answer: bool(answer)),
+    ANY_GRAPH,
+    rpc="TestEquivalence",
+    run=lambda job: comparison.are_equivalent(job.graph, *job.request.other_graphs),
+    other_graphs=("other",),
+)
 
 
 def are_equivalent(g: GraphLike, h: GraphLike) -> bool:
@@ -125,4 +241,4 @@ def are_equivalent(g: GraphLike, h: GraphLike) -> bool:
     >>> are_equivalent(chain, Graph([("A", "B"), ("C", "B")]))
     False
     """
-    return backend_of(g).is_equivalent(backend_of(h).structure)
+    return ask(g, ARE_EQUIVALENT, structure_of(h))

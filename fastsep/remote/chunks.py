@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Mapping
 from itertools import pairwise
 
-from fastsep.backend import Answers
-from fastsep.catalog import Shape
+from fastsep.core.control import MAX_MEMBERS
 from fastsep.core.errors import LimitExceeded
-from fastsep.core.sets import NodeSets, SetAnswers
-from fastsep.request import Request
+from fastsep.core.query import Shape
+from fastsep.core.request import Request
+from fastsep.core.sets import Answers, NodeSets, SetAnswers
 
 # The fewest and the most rows of a chunk. A call costs as much as tens of thousands of tests on a
 # small graph, so there chunks must be large. Rows cost more on a larger graph, where smaller chunks
@@ -21,8 +21,6 @@ _HEADER_BYTES = 1024
 
 # Calls in flight to each replica.
 IN_FLIGHT = 4
-# The members of a whole batch's answer, as in process.
-MAX_MEMBERS = 500_000_000
 _CHUNK_MEMBERS = 2**24
 
 Span = tuple[int, int]

@@ -2,65 +2,28 @@
 
 from __future__ import annotations
 
-import os
 import re
-import threading
-import time
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Self, TypeVar, cast
 
-import grpc
-
-from fastsep.backend import GraphLike
-from fastsep.core.errors import GraphNotFound, InvalidGraph, ServerUnavailable
+from fastsep.core.errors import GraphNotFound
 from fastsep.core.names import show
 from fastsep.formats.native import DIGEST
 from fastsep.graph.graph import Graph
+from fastsep.queries.asking import GraphLike, structure_of
 from fastsep.remote import rpcs
-from fastsep.remote.channel import Channel, Endpoint
+from fastsep.remote.connection import OFFERS, Connection
 from fastsep.remote.graph import RemoteGraph
-from fastsep.remote.parts import PART_BYTES, Assembly, parts_of
-from fastsep.remote.recovery import Recovery
+from fastsep.remote.parts import Assembly
 from fastsep.v1.graph_pb2 import GraphRef
-from fastsep.v1.service_pb2 import GetGraphRequest, GetServerInfoRequest, PutGraphRequest
-
-T = TypeVar("T")
-
-# Offers of a lost graph before the question is asked again. One that is declined is a tiny call.
-_OFFERS = 8
+from fastsep.v1.service_pb2 import GetGraphRequest
 
 
-class Client:
+class Client(Connection):
     """Make one with `fastsep.connect`. Threads may share it; a copy opens its own connection."""
-
-    def __init__(
-        self, endpoint: Endpoint, timeout: float, deadline: float | None, limits: Mapping[str, int]
-    ) -> None:
-        self.endpoint = endpoint
-        self.timeout = timeout
-        self.deadline = deadline
-        self.limits = limits
-        self.closed = False
-        self._channel: Channel | None = None
-        self._opening = threading.Lock()
-
-    @classmethod
-    def open(cls, endpoint: Endpoint, timeout: float, deadline: float | None) -> Self:
-        """Wait for a ready server, and learn the limits that requests must be cut to."""
-        client = cls(endpoint, timeout, deadline, {})
-        try:
-            client.limits = dict(client._server_info().limits)
-        except BaseException:
-            client.close()
-            raise
-        return client
 
     def put(self, g: GraphLike) -> RemoteGraph:
         """Send a graph. The result stands for it in every query."""
-        if isinstance(g, RemoteGraph):
-            g = g.graph
-        graph = g if isinstance(g, Graph) else _from_rustworkx(g)
-        return RemoteGraph(self, graph, self._persist(lambda: self._upload(graph)).info.digest)
+        graph = g if isinstance(g, Graph) else Graph.from_structure(structure_of(g))
+        return RemoteGraph(self, graph, self.send(graph))
 
     def get(self, name: str) -> RemoteGraph:
         """A graph that the server has, by its alias or its digest."""
@@ -79,7 +42,7 @@ class Client:
             return RemoteGraph(self, Graph.from_structure(assembly.finish()), digest)
 
         # The next replica in turn may have what this one lacks.
-        for _ in range(_OFFERS):
+        for _ in range(OFFERS):
             try:
                 return self._persist(download)
             except GraphNotFound:
@@ -89,97 +52,3 @@ class Client:
     def aliases(self) -> dict[str, str]:
         """The digest of each preloaded graph, by alias."""
         return {alias: info.digest for alias, info in sorted(self._server_info().graphs.items())}
-
-    def close(self) -> None:
-        """End all calls. This client's graphs can no longer be asked."""
-        with self._opening:
-            self.closed = True
-            if self._channel is not None and self._channel.pid == os.getpid():
-                self._channel.close()
-
-    def call(self, rpc: rpcs.Rpc, request: bytes | Iterator[bytes], *, future: bool = False) -> Any:
-        """Make one call, with no recovery."""
-        channel = self._own_channel()
-        method = channel.method(rpc).future if future else channel.method(rpc)
-        return method(request, timeout=self.deadline, metadata=channel.metadata)
-
-    def restore(self, graph: Graph, digest: str) -> None:
-        """Send a graph again, to a replica that lacks it.
-
-        A call cannot pick its replica. So offer the graph to each in turn until one takes it:
-        every miss then cures one replica, wherever the question goes next.
-        """
-        for _ in range(_OFFERS):
-            if not self._persist(lambda: self._upload(graph, digest)).already_held:
-                return
-
-    def _upload(self, graph: Graph, digest: str = "") -> Any:
-        size = min(PART_BYTES, self.limits["max-message-bytes"] // 2)
-        refusals: list[InvalidGraph] = []
-
-        def requests() -> Iterator[bytes]:
-            # gRPC reads this on a thread of its own, and reports any exception as UNKNOWN.
-            try:
-                for part in parts_of(graph.structure, size):
-                    yield PutGraphRequest(data=part, digest=digest).SerializeToString()
-            except InvalidGraph as error:
-                refusals.append(error)
-                yield b""  # an empty part, for which the server refuses the graph
-
-        try:
-            return self.call(rpcs.PUT_GRAPH, requests())
-        finally:
-            if refusals:
-                raise refusals[0] from None
-
-    def _server_info(self) -> Any:
-        end = time.monotonic() + self.timeout
-        recovery = Recovery(self)
-        while True:
-            channel = self._own_channel()
-            try:
-                return channel.method(rpcs.GET_SERVER_INFO)(
-                    GetServerInfoRequest().SerializeToString(),
-                    timeout=max(end - time.monotonic(), 1),
-                    metadata=channel.metadata,
-                )
-            except grpc.RpcError as failure:
-                if cast(grpc.Call, failure).code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-                    raise recovery.no_server("it did not answer") from None
-                recovery.after(failure)
-
-    def _persist(self, attempt: Callable[[], T]) -> T:
-        return Recovery(self).run(attempt)
-
-    def _own_channel(self) -> Channel:
-        channel = self._channel
-        if self.closed:
-            raise ServerUnavailable(f"the client of {self.endpoint} is closed")
-        if channel is None or channel.pid != os.getpid():  # a channel does not survive a fork
-            with self._opening:
-                if self._channel is None or self._channel is channel:
-                    self._channel = Channel(self.endpoint)
-                return self._channel
-        return channel
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Client, (self.endpoint, self.timeout, self.deadline, self.limits)
-
-    def __repr__(self) -> str:
-        return f"<Client of {self.endpoint}>"
-
-
-def _from_rustworkx(g: Any) -> Graph:
-    import rustworkx
-
-    if not isinstance(g, rustworkx.PyDiGraph):
-        raise InvalidGraph(
-            f"expected a fastsep Graph or a rustworkx PyDiGraph, not {type(g).__name__}"
-        )
-    return Graph.from_rustworkx(g)

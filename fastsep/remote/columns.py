@@ -5,27 +5,23 @@ speed of a remote batch. Hence narrow integers, sizes in place of offsets, and b
 """
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.backend import Answers
-from fastsep.catalog import Query, Shape
 from fastsep.core.arrays import MAX_INDEX, Bools, offsets_of
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.sets import Independencies, Instruments, NodeSets, Paths, SetAnswers, Table
+from fastsep.core.query import Listing, Query, Shape
+from fastsep.core.request import EMPTY, Request
+from fastsep.core.sets import Answers, NodeSets, SetAnswers, Table
 from fastsep.remote.framing import Buffers, field
-from fastsep.request import EMPTY, Request
 from fastsep.v1 import columns_pb2 as pb
 
 _DTYPES: Mapping[int, np.dtype[Any]] = {w: np.dtype(f"<u{w or 4}") for w in (0, 1, 2, 4)}
 _WIDTHS = {width: pb.Integers(width=width).SerializeToString() for width in (1, 2, 4)}
 _SHARED = pb.Column(shared=True).SerializeToString()
-# Chunks of listings that are several columns, which have the same names in `Answers`.
-_TABLES = {Shape.STATEMENTS: Independencies, Shape.INSTRUMENTS: Instruments, Shape.PATHS: Paths}
 
 
 def narrowed(values: NDArray[Any]) -> NDArray[Any]:
@@ -109,13 +105,15 @@ def encode_batch(request: Request) -> Buffers:
     return buffers
 
 
-def read_batch(message: pb.Batch, query: Query, options: Mapping[str, str]) -> Request:
+def read_batch(message: pb.Batch, query: Query[Any], options: Mapping[str, str]) -> Request:
     columns = {}
     for each, column in message.ListFields():
-        if each.name in query.columns:
+        if each.name in query.column_names:
             columns[each.name] = read_column(column, message.rows, each.name)
         elif each.name not in ("rows", "costs"):
-            raise InvalidQuery(f"{query.name} takes {', '.join(query.columns)}, not {each.name}")
+            raise InvalidQuery(
+                f"{query.name} takes {', '.join(query.column_names)}, not {each.name}"
+            )
     request = Request.of(query, message.rows, columns, options)
     return request.with_costs(_read_costs(message.costs)) if message.HasField("costs") else request
 
@@ -145,15 +143,15 @@ def encode_answers(answers: Answers | Table) -> Buffers:
     return buffers
 
 
-def read_answers(message: pb.Answers, shape: Shape) -> Any:
-    """What `encode_answers` was given, for a query of that shape."""
-    if shape is Shape.TEST:
+def read_answers(message: pb.Answers, query: Query[Any]) -> Any:
+    """What `encode_answers` was given."""
+    if query.shape is Shape.TEST:
         return _flags(message.flags, message.rows)
-    if table := _TABLES.get(shape):
-        names = [each.name for each in fields(table)]
-        return table(*(read_column(getattr(message, n), message.rows, n) for n in names))
+    if isinstance(query.answer, Listing):
+        names = query.answer.columns
+        return Table(**{n: read_column(getattr(message, n), message.rows, n) for n in names})
     sets = read_column(message.sets, message.rows, "sets")
-    if shape is not Shape.SEARCH:
+    if query.shape is not Shape.SEARCH:
         return sets
     proven = _flags(message.guaranteed, message.rows) if message.HasField("guaranteed") else None
     return SetAnswers(_flags(message.flags, message.rows), sets, proven)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from fastsep.core.formula import Formula, Hedge, Probability, Product, Ratio, Sum, Term
 from fastsep.core.names import Name, Names
-from fastsep.formula import Formula, Hedge, Probability, Product, Ratio, Sum, Term
 
 
 class _Writer:

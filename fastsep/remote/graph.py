@@ -5,89 +5,76 @@ from __future__ import annotations
 import copy
 from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import grpc
 
-from fastsep.backend import Answers, Backend, Chunks, join
-from fastsep.catalog import Shape
 from fastsep.core.errors import ServerUnavailable
-from fastsep.core.structure import Structure
-from fastsep.formula import Formula, Hedge
+from fastsep.core.query import Query, Shape
+from fastsep.core.request import Request
+from fastsep.core.sets import Answers, Table, join
 from fastsep.graph.graph import Graph
+from fastsep.graph.handle import GraphHandle
 from fastsep.remote.chunks import IN_FLIGHT, Cutter, Span
 from fastsep.remote.columns import encode_batch, read_answers
+from fastsep.remote.connection import Connection
 from fastsep.remote.formulas import read_answer
 from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import Assembly
 from fastsep.remote.recovery import Recovery
-from fastsep.remote.rpcs import BY_QUERY, TEST_EQUIVALENCE
+from fastsep.remote.rpcs import BY_QUERY
 from fastsep.remote.status import TooLarge
-from fastsep.request import Request
-
-if TYPE_CHECKING:
-    from fastsep.remote.client import Client
 
 
-class RemoteGraph(Backend):
-    """Stands for `graph` in every query, and has its attributes, such as `nodes` and `kind`.
+class RemoteGraph(GraphHandle):
+    """It keeps `graph`, to send it again to a server that has lost it.
 
-    It keeps the graph, to send it again to a server that has lost it. The server decides how
-    many threads a batch gets, so `threads` has no effect.
+    The server decides how many threads a batch gets, so `threads` has no effect.
     """
 
-    def __init__(self, client: Client, graph: Graph, digest: str) -> None:
-        self.client = client
-        self.graph = graph
-        self.digest = digest
-        self.names = graph.structure.names
-        self._size = len(self.names) + sum(len(ends[0]) for ends in graph.structure.edges.values())
+    def __init__(self, client: Connection, graph: Graph, digest: str) -> None:
+        super().__init__(graph)
+        self.client, self.digest = client, digest
 
-    def answer(self, request: Request, threads: int | None = None) -> Answers:
-        parts = list(self._pipeline(request))
-        return join(parts) if len(parts) > 1 else parts[0]
-
-    def stream(self, request: Request, threads: int | None = None) -> Chunks:
-        responses = self._responses(request)
-        next(responses)  # it holds no items, and comes as soon as the question is found valid
-        return _chunks(responses, request.query.shape)
-
-    def transform(self, request: Request) -> Graph:
-        def download() -> Graph:
-            assembly = Assembly()
-            for response in self.client.call(BY_QUERY[request.query], self._message(request)):
-                assembly.add(response.data)
-            return Graph.from_structure(assembly.finish())
-
-        return self._recovery().run(download)
-
-    def identify(self, request: Request) -> Formula | Hedge:
-        rpc, message = BY_QUERY[request.query], self._message(request)
-        return read_answer(self._recovery().run(lambda: self.client.call(rpc, message)), self.names)
-
-    @property
-    def structure(self) -> Structure:
-        return self.graph.structure
-
-    def is_equivalent(self, other: Structure) -> bool:
-        client, sent = self.client, self.client.put(Graph.from_structure(other))
+    def answer(self, request: Request, threads: int | None = None) -> Any:
+        query = request.query
+        if query.has_rows:
+            parts = list(self._pipeline(request))
+            return join(parts) if len(parts) > 1 else parts[0]
+        if query.shape is Shape.LISTING:
+            responses = self._responses(request)
+            next(responses)  # it holds no items, and comes as soon as the question is found valid
+            return _chunks(responses, query)
+        graphs = map(Graph.from_structure, request.other_graphs)
+        others = [RemoteGraph(self.client, graph, self.client.send(graph)) for graph in graphs]
+        refs = zip(query.other_graphs, ({"digest": each.digest} for each in others), strict=True)
+        message = self._message(request, **dict(refs))
 
         def restore() -> None:
-            for each in (self, sent):
-                client.restore(each.graph, each.digest)
+            for each in (self, *others):
+                self.client.restore(each.graph, each.digest)
 
-        message = TEST_EQUIVALENCE.request(
-            graph={"digest": self.digest}, other={"digest": sent.digest}
-        ).SerializeToString()
-        response = Recovery(client, restore).run(lambda: client.call(TEST_EQUIVALENCE, message))
-        return bool(response.equivalent)
+        return Recovery(self.client, restore).run(lambda: self._call_once(query, message))
 
-    def _message(self, request: Request, **fields: str) -> bytes:
-        message = BY_QUERY[request.query].request(**request.options, **fields)
+    def _call_once(self, query: Query[Any], message: bytes) -> Any:
+        response = self.client.call(BY_QUERY[query], message)
+        if query.shape is Shape.FORMULA:
+            return read_answer(response, self.names)
+        if query.shape is Shape.COMPARISON:
+            return getattr(response, query.answer.field)
+        assembly = Assembly()
+        for part in response:
+            assembly.add(part.data)
+        return assembly.finish()
+
+    def _message(self, request: Request, **fields: object) -> bytes:
+        query = request.query
+        message = BY_QUERY[query].request(**request.options, **fields)
         message.graph.digest = self.digest
-        if request.query.columns:
+        if query.columns:
             return with_batch(message, encode_batch(request))
-        message.as_columns = True
+        if query.shape is not Shape.COMPARISON:
+            message.as_columns = True
         return bytes(message.SerializeToString())
 
     def _recovery(self, first_row: int = 0) -> Recovery:
@@ -137,7 +124,7 @@ class RemoteGraph(Backend):
             recovery = self._recovery(start)
             recovery.after(failure)
             response = recovery.run(lambda: self.client.call(rpc, message))
-        answers: Answers = read_answers(response.batch, request.query.shape)
+        answers: Answers = read_answers(response.batch, request.query)
         return answers
 
     def _responses(self, request: Request) -> Any:
@@ -161,11 +148,6 @@ class RemoteGraph(Backend):
             finally:
                 call.cancel()
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "graph":
-            raise AttributeError(name)
-        return getattr(self.graph, name)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return RemoteGraph, (self.client, self.graph, self.digest)
 
@@ -176,8 +158,8 @@ class RemoteGraph(Backend):
         return f"<RemoteGraph {self.digest[:12]} at {self.client.endpoint}: {self.graph!r}>"
 
 
-def _chunks(responses: Any, shape: Shape) -> Chunks:
+def _chunks(responses: Any, query: Query[Any]) -> Iterator[Table]:
     try:
-        yield from (read_answers(each.batch, shape) for each in responses if each.batch.rows)
+        yield from (read_answers(each.batch, query) for each in responses if each.batch.rows)
     finally:
         responses.close()

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.catalog import PLAIN
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, show
 from fastsep.core.structure import Structure
 from fastsep.graph import validation
-from fastsep.graph.kinds import KINDS
+from fastsep.graph.kinds import KINDS, PLAIN
 from fastsep.remote.columns import narrowed, read_integers
 from fastsep.v1.columns_pb2 import Integers
 from fastsep.v1.graph_pb2 import Edges, GraphData, Mark

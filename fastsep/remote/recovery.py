@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import grpc
 
 from fastsep.core.errors import ServerUnavailable
+from fastsep.remote.channel import Endpoint
 from fastsep.remote.status import ServerBusy, error_of
-
-if TYPE_CHECKING:
-    from fastsep.remote.client import Client
 
 T = TypeVar("T")
 
@@ -22,11 +20,19 @@ _OUTAGES = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 _RESTORES = 32
 
 
+class Caller(Protocol):
+    """What recovery needs to know of a connection."""
+
+    endpoint: Endpoint
+    timeout: float
+    closed: bool
+
+
 class Recovery:
     """The patience of one piece of work. Every call is safe to repeat, as graphs never change."""
 
     def __init__(
-        self, client: Client, restore: Callable[[], None] | None = None, first_row: int = 0
+        self, client: Caller, restore: Callable[[], None] | None = None, first_row: int = 0
     ) -> None:
         self._client = client
         self._restore = restore

@@ -14,8 +14,8 @@ from grpc_health.v1 import health_pb2_grpc
 from grpc_health.v1.health import SERVICE_NAME as HEALTH
 from grpc_reflection.v1alpha import reflection
 
-from fastsep.engine import warm_up
 from fastsep.engine.threads import cores
+from fastsep.engine.warm_up import warm_up
 from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolve
 from fastsep.remote.credentials import read_tokens
 from fastsep.remote.rpcs import SERVICE

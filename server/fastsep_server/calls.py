@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import DecodeError
 
+from fastsep.core.control import Control
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
-from fastsep.engine import Control
 from fastsep.remote.rpcs import Rpc
 from fastsep.remote.status import ServerBusy, Status, status_of
 from fastsep_server import telemetry

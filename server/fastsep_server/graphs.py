@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from fastsep.catalog import PLAIN
 from fastsep.core.errors import GraphNotFound, InvalidGraph, InvalidQuery
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
 from fastsep.formats import read
+from fastsep.graph.kinds import PLAIN
 from fastsep.remote.parts import Assembly
 from fastsep.v1.graph_pb2 import GraphData, GraphRef
 from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse
 from fastsep_server import jobs, telemetry
 from fastsep_server.calls import Admission, Call
-from fastsep_server.memory import Loaded, Memory, edge_count
+from fastsep_server.memory import Loaded, Memory
 from fastsep_server.processes import Job
 from fastsep_server.settings import CannotStart
 from fastsep_server.store import Store, summary_of
@@ -62,7 +62,7 @@ class Graphs:
 
     def preload(self, alias: str, structure: Structure) -> None:
         """Hold a graph for good."""
-        self._limits.require_graph(len(structure.names), edge_count(structure))
+        self._limits.require_graph(len(structure.names), structure.edge_count)
         self.aliases[alias] = self._preloaded.enter_context(self._memory.hold(Loaded(structure)))
 
     async def open(self, call: Call, ref: GraphRef) -> Loaded:
@@ -152,7 +152,7 @@ class Graphs:
 
     async def _build_apart(self, call: Call, build: Callable[[], Structure]) -> Loaded:
         structure = await call.run_apart(build)
-        size = call.bytes + len(structure.names) + edge_count(structure)
+        size = call.bytes + len(structure.names) + structure.edge_count
         return await call.run(graph_tier(size), partial(Loaded, structure))
 
     async def _from_store(self, digest: str) -> Loaded:

@@ -1,18 +1,20 @@
 """Work on a whole graph. A worker process imports this, and so not the rest of the server."""
 
 from pathlib import Path
+from typing import Any
 
+from fastsep.core.control import Control
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.request import Request
 from fastsep.core.structure import Structure
-from fastsep.engine import Control, Engine
+from fastsep.engine.engine import Engine
 from fastsep.formats import dagitty, native
 from fastsep.graph.builder import GraphBuilder
-from fastsep.request import Request
 from fastsep_server.settings import Limits
 
 
-def transform(graph: Structure, request: Request, control: Control) -> Structure:
-    return Engine(graph).transform(request, control).structure
+def answer(graph: Structure, request: Request, control: Control) -> Any:
+    return Engine(graph).answer(request, 1, control)
 
 
 def draft_of(text: str, limits: Limits) -> GraphBuilder:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fastsep.core.structure import Structure
-from fastsep.engine import Engine
+from fastsep.engine.engine import Engine
 from fastsep.formats.native import digest_of
 from fastsep.v1.graph_pb2 import GraphInfo
 from fastsep_server import telemetry
@@ -27,7 +27,7 @@ class Loaded:
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
         self.engine = Engine(structure)
-        nodes, edges = structure.names.nodes, edge_count(structure)
+        nodes, edges = structure.names.nodes, structure.edge_count
         self.size = len(nodes) + edges
         self.digest = digest_of(structure)
         self.info = GraphInfo(
@@ -45,10 +45,6 @@ class Loaded:
         """Build what the kernels read."""
         self.engine.prepare()
         self.is_prepared = True
-
-
-def edge_count(structure: Structure) -> int:
-    return sum(len(sources) for sources, _ in structure.edges.values())
 
 
 class Memory:

@@ -5,20 +5,18 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fastsep.backend import Answers, Chunks
-from fastsep.catalog import Query, Shape
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import Names
-from fastsep.core.sets import Instruments, NodeSets, Paths, SetAnswers, Table
+from fastsep.core.formula import Formula, Hedge
+from fastsep.core.query import Listing, Options, Query
+from fastsep.core.request import Request
+from fastsep.core.sets import Answers, NodeSets, SetAnswers, Table
 from fastsep.core.structure import Structure
-from fastsep.formula import Formula, Hedge
 from fastsep.remote.columns import encode_answers, read_batch
 from fastsep.remote.formulas import fields_of
 from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY
-from fastsep.request import Request
 from fastsep_server.memory import Loaded
 from fastsep_server.resuming import fingerprint_of, position_of, token_of
 from fastsep_server.settings import Limits
@@ -40,33 +38,38 @@ class Step(NamedTuple):
 Messages: TypeAlias = Iterator[Step]
 
 
-def rows_of(query: Query, message: Any, limits: Limits) -> int:
+def rows_of(query: Query[Any], message: Any, limits: Limits) -> int:
     """How many questions a request holds, once it is found to be within the limits."""
     if not _has_batch(query, message):
         return 1
     rows: int = message.batch.rows
     limits.require("max_rows", rows, "rows")
-    if rows != 1 and query.shape not in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE):
+    if rows != 1 and not query.has_rows:
         raise InvalidQuery(f"{query.name} takes a batch of 1 row, not {rows:,}")
     return rows
 
 
-def _has_batch(query: Query, message: Any) -> bool:
+def options_of(query: Query[Any], message: Any) -> dict[str, str]:
+    """The options that a request sets."""
+    return {name: value for name in query.options if (value := getattr(message, name))}
+
+
+def _has_batch(query: Query[Any], message: Any) -> bool:
     return bool(query.columns) and message.HasField("batch")
 
 
 class Exchange:
     """One request message, and the responses in its own form."""
 
-    def __init__(self, query: Query, message: Any, rows: int, graph: Loaded) -> None:
+    def __init__(self, query: Query[Any], message: Any, rows: int, graph: Loaded) -> None:
         self.query = query
         self.rows = rows
-        self.options = {name: value for name in query.options if (value := getattr(message, name))}
+        self.options = options_of(query, message)
         self._message = message
         self._limit = getattr(message, "limit", 0)
         self._resume_token = getattr(message, "resume_token", "")
         self._digest = graph.digest
-        self._names = graph.structure.names
+        self._graph, self._names = graph.structure, graph.structure.names
         self._response = BY_QUERY[query].response
         self._has_batch = _has_batch(query, message)
         self._in_columns = self._has_batch if query.columns else message.as_columns
@@ -80,7 +83,7 @@ class Exchange:
         query, message, options, names = self.query, self._message, self.options, self._names
         self._message = None
         costs = getattr(message, "costs", {})
-        named = {name: texts for name in query.columns if (texts := getattr(message, name))}
+        named = {name: texts for name in query.column_names if (texts := getattr(message, name))}
         if self._has_batch:
             if named or costs:
                 raise InvalidQuery(
@@ -99,40 +102,40 @@ class Exchange:
         """A question by name has no rows, so its error names none."""
         return error if self._has_batch else InvalidQuery(error.reason)
 
-    def response(self, answers: Answers) -> bytes:
-        response, names = self._response(), self._names
-        if self._in_columns:
-            return with_batch(response, encode_answers(answers))
-        if isinstance(answers, SetAnswers):
-            response.found = bool(answers.found[0])
-            response.nodes.extend(_spelled(names, answers.sets)[0])
-            if answers.guaranteed is not None:
-                response.guaranteed = bool(answers.guaranteed[0])
-        elif isinstance(answers, NodeSets):
-            response.nodes.extend(_spelled(names, answers)[0])
-        else:  # each test has a word of its own for yes
-            setattr(response, response.DESCRIPTOR.fields_by_number[2].name, bool(answers[0]))
-        return bytes(response.SerializeToString())
-
-    def formula(self, answer: Formula | Hedge) -> bytes:
-        fields = fields_of(answer, self._names, by_name=not self._in_columns)
+    def response(self, answer: Answers | Formula | Hedge) -> bytes:
+        """The whole answer of a query that has no stream."""
+        if isinstance(answer, Formula | Hedge):
+            fields = fields_of(answer, self._names, by_name=not self._in_columns)
+        elif self._in_columns:
+            return with_batch(self._response(), encode_answers(answer))
+        elif isinstance(answer, SetAnswers):
+            fields = {"found": bool(answer.found[0]), "nodes": self._spelled(answer.sets)}
+            if answer.guaranteed is not None:
+                fields["guaranteed"] = bool(answer.guaranteed[0])
+        else:
+            value = self._spelled(answer) if isinstance(answer, NodeSets) else bool(answer[0])
+            fields = {self.query.answer.field: value}
         return bytes(self._response(**fields).SerializeToString())
 
-    def listing(self, request: Request, chunks: Chunks) -> Messages:
+    def _spelled(self, row: NodeSets) -> list[str]:
+        return [str(self._names.nodes[v]) for v in row.indices.tolist()]
+
+    def listing(self, request: Request, chunks: Iterable[Table]) -> Messages:
         """The first message is empty, and tells the client at once that its question is valid."""
         fingerprint = fingerprint_of(self._digest, request)
         position = skip = position_of(self._resume_token, fingerprint)
         end = position + (self._limit or 2**64)
 
-        def page(items: Any = None, **ending: bool) -> bytes:
-            return self._page(items, {"resume_token": token_of(position, fingerprint), **ending})
+        def page(items: Table | None = None, **ending: bool) -> bytes:
+            progress = {"resume_token": token_of(position, fingerprint), **ending}
+            return self._page(items, request.options, progress)
 
         yield Step(page())
         truncated = False
         for whole in chunks:
             chunk, skip = whole[min(skip, len(whole)) :], max(skip - len(whole), 0)
             # The engine keeps the buffers that it made the chunk from, which are as large again.
-            unsent = 2 * _nbytes(_columns(whole)) + _nbytes(request.columns.values())
+            unsent = 2 * _nbytes(vars(whole).values()) + _nbytes(request.columns.values())
             if not len(chunk):
                 yield Step(None, 0, unsent)
             truncated = position + len(chunk) > end
@@ -143,26 +146,29 @@ class Exchange:
                 break
         yield Step(page(done=True, truncated=truncated))
 
-    def _page(self, items: Any, progress: dict[str, Any]) -> bytes:
-        names = self._names
-        response = self._response(progress=progress)
-        if items is not None and self._in_columns:
-            return with_batch(response, encode_answers(items))
-        if isinstance(items, NodeSets):
-            for nodes in _spelled(names, items):
-                response.sets.add(nodes=nodes)
-        elif isinstance(items, Paths):
-            for nodes, edges in zip(
-                _spelled(names, items.nodes), items.edges.tolist(), strict=True
-            ):
-                response.paths.add(nodes=nodes, edges=[Paths.EDGES[k] for k in edges])
-        elif isinstance(items, Instruments):
-            for (node,), given in zip(*(_spelled(names, c) for c in _columns(items)), strict=True):
-                response.instruments.add(node=node, given=given)
-        elif items is not None:
-            for x, y, given in zip(*(_spelled(names, c) for c in _columns(items)), strict=True):
-                response.statements.add(x=x, y=y, given=given)
+    def _page(self, chunk: Table | None, options: Options, progress: dict[str, Any]) -> bytes:
+        response, answer = self._response(progress=progress), self.query.answer
+        if chunk is not None and self._in_columns:
+            return with_batch(response, encode_answers(chunk))
+        if chunk is not None and isinstance(answer, Listing):
+            for item in map(self._as_field, answer.items(self._graph, options, chunk)):
+                fields = item if isinstance(item, dict) else {"nodes": item}
+                getattr(response, answer.field).add(**fields)
         return bytes(response.SerializeToString())
+
+    def _as_field(self, value: Any) -> Any:
+        """An item of a listing, or a part of one, as protobuf takes it."""
+        if hasattr(value, "_asdict"):
+            return {name: self._as_field(part) for name, part in value._asdict().items()}
+        if isinstance(value, frozenset):
+            value = tuple(sorted(value, key=self._names.index))
+        return (
+            list(map(str, value))
+            if isinstance(value, tuple)
+            else None
+            if value is None
+            else str(value)
+        )
 
     def graph(self, structure: Structure) -> Messages:
         """The messages of an answer that is a graph."""
@@ -171,26 +177,17 @@ class Exchange:
         return (Step(self._response(**part).SerializeToString()) for part in parts)
 
 
-def _columns(items: NodeSets | Table) -> tuple[NodeSets, ...]:
-    return (items,) if isinstance(items, NodeSets) else tuple(vars(items).values())
-
-
 def _nbytes(columns: Iterable[NodeSets]) -> int:
     return sum(column.indices.nbytes + 8 * len(column) for column in columns)
 
 
-def _halved(items: Any, most: int) -> Iterator[Any]:
+def _halved(items: Table, most: int) -> Iterator[Table]:
     rows = len(items)
-    if rows > 1 and rows + sum(len(column.indices) for column in _columns(items)) > most:
+    if rows > 1 and rows + sum(len(column.indices) for column in vars(items).values()) > most:
         yield from _halved(items[: rows // 2], most)
         yield from _halved(items[rows // 2 :], most)
     elif rows:
         yield items
-
-
-def _spelled(names: Names, sets: NodeSets) -> list[list[str]]:
-    nodes = names.nodes
-    return [[str(nodes[v]) for v in row] for row in sets.tolist()]
 
 
 def _named(structure: Structure, step: int) -> Iterator[dict[str, Any]]:

@@ -6,8 +6,8 @@ import json
 import numpy as np
 
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.request import Request
 from fastsep.remote.status import CannotResume
-from fastsep.request import Request
 from fastsep_server.settings import VERSION
 
 

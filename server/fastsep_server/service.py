@@ -1,27 +1,26 @@
-"""The RPCs. Every query of the catalog takes the one path that its shape calls for."""
+"""The RPCs. Every query takes the one path that its shape calls for."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import grpc
 
-from fastsep import catalog
-from fastsep.algorithms.equivalence.comparison import are_equivalent
-from fastsep.catalog import Query, Shape
+from fastsep.core.control import AnswerTooLarge
 from fastsep.core.errors import InvalidQuery
-from fastsep.engine.control import AnswerTooLarge
+from fastsep.core.query import Listing, Query, Shape
+from fastsep.core.request import Request
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.remote.status import TooLarge
-from fastsep.request import Request
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
 from fastsep_server import jobs, telemetry
 from fastsep_server.calls import Admission, Call
 from fastsep_server.graphs import Graphs
-from fastsep_server.memory import Loaded, edge_count
-from fastsep_server.messages import Exchange, Messages, Step, rows_of
+from fastsep_server.memory import Loaded
+from fastsep_server.messages import Exchange, Messages, Step, options_of, rows_of
 from fastsep_server.settings import VERSION
 from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
 
@@ -29,7 +28,6 @@ T = TypeVar("T")
 
 # About what a listing, or a graph that is being sent, holds for each node and for each edge.
 _NODE_BYTES, _EDGE_BYTES = 16, 10
-_NODE_BYTES_OF = {catalog.OPEN_PATHS: 72, catalog.CHAIN_COMPONENTS: 64, catalog.FACTORIZATION: 512}
 # The engine picks the size of a listing's chunks, so a low --max-answer-size must not refuse them.
 _CHUNK_MEMBERS = 2**25
 
@@ -46,11 +44,14 @@ class Service:
             rpcs.GET_SERVER_INFO: self._server_info,
             rpcs.PUT_GRAPH: self._graphs.put,
             rpcs.GET_GRAPH: self._get_graph,
-            rpcs.TEST_EQUIVALENCE: self._equivalence,
+        }
+        by_shape = {
+            Shape.LISTING: self._list,
+            Shape.GRAPH: self._transform,
+            Shape.COMPARISON: self._compare,
         }
         for query, rpc in rpcs.BY_QUERY.items():
-            body = self._list if rpc.returns_stream else self._answer
-            bodies[rpc] = partial(self._transform if query.shape is Shape.GRAPH else body, query)
+            bodies[rpc] = partial(by_shape.get(query.shape, self._answer), query)
         handlers = {rpc.name: self._admission.handler(rpc, body) for rpc, body in bodies.items()}
         return grpc.method_handlers_generic_handler(rpcs.SERVICE, handlers)
 
@@ -68,56 +69,61 @@ class Service:
         )
         await self._send(call, Tier.GRAPHS, (Step(r.SerializeToString()) for r in responses))
 
-    async def _equivalence(self, call: Call) -> bytes:
+    async def _compare(self, query: Query[Any], call: Call) -> bytes:
         message = await call.message()
-        g, h = [await self._graphs.open(call, ref) for ref in (message.graph, message.other)]
-        work = partial(are_equivalent, g.structure, h.structure)
-        answer = await _on_whole_graph(call, max(g.size, h.size), work)
-        return bytes(rpcs.TEST_EQUIVALENCE.response(equivalent=answer).SerializeToString())
+        names = "graph", *query.other_graphs
+        graphs = [await self._graphs.open(call, getattr(message, name)) for name in names]
+        first, *others = (graph.structure for graph in graphs)
+        request = replace(
+            Request.of(query, 1, {}, options_of(query, message)), other_graphs=tuple(others)
+        )
+        work = partial(jobs.answer, first, request, call.control)
+        answer = await _on_whole_graph(call, max(graph.size for graph in graphs), work)
+        return bytes(call.rpc.response(**{query.answer.field: answer}).SerializeToString())
 
-    async def _answer(self, query: Query, call: Call) -> bytes:
+    async def _answer(self, query: Query[Any], call: Call) -> bytes:
         exchange, graph = await self._begin(query, call)
         await self._graphs.prepare(call, graph)
 
         def answer(request: Request) -> bytes:
-            if query.shape is Shape.FORMULA:
-                return exchange.formula(graph.engine.identify(request, call.control))
             return exchange.response(graph.engine.answer(request, self._threads, call.control))
 
         if query.shape is Shape.FORMULA:
             tier = Tier.FORMULAS
             call.control.max_members //= exchange.symbol_size
         else:
-            lanes = graph.engine.rows_a_pass(query, exchange.options)
+            lanes = (
+                512 if graph.engine.method_of(query, query.settle(exchange.options)).lanes else 1
+            )
             tier = batch_tier(query.shape, exchange.rows, lanes, graph.size, call.bytes)
         call.rows = exchange.rows
         return await self._ask(call, tier, exchange, answer)
 
-    async def _list(self, query: Query, call: Call) -> None:
+    async def _list(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
         nodes, edges = graph.info.node_count, graph.info.edge_count
-        call.hold(_NODE_BYTES_OF.get(query, _NODE_BYTES) * nodes + _EDGE_BYTES * edges)
+        call.hold(cast(Listing[Any], query.answer).node_bytes * nodes + _EDGE_BYTES * edges)
         call.control.max_members = max(call.control.max_members, _CHUNK_MEMBERS)
         await self._graphs.prepare(call, graph)
 
         def start(request: Request) -> Messages:
-            chunks = graph.engine.stream(request, self._threads, call.control)
+            chunks = graph.engine.answer(request, self._threads, call.control)
             return exchange.listing(request, chunks)
 
         tier = listing_tier(graph.size)
         await self._send(call, tier, await self._ask(call, tier, exchange, start))
 
-    async def _transform(self, query: Query, call: Call) -> None:
+    async def _transform(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
         request = await self._ask(call, graph_tier(call.bytes), exchange, lambda request: request)
-        query.require_support(graph.structure)
-        work = partial(jobs.transform, graph.structure, request, call.control)
+        query.require_support(graph.structure, request.options)
+        work = partial(jobs.answer, graph.structure, request, call.control)
         with self._naming_the_limit():
             answer = await _on_whole_graph(call, graph.size, work)
-        call.hold(_NODE_BYTES * len(answer.names) + _EDGE_BYTES * edge_count(answer))
+        call.hold(_NODE_BYTES * len(answer.names) + _EDGE_BYTES * answer.edge_count)
         await self._send(call, Tier.GRAPHS, exchange.graph(answer))
 
-    async def _begin(self, query: Query, call: Call) -> tuple[Exchange, Loaded]:
+    async def _begin(self, query: Query[Any], call: Call) -> tuple[Exchange, Loaded]:
         message = await call.message()
         rows = rows_of(query, message, self._limits)
         graph = await self._graphs.open(call, message.graph)

@@ -7,8 +7,8 @@ import itertools
 import pytest
 
 import fastsep as fs
-from fastsep import catalog
 from fastsep.cli import queryfile
+from fastsep.core.query import QUERIES
 
 ANSWERS = 'x,y,given,separated\nA,M,"{X}",true\nA,M,"{}",false\nX,Y,"{M, ""B b""}",true\n'
 
@@ -44,14 +44,10 @@ def test_no_set_is_not_the_empty_set(run):
 
 @pytest.mark.parametrize(
     "query",
-    [
-        name
-        for name in catalog.QUERIES
-        if hasattr(fs.batch, name) and name != "implied_independencies"
-    ],
+    [name for name in QUERIES if hasattr(fs.batch, name) and name != "implied_independencies"],
 )
 def test_every_query_agrees_with_the_library(run, query):
-    columns = [c for c in catalog.QUERIES[query].columns if c not in ("include", "exclude")]
+    columns = [c for c in QUERIES[query].column_names if c not in ("include", "exclude")]
     rows = list(itertools.permutations(["X", "Y", "M", "A", "B b"], len(columns)))
     if query == "is_sequential_backdoor":  # a history holds its treatment
         rows = [(x, y, f"{covariate};{x}") for x, y, covariate in rows]

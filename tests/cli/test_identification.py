@@ -5,8 +5,9 @@ import random
 import pytest
 
 import fastsep as fs
-from fastsep import catalog
 from fastsep.cli.why import Inquiry
+from fastsep.graph.kinds import PLAIN
+from fastsep.queries.adjustment import FIND_ADJUSTMENT_SET
 from tests import kinds
 
 FRONT_DOOR = "dag { t [exposure] r [outcome] t -> c -> r  t <-> r }"
@@ -137,12 +138,12 @@ def test_adjust_says_why(run, server, graph, options, key, causes, says):
     assert says in run(command, "--server", server.address, stdin=graph).out
 
 
-@pytest.mark.parametrize("kind", catalog.FIND_ADJUSTMENT_SET.kinds)
+@pytest.mark.parametrize("kind", FIND_ADJUSTMENT_SET.scope.kinds)
 def test_selection_is_blamed_only_where_it_is_the_cause(kind):
     """It is the last resort, so any cause that the inquiry missed would show as this one."""
     rng, asked = random.Random(0), 0
     for _ in range(40):
-        selected = rng.choice([0, 1]) if kind in catalog.PLAIN else 0
+        selected = rng.choice([0, 1]) if kind in PLAIN else 0
         model = kinds.random_model(rng, kind, 5, rng.choice([0, 1]), selected)
         if kind == "mag" and any(t == "--" for _, t, _ in model.edges):
             continue

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import fastsep as fs
-from fastsep import catalog
 from fastsep.cli import app
+from fastsep.core.query import QUERIES
 
 PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
 
@@ -26,7 +26,7 @@ def test_every_command_and_batch_query_is_on_the_page():
     commands = [f"| `fastsep {each.callback.__name__}" for each in app.registered_commands]
     queries = [
         f"`{name}`"
-        for name in catalog.QUERIES
+        for name in QUERIES
         if hasattr(fs.batch, name) and name != "implied_independencies"
     ]
     assert [text for text in commands + queries if text not in page] == []

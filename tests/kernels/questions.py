@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import fastsep as fs
-from fastsep.engine import Engine, Plan
+from fastsep.engine.engine import Engine
+from fastsep.engine.plan import Plan
 
 _PATHS = {
     "auto": {},

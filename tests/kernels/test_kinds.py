@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep import catalog
-from fastsep.graph.kinds import KINDS
+from fastsep.core.query import QUERIES as RECORDS
+from fastsep.graph.kinds import CLASSES, KINDS
+from fastsep.queries.closures import MORALIZE
 from tests import reference_kinds as ref
 from tests.kernels.questions import (
     QUERIES,
@@ -34,7 +35,7 @@ EXAMPLES = 40
 def models(kind, count=EXAMPLES, selected=(0, 0, 1, 2)):
     rng = random.Random(kind)
     for _ in range(count):
-        n = rng.randint(4, 6 if kind in catalog.CLASSES else 7)
+        n = rng.randint(4, 6 if kind in CLASSES else 7)
         yield rng, random_model(rng, kind, n, rng.choice([0, 0, 1, 2]), rng.choice(selected))
 
 
@@ -49,7 +50,7 @@ def check(model, queries, rows):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_separation_and_closures(kind):
-    queries = [query for query in SEPARATING if kind in catalog.QUERIES[query.name].kinds]
+    queries = [query for query in SEPARATING if kind in RECORDS[query.name].scope.kinds]
     for rng, model in models(kind):
         check(model, queries, rows := random_rows(rng, model, 20))
         g = graph_of(model)
@@ -109,7 +110,7 @@ def test_the_local_basis_is_the_local_chain_property(kind):
         assert set(fs.implied_independencies(graph_of(model), basis="local")) == expected, model
 
 
-@pytest.mark.parametrize("kind", catalog.MORALIZE.kinds)
+@pytest.mark.parametrize("kind", MORALIZE.scope.kinds)
 def test_moral_graphs(kind):
     for rng, model in models(kind):
         for within in (None, {rng.choice(sorted(model.nodes))}):

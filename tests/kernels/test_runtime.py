@@ -20,7 +20,6 @@ def increment():
     return {}
 """
 CALLER = """
-from fastsep.kernels.callee import increment
 from fastsep.kernels.runtime.jit import kernel
 
 @kernel
@@ -28,7 +27,6 @@ def probe(n):
     return n + increment()
 """
 PROGRAM = """
-from fastsep.kernels.caller import probe
 {}
 print(probe(10), "compiled" if probe._dispatcher.stats.cache_misses else "loaded")
 """

@@ -7,7 +7,8 @@ import pytest
 
 import fastsep as fs
 from benchmarks import networks, workloads
-from fastsep.engine import Engine, Plan
+from fastsep.engine.engine import Engine
+from fastsep.engine.plan import Plan
 
 
 def thinned(rng, n, kind, selected):

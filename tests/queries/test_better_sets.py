@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep import catalog
+from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
 from tests import kinds
 from tests import reference_identification as reference
 from tests.corpus import graph_of as parse
@@ -177,11 +177,11 @@ def test_forbidden_nodes(effect):
         assert by_name(g, answers) == [model.forbidden(row.x, row.y, effect) for row in rows], model
 
 
-@pytest.mark.parametrize("kind", catalog.EVERY_KIND)
+@pytest.mark.parametrize("kind", KINDS)
 def test_minimum_sets_in_every_kind(kind):
     rng, sizes = random.Random(0), Counter()
     for _ in range(50):
-        n = rng.randint(4, 6 if kind in catalog.CLASSES else 7)
+        n = rng.randint(4, 6 if kind in CLASSES else 7)
         model = kinds.random_model(rng, kind, n, rng.choice([0, 1]), rng.choice([0, 0, 1]))
         g, costs = kinds.graph_of(model), {v: rng.randint(1, 3) for v in range(n)}
         for row in kinds.random_rows(rng, model, 10):
@@ -190,7 +190,7 @@ def test_minimum_sets_in_every_kind(kind):
             assert found in (best or [None]), (model, row, costs)
             assert all(model.is_separated(row.x, other - found, found) for other in best)
             sizes[len(found or ())] += 1
-            if kind in catalog.PLAIN and model.selected:
+            if kind in PLAIN and model.selected:
                 check_cheapest_adjustment(model, g, row, costs)
     assert sizes[2] > 0
 
@@ -214,7 +214,7 @@ def classes(kind, rng):
         yield Drawn(range(4), edges, kind, members=members, models=admgs)
 
 
-@pytest.mark.parametrize("kind", catalog.CLASSES)
+@pytest.mark.parametrize("kind", CLASSES)
 def test_minimum_and_optimal_sets_hold_in_every_member_of_a_class(kind):
     rng, seen = random.Random(0), Counter()
     for model in classes(kind, rng):

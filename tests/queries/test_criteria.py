@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep.engine import Engine, Plan
+from fastsep.engine.engine import Engine
+from fastsep.engine.plan import Plan
 from tests import corpus
 from tests import reference_identification as reference
 from tests.corpus import graph_of as parse

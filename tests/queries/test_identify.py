@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep import catalog
-from fastsep.backend import backend_of
-from fastsep.engine import Control
+from fastsep.core.arguments import single_request
+from fastsep.core.control import Control
 from fastsep.formula import Probability, Product, Ratio, Sum
+from fastsep.queries.asking import backend_of
+from fastsep.queries.identification import IDENTIFY
 from tests import reference_identification as reference
 from tests.corpus import graph_of as parse
 from tests.queries.cases import cases, graph_of
@@ -166,9 +167,9 @@ def test_a_formula_past_the_limit_is_refused():
 
 def test_the_control_bounds_and_cancels():
     engine = backend_of(napkin_with_tail(30))
-    request = engine.request(catalog.IDENTIFY, ("x", "y", ()), {})
+    request = single_request(IDENTIFY, engine.names, ("x", "y", ()), {})
     with pytest.raises(fs.LimitExceeded, match="100 members"):
-        engine.identify(request, Control(max_members=100))
+        engine.answer(request, 1, Control(max_members=100))
     (control := Control()).cancel()
     with pytest.raises(fs.Cancelled):
-        engine.identify(request, control)
+        engine.answer(request, 1, control)

@@ -1,7 +1,8 @@
 import pytest
 
 import fastsep as fs
-from fastsep.engine import Engine, Plan
+from fastsep.engine.engine import Engine
+from fastsep.engine.plan import Plan
 from tests import corpus
 
 STAND_INS = {

@@ -7,9 +7,11 @@ from itertools import islice, pairwise
 import pytest
 
 import fastsep as fs
-from fastsep import catalog
-from fastsep.backend import backend_of
-from fastsep.engine import Control
+from fastsep.core.arguments import single_request
+from fastsep.core.control import Control
+from fastsep.graph.kinds import CLASSES, KINDS
+from fastsep.queries.asking import backend_of
+from fastsep.queries.paths import OPEN_PATHS
 from tests import kinds
 from tests import reference_identification as reference
 from tests.corpus import graph_of as parse
@@ -21,11 +23,11 @@ def check(found, expected, where):
     assert not found or len(found[0].nodes) == min(len(nodes) for nodes, _ in expected), where
 
 
-@pytest.mark.parametrize("kind", catalog.EVERY_KIND)
+@pytest.mark.parametrize("kind", KINDS)
 def test_every_kind(kind):
     rng, counts = random.Random(0), Counter()
     for _ in range(60):
-        n = rng.randint(4, 6 if kind in (*catalog.CLASSES, "chain") else 7)
+        n = rng.randint(4, 6 if kind in (*CLASSES, "chain") else 7)
         model = kinds.random_model(rng, kind, n, rng.choice([0, 1]), rng.choice([0, 0, 1]))
         g = kinds.graph_of(model)
         member = {"cpdag": fs.to_dag, "mpdag": fs.to_dag, "pag": fs.to_mag}.get(kind, lambda g: g)
@@ -77,7 +79,9 @@ def test_an_endless_listing_is_lazy_and_can_be_cancelled():
     g = diamonds(60)
     assert len(set(islice(fs.open_paths(g, 0, 180), 10_000))) == 10_000
     engine, control = backend_of(g), Control()
-    chunks = engine.stream(engine.request(catalog.OPEN_PATHS, (0, 180, ()), {}), control=control)
+    chunks = engine.answer(
+        single_request(OPEN_PATHS, engine.names, (0, 180, ()), {}), control=control
+    )
     assert len(next(chunks)) == 1
     control.cancel()
     with pytest.raises(fs.Cancelled):

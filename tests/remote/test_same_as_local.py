@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -10,11 +11,9 @@ import pytest
 import rustworkx
 
 import fastsep as fs
-from fastsep import catalog
-from fastsep.backend import backend_of
-from fastsep.catalog import Shape
-from fastsep.remote.rpcs import BY_QUERY
-from fastsep.request import Request
+from fastsep.core.query import QUERIES, Shape
+from fastsep.core.request import Request
+from fastsep.queries.asking import backend_of
 from tests import corpus
 from tests.servers import parallel_paths, random_graph, random_rows
 
@@ -29,28 +28,15 @@ def test_facts(client, fact):
     corpus.check_fact(fact, client.put)
 
 
-@pytest.mark.parametrize("query", catalog.QUERIES.values(), ids=catalog.QUERIES)
-def test_every_query_has_an_rpc_with_its_fields(query):
-    fields = BY_QUERY[query].request.DESCRIPTOR.fields_by_name
-    assert {*query.columns, *query.options} <= set(fields)
-    if query.columns:
-        assert set(query.columns) <= set(fields["batch"].message_type.fields_by_name)
-
-
 def outcome(g, request):
-    backend = backend_of(g)
     try:
+        answers = backend_of(g).answer(request)
         if request.query.shape is Shape.GRAPH:
-            graph = backend.transform(request)
-            return graph, list(graph.nodes)
-        if request.query.shape is Shape.SETS:
-            return [row for chunk in backend.stream(request) for row in chunk.tolist()]
-        if request.query.shape is Shape.FORMULA:
-            return backend.identify(request)
-        if BY_QUERY[request.query].returns_stream:
-            chunks = (map(fs.NodeSets.tolist, vars(c).values()) for c in backend.stream(request))
-            return [row for chunk in chunks for row in zip(*chunk, strict=True)]
-        answers = backend.answer(request)
+            return fs.Graph.from_structure(answers), list(answers.names.nodes)
+        if request.query.shape is Shape.LISTING:
+            return [row for chunk in answers for row in chunk.rows()]
+        if not request.query.has_rows:
+            return answers
     except fs.FastsepError as error:
         return type(error), str(error)
     if isinstance(answers, fs.SetAnswers):
@@ -58,22 +44,22 @@ def outcome(g, request):
     return answers.tolist()
 
 
-@pytest.mark.parametrize("query", catalog.QUERIES.values(), ids=catalog.QUERIES)
+@pytest.mark.parametrize("query", QUERIES.values(), ids=QUERIES)
 def test_every_query_and_option(client, query):
     rng, names = random.Random(0), [*"abcdefgh", 1, "1", -5, 10**30]
     pairs = [(u, v) for i, u in enumerate(names) for v in names[i + 1 :]]
     for options in query.variants():
-        is_batch = query.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE)
-        for rows in (0, 1, 9, 513) if is_batch else (1, 1, 1):
+        for rows in (0, 1, 9, 513) if query.has_rows else (1, 1, 1):
             g = fs.Graph(rng.sample(pairs, 14), names, rng.sample(pairs, 2), latent=10**30)
             draws = [rng.sample(range(11), 10) for _ in range(rows)]
             columns = {
                 name: fs.NodeSets.from_rows(
                     d[2 * i : 2 * i + (i < 2) + rng.randrange(2)] for d in draws
                 )
-                for i, name in enumerate(query.columns)
+                for i, name in enumerate(query.column_names)
             }
             request = Request.of(query, rows, columns, options)
+            request = replace(request, other_graphs=(g.structure,) * len(query.other_graphs))
             assert outcome(client.put(g), request) == outcome(g, request)
 
 

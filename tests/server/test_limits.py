@@ -7,7 +7,7 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import fastsep as fs
-from fastsep.engine import Control
+from fastsep.core.control import Control
 from fastsep.remote import chunks
 from fastsep.remote.rpcs import SERVICE
 from fastsep.v1 import service_pb2 as pb

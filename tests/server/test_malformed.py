@@ -14,9 +14,11 @@ import psutil
 import pytest
 
 import fastsep as fs
-from fastsep.catalog import EVERY_KIND, Shape
+from fastsep.core.query import Shape
+from fastsep.graph.kinds import KINDS
+from fastsep.queries.transformations import ARE_EQUIVALENT
 from fastsep.remote.parts import parts_of
-from fastsep.remote.rpcs import BY_QUERY, GET_GRAPH, GET_SERVER_INFO, PUT_GRAPH, TEST_EQUIVALENCE
+from fastsep.remote.rpcs import BY_QUERY, GET_GRAPH, GET_SERVER_INFO, PUT_GRAPH
 from fastsep.v1 import service_pb2
 from tests.servers import Server
 
@@ -38,13 +40,14 @@ WORDS = [
     *("../x", "\0", "é" * 9000, "9" * 5000, "{" * 999),
     *("{", "}", "[", '"', "\\", "/*", "\n", "<", "=", "@", "pos", "%ff", "1@", "digraph"),
 ]
+TEST_EQUIVALENCE = BY_QUERY[ARE_EQUIVALENT]
 RPCS = {rpc: query for query, rpc in BY_QUERY.items()}
 RPCS |= dict.fromkeys((PUT_GRAPH, GET_GRAPH, GET_SERVER_INFO, TEST_EQUIVALENCE))
 
 
 def some_graph(rng, query, known):
     """A graph, mostly of a kind that the query takes, and a way to name it."""
-    kinds = query.kinds if query and rng.random() < 0.9 else EVERY_KIND
+    kinds = query.scope.kinds if query and rng.random() < 0.9 else KINDS
     digest = rng.choice([digest for digest, (g, _) in known.items() if g.kind in kinds])
     graph, text = known[digest]
     inline = [{"text": text}, {"data": next(parts_of(graph.structure))}]
@@ -62,10 +65,10 @@ def valid_request(rng, rpc, known):
     message = rpc.request(graph=source, **rng.choice(query.variants()) if query else {})
     if rpc is TEST_EQUIVALENCE:
         message.MergeFrom(rpc.request(other=some_graph(rng, None, known)[1]))
-    if query and query.columns:
+    if query and query.column_names:
         rows = 1 if rpc.returns_stream or query.shape is Shape.FORMULA else rng.randint(1, 4)
         by_name, draws = rng.random() < 0.3, [rng.sample(range(7), 7) for _ in range(rows)]
-        for i, name in enumerate(query.columns):
+        for i, name in enumerate(query.column_names):
             nodes = [draw[0 if name == "history" else i] for draw in draws]  # it must end with x
             if by_name:
                 getattr(message, name).append(graph.nodes[nodes[0]])
@@ -187,18 +190,18 @@ def expected_rows(query, request, g):
     """The library's answer to each question that the request holds."""
     options = {name: value for name in query.options if (value := getattr(request, name))}
     options = query.settle(options) | costs_of(request, g)
-    if query.columns and request.HasField("batch"):
+    if query.column_names and request.HasField("batch"):
         batch, rows = request.batch, request.batch.rows
         columns = [
             rows_of(getattr(batch, c), rows) if batch.HasField(c) else [[]] * rows
-            for c in query.columns
+            for c in query.column_names
         ]
         questions = [
             [[g.nodes[v] for v in row] for row in rows] for rows in zip(*columns, strict=True)
         ]
     else:
         named = {str(node): node for node in g.nodes}
-        questions = [[[named[text] for text in getattr(request, c)] for c in query.columns]]
+        questions = [[[named[text] for text in getattr(request, c)] for c in query.column_names]]
     if query.name == "moralize":
         return [fs.moralize(g, within or None) for (within,) in questions]
     if query.name == "orient":
@@ -206,7 +209,7 @@ def expected_rows(query, request, g):
     if query.name == "factorization":
         return [[clique for factor in fs.factorization(g) for clique in factor.cliques]]
     ask = getattr(fs, query.name)
-    return [ask(g, **dict(zip(query.columns, q, strict=True)), **options) for q in questions]
+    return [ask(g, **dict(zip(query.column_names, q, strict=True)), **options) for q in questions]
 
 
 def sets_of(answers, name, g):
@@ -224,14 +227,14 @@ def check(query, request, responses, g):
             for u, v in zip(integers(e.sources), integers(e.targets), strict=True)
         ]
         assert sorted(edges) == sorted(tuple(map(str, edge)) for edge in expected[0].edges())
-    elif query.shape is Shape.SETS:
+    elif query.answer.field == "sets":
         listed = [
             s
             for r in responses
             for s in sets_of(r.batch, "sets", g) + [set(s.nodes) for s in r.sets]
         ]
         assert listed == [set(map(str, s)) for s in page(expected[0], request)]
-    elif query.shape is Shape.PATHS:
+    elif query.answer.field == "paths":
         listed = [
             s
             for r in responses
@@ -241,12 +244,12 @@ def check(query, request, responses, g):
     elif query.shape is Shape.FORMULA:
         assert first.formula.method == getattr(expected[0], "method", "")
         assert first.text == ("" if request.HasField("batch") else str(expected[0]))
-    elif query.shape in (Shape.STATEMENTS, Shape.INSTRUMENTS):
+    elif query.answer.field in ("statements", "instruments"):
         listed = [
             s
             for r in responses
             for s in sets_of(r.batch, "given", g)
-            + [set(s.given) for s in getattr(r, query.shape.name.lower())]
+            + [set(s.given) for s in getattr(r, query.answer.field)]
         ]
         assert listed == [set(map(str, s.given)) for s in page(expected[0], request)]
     else:

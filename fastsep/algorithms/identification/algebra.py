@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple, TypeAlias
 
-from fastsep import formula
+from fastsep.core import formula
+from fastsep.core.control import Control
 from fastsep.core.errors import LimitExceeded
 from fastsep.core.names import Name, Names
-from fastsep.engine.control import Control
 
 Product: TypeAlias = Mapping[int, int]
 

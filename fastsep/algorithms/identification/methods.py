@@ -1,24 +1,18 @@
 """Trying the methods in turn: adjustment, the front door, the g-formula, and ID."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsep import catalog
 from fastsep.algorithms.identification import complete
 from fastsep.algorithms.identification.algebra import Algebra, Product, divided, times
 from fastsep.algorithms.identification.complete import Stuck
 from fastsep.algorithms.identification.projection import Projection
-from fastsep.backend import Answers
-from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import show
+from fastsep.core.formula import Formula, Hedge
+from fastsep.core.job import Job
 from fastsep.core.sets import NodeSets
-from fastsep.engine.compiled import Compiled
-from fastsep.engine.control import Control
-from fastsep.formula import Formula, Hedge
-from fastsep.request import Request
 
 # With up to this many treatments, the g-formula is tried in each of their orders.
 _EVERY_ORDER = 4
@@ -30,17 +24,11 @@ class _Found(NamedTuple):
     covariates: Sequence[int] = ()
 
 
-def identify(
-    compiled: Compiled, request: Request, answer: Callable[[Request], Answers], control: Control
-) -> Formula | Hedge:
-    """The answer to a checked request. `answer` answers other requests on the same graph."""
-    names = compiled.graph.names
-    sets = {name: set(column.indices.tolist()) for name, column in request.columns.items()}
-    for name, nodes in sets.items():
-        for v in sorted(nodes.intersection(compiled.graph.marks["latent"].tolist())):
-            raise InvalidQuery(f"{name} holds {show(names.nodes[v])}, which is latent")
-    x, y, given = sets["x"], sets["y"], sets["given"]
-    search = _Search(compiled, x, answer, control)
+def identify(job: Job) -> Formula | Hedge:
+    """The formula for P(y | do(x), given), or the proof that there is none."""
+    names = job.graph.names
+    x, y, given = (set(job.nodes(name).tolist()) for name in ("x", "y", "given"))
+    search = _Search(job, x)
     algebra = search.algebra
     found = search.adjustment(x, y, given)
     if found is None:
@@ -61,27 +49,13 @@ def identify(
 
 
 class _Search:
-    def __init__(
-        self,
-        compiled: Compiled,
-        x: set[int],
-        answer: Callable[[Request], Answers],
-        control: Control,
-    ) -> None:
-        self._g, self._answer, self._control = compiled.snapshot, answer, control
+    def __init__(self, job: Job, x: set[int]) -> None:
+        self._g, self._ask, self._control = job.engine.prepare().snapshot, job.ask, job.control
         self._rank = self._g.rank.data.__getitem__
-        self.algebra = Algebra(compiled.graph.names, x, self._rank, control)
+        self.algebra = Algebra(job.graph.names, x, self._rank, job.control)
 
-    def _ask(self, query: catalog.Query, rows: int = 1, rule: str = "", **sets: Any) -> Any:
-        """Each column is a set that all rows share, or a `NodeSets`."""
-        columns = {
-            name: nodes if isinstance(nodes, NodeSets) else NodeSets.from_rows([list(nodes)])
-            for name, nodes in sets.items()
-        }
-        return self._answer(Request.of(query, rows, columns, {"rule": rule}))
-
-    def _first(self, query: catalog.Query, rows: int = 1, **sets: Any) -> list[int] | None:
-        answers = self._ask(query, rows, **sets)
+    def _first(self, query: str, **sets: Any) -> list[int] | None:
+        answers = self._ask(query, **sets)
         return answers.sets[np.argmax(answers.found)].tolist() if answers.found.any() else None
 
     def as_good_as_set(self, x: set[int], y: set[int], given: set[int]) -> set[int]:
@@ -91,7 +65,7 @@ class _Search:
         """
         moved = set()
         for v in sorted(given):
-            if self._ask(catalog.DO_RULE_APPLIES, rule="2", x=[v], y=y, do=x, given=given - {v})[0]:
+            if self._ask("do_rule_applies", rule="2", x=[v], y=y, do=x, given=given - {v})[0]:
                 moved.add(v)
         return moved
 
@@ -105,10 +79,10 @@ class _Search:
 
     def adjustment(self, x: set[int], y: set[int], given: set[int]) -> _Found | None:
         """Within a stratum of `given`, adjustment needs a set that x has no effect on."""
-        effects = set(self._ask(catalog.DESCENDANTS, x=x).indices.tolist()) if given else set()
+        effects = set(self._ask("descendants", x=x).indices.tolist()) if given else set()
         if effects & given:
             return None
-        found = self._first(catalog.FIND_ADJUSTMENT_SET, x=x, y=y, include=given, exclude=effects)
+        found = self._first("find_adjustment_set", x=x, y=y, include=given, exclude=effects)
         if found is None:
             return None
         z, p = set(found) - given, self.algebra.probability
@@ -116,7 +90,7 @@ class _Search:
         return _Found(self.algebra.sum(z, body), "adjustment", sorted(z))
 
     def _front_door(self, x: set[int], y: set[int]) -> _Found | None:
-        if (found := self._first(catalog.FIND_FRONTDOOR_SET, x=x, y=y)) is None:
+        if (found := self._first("find_frontdoor_set", x=x, y=y)) is None:
             return None
         z, p = set(found), self.algebra.probability
         if not z:  # x has no directed path to y
@@ -130,7 +104,7 @@ class _Search:
         order = sorted(x, key=self._rank)
         orders: Iterable[Sequence[int]] = permutations(order) if len(x) <= _EVERY_ORDER else [order]
         rows = NodeSets.from_rows(orders)
-        history = self._first(catalog.FIND_SEQUENTIAL_BACKDOOR, len(rows), x=rows, y=y)
+        history = self._first("find_sequential_backdoor", x=rows, y=y)
         if history is None:
             return None
         p, stages, start = self.algebra.probability, [], 0

@@ -1,15 +1,15 @@
 """The latent projection of a snapshot, walked without being built: it can be of quadratic size."""
 
 from collections.abc import Container, Iterable, Iterator
+from typing import Any
 
-from fastsep.engine.control import Control
-from fastsep.kernels.snapshot import Snapshot
+from fastsep.core.control import Control
 
 
 class Projection:
-    """The ancestors of some nodes, by position. Sets that go in and come out are observed."""
+    """The ancestors of some nodes in a `Snapshot`. Sets hold the positions of observed nodes."""
 
-    def __init__(self, g: Snapshot, roots: Iterable[int], control: Control) -> None:
+    def __init__(self, g: Any, roots: Iterable[int], control: Control) -> None:
         self._control = control
         self._parents: dict[int, list[int]] = {}
         self._latent: set[int] = set()

@@ -18,6 +18,7 @@ from fastsep.kernels.criteria.search import (
     sets_of,
     start,
 )
+from fastsep.kernels.lanes import queries as lanes
 from fastsep.kernels.local.climb import X_BOUNDARY, X_NEAREST, X_PART, climb, find_boundary, is_in
 from fastsep.kernels.local.scratch import (
     ALL_FLAGS,
@@ -34,7 +35,8 @@ from fastsep.kernels.local.scratch import (
     no_nodes,
     visited,
 )
-from fastsep.kernels.questions import OPEN, SEPARATED, UNLIMITED, YES, Question
+from fastsep.kernels.method import Method
+from fastsep.kernels.questions import BLANKET, OPEN, SEPARATED, UNLIMITED, YES, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.snapshot import BARREN, LATENT, SELECTED, Snapshot
 
@@ -122,3 +124,13 @@ def local_markov(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
             add_found(s, v)
     clear(s, ALL_FLAGS)
     return YES
+
+
+ANCESTORS = Method(ancestors, lanes=lanes.ancestors, weight=0.5, follows=("->",))
+ANTERIOR = Method(ancestors, lanes=lanes.ancestors, weight=0.5, follows=("->", "--"))
+DESCENDANTS = Method(
+    descendants, lanes=lanes.descendants, weight=0.5, descends=True, follows=("->",)
+)
+CONNECTED = Method(connected, lanes=lanes.connected, weight=1.5, descends=True)
+MARKOV_BLANKET = Method(markov_blanket, weight=1.0)
+LOCAL_MARKOV = [Method(local_markov, side, descends=True) for side in (SEPARATED, BLANKET)]

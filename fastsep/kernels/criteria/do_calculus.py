@@ -14,6 +14,7 @@ from fastsep.kernels.local.scratch import (
     mark,
     no_nodes,
 )
+from fastsep.kernels.method import Method
 from fastsep.kernels.questions import NO, YES, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
@@ -52,3 +53,10 @@ def do_calculus(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
         return NO
     rule, given = (2, q.z) if goal & BD2 else (goal, q.given)
     return YES if goal == BD1 or _applies(g, s, rule, q.x, q.y, given, q.do) else NO
+
+
+RULES = {str(rule): Method(do_calculus, rule) for rule in (1, 2, 3)}
+LAURITZEN = {
+    name: Method(do_calculus, goal)
+    for name, goal in (("lauritzen", BD1 | BD2), ("BD1", BD1), ("BD2", BD2))
+}

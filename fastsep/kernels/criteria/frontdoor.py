@@ -34,6 +34,7 @@ from fastsep.kernels.local.scratch import (
     clear,
     mark,
 )
+from fastsep.kernels.method import Method
 from fastsep.kernels.questions import MAXIMAL, MINIMAL, NO, TEST, YES, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.snapshot import Snapshot
@@ -96,3 +97,7 @@ def frontdoor(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
             add_found(s, v)
     clear(s, ALL_FLAGS)
     return YES if exists else NO
+
+
+IS_SET = Method(frontdoor)
+FIND_SET = {"minimal": Method(frontdoor, MINIMAL), "maximal": Method(frontdoor, MAXIMAL)}

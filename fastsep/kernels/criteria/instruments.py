@@ -37,7 +37,8 @@ from fastsep.kernels.local.scratch import (
     found,
     mark,
 )
-from fastsep.kernels.questions import NO, TEST, YES, Question
+from fastsep.kernels.method import Method
+from fastsep.kernels.questions import MINIMAL, NO, TEST, YES, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.snapshot import Snapshot, children
 
@@ -125,3 +126,7 @@ def candidates(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
     answer_with_reached(g, s, TREATED | BLOCKED | FIXED | UNOBSERVED)
     _clear(g, s, q)
     return YES
+
+
+IS_INSTRUMENT = Method(instrument)
+CANDIDATES, FIND_GIVEN = Method(candidates), Method(instrument, MINIMAL)

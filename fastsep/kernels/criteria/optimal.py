@@ -33,7 +33,8 @@ from fastsep.kernels.local.scratch import (
     visited,
 )
 from fastsep.kernels.local.separators import finish, prepare
-from fastsep.kernels.questions import NO, TEST, UNLIMITED, YES, Question
+from fastsep.kernels.method import CUTS, Method
+from fastsep.kernels.questions import NO, OPTIMAL, TEST, UNLIMITED, YES, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.snapshot import Snapshot
 
@@ -79,3 +80,10 @@ def forbidden(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
     answer_with_reached(g, s, 0)
     clear(s, ALL_FLAGS)
     return YES
+
+
+FORBIDDEN_NODES = {effect: Method(forbidden, cut=cut) for effect, cut in CUTS.items()}
+OPTIMAL_SET = {
+    effect: Method(optimal, OPTIMAL, cut, guarantee=Method(optimal, cut=cut))
+    for effect, cut in CUTS.items()
+}

@@ -28,7 +28,8 @@ from fastsep.kernels.local.scratch import (
     found,
     mark,
 )
-from fastsep.kernels.questions import NO, TEST, YES, Question
+from fastsep.kernels.method import Method
+from fastsep.kernels.questions import MINIMAL, NO, TEST, YES, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.snapshot import Snapshot
@@ -71,3 +72,7 @@ def sequential(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
     if q.batch.goal == TEST:
         s.found_size = 0
     return YES if holds else NO
+
+
+IS_HISTORY = Method(sequential)
+FIND_HISTORY = Method(sequential, MINIMAL, keeps_order=True)

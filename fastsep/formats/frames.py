@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from fastsep.backend import Backend, GraphLike, converted
 from fastsep.core.arrays import Bools
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, Names
-from fastsep.core.sets import NodeSets, SetAnswers
+from fastsep.core.sets import NodeSets, SetAnswers, Table
+from fastsep.queries.asking import GraphLike, structure_of
 
 if TYPE_CHECKING:
     import pandas
@@ -40,7 +39,7 @@ def to_frame(g: GraphLike, answers: object) -> pandas.DataFrame:
     0  (A,)  (C,)  (B,)
     """
     pandas = require("pandas", "to_frame", "pandas")
-    names = _names(g)
+    names = structure_of(g).names
     columns = _columns(names, answers)
     cells = {title: _cells(names.nodes, column) for title, column in columns.items()}
     if "found" in cells:
@@ -58,7 +57,7 @@ def to_arrow(g: GraphLike, answers: object) -> pyarrow.Table:
     >>> to_arrow(g, fs.batch.find_separator(g, "A", ["B", "C"])).to_pydict()
     {'found': [False, True], 'set': [None, ['B']]}
     """
-    names = _names(g)
+    names = structure_of(g).names
     return arrow_table(arrow_names(names), _columns(names, answers))
 
 
@@ -102,16 +101,8 @@ def titled(answers: object) -> Columns:
     return vars(answers)
 
 
-def _names(g: GraphLike) -> Names:
-    g = converted(g)
-    return g.names if isinstance(g, Backend) else g.structure.names  # without loading the engine
-
-
 def _is_columnar(value: object) -> bool:
-    if isinstance(value, np.ndarray | NodeSets | SetAnswers):
-        return True
-    fields = vars(value).values() if dataclasses.is_dataclass(value) else [None]
-    return all(isinstance(field, NodeSets) for field in fields)
+    return isinstance(value, np.ndarray | NodeSets | SetAnswers | Table)
 
 
 def _columns(names: Names, answers: object) -> Columns:

@@ -1,28 +1,28 @@
 """Listing open paths, in chunks that start at one path and grow."""
 
-from collections.abc import Generator
+from collections.abc import Iterator
 
 import numpy as np
 
 from fastsep.core.arrays import Int32s, offsets_of
-from fastsep.core.sets import NodeSets, Paths
+from fastsep.core.control import Control
+from fastsep.core.job import Job
+from fastsep.core.request import Request
+from fastsep.core.sets import NodeSets, Table
 from fastsep.core.structure import Structure
-from fastsep.engine.control import Control
 from fastsep.engine.memory import int32s
 from fastsep.kernels import paths, questions
 from fastsep.kernels.local.rows import VISITS_A_CALL
+from fastsep.kernels.method import CUTS
 from fastsep.kernels.snapshot import NONE
-from fastsep.request import Request
 
 _KINDS = {"->": paths.FORWARD, "<->": paths.BIDIRECTED, "--": paths.UNDIRECTED}
-_CUTS = {"none": questions.NO_CUT, "total": questions.TOTAL, "direct": questions.DIRECT}
 _CHUNK_PATHS, _GROWTH = 4096, 4
 
 
-def open_paths(
-    graph: Structure, request: Request, control: Control
-) -> Generator[Paths, None, None]:
-    """The paths of a checked request of one row, in a graph that is no equivalence class."""
+def open_paths(job: Job) -> Iterator[Table]:
+    """The paths of a question. In an equivalence class, they are those of one member."""
+    graph, request, control = job.engine.prepare().graph, job.request, job.control
     search, wanted = _set_up(graph, request, control), 1
     while search.depth != NONE:
         edges: list[Int32s] = []
@@ -37,13 +37,14 @@ def open_paths(
             wanted = min(_GROWTH * wanted, _CHUNK_PATHS)
 
 
-def _chunk(search: paths.PathSearch, edges: list[Int32s]) -> Paths:
+def _chunk(search: paths.PathSearch, edges: list[Int32s]) -> Table:
     """Each path starts with the root's edge, which is not part of it."""
     sizes, flat = np.array(list(map(len, edges))), np.concatenate(edges)
     offsets = offsets_of(sizes)
     kinds = search.kind[np.delete(flat, offsets[:-1])].astype(np.int32)
-    return Paths(
-        NodeSets.adopt(search.head[flat], offsets), NodeSets.adopt(kinds, offsets_of(sizes - 1))
+    return Table(
+        nodes=NodeSets.adopt(search.head[flat], offsets),
+        edges=NodeSets.adopt(kinds, offsets_of(sizes - 1)),
     )
 
 
@@ -72,5 +73,5 @@ def _set_up(graph: Structure, request: Request, control: Control) -> paths.PathS
         by_sections=graph.kind == "chain",
         stop=control.flag,
     )
-    paths.set_up(edges, search, _CUTS[request.options["effect"]])
+    paths.set_up(edges, search, CUTS.get(request.options["effect"], questions.NO_CUT))
     return search

@@ -1,18 +1,17 @@
-"""The subjects of a basis of independencies, numbered so that its listing can be cut into parts."""
+"""The nodes or pairs that a basis speaks of, numbered so that its listing can be cut into parts."""
 
 import numpy as np
 
 from fastsep.core.arrays import Int32s, Int64s, offsets_of
-from fastsep.core.sets import Independencies
+from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
 
 
-class Subjects:
+class BasisIndex:
     """What the statements are about, in order: each observed node, or each pair of them."""
 
     def __init__(self, graph: Structure, basis: str) -> None:
-        unseen = np.concatenate((graph.marks["latent"], graph.marks["selected"]))
-        self.observed: Int32s = np.delete(np.arange(len(graph.names), dtype=np.int32), unseen)
+        self.observed: Int32s = np.delete(np.arange(len(graph.names), dtype=np.int32), graph.hidden)
         self.are_pairs = basis != "local"
         # The number of each node's first pair with a later node.
         self._firsts = offsets_of(np.arange(len(self.observed) - 1, -1, -1))
@@ -29,9 +28,9 @@ class Subjects:
         j = np.arange(start, stop) + (i + 1 - firsts[i]).repeat(counts)
         return self.observed[i].repeat(counts), self.observed[j]
 
-    def numbers(self, chunk: Independencies) -> Int64s:
-        """The subject of each statement."""
-        i = np.searchsorted(self.observed, chunk.x.indices)
+    def numbers(self, x: NodeSets, y: NodeSets) -> Int64s:
+        """The number of the node or pair that each statement is about."""
+        i = np.searchsorted(self.observed, x.indices)
         if not self.are_pairs:
             return i
-        return self._firsts[i] + np.searchsorted(self.observed, chunk.y.indices) - i - 1
+        return self._firsts[i] + np.searchsorted(self.observed, y.indices) - i - 1

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any
 
-from fastsep.catalog import Query
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.query import Options, Query
 from fastsep.core.sets import NodeSets
-
-T = TypeVar("T")
+from fastsep.core.structure import Structure
 
 EMPTY = NodeSets([], [0, 0])
 
@@ -24,26 +23,32 @@ class Request:
     What the rows hold is checked by the engine that answers them.
     """
 
-    query: Query
+    query: Query[Any]
     rows: int
     columns: Mapping[str, NodeSets]
-    options: Mapping[str, str]
+    options: Options
     costs: Costs | None = None
+    other_graphs: tuple[Structure, ...] = ()
+    # The error of the row after the last, which has an unknown name. It counts if no earlier row
+    # is bad in another way.
+    unreadable: InvalidQuery | None = None
+    # The stretch of a listing that is wanted, where one can be shared out: see `BasisIndex`.
+    stretch: range | None = None
 
     @classmethod
     def of(
-        cls, query: Query, rows: int, columns: Mapping[str, NodeSets], options: Mapping[str, str]
+        cls, query: Query[Any], rows: int, columns: Mapping[str, NodeSets], options: Options
     ) -> Request:
         """Check lengths and options. A column that is left out is empty in every row."""
         for name, column in columns.items():
             if len(column) not in (1, rows):
                 raise InvalidQuery(f"{name} has {len(column):,} rows, but the batch has {rows:,}")
-        complete = {name: columns.get(name, EMPTY) for name in query.columns}
+        complete = {each.name: columns.get(each.name, EMPTY) for each in query.columns}
         return cls(query, rows, complete, query.settle(options))
 
     def with_costs(self, costs: Costs) -> Request:
         """The same questions, asking for the cheapest sets."""
-        if self.options.get("method") != "minimum":
+        if not self.query.takes_costs or self.options["method"] != "minimum":
             raise InvalidQuery("costs only count when the method is 'minimum'")
         return replace(self, costs=costs)
 
@@ -55,10 +60,3 @@ class Request:
             for name, column in self.columns.items()
         }
         return replace(self, rows=rows, columns=columns)
-
-
-def require_order(name: str, nodes: T) -> T:
-    """A node argument whose order counts. A set's order would depend on the hash seed."""
-    if isinstance(nodes, set | frozenset) and len(nodes) > 1:
-        raise InvalidQuery(f"the order of {name} counts, so it must be a list or tuple, not a set")
-    return nodes

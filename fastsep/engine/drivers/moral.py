@@ -4,19 +4,28 @@ import numpy as np
 
 from fastsep.algorithms.links import components
 from fastsep.core.arrays import Int32s, Int64s, offsets_of
+from fastsep.core.control import AnswerTooLarge, Control
 from fastsep.core.edges import Ends, joined, mask_of
 from fastsep.core.errors import LimitExceeded
+from fastsep.core.job import Job
+from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
-from fastsep.engine.control import AnswerTooLarge, Control
-from fastsep.graph.graph import Graph
+from fastsep.engine.batches import Batch
+from fastsep.kernels.criteria.closures import ANTERIOR
 from fastsep.kernels.moral import Cliques, Edges, marry
 
 # One node with 100,000 parents would make five billion.
 MAX_MORAL_EDGES = 100_000_000
 
 
-def moral_graph(graph: Structure, area: Int32s, control: Control) -> Graph:
-    """The moral graph of `area`, which is closed under anterior nodes and in ascending order."""
+def moral_graph(job: Job) -> Structure:
+    """The moral graph of the nodes anterior to `within`, or of all nodes."""
+    graph, control = job.graph, job.control
+    area = np.arange(len(graph.names), dtype=np.int32)
+    if len(within := job.nodes("within")):
+        seeds = {"x": NodeSets.from_rows([[*within, *graph.marks["selected"]]])}
+        compiled = job.engine.prepare(ANTERIOR.follows)
+        area = Batch(compiled, ANTERIOR, seeds, 1, control).sets().sets.indices
     part = graph.restricted(mask_of(len(graph.names), area))
     control.check()
     clique, member = _memberships(part)
@@ -35,7 +44,7 @@ def moral_graph(graph: Structure, area: Int32s, control: Control) -> Graph:
     marry(cliques, edges := _edges(count), limit)
     control.check()
     lines = {"--": (edges.source, edges.target)}
-    return Graph.from_structure(part.with_edges("undirected", lines))
+    return part.with_edges("undirected", lines)
 
 
 def _memberships(graph: Structure) -> Ends:

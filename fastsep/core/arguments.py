@@ -1,0 +1,101 @@
+"""From the arguments of a public function to a request. Nothing is sent or computed here."""
+
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fastsep.core.columns import as_rows, column_of
+from fastsep.core.costs import Costs
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Name, Names
+from fastsep.core.query import Query
+from fastsep.core.request import Request
+from fastsep.core.sets import NodeSets
+
+# One column of a batch: see `fastsep.batch`.
+Rows: TypeAlias = NodeSets | Name | Iterable[Any]
+
+
+def single_request(
+    query: Query[Any], names: Names, arguments: Sequence[Any], options: Mapping[str, Any]
+) -> Request:
+    """The request of one question, from its other graphs and then its node arguments."""
+    others, nodes = arguments[: len(query.other_graphs)], arguments[len(query.other_graphs) :]
+    columns = {}
+    for column, each in zip(
+        query.columns, query.to_columns(*nodes) if query.to_columns else nodes, strict=True
+    ):
+        if column.ordered:
+            _require_order(column.name, each)
+        columns[column.name] = NodeSets.from_rows([names.positions(each)])
+    return replace(_request(query, names, 1, columns, options), other_graphs=tuple(others))
+
+
+def batch_request(
+    query: Query[Any], names: Names, arguments: Sequence[Rows | None], options: Mapping[str, Any]
+) -> Request:
+    """The request for some columns. It ends before the first row with an unknown name."""
+    shared: dict[str, NodeSets] = {}
+    by_row: dict[str, Any] = {}
+    for column, value in zip(query.columns, arguments, strict=True):
+        name = column.name
+        if isinstance(value, np.ndarray) and not value.ndim:
+            value = value.item()
+        if isinstance(value, NodeSets):
+            by_row[name] = value
+            continue
+        # `()` is the default of optional arguments in single queries, and means the same here.
+        if value is None or (isinstance(value, tuple) and not value and not column.required):
+            continue
+        if isinstance(value, str | set | frozenset) or not isinstance(value, Iterable):
+            shared[name] = NodeSets.from_rows([names.positions(value)])
+        else:
+            by_row[name] = as_rows(value)
+        if column.ordered:
+            for nodes in by_row.get(name, [value]):
+                _require_order(name, nodes)
+    rows, unreadable = _common_length(by_row), None
+    for name, value in by_row.items():
+        try:
+            by_row[name] = _sets(names, value if unreadable is None else value[:rows])
+        except InvalidQuery as error:
+            unreadable, rows = error, error.row or 0
+            by_row[name] = _sets(names, value[:rows])
+    if unreadable is None:
+        return _request(query, names, rows, shared | by_row, options)
+    earlier = {name: sets[:rows] for name, sets in by_row.items()}
+    return replace(_request(query, names, rows, shared | earlier, options), unreadable=unreadable)
+
+
+def _request(
+    query: Query[Any],
+    names: Names,
+    rows: int,
+    columns: Mapping[str, NodeSets],
+    options: Mapping[str, Any],
+) -> Request:
+    request, costs = Request.of(query, rows, columns, options), options.get("costs")
+    return request if costs is None else request.with_costs(Costs.of(names, costs))
+
+
+def _require_order(name: str, nodes: object) -> None:
+    """A set's order would depend on the hash seed."""
+    if isinstance(nodes, set | frozenset) and len(nodes) > 1:
+        raise InvalidQuery(f"the order of {name} counts, so it must be a list or tuple, not a set")
+
+
+def _sets(names: Names, value: Any) -> NodeSets:
+    return value if isinstance(value, NodeSets) else column_of(names, value)
+
+
+def _common_length(columns: Mapping[str, Sized]) -> int:
+    lengths = {name: len(column) for name, column in columns.items()}
+    if len(set(lengths.values())) > 1:
+        counts = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
+        raise InvalidQuery(
+            f"the columns differ in their number of rows: {counts}. "
+            "To use the same nodes in every row, pass them as a set"
+        )
+    return max(lengths.values(), default=1)

@@ -1,0 +1,52 @@
+"""What answers requests: the local engine, or a graph on a server or a cluster."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+from fastsep.core.arguments import single_request
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Names, Nodes
+from fastsep.core.query import Query
+from fastsep.core.request import Request
+from fastsep.core.structure import Structure
+
+T = TypeVar("T")
+
+
+class Backend(ABC):
+    """A graph that can be asked. Every public query takes one in place of a `Graph`."""
+
+    def __init__(self, structure: Structure) -> None:
+        self.structure = structure
+        self.names: Names = structure.names
+
+    @abstractmethod
+    def answer(self, request: Request, threads: int | None = None) -> Any:
+        """The answer, in the form that the query's `Shape` gives.
+
+        A listing refuses bad input now, and makes its chunks as they are read.
+        """
+
+    def check(self, request: Request) -> None:
+        """Raise the error of a batch's first bad row, if it has one."""
+        self.answer(request)
+
+    def require_readable(self, request: Request) -> None:
+        """Refuse a batch with an unknown name, by the first row that is bad in any way."""
+        if request.unreadable:
+            self.check(request)
+            raise request.unreadable
+
+    def ask(self, query: Query[T], arguments: Sequence[Any], options: Mapping[str, Any]) -> T:
+        """Answer one question by name."""
+        request = single_request(query, self.names, arguments, options)
+        try:
+            answer = self.answer(request)
+        except InvalidQuery as error:
+            raise InvalidQuery(error.reason) from None  # one question has no row to name
+        return query.answer.decode(self.structure, request.options, answer)
+
+    def separates(self, x: Nodes, y: Nodes, given: Nodes) -> bool | None:
+        """A shorter way to the answer that learners want millions of times, or None."""
+        return None

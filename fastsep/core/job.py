@@ -1,0 +1,61 @@
+"""A request on its way through the local engine: what a query's `run` takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from fastsep.core.arrays import Int32s
+from fastsep.core.control import Control
+from fastsep.core.query import QUERIES
+from fastsep.core.request import Request
+from fastsep.core.sets import NodeSets, Table
+from fastsep.core.structure import Structure
+
+_CHUNK_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Job:
+    """One question that has passed its checks, with the `Engine` that can answer others."""
+
+    engine: Any
+    graph: Structure
+    request: Request
+    control: Control
+    threads: int | None
+
+    def nodes(self, column: str) -> Int32s:
+        """The positions in one of the question's columns."""
+        return self.request.columns[column].indices
+
+    def on(self, graph: Structure) -> Job:
+        """The same job, for asking another graph on the same nodes."""
+        return replace(self, engine=type(self.engine)(graph), graph=graph)
+
+    def request_for(self, query: str, **arguments: str | NodeSets | Iterable[int]) -> Request:
+        """A request from options, `NodeSets`, and sets of positions that all rows share."""
+        options = {name: value for name, value in arguments.items() if isinstance(value, str)}
+        columns = {
+            name: value if isinstance(value, NodeSets) else NodeSets.from_rows([list(value)])
+            for name, value in arguments.items()
+            if not isinstance(value, str)
+        }
+        rows = max(map(len, columns.values()))
+        return Request.of(QUERIES[query], rows, columns, options)
+
+    def answer(self, request: Request) -> Any:
+        """Answer another request, which stops when this job does."""
+        return self.engine.answer(request, self.threads, self.control)
+
+    def ask(self, query: str, **arguments: str | NodeSets | Iterable[int]) -> Any:
+        """`answer`, for `request_for` those arguments."""
+        return self.answer(self.request_for(query, **arguments))
+
+    def chunks(self, rows: Iterator[list[int]]) -> Iterator[Table]:
+        """Sets as the chunks of a listing."""
+        while some := list(islice(rows, _CHUNK_ROWS)):
+            self.control.check()
+            yield Table(sets=NodeSets.from_rows(some))

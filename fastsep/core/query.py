@@ -1,0 +1,177 @@
+"""A query's record: all that the engine, the server, the clients and the commands know of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, auto
+from itertools import product
+from numbers import Integral
+from typing import Any, Generic, TypeVar
+
+from fastsep.core.errors import InvalidQuery, UnsupportedQuery
+from fastsep.core.names import Nodes, show
+from fastsep.core.structure import Structure
+
+T = TypeVar("T")
+Options = Mapping[str, str]
+
+# Every record, by its name. `import fastsep` makes them all.
+QUERIES: dict[str, Query[Any]] = {}
+
+
+@dataclass(frozen=True)
+class Column:
+    """A node argument, and the rules for what it holds in each row."""
+
+    name: str
+    required: bool = False  # it is not empty
+    single: bool = False  # it has exactly one node
+    ordered: bool = False  # it is a sequence without repeats, which has all of x and ends in x
+    observed: bool = False  # it has no latent node
+    unselected: bool = False  # it has no selection node
+    apart_from: tuple[str, ...] = ()  # it shares no node with these columns
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The kinds of graph that a question takes, and those of them that may have selection nodes.
+
+    A `causal` question takes no MAG with `--` edges, since those stand for selection too.
+    """
+
+    kinds: tuple[str, ...]
+    with_selection: tuple[str, ...] = ()
+    causal: bool = False
+
+
+class Shape(Enum):
+    """The form in which a backend answers."""
+
+    TEST = auto()  # a bool for each row
+    SEARCH = auto()  # a set or none for each row: SetAnswers
+    CLOSURE = auto()  # a set for each row: NodeSets
+    LISTING = auto()  # a generator of Tables
+    FORMULA = auto()  # a Formula or a Hedge
+    GRAPH = auto()  # a Structure
+    COMPARISON = auto()  # one value, about several graphs
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    """What a query answers with. `field` holds that in a response by name.
+
+    `decode` turns a backend's answer to one question into what the public function returns.
+    """
+
+    shape: Shape
+    field: str
+    decode: Callable[[Structure, Options, Any], T]
+
+
+@dataclass(frozen=True)
+class Listing(Answer[T]):
+    """An answer in chunks with these `columns`. `items` makes an `item` of each row of a chunk."""
+
+    columns: tuple[str, ...]
+    item: type
+    items: Callable[[Structure, Options, Any], Iterable[Any]]
+    # About what a listing holds for each node of the graph while it is open.
+    node_bytes: int
+
+
+@dataclass(frozen=True, eq=False)
+class Query(Generic[T]):
+    """One kind of question.
+
+    `name`, `columns` and `options` are as in its public function. An option's first value is its
+    default, unless it is `required`. `narrower` has the option values that take fewer graphs.
+
+    A test, a search or a closure has `kernels`: where to import its `Method` from, or a table of
+    them with a level for each option. Any other query has `run`, which takes a `Job`.
+    """
+
+    name: str
+    columns: tuple[Column, ...]
+    answer: Answer[T]
+    scope: Scope
+    _: KW_ONLY
+    rpc: str
+    kernels: str | None = None
+    run: Callable[[Any], Any] | None = None
+    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    required: tuple[str, ...] = ()
+    narrower: Mapping[str, Scope] = field(default_factory=dict)
+    takes_costs: bool = False
+    # The names of the graphs that it takes besides the first.
+    other_graphs: tuple[str, ...] = ()
+    # From the public function's node arguments to the columns, where those differ.
+    to_columns: Callable[..., Sequence[Nodes]] | None = None
+
+    def __post_init__(self) -> None:
+        if (self.kernels is not None, self.run is None) != (self.has_rows, self.has_rows):
+            raise TypeError(f"{self.name} needs {'kernels' if self.has_rows else 'run'} alone")
+        if QUERIES.setdefault(self.name, self) is not self:
+            raise TypeError(f"two queries are named {self.name}")
+
+    def __repr__(self) -> str:
+        return f"<Query {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _named, (self.name,)  # queries are compared by identity
+
+    @property
+    def shape(self) -> Shape:
+        return self.answer.shape
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether it takes a batch of any number of questions."""
+        return self.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE)
+
+    @property
+    def column_names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def settle(self, options: Mapping[str, Any]) -> dict[str, str]:
+        """The options, checked and with the defaults filled in."""
+        settled = {}
+        for name, values in self.options.items():
+            value = options.get(name, "" if name in self.required else values[0])
+            # The rules of do-calculus go by number.
+            settled[name] = value = str(value) if isinstance(value, Integral) else value
+            if value not in values:
+                allowed = ", ".join(map(repr, values))
+                raise InvalidQuery(f"{name} must be one of {allowed}, not {show(value)}")
+        return settled
+
+    def variants(self) -> list[dict[str, str]]:
+        """Every combination of options."""
+        combinations = product(*self.options.values())
+        return [dict(zip(self.options, values, strict=True)) for values in combinations]
+
+    def require_support(self, graph: Structure, options: Options) -> None:
+        """Refuse a graph on which the answer would have no meaning."""
+        _require_within(self.scope, graph, self.name)
+        for name, value in options.items():
+            if value in self.narrower:
+                _require_within(self.narrower[value], graph, f"{self.name} with {name}={value!r}")
+
+
+def _require_within(scope: Scope, graph: Structure, asked: str) -> None:
+    if graph.kind not in scope.kinds:
+        raise UnsupportedQuery(
+            f"{asked} takes graphs of kind {' or '.join(scope.kinds)}, not {graph.kind}"
+        )
+    if len(selected := graph.marks["selected"]) and graph.kind not in scope.with_selection:
+        raise UnsupportedQuery(
+            f"{asked} does not take a graph of kind {graph.kind} with selection nodes, such as "
+            f"{show(graph.names.nodes[selected[0]])}; remove the mark, and condition on the "
+            "node where that is what you mean"
+        )
+    if scope.causal and graph.kind == "mag" and len(graph.edges["--"][0]):
+        raise UnsupportedQuery(f"{asked} does not take a MAG with '--' edges, which mean selection")
+
+
+def _named(name: str) -> Query[Any]:
+    return QUERIES[name]

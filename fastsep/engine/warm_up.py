@@ -1,0 +1,31 @@
+"""Compiling ahead of the first query."""
+
+from contextlib import suppress
+from itertools import product
+
+from fastsep.core.errors import InvalidQuery, UnsupportedQuery
+from fastsep.core.query import QUERIES, Shape
+from fastsep.core.request import Request
+from fastsep.core.sets import NodeSets
+from fastsep.engine.engine import Engine
+from fastsep.engine.plan import Plan
+from fastsep.graph.graph import Graph
+
+
+def warm_up() -> None:
+    """Load or compile every kernel that graphs of ordinary size use, so that no query waits."""
+    path, nodes = [(0, 1), (1, 2)], {"x": 0, "y": 2, "z": 1, "history": 0}
+    engines = [Engine(Graph(path).structure, Plan(path=each)) for each in ("local", "lanes")]
+    # Some kernels only serve latent nodes, classes or chain components.
+    for kind in ("cpdag", "chain"):
+        engines.append(
+            Engine(Graph(undirected=path, nodes=range(4), latent=3, kind=kind).structure)
+        )
+    for query in QUERIES.values():
+        columns = {name: NodeSets([nodes[name]]) for name in nodes.keys() & query.column_names}
+        for engine, options in product(engines, query.variants()):
+            with suppress(UnsupportedQuery, InvalidQuery):
+                if not query.other_graphs:
+                    answer = engine.answer(Request.of(query, 1, columns, options))
+                    if query.shape is Shape.LISTING:
+                        list(answer)

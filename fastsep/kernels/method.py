@@ -1,0 +1,32 @@
+"""What a query's record points to: the kernels that answer it, and how the engine runs them."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+
+from fastsep.kernels.lanes.rows import Sweep
+from fastsep.kernels.local.rows import Search
+from fastsep.kernels.questions import DIRECT, NO_CUT, TEST, TOTAL
+
+# By the value of the option `effect`.
+CUTS = {"total": TOTAL, "direct": DIRECT}
+
+
+@dataclass(frozen=True)
+class Method:
+    """A search for one row, and maybe a sweep for a block of them. Both get `goal` and `cut`."""
+
+    local: Search
+    goal: int = TEST
+    cut: int = NO_CUT
+    _: KW_ONLY
+    lanes: Sweep | None = None
+    # What a block of rows costs, in local visits for each node and edge that it sweeps.
+    weight: float = 512.0
+    descends: bool = False  # it sweeps the whole graph, not only ancestors
+    has_shortcuts: bool = False  # it asks about plain separation
+    flows: bool = False  # its scratch is a `FlowScratch`
+    keeps_order: bool = False  # its answers are sequences, not sets
+    follows: tuple[str, ...] = ()  # it sees only edges of these types, and no selection
+    guarantee: Method | None = None  # what says whether its sets are proven optimal
+    by_component: Method | None = None  # what takes its place in a graph with `--` edges

@@ -1,0 +1,38 @@
+"""The methods for separation and adjustment, which pair a climb with a sweep of lanes."""
+
+from dataclasses import replace
+from typing import cast
+
+from fastsep.kernels.criteria import do_calculus, optimal
+from fastsep.kernels.lanes import queries as lanes
+from fastsep.kernels.local import bidirectional, flow, separation, separators
+from fastsep.kernels.local.rows import Search
+from fastsep.kernels.method import CUTS, Method
+from fastsep.kernels.questions import BACK_DOOR, CANONICAL, MINIMAL
+
+_SEPARATION = Method(separation.separation, lanes=lanes.separation, weight=1.5, has_shortcuts=True)
+_ADJUSTS = Method(separation.adjustment, lanes=lanes.adjustment, weight=1.5)
+_MINIMAL = Method(separators.minimal, MINIMAL, lanes=lanes.search, weight=3.0)
+_CANONICAL = Method(separators.canonical, CANONICAL, lanes=lanes.search, weight=3.0)
+_MINIMUM = Method(cast(Search, flow.minimum), flows=True)
+
+
+def _by_effect(method: Method) -> dict[str, Method]:
+    return {effect: replace(method, cut=cut) for effect, cut in CUTS.items()}
+
+
+IS_SEPARATED = replace(
+    _SEPARATION, by_component=replace(_SEPARATION, local=bidirectional.separation_by_component)
+)
+IS_MINIMAL = Method(separators.is_minimal, lanes=lanes.is_minimal, weight=2.0)
+SEPARATOR = {"minimal": _MINIMAL, "minimum": _MINIMUM}
+# The preconditions of its cut are all that it tests.
+IS_AMENABLE = Method(separation.always, cut=CUTS["total"], weight=1.0)
+ADJUSTS = _by_effect(_ADJUSTS)
+IS_BACK_DOOR = {"pearl": replace(_ADJUSTS, cut=BACK_DOOR), **do_calculus.LAURITZEN}
+ADJUSTMENT_SET = {
+    "minimal": _by_effect(replace(_MINIMAL, weight=3.5)),
+    "canonical": _by_effect(_CANONICAL),
+    "minimum": _by_effect(_MINIMUM),
+    "optimal": optimal.OPTIMAL_SET,
+}

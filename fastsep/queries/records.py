@@ -1,0 +1,85 @@
+"""The columns, scopes and answers that several records share."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from fastsep.core.formula import Formula, Hedge
+from fastsep.core.names import Name
+from fastsep.core.query import Answer, Column, Listing, Options, Scope, Shape
+from fastsep.core.sets import OptimalSet, SetAnswers, Table
+from fastsep.core.structure import Structure
+from fastsep.graph.graph import Graph
+from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
+
+T = TypeVar("T")
+
+X = Column("x", required=True, unselected=True)
+Y = Column("y", required=True, unselected=True, apart_from=("x",))
+Z = Column("z", apart_from=("x", "y"))
+GIVEN = Column("given", apart_from=("x", "y", "z"))
+INCLUDE = Column("include", observed=True, unselected=True, apart_from=("x", "y"))
+EXCLUDE = Column("exclude", apart_from=("include",))
+BOUNDED = X, Y, INCLUDE, EXCLUDE
+
+EFFECT = {"effect": ("total", "direct")}
+
+ANY_GRAPH = Scope(tuple(KINDS), tuple(KINDS))
+UNSELECTED = Scope(PLAIN)
+WITH_SELECTION = Scope(PLAIN, PLAIN)
+ADJUSTABLE = Scope((*PLAIN, *CLASSES), PLAIN, causal=True)
+ADJUSTABLE_UNSELECTED = Scope((*PLAIN, *CLASSES), causal=True)
+
+
+def verdict(field: str = "valid") -> Answer[bool]:
+    """The answer of a test, which a response by name calls `field`."""
+    return Answer(Shape.TEST, field, lambda graph, options, answers: bool(answers[0]))
+
+
+def _set_found(graph: Structure, options: Options, answers: SetAnswers) -> frozenset[Name] | None:
+    if not answers.found[0]:
+        return None
+    found = graph.names.at(answers.sets.indices.tolist())
+    return found if answers.guaranteed is None else OptimalSet(found, bool(answers.guaranteed[0]))
+
+
+def listing(
+    field: str,
+    item: type,
+    columns: tuple[str, ...],
+    make: Callable[..., Any],
+    collect: Callable[[Structure, Iterator[Any]], T],
+    node_bytes: int = 16,
+) -> Listing[T]:
+    """`make(graph, options, *row)` gives each `item`, and `collect` the answer from all of them."""
+
+    def items(graph: Structure, options: Options, chunk: Table) -> Iterator[Any]:
+        return (make(graph, options, *row) for row in chunk.rows())
+
+    def decode(graph: Structure, options: Options, chunks: Iterable[Table]) -> T:
+        return collect(graph, (each for chunk in chunks for each in items(graph, options, chunk)))
+
+    return Listing(Shape.LISTING, field, decode, columns, item, items, node_bytes)
+
+
+def sets(collect: Callable[[Structure, Iterator[Any]], T], node_bytes: int = 16) -> Listing[T]:
+    """A listing of sets."""
+    return listing(
+        "sets", frozenset, ("sets",), lambda g, _, row: g.names.at(row), collect, node_bytes
+    )
+
+
+def lazily(graph: Structure, items: Iterator[Any]) -> Iterator[Any]:
+    """The `collect` of a listing that may be long."""
+    return items
+
+
+def at_once(graph: Structure, items: Iterator[Any]) -> list[Any]:
+    """The `collect` of a listing that is short."""
+    return list(items)
+
+
+SEARCH = Answer(Shape.SEARCH, "nodes", _set_found)
+CLOSURE = Answer(Shape.CLOSURE, "nodes", lambda g, _, sets: g.names.at(sets.indices.tolist()))
+SETS = sets(lazily)
+GRAPH = Answer(Shape.GRAPH, "data", lambda g, _, answer: Graph.from_structure(answer))
+FORMULA: Answer[Formula | Hedge] = Answer(Shape.FORMULA, "formula", lambda g, _, answer: answer)
