@@ -9,19 +9,12 @@ import typer
 import fastsep as fs
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import (
-    CUT_OFF,
-    counted,
-    in_order,
-    print_json,
-    spell_bounds,
-    spell_set,
-    spell_side,
-)
+from fastsep.cli.output import CUT_OFF, counted, in_order, print_json, spell_bounds
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.cli.why import Inquiry, Reason
 from fastsep.core.names import Name
+from fastsep.core.spelling import spell_set, spell_side
 from fastsep.queries.asking import GraphLike
 
 _NOT_GUARANTEED = (

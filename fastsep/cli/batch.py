@@ -12,7 +12,7 @@ import typer
 import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import Speller, print_json_list, spell
+from fastsep.cli.output import Speller, print_json_list
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Bools
@@ -21,6 +21,7 @@ from fastsep.core.names import Names, show
 from fastsep.core.query import QUERIES, Query
 from fastsep.core.request import Request
 from fastsep.core.sets import Answers
+from fastsep.core.spelling import spell
 from fastsep.queries.asking import backend_of
 from fastsep.queries.separation import IS_SEPARATED
 from fastsep.text import InvalidText, label, read_text

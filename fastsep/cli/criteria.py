@@ -7,10 +7,11 @@ import typer
 import fastsep as fs
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import in_order, print_json, spell, spell_bounds, spell_set
+from fastsep.cli.output import in_order, print_json, spell_bounds
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name
+from fastsep.core.spelling import spell, spell_set
 
 
 def _say(json: bool, line: str, **document: object) -> None:

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 import fastsep as fs
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import CUT_OFF, counted, in_order, print_json, spell, spell_set
+from fastsep.cli.output import CUT_OFF, counted, in_order, print_json
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name, Names
+from fastsep.core.spelling import spell, spell_set
 from fastsep.queries.asking import GraphLike
 
 _COVARIATES = {"adjustment": "for", "front door": "through", "g-formula": "over"}

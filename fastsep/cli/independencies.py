@@ -10,11 +10,12 @@ import typer
 import fastsep as fs
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import Listing, Speller, counted, print_json_list, spell
+from fastsep.cli.output import Listing, Speller, counted, print_json_list
 from fastsep.cli.progress import Work, working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name, Names
 from fastsep.core.request import Request
+from fastsep.core.spelling import spell
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.independencies import IMPLIED_INDEPENDENCIES
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from fastsep.cli import options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import print_json, spell
+from fastsep.cli.output import print_json
 from fastsep.core.names import Name
+from fastsep.core.spelling import spell
 
 _SHOWN = 20
 

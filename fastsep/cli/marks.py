@@ -3,9 +3,10 @@
 import sys
 
 import fastsep as fs
-from fastsep.cli.output import in_order, spell_set
+from fastsep.cli.output import in_order
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name
+from fastsep.core.spelling import spell_set
 
 Typed = list[str] | None
 

@@ -1,7 +1,6 @@
 """Names and lists on standard output, as text that is safe on a terminal or as JSON."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from itertools import pairwise
@@ -9,34 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from fastsep.core.names import Name, Names, printable
+from fastsep.core.names import Name, Names
 from fastsep.core.sets import NodeSets
+from fastsep.core.spelling import spell_set
 from fastsep.graph.graph import Graph
 
-# A name that reads the same bare, in a sentence, in a set and in a spreadsheet's cell.
-_BARE = re.compile(r"-?\d++|\w[\w./+()'-]*+")
 CUT_OFF = "Cut off at the limit; there are more. Raise --limit."
-
-
-def spell(name: Name) -> str:
-    """A name in running text. An unusual one is a JSON string, which the options read back."""
-    text = str(name)
-    return text if _BARE.fullmatch(text) else printable(json.dumps(text, ensure_ascii=False))
 
 
 def in_order(names: Names, nodes: Iterable[Name]) -> list[Name]:
     """Some nodes, in the order of the graph."""
     return sorted(nodes, key=names.position)
-
-
-def spell_set(nodes: Iterable[Name]) -> str:
-    """A set in running text. The empty one is `{}`."""
-    return "{" + ", ".join(map(spell, nodes)) + "}"
-
-
-def spell_side(nodes: list[Name]) -> str:
-    """One node by its name, and several as a set."""
-    return spell(nodes[0]) if len(nodes) == 1 else spell_set(nodes)
 
 
 def spell_given(graph: Graph, given: list[Name]) -> str:

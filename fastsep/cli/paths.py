@@ -1,6 +1,6 @@
-"""`fastsep paths`, and how a path is shown."""
+"""`fastsep paths`."""
 
-from itertools import chain, islice
+from itertools import islice
 from typing import Annotated
 
 import typer
@@ -8,21 +8,9 @@ import typer
 import fastsep as fs
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import CUT_OFF, counted, print_json, spell, spell_given
+from fastsep.cli.output import CUT_OFF, counted, print_json, spell_given
 from fastsep.cli.progress import working
-from fastsep.graph.kinds import CLASSES
-
-
-def spell_path(path: fs.Path) -> str:
-    """Such as `X <- A -> Y`."""
-    steps = chain.from_iterable(zip(path.edges, map(spell, path.nodes[1:]), strict=True))
-    return " ".join([spell(path.nodes[0]), *steps])
-
-
-def whose(graph: fs.Graph) -> str:
-    """What to add where a path is shown, as a class of graphs has none of its own."""
-    is_class = graph.kind in CLASSES and graph.kind != "mag"
-    return f" in one member of the {graph.kind.upper()}" if is_class else ""
+from fastsep.queries.paths import spell_path, whose
 
 
 def paths(
@@ -50,7 +38,7 @@ def paths(
         question = {"x": xs, "y": ys, "given": zs, "effect": effect}
         print_json({**question, "paths": [p._asdict() for p in shown], "truncated": truncated})
         return
-    title = f"{counted(len(shown), 'open path')} {spell_given(graph, zs)}{whose(graph)}"
+    title = f"{counted(len(shown), 'open path')} {spell_given(graph, zs)}{whose(graph.kind)}"
     lines = [f"  {spell_path(path)}" for path in shown]
     if truncated:
         lines.append(CUT_OFF)

@@ -3,8 +3,9 @@
 import fastsep as fs
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import print_json, spell_given, spell_side
-from fastsep.cli.paths import spell_path, whose
+from fastsep.cli.output import print_json, spell_given
+from fastsep.core.spelling import spell_side
+from fastsep.queries.paths import spell_path, whose
 
 
 def separated(
@@ -30,4 +31,4 @@ def separated(
     verdict = "separated" if answer else "not separated"
     print(f"{spell_side(xs)} and {spell_side(ys)} are {verdict} {spell_given(graph, zs)}.")
     if path:
-        print(f"Open path{whose(graph)}: {spell_path(path)}")
+        print(f"Open path{whose(graph.kind)}: {spell_path(path)}")

@@ -10,8 +10,9 @@ import typer
 import fastsep as fs
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import in_order, print_json, print_json_list, spell, spell_set
+from fastsep.cli.output import in_order, print_json, print_json_list
 from fastsep.core.names import Name, Names, show
+from fastsep.core.spelling import spell, spell_set
 
 _RELATIONS = {
     "blanket": fs.markov_blanket,

@@ -10,10 +10,11 @@ import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.convert import Output, To, format_for, save
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import in_order, print_json, spell
+from fastsep.cli.output import in_order, print_json
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name, show
+from fastsep.core.spelling import spell
 from fastsep.core.structure import MARKS
 from fastsep.queries.asking import GraphLike
 

@@ -7,12 +7,13 @@ from itertools import pairwise
 import fastsep as fs
 from fastsep.algorithms.equivalence.classes import member_of
 from fastsep.cli import options
-from fastsep.cli.output import in_order, spell_set, spell_side
-from fastsep.cli.paths import spell_path, whose
+from fastsep.cli.output import in_order
 from fastsep.core.names import Name
+from fastsep.core.spelling import spell_set, spell_side
 from fastsep.core.structure import Structure
 from fastsep.graph.kinds import CLASSES
 from fastsep.queries.asking import GraphLike
+from fastsep.queries.paths import spell_path, whose
 
 
 @dataclass
@@ -118,7 +119,7 @@ class Inquiry:
 
     def _shown(self, path: fs.Path, text: str) -> Reason:
         return Reason(
-            "open_path", f"{text}{whose(self.graph)}: {spell_path(path)}", [], path._asdict()
+            "open_path", f"{text}{whose(self.graph.kind)}: {spell_path(path)}", [], path._asdict()
         )
 
 

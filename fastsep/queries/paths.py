@@ -1,11 +1,13 @@
 """Why two sets are not separated: the open paths between them."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from fastsep.core.loading import late
 from fastsep.core.names import Name, Nodes
 from fastsep.core.query import Options, Query
+from fastsep.core.spelling import spell
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike, ask
 from fastsep.queries.records import ANY_GRAPH, GIVEN, WITH_SELECTION, X, Y, lazily, listing
@@ -19,6 +21,17 @@ class Path(NamedTuple):
 
     nodes: tuple[Name, ...]
     edges: tuple[str, ...]
+
+
+def spell_path(path: Path) -> str:
+    """Such as `X <- A -> Y`."""
+    steps = chain.from_iterable(zip(path.edges, map(spell, path.nodes[1:]), strict=True))
+    return " ".join([spell(path.nodes[0]), *steps])
+
+
+def whose(kind: str) -> str:
+    """What to add where a path is shown, as a class of graphs has none of its own."""
+    return f" in one member of the {kind.upper()}" if kind in ("cpdag", "mpdag", "pag") else ""
 
 
 def path_of(graph: Structure, options: Options, nodes: list[int], edges: list[int]) -> Path:

@@ -1,0 +1,26 @@
+"""Names and sets in running text."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from fastsep.core.names import Name, printable
+
+# A name that reads the same bare, in a sentence, in a set and in a spreadsheet's cell.
+_BARE = re.compile(r"-?\d++|\w[\w./+()'-]*+")
+
+
+def spell(name: Name) -> str:
+    """A name in running text. An unusual one is a JSON string, which the options read back."""
+    text = str(name)
+    return text if _BARE.fullmatch(text) else printable(json.dumps(text, ensure_ascii=False))
+
+
+def spell_set(nodes: Iterable[Name]) -> str:
+    """A set in running text. The empty one is `{}`."""
+    return "{" + ", ".join(map(spell, nodes)) + "}"
+
+
+def spell_side(nodes: list[Name]) -> str:
+    """One node by its name, and several as a set."""
+    return spell(nodes[0]) if len(nodes) == 1 else spell_set(nodes)
