@@ -39,6 +39,7 @@ from fastsep.queries.adjustment import (
     is_backdoor_set,
 )
 from fastsep.queries.closures import ancestors, anterior, descendants, markov_blanket, moralize
+from fastsep.queries.explanations import Reason, why_no_adjustment, why_not_adjustment_set
 from fastsep.queries.factors import Factor, chain_components, factorization
 from fastsep.queries.frontdoor import find_frontdoor_set, is_frontdoor_set
 from fastsep.queries.identification import do_rule_applies, identify
@@ -87,6 +88,7 @@ __all__ = [
     "Oracle",
     "Path",
     "Picture",
+    "Reason",
     "ServerUnavailable",
     "SetAnswers",
     "UnsupportedQuery",
@@ -136,6 +138,8 @@ __all__ = [
     "to_frame",
     "to_mag",
     "to_pag",
+    "why_no_adjustment",
+    "why_not_adjustment_set",
     "write",
 ]
 

@@ -249,6 +249,16 @@ class FastsepServiceStub(object):
                 request_serializer=fastsep_dot_v1_dot_service__pb2.TestEquivalenceRequest.SerializeToString,
                 response_deserializer=fastsep_dot_v1_dot_service__pb2.TestEquivalenceResponse.FromString,
                 _registered_method=True)
+        self.ListReasonsAgainstSet = channel.unary_stream(
+                '/fastsep.v1.FastsepService/ListReasonsAgainstSet',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstSetRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstSetResponse.FromString,
+                _registered_method=True)
+        self.ListReasonsAgainstAdjustment = channel.unary_stream(
+                '/fastsep.v1.FastsepService/ListReasonsAgainstAdjustment',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentResponse.FromString,
+                _registered_method=True)
 
 
 class FastsepServiceServicer(object):
@@ -552,6 +562,20 @@ class FastsepServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListReasonsAgainstSet(self, request, context):
+        """Every reason why `z` is no adjustment set for the effect of `x` on `y`; none if it is one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListReasonsAgainstAdjustment(self, request, context):
+        """Every reason why no adjustment set holds `include` and avoids `exclude`; none if one does.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_FastsepServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -754,6 +778,16 @@ def add_FastsepServiceServicer_to_server(servicer, server):
                     servicer.TestEquivalence,
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.TestEquivalenceRequest.FromString,
                     response_serializer=fastsep_dot_v1_dot_service__pb2.TestEquivalenceResponse.SerializeToString,
+            ),
+            'ListReasonsAgainstSet': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListReasonsAgainstSet,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstSetRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstSetResponse.SerializeToString,
+            ),
+            'ListReasonsAgainstAdjustment': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListReasonsAgainstAdjustment,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -1851,6 +1885,60 @@ class FastsepService(object):
             '/fastsep.v1.FastsepService/TestEquivalence',
             fastsep_dot_v1_dot_service__pb2.TestEquivalenceRequest.SerializeToString,
             fastsep_dot_v1_dot_service__pb2.TestEquivalenceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListReasonsAgainstSet(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/ListReasonsAgainstSet',
+            fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstSetRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstSetResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListReasonsAgainstAdjustment(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/ListReasonsAgainstAdjustment',
+            fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentResponse.FromString,
             options,
             channel_credentials,
             insecure,

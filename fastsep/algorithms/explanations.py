@@ -1,0 +1,157 @@
+"""Why a set is no adjustment set, or why there is none: every cause that applies.
+
+A class of graphs is examined in one of its members, which gives the class's verdict wherever the
+effect is amenable. Selection nodes are examined as nodes that are given.
+"""
+
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import replace
+from enum import IntEnum
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsep.algorithms.equivalence.classes import member_of
+from fastsep.algorithms.links import Links
+from fastsep.core.costs import Costs
+from fastsep.core.edges import flipped, mask_of, where
+from fastsep.core.job import Job
+from fastsep.core.sets import NodeSets, Table
+
+
+class Cause(IntEnum):
+    """The numbers travel over the wire, so new ones go at the end."""
+
+    OVERLAP = 0
+    LATENT = 1
+    NOT_AMENABLE = 2
+    FORBIDDEN_IN_SET = 3
+    FORBIDDEN_SELECTED = 4
+    FORBIDDEN_EXPOSURE = 5
+    SELECTION = 6
+    OPEN_GIVEN_SET = 7
+    OPEN_GIVEN_ALL = 8
+    EXCLUDED_ON_PATH = 9
+    EXCLUDED_ELSEWHERE = 10
+    UNMEASURED = 11
+
+
+class Finding(NamedTuple):
+    """A cause, the nodes that it is about, a set that would work but for it, and a path."""
+
+    cause: list[int]
+    sets: list[int]
+    z: list[int]
+    nodes: list[int]
+    edges: list[int]
+
+
+def against_set(job: Job) -> Iterator[Table]:
+    """Why z does not adjust."""
+    effect, z = _Effect(job), set(job.nodes("z").tolist())
+    rest = z - effect.x - effect.y
+    effect.note(Cause.OVERLAP, z - rest)
+    effect.note(Cause.LATENT, rest & effect.latent)
+    effect.examine(rest)
+    effect.note_path(Cause.OPEN_GIVEN_SET, rest)
+    yield from effect.chunks()
+
+
+def against_all(job: Job) -> Iterator[Table]:
+    """Why no set that holds `include` and avoids `exclude` adjusts."""
+    effect = _Effect(job)
+    include, exclude = (set(job.nodes(name).tolist()) for name in ("include", "exclude"))
+    effect.examine(include)
+    # If any set works, all the permitted ancestors together do.
+    include, ends = include - effect.forbidden, effect.x | effect.y
+    ancestors = effect.member.ask("ancestors", x=ends | include | effect.selected).indices
+    permitted = set(ancestors.tolist()) - effect.forbidden - effect.latent - exclude - ends
+    if path := effect.note_path(Cause.OPEN_GIVEN_ALL, permitted):
+        helpful = exclude - effect.forbidden - effect.latent
+        needed = effect.fewest(effect.latent | exclude, include)
+        effect.note(Cause.EXCLUDED_ON_PATH, _non_colliders(path) & helpful)
+        effect.note(Cause.EXCLUDED_ELSEWHERE, needed & helpful - _non_colliders(path))
+        effect.note(Cause.UNMEASURED, needed & effect.latent, needed)
+    yield from effect.chunks()
+
+
+class _Effect:
+    """The effect in question, and the findings so far."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.kind, graph = job, job.request.options["effect"], job.graph
+        self.x, self.y = (set(job.nodes(name).tolist()) for name in ("x", "y"))
+        self.latent, self.selected = (set(graph.marks[m].tolist()) for m in ("latent", "selected"))
+        self.is_class = graph.kind not in ("dag", "admg")
+        self.member = job
+        if self.is_class or self.selected:
+            self.member = job.on(replace(member_of(graph), kind="admg").without("selected"))
+        forbidden = self.member.ask("forbidden_nodes", x=self.x, y=self.y, effect=self.kind)
+        self.forbidden: set[int] = set(forbidden.indices.tolist())
+        self.findings: list[Finding] = []
+
+    def note(self, cause: Cause, nodes: Set[int], would_work: Iterable[int] = ()) -> None:
+        """Record a cause, unless there is no node that it is about."""
+        if nodes:
+            self.findings.append(Finding([cause], sorted(nodes), sorted(would_work), [], []))
+
+    def examine(self, chosen: Set[int]) -> None:
+        """Record the causes that adjusting for more nodes cannot mend."""
+        if self.is_class and not self.job.ask("is_amenable", x=self.x, y=self.y)[0]:
+            self.findings.append(Finding([Cause.NOT_AMENABLE], [], [], [], []))
+        self.note(Cause.FORBIDDEN_IN_SET, self.forbidden & chosen)
+        self.note(Cause.FORBIDDEN_SELECTED, self.forbidden & self.selected)
+        self.note(Cause.FORBIDDEN_EXPOSURE, self.forbidden & self.x)
+        if self.kind == "total" and (others := self.selected - self.forbidden):
+            self._first_path(Cause.SELECTION, self._back_door_graph(), x=self.y, y=others)
+
+    def note_path(self, cause: Cause, z: Set[int]) -> Finding | None:
+        """Record a shortest biasing path that z leaves open, if there is one."""
+        given = z | self.selected
+        return self._first_path(
+            cause, self.member, x=self.x, y=self.y, given=given, effect=self.kind
+        )
+
+    def _first_path(self, cause: Cause, job: Job, **question: str | Set[int]) -> Finding | None:
+        if (chunk := next(job.ask("open_paths", **question), None)) is None:
+            return None
+        self.findings.append(Finding([cause], [], [], *next(chunk.rows())))
+        return self.findings[-1]
+
+    def _back_door_graph(self) -> Job:
+        """The member without the first edge of each proper causal path."""
+        graph = self.member.graph
+        n, arrows = len(graph.names), graph.edges["->"]
+        from_x = mask_of(n, list(self.x))[arrows[0]]
+        leads_to_y = mask_of(n, Links(n, flipped(where(arrows, ~from_x))).reach(self.y))
+        kept = where(arrows, ~(from_x & leads_to_y[arrows[1]]))
+        return self.job.on(graph.with_edges("admg", {**graph.edges, "->": kept}))
+
+    def fewest(self, barred: Set[int], include: Set[int]) -> set[int]:
+        """An adjustment set with the fewest of the barred nodes, or else no nodes."""
+        if not barred:
+            return set()
+        job = self.job.on(self.job.graph.without("latent"))
+        request = job.request_for(
+            "find_adjustment_set",
+            x=self.x,
+            y=self.y,
+            include=include,
+            effect=self.kind,
+            method="minimum",
+        )
+        costs = Costs(np.array(sorted(barred)), np.full(len(barred), float(len(job.graph.names))))
+        return set(job.answer(request.with_costs(costs)).sets.indices.tolist())
+
+    def chunks(self) -> Iterator[Table]:
+        """The findings, as a listing."""
+        if self.findings:
+            columns = map(NodeSets.from_rows, zip(*self.findings, strict=True))
+            yield Table(**dict(zip(Finding._fields, columns, strict=True)))
+
+
+def _non_colliders(path: Finding) -> set[int]:
+    # The steps are numbered as "->", "<-" and "<->".
+    turns = zip(path.nodes[1:-1], pairwise(path.edges), strict=True)
+    return {v for v, (into, out) in turns if into == 1 or out == 0}

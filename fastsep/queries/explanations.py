@@ -1,0 +1,144 @@
+"""Why adjustment fails, in words that the commands, the pictures and the service share."""
+
+from typing import NamedTuple
+
+from fastsep.algorithms import explanations
+from fastsep.algorithms.explanations import Cause
+from fastsep.core.names import Name, Nodes
+from fastsep.core.query import Column, Options, Query
+from fastsep.core.spelling import spell_set, spell_side
+from fastsep.core.structure import Structure
+from fastsep.queries.asking import GraphLike, ask
+from fastsep.queries.paths import Path, path_of, spell_path, whose
+from fastsep.queries.records import (
+    ADJUSTABLE,
+    BOUNDED,
+    EFFECT,
+    WITH_SELECTION,
+    X,
+    Y,
+    at_once,
+    listing,
+)
+
+_BELOW = "it is, or descends from, {source}."
+_WORDS = {
+    Cause.OVERLAP: ("overlap", "It holds {nodes}, of the exposure or the outcome."),
+    Cause.LATENT: ("latent", "It holds {nodes}, which is not observed."),
+    Cause.NOT_AMENABLE: (
+        "not_amenable",
+        "The {kind} does not settle whether a path from the exposure to the outcome is causal: "
+        "its first edge may point back, or be confounded.",
+    ),
+    Cause.FORBIDDEN_IN_SET: ("forbidden", "{nodes} may not be adjusted for{whose}: " + _BELOW),
+    Cause.FORBIDDEN_SELECTED: ("forbidden", "{nodes} biases the sample that it selects: " + _BELOW),
+    Cause.FORBIDDEN_EXPOSURE: ("forbidden", "{nodes} is part of the exposure: " + _BELOW),
+    Cause.SELECTION: (
+        "selection",
+        "The outcome is associated with selection, apart from the effect: {path}",
+    ),
+    Cause.OPEN_GIVEN_SET: ("open_path", "It leaves a biasing path open{whose}: {path}"),
+    Cause.OPEN_GIVEN_ALL: (
+        "open_path",
+        "Adjusting for all that may help leaves a biasing path open{whose}: {path}",
+    ),
+    Cause.EXCLUDED_ON_PATH: ("excluded", "{nodes} is on it, but excluded."),
+    Cause.EXCLUDED_ELSEWHERE: ("excluded", "{nodes} would block another path, but is excluded."),
+    Cause.UNMEASURED: ("latent", "If {nodes} were measured, {z} would be an adjustment set."),
+}
+
+
+class Reason(NamedTuple):
+    """One reason why adjustment fails: its `cause`, a sentence, and the nodes or the path it names.
+
+    The causes are "open_path", "forbidden", "latent", "excluded", "overlap", "not_amenable" and
+    "selection".
+    """
+
+    cause: str
+    text: str
+    nodes: tuple[Name, ...]
+    path: Path | None
+
+
+def _reason(graph: Structure, options: Options, *row: list[int]) -> Reason:
+    finding = explanations.Finding(*row)
+    cause, words = _WORDS[Cause(finding.cause[0])]
+    nodes, z = ([graph.names.nodes[v] for v in each] for each in (finding.sets, finding.z))
+    path = path_of(graph, options, finding.nodes, finding.edges) if finding.nodes else None
+    text = words.format(
+        nodes=spell_side(nodes),
+        z=spell_set(z),
+        path=path and spell_path(path),
+        kind=graph.kind.upper(),
+        whose=whose(graph.kind),
+        source="the outcome" if options["effect"] == "direct" else "a node on a causal path",
+    )
+    return Reason(cause, text, tuple(nodes), path)
+
+
+_REASONS = listing(
+    "reasons", Reason, explanations.Finding._fields, _reason, at_once, node_bytes=256
+)
+
+WHY_NOT_ADJUSTMENT_SET = Query(
+    "why_not_adjustment_set",
+    (X, Y, Column("z")),
+    _REASONS,
+    ADJUSTABLE,
+    rpc="ListReasonsAgainstSet",
+    run=explanations.against_set,
+    options=EFFECT,
+    narrower={"direct": WITH_SELECTION},
+)
+
+
+def why_not_adjustment_set(
+    g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, effect: str = "total"
+) -> list[Reason]:
+    """Every reason why `z` is no adjustment set for the effect of `x` on `y`; none if it is one.
+
+    Each condition of `is_adjustment_set` that fails is a reason. Of the biasing paths, a shortest
+    one is given, and `open_paths` lists the rest. Here `z` may hold nodes of `x` and `y`.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "M"), ("M", "Y")])
+    >>> for reason in why_not_adjustment_set(g, "X", "Y", "M"):
+    ...     print(reason.text)
+    M may not be adjusted for: it is, or descends from, a node on a causal path.
+    It leaves a biasing path open: X <- C -> Y
+    """
+    return ask(g, WHY_NOT_ADJUSTMENT_SET, x, y, z, effect=effect)
+
+
+WHY_NO_ADJUSTMENT = Query(
+    "why_no_adjustment",
+    BOUNDED,
+    _REASONS,
+    ADJUSTABLE,
+    rpc="ListReasonsAgainstAdjustment",
+    run=explanations.against_all,
+    options=EFFECT,
+    narrower={"direct": WITH_SELECTION},
+)
+
+
+def why_no_adjustment(
+    g: GraphLike,
+    x: Nodes,
+    y: Nodes,
+    *,
+    include: Nodes = (),
+    exclude: Nodes = (),
+    effect: str = "total",
+) -> list[Reason]:
+    """Every reason why no adjustment set holds `include` and avoids `exclude`; none if one does.
+
+    Where measuring latent nodes or allowing excluded ones would help, the fewest such are named.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("U", "X"), ("U", "Y"), ("X", "Y")], latent="U")
+    >>> [(reason.cause, reason.nodes) for reason in why_no_adjustment(g, "X", "Y")]
+    [('open_path', ()), ('latent', ('U',))]
+    """
+    return ask(g, WHY_NO_ADJUSTMENT, x, y, include, exclude, effect=effect)
