@@ -1,6 +1,6 @@
 """`fastsep adjust`."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Annotated
 
@@ -12,7 +12,6 @@ from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import CUT_OFF, counted, in_order, print_json, spell_bounds
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
-from fastsep.cli.why import Inquiry, Reason
 from fastsep.core.names import Name
 from fastsep.core.spelling import spell_set, spell_side
 from fastsep.queries.asking import GraphLike
@@ -36,14 +35,14 @@ class _Report:
     from_marks: list[str] = field(default_factory=list)
     given: list[Name] | None = None
     given_is_valid: bool | None = None
-    why_not_valid: list[Reason] = field(default_factory=list)
+    why_not_valid: list[fs.Reason] = field(default_factory=list)
     criterion: str | None = None
     given_meets_criterion: bool | None = None
     exists: bool = False
     sets: list[list[Name]] = field(default_factory=list)
     truncated: bool = False
     guaranteed: bool | None = None
-    why_none: list[Reason] = field(default_factory=list)
+    why_none: list[fs.Reason] = field(default_factory=list)
 
 
 def adjust(
@@ -87,34 +86,39 @@ def adjust(
     with options.answering(graph, server) as g, working("Searching"):
         _check(report, g)
         sets = _search(report, g, limit, costs)
-        inquiry = Inquiry(graph, g, server, xs, ys, effect)
-        if report.given is not None and not report.given_is_valid:
-            report.why_not_valid = inquiry.against_set(report.given)
         if not sets:
-            report.why_none = inquiry.against_all(report.include, report.exclude)
+            report.why_none = fs.why_no_adjustment(
+                g, xs, ys, include=report.include, exclude=report.exclude, effect=effect
+            )
     if sets and isinstance(sets[0], fs.OptimalSet):
         report.guaranteed = sets[0].guaranteed
     report.sets = [in_order(names, found) for found in sets[:limit]]
     report.exists, report.truncated = bool(sets), len(sets) > len(report.sets)
     if json:
-        print_json(asdict(report))
+        reasons = {
+            key: list(map(_json, getattr(report, key))) for key in ("why_not_valid", "why_none")
+        }
+        print_json(vars(report) | reasons)
     else:
         print(*_question(report), "", *_answer(report), sep="\n")
 
 
+def _json(reason: fs.Reason) -> dict[str, object]:
+    return reason._asdict() | {"path": reason.path and reason.path._asdict()}
+
+
 def _check(report: _Report, g: GraphLike) -> None:
-    if report.given is None:
+    if (z := report.given) is None:
         return
+    x, y, effect = report.x, report.y, report.effect
     # A typed set that holds x or y is bad input. A marked one is just no set for this effect.
-    if "adjusted" in report.from_marks and set(report.given) & {*report.x, *report.y}:
-        report.given_is_valid = False
-        report.given_meets_criterion = False if report.criterion else None
-        return
-    z = report.given
-    report.given_is_valid = fs.is_adjustment_set(g, report.x, report.y, z, effect=report.effect)
+    overlaps = "adjusted" in report.from_marks and not set(z).isdisjoint([*x, *y])
+    report.given_is_valid = not overlaps and fs.is_adjustment_set(g, x, y, z, effect=effect)
+    if not report.given_is_valid:
+        report.why_not_valid = fs.why_not_adjustment_set(g, x, y, z, effect=effect)
     if criterion := report.criterion:
-        report.given_meets_criterion = fs.is_backdoor_set(
-            g, report.x, report.y, z, criterion=criterion
+        report.given_meets_criterion = not overlaps and fs.is_backdoor_set(
+            g, x, y, z, criterion=criterion
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import textwrap
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -44,6 +45,7 @@ _EDGES: dict[str, Style] = {
 }
 _ON_PATH: Style = {"color": _RED, "penwidth": 2.6}
 _LINE_WIDTH, _LONGEST_NAME = 22, 120
+_CAPTION_WIDTH = 80
 # dot's layers take minutes on a few thousand edges, and are no help to the eye by then.
 _MOST_LAYERED_EDGES = 300
 # Graphviz parts two nodes by enlarging the whole picture, which from here on gets huge.
@@ -151,8 +153,8 @@ def _gaps(scene: Scene, part: Structure) -> Iterator[str]:
 
 
 def _caption(scene: Scene, keep: Bools, used: set[str]) -> str:
-    """A table in Graphviz's markup. It holds no name, and so no text of the user's."""
-    rows = [f"<td><b>{caption}</b></td>" for caption in scene.captions]
+    """A table in Graphviz's markup."""
+    rows = [f"<td><b>{_markup(caption)}</b></td>" for caption in scene.captions]
     notes = []
     if scene.graph.kind not in ("dag", "admg") and scene.moral_of is None:
         notes.append(f"Kind of graph: {scene.graph.kind}.")
@@ -169,6 +171,12 @@ def _caption(scene: Scene, keep: Bools, used: set[str]) -> str:
         rows.append(f'<td><table border="0" cellpadding="3"><tr>{cells}</tr></table></td>')
     table = "".join(f"<tr>{row}</tr>" for row in ('<td height="10"></td>', *rows))
     return f'<table border="0" cellspacing="0" cellpadding="1">{table}</table>' if rows else " "
+
+
+def _markup(sentence: str) -> str:
+    """A few lines that Graphviz draws as the text that they are, whatever names they hold."""
+    lines = textwrap.wrap(sentence, _CAPTION_WIDTH, max_lines=4, placeholder=" …")
+    return "<br/>".join(html.escape(line, quote=False).replace("\\", "\\\\") for line in lines)
 
 
 def _label(name: Name) -> str:

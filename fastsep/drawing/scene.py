@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from fastsep.core.backend import Backend
@@ -11,10 +11,11 @@ from fastsep.core.names import Name, Nodes
 from fastsep.core.names import show as quoted
 from fastsep.core.structure import Structure
 from fastsep.graph.graph import Graph
-from fastsep.queries.adjustment import find_adjustment_set, is_adjustment_set
+from fastsep.queries.adjustment import find_adjustment_set
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.closures import moralize
-from fastsep.queries.paths import Path, open_paths
+from fastsep.queries.explanations import Reason, why_no_adjustment, why_not_adjustment_set
+from fastsep.queries.paths import Path, open_paths, whose
 
 SHOWS = ("separation", "bias", "adjustment", "roles")
 
@@ -34,9 +35,13 @@ class Scene:
 
     def saying(self, caption: str, path: Path | None = None) -> Scene:
         """The scene with one more line of caption, and the path that it speaks of."""
-        if path is not None and self.graph.kind in ("cpdag", "mpdag", "pag"):
-            caption += f" (in one member of the {self.graph.kind.upper()})"
-        return replace(self, captions=[*self.captions, f"{caption}."], path=path)
+        member = whose(self.graph.kind) if path else ""
+        return replace(self, captions=[*self.captions, f"{caption}{member}."], path=path)
+
+    def because(self, reasons: Iterable[Reason]) -> Scene:
+        """The scene with a line for each reason, but for one that its path shows."""
+        lines = (each.text for each in reasons if not each.path or each.path != self.path)
+        return replace(self, captions=[*self.captions, *lines])
 
 
 def scene_of(
@@ -77,31 +82,30 @@ def _roles(graph: Structure, x: Nodes | None, y: Nodes | None, given: Nodes | No
     return Scene(graph, roles[0], roles[1], roles[2])
 
 
-def _first_path(g: GraphLike, scene: Scene, effect: str = "none") -> Path | None:
-    return next(open_paths(g, scene.x, scene.y, scene.given, effect=effect), None)
-
-
 def _separation(g: GraphLike, scene: Scene) -> Scene:
-    path = _first_path(g, scene)
+    path = next(open_paths(g, scene.x, scene.y, scene.given), None)
     return scene.saying("Not separated: the thick path is open" if path else "Separated", path)
 
 
 def _bias(g: GraphLike, scene: Scene) -> Scene:
-    if is_adjustment_set(g, scene.x, scene.y, scene.given):
+    if not (reasons := why_not_adjustment_set(g, scene.x, scene.y, scene.given)):
         verdict = "The adjustment set is valid" if scene.given else "No adjustment is needed"
         return replace(scene, adjusts=True).saying(verdict)
-    if path := _first_path(g, scene, "total"):
-        return scene.saying("Biased: the thick path is open, and is not causal", path)
-    return scene.saying("No valid adjustment, though no biasing path is open")
+    if path := next((each.path for each in reasons if each.cause == "open_path"), None):
+        return scene.saying("Biased: the thick path is open, and is not causal", path).because(
+            reasons
+        )
+    return scene.saying("No valid adjustment, though no biasing path is open").because(reasons)
 
 
 def _adjustment(g: GraphLike, scene: Scene) -> Scene:
     found = find_adjustment_set(g, scene.x, scene.y, include=scene.given)
     if found is None:
-        return scene.saying(
-            f"No adjustment set {'holds the given nodes' if scene.given else 'exists'}"
+        verdict = f"No adjustment set {'holds the given nodes' if scene.given else 'exists'}"
+        return scene.saying(verdict).because(
+            why_no_adjustment(g, scene.x, scene.y, include=scene.given)
         )
-    verdict = "A minimal adjustment set" + " that holds the given nodes" * bool(scene.given)
+    verdict = f"A minimal adjustment set{' that holds the given nodes' if scene.given else ''}"
     given = sorted(found, key=scene.graph.names.position)
     return replace(scene, given=given, adjusts=True).saying(
         verdict if found else "No adjustment is needed"
@@ -113,6 +117,6 @@ def _moral(g: GraphLike, scene: Scene, show: str) -> Scene:
         raise InvalidQuery(f"the moral graph shows separation, and not {show}")
     within = [*scene.x, *scene.y, *scene.given]
     married = moralize(g, within or None)
-    title = "The moral graph" + " of the question's ancestors" * bool(within)
+    title = "The moral graph of the question's ancestors" if within else "The moral graph"
     scene = replace(scene, graph=married.structure, moral_of=scene.graph).saying(title)
     return scene if show == "roles" else _separation(married, scene)

@@ -1,14 +1,6 @@
 """The commands beyond adjustment, and the reasons that come with a "no"."""
 
-import random
-
 import pytest
-
-import fastsep as fs
-from fastsep.cli.why import Inquiry
-from fastsep.graph.kinds import PLAIN
-from fastsep.queries.adjustment import FIND_ADJUSTMENT_SET
-from tests import kinds
 
 FRONT_DOOR = "dag { t [exposure] r [outcome] t -> c -> r  t <-> r }"
 INSTRUMENT = "dag { t [exposure] r [outcome] r <- w -> i -> t -> r  t <-> r }"
@@ -136,30 +128,6 @@ def test_adjust_says_why(run, server, graph, options, key, causes, says):
     command = f"adjust - -x x -y y {options}"
     assert [each["cause"] for each in run(command, "--json", stdin=graph).json[key]] == causes
     assert says in run(command, "--server", server.address, stdin=graph).out
-
-
-@pytest.mark.parametrize("kind", FIND_ADJUSTMENT_SET.scope.kinds)
-def test_selection_is_blamed_only_where_it_is_the_cause(kind):
-    """It is the last resort, so any cause that the inquiry missed would show as this one."""
-    rng, asked = random.Random(0), 0
-    for _ in range(40):
-        selected = rng.choice([0, 1]) if kind in PLAIN else 0
-        model = kinds.random_model(rng, kind, 5, rng.choice([0, 1]), selected)
-        if kind == "mag" and any(t == "--" for _, t, _ in model.edges):
-            continue
-        g = kinds.graph_of(model)
-        for x, y, z, include, exclude in kinds.random_rows(rng, model, 8):
-            inquiry, reasons = Inquiry(g, g, None, sorted(x), sorted(y), "total"), []
-            if not fs.is_adjustment_set(g, x, y, z):
-                reasons += inquiry.against_set(sorted(z))
-            if fs.find_adjustment_set(g, x, y, include=include, exclude=exclude) is None:
-                reasons += inquiry.against_all(sorted(include), sorted(exclude))
-            for reason in reasons:
-                asked += 1
-                if reason.cause == "selection":
-                    cut = model.models[0].backdoor_graph(x, y, "total")
-                    assert not cut.is_separated(y, model.selected), (model, x, y)
-    assert asked > 50
 
 
 @pytest.mark.parametrize(

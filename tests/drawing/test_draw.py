@@ -229,3 +229,13 @@ def test_without_graphviz(tmp_path, monkeypatch):
 def test_bad_questions(question, message):
     with pytest.raises(fs.InvalidQuery, match=message):
         fs.draw(BIASED, **question)
+
+
+@needs_graphviz
+def test_a_reason_in_the_caption_keeps_its_names_as_text():
+    name = '</b><i>\\N & "m"'
+    picture = fs.draw(fs.Graph([("x", name), (name, "y")]), "x", "y", name, show="bias")
+    (reason,) = fs.why_not_adjustment_set(fs.Graph([("x", name), (name, "y")]), "x", "y", name)
+    assert picture.caption.endswith(reason.text)
+    drawn = " ".join(ElementTree.fromstring(picture._repr_svg_()).itertext())
+    assert reason.text.split(" may not")[0] in drawn
