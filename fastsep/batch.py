@@ -12,32 +12,41 @@ Sets in answers are positions in `g.nodes`, in ascending order. `threads=None` u
 any row is bad, the error names the first such row and nothing is answered.
 """
 
-from fastsep.queries import adjustment as _adjustment
-from fastsep.queries import closures as _closures
-from fastsep.queries import frontdoor as _frontdoor
-from fastsep.queries import identification as _identification
-from fastsep.queries import independencies as _independencies
-from fastsep.queries import instruments as _instruments
-from fastsep.queries import separation as _separation
-from fastsep.queries import sequential as _sequential
+from collections.abc import Iterator
 
-ancestors = _closures.batch_ancestors
-anterior = _closures.batch_anterior
-connected = _separation.batch_connected
-descendants = _closures.batch_descendants
-do_rule_applies = _identification.batch_do_rule_applies
-find_adjustment_set = _adjustment.batch_find_adjustment_set
-find_frontdoor_set = _frontdoor.batch_find_frontdoor_set
-find_separator = _separation.batch_find_separator
-find_sequential_backdoor = _sequential.batch_find_sequential_backdoor
-forbidden_nodes = _adjustment.batch_forbidden_nodes
-implied_independencies = _independencies.batch_implied_independencies
-is_adjustment_set = _adjustment.batch_is_adjustment_set
-is_amenable = _adjustment.batch_is_amenable
-is_backdoor_set = _adjustment.batch_is_backdoor_set
-is_frontdoor_set = _frontdoor.batch_is_frontdoor_set
-is_instrument = _instruments.batch_is_instrument
-is_minimal_separator = _separation.batch_is_minimal_separator
-is_separated = _separation.batch_is_separated
-is_sequential_backdoor = _sequential.batch_is_sequential_backdoor
-markov_blanket = _closures.batch_markov_blanket
+from fastsep.core.arrays import Bools
+from fastsep.core.sets import Independencies, NodeSets, SetAnswers
+from fastsep.queries import (
+    adjustment,
+    closures,
+    frontdoor,
+    identification,
+    independencies,
+    instruments,
+    separation,
+    sequential,
+)
+from fastsep.queries.functions import BatchFunction, batch_of
+
+ancestors: BatchFunction[NodeSets] = batch_of(closures.ancestors)
+anterior: BatchFunction[NodeSets] = batch_of(closures.anterior)
+connected: BatchFunction[NodeSets] = batch_of(separation.connected)
+descendants: BatchFunction[NodeSets] = batch_of(closures.descendants)
+do_rule_applies: BatchFunction[Bools] = batch_of(identification.do_rule_applies)
+find_adjustment_set: BatchFunction[SetAnswers] = batch_of(adjustment.find_adjustment_set)
+find_frontdoor_set: BatchFunction[SetAnswers] = batch_of(frontdoor.find_frontdoor_set)
+find_separator: BatchFunction[SetAnswers] = batch_of(separation.find_separator)
+find_sequential_backdoor: BatchFunction[SetAnswers] = batch_of(sequential.find_sequential_backdoor)
+forbidden_nodes: BatchFunction[NodeSets] = batch_of(adjustment.forbidden_nodes)
+implied_independencies: BatchFunction[Iterator[Independencies]] = batch_of(
+    independencies.implied_independencies
+)
+is_adjustment_set: BatchFunction[Bools] = batch_of(adjustment.is_adjustment_set)
+is_amenable: BatchFunction[Bools] = batch_of(adjustment.is_amenable)
+is_backdoor_set: BatchFunction[Bools] = batch_of(adjustment.is_backdoor_set)
+is_frontdoor_set: BatchFunction[Bools] = batch_of(frontdoor.is_frontdoor_set)
+is_instrument: BatchFunction[Bools] = batch_of(instruments.is_instrument)
+is_minimal_separator: BatchFunction[Bools] = batch_of(separation.is_minimal_separator)
+is_separated: BatchFunction[Bools] = batch_of(separation.is_separated)
+is_sequential_backdoor: BatchFunction[Bools] = batch_of(sequential.is_sequential_backdoor)
+markov_blanket: BatchFunction[NodeSets] = batch_of(closures.markov_blanket)

@@ -26,9 +26,9 @@ Message = tuple[str, dict[str, str]]
 
 
 def request_of(query: Query[Any]) -> Message:
-    fields = dict.fromkeys(("graph", *query.other_graphs), "GraphRef")
+    fields = dict.fromkeys(("graph", "other") if query.other_graph else ("graph",), "GraphRef")
     if query.columns:
-        fields |= {"batch": "Batch", **dict.fromkeys(query.column_names, NAMES)}
+        fields |= {"batch": "Batch", **dict.fromkeys(query.columns, NAMES)}
     elif query.shape is not Shape.COMPARISON:
         fields["as_columns"] = "bool"
     fields |= dict.fromkeys(query.options, "string")
@@ -121,14 +121,14 @@ def main() -> None:
     for query in QUERIES.values():
         service = with_rpc(service, query)
         notes = {
-            name: f'"{values[0]}", the default, or ' + " or ".join(f'"{v}"' for v in values[1:])
-            for name, values in query.options.items()
-            if name not in query.required
+            name: " or ".join(f'"{value}"' for value in option.values)
+            + (". Required." if option.required else ". The first is the default.")
+            for name, option in query.options.items()
         }
         for name, message in messages_of(query):
             service = with_message(service, name, message, notes)
         listed = query.answer.columns if isinstance(query.answer, Listing) else ()
-        for name, names in (("Batch", query.column_names), ("Answers", listed)):
+        for name, names in (("Batch", query.columns), ("Answers", listed)):
             columns = with_message(columns, name, ("", dict.fromkeys(names, "Column")), {})
     if "--check" in sys.argv and [service, columns] != before:
         sys.exit("the protos lack something that a query's record needs: run make protos")

@@ -23,10 +23,9 @@ def calls():
 def ask(g, query, options, nodes):
     """The answer to one question about three nodes in a form that compares, or the error."""
     values = dict(zip("xyz", nodes, strict=True)) | {"history": nodes[0]}
-    arguments = [values.get(name, ()) for name in query.column_names]
-    special = {"orient": [[tuple(nodes[:2])]], "moralize": [None], "are_equivalent": [g.structure]}
+    arguments = dict.fromkeys(query.columns, ()) | values | {"within": None, "h": g.structure}
     try:
-        answer = backend_of(g).ask(query, special.get(query.name, arguments), options)
+        answer = backend_of(g).ask(query, arguments | options)
         return list(answer) if query.shape is Shape.LISTING else answer
     except (fs.UnsupportedQuery, fs.InvalidQuery) as error:
         return type(error), str(error)
@@ -40,12 +39,10 @@ def table():
     """A row for each query, and one more for each option value that takes fewer graphs."""
     rows = [["Query", *KINDS], ["---", *[":-:"] * len(KINDS)]]
     for query in sorted(QUERIES.values(), key=lambda query: query.name):
-        variants = [
-            {k: v} for k, values in query.options.items() for v in values if v in query.narrower
-        ]
-        for options in [{}, *variants]:
-            title = "".join(f', `{name}="{value}"`' for name, value in options.items())
-            scope = query.narrower[next(iter(options.values()))] if options else query.scope
+        scopes = {"": query.scope}
+        for name, option in query.options.items():
+            scopes |= {f', `{name}="{value}"`': scope for value, scope in option.narrower.items()}
+        for title, scope in scopes.items():
             rows.append([f"`{query.name}`{title}", *(_cell(scope, kind) for kind in KINDS)])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 

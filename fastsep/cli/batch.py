@@ -23,7 +23,6 @@ from fastsep.core.request import Request
 from fastsep.core.sets import Answers
 from fastsep.core.spelling import spell
 from fastsep.queries.asking import backend_of
-from fastsep.queries.separation import IS_SEPARATED
 from fastsep.text import InvalidText, label, read_text
 
 _QUERIES = {name: query for name, query in sorted(QUERIES.items()) if query.has_rows}
@@ -130,7 +129,7 @@ def _titled(answers: Answers, query: Query[Any]) -> Columns:
         return {"found": answers.found, "set": answers.sets, **proven}
     if isinstance(answers, fs.NodeSets):
         return {"nodes": answers}
-    return {"separated" if query is IS_SEPARATED else "valid": answers}
+    return {"separated" if query.answer.field == "separated" else "valid": answers}
 
 
 def _rows(

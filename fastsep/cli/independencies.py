@@ -14,10 +14,8 @@ from fastsep.cli.output import Listing, Speller, counted, print_json_list
 from fastsep.cli.progress import Work, working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name, Names
-from fastsep.core.request import Request
 from fastsep.core.spelling import spell
 from fastsep.queries.asking import GraphLike
-from fastsep.queries.independencies import IMPLIED_INDEPENDENCIES
 
 _BASES = {
     "missing_edge": "every minimal separator of every pair",
@@ -52,7 +50,7 @@ def independencies(
     xs, ys = map(TypedSets(names).nodes, (x, y))
     with options.answering(graph, server, scheduler) as g, working("Listing", prints=True) as work:
         if parquet is not None:
-            request = Request.of(IMPLIED_INDEPENDENCIES, 1, {}, {"basis": basis})
+            request = fs.batch.implied_independencies.request(g, basis)
             options.write_parquet(g, parquet, request, json)
             return
         chunks = _of_pair(g, names, xs, ys) if x else fs.batch.implied_independencies(g, basis)

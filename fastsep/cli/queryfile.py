@@ -40,25 +40,25 @@ class QueryFile:
 
 def read(text: str, query: Query[Any], names: Names) -> QueryFile:
     """Read the questions. Without a header, the columns are the query's, in order."""
-    required = {column.name for column in query.columns if column.required}
+    required = {name for name, column in query.columns.items() if column.required}
     typed = TypedSets(names, suggest=False)
 
     def is_header(row: Row) -> bool:
         # Nodes are often named X and Y. Beside those, only the exact titles make a header.
         is_question = all(_holds_nodes(cell, typed) for cell in row if cell)
         titles = set(row) if is_question else {_role(cell, query) for cell in row}
-        return required <= titles and (not is_question or titles <= {*query.column_names, "z", ""})
+        return required <= titles and (not is_question or titles <= {*query.columns, "z", ""})
 
     table = Table(text, is_header)
     table.require_narrow()
     table.blank_missing()
     if table.titles_at is None:
-        start, titles = _first_question(table, query, typed), list(query.column_names)
+        start, titles = _first_question(table, query, typed), list(query.columns)
     else:
         start, titles = table.titles_at + 1, table.titles(table.titles_at)
         _check_titles(table, table.titles_at, titles, query, typed)
     places = {_role(title, query): i for i, title in enumerate(titles)}
-    places = {column: places[column] for column in query.column_names if column in places}
+    places = {column: places[column] for column in query.columns if column in places}
     cells = table.cells(start, list(places.values()), len(titles), len(required))
     sets, row_of = _distinct_sets(table, cells, TypedSets(names), list(places.values()))
     columns = {
@@ -70,8 +70,8 @@ def read(text: str, query: Query[Any], names: Names) -> QueryFile:
 
 def _role(title: str, query: Query[Any]) -> str:
     word = re.sub(r"[#\s_.]", "", title.lower())
-    if _CONDITIONING.fullmatch(word) and word not in query.column_names:
-        return "given" if "given" in query.column_names else "z"
+    if _CONDITIONING.fullmatch(word) and word not in query.columns:
+        return "given" if "given" in query.columns else "z"
     return _SYNONYMS.get(word, word)
 
 
@@ -85,17 +85,13 @@ def _holds_nodes(cell: str, typed: TypedSets) -> bool:
 def _first_question(table: Table, query: Query[Any], typed: TypedSets) -> int:
     start = table.first()
     if start is None:
-        raise InvalidText(
-            f"found no questions, and no header such as {','.join(query.column_names)}"
-        )
+        raise InvalidText(f"found no questions, and no header such as {','.join(query.columns)}")
     if not any(_holds_nodes(cell, typed) for cell in table.head[start]):
-        reason = (
-            f"this row has no node of the graph, and is no header: {','.join(query.column_names)}"
-        )
+        reason = f"this row has no node of the graph, and is no header: {','.join(query.columns)}"
         raise table.error(start, reason)
-    if {_role(cell, query) for cell in table.head[start] if cell} <= set(query.column_names):
+    if {_role(cell, query) for cell in table.head[start] if cell} <= set(query.columns):
         reason = "cannot tell if this row is a header or a question; start the file with the line "
-        raise table.error(start, reason + ",".join(query.column_names))
+        raise table.error(start, reason + ",".join(query.columns))
     return start
 
 
@@ -103,14 +99,14 @@ def _check_titles(table: Table, at: int, titles: Row, query: Query[Any], typed: 
     """A question must not lose a column, or a row, just because its title was not understood."""
     roles = [_role(title, query) for title in titles]
     for i, role in enumerate(roles):
-        if role in query.column_names and roles.index(role) < i:
+        if role in query.columns and roles.index(role) < i:
             raise table.error(at, f"a second column stands for {role}", i)
-        if role in query.column_names or role in _ASIDE:
+        if role in query.columns or role in _ASIDE:
             continue
         below = {row[i] for row in table.rows(at + 1) if len(row) > i}
         if any(_holds_nodes(strip(cell), typed) for cell in below):
             reason = f"the column {show(titles[i])} holds nodes, but {query.name} takes only "
-            raise table.error(at, reason + ", ".join(query.column_names), i)
+            raise table.error(at, reason + ", ".join(query.columns), i)
     for i, row in enumerate(table.head[:at]):
         if filled(row) > 1 and all(_holds_nodes(cell, typed) for cell in row[:2]):
             raise table.error(i, "this looks like a question, but stands above the header")

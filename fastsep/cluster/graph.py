@@ -18,13 +18,14 @@ from fastsep.cluster import tasks
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import show
-from fastsep.core.query import Shape
+from fastsep.core.query import QUERIES, Shape
 from fastsep.core.request import EMPTY, Request
 from fastsep.core.sets import Table, join
 from fastsep.graph.graph import Graph
 from fastsep.graph.handle import GraphHandle
-from fastsep.queries.asking import backend_of, request_of
-from fastsep.queries.independencies import IMPLIED_INDEPENDENCIES
+from fastsep.queries.asking import backend_of
+from fastsep.queries.functions import BatchFunction
+from fastsep.queries.independencies import implied_independencies
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -36,6 +37,8 @@ _MOST_ROWS, _FEWEST_ROWS = 2**20, 2**10
 # A missing-edge statement is a search of its own, where a block of lanes serves 512 rows.
 _LISTING_COST = 64
 _TASKS_A_THREAD = 2
+# The one listing that can be shared out.
+_STATEMENTS = QUERIES[implied_independencies.__name__]
 
 
 def distribute(g: Graph, client: Client, *, rows_a_task: int | None = None) -> ClusterGraph:
@@ -74,7 +77,7 @@ class ClusterGraph(GraphHandle):
         if query.has_rows:
             parts = ((request.part(r.start, r.stop), r.start) for r in self._runs(request))
             return join(list(self._in_order(tasks.answer, parts)))
-        if query is IMPLIED_INDEPENDENCIES:
+        if query is _STATEMENTS:
             query.require_support(self.structure, request.options)
             return self._statements(request)
         if query.shape is Shape.LISTING:
@@ -84,7 +87,7 @@ class ClusterGraph(GraphHandle):
         return self._submit(tasks.answer, self._held, request, 0).result()
 
     def write_parquet(
-        self, folder: str | os.PathLike[str], query: Callable[..., Any], *args: Any, **options: Any
+        self, folder: str | os.PathLike[str], query: BatchFunction[Any], *args: Any, **options: Any
     ) -> int:
         """Run a function of `fastsep.batch` into Parquet parts, and return the number of rows.
 
@@ -95,9 +98,9 @@ class ClusterGraph(GraphHandle):
         only once it is complete.
         """
         require("pyarrow", "write_parquet", "'fastsep[dask]'")
-        if getattr(query, "__module__", None) != "fastsep.batch":
+        if not hasattr(query, "request"):
             raise InvalidQuery("write_parquet takes a function of fastsep.batch")
-        request = request_of(query, self, *args, **options)
+        request = query.request(self, *args, **options)
         self.require_readable(request)
         return self.write_request(folder, request)
 
@@ -105,7 +108,7 @@ class ClusterGraph(GraphHandle):
         """`write_parquet`, for a request."""
         final = _local_folder(folder)
         draft = final.with_name(f".{final.name}.{uuid.uuid4().hex}")
-        is_listing = request.query is IMPLIED_INDEPENDENCIES
+        is_listing = request.query is _STATEMENTS
         count = self._count(request)
         # Part names sort as the rows do, however many there are.
         digits = max(6, len(str(count)))
@@ -133,7 +136,7 @@ class ClusterGraph(GraphHandle):
 
     def _count(self, request: Request) -> int:
         """The rows of a batch, or the nodes or pairs of a basis."""
-        if request.query is not IMPLIED_INDEPENDENCIES:
+        if request.query is not _STATEMENTS:
             return request.rows
         return len(BasisIndex(self.graph.structure, request.options["basis"]))
 

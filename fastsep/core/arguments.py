@@ -1,46 +1,38 @@
 """From the arguments of a public function to a request. Nothing is sent or computed here."""
 
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from fastsep.core.columns import as_rows, column_of
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import Name, Names
+from fastsep.core.names import Names
 from fastsep.core.query import Query
 from fastsep.core.request import Request
 from fastsep.core.sets import NodeSets
 
-# One column of a batch: see `fastsep.batch`.
-Rows: TypeAlias = NodeSets | Name | Iterable[Any]
 
-
-def single_request(
-    query: Query[Any], names: Names, arguments: Sequence[Any], options: Mapping[str, Any]
-) -> Request:
-    """The request of one question, from its other graphs and then its node arguments."""
-    others, nodes = arguments[: len(query.other_graphs)], arguments[len(query.other_graphs) :]
+def single_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]) -> Request:
+    """The request of one question, from the arguments of its function by name."""
     columns = {}
-    for column, each in zip(
-        query.columns, query.to_columns(*nodes) if query.to_columns else nodes, strict=True
-    ):
+    for name, column in query.columns.items():
+        nodes = column.read(arguments[name]) if column.read else arguments[name]
         if column.ordered:
-            _require_order(column.name, each)
-        columns[column.name] = NodeSets.from_rows([names.positions(each)])
-    return replace(_request(query, names, 1, columns, options), other_graphs=tuple(others))
+            _require_order(name, nodes)
+        columns[name] = NodeSets.from_rows([names.positions(nodes)])
+    other = arguments[query.other_graph] if query.other_graph else None
+    return replace(_request(query, names, 1, columns, arguments), other_graph=other)
 
 
-def batch_request(
-    query: Query[Any], names: Names, arguments: Sequence[Rows | None], options: Mapping[str, Any]
-) -> Request:
+def batch_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]) -> Request:
     """The request for some columns. It ends before the first row with an unknown name."""
     shared: dict[str, NodeSets] = {}
     by_row: dict[str, Any] = {}
-    for column, value in zip(query.columns, arguments, strict=True):
-        name = column.name
+    for name, column in query.columns.items():
+        value = arguments[name]
         if isinstance(value, np.ndarray) and not value.ndim:
             value = value.item()
         if isinstance(value, NodeSets):
@@ -64,9 +56,9 @@ def batch_request(
             unreadable, rows = error, error.row or 0
             by_row[name] = _sets(names, value[:rows])
     if unreadable is None:
-        return _request(query, names, rows, shared | by_row, options)
+        return _request(query, names, rows, shared | by_row, arguments)
     earlier = {name: sets[:rows] for name, sets in by_row.items()}
-    return replace(_request(query, names, rows, shared | earlier, options), unreadable=unreadable)
+    return replace(_request(query, names, rows, shared | earlier, arguments), unreadable=unreadable)
 
 
 def _request(

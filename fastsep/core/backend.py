@@ -1,7 +1,7 @@
 """What answers requests: the local engine, or a graph on a server or a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from fastsep.core.arguments import single_request
@@ -38,9 +38,9 @@ class Backend(ABC):
             self.check(request)
             raise request.unreadable
 
-    def ask(self, query: Query[T], arguments: Sequence[Any], options: Mapping[str, Any]) -> T:
+    def ask(self, query: Query[T], arguments: Mapping[str, Any]) -> T:
         """Answer one question by name."""
-        request = single_request(query, self.names, arguments, options)
+        request = single_request(query, self.names, arguments)
         try:
             answer = self.answer(request)
         except InvalidQuery as error:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import product
 from numbers import Integral
@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
 from fastsep.core.names import Nodes, show
+from fastsep.core.sets import Table
 from fastsep.core.structure import Structure
 
 T = TypeVar("T")
@@ -24,13 +25,14 @@ QUERIES: dict[str, Query[Any]] = {}
 class Column:
     """A node argument, and the rules for what it holds in each row."""
 
-    name: str
     required: bool = False  # it is not empty
     single: bool = False  # it has exactly one node
     ordered: bool = False  # it is a sequence without repeats, which has all of x and ends in x
     observed: bool = False  # it has no latent node
     unselected: bool = False  # it has no selection node
     apart_from: tuple[str, ...] = ()  # it shares no node with these columns
+    # From the public function's argument to its nodes, where those differ.
+    read: Callable[[Any], Nodes] | None = None
 
 
 @dataclass(frozen=True)
@@ -78,35 +80,34 @@ class Listing(Answer[T]):
     items: Callable[[Structure, Options, Any], Iterable[Any]]
     # About what a listing holds for each node of the graph while it is open.
     node_bytes: int
+    table: type[Table] = Table
+
+
+class OneOf:
+    """An option's values, the default first. Those with a `Scope` here take fewer graphs."""
+
+    def __init__(self, *values: str, required: bool = False, **narrower: Scope) -> None:
+        self.values, self.required, self.narrower = values, required, narrower
 
 
 @dataclass(frozen=True, eq=False)
 class Query(Generic[T]):
-    """One kind of question.
+    """One kind of question. `queries.functions.query` makes it from its public function.
 
-    `name`, `columns` and `options` are as in its public function. An option's first value is its
-    default, unless it is `required`. `narrower` has the option values that take fewer graphs.
-
-    A test, a search or a closure has `kernels`: where to import its `Method` from, or a table of
-    them with a level for each option. Any other query has `run`, which takes a `Job`.
+    A test, a search or a closure has `kernels`: where in `fastsep.kernels` its `Method` is, or a
+    table of them with a level for each option. Any other query has `run`, which takes a `Job`.
     """
 
     name: str
-    columns: tuple[Column, ...]
+    columns: Mapping[str, Column]
+    options: Mapping[str, OneOf]
+    takes_costs: bool
+    other_graph: str | None  # the parameter that is a second graph
     answer: Answer[T]
     scope: Scope
-    _: KW_ONLY
     rpc: str
-    kernels: str | None = None
-    run: Callable[[Any], Any] | None = None
-    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    required: tuple[str, ...] = ()
-    narrower: Mapping[str, Scope] = field(default_factory=dict)
-    takes_costs: bool = False
-    # The names of the graphs that it takes besides the first.
-    other_graphs: tuple[str, ...] = ()
-    # From the public function's node arguments to the columns, where those differ.
-    to_columns: Callable[..., Sequence[Nodes]] | None = None
+    kernels: str | None
+    run: Callable[[Any], Any] | None
 
     def __post_init__(self) -> None:
         if (self.kernels is not None, self.run is None) != (self.has_rows, self.has_rows):
@@ -129,33 +130,29 @@ class Query(Generic[T]):
         """Whether it takes a batch of any number of questions."""
         return self.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE)
 
-    @property
-    def column_names(self) -> list[str]:
-        return [column.name for column in self.columns]
-
     def settle(self, options: Mapping[str, Any]) -> dict[str, str]:
         """The options, checked and with the defaults filled in."""
         settled = {}
-        for name, values in self.options.items():
-            value = options.get(name, "" if name in self.required else values[0])
+        for name, option in self.options.items():
+            value = options.get(name, "" if option.required else option.values[0])
             # The rules of do-calculus go by number.
             settled[name] = value = str(value) if isinstance(value, Integral) else value
-            if value not in values:
-                allowed = ", ".join(map(repr, values))
+            if value not in option.values:
+                allowed = ", ".join(map(repr, option.values))
                 raise InvalidQuery(f"{name} must be one of {allowed}, not {show(value)}")
         return settled
 
     def variants(self) -> list[dict[str, str]]:
         """Every combination of options."""
-        combinations = product(*self.options.values())
+        combinations = product(*(option.values for option in self.options.values()))
         return [dict(zip(self.options, values, strict=True)) for values in combinations]
 
     def require_support(self, graph: Structure, options: Options) -> None:
         """Refuse a graph on which the answer would have no meaning."""
         _require_within(self.scope, graph, self.name)
         for name, value in options.items():
-            if value in self.narrower:
-                _require_within(self.narrower[value], graph, f"{self.name} with {name}={value!r}")
+            if scope := self.options[name].narrower.get(value):
+                _require_within(scope, graph, f"{self.name} with {name}={value!r}")
 
 
 def _require_within(scope: Scope, graph: Structure, asked: str) -> None:

@@ -28,7 +28,7 @@ class Request:
     columns: Mapping[str, NodeSets]
     options: Options
     costs: Costs | None = None
-    other_graphs: tuple[Structure, ...] = ()
+    other_graph: Structure | None = None
     # The error of the row after the last, which has an unknown name. It counts if no earlier row
     # is bad in another way.
     unreadable: InvalidQuery | None = None
@@ -43,7 +43,7 @@ class Request:
         for name, column in columns.items():
             if len(column) not in (1, rows):
                 raise InvalidQuery(f"{name} has {len(column):,} rows, but the batch has {rows:,}")
-        complete = {each.name: columns.get(each.name, EMPTY) for each in query.columns}
+        complete = {name: columns.get(name, EMPTY) for name in query.columns}
         return cls(query, rows, complete, query.settle(options))
 
     def with_costs(self, costs: Costs) -> Request:

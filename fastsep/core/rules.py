@@ -5,12 +5,13 @@ This defines the rules. In a batch, a kernel finds the first row that breaks one
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
 from fastsep.core.arrays import Int32s
 from fastsep.core.names import show
-from fastsep.core.query import Column
+from fastsep.core.query import Query
 from fastsep.core.request import Request
 from fastsep.core.structure import Structure
 
@@ -18,20 +19,19 @@ from fastsep.core.structure import Structure
 def fault_of(graph: Structure, request: Request, row: int = 0) -> str | None:
     """The first rule that a row breaks, in words, or None."""
     sets = {name: column[0] for name, column in request.part(row, row + 1).columns.items()}
-    for column in request.query.columns:
-        name, nodes = column.name, sets[column.name]
-        if column.required and not len(nodes):
+    for name, nodes in sets.items():
+        if request.query.columns[name].required and not len(nodes):
             return f"{name} is empty"
         if (last := nodes.max(initial=-1)) >= len(graph.names):
             return f"{name} holds position {last}, but the graph has {len(graph.names)} nodes"
-    faults = (_faults(graph, request.query.name, each, sets) for each in request.query.columns)
+    faults = (_faults(graph, request.query, name, sets) for name in sets)
     return next((fault for of_column in faults for fault in of_column), None)
 
 
 def _faults(
-    graph: Structure, query: str, column: Column, sets: Mapping[str, Int32s]
+    graph: Structure, query: Query[Any], name: str, sets: Mapping[str, Int32s]
 ) -> Iterator[str]:
-    name, nodes = column.name, sets[column.name]
+    column, nodes = query.columns[name], sets[name]
 
     def first(positions: Int32s) -> str:
         return show(graph.names.nodes[positions[0]])
@@ -47,7 +47,7 @@ def _faults(
     if column.observed and len(latent := np.intersect1d(nodes, graph.marks["latent"])):
         yield f"{name} holds {first(latent)}, which is latent"
     if column.single and len(nodes) != 1:
-        yield f"{query} takes one node as {name}, not {len(nodes)}"
+        yield f"{query.name} takes one node as {name}, not {len(nodes)}"
     if column.ordered:
         if len(missing := np.setdiff1d(sets["x"], nodes)):
             yield f"{name} must hold all of x, but lacks {first(missing)}"

@@ -3,7 +3,7 @@
 import os
 import struct
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
 from fastsep.core.backend import Backend
@@ -71,7 +71,7 @@ class Engine(Backend):
 
     def method_of(self, query: Query[Any], options: Options) -> Method:
         """The kernels for a test, a search or a closure, with its options settled."""
-        method = load(query.kernels)
+        method = load(f"fastsep.kernels.{query.kernels}")
         for value in options.values():
             method = method[value]
         return cast(Method, (self._has_components and method.by_component) or method)
@@ -101,22 +101,22 @@ class Engine(Backend):
         compiled = self.prepare(method.follows)
         return Batch(compiled, method, request.columns, threads, control, request)
 
-    def ask(self, query: Query[T], arguments: Sequence[Any], options: Mapping[str, Any]) -> T:
+    def ask(self, query: Query[T], arguments: Mapping[str, Any]) -> T:
         """See `Backend.ask`. A plain question is written into buffers that are used again."""
-        if query.run or options.get("costs") is not None:
-            return super().ask(query, arguments, options)
-        key = query, *map(repr, options.values())
+        if query.run or arguments.get("costs") is not None:
+            return super().ask(query, arguments)
+        key = query, *(repr(arguments[name]) for name in query.options)
         if key not in self._single_methods:
-            self._single_methods[key] = self._single_method(query, query.settle(options))
+            self._single_methods[key] = self._single_method(query, query.settle(arguments))
         if (method := self._single_methods[key]) is None:
-            return super().ask(query, arguments, options)
-        positions = list(map(self.names.positions, arguments))
+            return super().ask(query, arguments)
+        sets = {name: self.names.positions(arguments[name]) for name in query.columns}
         buffers = self._buffers()
-        verdict, found = buffers.ask(method, rules_of(query), query.columns, positions)
+        verdict, found = buffers.ask(method, rules_of(query), sets)
         self._idle_buffers.append(buffers)
         if verdict == OPEN:  # the arguments may be iterators, which are now used up
-            named = [[self.names.nodes[v] for v in each] for each in positions]
-            return super().ask(query, named, options)
+            named = {name: [self.names.nodes[v] for v in each] for name, each in sets.items()}
+            return super().ask(query, {**arguments, **named})
         if query.shape is Shape.TEST:
             return cast(T, verdict == YES)
         return cast(T, self.names.at(found) if verdict == YES else None)
@@ -124,7 +124,10 @@ class Engine(Backend):
     def _single_method(self, query: Query[Any], options: Options) -> Method | None:
         """The kernels for a query, if `SingleQueryBuffers` can run them."""
         query.require_support(self.structure, options)
-        method, is_ordered = self.method_of(query, options), any(c.ordered for c in query.columns)
+        method, is_ordered = (
+            self.method_of(query, options),
+            any(c.ordered for c in query.columns.values()),
+        )
         if method.flows or method.guarantee or is_ordered or self.plan.path == "lanes":
             return None
         # Single calls use the snapshot for separation, and do not test preconditions.

@@ -6,12 +6,11 @@ wrong is left to the batch path, which knows the error messages.
 """
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from fastsep.core import query
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.kernels.checks import RowRules, first_bad_row
@@ -52,15 +51,11 @@ class SingleQueryBuffers:
             self.position = names.position if int in map(type, names.nodes) else names.index
 
     def ask(
-        self,
-        method: Method,
-        rules: RowRules,
-        columns: Sequence[query.Column],
-        positions: list[list[int]],
+        self, method: Method, rules: RowRules, sets: dict[str, list[int]]
     ) -> tuple[int, list[int]]:
         """The verdict and the set. OPEN if the question is bad or too large."""
         nodes: list[int] = []
-        ends, sets = [0], {c.name: each for c, each in zip(columns, positions, strict=True)}
+        ends = [0]
         for slot in SLOTS:
             nodes += sets.get(slot, ())
             ends.append(len(nodes))

@@ -26,8 +26,8 @@ _FLAGS = {
 def rules_of(query: Query[Any]) -> checks.RowRules:
     """The rules of a query's columns, as the kernel takes them."""
     required, disjoint = np.zeros(len(SLOTS), np.uint8), np.zeros(len(SLOTS), np.uint8)
-    for column in query.columns:
-        slot = SLOTS.index(column.name)
+    for name, column in query.columns.items():
+        slot = SLOTS.index(name)
         required[slot] = sum(flag for rule, flag in _FLAGS.items() if getattr(column, rule))
         for other in map(SLOTS.index, column.apart_from):
             disjoint[slot] |= 1 << other

@@ -22,10 +22,10 @@ def warm_up() -> None:
             Engine(Graph(undirected=path, nodes=range(4), latent=3, kind=kind).structure)
         )
     for query in QUERIES.values():
-        columns = {name: NodeSets([nodes[name]]) for name in nodes.keys() & query.column_names}
+        columns = {name: NodeSets([nodes[name]]) for name in nodes.keys() & query.columns}
         for engine, options in product(engines, query.variants()):
             with suppress(UnsupportedQuery, InvalidQuery):
-                if not query.other_graphs:
+                if not query.other_graph:
                     answer = engine.answer(Request.of(query, 1, columns, options))
                     if query.shape is Shape.LISTING:
                         list(answer)

@@ -1,54 +1,37 @@
 """Covariate adjustment: which sets remove confounding from the effect of x on y."""
 
 from collections.abc import Iterator
-from typing import Unpack, cast
+from typing import Annotated
 
-from fastsep.core.arguments import Rows
-from fastsep.core.arrays import Bools
-from fastsep.core.costs import CostsLike
 from fastsep.core.loading import late
-from fastsep.core.names import Name, Nodes
-from fastsep.core.query import Query
-from fastsep.core.sets import NodeSets, SetAnswers
-from fastsep.queries.asking import (
-    GraphLike,
-    Running,
-    ask,
-    ask_rows,
-    in_batch,
-)
+from fastsep.core.names import Name
+from fastsep.core.query import OneOf
+from fastsep.queries.asking import GraphLike
+from fastsep.queries.functions import query
 from fastsep.queries.records import (
     ADJUSTABLE,
     ADJUSTABLE_UNSELECTED,
-    BOUNDED,
     CLOSURE,
-    EFFECT,
     SEARCH,
     SETS,
     UNSELECTED,
-    WITH_SELECTION,
+    Effect,
+    Exclude,
+    Include,
+    NodeCosts,
     X,
     Y,
     Z,
     verdict,
 )
 
-DIRECT = {"direct": WITH_SELECTION}
+_Method = Annotated[
+    str, OneOf("minimal", "canonical", "minimum", "optimal", optimal=ADJUSTABLE_UNSELECTED)
+]
 
 
-IS_ADJUSTMENT_SET = Query(
-    "is_adjustment_set",
-    (X, Y, Z),
-    verdict(),
-    ADJUSTABLE,
-    rpc="TestAdjustmentSets",
-    kernels="fastsep.kernels.separation:ADJUSTS",
-    options=EFFECT,
-    narrower=DIRECT,
-)
-
-
-def is_adjustment_set(g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, effect: str = "total") -> bool:
+@query(verdict(), ADJUSTABLE, rpc="TestAdjustmentSets", kernels="separation:ADJUSTS")
+def is_adjustment_set(g: GraphLike, x: X, y: Y, z: Z, *, effect: Effect = "total") -> bool:
     """Whether adjusting for `z` gives the effect of `x` on `y` in every model of the graph.
 
     This is the complete criterion (Shpitser, VanderWeele and Robins 2010): `z` is observed,
@@ -65,43 +48,20 @@ def is_adjustment_set(g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, effect: str
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "M"), ("M", "Y")])
-    >>> is_adjustment_set(g, "X", "Y", "C"), is_adjustment_set(g, "X", "Y", ["C", "M"])
+    >>> fs.is_adjustment_set(g, "X", "Y", "C"), fs.is_adjustment_set(g, "X", "Y", ["C", "M"])
     (True, False)
-    """
-    return ask(g, IS_ADJUSTMENT_SET, x, y, z, effect=effect)
-
-
-@in_batch
-def batch_is_adjustment_set(
-    g: GraphLike,
-    x: Rows,
-    y: Rows,
-    z: Rows | None,
-    *,
-    effect: str = "total",
-    **running: Unpack[Running],
-) -> Bools:
-    """`fastsep.is_adjustment_set` for each row.
-
-    >>> import fastsep as fs
-    >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "Y")])
     >>> fs.batch.is_adjustment_set(g, "X", "Y", [[], ["C"]])
     array([False,  True])
     """
-    return cast(Bools, ask_rows(g, IS_ADJUSTMENT_SET, running, x, y, z, effect=effect))
 
 
-IS_AMENABLE = Query(
-    "is_amenable",
-    (X, Y),
+@query(
     verdict("amenable"),
     ADJUSTABLE_UNSELECTED,
     rpc="TestAmenability",
-    kernels="fastsep.kernels.separation:IS_AMENABLE",
+    kernels="separation:IS_AMENABLE",
 )
-
-
-def is_amenable(g: GraphLike, x: Nodes, y: Nodes) -> bool:
+def is_amenable(g: GraphLike, x: X, y: Y) -> bool:
     """Whether the graph says enough of its edges out of `x` for any set to adjust for `y`.
 
     Every proper path from `x` to `y` that may be causal must start with a visible arrow: one that
@@ -109,38 +69,23 @@ def is_amenable(g: GraphLike, x: Nodes, y: Nodes) -> bool:
     2018). A DAG or an ADMG is always amenable.
 
     >>> import fastsep as fs
-    >>> is_amenable(fs.Graph([("X", "Y")], kind="mag"), "X", "Y")
+    >>> fs.is_amenable(fs.Graph([("X", "Y")], kind="mag"), "X", "Y")
     False
-    >>> is_amenable(fs.Graph([("I", "X"), ("X", "Y")], kind="mag"), "X", "Y")
+    >>> fs.is_amenable(fs.Graph([("I", "X"), ("X", "Y")], kind="mag"), "X", "Y")
     True
-    """
-    return ask(g, IS_AMENABLE, x, y)
-
-
-@in_batch
-def batch_is_amenable(g: GraphLike, x: Rows, y: Rows, **running: Unpack[Running]) -> Bools:
-    """`fastsep.is_amenable` for each row.
-
-    >>> import fastsep as fs
     >>> fs.batch.is_amenable(fs.Graph([("I", "X"), ("X", "Y")], kind="mag"), ["I", "X"], "Y")
     array([False,  True])
     """
-    return cast(Bools, ask_rows(g, IS_AMENABLE, running, x, y))
 
 
-IS_BACKDOOR_SET = Query(
-    "is_backdoor_set",
-    (X, Y, Z),
-    verdict(),
-    UNSELECTED,
-    rpc="TestBackdoorSets",
-    kernels="fastsep.kernels.separation:IS_BACK_DOOR",
-    options={"criterion": ("pearl", "lauritzen", "BD1", "BD2")},
-)
-
-
+@query(verdict(), UNSELECTED, rpc="TestBackdoorSets", kernels="separation:IS_BACK_DOOR")
 def is_backdoor_set(
-    g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, criterion: str = "pearl"
+    g: GraphLike,
+    x: X,
+    y: Y,
+    z: Z,
+    *,
+    criterion: Annotated[str, OneOf("pearl", "lauritzen", "BD1", "BD2")] = "pearl",
 ) -> bool:
     """Whether `z` meets Pearl's back-door criterion (1993), which is sufficient but not necessary.
 
@@ -153,54 +98,24 @@ def is_backdoor_set(
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("X", "Y"), ("X", "D")])
-    >>> is_backdoor_set(g, "X", "Y", "D"), is_adjustment_set(g, "X", "Y", "D")
+    >>> fs.is_backdoor_set(g, "X", "Y", "D"), fs.is_adjustment_set(g, "X", "Y", "D")
     (False, True)
-    """
-    return ask(g, IS_BACKDOOR_SET, x, y, z, criterion=criterion)
-
-
-@in_batch
-def batch_is_backdoor_set(
-    g: GraphLike,
-    x: Rows,
-    y: Rows,
-    z: Rows | None,
-    *,
-    criterion: str = "pearl",
-    **running: Unpack[Running],
-) -> Bools:
-    """`fastsep.is_backdoor_set` for each row.
-
-    >>> import fastsep as fs
-    >>> fs.batch.is_backdoor_set(fs.Graph([("X", "Y"), ("X", "D")]), "X", "Y", [[], ["D"]])
+    >>> fs.batch.is_backdoor_set(g, "X", "Y", [[], ["D"]])
     array([ True, False])
     """
-    return cast(Bools, ask_rows(g, IS_BACKDOOR_SET, running, x, y, z, criterion=criterion))
 
 
-FIND_ADJUSTMENT_SET = Query(
-    "find_adjustment_set",
-    BOUNDED,
-    SEARCH,
-    ADJUSTABLE,
-    rpc="FindAdjustmentSets",
-    kernels="fastsep.kernels.separation:ADJUSTMENT_SET",
-    options={"method": ("minimal", "canonical", "minimum", "optimal"), **EFFECT},
-    narrower={**DIRECT, "optimal": ADJUSTABLE_UNSELECTED},
-    takes_costs=True,
-)
-
-
+@query(SEARCH, ADJUSTABLE, rpc="FindAdjustmentSets", kernels="separation:ADJUSTMENT_SET")
 def find_adjustment_set(
     g: GraphLike,
-    x: Nodes,
-    y: Nodes,
+    x: X,
+    y: Y,
     *,
-    include: Nodes = (),
-    exclude: Nodes = (),
-    method: str = "minimal",
-    effect: str = "total",
-    costs: CostsLike | None = None,
+    include: Include = (),
+    exclude: Exclude = (),
+    method: _Method = "minimal",
+    effect: Effect = "total",
+    costs: NodeCosts = None,
 ) -> frozenset[Name] | None:
     """An adjustment set that holds `include` and avoids `exclude`, or None if there is none.
 
@@ -216,76 +131,31 @@ def find_adjustment_set(
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "C"), ("C", "X"), ("C", "Y"), ("X", "Y")])
-    >>> find_adjustment_set(g, "X", "Y")
+    >>> fs.find_adjustment_set(g, "X", "Y")
     frozenset({'C'})
-    >>> sorted(find_adjustment_set(g, "X", "Y", method="canonical"))
+    >>> sorted(fs.find_adjustment_set(g, "X", "Y", method="canonical"))
     ['A', 'C']
-    >>> find_adjustment_set(g, "X", "Y", method="optimal")
+    >>> fs.find_adjustment_set(g, "X", "Y", method="optimal")
     OptimalSet({'C'}, guaranteed=True)
+    >>> fs.batch.find_adjustment_set(g, ["X", "C"], "Y").sets.tolist()
+    [[1], []]
     """
-    return ask(
-        g, FIND_ADJUSTMENT_SET, x, y, include, exclude, method=method, effect=effect, costs=costs
-    )
 
 
-@in_batch
-def batch_find_adjustment_set(
-    g: GraphLike,
-    x: Rows,
-    y: Rows,
-    *,
-    include: Rows | None = None,
-    exclude: Rows | None = None,
-    method: str = "minimal",
-    effect: str = "total",
-    costs: CostsLike | None = None,
-    **running: Unpack[Running],
-) -> SetAnswers:
-    """`fastsep.find_adjustment_set` for each row.
-
-    >>> import fastsep as fs
-    >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "Y")])
-    >>> answers = fs.batch.find_adjustment_set(g, ["X", "C", "Y"], ["Y", "Y", "X"])
-    >>> answers.found.tolist(), answers.sets.tolist()
-    ([True, True, False], [[0], [], []])
-    """
-    return cast(
-        SetAnswers,
-        ask_rows(
-            g,
-            FIND_ADJUSTMENT_SET,
-            running,
-            x,
-            y,
-            include,
-            exclude,
-            method=method,
-            effect=effect,
-            costs=costs,
-        ),
-    )
-
-
-ADJUSTMENT_SETS = Query(
-    "adjustment_sets",
-    BOUNDED,
+@query(
     SETS,
     ADJUSTABLE,
     rpc="ListAdjustmentSets",
     run=late("fastsep.engine.drivers.minimal_sets:adjustment_sets"),
-    options=EFFECT,
-    narrower=DIRECT,
 )
-
-
 def adjustment_sets(
     g: GraphLike,
-    x: Nodes,
-    y: Nodes,
+    x: X,
+    y: Y,
     *,
-    include: Nodes = (),
-    exclude: Nodes = (),
-    effect: str = "total",
+    include: Include = (),
+    exclude: Exclude = (),
+    effect: Effect = "total",
 ) -> Iterator[frozenset[Name]]:
     """Every minimal adjustment set, in the sense of `find_adjustment_set`, lazily and once each.
 
@@ -294,41 +164,18 @@ def adjustment_sets(
     >>> list(adjustment_sets(g, "X", "Y"))
     [frozenset({'A'}), frozenset({'B'})]
     """
-    return ask(g, ADJUSTMENT_SETS, x, y, include, exclude, effect=effect)
 
 
-FORBIDDEN_NODES = Query(
-    "forbidden_nodes",
-    (X, Y),
-    CLOSURE,
-    UNSELECTED,
-    rpc="GetForbidden",
-    kernels="fastsep.kernels.criteria.optimal:FORBIDDEN_NODES",
-    options=EFFECT,
-)
-
-
-def forbidden_nodes(g: GraphLike, x: Nodes, y: Nodes, *, effect: str = "total") -> frozenset[Name]:
+@query(CLOSURE, UNSELECTED, rpc="GetForbidden", kernels="criteria.optimal:FORBIDDEN_NODES")
+def forbidden_nodes(g: GraphLike, x: X, y: Y, *, effect: Effect = "total") -> frozenset[Name]:
     """The nodes that bias the effect if they are adjusted for, whatever else is.
 
     For the total effect, these are the nodes after `x` on its proper causal paths to `y`, with
     their descendants. For the direct effect, they are the descendants of `y`.
 
     >>> import fastsep as fs
-    >>> sorted(forbidden_nodes(fs.Graph([("X", "M"), ("M", "Y"), ("X", "D")]), "X", "Y"))
+    >>> sorted(fs.forbidden_nodes(fs.Graph([("X", "M"), ("M", "Y"), ("X", "D")]), "X", "Y"))
     ['M', 'Y']
-    """
-    return ask(g, FORBIDDEN_NODES, x, y, effect=effect)
-
-
-@in_batch
-def batch_forbidden_nodes(
-    g: GraphLike, x: Rows, y: Rows, *, effect: str = "total", **running: Unpack[Running]
-) -> NodeSets:
-    """`fastsep.forbidden_nodes` for each row.
-
-    >>> import fastsep as fs
     >>> fs.batch.forbidden_nodes(fs.Graph([("A", "B"), ("B", "C")]), ["A", "B"], "C").tolist()
     [[1, 2], [2]]
     """
-    return cast(NodeSets, ask_rows(g, FORBIDDEN_NODES, running, x, y, effect=effect))

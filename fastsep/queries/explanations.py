@@ -1,20 +1,21 @@
 """Why adjustment fails, in words that the commands, the pictures and the service share."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from fastsep.algorithms import explanations
 from fastsep.algorithms.explanations import Cause
 from fastsep.core.names import Name, Nodes
-from fastsep.core.query import Column, Options, Query
+from fastsep.core.query import Column, Options
 from fastsep.core.spelling import spell_set, spell_side
 from fastsep.core.structure import Structure
-from fastsep.queries.asking import GraphLike, ask
+from fastsep.queries.asking import GraphLike
+from fastsep.queries.functions import query
 from fastsep.queries.paths import Path, path_of, spell_path, whose
 from fastsep.queries.records import (
     ADJUSTABLE,
-    BOUNDED,
-    EFFECT,
-    WITH_SELECTION,
+    Effect,
+    Exclude,
+    Include,
     X,
     Y,
     at_once,
@@ -81,20 +82,10 @@ _REASONS = listing(
     "reasons", Reason, explanations.Finding._fields, _reason, at_once, node_bytes=256
 )
 
-WHY_NOT_ADJUSTMENT_SET = Query(
-    "why_not_adjustment_set",
-    (X, Y, Column("z")),
-    _REASONS,
-    ADJUSTABLE,
-    rpc="ListReasonsAgainstSet",
-    run=explanations.against_set,
-    options=EFFECT,
-    narrower={"direct": WITH_SELECTION},
-)
 
-
+@query(_REASONS, ADJUSTABLE, rpc="ListReasonsAgainstSet", run=explanations.against_set)
 def why_not_adjustment_set(
-    g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, effect: str = "total"
+    g: GraphLike, x: X, y: Y, z: Annotated[Nodes, Column()], *, effect: Effect = "total"
 ) -> list[Reason]:
     """Every reason why `z` is no adjustment set for the effect of `x` on `y`; none if it is one.
 
@@ -108,29 +99,17 @@ def why_not_adjustment_set(
     M may not be adjusted for: it is, or descends from, a node on a causal path.
     It leaves a biasing path open: X <- C -> Y
     """
-    return ask(g, WHY_NOT_ADJUSTMENT_SET, x, y, z, effect=effect)
 
 
-WHY_NO_ADJUSTMENT = Query(
-    "why_no_adjustment",
-    BOUNDED,
-    _REASONS,
-    ADJUSTABLE,
-    rpc="ListReasonsAgainstAdjustment",
-    run=explanations.against_all,
-    options=EFFECT,
-    narrower={"direct": WITH_SELECTION},
-)
-
-
+@query(_REASONS, ADJUSTABLE, rpc="ListReasonsAgainstAdjustment", run=explanations.against_all)
 def why_no_adjustment(
     g: GraphLike,
-    x: Nodes,
-    y: Nodes,
+    x: X,
+    y: Y,
     *,
-    include: Nodes = (),
-    exclude: Nodes = (),
-    effect: str = "total",
+    include: Include = (),
+    exclude: Exclude = (),
+    effect: Effect = "total",
 ) -> list[Reason]:
     """Every reason why no adjustment set holds `include` and avoids `exclude`; none if one does.
 
@@ -141,4 +120,3 @@ def why_no_adjustment(
     >>> [(reason.cause, reason.nodes) for reason in why_no_adjustment(g, "X", "Y")]
     [('open_path', ()), ('latent', ('U',))]
     """
-    return ask(g, WHY_NO_ADJUSTMENT, x, y, include, exclude, effect=effect)

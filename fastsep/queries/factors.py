@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from fastsep.algorithms import factors
 from fastsep.core.names import Name
-from fastsep.core.query import Query, Scope
+from fastsep.core.query import Scope
 from fastsep.core.structure import Structure
-from fastsep.queries.asking import GraphLike, ask
+from fastsep.queries.asking import GraphLike
+from fastsep.queries.functions import query
 from fastsep.queries.records import at_once, sets
 
 _CHAINS = ("dag", "chain", "undirected", "cpdag")
@@ -33,16 +34,12 @@ class Factor(NamedTuple):
         return f"{outer} ~ {inner}" if len(self.cliques) > 1 else outer
 
 
-CHAIN_COMPONENTS = Query(
-    "chain_components",
-    (),
+@query(
     sets(at_once, node_bytes=64),
     Scope(_CHAINS, _CHAINS),
     rpc="ListChainComponents",
     run=lambda job: job.chunks(factors.chain_components(job.graph)),
 )
-
-
 def chain_components(g: GraphLike) -> list[frozenset[Name]]:
     """The sets of nodes that `--` edges connect, single nodes too, with parents before children.
 
@@ -51,7 +48,6 @@ def chain_components(g: GraphLike) -> list[frozenset[Name]]:
     >>> [sorted(component) for component in chain_components(g)]
     [['A'], ['B', 'C']]
     """
-    return ask(g, CHAIN_COMPONENTS)
 
 
 def _factors(graph: Structure, cliques: Iterator[frozenset[Name]]) -> Iterator[Factor]:
@@ -63,16 +59,12 @@ def _factors(graph: Structure, cliques: Iterator[frozenset[Name]]) -> Iterator[F
         yield Factor(components[i], frozenset[Name]().union(*own) - components[i], own)
 
 
-FACTORIZATION = Query(
-    "factorization",
-    (),
+@query(
     sets(_factors, node_bytes=512),
     Scope(_CHAINS),
     rpc="ListFactorCliques",
     run=lambda job: job.chunks(factors.factor_cliques(job.graph)),
 )
-
-
 def factorization(g: GraphLike) -> Iterator[Factor]:
     """The factors whose product is the joint density of all nodes, one a chain component, lazily.
 
@@ -88,4 +80,3 @@ def factorization(g: GraphLike) -> Iterator[Factor]:
     f(B)
     f(C, D | A, B) ~ phi(A, C) phi(B, D) phi(C, D)
     """
-    return ask(g, FACTORIZATION)

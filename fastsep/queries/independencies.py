@@ -1,14 +1,16 @@
 """The independencies that a graph implies among its observed nodes."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Unpack
+from dataclasses import replace
+from typing import Annotated, NamedTuple
 
 from fastsep.core.loading import late
 from fastsep.core.names import Name
-from fastsep.core.query import Options, Query
+from fastsep.core.query import OneOf, Options
 from fastsep.core.sets import Independencies
 from fastsep.core.structure import Structure
-from fastsep.queries.asking import GraphLike, Running, ask, ask_rows, in_batch
+from fastsep.queries.asking import GraphLike
+from fastsep.queries.functions import query
 from fastsep.queries.records import ANY_GRAPH, lazily, listing
 
 
@@ -28,18 +30,20 @@ def _statement(graph: Structure, options: Options, *sets: list[int]) -> Independ
     return Independence(*map(graph.names.at, sets))
 
 
-IMPLIED_INDEPENDENCIES = Query(
-    "implied_independencies",
-    (),
-    listing("statements", Independence, ("x", "y", "given"), _statement, lazily),
+@query(
+    replace(
+        listing("statements", Independence, ("x", "y", "given"), _statement, lazily),
+        table=Independencies,
+    ),
     ANY_GRAPH,
     rpc="ListImpliedIndependencies",
     run=late("fastsep.engine.drivers.independencies:independencies"),
-    options={"basis": ("missing_edge", "pairwise", "local")},
 )
-
-
-def implied_independencies(g: GraphLike, *, basis: str = "missing_edge") -> Iterator[Independence]:
+def implied_independencies(
+    g: GraphLike,
+    *,
+    basis: Annotated[str, OneOf("missing_edge", "pairwise", "local")] = "missing_edge",
+) -> Iterator[Independence]:
     """Independencies among observed nodes that hold in every model of the graph, lazily.
 
     - `"missing_edge"`: every minimal separator of every pair, as dagitty lists them.
@@ -52,25 +56,11 @@ def implied_independencies(g: GraphLike, *, basis: str = "missing_edge") -> Iter
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "B"), ("B", "C"), ("D", "C")])
-    >>> for statement in implied_independencies(g):
+    >>> for statement in fs.implied_independencies(g):
     ...     print(statement)
     A _||_ C | B
     A _||_ D
     B _||_ D
+    >>> [chunk.given.tolist() for chunk in fs.batch.implied_independencies(g)]
+    [[[1], [], []]]
     """
-    return ask(g, IMPLIED_INDEPENDENCIES, basis=basis)
-
-
-@in_batch
-def batch_implied_independencies(
-    g: GraphLike, basis: str = "missing_edge", **running: Unpack[Running]
-) -> Iterator[Independencies]:
-    """`fastsep.implied_independencies`, lazily, in chunks of columns.
-
-    >>> import fastsep as fs
-    >>> for chunk in fs.batch.implied_independencies(fs.Graph([("A", "B"), ("B", "C")])):
-    ...     print(chunk.x.tolist(), chunk.y.tolist(), chunk.given.tolist())
-    [[0]] [[2]] [[1]]
-    """
-    chunks = ask_rows(g, IMPLIED_INDEPENDENCIES, running, basis=basis)
-    return (Independencies(**vars(chunk)) for chunk in chunks)

@@ -1,19 +1,19 @@
 """Instruments, for the effect of one node on another in a linear model."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple, Unpack, cast
+from typing import Annotated, NamedTuple
 
-from fastsep.core.arguments import Rows
-from fastsep.core.arrays import Bools
 from fastsep.core.loading import late
 from fastsep.core.names import Name, Nodes
-from fastsep.core.query import Options, Query
+from fastsep.core.query import Column, Options
 from fastsep.core.structure import Structure
-from fastsep.queries.asking import GraphLike, Running, ask, ask_rows, in_batch
-from fastsep.queries.records import GIVEN, UNSELECTED, X, Y, Z, lazily, listing, verdict
+from fastsep.queries.asking import GraphLike
+from fastsep.queries.functions import query
+from fastsep.queries.records import UNSELECTED, Given, lazily, listing, verdict
 
-_X, _Y, _Z = (replace(column, single=True) for column in (X, Y, Z))
+_X = Annotated[Nodes, Column(required=True, single=True)]
+_Y = Annotated[Nodes, Column(required=True, single=True, apart_from=("x",))]
+_Z = Annotated[Nodes, Column(single=True, apart_from=("x", "y"))]
 
 
 class Instrument(NamedTuple):
@@ -23,17 +23,8 @@ class Instrument(NamedTuple):
     given: frozenset[Name]
 
 
-IS_INSTRUMENT = Query(
-    "is_instrument",
-    (_X, _Y, _Z, GIVEN),
-    verdict(),
-    UNSELECTED,
-    rpc="TestInstruments",
-    kernels="fastsep.kernels.criteria.instruments:IS_INSTRUMENT",
-)
-
-
-def is_instrument(g: GraphLike, x: Nodes, y: Nodes, z: Nodes, given: Nodes = ()) -> bool:
+@query(verdict(), UNSELECTED, rpc="TestInstruments", kernels="criteria.instruments:IS_INSTRUMENT")
+def is_instrument(g: GraphLike, x: _X, y: _Y, z: _Z, given: Given = ()) -> bool:
     """Whether Cov(z, y | given) / Cov(z, x | given) is the total effect in linear models.
 
     `x`, `y` and `z` are one node each. `z` and `given` are observed and not forbidden, `z` is
@@ -42,40 +33,24 @@ def is_instrument(g: GraphLike, x: Nodes, y: Nodes, z: Nodes, given: Nodes = ())
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("Z", "X"), ("X", "Y"), ("C", "Z"), ("C", "Y")], bidirected=[("X", "Y")])
-    >>> is_instrument(g, "X", "Y", "Z"), is_instrument(g, "X", "Y", "Z", given="C")
+    >>> fs.is_instrument(g, "X", "Y", "Z"), fs.is_instrument(g, "X", "Y", "Z", given="C")
     (False, True)
+    >>> fs.batch.is_instrument(g, "X", "Y", "Z", [[], ["C"]])
+    array([False,  True])
     """
-    return ask(g, IS_INSTRUMENT, x, y, z, given)
-
-
-@in_batch
-def batch_is_instrument(
-    g: GraphLike, x: Rows, y: Rows, z: Rows, given: Rows | None = None, **running: Unpack[Running]
-) -> Bools:
-    """`fastsep.is_instrument` for each row.
-
-    >>> import fastsep as fs
-    >>> fs.batch.is_instrument(fs.Graph([("Z", "X"), ("X", "Y"), ("C", "Y")]), "X", "Y", ["Z", "C"])
-    array([ True, False])
-    """
-    return cast(Bools, ask_rows(g, IS_INSTRUMENT, running, x, y, z, given))
 
 
 def _instrument(graph: Structure, options: Options, z: list[int], given: list[int]) -> Instrument:
     return Instrument(graph.names.nodes[z[0]], graph.names.at(given))
 
 
-INSTRUMENTS = Query(
-    "instruments",
-    (_X, _Y),
+@query(
     listing("instruments", Instrument, ("z", "given"), _instrument, lazily),
     UNSELECTED,
     rpc="ListInstruments",
     run=late("fastsep.engine.drivers.instruments:instruments"),
 )
-
-
-def instruments(g: GraphLike, x: Nodes, y: Nodes) -> Iterator[Instrument]:
+def instruments(g: GraphLike, x: _X, y: _Y) -> Iterator[Instrument]:
     """The instruments for the effect of `x` on `y`, lazily, each with one conditioning set.
 
     A node is listed if some ancestors of it and `y` make it an instrument, and so the list is
@@ -87,4 +62,3 @@ def instruments(g: GraphLike, x: Nodes, y: Nodes) -> Iterator[Instrument]:
     >>> list(instruments(g, "X", "Y"))
     [Instrument(node='Z', given=frozenset({'C'}))]
     """
-    return ask(g, INSTRUMENTS, x, y)

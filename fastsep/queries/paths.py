@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from fastsep.core.loading import late
-from fastsep.core.names import Name, Nodes
-from fastsep.core.query import Options, Query
+from fastsep.core.names import Name
+from fastsep.core.query import OneOf, Options
 from fastsep.core.spelling import spell
 from fastsep.core.structure import Structure
-from fastsep.queries.asking import GraphLike, ask
-from fastsep.queries.records import ANY_GRAPH, GIVEN, WITH_SELECTION, X, Y, lazily, listing
+from fastsep.queries.asking import GraphLike
+from fastsep.queries.functions import query
+from fastsep.queries.records import ANY_GRAPH, WITH_SELECTION, Given, X, Y, lazily, listing
 
 # What the numbers in the column `edges` stand for.
 _STEPS = ("->", "<-", "<->", "--")
+_Effect = Annotated[
+    str, OneOf("none", "total", "direct", total=WITH_SELECTION, direct=WITH_SELECTION)
+]
 
 
 class Path(NamedTuple):
@@ -39,20 +43,14 @@ def path_of(graph: Structure, options: Options, nodes: list[int], edges: list[in
     return Path(tuple(graph.names.nodes[v] for v in nodes), tuple(_STEPS[k] for k in edges))
 
 
-OPEN_PATHS = Query(
-    "open_paths",
-    (X, Y, GIVEN),
+@query(
     listing("paths", Path, ("nodes", "edges"), path_of, lazily, node_bytes=72),
     ANY_GRAPH,
     rpc="ListOpenPaths",
     run=late("fastsep.engine.drivers.paths:open_paths"),
-    options={"effect": ("none", "total", "direct")},
-    narrower={"total": WITH_SELECTION, "direct": WITH_SELECTION},
 )
-
-
 def open_paths(
-    g: GraphLike, x: Nodes, y: Nodes, given: Nodes = (), *, effect: str = "none"
+    g: GraphLike, x: X, y: Y, given: Given = (), *, effect: _Effect = "none"
 ) -> Iterator[Path]:
     """Every path from `x` to `y` that is open given `given`, and has no other node in either.
 
@@ -74,4 +72,3 @@ def open_paths(
     >>> list(open_paths(g, "X", "Y", effect="total"))
     [Path(nodes=('X', 'C', 'Y'), edges=('<-', '->'))]
     """
-    return ask(g, OPEN_PATHS, x, y, given, effect=effect)

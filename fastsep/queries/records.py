@@ -1,33 +1,34 @@
-"""The columns, scopes and answers that several records share."""
+"""The scopes, parameters and answers that several queries share."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
+from fastsep.core.costs import CostsLike
 from fastsep.core.formula import Formula, Hedge
-from fastsep.core.names import Name
-from fastsep.core.query import Answer, Column, Listing, Options, Scope, Shape
+from fastsep.core.names import Name, Nodes
+from fastsep.core.query import Answer, Column, Listing, OneOf, Options, Scope, Shape
 from fastsep.core.sets import OptimalSet, SetAnswers, Table
 from fastsep.core.structure import Structure
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
+from fastsep.queries.functions import COSTS
 
 T = TypeVar("T")
-
-X = Column("x", required=True, unselected=True)
-Y = Column("y", required=True, unselected=True, apart_from=("x",))
-Z = Column("z", apart_from=("x", "y"))
-GIVEN = Column("given", apart_from=("x", "y", "z"))
-INCLUDE = Column("include", observed=True, unselected=True, apart_from=("x", "y"))
-EXCLUDE = Column("exclude", apart_from=("include",))
-BOUNDED = X, Y, INCLUDE, EXCLUDE
-
-EFFECT = {"effect": ("total", "direct")}
 
 ANY_GRAPH = Scope(tuple(KINDS), tuple(KINDS))
 UNSELECTED = Scope(PLAIN)
 WITH_SELECTION = Scope(PLAIN, PLAIN)
 ADJUSTABLE = Scope((*PLAIN, *CLASSES), PLAIN, causal=True)
 ADJUSTABLE_UNSELECTED = Scope((*PLAIN, *CLASSES), causal=True)
+
+X = Annotated[Nodes, Column(required=True, unselected=True)]
+Y = Annotated[Nodes, Column(required=True, unselected=True, apart_from=("x",))]
+Z = Annotated[Nodes, Column(apart_from=("x", "y"))]
+Given = Annotated[Nodes, Column(apart_from=("x", "y", "z"))]
+Include = Annotated[Nodes, Column(observed=True, unselected=True, apart_from=("x", "y"))]
+Exclude = Annotated[Nodes, Column(apart_from=("include",))]
+Effect = Annotated[str, OneOf("total", "direct", direct=WITH_SELECTION)]
+NodeCosts = Annotated[CostsLike | None, COSTS]
 
 
 def verdict(field: str = "valid") -> Answer[bool]:

@@ -1,49 +1,30 @@
 """Separation, and the sets that separate."""
 
 from collections.abc import Iterator
-from typing import Unpack, cast
+from typing import Annotated
 
-from fastsep.core.arguments import Rows
-from fastsep.core.arrays import Bools
-from fastsep.core.costs import CostsLike
 from fastsep.core.loading import late
-from fastsep.core.names import Name, Nodes
-from fastsep.core.query import Query
-from fastsep.core.sets import NodeSets, SetAnswers
-from fastsep.queries.asking import (
-    GraphLike,
-    Running,
-    ask,
-    ask_rows,
-    backend_of,
-    in_batch,
-)
+from fastsep.core.names import Name
+from fastsep.core.query import OneOf
+from fastsep.queries.asking import GraphLike, backend_of
+from fastsep.queries.functions import query, record_of
 from fastsep.queries.records import (
     ANY_GRAPH,
-    BOUNDED,
     CLOSURE,
-    EXCLUDE,
-    GIVEN,
-    INCLUDE,
     SEARCH,
     SETS,
+    Exclude,
+    Given,
+    Include,
+    NodeCosts,
     X,
     Y,
     Z,
     verdict,
 )
 
-IS_SEPARATED = Query(
-    "is_separated",
-    (X, Y, GIVEN),
-    verdict("separated"),
-    ANY_GRAPH,
-    rpc="TestSeparation",
-    kernels="fastsep.kernels.separation:IS_SEPARATED",
-)
 
-
-def is_separated(g: GraphLike, x: Nodes, y: Nodes, given: Nodes = ()) -> bool:
+def is_separated(g: GraphLike, x: X, y: Y, given: Given = ()) -> bool:
     """Whether `given` blocks every path between `x` and `y`: d-separation, or m-separation.
 
     A path is open if each collider on it is in `given` or has a descendant there, and no other
@@ -53,83 +34,53 @@ def is_separated(g: GraphLike, x: Nodes, y: Nodes, given: Nodes = ()) -> bool:
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "C"), ("B", "C")])
-    >>> is_separated(g, "A", "B"), is_separated(g, "A", "B", given="C")
+    >>> fs.is_separated(g, "A", "B"), fs.is_separated(g, "A", "B", given="C")
     (True, False)
+    >>> fs.batch.is_separated(g, "A", "B", [[], ["C"]])
+    array([ True, False])
     """
     backend = backend_of(g)
     quick = backend.separates(x, y, given)
-    return backend.ask(IS_SEPARATED, (x, y, given), {}) if quick is None else quick
+    return (
+        bool(backend.ask(_IS_SEPARATED, {"x": x, "y": y, "given": given}))
+        if quick is None
+        else quick
+    )
 
 
-@in_batch
-def batch_is_separated(
-    g: GraphLike, x: Rows, y: Rows, given: Rows | None = None, **running: Unpack[Running]
-) -> Bools:
-    """`fastsep.is_separated` for each row.
-
-    >>> import fastsep as fs
-    >>> g = fs.Graph([("A", "B"), ("B", "C")])
-    >>> fs.batch.is_separated(g, ["A", "A"], ["C", "C"], [[], ["B"]])
-    array([False,  True])
-    """
-    return cast(Bools, ask_rows(g, IS_SEPARATED, running, x, y, given))
-
-
-CONNECTED = Query(
-    "connected",
-    (X, GIVEN),
-    CLOSURE,
+# Learners ask this millions of times, so it has a body of its own.
+_IS_SEPARATED = record_of(
+    is_separated,
+    verdict("separated"),
     ANY_GRAPH,
-    rpc="GetConnected",
-    kernels="fastsep.kernels.criteria.closures:CONNECTED",
+    rpc="TestSeparation",
+    kernels="separation:IS_SEPARATED",
 )
 
 
-def connected(g: GraphLike, x: Nodes, given: Nodes = ()) -> frozenset[Name]:
+@query(CLOSURE, ANY_GRAPH, rpc="GetConnected", kernels="criteria.closures:CONNECTED")
+def connected(g: GraphLike, x: X, given: Given = ()) -> frozenset[Name]:
     """Every node outside `x` and `given` that is not separated from `x`, in one search.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "C"), ("B", "C")])
-    >>> connected(g, "A"), connected(g, "A", given="C")
+    >>> fs.connected(g, "A"), fs.connected(g, "A", given="C")
     (frozenset({'C'}), frozenset({'B'}))
+    >>> fs.batch.connected(g, "A", [[], ["C"]]).tolist()
+    [[1], [2]]
     """
-    return ask(g, CONNECTED, x, given)
 
 
-@in_batch
-def batch_connected(
-    g: GraphLike, x: Rows, given: Rows | None = None, **running: Unpack[Running]
-) -> NodeSets:
-    """`fastsep.connected` for each row.
-
-    >>> import fastsep as fs
-    >>> fs.batch.connected(fs.Graph([("A", "B"), ("B", "C")]), "A", [[], ["B"]]).tolist()
-    [[1, 2], []]
-    """
-    return cast(NodeSets, ask_rows(g, CONNECTED, running, x, given))
-
-
-FIND_SEPARATOR = Query(
-    "find_separator",
-    BOUNDED,
-    SEARCH,
-    ANY_GRAPH,
-    rpc="FindSeparators",
-    kernels="fastsep.kernels.separation:SEPARATOR",
-    options={"method": ("minimal", "minimum")},
-    takes_costs=True,
-)
-
-
+@query(SEARCH, ANY_GRAPH, rpc="FindSeparators", kernels="separation:SEPARATOR")
 def find_separator(
     g: GraphLike,
-    x: Nodes,
-    y: Nodes,
+    x: X,
+    y: Y,
     *,
-    include: Nodes = (),
-    exclude: Nodes = (),
-    method: str = "minimal",
-    costs: CostsLike | None = None,
+    include: Include = (),
+    exclude: Exclude = (),
+    method: Annotated[str, OneOf("minimal", "minimum")] = "minimal",
+    costs: NodeCosts = None,
 ) -> frozenset[Name] | None:
     """A minimal set of observed nodes that separates `x` from `y`, or None if no set does.
 
@@ -143,53 +94,20 @@ def find_separator(
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "B"), ("B", "C"), ("C", "D")])
-    >>> find_separator(g, "A", "D"), find_separator(g, "A", "D", exclude="B")
+    >>> fs.find_separator(g, "A", "D"), fs.find_separator(g, "A", "D", exclude="B")
     (frozenset({'B'}), frozenset({'C'}))
-    >>> find_separator(g, "A", "D", method="minimum", costs={"B": 2.5})
+    >>> fs.find_separator(g, "A", "D", method="minimum", costs={"B": 2.5})
     frozenset({'C'})
-    >>> find_separator(g, "A", "B") is None
+    >>> fs.find_separator(g, "A", "B") is None
     True
+    >>> fs.batch.find_separator(g, "A", ["B", "C"]).found
+    array([False,  True])
     """
-    return ask(g, FIND_SEPARATOR, x, y, include, exclude, method=method, costs=costs)
 
 
-@in_batch
-def batch_find_separator(
-    g: GraphLike,
-    x: Rows,
-    y: Rows,
-    *,
-    include: Rows | None = None,
-    exclude: Rows | None = None,
-    method: str = "minimal",
-    costs: CostsLike | None = None,
-    **running: Unpack[Running],
-) -> SetAnswers:
-    """`fastsep.find_separator` for each row.
-
-    >>> import fastsep as fs
-    >>> answers = fs.batch.find_separator(fs.Graph([("A", "B"), ("B", "C")]), "A", ["B", "C"])
-    >>> answers.found.tolist(), answers.sets.tolist()
-    ([False, True], [[], [1]])
-    """
-    return cast(
-        SetAnswers,
-        ask_rows(g, FIND_SEPARATOR, running, x, y, include, exclude, method=method, costs=costs),
-    )
-
-
-IS_MINIMAL_SEPARATOR = Query(
-    "is_minimal_separator",
-    (X, Y, Z, INCLUDE, EXCLUDE),
-    verdict("minimal"),
-    ANY_GRAPH,
-    rpc="TestMinimalSeparators",
-    kernels="fastsep.kernels.separation:IS_MINIMAL",
-)
-
-
+@query(verdict("minimal"), ANY_GRAPH, rpc="TestMinimalSeparators", kernels="separation:IS_MINIMAL")
 def is_minimal_separator(
-    g: GraphLike, x: Nodes, y: Nodes, z: Nodes, *, include: Nodes = (), exclude: Nodes = ()
+    g: GraphLike, x: X, y: Y, z: Z, *, include: Include = (), exclude: Exclude = ()
 ) -> bool:
     """Whether `z` is one of the sets that `minimal_separators` lists.
 
@@ -198,45 +116,21 @@ def is_minimal_separator(
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "B"), ("B", "C"), ("C", "D")])
-    >>> is_minimal_separator(g, "A", "D", "B"), is_minimal_separator(g, "A", "D", ["B", "C"])
+    >>> fs.is_minimal_separator(g, "A", "D", "B"), fs.is_minimal_separator(g, "A", "D", ["B", "C"])
     (True, False)
-    """
-    return ask(g, IS_MINIMAL_SEPARATOR, x, y, z, include, exclude)
-
-
-@in_batch
-def batch_is_minimal_separator(
-    g: GraphLike,
-    x: Rows,
-    y: Rows,
-    z: Rows | None,
-    *,
-    include: Rows | None = None,
-    exclude: Rows | None = None,
-    **running: Unpack[Running],
-) -> Bools:
-    """`fastsep.is_minimal_separator` for each row.
-
-    >>> import fastsep as fs
-    >>> g = fs.Graph([("A", "B"), ("B", "C"), ("C", "D")])
     >>> fs.batch.is_minimal_separator(g, "A", "D", [["B"], ["B", "C"]])
     array([ True, False])
     """
-    return cast(Bools, ask_rows(g, IS_MINIMAL_SEPARATOR, running, x, y, z, include, exclude))
 
 
-MINIMAL_SEPARATORS = Query(
-    "minimal_separators",
-    BOUNDED,
+@query(
     SETS,
     ANY_GRAPH,
     rpc="ListMinimalSeparators",
     run=late("fastsep.engine.drivers.minimal_sets:separators"),
 )
-
-
 def minimal_separators(
-    g: GraphLike, x: Nodes, y: Nodes, *, include: Nodes = (), exclude: Nodes = ()
+    g: GraphLike, x: X, y: Y, *, include: Include = (), exclude: Exclude = ()
 ) -> Iterator[frozenset[Name]]:
     """Every minimal separator, in the sense of `find_separator`, once each.
 
@@ -246,4 +140,3 @@ def minimal_separators(
     >>> list(minimal_separators(fs.Graph([("A", "B"), ("B", "C"), ("C", "D")]), "A", "D"))
     [frozenset({'B'}), frozenset({'C'})]
     """
-    return ask(g, MINIMAL_SEPARATORS, x, y, include, exclude)

@@ -1,6 +1,7 @@
 """From one graph to another: equivalence classes, their members, margins and interventions."""
 
 from collections.abc import Iterable, Sequence
+from typing import Annotated
 
 from fastsep.algorithms import interventions
 from fastsep.algorithms.equivalence import classes, comparison, pdag
@@ -9,28 +10,25 @@ from fastsep.core.edges import pairs_of
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.job import Job
 from fastsep.core.names import Name, Nodes, show
-from fastsep.core.query import Answer, Column, Query, Scope, Shape
+from fastsep.core.query import Answer, Column, Scope, Shape
 from fastsep.core.structure import Structure
 from fastsep.graph.builder import listed
 from fastsep.graph.graph import Graph
-from fastsep.graph.kinds import PLAIN
-from fastsep.queries.asking import GraphLike, ask, structure_of
-from fastsep.queries.records import ADJUSTABLE_UNSELECTED, ANY_GRAPH, GRAPH, WITH_SELECTION, X
+from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
+from fastsep.queries.asking import GraphLike
+from fastsep.queries.functions import OTHER_GRAPH, query
+from fastsep.queries.records import ADJUSTABLE_UNSELECTED, GRAPH, WITH_SELECTION, X
 
 _DAGS, _DIAGRAMS = ("dag", "cpdag", "mpdag"), (*PLAIN, "chain", "undirected")
 _WITH_MAGS = (*PLAIN, "mag", "pag")
 
 
-TO_CPDAG = Query(
-    "to_cpdag",
-    (),
+@query(
     GRAPH,
     Scope(_DAGS, _DAGS),
     rpc="GetCpdag",
     run=lambda job: pdag.cpdag_of(classes.member_of(job.graph)),
 )
-
-
 def to_cpdag(g: GraphLike) -> Graph:
     """The CPDAG of a DAG: an edge keeps its arrow if every equivalent DAG has it (Chickering 1995).
 
@@ -40,34 +38,15 @@ def to_cpdag(g: GraphLike) -> Graph:
     >>> to_cpdag(Graph([("A", "B"), ("B", "C"), ("D", "C")])).edges()
     [('B', '->', 'C'), ('D', '->', 'C'), ('A', '--', 'B')]
     """
-    return ask(g, TO_CPDAG)
 
 
-TO_DAG = Query(
-    "to_dag",
-    (),
-    GRAPH,
-    Scope(_DAGS, _DAGS),
-    rpc="GetMemberDag",
-    run=lambda job: classes.member_of(job.graph),
-)
-
-
+@query(GRAPH, Scope(_DAGS, _DAGS), rpc="GetMemberDag", run=lambda job: classes.member_of(job.graph))
 def to_dag(g: GraphLike) -> Graph:
     """One DAG of the class of a CPDAG or an MPDAG. Its new arrows are a choice, and no finding.
 
     >>> to_dag(Graph(undirected=[("A", "B"), ("B", "C")], kind="cpdag")).edges()
     [('A', '->', 'B'), ('B', '->', 'C')]
     """
-    return ask(g, TO_DAG)
-
-
-def _tails_and_heads(arrows: Iterable[Sequence[Name]]) -> list[Nodes]:
-    pairs = listed(arrows)
-    for pair in pairs:
-        if isinstance(pair, set | frozenset) or len(listed(pair)) != 2:
-            raise InvalidQuery(f"an arrow is a (cause, effect) pair, not {show(pair)}")
-    return [[u for u, _ in pairs], [v for _, v in pairs]]
 
 
 def _oriented(job: Job) -> Structure:
@@ -80,15 +59,9 @@ def _oriented(job: Job) -> Structure:
         raise InvalidQuery(f"the arrows contradict the graph: {error}") from None
 
 
-ORIENT = Query(
-    "orient",
-    (Column("x"), Column("y")),
-    GRAPH,
-    Scope(("cpdag", "mpdag"), ("cpdag", "mpdag")),
-    rpc="Orient",
-    run=_oriented,
-    to_columns=_tails_and_heads,
-)
+@query(GRAPH, Scope(("cpdag", "mpdag"), ("cpdag", "mpdag")), rpc="Orient", run=_oriented)
+def _orient(g: GraphLike, x: Annotated[Nodes, Column()], y: Annotated[Nodes, Column()]) -> Graph:
+    """Arrow i is from x[i] to y[i]."""
 
 
 def orient(g: GraphLike, arrows: Iterable[Sequence[Name]]) -> Graph:
@@ -101,23 +74,23 @@ def orient(g: GraphLike, arrows: Iterable[Sequence[Name]]) -> Graph:
     >>> g.kind, g.edges()
     ('mpdag', [('A', '->', 'B'), ('B', '->', 'C')])
     """
-    return ask(g, ORIENT, arrows)
+    pairs = listed(arrows)
+    for pair in pairs:
+        if isinstance(pair, set | frozenset) or len(listed(pair)) != 2:
+            raise InvalidQuery(f"an arrow is a (cause, effect) pair, not {show(pair)}")
+    return _orient(g, [u for u, _ in pairs], [v for _, v in pairs])
 
 
 def _edge_limit(job: Job) -> int:
     return min(projection.MAX_NEW_EDGES, job.control.max_members)
 
 
-LATENT_PROJECTION = Query(
-    "latent_projection",
-    (),
+@query(
     GRAPH,
     WITH_SELECTION,
     rpc="ProjectLatents",
     run=lambda job: projection.latent_projection(job.graph, _edge_limit(job)),
 )
-
-
 def latent_projection(g: GraphLike) -> Graph:
     """The graph without its latent nodes, with the same separations and identifiable effects.
 
@@ -127,19 +100,14 @@ def latent_projection(g: GraphLike) -> Graph:
     >>> latent_projection(Graph([("U", "X"), ("U", "Y"), ("X", "Y")], latent="U")).edges()
     [('X', '->', 'Y'), ('X', '<->', 'Y')]
     """
-    return ask(g, LATENT_PROJECTION)
 
 
-TO_MAG = Query(
-    "to_mag",
-    (),
+@query(
     GRAPH,
     Scope(_WITH_MAGS, _WITH_MAGS),
     rpc="GetMag",
     run=lambda job: classes.observed_mag(job.graph, _edge_limit(job)),
 )
-
-
 def to_mag(g: GraphLike) -> Graph:
     """The maximal ancestral graph of the nodes that are neither latent nor selected.
 
@@ -152,19 +120,14 @@ def to_mag(g: GraphLike) -> Graph:
     >>> to_mag(Graph([("A", "S"), ("B", "S")], selected="S")).edges()
     [('A', '--', 'B')]
     """
-    return ask(g, TO_MAG)
 
 
-TO_PAG = Query(
-    "to_pag",
-    (),
+@query(
     GRAPH,
     ADJUSTABLE_UNSELECTED,
     rpc="GetPag",
     run=lambda job: classes.pag_of(job.graph, _edge_limit(job)),
 )
-
-
 def to_pag(g: GraphLike) -> Graph:
     """The PAG of the observed nodes: what FCI finds with a perfect test (Zhang 2008).
 
@@ -173,20 +136,15 @@ def to_pag(g: GraphLike) -> Graph:
     >>> to_pag(Graph([("A", "C"), ("B", "C"), ("C", "D")])).edges()
     [('C', '->', 'D'), ('A', 'o->', 'C'), ('B', 'o->', 'C')]
     """
-    return ask(g, TO_PAG)
 
 
-INTERVENE = Query(
-    "intervene",
-    (X,),
+@query(
     GRAPH,
     Scope(_DIAGRAMS, _DIAGRAMS),
     rpc="Intervene",
     run=lambda job: interventions.intervened(job.graph, job.nodes("x")),
 )
-
-
-def intervene(g: GraphLike, x: Nodes) -> Graph:
+def intervene(g: GraphLike, x: X) -> Graph:
     """The graph after `do(x)`: no arrowhead points at a node of `x`.
 
     In a chain graph or an undirected graph, `--` is feedback at equilibrium, so such an edge
@@ -195,20 +153,15 @@ def intervene(g: GraphLike, x: Nodes) -> Graph:
     >>> intervene(Graph([("C", "X"), ("C", "Y"), ("X", "Y")]), "X").edges()
     [('C', '->', 'Y'), ('X', '->', 'Y')]
     """
-    return ask(g, INTERVENE, x)
 
 
-INTERVENTION_DIAGRAM = Query(
-    "intervention_diagram",
-    (X,),
+@query(
     GRAPH,
     Scope(_DIAGRAMS, _DIAGRAMS),
     rpc="GetInterventionDiagram",
     run=lambda job: interventions.with_regimes(job.graph, job.nodes("x")),
 )
-
-
-def intervention_diagram(g: GraphLike, x: Nodes) -> Graph:
+def intervention_diagram(g: GraphLike, x: X) -> Graph:
     """The graph with a new parent `F_v` of each node v of `x`, which is idle or forces a value.
 
     Questions about `do(v)` are then separations from `F_v` (Lauritzen 2001).
@@ -216,21 +169,15 @@ def intervention_diagram(g: GraphLike, x: Nodes) -> Graph:
     >>> intervention_diagram(Graph([("X", "Y")]), "X").edges()
     [('X', '->', 'Y'), ('F_X', '->', 'X')]
     """
-    return ask(g, INTERVENTION_DIAGRAM, x)
 
 
-ARE_EQUIVALENT = Query(
-    "are_equivalent",
-    (),
+@query(
     Answer(Shape.COMPARISON, "equivalent", lambda graph, options, answer: bool(answer)),
-    ANY_GRAPH,
+    Scope(tuple(KINDS), (*PLAIN, *CLASSES)),
     rpc="TestEquivalence",
-    run=lambda job: comparison.are_equivalent(job.graph, *job.request.other_graphs),
-    other_graphs=("other",),
+    run=lambda job: comparison.are_equivalent(job.graph, job.request.other_graph),
 )
-
-
-def are_equivalent(g: GraphLike, h: GraphLike) -> bool:
+def are_equivalent(g: GraphLike, h: Annotated[GraphLike, OTHER_GRAPH]) -> bool:
     """Whether two graphs have the same observed nodes and the same separations among them.
 
     This is Markov equivalence, given each graph's selection nodes. The kinds may differ.
@@ -241,4 +188,3 @@ def are_equivalent(g: GraphLike, h: GraphLike) -> bool:
     >>> are_equivalent(chain, Graph([("A", "B"), ("C", "B")]))
     False
     """
-    return ask(g, ARE_EQUIVALENT, structure_of(h))

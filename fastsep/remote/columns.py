@@ -108,12 +108,10 @@ def encode_batch(request: Request) -> Buffers:
 def read_batch(message: pb.Batch, query: Query[Any], options: Mapping[str, str]) -> Request:
     columns = {}
     for each, column in message.ListFields():
-        if each.name in query.column_names:
+        if each.name in query.columns:
             columns[each.name] = read_column(column, message.rows, each.name)
         elif each.name not in ("rows", "costs"):
-            raise InvalidQuery(
-                f"{query.name} takes {', '.join(query.column_names)}, not {each.name}"
-            )
+            raise InvalidQuery(f"{query.name} takes {', '.join(query.columns)}, not {each.name}")
     request = Request.of(query, message.rows, columns, options)
     return request.with_costs(_read_costs(message.costs)) if message.HasField("costs") else request
 
@@ -149,7 +147,9 @@ def read_answers(message: pb.Answers, query: Query[Any]) -> Any:
         return _flags(message.flags, message.rows)
     if isinstance(query.answer, Listing):
         names = query.answer.columns
-        return Table(**{n: read_column(getattr(message, n), message.rows, n) for n in names})
+        return query.answer.table(
+            **{n: read_column(getattr(message, n), message.rows, n) for n in names}
+        )
     sets = read_column(message.sets, message.rows, "sets")
     if query.shape is not Shape.SEARCH:
         return sets

@@ -45,14 +45,15 @@ class RemoteGraph(GraphHandle):
             responses = self._responses(request)
             next(responses)  # it holds no items, and comes as soon as the question is found valid
             return _chunks(responses, query)
-        graphs = map(Graph.from_structure, request.other_graphs)
-        others = [RemoteGraph(self.client, graph, self.client.send(graph)) for graph in graphs]
-        refs = zip(query.other_graphs, ({"digest": each.digest} for each in others), strict=True)
-        message = self._message(request, **dict(refs))
+        held = {"graph": (self.graph, self.digest)}
+        if request.other_graph:
+            other = Graph.from_structure(request.other_graph)
+            held["other"] = other, self.client.send(other)
+        message = self._message(request, **{k: {"digest": d} for k, (_, d) in held.items()})
 
         def restore() -> None:
-            for each in (self, *others):
-                self.client.restore(each.graph, each.digest)
+            for graph, digest in held.values():
+                self.client.restore(graph, digest)
 
         return Recovery(self.client, restore).run(lambda: self._call_once(query, message))
 

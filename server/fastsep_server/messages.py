@@ -83,7 +83,7 @@ class Exchange:
         query, message, options, names = self.query, self._message, self.options, self._names
         self._message = None
         costs = getattr(message, "costs", {})
-        named = {name: texts for name in query.column_names if (texts := getattr(message, name))}
+        named = {name: texts for name in query.columns if (texts := getattr(message, name))}
         if self._has_batch:
             if named or costs:
                 raise InvalidQuery(

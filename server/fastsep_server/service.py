@@ -71,14 +71,11 @@ class Service:
 
     async def _compare(self, query: Query[Any], call: Call) -> bytes:
         message = await call.message()
-        names = "graph", *query.other_graphs
-        graphs = [await self._graphs.open(call, getattr(message, name)) for name in names]
-        first, *others = (graph.structure for graph in graphs)
-        request = replace(
-            Request.of(query, 1, {}, options_of(query, message)), other_graphs=tuple(others)
-        )
-        work = partial(jobs.answer, first, request, call.control)
-        answer = await _on_whole_graph(call, max(graph.size for graph in graphs), work)
+        g, h = [await self._graphs.open(call, ref) for ref in (message.graph, message.other)]
+        request = Request.of(query, 1, {}, options_of(query, message))
+        request = replace(request, other_graph=h.structure)
+        work = partial(jobs.answer, g.structure, request, call.control)
+        answer = await _on_whole_graph(call, max(g.size, h.size), work)
         return bytes(call.rpc.response(**{query.answer.field: answer}).SerializeToString())
 
     async def _answer(self, query: Query[Any], call: Call) -> bytes:

@@ -47,7 +47,7 @@ def test_no_set_is_not_the_empty_set(run):
     [name for name in QUERIES if hasattr(fs.batch, name) and name != "implied_independencies"],
 )
 def test_every_query_agrees_with_the_library(run, query):
-    columns = [c for c in QUERIES[query].column_names if c not in ("include", "exclude")]
+    columns = [c for c in QUERIES[query].columns if c not in ("include", "exclude")]
     rows = list(itertools.permutations(["X", "Y", "M", "A", "B b"], len(columns)))
     if query == "is_sequential_backdoor":  # a history holds its treatment
         rows = [(x, y, f"{covariate};{x}") for x, y, covariate in rows]

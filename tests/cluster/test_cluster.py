@@ -16,8 +16,8 @@ from pyarrow import parquet
 
 import fastsep as fs
 from fastsep.cluster import tasks
+from fastsep.core.query import QUERIES
 from fastsep.core.request import Request
-from fastsep.queries.closures import ANCESTORS
 from tests.kernels import shapes
 
 
@@ -149,7 +149,7 @@ def test_an_interrupt_or_a_lost_part_leaves_no_folder_that_looks_whole(
 def test_a_part_with_large_sets_is_written_in_pieces(g, tmp_path, monkeypatch):
     monkeypatch.setattr(tasks, "_MEMBERS_A_WRITE", 200)
     (x, _), part = pairs(g, 300), tmp_path / "part"
-    request = Request.of(ANCESTORS, len(x), {"x": x}, {})
+    request = Request.of(QUERIES["ancestors"], len(x), {"x": x}, {})
     assert tasks.write_answers(g, request, 0, ["x"], str(part)) == len(x)
     assert parquet.ParquetFile(part).num_row_groups > 5
     expected = {"x": table(g, x)["set"], **table(g, fs.batch.ancestors(g, x))}

@@ -13,6 +13,7 @@ import fastsep as fs
 from fastsep.algorithms.identification.algebra import Algebra
 from fastsep.algorithms.links import Links
 from fastsep.core.control import Control
+from fastsep.core.query import QUERIES
 from fastsep.core.request import Request
 from fastsep.engine import memory
 from fastsep.engine.engine import Engine
@@ -22,16 +23,6 @@ from fastsep.kernels.collect import collect, collect_in_order
 from fastsep.kernels.lanes.rows import Queue, over_blocks
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.questions import NO, OPEN, UNLIMITED, Column
-from fastsep.queries.adjustment import (
-    FIND_ADJUSTMENT_SET,
-    IS_ADJUSTMENT_SET,
-    IS_AMENABLE,
-    IS_BACKDOOR_SET,
-)
-from fastsep.queries.closures import ANCESTORS
-from fastsep.queries.instruments import INSTRUMENTS
-from fastsep.queries.separation import CONNECTED, IS_MINIMAL_SEPARATOR, IS_SEPARATED
-from fastsep.queries.sequential import FIND_SEQUENTIAL_BACKDOOR, IS_SEQUENTIAL_BACKDOOR
 from tests.servers import random_graph, random_rows
 
 N = 2000
@@ -79,9 +70,9 @@ EVERY_TENTH = list(range(0, N - 1, 10))
 @pytest.mark.parametrize(
     ("query", "columns"),
     [
-        (FIND_SEQUENTIAL_BACKDOOR, {"x": [EVERY_TENTH]}),
-        (IS_SEQUENTIAL_BACKDOOR, {"x": [EVERY_TENTH], "history": [EVERY_TENTH]}),
-        (IS_BACKDOOR_SET, {"x": [EVERY_TENTH]}),
+        (QUERIES["find_sequential_backdoor"], {"x": [EVERY_TENTH]}),
+        (QUERIES["is_sequential_backdoor"], {"x": [EVERY_TENTH], "history": [EVERY_TENTH]}),
+        (QUERIES["is_backdoor_set"], {"x": [EVERY_TENTH]}),
     ],
     ids=["find_sequential_backdoor", "is_sequential_backdoor", "is_backdoor_set"],
 )
@@ -93,14 +84,16 @@ def test_a_search_for_each_treatment_stops_between_treatments(query, columns):
 
 def test_floods_stop_between_passes_over_a_large_given_set():
     g = fs.Graph(undirected=[(v, v + 1) for v in range(N - 1)], kind="undirected")
-    call = Call(g, IS_SEPARATED, x=[[0]], y=[[N - 1]], given=[[N // 2]])
+    call = Call(g, QUERIES["is_separated"], x=[[0]], y=[[N - 1]], given=[[N // 2]])
     assert call.visits(raised_by(call.scratch.count, SPENT)) < 10 < N < call.visits(Control())
 
 
 def test_the_amenability_check_stops_between_treatments():
     """Only the last treatment has a path to y."""
     lines = [(0, 1), *((v, v + 1) for v in range(2, 20))]
-    call = Call(fs.Graph(undirected=lines, kind="cpdag"), IS_AMENABLE, x=[[0, 2]], y=[[20]])
+    call = Call(
+        fs.Graph(undirected=lines, kind="cpdag"), QUERIES["is_amenable"], x=[[0, 2]], y=[[20]]
+    )
     for control, verdict in ((raised_by(call.scratch.trail, 0), OPEN), (Control(), NO)):
         gate, q = call.compiled.gate(call.method), call.questions(control)
         close_gate(gate, call.scratch, q, call.sheet, 0, 1)
@@ -108,7 +101,7 @@ def test_the_amenability_check_stops_between_treatments():
 
 
 def test_a_block_stops_while_it_writes_its_sets():
-    call = Call(chain(), ANCESTORS, x=[[N - 1]] * 8)
+    call = Call(chain(), QUERIES["ancestors"], x=[[N - 1]] * 8)
     control, queue = raised_by(call.sheet.pool, 0), Queue(rows=np.arange(8))
     with memory.borrow_block(call.g, call.compiled.plan, control) as block:
         run = over_blocks(call.method.lanes)
@@ -118,7 +111,7 @@ def test_a_block_stops_while_it_writes_its_sets():
 
 @pytest.mark.parametrize("gather", [collect, collect_in_order])
 def test_collecting_stops_between_long_sets(gather):
-    call = Call(chain(), ANCESTORS, x=[[0]] * 3)
+    call = Call(chain(), QUERIES["ancestors"], x=[[0]] * 3)
     call.sheet.pool[:100], call.sheet.start[:], call.sheet.size[:] = range(1, 101), 0, 100
     out = Column(indices=np.zeros(300, np.int32), offsets=np.arange(0, 301, 100))
     gather(call.g, call.scratch, call.questions(raised_by(out.indices, 0)), call.sheet, out, 0, 3)
@@ -126,7 +119,7 @@ def test_collecting_stops_between_long_sets(gather):
 
 
 def test_checking_stops_between_rows():
-    call = Call(chain(), IS_SEPARATED, x=[[0, 1], [2, 3]], y=[[4], [2]])
+    call = Call(chain(), QUERIES["is_separated"], x=[[0, 1], [2, 3]], y=[[4], [2]])
     q = call.questions(control := Control())
     assert first_bad_row(call.g, call.scratch, q, 0, 2, 1) == 1
     control.cancel()
@@ -147,7 +140,7 @@ def test_the_search_for_instruments_stops_between_passes(monkeypatch):
     monkeypatch.setattr(Links, "reach", lambda *a: passes.append(control.cancel()) or reach(*a))
     ends = {"x": fs.NodeSets([2]), "y": fs.NodeSets([4])}
     with pytest.raises(fs.Cancelled):
-        list(engine.answer(Request.of(INSTRUMENTS, 1, ends, {}), 1, control))
+        list(engine.answer(Request.of(QUERIES["instruments"], 1, ends, {}), 1, control))
     assert len(passes) == 1
 
 
@@ -163,18 +156,18 @@ def test_work_on_terms_that_are_known_already_can_be_cancelled():
 @pytest.mark.parametrize(
     "query",
     [
-        IS_SEPARATED,
-        IS_ADJUSTMENT_SET,
-        FIND_ADJUSTMENT_SET,
-        CONNECTED,
-        IS_MINIMAL_SEPARATOR,
+        QUERIES["is_separated"],
+        QUERIES["is_adjustment_set"],
+        QUERIES["find_adjustment_set"],
+        QUERIES["connected"],
+        QUERIES["is_minimal_separator"],
     ],
     ids=lambda query: query.name,
 )
 def test_a_cancelled_sweep_gives_its_planes_back_empty(query):
     """Planes are shared between all graphs."""
     engine = Engine(random_graph(20_000, window=100).structure, Plan(path="lanes"))
-    columns = dict(zip(query.column_names, random_rows(20_000, 1_000_000), strict=False))
+    columns = dict(zip(query.columns, random_rows(20_000, 1_000_000), strict=False))
     request = Request.of(query, 1_000_000, columns, {})
     for seconds in (0.03, 0.04, 0.05):
         memory._idle_buffers.clear()

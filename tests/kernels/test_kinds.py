@@ -10,7 +10,6 @@ import pytest
 import fastsep as fs
 from fastsep.core.query import QUERIES as RECORDS
 from fastsep.graph.kinds import CLASSES, KINDS
-from fastsep.queries.closures import MORALIZE
 from tests import reference_kinds as ref
 from tests.kernels.questions import (
     QUERIES,
@@ -110,7 +109,7 @@ def test_the_local_basis_is_the_local_chain_property(kind):
         assert set(fs.implied_independencies(graph_of(model), basis="local")) == expected, model
 
 
-@pytest.mark.parametrize("kind", MORALIZE.scope.kinds)
+@pytest.mark.parametrize("kind", RECORDS["moralize"].scope.kinds)
 def test_moral_graphs(kind):
     for rng, model in models(kind):
         for within in (None, {rng.choice(sorted(model.nodes))}):

@@ -180,7 +180,7 @@ def test_slices_and_threads_change_nothing():
     [
         (lambda g: fs.is_instrument(g, ["a", "b"], "d", "c"), "one node as x, not 2"),
         (lambda g: fs.is_instrument(g, "a", "d", []), "one node as z, not 0"),
-        (lambda g: fs.is_instrument(g, "a", "d", "b", "b"), "given and z must be disjoint"),
+        (lambda g: fs.is_instrument(g, "a", "d", "b", "b"), "z and given must be disjoint"),
         (lambda g: fs.is_instrument(g, "a", "d", "b", "d"), "y and given must be disjoint"),
         (lambda g: fs.instruments(g, "a", ["c", "d"]), "^instruments takes one node as y"),
         (lambda g: fs.do_rule_applies(g, "a", "d", do="a", rule=1), "x and do must be disjoint"),

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 import fastsep as fs
+from fastsep.core.query import QUERIES
 from fastsep.graph.kinds import PLAIN
-from fastsep.queries.adjustment import IS_ADJUSTMENT_SET
 from fastsep.v1 import service_pb2, service_pb2_grpc
 from tests import kinds
 
@@ -22,7 +22,7 @@ def questions(kind):
             yield from ((model, g, *row) for row in kinds.random_rows(rng, model, 8))
 
 
-@pytest.mark.parametrize("kind", IS_ADJUSTMENT_SET.scope.kinds)
+@pytest.mark.parametrize("kind", QUERIES["is_adjustment_set"].scope.kinds)
 def test_there_are_reasons_exactly_where_the_answer_is_no(kind):
     seen = Counter()
     for model, g, x, y, z, include, exclude in questions(kind):

@@ -11,9 +11,9 @@ import pytest
 import fastsep as fs
 from fastsep.core.arguments import single_request
 from fastsep.core.control import Control
+from fastsep.core.query import QUERIES
 from fastsep.formula import Probability, Product, Ratio, Sum
 from fastsep.queries.asking import backend_of
-from fastsep.queries.identification import IDENTIFY
 from tests import reference_identification as reference
 from tests.corpus import graph_of as parse
 from tests.queries.cases import cases, graph_of
@@ -167,7 +167,7 @@ def test_a_formula_past_the_limit_is_refused():
 
 def test_the_control_bounds_and_cancels():
     engine = backend_of(napkin_with_tail(30))
-    request = single_request(IDENTIFY, engine.names, ("x", "y", ()), {})
+    request = single_request(QUERIES["identify"], engine.names, {"x": "x", "y": "y", "given": ()})
     with pytest.raises(fs.LimitExceeded, match="100 members"):
         engine.answer(request, 1, Control(max_members=100))
     (control := Control()).cancel()

@@ -9,9 +9,9 @@ import pytest
 import fastsep as fs
 from fastsep.core.arguments import single_request
 from fastsep.core.control import Control
+from fastsep.core.query import QUERIES
 from fastsep.graph.kinds import CLASSES, KINDS
 from fastsep.queries.asking import backend_of
-from fastsep.queries.paths import OPEN_PATHS
 from tests import kinds
 from tests import reference_identification as reference
 from tests.corpus import graph_of as parse
@@ -80,7 +80,8 @@ def test_an_endless_listing_is_lazy_and_can_be_cancelled():
     assert len(set(islice(fs.open_paths(g, 0, 180), 10_000))) == 10_000
     engine, control = backend_of(g), Control()
     chunks = engine.answer(
-        single_request(OPEN_PATHS, engine.names, (0, 180, ()), {}), control=control
+        single_request(QUERIES["open_paths"], engine.names, {"x": 0, "y": 180, "given": ()}),
+        control=control,
     )
     assert len(next(chunks)) == 1
     control.cancel()

@@ -56,10 +56,10 @@ def test_every_query_and_option(client, query):
                 name: fs.NodeSets.from_rows(
                     d[2 * i : 2 * i + (i < 2) + rng.randrange(2)] for d in draws
                 )
-                for i, name in enumerate(query.column_names)
+                for i, name in enumerate(query.columns)
             }
             request = Request.of(query, rows, columns, options)
-            request = replace(request, other_graphs=(g.structure,) * len(query.other_graphs))
+            request = replace(request, other_graph=g.structure if query.other_graph else None)
             assert outcome(client.put(g), request) == outcome(g, request)
 
 

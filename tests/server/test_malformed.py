@@ -14,9 +14,8 @@ import psutil
 import pytest
 
 import fastsep as fs
-from fastsep.core.query import Shape
+from fastsep.core.query import QUERIES, Shape
 from fastsep.graph.kinds import KINDS
-from fastsep.queries.transformations import ARE_EQUIVALENT
 from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY, GET_GRAPH, GET_SERVER_INFO, PUT_GRAPH
 from fastsep.v1 import service_pb2
@@ -40,7 +39,7 @@ WORDS = [
     *("../x", "\0", "é" * 9000, "9" * 5000, "{" * 999),
     *("{", "}", "[", '"', "\\", "/*", "\n", "<", "=", "@", "pos", "%ff", "1@", "digraph"),
 ]
-TEST_EQUIVALENCE = BY_QUERY[ARE_EQUIVALENT]
+TEST_EQUIVALENCE = BY_QUERY[QUERIES["are_equivalent"]]
 RPCS = {rpc: query for query, rpc in BY_QUERY.items()}
 RPCS |= dict.fromkeys((PUT_GRAPH, GET_GRAPH, GET_SERVER_INFO, TEST_EQUIVALENCE))
 
@@ -65,10 +64,10 @@ def valid_request(rng, rpc, known):
     message = rpc.request(graph=source, **rng.choice(query.variants()) if query else {})
     if rpc is TEST_EQUIVALENCE:
         message.MergeFrom(rpc.request(other=some_graph(rng, None, known)[1]))
-    if query and query.column_names:
+    if query and query.columns:
         rows = 1 if rpc.returns_stream or query.shape is Shape.FORMULA else rng.randint(1, 4)
         by_name, draws = rng.random() < 0.3, [rng.sample(range(7), 7) for _ in range(rows)]
-        for i, name in enumerate(query.column_names):
+        for i, name in enumerate(query.columns):
             nodes = [draw[0 if name == "history" else i] for draw in draws]  # it must end with x
             if by_name:
                 getattr(message, name).append(graph.nodes[nodes[0]])
@@ -190,18 +189,18 @@ def expected_rows(query, request, g):
     """The library's answer to each question that the request holds."""
     options = {name: value for name in query.options if (value := getattr(request, name))}
     options = query.settle(options) | costs_of(request, g)
-    if query.column_names and request.HasField("batch"):
+    if query.columns and request.HasField("batch"):
         batch, rows = request.batch, request.batch.rows
         columns = [
             rows_of(getattr(batch, c), rows) if batch.HasField(c) else [[]] * rows
-            for c in query.column_names
+            for c in query.columns
         ]
         questions = [
             [[g.nodes[v] for v in row] for row in rows] for rows in zip(*columns, strict=True)
         ]
     else:
         named = {str(node): node for node in g.nodes}
-        questions = [[[named[text] for text in getattr(request, c)] for c in query.column_names]]
+        questions = [[[named[text] for text in getattr(request, c)] for c in query.columns]]
     if query.name == "moralize":
         return [fs.moralize(g, within or None) for (within,) in questions]
     if query.name == "orient":
@@ -209,7 +208,7 @@ def expected_rows(query, request, g):
     if query.name == "factorization":
         return [[clique for factor in fs.factorization(g) for clique in factor.cliques]]
     ask = getattr(fs, query.name)
-    return [ask(g, **dict(zip(query.column_names, q, strict=True)), **options) for q in questions]
+    return [ask(g, **dict(zip(query.columns, q, strict=True)), **options) for q in questions]
 
 
 def sets_of(answers, name, g):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fastsep.algorithms.basis_index import BasisIndex
 from fastsep.core.arrays import Bools, Int32s, offsets_of
 from fastsep.core.job import Job
-from fastsep.core.sets import NodeSets, Table
+from fastsep.core.sets import Independencies, NodeSets, Table
 from fastsep.engine.batches import Batch
 from fastsep.engine.drivers.minimal_sets import CHUNK_MEMBERS, CHUNK_ROWS, GROWTH, minimal_sets
 from fastsep.kernels.criteria.closures import LOCAL_MARKOV
@@ -31,7 +31,7 @@ def _by_pair(job: Job, index: BasisIndex, left: range) -> Iterator[Table]:
         columns, members = {"x": NodeSets.adopt(x), "y": NodeSets.adopt(y)}, 0
         batch = Batch(job.engine.prepare(), SEPARATOR["minimal"], columns, job.threads, job.control)
         for at, given in [_found(batch)] if one_each else minimal_sets(batch):
-            yield Table(x=NodeSets.adopt(x[at]), y=NodeSets.adopt(y[at]), given=given)
+            yield Independencies(x=NodeSets.adopt(x[at]), y=NodeSets.adopt(y[at]), given=given)
             members = len(given.indices) if one_each else 0
         rows = max(1, min(GROWTH * rows, CHUNK_ROWS, CHUNK_MEMBERS * rows // (members + 1)))
 
@@ -51,7 +51,9 @@ def _local(job: Job, observed: Int32s) -> Iterator[Table]:
             for side in LOCAL_MARKOV
         )
         keep = y.sizes > 0  # the other rows say nothing
-        yield Table(x=NodeSets.adopt(x[keep]), y=_where(y, keep), given=_where(given, keep))
+        yield Independencies(
+            x=NodeSets.adopt(x[keep]), y=_where(y, keep), given=_where(given, keep)
+        )
 
 
 def _where(sets: NodeSets, keep: Bools) -> NodeSets:

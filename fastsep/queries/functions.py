@@ -1,0 +1,121 @@
+"""A query's record and its two functions, from one declaration.
+
+The declaration is the single function's signature and docstring. Each parameter after `g` says in
+its annotation what it is: a `Column`, `OneOf` some values, `COSTS`, or `OTHER_GRAPH`.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar, cast
+
+from fastsep.core.arguments import batch_request
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.query import QUERIES, Answer, Column, OneOf, Query, Scope
+from fastsep.core.request import Request
+from fastsep.queries.asking import GraphLike, backend_of, structure_of
+
+F = TypeVar("F", bound=Callable[..., Any])
+T_co = TypeVar("T_co", covariant=True)
+
+COSTS, OTHER_GRAPH = "costs", "another graph"
+
+
+def record_of(
+    function: Callable[..., Any],
+    answer: Answer[Any],
+    scope: Scope,
+    *,
+    rpc: str,
+    kernels: str | None = None,
+    run: Callable[[Any], Any] | None = None,
+) -> Query[Any]:
+    """The record of a function's query. A parameter that does not say what it is is an error."""
+    _, *parameters = inspect.signature(function).parameters.values()
+    roles = {each.name: each.annotation.__metadata__[0] for each in parameters}
+    columns = {name: role for name, role in roles.items() if isinstance(role, Column)}
+    options = {name: role for name, role in roles.items() if isinstance(role, OneOf)}
+    other = next((name for name, role in roles.items() if role == OTHER_GRAPH), None)
+    takes_costs, name = COSTS in roles.values(), function.__name__.lstrip("_")
+    return Query(name, columns, options, takes_costs, other, answer, scope, rpc, kernels, run)
+
+
+def query(answer: Answer[Any], scope: Scope, **record: Any) -> Callable[[F], F]:
+    """Make a declaration into its `record_of`, and the function that asks one question."""
+
+    def declare(declared: F) -> F:
+        query, bind = record_of(declared, answer, scope, **record), binder(declared)
+
+        @functools.wraps(declared)
+        def ask(*args: Any, **kwargs: Any) -> Any:
+            arguments = bind(args, kwargs)
+            if name := query.other_graph:
+                arguments[name] = structure_of(arguments[name])
+            return backend_of(arguments["g"]).ask(query, arguments)
+
+        for name, hint in ask.__annotations__.items():  # so that `help` shows the types alone
+            ask.__annotations__[name] = hint.__origin__ if hasattr(hint, "__metadata__") else hint
+        return cast(F, ask)
+
+    return declare
+
+
+def binder(function: Callable[..., Any]) -> Callable[[tuple[Any, ...], Any], dict[str, Any]]:
+    """What gives a call's arguments by name, several times as quickly as `Signature.bind`."""
+    signature = inspect.signature(function)
+    parameters = signature.parameters
+    defaults = {name: p.default for name, p in parameters.items() if p.default is not p.empty}
+    positional = [name for name, p in parameters.items() if p.kind is not p.KEYWORD_ONLY]
+
+    def bind(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        passed = dict(zip(positional, args, strict=False), **kwargs)
+        arguments = defaults | passed
+        if len(passed) < len(args) + len(kwargs) or arguments.keys() != parameters.keys():
+            signature.bind(*args, **kwargs)  # raises the TypeError that says what is wrong
+        return arguments
+
+    return bind
+
+
+class BatchFunction(Protocol[T_co]):
+    """A function of `fastsep.batch`."""
+
+    __name__: str
+
+    def __call__(self, g: GraphLike, *columns: Any, **keywords: Any) -> T_co: ...
+
+    def request(self, g: GraphLike, *columns: Any, **keywords: Any) -> Request:
+        """The request that a call with these arguments would send."""
+
+
+def batch_of(single: Callable[..., Any]) -> BatchFunction[Any]:
+    """The function that asks a query of each row of some columns."""
+    query, signature = QUERIES[single.__name__], inspect.signature(single)
+    parameters = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
+    if not query.columns:  # then the options stand in their place
+        parameters = [each.replace(kind=each.POSITIONAL_OR_KEYWORD) for each in parameters]
+    parameters.append(inspect.Parameter("threads", inspect.Parameter.KEYWORD_ONLY, default=None))
+
+    def ask(*args: Any, **kwargs: Any) -> Any:
+        arguments = bind(args, kwargs)
+        backend, threads = backend_of(arguments["g"]), checked_threads(arguments["threads"])
+        request = batch_request(query, backend.names, arguments)
+        backend.require_readable(request)
+        return backend.answer(request, threads)
+
+    def request(g: GraphLike, *args: Any, **kwargs: Any) -> Request:
+        return batch_request(query, structure_of(g).names, bind((g, *args), kwargs))
+
+    ask.__name__ = ask.__qualname__ = query.name
+    ask.__module__ = "fastsep.batch"
+    ask.__doc__ = f"`fastsep.{query.name}` for each row.\n\n    {single.__doc__}"
+    vars(ask).update(request=request, __signature__=inspect.Signature(parameters))
+    bind = binder(ask)
+    return cast(BatchFunction[Any], ask)
+
+
+def checked_threads(threads: int | None) -> int | None:
+    """The `threads` of a batch function."""
+    if threads is not None and not (isinstance(threads, int) and threads >= 1):
+        raise InvalidQuery(f"threads must be a whole number from 1, or None, not {threads!r}")
+    return threads
