@@ -17,10 +17,11 @@ from fastsep.engine.memory import COST_BITS, UNIT_COSTS
 from fastsep.engine.solver import Solver
 from fastsep.engine.threads import cores, run_all
 from fastsep.engine.validate import find_fault
-from fastsep.kernels.collect import collect, collect_in_order
+from fastsep.kernels.answers import AnswerBuffer
+from fastsep.kernels.collect import collect
 from fastsep.kernels.criteria.preconditions import rule_out
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import AnswerBuffer, Column
+from fastsep.kernels.questions import Column
 
 # A slice is long enough to fill many blocks with its hard rows, and short enough to share out.
 _SLICE_ROWS = 65_536
@@ -137,12 +138,11 @@ class Batch:
     def _collect(self, answers: AnswerBuffer, solvers: list[Solver]) -> NodeSets:
         offsets = offsets_of(answers.size)
         out = Column(indices=np.empty(offsets[-1], np.int32), offsets=offsets)
-        gather = collect_in_order if self.method.keeps_order else collect
 
         def fill(solver: Solver) -> None:
             with self.compiled.scratch() as scratch:
                 g, rows = self.compiled.snapshot, solver.rows
-                gather(g, scratch, self.q, solver.answers, out, rows.start, rows.stop)
+                collect(g, scratch, self.q, solver.answers, out, rows.start, rows.stop)
             self.control.check()
 
         threads = self.threads if offsets[-1] > _WORTH_A_THREAD else 1

@@ -12,9 +12,9 @@ from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions, preconditions_of
 from fastsep.engine.threads import cores
 from fastsep.kernels.criteria.preconditions import Preconditions
-from fastsep.kernels.local.scratch import Scratch
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import DIRECT, TOTAL
+from fastsep.kernels.scratch import Scratch
 
 _IN_CACHE = 20_000  # nodes and edges
 

@@ -81,6 +81,7 @@ def _build(
         marks=marks,
         order=order,
         start=_zeros(nodes + 1),
+        samples=np.zeros(nodes, np.int64),
         spare=_zeros(nodes),
         queue=_zeros(nodes),
         place=_zeros(nodes),
@@ -101,7 +102,7 @@ def _build(
         selected=selected,
     )
     trees = forest.ForestScratch(
-        **{name: _zeros(nodes) for name in ("above", "size", "order", "samples")},
+        **{name: _zeros(nodes) for name in ("above", "size", "order")},
         is_attached=np.zeros(len(order), np.uint8),
     )
     reach = build.build(edge_list, g, trees, _NODES_A_BLOCK)

@@ -21,8 +21,8 @@ from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions
 from fastsep.engine.single import PACKERS, PLAIN_COLLECTIONS, SingleQueryBuffers
 from fastsep.engine.validate import rules_of
+from fastsep.kernels.answers import OPEN, YES
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import OPEN, YES
 
 T = TypeVar("T")
 

@@ -14,13 +14,14 @@ from fastsep.core.request import EMPTY
 from fastsep.core.sets import NodeSets
 from fastsep.engine.plan import Plan
 from fastsep.engine.threads import cores
+from fastsep.kernels.answers import OPEN, AnswerBuffer
 from fastsep.kernels.lanes import block
 from fastsep.kernels.local.bidirectional import QUEUES
 from fastsep.kernels.local.flow import VERTICES_A_NODE, FlowScratch
-from fastsep.kernels.local.scratch import Scratch
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import OPEN, SLOTS, AnswerBuffer, Column, Questions
+from fastsep.kernels.questions import SLOTS, Column, Questions
 from fastsep.kernels.runtime.bundle import MARGIN_BYTES
+from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
 
 T = TypeVar("T", bound=np.generic)
@@ -67,7 +68,7 @@ def new_scratch(g: Snapshot) -> Scratch:
         frontier_tail=_own(QUEUES, np.int64),
         in_frontiers=_own(in_components, np.uint8),
         states=_own(nodes, np.uint8),
-        queue=_own(2 * nodes, np.int32),
+        queue=_own(2 * nodes + 1, np.int32),
         slots=_own(len(g.rank), np.uint8),
     )
 
@@ -159,7 +160,12 @@ def questions_of(
     for name, sets in given.items():
         columns[name] = _column(sets, rows)
     return Questions(
-        **columns, cut=method.cut, goal=method.goal, shortcuts=plan.shortcuts, stop=stop
+        **columns,
+        keeps_order=method.keeps_order,
+        cut=method.cut,
+        goal=method.goal,
+        shortcuts=plan.shortcuts,
+        stop=stop,
     )
 
 

@@ -13,11 +13,12 @@ import numpy as np
 
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
+from fastsep.kernels.answers import OPEN
 from fastsep.kernels.checks import RowRules, first_bad_row
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.local.single import PairArguments, separate_pair
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import OPEN, SLOTS, UNLIMITED, Column, Questions
+from fastsep.kernels.questions import SLOTS, UNLIMITED, Column, Questions
 
 # The most nodes that a question may have to be asked in this way.
 ROOM = 256

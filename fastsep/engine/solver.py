@@ -14,17 +14,12 @@ from fastsep.core.arrays import Int64s
 from fastsep.core.control import Control
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
+from fastsep.kernels.answers import HARD, OPEN, AnswerBuffer
 from fastsep.kernels.index.shortcuts import SHORTCUT_COST, take_shortcuts
 from fastsep.kernels.lanes.rows import BUCKETS, Queue, Sorting, Sweep, over_blocks, sort_by_depth
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import (
-    HARD,
-    OPEN,
-    UNLIMITED,
-    AnswerBuffer,
-    Questions,
-)
+from fastsep.kernels.questions import UNLIMITED, Questions
 
 # What a call for lanes costs before any sweep, in visits.
 _CALL_COST = 5000

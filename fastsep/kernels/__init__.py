@@ -20,7 +20,7 @@ separation and adjustment at different costs:
 
 - `local/` takes one question, climbs through its ancestors, and stops once the answer is certain.
 - `lanes/` takes 512 questions, one bit each, and sweeps the whole graph a few times.
-- `criteria/search.py` follows a table of rules. Each other criterion is a few such tables.
+- `criteria/search.py` follows a table of rules. Every other criterion is a few such tables.
 
 `index/` builds the snapshot, with two indexes that settle many separations without a traversal.
 Rows come in through `checks.py`, and sets go out through `collect.py`. `paths.py` and `moral.py`

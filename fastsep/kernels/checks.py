@@ -1,11 +1,12 @@
 """Checking rows. Other kernels trust their input, so no row reaches them without passing here."""
 
-from fastsep.kernels.local.scratch import Scratch
 from fastsep.kernels.questions import SLOTS, Column, Questions, members
 from fastsep.kernels.runtime.bundle import U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.simd import find_in_eight
 from fastsep.kernels.runtime.span import Span, is_raised
+from fastsep.kernels.runtime.word import lowest_bit
+from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import LATENT, NONE, SELECTED, Snapshot
 
 # What may be required of a slot. The first two are the marks that its nodes must not have.
@@ -61,19 +62,19 @@ def _claim_row(
 ) -> bool:
     """`_claim` for the slots that have a bit in `slots`."""
     good = True
-    for slot, column in enumerate(_columns(q)):
-        if slots >> slot & 1:
-            good &= _claim(g, s, rules, slot, members(column, row))
+    while slots:
+        slot, slots = lowest_bit(slots), slots & (slots - 1)
+        good &= _claim(g, s, rules, slot, members(_columns(q)[slot], row))
     return good
 
 
 @step
 def _release_row(g: Snapshot, s: Scratch, q: Questions, row: int, slots: int) -> None:
-    for slot, column in enumerate(_columns(q)):
-        if slots >> slot & 1:
-            for position in members(column, row):
-                if 0 <= position < len(g.rank):
-                    s.slots[position] &= ~slots
+    while slots:
+        slot, slots = lowest_bit(slots), slots & (slots - 1)
+        for position in members(_columns(q)[slot], row):
+            if 0 <= position < len(g.rank):
+                s.slots[position] &= ~(1 << slot)
 
 
 @step
@@ -143,13 +144,14 @@ def first_bad_row(
     for slot, column in enumerate(_columns(q)):
         shared |= (len(column.offsets) == 1) << slot
         ordered = slot if rules.required[slot] & ORDERED else ordered
+    own = (1 << len(SLOTS)) - 1 - shared
     # A shared column may be large, so it is claimed once for all rows.
     bad, row = NONE if _claim_row(g, s, q, rules, start, shared) else start, start
     while bad == NONE and row < stop and not is_raised(q.stop):
-        good = _claim_row(g, s, q, rules, row, ~shared)
+        good = _claim_row(g, s, q, rules, row, own)
         if not good or (ordered != NONE and not _ends_with_all_of_x(s, q, row, ordered)):
             bad = row
-        _release_row(g, s, q, row, ~shared)
+        _release_row(g, s, q, row, own)
         row += 1
     _release_row(g, s, q, start, shared)
     return bad

@@ -1,9 +1,11 @@
 """From the pool of answers to a column: rows in order, and each set in ascending order."""
 
-from fastsep.kernels.local.scratch import ALL_FLAGS, Scratch, activate, clear, next_below
-from fastsep.kernels.questions import AnswerBuffer, Column, Questions
+from fastsep.kernels.answers import AnswerBuffer
+from fastsep.kernels.flags import ALL_FLAGS
+from fastsep.kernels.questions import Column, Questions
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised, window
+from fastsep.kernels.scratch import Scratch, activate, clear, next_below
 from fastsep.kernels.snapshot import Snapshot
 
 _SHORT = 12
@@ -37,24 +39,13 @@ def collect(
 ) -> None:
     """Fill a range of the rows of `out`, whose offsets follow from the answers' sizes."""
     for row in range(start, stop):
-        if answers.size[row] > 0:
-            source = window(
-                answers.pool, answers.start[row], answers.start[row] + answers.size[row]
-            )
+        if answers.size[row] > 0 and not is_raised(q.stop):
             into = window(out.indices, out.offsets[row], out.offsets[row + 1])
-            if len(source) <= _SHORT:
+            source = window(answers.pool, answers.start[row], answers.start[row] + len(into))
+            if q.keeps_order:
+                for i in range(len(into)):
+                    into[i] = source[i]
+            elif len(source) <= _SHORT:
                 _sort_short(source, into)
-            elif not is_raised(q.stop):
+            else:
                 _sort_long(g, s, source, into)
-
-
-@kernel
-def collect_in_order(
-    g: Snapshot, s: Scratch, q: Questions, answers: AnswerBuffer, out: Column, start: int, stop: int
-) -> None:
-    """`collect` for sequences, which keep the order that they have."""
-    for row in range(start, stop):
-        if is_raised(q.stop):
-            break
-        for i in range(answers.size[row]):
-            out.indices[out.offsets[row] + i] = answers.pool[answers.start[row] + i]

@@ -1,4 +1,4 @@
-"""What kernels are asked, and where they put the answers."""
+"""What kernels are asked."""
 
 from typing import NamedTuple
 
@@ -22,11 +22,6 @@ BLANKET, SEPARATED = 5, 6  # the two sides of a statement of the local Markov pr
 
 # The budget of a search that must finish. Budgets count the nodes and edges visited.
 UNLIMITED = 1 << 62
-
-# A row's verdict. NO and YES can be viewed as bools.
-NO, YES = 0, 1
-OPEN = 2  # not answered yet
-HARD = 3  # the lanes gave up on it
 
 
 class Column(Bundle):
@@ -52,6 +47,7 @@ class Questions(Bundle):
     history: Column
     cut: int
     goal: int
+    keeps_order: int  # whether the answers are sequences, which must not be sorted
     shortcuts: int  # whether the indexes may be used
     stop: U8  # raised by another thread to cancel
 
@@ -68,19 +64,6 @@ class Question(NamedTuple):
     do: Span
     history: Span
     batch: Questions
-
-
-class AnswerBuffer(Bundle):
-    """The answers. Rows are settled in any order, so their sets lie in a pool, unsorted."""
-
-    verdict: U8
-    start: I64
-    size: I32
-    pool: I32
-    used: int  # members in the pool
-    wanted: int  # set when a kernel stopped because the pool must hold this many
-    settled: int  # rows that local searches have answered
-    credit: int  # the visits that local searches may yet waste
 
 
 @step
@@ -102,20 +85,3 @@ def question_at(q: Questions, row: int) -> Question:
     return Question(
         x, y, z, given, include, exclude, members(q.do, row), members(q.history, row), q
     )
-
-
-@step
-def has_room(answers: AnswerBuffer, size: int) -> bool:
-    """Whether the pool takes `size` more members. If not, it asks the engine for a larger one."""
-    if answers.used + size <= len(answers.pool):
-        return True
-    answers.wanted = answers.used + size
-    return False
-
-
-@step
-def reserve(answers: AnswerBuffer, row: int, size: int) -> Span:
-    """The part of the pool that is to hold the set of `row`."""
-    start = answers.used
-    answers.start[row], answers.size[row], answers.used = start, size, start + size
-    return window(answers.pool, start, start + size)

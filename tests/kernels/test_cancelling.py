@@ -11,18 +11,20 @@ import pytest
 
 import fastsep as fs
 from fastsep.algorithms.identification.algebra import Algebra
-from fastsep.algorithms.links import Links
 from fastsep.core.control import Control
 from fastsep.core.query import QUERIES
 from fastsep.core.request import Request
 from fastsep.engine import memory
 from fastsep.engine.engine import Engine
 from fastsep.engine.plan import Plan
+from fastsep.engine.validate import rules_of
+from fastsep.kernels.answers import NO, OPEN
 from fastsep.kernels.checks import first_bad_row
-from fastsep.kernels.collect import collect, collect_in_order
+from fastsep.kernels.collect import collect
+from fastsep.kernels.criteria.preconditions import rule_out
 from fastsep.kernels.lanes.rows import Queue, over_blocks
 from fastsep.kernels.local.rows import over_rows
-from fastsep.kernels.questions import NO, OPEN, UNLIMITED, Column
+from fastsep.kernels.questions import UNLIMITED, Column
 from tests.servers import random_graph, random_rows
 
 N = 2000
@@ -46,22 +48,24 @@ class Call:
         engine = Engine(g.structure)
         sets = {name: fs.NodeSets.from_rows(rows) for name, rows in columns.items()}
         self.request = Request.of(query, max(map(len, sets.values())), sets, {})
-        self.compiled = engine.prepare(query)
-        self.method = engine._method(query, self.request.options)
+        self.method = engine.method_of(query, self.request.options)
+        self.compiled = engine.prepare(self.method.follows)
         self.g, self.scratch = self.compiled.snapshot, memory.new_scratch(self.compiled.snapshot)
-        self.sheet = memory.new_sheet(self.request.rows, self.request.rows * len(g.nodes))
-        self.sheet.pool[:] = 0
+        self.answers = memory.new_answers(self.request.rows, self.request.rows * len(g.nodes))
+        self.answers.pool[:] = 0
 
     def questions(self, control):
-        return memory.questions_of(self.request, self.method, self.compiled.plan, control.flag)
+        return memory.questions_of(
+            self.request.rows, self.request.columns, self.method, self.compiled.plan, control.flag
+        )
 
     def visits(self, control):
         """The work of the local search on the first row."""
-        self.sheet.verdict[0], self.sheet.tally[:] = OPEN, 0
+        self.answers.verdict[0], self.answers.credit = OPEN, 0
         q = self.questions(control)
-        over_rows(self.method.local)(self.g, self.scratch, q, self.sheet, 0, 1, UNLIMITED, 0)
-        assert not self.scratch.flags.any()
-        return int(self.scratch.count[SPENT])
+        over_rows(self.method.local)(self.g, self.scratch, q, self.answers, 0, 1, UNLIMITED, 0)
+        assert not self.scratch.flags.any() and not self.scratch.in_frontiers.any()
+        return self.scratch.work
 
 
 EVERY_TENTH = list(range(0, N - 1, 10))
@@ -78,14 +82,14 @@ EVERY_TENTH = list(range(0, N - 1, 10))
 )
 def test_a_search_for_each_treatment_stops_between_treatments(query, columns):
     call = Call(chain(), query, y=[[N - 1]], **columns)
-    stopped = call.visits(raised_by(call.scratch.trail, 0))
+    stopped = call.visits(raised_by(call.scratch.visited, 0))
     assert 0 < stopped < 10 * N < call.visits(Control()) / 10
 
 
-def test_floods_stop_between_passes_over_a_large_given_set():
+def test_the_search_from_both_sides_stops_between_passes_over_a_large_given_set():
     g = fs.Graph(undirected=[(v, v + 1) for v in range(N - 1)], kind="undirected")
     call = Call(g, QUERIES["is_separated"], x=[[0]], y=[[N - 1]], given=[[N // 2]])
-    assert call.visits(raised_by(call.scratch.count, SPENT)) < 10 < N < call.visits(Control())
+    assert call.visits(raised_by(call.scratch.frontiers, 1)) < 10 < N < call.visits(Control())
 
 
 def test_the_amenability_check_stops_between_treatments():
@@ -94,36 +98,38 @@ def test_the_amenability_check_stops_between_treatments():
     call = Call(
         fs.Graph(undirected=lines, kind="cpdag"), QUERIES["is_amenable"], x=[[0, 2]], y=[[20]]
     )
-    for control, verdict in ((raised_by(call.scratch.trail, 0), OPEN), (Control(), NO)):
-        gate, q = call.compiled.gate(call.method), call.questions(control)
-        close_gate(gate, call.scratch, q, call.sheet, 0, 1)
-        assert call.sheet.verdict[0] == verdict
+    for control, verdict in ((raised_by(call.scratch.queue, 0), OPEN), (Control(), NO)):
+        graph, q = call.compiled.preconditions(call.method), call.questions(control)
+        rule_out(graph, call.scratch, q, call.answers, 0, 1)
+        assert call.answers.verdict[0] == verdict
 
 
 def test_a_block_stops_while_it_writes_its_sets():
     call = Call(chain(), QUERIES["ancestors"], x=[[N - 1]] * 8)
-    control, queue = raised_by(call.sheet.pool, 0), Queue(rows=np.arange(8))
+    control, queue = raised_by(call.answers.pool, 0), Queue(rows=np.arange(8))
     with memory.borrow_block(call.g, call.compiled.plan, control) as block:
         run = over_blocks(call.method.lanes)
-        run(call.g, block, call.questions(control), call.sheet, queue, 0, 8)
-    assert np.count_nonzero(call.sheet.pool) == 8
+        run(call.g, block, call.questions(control), call.answers, queue, 0, 8)
+    assert np.count_nonzero(call.answers.pool) == 8
 
 
-@pytest.mark.parametrize("gather", [collect, collect_in_order])
-def test_collecting_stops_between_long_sets(gather):
-    call = Call(chain(), QUERIES["ancestors"], x=[[0]] * 3)
-    call.sheet.pool[:100], call.sheet.start[:], call.sheet.size[:] = range(1, 101), 0, 100
+@pytest.mark.parametrize("query", [QUERIES["find_separator"], QUERIES["find_sequential_backdoor"]])
+def test_collecting_stops_between_long_sets(query):
+    call = Call(chain(), query, x=[[0]] * 3, y=[[1]])
+    call.answers.pool[:100], call.answers.start[:], call.answers.size[:] = range(1, 101), 0, 100
     out = Column(indices=np.zeros(300, np.int32), offsets=np.arange(0, 301, 100))
-    gather(call.g, call.scratch, call.questions(raised_by(out.indices, 0)), call.sheet, out, 0, 3)
+    collect(
+        call.g, call.scratch, call.questions(raised_by(out.indices, 0)), call.answers, out, 0, 3
+    )
     assert out.indices.tolist() == [*range(1, 101), *[0] * 200]
 
 
 def test_checking_stops_between_rows():
     call = Call(chain(), QUERIES["is_separated"], x=[[0, 1], [2, 3]], y=[[4], [2]])
-    q = call.questions(control := Control())
-    assert first_bad_row(call.g, call.scratch, q, 0, 2, 1) == 1
+    q, rules = call.questions(control := Control()), rules_of(QUERIES["is_separated"])
+    assert first_bad_row(call.g, call.scratch, q, rules, 0, 2) == 1
     control.cancel()
-    assert first_bad_row(call.g, call.scratch, q, 0, 2, 1) < 0
+    assert first_bad_row(call.g, call.scratch, q, rules, 0, 2) < 0
 
 
 def test_a_treatment_that_is_named_many_times_is_expanded_once():
@@ -132,16 +138,6 @@ def test_a_treatment_that_is_named_many_times_is_expanded_once():
     star = fs.Graph.from_arrays(n, [0] * (n - 2), range(1, n - 1))
     x = fs.NodeSets(np.zeros(10 * n, np.int32), [0, 10 * n])
     assert fs.batch.find_frontdoor_set(star, x, fs.NodeSets([n - 1])).found.tolist() == [True]
-
-
-def test_the_search_for_instruments_stops_between_passes(monkeypatch):
-    engine, control, passes = Engine(chain(5).structure), Control(), []
-    reach = Links.reach
-    monkeypatch.setattr(Links, "reach", lambda *a: passes.append(control.cancel()) or reach(*a))
-    ends = {"x": fs.NodeSets([2]), "y": fs.NodeSets([4])}
-    with pytest.raises(fs.Cancelled):
-        list(engine.answer(Request.of(QUERIES["instruments"], 1, ends, {}), 1, control))
-    assert len(passes) == 1
 
 
 def test_work_on_terms_that_are_known_already_can_be_cancelled():

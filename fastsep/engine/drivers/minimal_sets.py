@@ -9,11 +9,12 @@ from fastsep.core.job import Job
 from fastsep.core.sets import NodeSets, Table
 from fastsep.engine import memory
 from fastsep.engine.batches import Batch
+from fastsep.kernels.answers import NO
 from fastsep.kernels.collect import collect
 from fastsep.kernels.local import listing
 from fastsep.kernels.local.rows import VISITS_A_CALL
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import NO, Column
+from fastsep.kernels.questions import Column
 from fastsep.kernels.separation import ADJUSTMENT_SET, SEPARATOR
 
 CHUNK_ROWS = 65_536

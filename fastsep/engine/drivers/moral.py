@@ -21,16 +21,16 @@ MAX_MORAL_EDGES = 100_000_000
 def moral_graph(job: Job) -> Structure:
     """The moral graph of the nodes anterior to `within`, or of all nodes."""
     graph, control = job.graph, job.control
-    area = np.arange(len(graph.names), dtype=np.int32)
+    kept = np.arange(len(graph.names), dtype=np.int32)
     if len(within := job.nodes("within")):
         seeds = {"x": NodeSets.from_rows([[*within, *graph.marks["selected"]]])}
         compiled = job.engine.prepare(ANTERIOR.follows)
-        area = Batch(compiled, ANTERIOR, seeds, 1, control).sets().sets.indices
-    part = graph.restricted(mask_of(len(graph.names), area))
+        kept = Batch(compiled, ANTERIOR, seeds, 1, control).sets().sets.indices
+    part = graph.restricted(mask_of(len(graph.names), kept))
     control.check()
     clique, member = _memberships(part)
     control.check()
-    cliques = _cliques(len(area), clique, member, control)
+    cliques = _cliques(len(kept), clique, member, control)
     limit = min(MAX_MORAL_EDGES, control.max_members)
     largest = int(np.diff(cliques.member_start).max(initial=0))
     count = largest * (largest - 1) // 2

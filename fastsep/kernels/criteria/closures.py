@@ -1,31 +1,26 @@
 """Closures: the nodes that stand in some relation to X. Each leaves them in `found`."""
 
-from fastsep.kernels.criteria.search import (
+from fastsep.kernels.answers import OPEN, YES
+from fastsep.kernels.criteria.rules import (
     ACTIVE,
     ALWAYS,
     ANY,
-    MARKS,
+    MARK_SHIFT,
     REACHED,
     UNOBSERVED,
     Rules,
     Where,
-    add,
-    answer_with_reached,
-    reached,
-    run,
-    search,
-    select,
     sets_of,
-    start,
 )
+from fastsep.kernels.criteria.search import reached, run, search, start
+from fastsep.kernels.criteria.sets import add, answer_with_reached, select
+from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FOUND, JOINED
 from fastsep.kernels.lanes import queries as lanes
 from fastsep.kernels.local.climb import X_BOUNDARY, X_NEAREST, X_PART, climb, find_boundary, is_in
-from fastsep.kernels.local.scratch import (
-    ALL_FLAGS,
-    BLOCKED,
-    FIXED,
-    FOUND,
-    JOINED,
+from fastsep.kernels.method import Method
+from fastsep.kernels.questions import BLANKET, SEPARATED, UNLIMITED, Question
+from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.scratch import (
     Scratch,
     activate_component,
     add_found,
@@ -35,9 +30,6 @@ from fastsep.kernels.local.scratch import (
     no_nodes,
     visited,
 )
-from fastsep.kernels.method import Method
-from fastsep.kernels.questions import BLANKET, OPEN, SEPARATED, UNLIMITED, YES, Question
-from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.snapshot import BARREN, LATENT, SELECTED, Snapshot
 
 _UP = Rules(chain_up=ALWAYS, component=ALWAYS)
@@ -48,14 +40,14 @@ _DOWN = Rules(
 # The moral graph, with all observed nodes blocked but X. The family of a barren node counts only if
 # the node is anterior to X, and it is then reached from a child or from within its component.
 _THROUGH_LATENTS = Rules(
-    child=Where(outside=BARREN << MARKS),
+    child=Where(outside=BARREN << MARK_SHIFT),
     chain_up=Where(UNOBSERVED | FIXED),
     fork=Where(UNOBSERVED | FIXED),
     collider=ALWAYS,
     chain_down=Where(UNOBSERVED),
-    component=Where(BARREN << MARKS),
+    component=Where(BARREN << MARK_SHIFT),
 )
-_UNCHOOSABLE = (LATENT | SELECTED) << MARKS
+_UNCHOOSABLE = (LATENT | SELECTED) << MARK_SHIFT
 
 
 @step

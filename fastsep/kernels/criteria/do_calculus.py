@@ -1,23 +1,15 @@
 """The rules of do-calculus (Pearl 1995), and Lauritzen's two conditions as cases of them."""
 
-from fastsep.kernels.criteria.search import ANY, UNOBSERVED, add, any_in, select
+from fastsep.kernels.answers import NO, YES
+from fastsep.kernels.criteria.rules import UNOBSERVED
+from fastsep.kernels.criteria.sets import any_in
 from fastsep.kernels.criteria.surgery import activate_ancestors, are_connected
-from fastsep.kernels.local.scratch import (
-    ALL_FLAGS,
-    BLOCKED,
-    INTERVENED,
-    PROPER,
-    TREATED,
-    Scratch,
-    clear,
-    is_active,
-    mark,
-    no_nodes,
-)
+from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, INTERVENED, PROPER, TREATED
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import NO, YES, Question
+from fastsep.kernels.questions import Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.scratch import Scratch, clear, is_active, mark, no_nodes
 from fastsep.kernels.snapshot import Snapshot
 
 # Here the goal is a rule's number, or else any of these together.
@@ -29,15 +21,13 @@ def _applies(g: Snapshot, s: Scratch, rule: int, x: Span, y: Span, given: Span, 
     mark(g, s, do, BLOCKED | INTERVENED)
     mark(g, s, given, BLOCKED)
     if rule == 3:  # delete the edges into those of X that are no ancestors of what is given
-        activate_ancestors(g, s)
+        activate_ancestors(g, s, 0)
         for position in x:
             if not is_active(s, g.rank[position]):
                 s.flags[g.rank[position]] |= INTERVENED
     mark(g, s, x, TREATED)
     mark(g, s, y, 0)
-    activate_ancestors(g, s)
-    if rule == 2:  # delete the edges out of X
-        add(s, select(g, s, ANY, 0), PROPER)
+    activate_ancestors(g, s, PROPER if rule == 2 else 0)  # rule 2 deletes the edges out of X
     separated = not are_connected(g, s, x, y)
     clear(s, ALL_FLAGS)
     return separated

@@ -3,7 +3,8 @@
 The candidates for the set are flagged BLOCKED, and three searches thin them out. None passes X.
 """
 
-from fastsep.kernels.criteria.search import (
+from fastsep.kernels.answers import NO, YES
+from fastsep.kernels.criteria.rules import (
     ACTIVE,
     ALWAYS,
     ANY,
@@ -13,30 +14,15 @@ from fastsep.kernels.criteria.search import (
     UNOBSERVED,
     Rules,
     Where,
-    add,
-    any_in,
-    remove,
-    search,
-    search_from,
-    select,
 )
+from fastsep.kernels.criteria.search import run, search, start
+from fastsep.kernels.criteria.sets import add, any_in, keep_blocked, select
 from fastsep.kernels.criteria.surgery import activate_ancestors, fix_excluded, mark_proper
-from fastsep.kernels.local.scratch import (
-    ALL_FLAGS,
-    BLOCKED,
-    FIXED,
-    FOUND,
-    PROPER,
-    TREATED,
-    Scratch,
-    activate,
-    add_found,
-    clear,
-    mark,
-)
+from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FOUND, PROPER, TREATED
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import MAXIMAL, MINIMAL, NO, TEST, YES, Question
+from fastsep.kernels.questions import MAXIMAL, MINIMAL, TEST, UNLIMITED, Question
 from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.scratch import Scratch, activate, add_found, clear, found, mark, visited
 from fastsep.kernels.snapshot import Snapshot
 
 _NOT_X, _NOT_CHOSEN = Where(ACTIVE, outside=TREATED), Where(outside=TREATED | BLOCKED)
@@ -60,8 +46,8 @@ _NEEDED = Rules(
 
 
 @step
-def _find_largest(g: Snapshot, s: Scratch, q: Question) -> bool:
-    """Leave the largest front-door set among the candidates blocked. False if there is none."""
+def _has_set(g: Snapshot, s: Scratch, q: Question) -> bool:
+    """Select and block the candidates. Whether the largest set among them has what is required."""
     search(g, s, _CONFOUNDED_WITH_X, q.x)
     if q.batch.goal != TEST:
         fix_excluded(g, s, q.exclude)
@@ -70,8 +56,17 @@ def _find_largest(g: Snapshot, s: Scratch, q: Question) -> bool:
     if any_in(g, s, required, REACHED | UNOBSERVED):
         return False
     search(g, s, _CONFOUNDED_WITH_Y, q.y)
-    remove(s, select(g, s, FROM_PARENT, 0), BLOCKED)
     return not (any_in(g, s, q.x, REACHED) or any_in(g, s, required, FROM_PARENT))
+
+
+@step
+def _keep_needed(g: Snapshot, s: Scratch, q: Question) -> None:
+    for position in q.include:
+        add_found(s, g.rank[position])
+    keep_blocked(g, s, FROM_CHILD | FOUND, 0)  # those that are the last before Y
+    start(g, s, q.x, found(s))
+    run(g, s, _NEEDED, 0, UNLIMITED)
+    keep_blocked(g, s, REACHED, 0)
 
 
 @step
@@ -84,16 +79,13 @@ def frontdoor(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
     mark_proper(g, s, q.y)
     for v in range(len(g.position) if q.batch.goal == MAXIMAL else 0):
         activate(s, v)
-    activate_ancestors(g, s)
-    exists = _find_largest(g, s, q)
-    if exists and q.batch.goal == MINIMAL:
-        for position in q.include:
-            add_found(s, g.rank[position])
-        remove(s, select(g, s, BLOCKED, FROM_CHILD | FOUND), BLOCKED)  # keep the last before Y
-        search_from(g, s, _NEEDED, select(g, s, TREATED | FOUND, 0))
-        remove(s, select(g, s, BLOCKED, REACHED), BLOCKED)
+    activate_ancestors(g, s, 0)
+    exists = _has_set(g, s, q)
     if exists and q.batch.goal != TEST:
-        for v in select(g, s, BLOCKED, 0):
+        keep_blocked(g, s, ANY, FROM_PARENT)
+        if q.batch.goal == MINIMAL:
+            _keep_needed(g, s, q)
+        for v in visited(s):
             add_found(s, v)
     clear(s, ALL_FLAGS)
     return YES if exists else NO

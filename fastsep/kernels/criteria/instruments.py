@@ -4,42 +4,30 @@ z is valid given W if neither is forbidden, W separates it from y once the first
 paths are deleted, and W leaves it connected to x.
 """
 
-from fastsep.kernels.criteria.search import (
+from fastsep.kernels.answers import NO, YES
+from fastsep.kernels.criteria.rules import (
+    ACTIVE_DESCENDANTS,
+    DESCENDANTS,
     FROM_CHILD,
     FROM_PARENT,
     UNOBSERVED,
     Rules,
     Where,
-    add,
-    answer_with_reached,
-    any_in,
-    search,
-    select,
 )
+from fastsep.kernels.criteria.search import search
+from fastsep.kernels.criteria.sets import add, answer_with_reached, any_in, select
 from fastsep.kernels.criteria.surgery import (
-    ACTIVE_DESCENDANTS,
-    DESCENDANTS,
     activate_ancestors,
     add_minimal_separator,
     are_connected,
     forbid,
     mark_proper,
 )
-from fastsep.kernels.local.scratch import (
-    ALL_FLAGS,
-    BLOCKED,
-    FIXED,
-    FORBIDDEN,
-    PROPER,
-    TREATED,
-    Scratch,
-    clear,
-    found,
-    mark,
-)
+from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FORBIDDEN, PROPER, TREATED
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import MINIMAL, NO, TEST, YES, Question
+from fastsep.kernels.questions import MINIMAL, TEST, Question
 from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.scratch import Scratch, clear, found, mark
 from fastsep.kernels.snapshot import Snapshot, children
 
 # From y: the paths that nothing can block, since none of their inner nodes may be given.
@@ -77,7 +65,7 @@ def _is_exogenous(g: Snapshot, s: Scratch, q: Question) -> bool:
     _cut_causal_paths(g, s, q)
     mark(g, s, q.z, 0)
     mark(g, s, q.given, BLOCKED)
-    activate_ancestors(g, s)
+    activate_ancestors(g, s, 0)
     forbid(g, s, ACTIVE_DESCENDANTS)
     if any_in(g, s, q.z, FORBIDDEN | UNOBSERVED) or any_in(g, s, q.given, FORBIDDEN | UNOBSERVED):
         return False
@@ -93,7 +81,7 @@ def _is_relevant(g: Snapshot, s: Scratch, q: Question) -> bool:
     mark(g, s, q.given, BLOCKED)
     mark(g, s, q.x, 0)
     mark(g, s, q.z, 0)
-    activate_ancestors(g, s)
+    activate_ancestors(g, s, 0)
     return are_connected(g, s, q.z, q.x)
 
 

@@ -5,37 +5,19 @@ another valid set lacks of it is separated from X by that set. So its variance i
 also separates Y from every other permitted node, given X (Henckel, Perković and Maathuis 2022).
 """
 
-from fastsep.kernels.criteria.search import (
-    UNOBSERVED,
-    Where,
-    add,
-    answer_with_reached,
-    run,
-    search_from,
-    select,
-    start,
-)
-from fastsep.kernels.criteria.surgery import DESCENDANTS, forbid
+from fastsep.kernels.answers import NO, YES
+from fastsep.kernels.criteria.rules import DESCENDANTS, UNOBSERVED, Where
+from fastsep.kernels.criteria.search import run, search_from, start
+from fastsep.kernels.criteria.sets import add, answer_with_reached, select
+from fastsep.kernels.criteria.surgery import forbid
+from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FORBIDDEN, JOINED, TREATED
 from fastsep.kernels.local.climb import X_NEAREST, X_PART, find_boundary, is_in
 from fastsep.kernels.local.cuts import apply_cut
-from fastsep.kernels.local.scratch import (
-    ALL_FLAGS,
-    BLOCKED,
-    FIXED,
-    FORBIDDEN,
-    JOINED,
-    TREATED,
-    Scratch,
-    add_found,
-    clear,
-    found,
-    no_nodes,
-    visited,
-)
 from fastsep.kernels.local.separators import finish, prepare
 from fastsep.kernels.method import CUTS, Method
-from fastsep.kernels.questions import NO, OPTIMAL, TEST, UNLIMITED, YES, Question
+from fastsep.kernels.questions import OPTIMAL, TEST, UNLIMITED, Question
 from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.scratch import Scratch, add_found, clear, found, no_nodes, visited
 from fastsep.kernels.snapshot import Snapshot
 
 _DOWN_TO_A_PERMITTED_NODE = DESCENDANTS._replace(
@@ -45,7 +27,7 @@ _DOWN_TO_A_PERMITTED_NODE = DESCENDANTS._replace(
 
 @step
 def _is_proven(g: Snapshot, s: Scratch) -> bool:
-    """Whether no permitted node is a descendant of Y's side of the boundary, which is in `found`."""
+    """Whether no permitted node descends from Y's side of the boundary, which is in `found`."""
     add(s, found(s), BLOCKED)
     s.found_size = 0
     for v in visited(s):

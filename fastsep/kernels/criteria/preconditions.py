@@ -4,25 +4,28 @@ Neither condition depends on the set, so the rows that fail are settled before a
 Both ask what lies on the way up from Y, where that way may not pass through X.
 """
 
-from fastsep.kernels.criteria.search import ALWAYS, MARKS, Rules, Where, run, start
+from fastsep.kernels.answers import NO, YES, AnswerBuffer
+from fastsep.kernels.criteria.rules import ALWAYS, MARK_SHIFT, Rules, Where
+from fastsep.kernels.criteria.search import run, start
+from fastsep.kernels.flags import BLOCKED, FIXED, PROPER, TREATED
 from fastsep.kernels.local.rows import VISITS_A_CALL
-from fastsep.kernels.local.scratch import BLOCKED, FIXED, PROPER, TREATED, Scratch, no_nodes
-from fastsep.kernels.questions import NO, UNLIMITED, YES, AnswerBuffer, Questions, members
+from fastsep.kernels.questions import UNLIMITED, Questions, members
 from fastsep.kernels.runtime.bundle import I32, U8
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised
+from fastsep.kernels.scratch import Scratch, no_nodes
 from fastsep.kernels.snapshot import Digraph
 
 # Two more marks, beside those of a snapshot.
 UNCERTAIN = 16  # an edge that may leave it is not visible
 BIASED = 32  # it is an ancestor of a selection node
 
-_UP_TO_BIAS = Rules(parent=Where(outside=FIXED), chain_up=ALWAYS, goal=Where(BIASED << MARKS))
+_UP_TO_BIAS = Rules(parent=Where(outside=FIXED), chain_up=ALWAYS, goal=Where(BIASED << MARK_SHIFT))
 _UP_TO_X = Rules(chain_up=Where(outside=FIXED | BLOCKED), goal=Where(TREATED), after_surgery=True)
 
 
 class Preconditions(Digraph):
-    """The graph of the edges that may be arrows. Its ranks never fall from one level to the next."""
+    """The graph of the edges that may be arrows. Its nodes are ranked by level."""
 
     is_arrow: U8  # for each entry of `parent`: whether the edge is surely an arrow
     is_visible: U8  # for each entry of `child`: whether also no latent cause hides behind it

@@ -5,49 +5,38 @@ the graph less the edges out of it and into later treatments, the history so far
 from Y. If any history works, one is found by taking a minimal set at each stage.
 """
 
-from fastsep.kernels.criteria.search import ANY, UNOBSERVED, add, any_in, remove, select
+from fastsep.kernels.answers import NO, YES
+from fastsep.kernels.criteria.rules import ACTIVE_DESCENDANTS, UNOBSERVED
+from fastsep.kernels.criteria.sets import any_in
 from fastsep.kernels.criteria.surgery import (
-    ACTIVE_DESCENDANTS,
     activate_ancestors,
     add_minimal_separator,
     are_connected,
     fix_excluded,
     forbid,
 )
-from fastsep.kernels.local.scratch import (
-    ALL_FLAGS,
-    BLOCKED,
-    FIXED,
-    FORBIDDEN,
-    INTERVENED,
-    PROPER,
-    TREATED,
-    Scratch,
-    add_found,
-    clear,
-    found,
-    mark,
-)
+from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FORBIDDEN, INTERVENED, PROPER, TREATED
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import MINIMAL, NO, TEST, YES, Question
+from fastsep.kernels.questions import MINIMAL, TEST, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
+from fastsep.kernels.scratch import Scratch, activate, add_found, clear, found, mark
 from fastsep.kernels.snapshot import Snapshot
 
 
 @step
 def _passes_stage(g: Snapshot, s: Scratch, q: Question, treatment: Span) -> bool:
     """Test or extend the history in `found`, with all treatments flagged as still to come."""
-    remove(s, found(s), ALL_FLAGS)
-    add(s, found(s), BLOCKED | FIXED)
+    for v in found(s):
+        activate(s, v)
+        s.flags[v] = BLOCKED | FIXED
     s.flags[g.rank[treatment[0]]] = TREATED | FORBIDDEN
     mark(g, s, q.y, 0)
-    activate_ancestors(g, s)
+    activate_ancestors(g, s, PROPER)
     forbid(g, s, ACTIVE_DESCENDANTS)
     for v in found(s):
         if s.flags[v] & FORBIDDEN:  # it is an effect of what is yet to come
             return False
-    add(s, select(g, s, ANY, 0), PROPER)
     if q.batch.goal == TEST:
         return not are_connected(g, s, treatment, q.y)
     fix_excluded(g, s, q.exclude)

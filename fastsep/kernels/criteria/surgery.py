@@ -3,41 +3,18 @@
 A criterion marks the nodes that it asks about, activates their ancestors, and searches among those.
 """
 
-from fastsep.kernels.criteria.search import (
-    ACTIVE,
-    ALWAYS,
-    ANY,
-    REACHED,
-    UNOBSERVED,
-    Rules,
-    Where,
-    add,
-    any_in,
-    remove,
-    search,
-    search_from,
-    select,
-)
-from fastsep.kernels.local.scratch import (
-    BLOCKED,
-    FIXED,
-    FORBIDDEN,
-    PROPER,
-    TREATED,
-    Scratch,
-    add_found,
-    is_active,
-    mark,
-)
+from fastsep.kernels.criteria.rules import ACTIVE, ALWAYS, ANY, REACHED, UNOBSERVED, Rules, Where
+from fastsep.kernels.criteria.search import search, search_from
+from fastsep.kernels.criteria.sets import add, any_in, keep_blocked, select
+from fastsep.kernels.flags import BLOCKED, FIXED, FORBIDDEN, PROPER, TREATED
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.scratch import Scratch, add_found, is_active, mark
 from fastsep.kernels.snapshot import Snapshot
 
 _OPEN = Where(outside=BLOCKED)
 _UP_AROUND_X = Rules(parent=Where(outside=TREATED), chain_up=ALWAYS)
 _NEW_ANCESTORS = Rules(parent=Where(outside=ACTIVE), chain_up=ALWAYS, after_surgery=True)
-DESCENDANTS = Rules(fork=ALWAYS, chain_down=ALWAYS)
-ACTIVE_DESCENDANTS = DESCENDANTS._replace(child=Where(ACTIVE))
 # Among the ancestors of a question, every collider joins its parents.
 _MORAL_GRAPH = Rules(
     child=Where(ACTIVE),
@@ -56,9 +33,12 @@ def mark_proper(g: Snapshot, s: Scratch, y: Span) -> None:
 
 
 @step
-def activate_ancestors(g: Snapshot, s: Scratch) -> None:
-    """Activate the ancestors of the active nodes. `mark_proper` has done so for its own."""
-    add(s, search_from(g, s, _NEW_ANCESTORS, select(g, s, ANY, PROPER)), 0)
+def activate_ancestors(g: Snapshot, s: Scratch, flags: int) -> None:
+    """Activate the ancestors of the active nodes, and flag them all.
+
+    It skips the proper nodes, as `mark_proper` leaves nothing above them to do.
+    """
+    add(s, search_from(g, s, _NEW_ANCESTORS, select(g, s, ANY, PROPER)), flags)
 
 
 @step
@@ -94,8 +74,7 @@ def add_minimal_separator(g: Snapshot, s: Scratch, near: Span, far: Span) -> boo
     for side, other in ((near, far), (far, near)):
         if are_connected(g, s, side, other):
             return False
-        remove(s, select(g, s, BLOCKED, FIXED | REACHED), BLOCKED)
-    separator = select(g, s, BLOCKED, FIXED)
-    for i in range(len(separator) - 1, -1, -1):
-        add_found(s, separator[i])
+        keep_blocked(g, s, REACHED, 0)
+    for i in range(s.visited_size - 1, -1, -1):
+        add_found(s, s.visited[i])
     return True

@@ -2,10 +2,13 @@
 
 from fastsep.kernels.index.forest import ForestScratch, build_forest
 from fastsep.kernels.index.reachability import build_labels
-from fastsep.kernels.runtime.bundle import I32, U8, Bundle
+from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
-from fastsep.kernels.snapshot import BARREN, LATENT, Snapshot, children, component_of, parents
+from fastsep.kernels.runtime.word import bit_count
+from fastsep.kernels.snapshot import BARREN, LATENT, Snapshot, children, first_of, parents
+
+_SMALL_SAMPLE = 31
 
 
 class EdgeList(Bundle):
@@ -18,6 +21,7 @@ class EdgeList(Bundle):
     start: I32  # of each node's edges; it comes as zeros, one more than there are nodes
     queue: I32  # the nodes in Kahn's order
     place: I32  # of each node in the newest order: the queue, and then the ranks
+    samples: I64  # zeros
     spare: I32  # zeros; each step names it for its own use
 
 
@@ -107,23 +111,29 @@ def _link(e: EdgeList, g: Snapshot) -> None:
 
 
 @step
-def _sample_reach(e: EdgeList, g: Snapshot, seeds: int) -> int:
-    """How many nodes and edges the ancestors of some evenly spread nodes have in all."""
-    reached, total = e.spare, 0
-    for v in range(len(reached)):
-        reached[v] = 0
-    for i in range(seeds if len(reached) else 0):
-        reached[len(reached) - 1 - i * len(reached) // seeds] = 1
-    for v in range(len(reached) - 1, -1, -1):
-        start, stop = component_of(g, v)
-        if stop == v + 1 and start < v:  # a chain component is reached whole
-            for member in range(start, v):
-                reached[v] |= reached[member]
-        if reached[stop - 1]:
-            total += 1 + len(parents(g, v))
+def _sample_ancestors(g: Snapshot, below: Span, seeds: int) -> tuple[int, int]:
+    """Follow two samples of evenly spread nodes upward, with a bit for each node of the small one.
+
+    Gives the earliest node that is above most of that one, and how many nodes and edges are above
+    the other, which has `seeds` nodes.
+    """
+    n, widest, most, reach = len(below), 0, 0, 0
+    for i in range(_SMALL_SAMPLE if n else 0):
+        first = first_of(g, n - 1 - i * n // _SMALL_SAMPLE)
+        below[first] |= 2 << i
+    for i in range(seeds if n else 0):
+        first = first_of(g, n - 1 - i * n // seeds)
+        below[first] |= 1
+    for v in range(n - 1, -1, -1):
+        bits = below[first_of(g, v)]
+        if bits:
             for u in parents(g, v):
-                reached[u] = 1
-    return total
+                first = first_of(g, u)
+                below[first] |= bits
+            reach += (bits & 1) * (1 + len(parents(g, v)))
+            if bit_count(bits >> 1) >= most:
+                widest, most = v, bit_count(bits >> 1)
+    return widest, reach
 
 
 @kernel
@@ -131,9 +141,10 @@ def build(e: EdgeList, g: Snapshot, forest: ForestScratch, seeds: int) -> int:
     """Fill `g` from the edges of an acyclic graph. Returns what `seeds` nodes typically reach."""
     _assign_ranks(e, g, _queue_by_depth(e))
     _link(e, g)
+    forest.main, reach = _sample_ancestors(g, e.samples, seeds)
     build_forest(g, forest)
     build_labels(g, e.spare)
-    return _sample_reach(e, g, seeds)
+    return reach
 
 
 @kernel
@@ -141,7 +152,7 @@ def find_barren(g: Snapshot) -> None:
     """Mark the nodes that are BARREN."""
     stop = len(g.position)
     while stop > 0:
-        start, barren = component_of(g, stop - 1)[0], True
+        start, barren = first_of(g, stop - 1), True
         for v in range(start, stop):
             barren &= g.marks[v] & LATENT != 0
             for child in children(g, v):

@@ -3,12 +3,11 @@
 from fastsep.kernels.runtime.bundle import I32, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
-from fastsep.kernels.runtime.word import bit_count
-from fastsep.kernels.snapshot import Snapshot, children, first_of, parents
+from fastsep.kernels.snapshot import Snapshot, children, parents
 
 # The fields of a node's entry in `Snapshot.forest`.
 ROOT, ENTER, LEAVE, FOREST_FIELDS = 0, 1, 2, 3
-MAIN = -1  # the ROOT of the tree that was given every node it could reach
+MAIN = -1  # the ROOT of the main tree
 
 
 class ForestScratch(Bundle):
@@ -18,7 +17,7 @@ class ForestScratch(Bundle):
     size: I32  # of each subtree
     order: I32  # each node after the one above it
     is_attached: U8
-    samples: I32  # a bit for each sampled node that the node is an ancestor of
+    main: int  # the root whose tree gets every node that it can reach
 
 
 @step
@@ -28,25 +27,9 @@ def tree_entry(g: Snapshot, v: int) -> Span:
 
 
 @step
-def _widest_root(g: Snapshot, below: Span) -> int:
-    """The earliest node among those that are ancestors of most of 31 evenly spread nodes."""
-    widest = most = 0
-    for i in range(31 if len(below) else 0):
-        below[first_of(g, len(below) - 1 - i * len(below) // 31)] |= 1 << i
-    for v in range(len(below) - 1, -1, -1):
-        reached = below[first_of(g, v)]
-        if reached:
-            for u in parents(g, v):
-                below[first_of(g, u)] |= reached
-            if bit_count(reached) >= most:
-                widest, most = v, bit_count(reached)
-    return widest
-
-
-@step
-def _attach(g: Snapshot, f: ForestScratch, v: int, main: int) -> None:
+def _attach(g: Snapshot, f: ForestScratch, v: int) -> None:
     """Attach v to the parent with the lowest ROOT, so that most nodes share one tree."""
-    f.above[v], f.size[v], root = v, 1, MAIN if v == main else v
+    f.above[v], f.size[v], root = v, 1, MAIN if v == f.main else v
     for u in parents(g, v):
         if tree_entry(g, u)[ROOT] < root:
             f.above[v], root = u, tree_entry(g, u)[ROOT]
@@ -74,9 +57,8 @@ def _number_trees(g: Snapshot, f: ForestScratch) -> None:
 @step
 def build_forest(g: Snapshot, f: ForestScratch) -> None:
     """Build the forest along the arrows."""
-    main = _widest_root(g, f.samples)
     for v in range(len(g.position)):
-        _attach(g, f, v, main)
+        _attach(g, f, v)
         f.order[v] = v
     _number_trees(g, f)
 
@@ -99,11 +81,11 @@ def _spread_in_component(g: Snapshot, f: ForestScratch, start: int, tail: int, r
 
 
 @step
-def _attach_component(g: Snapshot, f: ForestScratch, start: int, main: int) -> None:
+def _attach_component(g: Snapshot, f: ForestScratch, start: int) -> None:
     """Give all of a chain component the lowest ROOT that any of its nodes has through a parent."""
     stop, lowest, tail = g.component_stop[start], len(g.position), start
     for v in range(start, stop):
-        _attach(g, f, v, main)
+        _attach(g, f, v)
         lowest = min(lowest, tree_entry(g, v)[ROOT])
     for v in range(start, stop):
         f.is_attached[v] = g.position[v] < len(g.rank) and tree_entry(g, v)[ROOT] == lowest
@@ -114,7 +96,7 @@ def _attach_component(g: Snapshot, f: ForestScratch, start: int, main: int) -> N
     # What is left are the hidden nodes, whose parents have just changed trees.
     for v in range(start, stop):
         if not f.is_attached[v]:
-            _attach(g, f, v, main)
+            _attach(g, f, v)
             f.order[tail] = v
             tail += 1
 
@@ -122,8 +104,8 @@ def _attach_component(g: Snapshot, f: ForestScratch, start: int, main: int) -> N
 @kernel
 def rebuild_forest(g: Snapshot, f: ForestScratch) -> None:
     """Build the forest of a graph with `--` edges anew, along those too."""
-    main, start = _widest_root(g, f.samples), 0
+    start = 0
     while start < len(g.position):
-        _attach_component(g, f, start, main)
+        _attach_component(g, f, start)
         start = g.component_stop[start]
     _number_trees(g, f)

@@ -1,17 +1,9 @@
 """Proofs that settle a separation without a search, at the same cost in a graph of any size."""
 
+from fastsep.kernels.answers import NO, OPEN, YES, AnswerBuffer
 from fastsep.kernels.index.common_ancestors import few_parents, have_common_root
 from fastsep.kernels.index.reachability import may_reach, surely_reaches
-from fastsep.kernels.questions import (
-    NO,
-    OPEN,
-    UNLIMITED,
-    YES,
-    AnswerBuffer,
-    Question,
-    Questions,
-    members,
-)
+from fastsep.kernels.questions import UNLIMITED, Question, Questions, members
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.snapshot import Snapshot, children, parents
@@ -41,7 +33,7 @@ def _may_reach_any(g: Snapshot, u: int, other: int, z: Span) -> bool:
 
 @step
 def _is_dead_end(g: Snapshot, u: int, v: int, other: int, z: Span) -> bool:
-    """Whether u is a root, such as that of a `<->` edge, whose only child in the area is v."""
+    """Whether u is a root, such as that of a `<->` edge, whose only child that matters is v."""
     if len(parents(g, u)) > 0 or u == other or len(children(g, u)) > _SMALL_FAMILY:
         return False
     dead = True

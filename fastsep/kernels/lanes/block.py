@@ -2,15 +2,8 @@
 
 from typing import Annotated
 
-from fastsep.kernels.questions import (
-    HARD,
-    AnswerBuffer,
-    Column,
-    Questions,
-    has_room,
-    members,
-    reserve,
-)
+from fastsep.kernels.answers import HARD, AnswerBuffer, has_room, reserve
+from fastsep.kernels.questions import Column, Questions, members
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.simd import copy_eight
@@ -62,14 +55,12 @@ class NarrowBlock(Block):
 
 
 @step
-def set_lane(plane: Span, v: int, lane: int, bit: int) -> None:
-    """Set one lane of v's word, if `bit` is 1."""
-    limbs(plane, v)[lane >> 6] |= bit << (lane & 63)
+def _set_lane(plane: Span, v: int, lane: int) -> None:
+    limbs(plane, v)[lane >> 6] |= 1 << (lane & 63)
 
 
 @step
-def lane_of(plane: Span, v: int, lane: int) -> int:
-    """One lane of v's word: 0 or 1."""
+def _lane_of(plane: Span, v: int, lane: int) -> int:
     return int(limbs(plane, v)[lane >> 6] >> (lane & 63)) & 1
 
 
@@ -97,19 +88,13 @@ def release(b: Block, has_cut: bool) -> None:
 
 
 @step
-def loaded_lanes(b: Block) -> Word:
-    """The lanes that hold a row."""
-    b.spare[0] = no_lanes(b.ancestral)
-    for lane in range(b.loaded):
-        set_lane(b.spare, 0, lane, 1)
-    return b.spare[0]
-
-
-@step
 def load_everywhere(g: Snapshot, b: Block, positions: Span, plane: Span) -> None:
     """Add the same nodes to every row's lane of the plane."""
     if len(positions) > 0:
-        lanes = loaded_lanes(b)
+        b.spare[0] = no_lanes(plane)
+        for lane in range(b.loaded):
+            _set_lane(b.spare, 0, lane)
+        lanes = b.spare[0]
         for position in positions:
             plane[g.rank[position]] |= lanes
             b.is_active[g.rank[position]] = 1
@@ -117,7 +102,7 @@ def load_everywhere(g: Snapshot, b: Block, positions: Span, plane: Span) -> None
 
 @step
 def _add(g: Snapshot, b: Block, plane: Span, position: int, lane: int) -> None:
-    set_lane(plane, g.rank[position], lane, 1)
+    _set_lane(plane, g.rank[position], lane)
     b.is_active[g.rank[position]] = 1
 
 
@@ -189,23 +174,17 @@ def write_verdicts(b: Block, answers: AnswerBuffer, failed: Word, unfinished: Wo
     """NO in the failed lanes, HARD in the other unfinished ones, and YES in the rest."""
     b.spare[0] = ~failed
     for lane in range(b.loaded):
-        answers.verdict[b.row[lane]] = lane_of(b.spare, 0, lane)
+        answers.verdict[b.row[lane]] = _lane_of(b.spare, 0, lane)
     if any_lane(unfinished & ~failed):
         b.spare[0] = unfinished & ~failed
         for lane in range(b.loaded):
-            if lane_of(b.spare, 0, lane):
+            if _lane_of(b.spare, 0, lane):
                 answers.verdict[b.row[lane]] = HARD
 
 
 @step
 def _count_members(
-    g: Snapshot,
-    b: Block,
-    q: Questions,
-    answers: AnswerBuffer,
-    plane: Span,
-    lanes: Word,
-    writing: bool,
+    g: Snapshot, b: Block, q: Questions, out: AnswerBuffer, plane: Span, lanes: Word, writing: bool
 ) -> int:
     """Count the members of each lane into its row's size, writing them to the pool if asked."""
     total = 0
@@ -220,8 +199,8 @@ def _count_members(
                     row = b.row[first_lane + lowest_bit(bits)]
                     bits &= bits - 1
                     if writing:
-                        answers.pool[answers.start[row] + answers.size[row]] = g.position[v]
-                    answers.size[row] += 1
+                        out.pool[out.start[row] + out.size[row]] = g.position[v]
+                    out.size[row] += 1
                     total += 1
                 first_lane += 64
     return total
@@ -229,14 +208,15 @@ def _count_members(
 
 @step
 def write_sets(
-    g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer, plane: Span, lanes: Word
+    g: Snapshot, b: Block, q: Questions, out: AnswerBuffer, plane: Span, failed: Word, hard: Word
 ) -> bool:
-    """Write what the plane holds in some lanes as their rows' sets. False if there is no room."""
-    fits = has_room(answers, _count_members(g, b, q, answers, plane, lanes, False))
+    """`write_verdicts`, with the plane as the set of each YES. False if the pool is too small."""
+    fits = has_room(out, _count_members(g, b, q, out, plane, ~(failed | hard), False))
     for row in window(b.row, 0, b.loaded):
         if fits:
-            reserve(answers, row, answers.size[row])
-        answers.size[row] = 0
+            reserve(out, row, out.size[row])
+        out.size[row] = 0
     if fits:
-        _count_members(g, b, q, answers, plane, lanes, True)
+        _count_members(g, b, q, out, plane, ~(failed | hard), True)
+        write_verdicts(b, out, failed, hard)
     return fits

@@ -3,6 +3,7 @@
 The long ones also do when cancelled, as each pass takes some milliseconds on a million nodes.
 """
 
+from fastsep.kernels.answers import HARD, AnswerBuffer
 from fastsep.kernels.lanes.block import (
     Block,
     active,
@@ -21,17 +22,7 @@ from fastsep.kernels.lanes.sweeps import (
     reach_boundary,
     start_past_cut,
 )
-from fastsep.kernels.questions import (
-    BACK_DOOR,
-    CANONICAL,
-    HARD,
-    NO_CUT,
-    TOTAL,
-    AnswerBuffer,
-    Column,
-    Questions,
-    members,
-)
+from fastsep.kernels.questions import BACK_DOOR, CANONICAL, NO_CUT, Column, Questions, members
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.runtime.word import Word, no_lanes
@@ -51,16 +42,6 @@ def _start(g: Snapshot, b: Block, q: Questions, blocked: Column) -> None:
     load(g, b, q.x, b.reached)
     load(g, b, q.y, b.ancestral)
     close_upward(g, b)
-
-
-@step
-def _breaks_cut(g: Snapshot, b: Block, q: Questions, chosen: Column) -> Word:
-    """Apply the cut. Returns the lanes that it rules out, as it forbids a chosen node or X."""
-    apply_cut(g, b, q, q.cut)
-    failed = meets(g, b, chosen, b.reached)
-    if q.cut == TOTAL:
-        failed |= meets(g, b, q.x, b.reached)
-    return failed
 
 
 @step
@@ -87,7 +68,7 @@ def adjustment(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bo
     _start(g, b, q, q.z)
     if is_raised(q.stop):
         return False
-    failed = _blocks_a_latent(g, b) | _breaks_cut(g, b, q, q.z)
+    failed = _blocks_a_latent(g, b) | apply_cut(g, b, q, q.z)
     if is_raised(q.stop):
         return False
     start_past_cut(b)
@@ -116,7 +97,7 @@ def search(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
     _start(g, b, q, q.include)
     failed = no_lanes(b.reached)
     if q.cut != NO_CUT and not is_raised(q.stop):
-        failed = _breaks_cut(g, b, q, q.include)
+        failed = apply_cut(g, b, q, q.include)
     if is_raised(q.stop):
         return False
     # Either way, `reached` now holds nodes that may not be chosen: X, or the forbidden ones.
@@ -140,10 +121,7 @@ def search(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
         _keep_boundary(g, b, q)
     if q.cut != NO_CUT:
         unload(g, b, q.x, b.blocked)
-    if not write_sets(g, b, q, answers, b.blocked, ~(failed | unfinished)):
-        return False
-    write_verdicts(b, answers, failed, unfinished)
-    return True
+    return write_sets(g, b, q, answers, b.blocked, failed, unfinished)
 
 
 @step
@@ -180,21 +158,11 @@ def is_minimal(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bo
 
 
 @step
-def _write_closure(
-    g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer, plane: Span, unfinished: Word
-) -> bool:
-    if not write_sets(g, b, q, answers, plane, ~unfinished):
-        return False
-    write_verdicts(b, answers, no_lanes(plane), unfinished)
-    return True
-
-
-@step
 def ancestors(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
     """X and its ancestors."""
     load(g, b, q.x, b.ancestral)
     close_upward(g, b)
-    return _write_closure(g, b, q, answers, b.ancestral, no_lanes(b.ancestral))
+    return write_sets(g, b, q, answers, b.ancestral, no_lanes(b.reached), no_lanes(b.reached))
 
 
 @step
@@ -202,7 +170,7 @@ def descendants(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> b
     """X and its descendants."""
     load(g, b, q.x, b.reached)
     descend(g, b)
-    return _write_closure(g, b, q, answers, b.reached, no_lanes(b.reached))
+    return write_sets(g, b, q, answers, b.reached, no_lanes(b.reached), no_lanes(b.reached))
 
 
 @step
@@ -216,4 +184,4 @@ def connected(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> boo
     unload(g, b, q.x, b.reached)
     for position in g.selected:
         b.reached[g.rank[position]] = no_lanes(b.reached)
-    return _write_closure(g, b, q, answers, b.reached, unfinished)
+    return write_sets(g, b, q, answers, b.reached, no_lanes(b.reached), unfinished)

@@ -4,8 +4,9 @@ import functools
 from collections.abc import Callable
 from typing import TypeAlias
 
+from fastsep.kernels.answers import AnswerBuffer
 from fastsep.kernels.lanes.block import Block, release
-from fastsep.kernels.questions import NO_CUT, AnswerBuffer, Questions, members
+from fastsep.kernels.questions import NO_CUT, Questions, members
 from fastsep.kernels.runtime.bundle import I64, U8, Bundle
 from fastsep.kernels.runtime.jit import Kernel, kernel
 from fastsep.kernels.runtime.span import is_raised
@@ -62,19 +63,13 @@ def over_blocks(
     """The kernel that answers a range of the queue in blocks, and returns where it stopped."""
 
     def run(
-        g: Snapshot,
-        b: Block,
-        q: Questions,
-        answers: AnswerBuffer,
-        queue: Queue,
-        start: int,
-        stop: int,
+        g: Snapshot, b: Block, q: Questions, out: AnswerBuffer, queue: Queue, start: int, stop: int
     ) -> int:
         while start < stop:
             b.loaded = loaded = min(len(b.row), stop - start)
             for lane in range(loaded):
                 b.row[lane] = queue.rows[start + lane]
-            written = sweep(g, b, q, answers)
+            written = sweep(g, b, q, out)
             release(b, q.cut != NO_CUT)
             if not written or is_raised(q.stop):
                 break

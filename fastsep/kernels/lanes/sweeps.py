@@ -5,14 +5,7 @@ its own family and in those of its children, so an edge joins two families unles
 blocked. A flood is therefore plain connectivity along the edges that do not leave a blocked node.
 """
 
-from fastsep.kernels.lanes.block import (
-    Block,
-    active,
-    erase,
-    load,
-    load_everywhere,
-    meets,
-)
+from fastsep.kernels.lanes.block import Block, active, erase, load, load_everywhere, meets
 from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL, Column, Questions
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
@@ -124,25 +117,29 @@ def reach_boundary(b: Block) -> None:
 
 
 @step
-def apply_cut(g: Snapshot, b: Block, q: Questions, cut: int) -> None:
-    """Fill `treated` and `proper`, and leave the forbidden nodes in `reached`."""
+def apply_cut(g: Snapshot, b: Block, q: Questions, chosen: Column) -> Word:
+    """Fill `treated` and `proper`, and reach what the deleted edges lead to, which is forbidden.
+
+    Returns the lanes that this rules out, as it forbids a chosen node or X.
+    """
     erase(b, b.reached)
     load(g, b, q.x, b.treated)
     load(g, b, q.y, b.proper)
-    if cut == TOTAL:
+    if q.cut == TOTAL:
         for edge in edges(b):
             u, v = ends(edge)
             b.proper[u] |= b.proper[v] & ~b.treated[u]
-    elif cut == DIRECT:
+    elif q.cut == DIRECT:
         load(g, b, q.y, b.reached)
-    elif cut == BACK_DOOR:
+    elif q.cut == BACK_DOOR:
         for v in active(b):
             b.proper[v] = ~no_lanes(b.proper)
-    if is_raised(q.stop):
-        return
-    for i in range(b.edge_size - 1, -1, -1):
-        u, v = ends(b.edge[i])
-        b.reached[v] |= b.reached[u] | (b.treated[u] & b.proper[v])
+    if not is_raised(q.stop):
+        for i in range(b.edge_size - 1, -1, -1):
+            u, v = ends(b.edge[i])
+            b.reached[v] |= b.reached[u] | (b.treated[u] & b.proper[v])
+    failed = meets(g, b, chosen, b.reached)
+    return failed | meets(g, b, q.x, b.reached) if q.cut == TOTAL else failed
 
 
 @step

@@ -6,14 +6,16 @@ The *certain* ones are known to belong to ancestors of the question. The *tentat
 reached downward; if that leads to a component of the question, all on the way become certain.
 """
 
+from fastsep.kernels.answers import NO, OPEN, YES
+from fastsep.kernels.flags import ALL_FLAGS, BLOCKED
 from fastsep.kernels.index.common_ancestors import NO_ROOT, root_of_family
 from fastsep.kernels.index.reachability import surely_reaches
 from fastsep.kernels.index.shortcuts import first_try
-from fastsep.kernels.local.scratch import ALL_FLAGS, BLOCKED, Scratch, activate, clear, is_active
 from fastsep.kernels.local.separation import by_climbing
-from fastsep.kernels.questions import NO, OPEN, YES, Question
+from fastsep.kernels.questions import Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
+from fastsep.kernels.scratch import Scratch, activate, clear, is_active
 from fastsep.kernels.snapshot import NONE, Snapshot, children, parents
 
 # A queue's number is one of the first two plus its side, which is 0 for X and 1 for Y.

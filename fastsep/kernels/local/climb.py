@@ -6,13 +6,11 @@ the climb has passed a part's lowest node, the part is complete: nothing can joi
 That lets most climbs stop long before the ancestors end.
 """
 
-from fastsep.kernels.local.scratch import (
-    BLOCKED,
-    FIXED,
-    FORBIDDEN,
-    JOINED,
-    PROPER,
-    TREATED,
+from fastsep.kernels.answers import NO, OPEN, YES
+from fastsep.kernels.flags import BLOCKED, FIXED, FORBIDDEN, JOINED, PROPER, TREATED
+from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.scratch import (
     Scratch,
     activate_component,
     add_found,
@@ -20,9 +18,6 @@ from fastsep.kernels.local.scratch import (
     next_below,
     visited,
 )
-from fastsep.kernels.questions import NO, OPEN, YES
-from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.snapshot import NONE, Snapshot, parents
 
 # The parts that a climb starts with. The lower number leads a union, so these two keep theirs.

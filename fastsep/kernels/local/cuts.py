@@ -1,17 +1,11 @@
 """Flag the edges that a causal query deletes, and the nodes that it forbids."""
 
-from fastsep.kernels.local.scratch import (
-    FORBIDDEN,
-    PROPER,
-    TREATED,
-    Scratch,
-    activate,
-    mark,
-    next_below,
-)
-from fastsep.kernels.questions import BACK_DOOR, DIRECT, NO, OPEN, TOTAL, YES
+from fastsep.kernels.answers import NO, OPEN, YES
+from fastsep.kernels.flags import FORBIDDEN, PROPER, TREATED
+from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.scratch import Scratch, activate, mark, next_below
 from fastsep.kernels.snapshot import NONE, Snapshot, parents
 
 

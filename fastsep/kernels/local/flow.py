@@ -6,24 +6,15 @@ IN of any member, without limit. So the network is as large as the graph, and is
 arc is a vertex and a number. Dinic's algorithm finds the largest flow.
 """
 
+from fastsep.kernels.answers import YES
+from fastsep.kernels.flags import BLOCKED, FOUND, PROPER, TREATED
 from fastsep.kernels.local.climb import X_NEAREST, find_boundary, is_blocked, visit_all
-from fastsep.kernels.local.scratch import (
-    BLOCKED,
-    FOUND,
-    PROPER,
-    TREATED,
-    Scratch,
-    add_found,
-    clear,
-    is_active,
-    no_nodes,
-    visited,
-)
 from fastsep.kernels.local.separators import finish, prepare
-from fastsep.kernels.questions import NO_CUT, UNLIMITED, YES, Question
+from fastsep.kernels.questions import NO_CUT, UNLIMITED, Question
 from fastsep.kernels.runtime.bundle import I32, I64, U8
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
+from fastsep.kernels.scratch import Scratch, add_found, clear, is_active, no_nodes, visited
 from fastsep.kernels.snapshot import NONE, Snapshot, children, parents
 
 _IN, _OUT, _HUB, VERTICES_A_NODE = 0, 1, 2, 3
@@ -32,7 +23,7 @@ UNBOUNDED = 1 << 62
 
 
 class FlowScratch(Scratch):
-    """A scratch with room for a flow. Between questions, `flow`, `level` and `is_sink` are zeros."""
+    """With room for a flow. Between questions, `flow`, `level` and `is_sink` are zeros."""
 
     cost: I64  # by position; if it is empty, every node costs 1
     flow: I64  # through each node; then, for each member of each family, to its IN and from its OUT

@@ -6,13 +6,15 @@ search for the closest separator that respects the choices so far, and is droppe
 kept node. The choices are the whole state, so a listing can pause anywhere.
 """
 
+from fastsep.kernels.answers import YES, AnswerBuffer, has_room
+from fastsep.kernels.flags import FOUND
 from fastsep.kernels.local.rows import write_found
-from fastsep.kernels.local.scratch import FOUND, Scratch, found
 from fastsep.kernels.local.separators import closest, finish
-from fastsep.kernels.questions import UNLIMITED, YES, AnswerBuffer, Questions, has_room, question_at
+from fastsep.kernels.questions import UNLIMITED, Questions, question_at
 from fastsep.kernels.runtime.bundle import I32, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import is_raised, window
+from fastsep.kernels.scratch import Scratch, found
 from fastsep.kernels.snapshot import Snapshot
 
 

@@ -4,19 +4,11 @@ import functools
 from collections.abc import Callable
 from typing import TypeAlias
 
-from fastsep.kernels.local.scratch import Scratch
-from fastsep.kernels.questions import (
-    OPEN,
-    YES,
-    AnswerBuffer,
-    Question,
-    Questions,
-    has_room,
-    question_at,
-    reserve,
-)
+from fastsep.kernels.answers import OPEN, YES, AnswerBuffer, has_room, reserve
+from fastsep.kernels.questions import Question, Questions, question_at
 from fastsep.kernels.runtime.jit import Kernel, step
 from fastsep.kernels.runtime.span import is_raised
+from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
 
 # It returns a verdict, and with YES it may leave a set in `found`. If lanes can take over from it,

@@ -1,12 +1,14 @@
 """Tests: does a set separate X from Y, perhaps after a cut?"""
 
+from fastsep.kernels.answers import NO, OPEN, YES
+from fastsep.kernels.flags import ALL_FLAGS, BLOCKED
 from fastsep.kernels.index.shortcuts import first_try
 from fastsep.kernels.local.climb import DECIDE, climb
 from fastsep.kernels.local.cuts import apply_cut
-from fastsep.kernels.local.scratch import ALL_FLAGS, BLOCKED, Scratch, clear, mark, no_nodes
-from fastsep.kernels.questions import BACK_DOOR, NO, OPEN, YES, Question
+from fastsep.kernels.questions import BACK_DOOR, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
+from fastsep.kernels.scratch import Scratch, clear, mark, no_nodes
 from fastsep.kernels.snapshot import LATENT, Snapshot
 
 

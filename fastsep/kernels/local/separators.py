@@ -4,6 +4,8 @@ Block the nodes nearest to X that may be chosen; then keep those of them that Y 
 left is the minimal separator closest to X (van der Zander and Liśkiewicz 2020).
 """
 
+from fastsep.kernels.answers import NO, YES
+from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FOUND, JOINED
 from fastsep.kernels.local.climb import (
     X_BOUNDARY,
     X_NEAREST,
@@ -14,30 +16,17 @@ from fastsep.kernels.local.climb import (
     visit_all,
 )
 from fastsep.kernels.local.cuts import apply_cut
-from fastsep.kernels.local.scratch import (
-    ALL_FLAGS,
-    BLOCKED,
-    FIXED,
-    FOUND,
-    JOINED,
-    Scratch,
-    add_found,
-    clear,
-    found,
-    mark,
-    no_nodes,
-    visited,
-)
-from fastsep.kernels.questions import NO, NO_CUT, YES, Question
+from fastsep.kernels.questions import NO_CUT, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.scratch import Scratch, add_found, clear, found, mark, no_nodes, visited
 from fastsep.kernels.snapshot import Snapshot
 
 
 @step
 def _flag_bounds(g: Snapshot, s: Scratch, q: Question) -> None:
     mark(g, s, q.include, BLOCKED | FIXED)
-    # The ancestors of excluded nodes do not count, so these stay inactive, and `finish` clears them.
+    # Their ancestors do not count, so excluded nodes stay inactive, and `finish` clears them.
     for position in q.exclude:
         s.flags[g.rank[position]] |= FIXED
 

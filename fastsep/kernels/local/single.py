@@ -1,13 +1,14 @@
 """One separation test from Python, with as little in between as there can be."""
 
+from fastsep.kernels.answers import OPEN
 from fastsep.kernels.checks import is_good_pair
 from fastsep.kernels.index.shortcuts import prove
-from fastsep.kernels.local.scratch import Scratch
 from fastsep.kernels.local.separation import by_climbing
-from fastsep.kernels.questions import OPEN, UNLIMITED
+from fastsep.kernels.questions import UNLIMITED
 from fastsep.kernels.runtime.bundle import I32, Bundle
 from fastsep.kernels.runtime.jit import kernel
 from fastsep.kernels.runtime.span import window
+from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
 
 

@@ -50,9 +50,7 @@ class Kernel(Generic[P, R]):
         return self.entry(*map(type, args))(*args, **kwargs)
 
 
-def kernel(function: Callable[P, R]) -> Kernel[P, R]:
-    """Make `function` a `Kernel`."""
-    return Kernel(function)
+kernel = Kernel
 
 
 def _numba_type(cls: type) -> Any:

@@ -5,12 +5,13 @@ narrower machines. A span of words, one for each node, is a bit plane.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from fastsep.kernels.runtime.span import Span, SpanType, address_of, make_span, primitive
 
@@ -85,34 +86,16 @@ def limbs(plane: Span, index: int) -> Span:  # type: ignore[empty-body]
     """The word `plane[index]` as a span of int64, through which single lanes are reached."""
 
 
-def _lowest_bit(typing: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], cgutils.true_bit)
+def _on_bits(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
+    def generate(typing: Any, bits: Any) -> Any:
+        return types.int64(types.int64), lambda context, builder, _, args: emit(builder, args[0])
 
-    return types.int64(types.int64), emit
-
-
-@primitive(_lowest_bit)
-def lowest_bit(bits: int) -> int:  # type: ignore[empty-body]
-    """The index of the lowest set bit of a nonzero integer."""
+    return intrinsic(generate)  # type: ignore[no-any-return]
 
 
-def _highest_bit(typing: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.xor(builder.ctlz(args[0], cgutils.true_bit), _I64(63))
-
-    return types.int64(types.int64), emit
-
-
-@primitive(_highest_bit)
-def highest_bit(bits: int) -> int:  # type: ignore[empty-body]
-    """The index of the highest set bit of a nonzero integer."""
-
-
-def _bit_count(typing: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
-
-
-@primitive(_bit_count)
-def bit_count(bits: int) -> int:  # type: ignore[empty-body]
-    """How many of an integer's 64 bits are set."""
+# The index of the lowest and of the highest set bit of a nonzero integer, and how many are set.
+lowest_bit = _on_bits(lambda builder, bits: builder.cttz(bits, cgutils.true_bit))
+highest_bit = _on_bits(
+    lambda builder, bits: builder.xor(builder.ctlz(bits, cgutils.true_bit), _I64(63))
+)
+bit_count = _on_bits(lambda builder, bits: builder.ctpop(bits))

@@ -3,22 +3,12 @@
 Clearing it costs what was used, not the size of the graph.
 """
 
+from fastsep.kernels.flags import ALL_FLAGS, FOUND
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.runtime.word import highest_bit, lowest_bit
 from fastsep.kernels.snapshot import NONE, Snapshot
-
-# A node's flags.
-JOINED = 1  # the climb has put it in a part
-BLOCKED = 2  # it is given, or is in the set that is being tried
-FIXED = 4  # a search has no say in whether it is in the set
-TREATED = 8  # it is in the X of a causal query
-PROPER = 16  # the cut deletes the edges into it from treated nodes
-FORBIDDEN = 32  # it is an effect of the treatment that no set may hold
-FOUND = 64  # it is in `found`
-INTERVENED = 128  # all the edges into it are deleted. The climb does not read this.
-ALL_FLAGS = 255
 
 
 class Scratch(Bundle):
