@@ -8,6 +8,7 @@ import typer
 
 import fastsep as fs
 from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import print_json
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
@@ -19,7 +20,7 @@ _PICTURES = (".png", ".svg", ".pdf")
 
 
 def check(
-    file: options.File,
+    file: GraphFile,
     data: Annotated[
         str, typer.Argument(metavar="DATA", help="A table with a column for each node, or -.")
     ],
@@ -45,23 +46,19 @@ def check(
     ] = 20,
     json: options.Json = False,
     server: options.Server = None,
-    format: options.Format = None,
-    kind: options.Kind = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Test the graph's implied independencies against data."""
-    if file == data == "-":
+    if file.path == data == "-":
         raise fs.InvalidQuery("only one of the graph and the data can come from standard input")
     if plot and plot.suffix.lower() not in _PICTURES:
         raise fs.InvalidQuery(f"the plot's file must end in one of {', '.join(_PICTURES)}")
     from fastsep.data import check_model, read_data
 
-    graph = options.load(file, format, kind, header, encoding)
+    graph = file.load()
     categories, amounts = map(TypedSets(graph.structure.names).nodes, (categorical, continuous))
     with working("Reading the data"):
         source = sys.stdin.buffer if data == "-" else data
-        frame = read_data(source, graph, encoding=encoding, decimal=decimal)
+        frame = read_data(source, graph, encoding=file.encoding or "utf-8", decimal=decimal)
     with options.answering(graph, server) as g, working("Testing"):
         result = check_model(
             g,

@@ -1,4 +1,4 @@
-"""The arguments that commands share, and the graph that they stand for."""
+"""The arguments that commands share, and who answers their questions."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,11 +10,9 @@ import typer
 import fastsep as fs
 from fastsep.backend import GraphLike
 from fastsep.cli.output import counted
-from fastsep.cli.progress import working
 from fastsep.cluster import ClusterGraph
 from fastsep.core.extras import require
 from fastsep.core.names import show
-from fastsep.formats.registry import FORMATS
 from fastsep.request import Request
 
 _NODES = "A name, or several with commas. May be repeated."
@@ -25,9 +23,6 @@ def nodes(help: str, *flags: str) -> object:
     return typer.Option(*flags, metavar="NODES", help=help)
 
 
-File = Annotated[
-    str, typer.Argument(metavar="FILE", help="The graph's file, or - for standard input.")
-]
 X = Annotated[list[str] | None, typer.Option("-x", metavar="NODES", help=_NODES)]
 Y = Annotated[list[str] | None, typer.Option("-y", metavar="NODES", help=_NODES)]
 Exposure = Annotated[list[str] | None, nodes("The exposure. Default: the file's.", "-x")]
@@ -65,26 +60,6 @@ Parquet = Annotated[
     str | None,
     typer.Option(metavar="FOLDER", help="With --scheduler: have the workers write Parquet parts."),
 ]
-Format = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help=f"The graph's format, if need be: {', '.join(FORMATS)}."),
-]
-Kind = Annotated[
-    str | None, typer.Option(metavar="NAME", help="What the edges mean, if the file does not say.")
-]
-Header = Annotated[
-    bool | None,
-    typer.Option("--header/--no-header", help="Whether the graph's table starts with titles."),
-]
-Encoding = Annotated[str, typer.Option(metavar="NAME", help="The text encoding of the input.")]
-
-
-def load(
-    file: str, format: str | None, kind: str | None, header: bool | None, encoding: str
-) -> fs.Graph:
-    """The graph that a command's arguments name."""
-    with working("Reading the graph"):
-        return fs.read(file, format, kind, header=header, encoding=encoding)
 
 
 @contextmanager
