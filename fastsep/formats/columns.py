@@ -22,8 +22,8 @@ _TITLE = re.compile(
 )
 # A table with a row for each node, as ggdag's: one of these titles, beside one of those.
 _SUBJECTS, _RELATIVES = ("name", "node"), ("to", "parent", "parents", "child", "children")
-_END = r"(?:source|target|from|to|parent|child|cause|effect|is)"
-_AROUND_MARK = re.compile(rf"\A{_END}[ _.](?:is[ _.])?|[ _.]{_END}\Z")
+_END = r"(?:source|target|from|to|parent|child|cause|effect)"
+_AROUND_MARK = re.compile(rf"\A{_END}[ _.]|[ _.]{_END}\Z")
 # All that may follow an edge in a column with no title.
 _WEIGHT = re.compile(r"[-+]?\d*+[.,]?\d*+(?:[eE][-+]?\d++)?")
 

@@ -89,10 +89,9 @@ def _without_missing(table: Table, cells: Cells, columns: Columns) -> Cells:
         if is_ggdag:
             cells = Cells(cells.texts, cells.codes.copy(), cells.rows)
             cells.codes[is_word, side] = 0
-        # For a missing value, it would be its nodes' only relative, and all others would have rows.
-        elif (
-            not np.isin(nodes[is_word], nodes[~is_word]).any()
-            and np.isin(relatives[~is_word], nodes).all()
+        # A missing value is its nodes' only relative. It recurs, or all other relatives have rows.
+        elif not np.isin(nodes[is_word], nodes[~is_word]).any() and (
+            is_word.sum() > 1 or np.isin(relatives[~is_word], nodes).all()
         ):
             reason = (
                 f"is {show(word)} a node, or no value? Empty the cell, or put the name in quotes"

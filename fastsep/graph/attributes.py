@@ -1,7 +1,8 @@
 """What the attributes of a node or an edge mean: one rule, for every format and every library.
 
-A key may be in any case. A value is text, as in a file, or whatever a library holds. A blank or
-missing value is no mark and no type. Unknown keys are ignored, but for misspelt marks.
+A key may be in any case, and may start with `is`. A value is text, as in a file, or whatever a
+library holds. A blank or missing value is no mark and no type. Unknown keys are ignored, but for
+misspelt marks.
 """
 
 import difflib
@@ -21,10 +22,11 @@ EDGE_TYPE = "edge_type"
 TYPE_WORDS = {"directed": "->", "bidirected": "<->", "undirected": "--"}
 
 _MARK_WORDS = {mark: mark for mark in MARKS} | {"selection": "selected"}
-_MARK_WORDS |= dict.fromkeys(("unobserved", "unmeasured", "hidden"), "latent")
-_OBSERVED = ("observed", "measured")
+_MARK_WORDS |= dict.fromkeys(("unobserved", "unobservable", "unmeasured", "hidden"), "latent")
+_OBSERVED = ("observed", "observable", "measured")
+_IS = re.compile(r"\Ais[ _.]?")
 # Keys whose value names a mark, as ggdag's `status`, causal-learn's type and pgmpy's roles do.
-_ROLE_KEYS = ("role", "roles", "status", "type", "node_type")
+_ROLE_KEY = re.compile(r"(?:(?:node|var|variable)[ _.]?)?(?:roles?|status|type|kind)")
 _ROLES = _MARK_WORDS | {f"{mark}s": mark for mark in ("latent", "exposure", "outcome")}
 _ROLES |= {"adjustment": "adjusted"}
 _TRUTH = dict.fromkeys(("true", "yes", "t", "y"), True)
@@ -34,19 +36,24 @@ _NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?", re.ASCII)
 
 _SPELLED = TYPE_WORDS | {"→": "->", "←": "<-", "↔": "<->"}
 _SPELLED |= dict.fromkeys(("bi-directed", "bidirectional", "bi-directional"), "<->")
+_TYPE_FLAGS = (*filter(str.isascii, _SPELLED), "confounded")
 _ARROW = re.compile(r"([<o@]?)-{1,3}([>o@]?)")
 _FORWARD = {("", ">"): "->", ("<", ">"): "<->", ("", ""): "--"}
 _FORWARD |= {("o", ">"): "o->", ("o", "o"): "o-o", ("o", ""): "o--"}
 _MIRROR = str.maketrans("<>", "><")
 _TYPE_KEY = re.compile(
-    r"(?:edge|link)?[ _.]?(?:type|kind)|edge|e|arrow|direction|relation(?:ship)?|interaction"
+    r"(?:edge|link)?[ _.]?(?:type|kind)|edge|e|arrows?|direction|relation(?:ship)?|interaction"
 )
 # A type such as `is_a` or `inhibits` is an arrow from source to target. These may not be.
 _NO_ARROW = re.compile(
-    r"\A(?:both|back(?:wards?)?|reversed?|none|mutual|latent)\Z"
+    r"\A(?:both|back(?:wards?)?|reversed?|none|mutual|latent|(?:to\W++)?from(?:\W++to)?)\Z"
     r"|confound|correlat|covar|common.cause|(?:bi|un|non).?direct|~~|<|\A[-=*ox]{1,3}[>ox]\Z"
 )
-_LAG_KEY = re.compile(r"(?<![a-z])(?:time)?(?:lag|delay)(?:s|ged)?(?![a-z])")
+# Keys come in lower case, so the words that run on in `sourceLag` or `lagDays` are listed.
+_LAG_KEY = re.compile(
+    r"(?<![a-z])(?:time|source|target|min|max|n|num)?(?:lag|delay)"
+    r"(?:ged|time|order|step|hour|day|week|month|year)?s?(?![a-z])|time[ _.]?(?:shift|offset)"
+)
 GRAPHVIZ_KEYS = ("dir", "arrowhead", "arrowtail", "style")
 _GRAPHVIZ_ENDS = {"none": "", "odot": "o"}
 
@@ -63,9 +70,9 @@ def marks_of(attributes: Attributes) -> dict[str, bool]:
         keys.pop("selected", None)  # in Cytoscape, with the mouse
     for key, value in keys.items():
         said: Iterable[tuple[str, bool]] = ()
-        if key in _ROLE_KEYS:
+        if _ROLE_KEY.fullmatch(key):
             said = [(_ROLES[role], True) for role in map(_text, each(value)) if role in _ROLES]
-        elif word := _mark_word(key):
+        elif word := _mark_word(key := _IS.sub("", key)):
             if word != key and _text(value) in (*_TRUTH, "1"):
                 raise InvalidGraph(f"{show(key)} is no mark; did you mean {word!r}?")
             if word == key:
@@ -93,13 +100,13 @@ def nearest(word: str, keywords: Iterable[str], cutoff: float = 0.82) -> str | N
 
 def is_node_key(key: str) -> bool:
     """Whether an attribute in lower case can bear on a node's marks."""
-    return key in _ROLE_KEYS or _mark_word(key) is not None
+    return bool(_ROLE_KEY.fullmatch(key) or _mark_word(_IS.sub("", key)))
 
 
 @lru_cache(256)
 def is_edge_key(key: str) -> bool:
     """Whether an attribute in lower case can bear on an edge's type."""
-    known = key in (*TYPE_WORDS, *GRAPHVIZ_KEYS, "description")
+    known = key in (*GRAPHVIZ_KEYS, "description", "tau") or _IS.sub("", key) in _TYPE_FLAGS
     return known or bool(_TYPE_KEY.fullmatch(key)) or is_lag_key(key)
 
 
@@ -157,17 +164,20 @@ def arrow_of(attributes: Attributes, default: str = "->") -> str | None:
 
 
 def _stated_arrow(key: str, value: object) -> str | None:
-    word = _text(value)
-    if is_lag_key(key):
+    word, flag = _text(value), _IS.sub("", key)
+    # A whole `tau` is a lag, as in tigramite. A fraction is Kendall's correlation.
+    if is_lag_key(key) or (key == "tau" and re.fullmatch(r"-?\d++(?:\.0)?", word)):
         if word != "false" and word.strip("0.,()[] "):
             raise InvalidGraph(
                 f"{show(key)} is {show(value)}, but a graph has no time lags, and would give wrong "
                 "answers without them; make a node for each variable at each time"
             )
-    elif key == "directed":
+    elif flag == "directed":
         return "->" if truth(key, value) else "--"
-    elif key in TYPE_WORDS:
-        return TYPE_WORDS[key] if truth(key, value) else None
+    elif flag in _SPELLED:
+        return _SPELLED[flag] if truth(key, value) else None
+    elif flag == "confounded" and truth(key, value):
+        raise InvalidGraph(f"{show(key)} is not read; give the confounding an edge of the type <->")
     elif key == "description":
         return "<->" if word == "u" else None  # as R's causaleffect marks both arcs of one
     elif _TYPE_KEY.fullmatch(key):

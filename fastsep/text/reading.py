@@ -48,6 +48,9 @@ _BINARY = (
 _XML_ENCODING = re.compile(rb"""\s*+<\?xml[^>]*?encoding=["'](?!(?i:utf|iso-8859-1\b))([\w-]+)""")
 # Markdown's code block, as text is pasted from a page or a chat.
 _FENCE = re.compile(r"\s*+```\w*+ *+([\r\n].*[\r\n])```\s*+", re.DOTALL)
+# Nearly any bytes are valid Windows-1252. Other alphabets then come out as a run of accented
+# letters (German has such runs), and Shift-JIS and Mac Roman as signs or capitals within a word.
+_GARBLED = re.compile(r"(?![ÄÖÜäöüß]{4})[¡-ÿ]{4}|[‚ƒˆ˜‰‹›][^\W\d]|[a-z][ŠŒŽŸ]")  # noqa: RUF001
 _ADVICE = "save it as UTF-8 text, or name its encoding (`encoding=`, or --encoding)"
 
 
@@ -117,10 +120,13 @@ def _as_windows_saves(data: bytes) -> str | None:
 
     # The default threshold is for prose, and turns down tables that are dense with signs.
     best = from_bytes(data, cp_isolation=["utf_16", "cp1252"], threshold=1.0).best()
-    # A file that is partly UTF-8 would have two spellings of one name.
-    if best is None or not (best.bom or data.decode(errors="ignore").isascii()):
+    if best is None:
         return None
-    return str(best)
+    # A file that is partly UTF-8 would have two spellings of one name.
+    is_right = best.bom or (
+        data.decode(errors="ignore").isascii() and not _GARBLED.search(str(best))
+    )
+    return str(best) if is_right else None
 
 
 def unix_lines(text: str) -> str:

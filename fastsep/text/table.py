@@ -39,7 +39,8 @@ _BLOCK = 1 << 14
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u200e\u200f\u2060\ufeff"
 # What would not come back from a cell as it went in, or would be run by a spreadsheet.
 _FRAGILE = re.compile(
-    rf"'*+(?:\Z|[{_BLANKS}=+@#]|sep=|-(?![\d.]+\Z)|.*[{_BLANKS}]'*+\Z)", re.DOTALL
+    rf"'*+(?:\Z|[{_BLANKS}=+@#]|sep=|-(?![\d.]+\Z)|.*[{_BLANKS}]'*+\Z|(?:<NA>|\\N)'*+\Z)",
+    re.DOTALL,
 )
 _SPECIAL = re.compile(r'[",;|\t\r\n]')
 
@@ -49,6 +50,8 @@ _PRINTED_INDEX = re.compile(r"(?<!\S)\[(?:(\d++),|,(\d++))\](?!\S)")
 _QUOTED = r'"(?:[^"]++|"")*+"'
 # What R, pandas and databases write for no value.
 MISSING = ("NA", "<NA>", "NaN", "nan", "NULL", "None", "N/A", "#N/A", "\\N")
+# Those of them that R and databases chose so that no name would look the same.
+_NEVER_NAMES = ("<NA>", "\\N")
 _NO_TEXT = re.compile(rf"[-+\d.,eE]*|TRUE|FALSE|True|False|{'|'.join(map(re.escape, MISSING))}")
 
 
@@ -126,7 +129,7 @@ class Table:
         self._as_saved = self.head
 
     def blank_missing(self) -> None:
-        """Empty each bare `NA`, if this table has all its text in quotes, as R writes it."""
+        """Empty each bare `<NA>`, and `NA` too if all text is in quotes, as R writes it."""
         quoted = {cell[1:-1] for cell in re.findall(_QUOTED, self._text[: 1 << 16])}
         top = (self.first() or 0) if self.titles_at is None else self.titles_at
 
@@ -135,10 +138,10 @@ class Table:
             texts = {cell.replace('"', '""') for cell in cells if not _NO_TEXT.fullmatch(cell)}
             return texts <= quoted and any(re.fullmatch(r"[\w.]+", text) for text in texts)
 
-        if not (is_quoted(self.head[top : top + 1]) or is_quoted(self.head[top + 1 :])):
-            return
-        edge, words = re.escape(self.delimiter) + r"\r\n", "|".join(map(re.escape, MISSING))
-        if any(word in self._text for word in MISSING):
+        has_quotes = is_quoted(self.head[top : top + 1]) or is_quoted(self.head[top + 1 :])
+        missing = MISSING if has_quotes else _NEVER_NAMES
+        edge, words = re.escape(self.delimiter) + r"\r\n", "|".join(map(re.escape, missing))
+        if any(word in self._text for word in missing):
             bare = rf"({_QUOTED})|(?<![^{edge}]) ?(?:{words})(?![^{edge}])"
             self._text = re.sub(bare, lambda found: found[1] or '""', self._text)
             self.head = head(self._text, self.delimiter)

@@ -143,6 +143,9 @@ def test_xml_names_its_own_encoding(tmp_path):
         ("a b {'lag': 1}\nb c {}\n", "time lags"),
         (XDSL.replace("<extensions>", "<dynamic/><extensions>"), "time lags"),
         ("child,parent\na,NA\nb,a\nc,NA\n", "line 2, column 2: is 'NA' a node, or no value"),
+        ("child,parent\na,NA\nb,NA\nc,d\n", "is 'NA' a node, or no value"),
+        ("from,to,is_latent\na,b,TRUE\n", "'is_latent' is not read.*--latent"),
+        ("from,to,tau\nrain,flow,1\n", "time lags"),
         ("node,parents\nc,a;b\n", "is 'a;b' one node"),
         ("from,to,source_observed\na,b,no\n", "'source_observed' is not read.*--latent"),
         ("  model:\n    [partially directed graph]\n  nodes: 5\n", r"arcs\(g\)"),
@@ -211,3 +214,16 @@ def test_networkx_reads_our_graphml_whole(g, tmp_path):
         assert not networkx.is_directed_acyclic_graph(theirs)
     networkx.write_graphml(theirs, path)
     assert fs.read(path) == g
+
+
+@pytest.mark.parametrize(
+    "text", ["  from to\n1 a <NA>\n2 b <NA>\n3 c a\n", "from\tto\n\\N\ta\n\\N\tb\nc\ta\n"]
+)
+def test_what_r_prints_and_databases_dump_for_no_value(text):
+    assert fs.parse(text) == fs.Graph([("c", "a")], nodes=["a", "b", "c"])
+
+
+def test_a_name_that_looks_like_no_value_is_written_as_a_name(tmp_path):
+    g = fs.Graph([("<NA>", "\\N"), ("'<NA>'", "NA")])
+    fs.write(g, tmp_path / "g.csv")
+    assert fs.read(tmp_path / "g.csv") == g

@@ -55,6 +55,10 @@ def test_marks(read):
         {"latent": "Yes"},
         {"latent": 2},
         {"hidden": True},
+        {"is_latent": True},
+        {"isObserved": False},
+        {"observable": False},
+        {"nodeType": "Latent"},
         {"unobserved": 1.0},
         {"status": "latent"},
         {"latent": True, "observed": ""},
@@ -79,6 +83,8 @@ def test_edge_types(read):
         {"type": "bidirected"},
         {"Direction": "<-->"},
         {"bidirected": True},
+        {"is_bidirected": True},
+        {"bidirectional": "TRUE"},
         {"directed": False, "type": "<->"},
         {"type": "directed", "bidirected": 1},
         {"description": "U"},
@@ -87,6 +93,7 @@ def test_edge_types(read):
     assert read({}, {"type": "<-"}) == graph_of("x->u")
     for attributes in [{"type": "inhibits"}, {"bidirected": False}, {"lag": 0}, {"flag": 1}]:
         assert read({}, attributes) == graph_of("u->x"), attributes
+    assert read({}, {"tau": 0.4, "arrows": "to", "confounded": False}) == graph_of("u->x")
 
 
 @everywhere
@@ -96,6 +103,12 @@ def test_edge_types(read):
         ({}, {"lag": 1}, "time lags"),
         ({}, {"time_lag": 2}, "time lags"),
         ({}, {"timeLag": -1}, "time lags"),
+        ({}, {"lagDays": 1}, "time lags"),
+        ({}, {"sourceLag": 1}, "time lags"),
+        ({}, {"tau": 2}, "time lags"),
+        ({}, {"confounded": True}, "an edge of the type <->"),
+        ({}, {"arrows": "from"}, "'from' is no type of edge"),
+        ({}, {"isDirected": False}, "`kind`"),
         ({}, {"type": "confounded"}, "'confounded' is no type of edge"),
         ({}, {"type": "bidrected"}, "'bidrected' is no type of edge"),
         ({}, {"directed": False}, "`kind`"),

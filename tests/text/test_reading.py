@@ -28,6 +28,27 @@ def test_a_named_encoding_is_the_only_one_tried():
         decode(b"a\n\xe9,b", "utf-8")
 
 
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("Доход,Жизнь", "cp1251"),
+        ("ηλικία,x", "cp1253"),
+        ("年齢,喫煙", "shift_jis"),
+        ("タバコ,がん", "shift_jis"),
+        ("年龄,吸烟", "gbk"),
+        ("âge,santé", "mac_roman"),
+    ],
+)
+def test_another_encoding_is_not_taken_for_windows_1252(names, encoding):
+    with pytest.raises(InvalidText, match=r"line 2 is not UTF-8 text.*--encoding"):
+        decode(f"from,to\n{names}\n".encode(encoding))
+
+
+def test_western_names_are_not_taken_for_garbled():
+    text = "äöüß,educação,Þýðing,päätös,µg/m³,13C (‰),“a”,Œuvre,Škoda,……\n"
+    assert decode(text.encode("cp1252")) == text
+
+
 def test_two_encodings_in_one_file_do_not_make_two_names_of_one():
     with pytest.raises(InvalidText, match="line 2 is not UTF-8 text"):
         decode("Größe,a\n".encode() + "Größe,b\n".encode("cp1252"))
