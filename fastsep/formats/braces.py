@@ -54,7 +54,7 @@ _LEXICON, _PAG_LEXICON = (
 )
 _OPENING = re.compile(rf"(?:strict\s++)?(?:{'|'.join(KINDS)}){BEFORE_BRACE}", re.IGNORECASE)
 _UNKNOWN_OPENING = re.compile(rf"(\w++){BEFORE_BRACE}")
-_AFTERWARDS = re.compile(r"(?:#|//)[^\n]*+|/\*.*?(?:\*/|\Z)|([{}[]|->|<-)", re.DOTALL)
+_AFTERWARDS = re.compile(r"(?:#|//)[^\n]*+|/\*.*?(?:\*/|\Z)|([{}]|\[(?!\d)|->|<-)", re.DOTALL)
 _FLAGS = {"e": "exposure", "source": "exposure", "o": "outcome", "target": "outcome"}
 _FLAGS |= {"u": "latent", "l": "latent", "a": "adjusted", "s": "selected"}
 _DOT_KEYS = ("label", "name", "key", *GRAPHVIZ_KEYS)

@@ -227,3 +227,9 @@ def test_a_name_that_looks_like_no_value_is_written_as_a_name(tmp_path):
     g = fs.Graph([("<NA>", "\\N"), ("'<NA>'", "NA")])
     fs.write(g, tmp_path / "g.csv")
     assert fs.read(tmp_path / "g.csv") == g
+
+
+def test_prose_after_a_graph_may_cite():
+    assert fs.parse("dag { a -> b }\nSee [1].") == fs.Graph([("a", "b")])
+    with pytest.raises(fs.InvalidGraph, match="more follows"):
+        fs.parse("dag { a -> b } a [latent]")
