@@ -17,6 +17,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	$(BIN)/python protos/sync.py --check
 
 protos: $(VENV)/.installed
 	$(BIN)/python protos/sync.py

@@ -23,6 +23,7 @@ from benchmarks import (
     resources,
     throughput,
     transports,
+    whole_graphs,
     worst,
 )
 from benchmarks.peers import PEERS
@@ -43,6 +44,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "better_sets": (better_sets.better_sets, "one minimum or front-door set, in ciflypy tests"),
     "check_model": (checks.check_model, "ms to test a graph against 2,000 rows"),
     "build": (resources.build, "ms to load a graph from arrays"),
+    "whole_graphs": (whole_graphs.whole_graphs, "in multiples of building and asking once"),
     "edge_list": (files.edge_list, "seconds to read an edge list with string names"),
     "worst": (worst.worst, "512 queries on hard shapes, at two sizes"),
     "memory": (resources.memory, "load, then separation queries on two threads"),

@@ -1,4 +1,4 @@
-"""Array types, and the one gate through which a caller's integers become positions."""
+"""Array types, and the one place where a caller's integers become positions."""
 
 from typing import Any, TypeAlias
 

@@ -32,6 +32,8 @@ def record_of(
 ) -> Query[Any]:
     """The record of a function's query. A parameter that does not say what it is is an error."""
     _, *parameters = inspect.signature(function).parameters.values()
+    if vague := [each.name for each in parameters if not hasattr(each.annotation, "__metadata__")]:
+        raise TypeError(f"{vague[0]} of {function.__name__} must be annotated with what it is")
     roles = {each.name: each.annotation.__metadata__[0] for each in parameters}
     columns = {name: role for name, role in roles.items() if isinstance(role, Column)}
     options = {name: role for name, role in roles.items() if isinstance(role, OneOf)}
