@@ -26,6 +26,7 @@ from fastsep.remote.rpcs import SERVICE
 from fastsep.v1 import service_pb2 as pb
 from tests.servers import DIRECT, Server, parallel_paths, until
 
+SEPARATION = f"/{SERVICE}/TestSeparation"
 MB = 10**6
 QUEUE = 64 * 2**20
 CONNECTIONS, REQUEST_BYTES = 40, 32 * MB
@@ -57,12 +58,13 @@ def large_request(server: Server, width: int = 4) -> bytes:
     return request.SerializeToString()
 
 
-def send_all(stack: ExitStack, address: str, request: bytes, **options: Any) -> list[Any]:
+def send_all(
+    stack: ExitStack, address: str, request: bytes, path: str = SEPARATION, **options: Any
+) -> list[Any]:
     """Start the same call on many connections."""
     channels: list[Any] = [
         stack.enter_context(grpc.insecure_channel(address, DIRECT)) for _ in range(CONNECTIONS)
     ]
-    path = f"/{SERVICE}/TestSeparation"
     return [each.unary_unary(path).future(request, **options) for each in channels]
 
 
@@ -111,7 +113,7 @@ def stalled(server: Server, stack: ExitStack) -> list[Any]:
 def empty_names(server: Server, stack: ExitStack) -> list[Any]:
     request = pb.TestSeparationRequest(x=[""]).SerializeToString() * (30 * 2**20)
     channel: Any = server.channel()
-    call = channel.unary_unary(f"/{SERVICE}/TestSeparation").future(request)
+    call = channel.unary_unary(SEPARATION).future(request)
     call.exception()
     return [call]
 
@@ -129,6 +131,7 @@ LOADS: dict[str, Callable[[Server, ExitStack], list[Any]]] = {
     "burst": burst,
     "narrow": partial(burst, width=1),
     "gzip": partial(burst, compression=grpc.Compression.Gzip),
+    "health": partial(burst, path="/grpc.health.v1.Health/Check"),
     "stalled": stalled,
     "names": empty_names,
     "listings": unread_listings,

@@ -10,21 +10,18 @@ from typing import Any
 
 import grpc
 import prometheus_client
-from grpc_health.v1 import health_pb2_grpc
-from grpc_health.v1.health import SERVICE_NAME as HEALTH
-from grpc_reflection.v1alpha import reflection
 
 from fastsep.engine import warm_up
 from fastsep.engine.threads import cores
 from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolve
 from fastsep.remote.credentials import read_tokens
-from fastsep.remote.rpcs import SERVICE
 from fastsep_server import allocator, security, telemetry
 from fastsep_server.calls import Admission
 from fastsep_server.graphs import Graphs, read_files
-from fastsep_server.health import Health
+from fastsep_server.intake import Intake
 from fastsep_server.service import Service
 from fastsep_server.settings import VERSION, CannotStart, Settings
+from fastsep_server.standard import Health, health_handlers, reflection_handlers
 from fastsep_server.store import Store
 from fastsep_server.workers import Workers
 
@@ -39,6 +36,9 @@ _OPTIONS = {
     "grpc.http2.min_ping_interval_without_data_ms": 5_000,
 }
 _LEAST_WINDOW = 2**16
+_HEALTH_PORT = _OPTIONS | dict.fromkeys(
+    ("grpc.max_receive_message_length", "grpc.http2.lookahead_bytes"), _LEAST_WINDOW
+)
 
 
 def run(settings: Settings) -> None:
@@ -61,7 +61,8 @@ async def _serve(settings: Settings) -> None:
     for alias, structure in read_files(settings.files or ()).items():
         graphs.preload(alias, structure)
 
-    health = Health()
+    health, intake = Health(), Intake(limits)
+    probes = health_handlers(health, intake)
     await health.report(serving=False)
     # Every call can send a window's worth before it is read, and that should fit the queue too.
     window = min(max(limits.max_queued_bytes // limits.max_calls, _LEAST_WINDOW), WINDOW_BYTES)
@@ -72,19 +73,17 @@ async def _serve(settings: Settings) -> None:
         "grpc.max_connection_age_ms": int(1000 * settings.reconnect_after),
     }
     server = grpc.aio.server(
-        handlers=[Service(admission, graphs).handlers()],
+        handlers=[Service(admission, graphs).handlers(), probes, reflection_handlers(intake)],
         interceptors=[security.TokenCheck(tokens)] if tokens else [],
         options=list(options.items()),
     )
-    reflection.enable_server_reflection((SERVICE, HEALTH, reflection.SERVICE_NAME), server)
     servers, addresses = [server], {"address": _listen(server, ip, settings.port, credentials)}
     if settings.health_port is not None:
-        servers.append(grpc.aio.server(options=list(_OPTIONS.items())))
+        servers.append(grpc.aio.server(handlers=[probes], options=list(_HEALTH_PORT.items())))
         addresses["health"] = _listen(servers[-1], ip, settings.health_port, None)
     if settings.metrics_port is not None:
         addresses["metrics"] = _serve_metrics(settings.metrics_host, settings.metrics_port)
     for each in servers:
-        health_pb2_grpc.add_HealthServicer_to_server(health, each)
         await each.start()
     telemetry.log("info", "warming up", None, version=VERSION, **addresses)
 
@@ -94,6 +93,7 @@ async def _serve(settings: Settings) -> None:
         _exit()
     warming.result()
     admission.start()
+    intake.start()
     await health.report(serving=True)
     guards = {"tls": bool(credentials), "tokens": len(tokens)}
     telemetry.log("info", "ready", None, **addresses, **guards, graphs=sorted(graphs.aliases))

@@ -125,7 +125,7 @@ class Call(ExitStack):
         self._admission = admission
         self._budget = admission.budget
         self._context = context
-        self._many_fields = 0
+        self._parsed = 0  # the bytes counted for the last message, if it has many fields
         self._streamed = 0
         self._is_oversize = False
 
@@ -141,8 +141,8 @@ class Call(ExitStack):
 
     async def next_message(self) -> Any:
         """The next request message, or None after the last. Drop the one before first."""
-        self.hold(-FIELD_BYTES * self._many_fields)
-        self._many_fields = 0
+        self._budget.give_back(self._parsed)
+        self.bytes, self._parsed = self.bytes - self._parsed, 0
         data = await self._admission.intake.read(self._context)
         if data is grpc.aio.EOF:
             return None
@@ -165,7 +165,7 @@ class Call(ExitStack):
         tier = Tier.MESSAGES if len(data) <= _LIGHT_MESSAGE else Tier.HEAVY_MESSAGES
         fields = await self.run(tier, partial(count, limits.max_queued_bytes // FIELD_BYTES))
         self.hold(FIELD_BYTES * fields)
-        self._many_fields = fields
+        self._parsed = FIELD_BYTES * fields
         return await self.run(tier, parse)
 
     async def message(self) -> Any:

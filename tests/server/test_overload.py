@@ -44,6 +44,12 @@ def test_memory_follows_the_limit_and_tiny_calls_pass(small, load, passed):
     assert {passed} <= outcome.statuses.keys() <= {passed, "RESOURCE_EXHAUSTED"}
 
 
+def test_health_checks_need_no_token_and_cannot_fill_the_server_either(small):
+    outcome = measure(small, "health")
+    assert outcome.growth_mb < TARGET_MB
+    assert outcome.statuses.keys() == {"RESOURCE_EXHAUSTED"}
+
+
 def test_clients_get_their_answers_beside_stalled_links(small):
     g, rows = random_graph(1000), random_rows(1000, 1_200_000)
     expected = fs.batch.is_separated(g, *rows)
