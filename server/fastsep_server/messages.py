@@ -1,5 +1,6 @@
 """Questions out of request messages and answers into responses, by name or in columns."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,7 +12,7 @@ from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.sets import Instruments, NodeSets, Paths, SetAnswers, Table
 from fastsep.formula import Formula, Hedge
-from fastsep.graph import Names, Structure
+from fastsep.graph import Name, Names, Structure
 from fastsep.remote.columns import encode_answers, read_batch
 from fastsep.remote.formulas import fields_of
 from fastsep.remote.framing import with_batch
@@ -74,6 +75,16 @@ class Exchange:
         by_name = min(_MEMBERS_BY_NAME, _LETTERS_BY_NAME // graph.longest_name or 1)
         self._page_size = _MEMBERS_IN_COLUMNS if self._in_columns else by_name
 
+    def searches(self) -> int:
+        """How many rows the question is worth. In a sequence, each treatment is a search."""
+        if not self.query.sequence:
+            return self.rows
+        if not self._has_batch:
+            return len(self._message.x)
+        x = self._message.batch.x
+        treatments: int = len(x.nodes.data) // (x.nodes.width or 4)
+        return treatments * self.rows if x.shared else treatments
+
     def request(self) -> Request:
         """The question. Ask once: this lets go of the message, which is as large."""
         query, message, options, names = self.query, self._message, self.options, self._names
@@ -87,11 +98,11 @@ class Exchange:
                 )
             return read_batch(message.batch, query, options)
         columns = {
-            name: NodeSets.from_rows([names.positions(map(names.from_text, texts))])
+            name: NodeSets.from_rows([names.positions(_name(names, text) for text in texts)])
             for name, texts in named.items()
         }
         request = Request.of(query, 1, columns, options)
-        by_name = {names.from_text(text): costs[text] for text in sorted(costs)}
+        by_name = {_name(names, text): costs[text] for text in sorted(costs)}
         return request.with_costs(Costs.of(names, by_name)) if costs else request
 
     def restated(self, error: InvalidQuery) -> InvalidQuery:
@@ -168,6 +179,15 @@ class Exchange:
         columns = ({"data": part} for part in parts_of(structure))
         parts = columns if self._in_columns else _named(structure, self._page_size)
         return (Step(self._response(**part).SerializeToString()) for part in parts)
+
+
+def _name(names: Names, text: str) -> Name:
+    """Python looks for text in a range by comparing every number, holding the interpreter lock."""
+    if not isinstance(names.nodes, range):
+        return names.from_text(text)
+    if re.fullmatch("0|[1-9][0-9]{0,9}", text) and int(text) in names.nodes:
+        return int(text)
+    raise InvalidQuery(names.unknown(text))
 
 
 def _columns(items: NodeSets | Table) -> tuple[NodeSets, ...]:

@@ -89,7 +89,7 @@ class Service:
             call.control.max_members //= exchange.symbol_size
         else:
             lanes = graph.engine.rows_a_pass(query, exchange.options)
-            tier = batch_tier(query.shape, exchange.rows, lanes, graph.size, call.bytes)
+            tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, call.bytes)
         call.rows = exchange.rows
         return await self._ask(call, tier, exchange, answer)
 

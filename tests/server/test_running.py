@@ -53,6 +53,33 @@ def test_small_calls_pass_heavy_ones_and_cancelling_frees_the_cores(server, clie
     until(lambda: not server.metric("fastsep_open_calls") and is_idle(server))
 
 
+def test_a_long_sequence_of_treatments_holds_up_no_small_question(server, client):
+    n = 100_000
+    chain = client.put(fs.Graph.from_arrays(n, np.arange(n - 1), np.arange(1, n)))
+    request = pb.FindSequentialBackdoorsRequest(
+        graph={"digest": chain.digest}, x=map(str, range(0, n - 1, 25)), y=[str(n - 1)]
+    )
+    stub = server.stub()
+    long = [stub.FindSequentialBackdoors.future(request) for _ in range(psutil.cpu_count() + 2)]
+    until(lambda: server.metric("fastsep_open_calls") >= len(long) and not is_idle(server))
+    assert fs.ancestors(chain, 1) == {0, 1}
+    assert not any(call.done() for call in long)
+    for call in long:
+        call.cancel()
+    until(lambda: not server.metric("fastsep_open_calls"))
+
+
+def test_names_of_numbered_nodes_are_not_searched_for(server, client):
+    n = 200_000  # a search for each name would take many minutes
+    digest, names = client.put(fs.Graph.from_arrays(n, [], [])).digest, list(map(str, range(n)))
+    request = pb.GetAncestorsRequest(graph={"digest": digest}, x=names[::2])
+    assert server.stub().GetAncestors(request, timeout=60).nodes == names[::2]
+    for unknown in ("200000", "01", "-1", "a"):
+        request = pb.GetAncestorsRequest(graph={"digest": digest}, x=[unknown])
+        with pytest.raises(grpc.RpcError, match=f"unknown node '{unknown}'"):
+            server.stub().GetAncestors(request)
+
+
 def test_a_deadline_stops_the_kernels(server, client):
     request = endless_batch(client)
     with pytest.raises(grpc.RpcError, match="DEADLINE_EXCEEDED"):
