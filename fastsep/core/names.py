@@ -91,6 +91,8 @@ class Names:
 
     def find(self, name: object) -> int | None:
         """The position of `name`, or None if no node has it."""
+        if isinstance(name, str) and isinstance(self.nodes, range):
+            return None  # a range would compare the text with each of its numbers
         try:
             return self.index(name if type(name) in (str, int) else as_name(name))
         except (KeyError, ValueError):

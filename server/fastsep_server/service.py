@@ -92,7 +92,7 @@ class Service:
             lanes = (
                 512 if graph.engine.method_of(query, query.settle(exchange.options)).lanes else 1
             )
-            tier = batch_tier(query.shape, exchange.rows, lanes, graph.size, call.bytes)
+            tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, call.bytes)
         call.rows = exchange.rows
         return await self._ask(call, tier, exchange, answer)
 

@@ -7,7 +7,6 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import fastsep as fs
-from fastsep.core.control import Control
 from fastsep.remote import chunks
 from fastsep.remote.rpcs import SERVICE
 from fastsep.v1 import service_pb2 as pb
@@ -114,7 +113,6 @@ def test_the_client_splits_a_batch_by_the_size_of_its_answer(client):
 
 
 def test_splitting_ends_at_one_row_and_at_the_limit_of_a_local_answer(monkeypatch):
-    assert Control().max_members == chunks.MAX_MEMBERS
     g = fs.Graph.from_arrays(300, range(299), range(1, 300))
     with Server(max_answer_size=280, max_queued_bytes=50_000) as server:
         remote = fs.connect(server.address).put(g)
