@@ -22,11 +22,11 @@ from fastsep.queries import (
     frontdoor,
     identification,
     independencies,
-    instruments,
     separation,
     sequential,
 )
 from fastsep.queries.functions import BatchFunction, batch_of
+from fastsep.queries.instruments import is_instrument as _is_instrument
 
 ancestors: BatchFunction[NodeSets] = batch_of(closures.ancestors)
 anterior: BatchFunction[NodeSets] = batch_of(closures.anterior)
@@ -45,7 +45,7 @@ is_adjustment_set: BatchFunction[Bools] = batch_of(adjustment.is_adjustment_set)
 is_amenable: BatchFunction[Bools] = batch_of(adjustment.is_amenable)
 is_backdoor_set: BatchFunction[Bools] = batch_of(adjustment.is_backdoor_set)
 is_frontdoor_set: BatchFunction[Bools] = batch_of(frontdoor.is_frontdoor_set)
-is_instrument: BatchFunction[Bools] = batch_of(instruments.is_instrument)
+is_instrument: BatchFunction[Bools] = batch_of(_is_instrument)
 is_minimal_separator: BatchFunction[Bools] = batch_of(separation.is_minimal_separator)
 is_separated: BatchFunction[Bools] = batch_of(separation.is_separated)
 is_sequential_backdoor: BatchFunction[Bools] = batch_of(sequential.is_sequential_backdoor)

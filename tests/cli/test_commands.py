@@ -62,6 +62,7 @@ def test_adjust_takes_the_marks_and_says_so(run):
         "Outcome:  Y (marked in the file)",
         "Adjusted: {M} (marked in the file) is NOT a valid adjustment set for the total effect.",
         "  M may not be adjusted for: it is, or descends from, a node on a causal path.",
+        '  It leaves a biasing path open: X <- A -> "B b" -> Y',
         "",
         "2 minimal adjustment sets for the total effect:",
         "  {A}",
