@@ -11,18 +11,16 @@ import typer
 from fastsep.cli.adjust import adjust
 from fastsep.cli.batch import batch
 from fastsep.cli.check import check
-from fastsep.cli.convert import convert
 from fastsep.cli.criteria import frontdoor, rule, separator, sequential
 from fastsep.cli.draw import draw
 from fastsep.cli.graphfile import with_file_options
 from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
 from fastsep.cli.info import info
-from fastsep.cli.paths import paths
-from fastsep.cli.separated import separated
+from fastsep.cli.paths import paths, separated
 from fastsep.cli.serve import serve
 from fastsep.cli.structure import factors, related
-from fastsep.cli.transform import equivalent, transform
+from fastsep.cli.transform import convert, equivalent, transform
 from fastsep.core.errors import FastsepError
 from fastsep.core.names import printable
 

@@ -11,10 +11,10 @@ import typer
 
 import fastsep as fs
 from fastsep.cli import options
-from fastsep.cli.graphfile import GraphFile
+from fastsep.cli.graphfile import Context
+from fastsep.cli.options import named
 from fastsep.cli.output import Speller, print_json_list
 from fastsep.cli.progress import working
-from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Bools
 from fastsep.core.costs import Costs
 from fastsep.core.names import Names, show
@@ -34,16 +34,14 @@ Cell = tuple[Speller, str]
 
 
 def batch(
-    file: GraphFile,
+    ctx: Context,
     queries: Annotated[
         str,
         typer.Argument(metavar="QUERIES", help="A table of questions, or - for standard input."),
     ],
-    query: Annotated[
-        str, typer.Option(metavar="NAME", help=f"What each row asks: {', '.join(_QUERIES)}.")
-    ] = "is_separated",
-    method: Annotated[str | None, typer.Option(metavar="NAME", help="For searches.")] = None,
-    effect: Annotated[str | None, typer.Option(metavar="NAME", help="total or direct.")] = None,
+    query: Annotated[str, named(f"What each row asks: {', '.join(_QUERIES)}.")] = "is_separated",
+    method: Annotated[str | None, named("For searches.")] = None,
+    effect: Annotated[str | None, named("total or direct.")] = None,
     criterion: options.Criterion = None,
     rule: Annotated[
         str | None, typer.Option(metavar="N", help="Of do-calculus: 1, 2 or 3.")
@@ -52,12 +50,10 @@ def batch(
     threads: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Default: all cores.")
     ] = None,
-    json: options.Json = False,
-    server: options.Server = None,
     scheduler: options.Scheduler = None,
     parquet: options.Parquet = None,
     queries_encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The questions' text encoding, if need be.")
+        str | None, named("The questions' text encoding, if need be.")
     ] = None,
 ) -> None:
     """Answer a table of questions, a row each, and print it as CSV with the answers.
@@ -73,25 +69,24 @@ def batch(
     if "rule" in asked.options and rule is None:
         raise fs.InvalidQuery(f"{asked.name} needs --rule 1, 2 or 3")
     settings = asked.settle(settings)
-    if file.path == queries == "-":
+    if ctx.path == queries == "-":
         raise fs.InvalidQuery("only one of the graph and the queries can come from standard input")
-    graph = file.load()
-    names = graph.structure.names
+    names = ctx.graph.structure.names
     with (
-        options.answering(graph, server, scheduler) as g,
+        options.answering(ctx.graph, ctx.server, scheduler) as g,
         _reading(queries, queries_encoding, asked, settings, names) as (request, asked_columns),
     ):
-        if (costs := TypedSets(names).costs(cost)) is not None:
+        if (costs := ctx.typed.costs(cost)) is not None:
             request = request.with_costs(Costs.of(names, costs))
         if parquet is not None:
-            options.write_parquet(g, parquet, request, json)
+            ctx.write_parquet(g, parquet, request)
             return
         with working(f"Answering {request.rows:,} queries"):
             answers = backend_of(g).answer(request, threads)
     columns = {**asked_columns, **_titled(answers, asked)}
     rows = len(columns["x"])
     with working("Writing the answers", prints=True):
-        if json:
+        if ctx.json:
             head = {"query": asked.name, **settings}
             print_json_list(head, "answers", _json_rows(columns, names), lambda: {"count": rows})
         else:

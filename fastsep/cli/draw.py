@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 import fastsep as fs
-from fastsep.cli import marks, options
-from fastsep.cli.convert import same_file
+from fastsep.cli import options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.progress import working
-from fastsep.cli.typed import TypedSets
+from fastsep.cli.transform import same_file
 from fastsep.core.names import printable
 from fastsep.drawing import MAX_NODES
 from fastsep.drawing.picture import FORMATS, NO_GRAPHVIZ, can_render, format_of
@@ -27,14 +26,9 @@ def draw(
         str, typer.Option("--output", "-o", metavar="PATH", help="The picture's file.")
     ] = "-",
     to: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help=f"{', '.join(FORMATS)}. Default: by suffix, or svg if printed."
-        ),
+        str | None, options.named(f"{', '.join(FORMATS)}. Default: by suffix, or svg if printed.")
     ] = None,
-    show: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"What to highlight: {', '.join(SHOWS)}.")
-    ] = None,
+    show: Annotated[str | None, options.named(f"What to highlight: {', '.join(SHOWS)}.")] = None,
     moral: Annotated[bool, typer.Option("--moral", help="Draw the moral graph.")] = False,
     max_nodes: Annotated[
         int, typer.Option(min=2, metavar="N", help="Of a larger graph, draw a part.")
@@ -52,10 +46,8 @@ def draw(
         to, output = "dot", output if output == "-" else f"{output}.dot"
     if same_file(file.path, output):
         raise fs.InvalidQuery("the output is the input file, which would be lost")
-    graph = file.load()
-    nodes = TypedSets(graph.structure.names).nodes
-    xs, ys, zs = (nodes(typed) if typed else None for typed in (x, y, given))
-    with options.answering(graph, server) as g, working("Drawing"):
+    xs, ys, zs = (file.typed.nodes(typed) if typed else None for typed in (x, y, given))
+    with options.answering(file.graph, server) as g, working("Drawing"):
         picture = fs.draw(g, xs, ys, zs, show=show, moral=moral, max_nodes=max_nodes, places=places)
         content = picture.render(to)
     write_bytes(output, content)
@@ -64,6 +56,6 @@ def draw(
     typed = {"exposure": (x, "-x"), "outcome": (y, "-y"), "adjusted": (given, "--given")}
     for mark, (named, option) in typed.items():
         if (x or y) and not named:
-            marks.note_unused(graph, option, mark)
+            file.note_unused(option, mark)
     if lacks_graphviz:
         print(f"fastsep: this is DOT source and no picture, as {NO_GRAPHVIZ}", file=sys.stderr)

@@ -1,47 +1,50 @@
-"""The graph's file, and the options for reading it, which every command takes."""
+"""The options that commands share, as the object that a command takes first."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Annotated, Any
 
 import typer
 
 import fastsep as fs
-from fastsep.cli.options import nodes
+from fastsep.cli.options import Json, Server, Texts, answering, named, nodes
+from fastsep.cli.output import counted, note, print_json
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
+from fastsep.cluster import ClusterGraph
+from fastsep.core.names import Name, show
+from fastsep.core.request import Request
+from fastsep.core.spelling import spell_set
 from fastsep.formats.registry import FORMATS
 from fastsep.graph.adjacency import CONVENTIONS
 from fastsep.graph.builder import with_more_marks
-
-
-def _named(help: str) -> Any:
-    return typer.Option(metavar="NAME", help=help)
+from fastsep.queries.asking import GraphLike
 
 
 @dataclass
 class GraphFile:
-    """A command's first parameter. `with_file_options` makes an option of each field."""
+    """The graph's file, and the nodes that a command takes from its options or the file's marks."""
 
     path: Annotated[
         str, typer.Argument(metavar="FILE", help="The graph's file, or - for standard input.")
     ]
     format: Annotated[
-        str | None, _named(f"The graph's format, if need be: {', '.join(FORMATS)}.")
+        str | None, named(f"The graph's format, if need be: {', '.join(FORMATS)}.")
     ] = None
-    kind: Annotated[str | None, _named("What the edges mean, if the file does not say.")] = None
+    kind: Annotated[str | None, named("What the edges mean, if the file does not say.")] = None
     header: Annotated[
         bool | None,
         typer.Option("--header/--no-header", help="Whether the graph's table starts with titles."),
     ] = None
-    encoding: Annotated[str | None, _named("The graph's text encoding, if need be.")] = None
+    encoding: Annotated[str | None, named("The graph's text encoding, if need be.")] = None
     convention: Annotated[
-        str | None, _named(f"What the numbers of a matrix mean: {', '.join(CONVENTIONS)}.")
+        str | None, named(f"What the numbers of a matrix mean: {', '.join(CONVENTIONS)}.")
     ] = None
-    latent: Annotated[list[str] | None, nodes("Mark these as unobserved.")] = None
-    selected: Annotated[list[str] | None, nodes("Mark these as selected on.")] = None
+    latent: Annotated[Texts, nodes("Mark these as unobserved.")] = None
+    selected: Annotated[Texts, nodes("Mark these as selected on.")] = None
 
     def load(self) -> fs.Graph:
         """Read the graph."""
@@ -58,18 +61,85 @@ class GraphFile:
         marks = {"latent": typed(self.latent), "selected": typed(self.selected)}
         return fs.Graph.from_structure(with_more_marks(graph, marks))
 
+    @cached_property
+    def graph(self) -> fs.Graph:
+        """The graph, which is read when first needed."""
+        return self.load()
+
+    @cached_property
+    def typed(self) -> TypedSets:
+        """The reader of the graph's nodes in options."""
+        return TypedSets(self.graph.structure.names)
+
+    def in_order(self, nodes: Iterable[Name]) -> list[Name]:
+        """Some nodes, in the order of the graph."""
+        return sorted(nodes, key=self.graph.structure.names.position)
+
+    def typed_or_marked(self, typed: Texts, mark: str) -> list[Name]:
+        """The nodes of an option, or else those with the mark. Only `adjusted` may have none."""
+        if typed:
+            return self.typed.nodes(typed)
+        marked = self.in_order(getattr(self.graph, mark))
+        if not marked and (option := {"exposure": "-x", "outcome": "-y"}.get(mark)):
+            raise fs.InvalidQuery(f"the file marks no {mark}, so name one with {option}")
+        return marked
+
+    def effect(self, x: Texts, y: Texts) -> tuple[list[Name], list[Name]]:
+        """The nodes of `-x` and `-y`."""
+        return self.typed_or_marked(x, "exposure"), self.typed_or_marked(y, "outcome")
+
+    def given(self, x: Texts, y: Texts, given: Texts) -> list[Name]:
+        """The nodes of `--given`. The adjusted ones belong to the file's own question alone."""
+        return self.typed.nodes(given) if x or y else self.typed_or_marked(given, "adjusted")
+
+    def note_unused(self, option: str | None = None, mark: str = "adjusted") -> None:
+        """Say that an answer left a mark out, and which option would bring it in."""
+        if marked := self.in_order(getattr(self.graph, mark)):
+            advice = f"; to use it, pass {option}" if option else ""
+            note(f"the file's {mark} mark on {spell_set(marked)} was not used{advice}")
+
+
+@dataclass
+class Context(GraphFile):
+    """A graph's file, with who answers questions about it and how the answers are printed."""
+
+    json: Json = False
+    server: Server = None
+
+    @contextmanager
+    def answering(self, step: str = "Searching") -> Iterator[GraphLike]:
+        """The graph to ask, with a spinner for the step if it takes long."""
+        with answering(self.graph, self.server) as g, working(step):
+            yield g
+
+    def report(self, *lines: str, **document: object) -> None:
+        """Print an answer as lines, or as a JSON document."""
+        if self.json:
+            print_json(document)
+        else:
+            print(*lines, sep="\n")
+
+    def write_parquet(self, g: GraphLike, folder: str, request: Request) -> None:
+        """Have a cluster's workers write the answers, and say so."""
+        if not isinstance(g, ClusterGraph):
+            raise fs.InvalidQuery("--parquet needs --scheduler")
+        rows = g.write_request(folder, request)
+        line = f"Wrote {counted(rows, 'row')} to Parquet parts in {show(folder)}."
+        self.report(line, folder=folder, count=rows)
+
 
 def with_file_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as typer needs it, with the fields of a `GraphFile` in that parameter's place."""
+    """The command as typer needs it, with an option for each field of its first parameter."""
     first, *own = inspect.signature(command).parameters.values()
-    if first.annotation is not GraphFile:
+    if first.annotation not in (GraphFile, Context):
         return command
-    path, *shared = inspect.signature(GraphFile).parameters.values()
+    path, *shared = inspect.signature(first.annotation).parameters.values()
+    shared.sort(key=lambda option: hasattr(GraphFile, option.name))  # the file's options go last
 
     @wraps(command)
     def run(**values: Any) -> None:
-        file = GraphFile(**{each.name: values.pop(each.name) for each in (path, *shared)})
-        command(file, **values)
+        fields = {each.name: values.pop(each.name) for each in (path, *shared)}
+        command(first.annotation(**fields), **values)
 
     run.__signature__ = inspect.Signature([path, *own, *shared])  # type: ignore[attr-defined]
     return run

@@ -1,117 +1,89 @@
 """`fastsep identify`, and `fastsep instruments` for when that fails."""
 
-from itertools import islice
-from typing import Annotated, Any
+from collections.abc import Iterable
+from typing import Annotated
 
 import fastsep as fs
-from fastsep.cli import marks, options
-from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import CUT_OFF, counted, in_order, print_json
-from fastsep.cli.progress import working
-from fastsep.cli.typed import TypedSets
-from fastsep.core.names import Name, Names
+from fastsep.cli import options
+from fastsep.cli.graphfile import Context
+from fastsep.cli.options import Texts
+from fastsep.cli.output import counted, list_under, up_to
 from fastsep.core.spelling import spell, spell_set
-from fastsep.queries.asking import GraphLike
 
+# A part of an answer: its lines of text, and its fields in JSON.
+_Printed = tuple[list[str], dict[str, object]]
 _COVARIATES = {"adjustment": "for", "front door": "through", "g-formula": "over"}
 
 
 def identify(
-    file: GraphFile,
+    ctx: Context,
     x: options.Exposure = None,
     y: options.Outcome = None,
     given: options.Given = None,
     limit: options.Limit = 10,
-    json: options.Json = False,
-    server: options.Server = None,
 ) -> None:
     """Give a formula for the effect of x on y, or show that there is none.
 
     If there is none, instruments are listed: in a linear model, each gives the effect.
     """
-    graph = file.load()
-    names = graph.structure.names
-    (xs, ys), zs = marks.effect_of(graph, x, y), TypedSets(names).nodes(given)
-    report: dict[str, Any] = {"x": xs, "y": ys, "given": zs}
-    with options.answering(graph, server) as g, working("Identifying"):
+    (xs, ys), zs = ctx.effect(x, y), ctx.typed.nodes(given)
+    with ctx.answering("Identifying") as g:
         answer = fs.identify(g, xs, ys, zs)
-        report |= {"identifiable": isinstance(answer, fs.Formula), "text": str(answer)}
         if isinstance(answer, fs.Formula):
-            covariates = list(answer.covariates)
-            report |= {"latex": answer.latex(), "method": answer.method, "covariates": covariates}
+            lines, details = _formula(answer)
         else:
+            lines = [f"{answer}."]
             parts = ("x", "y", "inner", "outer")
-            report["hedge"] = {part: in_order(names, getattr(answer, part)) for part in parts}
-            if len(xs) == len(ys) == 1 and not zs:
-                report |= _instruments(g, names, xs, ys, limit)
+            details = {"hedge": {part: ctx.in_order(getattr(answer, part)) for part in parts}}
+            if zs:
+                lines.append("The conditional effect is identifiable only if that one is.")
+            elif len(xs) == len(ys) == 1:
+                listed, found = _instruments(ctx, fs.instruments(g, xs, ys), limit)
+                lines, details = [*lines, "", *listed], details | found
     if not given:
-        marks.note_unused(graph, None)
-    if json:
-        print_json(report)
-    else:
-        print(*(_formula_lines if report["identifiable"] else _hedge_lines)(report), sep="\n")
+        ctx.note_unused()
+    identifiable = isinstance(answer, fs.Formula)
+    ctx.report(*lines, x=xs, y=ys, given=zs, identifiable=identifiable, text=str(answer), **details)
 
 
 def instruments(
-    file: GraphFile,
+    ctx: Context,
     x: options.Exposure = None,
     y: options.Outcome = None,
-    check: Annotated[list[str] | None, options.nodes("One node to check.")] = None,
+    check: Annotated[Texts, options.nodes("One node to check.")] = None,
     given: options.Given = None,
     limit: options.Limit = 1000,
-    json: options.Json = False,
-    server: options.Server = None,
 ) -> None:
     """List instruments for the effect of x on y in a linear model, or check one."""
-    graph = file.load()
-    names, (xs, ys) = graph.structure.names, marks.effect_of(graph, x, y)
-    z, ws = map(TypedSets(names).nodes, (check, given))
+    xs, ys = ctx.effect(x, y)
+    z, ws = map(ctx.typed.nodes, (check, given))
     if given and not check:
         raise fs.InvalidQuery("--given goes with --check; each listed instrument has its own set")
-    with options.answering(graph, server) as g, working("Searching"):
+    with ctx.answering() as g:
         if check:
             valid = fs.is_instrument(g, xs, ys, z, ws)
-            report: dict[str, Any] = {"node": z[0], "given": ws, "valid": valid}
-            lines = [
-                f"{spell(z[0])} is {'an' if valid else 'NOT an'} instrument given {spell_set(ws)}."
-            ]
+            verdict = "an" if valid else "NOT an"
+            lines = [f"{spell(z[0])} is {verdict} instrument given {spell_set(ws)}."]
+            details: dict[str, object] = {"node": z[0], "given": ws, "valid": valid}
         else:
-            lines = _instrument_lines(report := _instruments(g, names, xs, ys, limit))
+            lines, details = _instruments(ctx, fs.instruments(g, xs, ys), limit)
     if not given:
-        marks.note_unused(graph, "--given" if check else None)
-    if json:
-        print_json({"x": xs, "y": ys, **report})
-    else:
-        print(*lines, sep="\n")
+        ctx.note_unused("--given" if check else None)
+    ctx.report(*lines, x=xs, y=ys, **details)
 
 
-def _instruments(
-    g: GraphLike, names: Names, x: list[Name], y: list[Name], limit: int | None
-) -> dict[str, Any]:
-    found = list(islice(fs.instruments(g, x, y), limit and limit + 1))
-    shown = [{"node": node, "given": in_order(names, given)} for node, given in found[:limit]]
-    return {"instruments": shown, "truncated": len(shown) < len(found)}
-
-
-def _formula_lines(report: dict[str, Any]) -> list[str]:
-    method = report["method"]
+def _formula(formula: fs.Formula) -> _Printed:
+    method, covariates, latex = formula.method, list(formula.covariates), formula.latex()
+    details: dict[str, object] = {"latex": latex, "method": method, "covariates": covariates}
     if method in _COVARIATES:
-        method += f" {_COVARIATES[method]} {spell_set(report['covariates'])}"
-    return [report["text"], "", f"Method: {method}", f"LaTeX:  {report['latex']}"]
+        method += f" {_COVARIATES[method]} {spell_set(covariates)}"
+    return [str(formula), "", f"Method: {method}", f"LaTeX:  {latex}"], details
 
 
-def _hedge_lines(report: dict[str, Any]) -> list[str]:
-    lines = [report["text"] + "."]
-    if report["given"]:
-        lines.append("The conditional effect is identifiable only if that one is.")
-    return [*lines, "", *_instrument_lines(report)] if "instruments" in report else lines
-
-
-def _instrument_lines(report: dict[str, Any]) -> list[str]:
-    if not (found := report["instruments"]):
-        return ["No instrument exists."]
-    return [
-        f"{counted(len(found), 'instrument')}, for a linear model:",
-        *(f"  {spell(each['node'])} given {spell_set(each['given'])}" for each in found),
-        *([CUT_OFF] if report["truncated"] else []),
-    ]
+def _instruments(ctx: Context, listing: Iterable[fs.Instrument], limit: int | None) -> _Printed:
+    found, truncated = up_to(limit, ((node, ctx.in_order(given)) for node, given in listing))
+    title = f"{counted(len(found), 'instrument')}, for a linear model:"
+    items = (f"{spell(node)} given {spell_set(given)}" for node, given in found)
+    lines = list_under(title, items, truncated) if found else ["No instrument exists."]
+    documents = [{"node": node, "given": given} for node, given in found]
+    return lines, {"instruments": documents, "truncated": truncated}

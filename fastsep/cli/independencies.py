@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from json import dumps
 from typing import Annotated
 
-import typer
-
 import fastsep as fs
-from fastsep.cli import marks, options
-from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import Listing, Speller, counted, print_json_list
+from fastsep.cli import options
+from fastsep.cli.graphfile import Context
+from fastsep.cli.options import named
+from fastsep.cli.output import (
+    Listing,
+    Speller,
+    counted,
+    print_json_list,
+)
 from fastsep.cli.progress import Work, working
-from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name, Names
 from fastsep.core.spelling import spell
 from fastsep.queries.asking import GraphLike
@@ -25,15 +28,13 @@ _BASES = {
 
 
 def independencies(
-    file: GraphFile,
+    ctx: Context,
     basis: Annotated[
-        str, typer.Option(metavar="NAME", help="; ".join(f"{k}: {v}" for k, v in _BASES.items()))
+        str, named("; ".join(f"{k}: {v}" for k, v in _BASES.items()))
     ] = "missing_edge",
     x: options.X = None,
     y: options.Y = None,
     limit: options.Limit = None,
-    json: options.Json = False,
-    server: options.Server = None,
     scheduler: options.Scheduler = None,
     parquet: options.Parquet = None,
 ) -> None:
@@ -45,19 +46,18 @@ def independencies(
         raise fs.InvalidQuery("-x and -y go together, and with the basis missing_edge only")
     if parquet is not None and (x or limit):
         raise fs.InvalidQuery("--parquet writes a whole basis, so it takes no -x, -y or --limit")
-    graph = file.load()
-    names = graph.structure.names
-    xs, ys = map(TypedSets(names).nodes, (x, y))
-    with options.answering(graph, server, scheduler) as g, working("Listing", prints=True) as work:
+    names = ctx.graph.structure.names
+    xs, ys = map(ctx.typed.nodes, (x, y))
+    answering = options.answering(ctx.graph, ctx.server, scheduler)
+    with answering as g, working("Listing", prints=True) as work:
         if parquet is not None:
-            request = fs.batch.implied_independencies.request(g, basis)
-            options.write_parquet(g, parquet, request, json)
+            ctx.write_parquet(g, parquet, fs.batch.implied_independencies.request(g, basis))
             return
         chunks = _of_pair(g, names, xs, ys) if x else fs.batch.implied_independencies(g, basis)
         if x:
-            marks.note_unused(graph, None)
+            ctx.note_unused()
         listing = Listing(chunks, limit)
-        if json:
+        if ctx.json:
             statement = '{{"x": [{}], "y": [{}], "given": [{}]}}'.format
             print_json_list(
                 {"basis": basis},

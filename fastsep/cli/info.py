@@ -15,16 +15,13 @@ from fastsep.core.spelling import spell
 _SHOWN = 20
 
 
-def info(
-    file: GraphFile,
-    json: options.Json = False,
-) -> None:
+def info(file: GraphFile, json: options.Json = False) -> None:
     """Show how a file is read: its kind, size and marks.
 
     Isolated nodes are listed, and so are names that differ only in case, spacing or a final stop,
     since both often come from a slip of the hand.
     """
-    graph = file.load().structure
+    graph = file.graph.structure
     nodes = graph.names.nodes
     by_type = {type: len(ends[0]) for type, ends in graph.edges.items() if len(ends[0])}
     joined = np.zeros(len(nodes), bool)

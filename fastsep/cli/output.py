@@ -3,29 +3,35 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from itertools import pairwise
-from typing import Any
+from itertools import islice, pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fastsep.core.names import Name, Names
 from fastsep.core.sets import NodeSets
-from fastsep.core.spelling import spell_set
-from fastsep.graph.graph import Graph
 
-CUT_OFF = "Cut off at the limit; there are more. Raise --limit."
+T = TypeVar("T")
 
 
-def in_order(names: Names, nodes: Iterable[Name]) -> list[Name]:
-    """Some nodes, in the order of the graph."""
-    return sorted(nodes, key=names.position)
+def note(text: str) -> None:
+    """Print a remark that is no part of the answer."""
+    sys.stdout.flush()
+    print(f"fastsep: note: {text}", file=sys.stderr)
 
 
-def spell_given(graph: Graph, given: list[Name]) -> str:
-    """What a separation is conditioned on, which always takes in the selection nodes."""
-    selected = in_order(graph.structure.names, graph.selected.difference(given))
-    text = f"given {spell_set(given)}"
-    return f"{text} and selection on {spell_set(selected)}" if selected else text
+def up_to(limit: int | None, items: Iterable[T]) -> tuple[list[T], bool]:
+    """The first items, and whether there are more."""
+    found = list(islice(items, limit and limit + 1))
+    return found[:limit], limit is not None and len(found) > limit
+
+
+def list_under(title: str, items: Iterable[str], truncated: bool = False) -> list[str]:
+    """The lines of a title and its indented items."""
+    lines = [title, *(f"  {item}" for item in items)]
+    if truncated:
+        lines.append("Cut off at the limit; there are more. Raise --limit.")
+    return lines
 
 
 def spell_bounds(include: Sized, exclude: Sized) -> str:

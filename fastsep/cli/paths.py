@@ -1,45 +1,57 @@
-"""`fastsep paths`."""
+"""`fastsep separated` and `fastsep paths`."""
 
-from itertools import islice
 from typing import Annotated
 
-import typer
-
 import fastsep as fs
-from fastsep.cli import marks, options
-from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import CUT_OFF, counted, print_json, spell_given
-from fastsep.cli.progress import working
+from fastsep.cli import options
+from fastsep.cli.graphfile import Context
+from fastsep.cli.options import named
+from fastsep.cli.output import counted, list_under, up_to
+from fastsep.core.names import Name
+from fastsep.core.spelling import spell_set, spell_side
 from fastsep.queries.paths import spell_path, whose
 
 
+def separated(
+    ctx: Context, x: options.Exposure = None, y: options.Outcome = None, given: options.Given = None
+) -> None:
+    """Test whether x and y are separated, given some nodes. If not, show an open path."""
+    (xs, ys), zs = ctx.effect(x, y), ctx.given(x, y, given)
+    with ctx.answering() as g:
+        answer = fs.is_separated(g, xs, ys, zs)
+        path = None if answer else next(fs.open_paths(g, xs, ys, zs))
+    if (x or y) and not given:
+        ctx.note_unused("--given")
+    verdict = "separated" if answer else "not separated"
+    lines = [f"{spell_side(xs)} and {spell_side(ys)} are {verdict} {_spell_given(ctx, zs)}."]
+    if path:
+        lines.append(f"Open path{whose(ctx.graph.kind)}: {spell_path(path)}")
+    why = {"open_path": path._asdict()} if path else {}
+    ctx.report(*lines, x=xs, y=ys, given=zs, separated=answer, **why)
+
+
 def paths(
-    file: GraphFile,
+    ctx: Context,
     x: options.Exposure = None,
     y: options.Outcome = None,
     given: options.Given = None,
-    effect: Annotated[
-        str,
-        typer.Option(metavar="NAME", help="total or direct: only the non-causal paths."),
-    ] = "none",
+    effect: Annotated[str, named("total or direct: only the non-causal paths.")] = "none",
     limit: options.Limit = 100,
-    json: options.Json = False,
-    server: options.Server = None,
 ) -> None:
     """List the open paths between x and y, a shortest one first."""
-    graph = file.load()
-    (xs, ys), zs = marks.effect_of(graph, x, y), marks.given_of(graph, x, y, given)
-    with options.answering(graph, server) as g, working("Searching"):
-        found = list(islice(fs.open_paths(g, xs, ys, zs, effect=effect), limit and limit + 1))
+    (xs, ys), zs = ctx.effect(x, y), ctx.given(x, y, given)
+    with ctx.answering() as g:
+        found, truncated = up_to(limit, fs.open_paths(g, xs, ys, zs, effect=effect))
     if (x or y) and not given:
-        marks.note_unused(graph, "--given")
-    shown, truncated = found[:limit], len(found[:limit]) < len(found)
-    if json:
-        question = {"x": xs, "y": ys, "given": zs, "effect": effect}
-        print_json({**question, "paths": [p._asdict() for p in shown], "truncated": truncated})
-        return
-    title = f"{counted(len(shown), 'open path')} {spell_given(graph, zs)}{whose(graph.kind)}"
-    lines = [f"  {spell_path(path)}" for path in shown]
-    if truncated:
-        lines.append(CUT_OFF)
-    print(title + (":" if shown else "."), *lines, sep="\n")
+        ctx.note_unused("--given")
+    title = f"{counted(len(found), 'open path')} {_spell_given(ctx, zs)}{whose(ctx.graph.kind)}"
+    lines = list_under(title + (":" if found else "."), map(spell_path, found), truncated)
+    documents = [path._asdict() for path in found]
+    ctx.report(*lines, x=xs, y=ys, given=zs, effect=effect, paths=documents, truncated=truncated)
+
+
+def _spell_given(ctx: Context, given: list[Name]) -> str:
+    """What a separation is conditioned on, which always takes in the selection nodes."""
+    selected = ctx.in_order(ctx.graph.selected.difference(given))
+    text = f"given {spell_set(given)}"
+    return f"{text} and selection on {spell_set(selected)}" if selected else text

@@ -1,5 +1,6 @@
-"""`fastsep transform` and `fastsep equivalent`."""
+"""Commands on whole graphs: `convert`, `transform` and `equivalent`."""
 
+import os
 import re
 from collections.abc import Callable
 from typing import Annotated
@@ -8,14 +9,14 @@ import typer
 
 import fastsep as fs
 from fastsep.cli import options
-from fastsep.cli.convert import Output, To, format_for, save
-from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import in_order, print_json
+from fastsep.cli.graphfile import Context, GraphFile
+from fastsep.cli.options import Texts, named
+from fastsep.cli.output import note
 from fastsep.cli.progress import working
-from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name, show
 from fastsep.core.spelling import spell
 from fastsep.core.structure import MARKS
+from fastsep.formats import registry
 from fastsep.queries.asking import GraphLike
 
 _WHOLE: dict[str, Callable[[GraphLike], fs.Graph]] = {
@@ -32,51 +33,75 @@ _AT_NODES: dict[str, Callable[[GraphLike, list[Name]], fs.Graph]] = {
 }
 _NAMES = ", ".join([*_WHOLE, *_AT_NODES, "oriented"])
 
+Output = Annotated[
+    str, typer.Argument(metavar="OUTPUT", help="The new file, or - for standard output.")
+]
+To = Annotated[
+    str | None, named(f"{', '.join(registry.WRITABLE)}. Default: by suffix, or dagitty if printed.")
+]
+
+
+def convert(file: GraphFile, output: Output = "-", to: To = None) -> None:
+    """Write a graph in another format, unless that would change its meaning."""
+    to = format_for(file.path, output, to)
+    save(file.graph, output, to)
+
+
+def format_for(file: str, output: str, to: str | None) -> str:
+    """The format to write. A bad output is refused now, before the work."""
+    to = registry.for_writing(to or ("dagitty" if output == "-" else None), output)
+    if same_file(file, output):
+        raise fs.InvalidGraph("the output is the input file, whose other content would be lost")
+    return to
+
+
+def same_file(first: str, second: str) -> bool:
+    """Whether two paths, neither of them `-`, lead to one file."""
+    both = first, second
+    return "-" not in both and all(map(os.path.exists, both)) and os.path.samefile(*both)
+
+
+def save(graph: fs.Graph, output: str, to: str) -> None:
+    """Write a command's graph."""
+    with working("Writing the graph", prints=output == "-"):
+        fs.write(graph, output, to)
+    lost = [mark for mark in ("exposure", "outcome", "adjusted") if getattr(graph, mark)]
+    if lost and to in ("edgelist", "tetrad"):
+        left_out = ", ".join(lost)
+        note(f"the format {to} has no place for these marks, which were left out: {left_out}")
+
 
 def transform(
-    file: GraphFile,
+    ctx: Context,
     into: Annotated[str, typer.Argument(metavar="INTO", help=f"One of: {_NAMES}.")],
     output: Output = "-",
-    x: Annotated[
-        list[str] | None,
-        typer.Option("-x", metavar="NODES", help="The nodes for moral, intervened or diagram."),
-    ] = None,
+    x: Annotated[Texts, options.nodes("The nodes for moral, intervened or diagram.", "-x")] = None,
     arrow: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CAUSE,EFFECT", help="Knowledge for oriented. May be repeated."),
+        Texts, typer.Option(metavar="CAUSE,EFFECT", help="Knowledge for oriented. May be repeated.")
     ] = None,
     to: To = None,
-    json: options.Json = False,
-    server: options.Server = None,
 ) -> None:
     """Make another graph: the equivalence class, a member, a margin or an intervention."""
     if into not in _NAMES.split(", "):
         raise fs.InvalidQuery(f"INTO must be one of {_NAMES}, not {show(into)}")
-    for option, is_misplaced in (
-        ("-x", x and into not in _AT_NODES),
-        ("--arrow", arrow and into != "oriented"),
-    ):
-        if is_misplaced:
-            raise fs.InvalidQuery(f"{into} takes no {option}")
-    if json and (to or output != "-"):
+    if x and into not in _AT_NODES:
+        raise fs.InvalidQuery(f"{into} takes no -x")
+    if arrow and into != "oriented":
+        raise fs.InvalidQuery(f"{into} takes no --arrow")
+    if ctx.json and (to or output != "-"):
         raise fs.InvalidQuery("--json prints the graph, so it takes neither OUTPUT nor --to")
-    to = format_for(file.path, output, to)
-    graph = file.load()
-    typed = TypedSets(graph.structure.names)
-    with options.answering(graph, server) as g, working("Transforming"):
+    to = format_for(ctx.path, output, to)
+    with ctx.answering("Transforming") as g:
         if into in _WHOLE:
             result = _WHOLE[into](g)
         elif into in _AT_NODES:
-            result = _AT_NODES[into](g, typed.nodes(x))
+            result = _AT_NODES[into](g, ctx.typed.nodes(x))
         else:
-            result = fs.orient(
-                g, [[graph.nodes[v] for v in typed.positions(a)] for a in arrow or ()]
-            )
-    if json:
-        marks = {mark: in_order(result.structure.names, getattr(result, mark)) for mark in MARKS}
-        print_json(
-            {"kind": result.kind, "nodes": list(result.nodes), "edges": result.edges(), **marks}
-        )
+            result = fs.orient(g, [ctx.typed.sequence([pair]) for pair in arrow or ()])
+    if ctx.json:
+        position = result.structure.names.position
+        marks = {mark: sorted(getattr(result, mark), key=position) for mark in MARKS}
+        ctx.report(kind=result.kind, nodes=list(result.nodes), edges=result.edges(), **marks)
     else:
         save(result, output, to)
 
@@ -86,30 +111,26 @@ def _for_other(option: str, metavar: str = "NAME") -> object:
 
 
 def equivalent(
-    file: GraphFile,
+    ctx: Context,
     other: Annotated[str, typer.Argument(metavar="OTHER", help="The other graph's file.")],
-    json: options.Json = False,
-    server: options.Server = None,
     other_kind: Annotated[str | None, _for_other("kind")] = None,
     other_encoding: Annotated[str | None, _for_other("encoding")] = None,
     other_convention: Annotated[str | None, _for_other("convention")] = None,
-    other_latent: Annotated[list[str] | None, _for_other("latent", "NODES")] = None,
-    other_selected: Annotated[list[str] | None, _for_other("selected", "NODES")] = None,
+    other_latent: Annotated[Texts, _for_other("latent", "NODES")] = None,
+    other_selected: Annotated[Texts, _for_other("selected", "NODES")] = None,
 ) -> None:
     """Test whether two graphs imply the same independencies among their observed nodes."""
-    first = file.load()
+    first = ctx.graph
     own = other_encoding, other_convention, other_latent, other_selected
     try:
-        second = GraphFile(other, file.format, other_kind, file.header, *own).load()
+        second = GraphFile(other, ctx.format, other_kind, ctx.header, *own).graph
     except fs.InvalidGraph as error:
         advice = re.sub("--(?=kind|encoding|convention|latent|selected)", "--other-", str(error))
         raise fs.InvalidGraph(advice) from None
-    with options.answering(first, server) as g, working("Comparing"):
+    with ctx.answering("Comparing") as g:
         answer = fs.are_equivalent(g, second)
     ours, theirs = (set(h.nodes) - h.latent - h.selected for h in (first, second))
     unshared = [v for h in (first, second) for v in h.nodes if (v in ours) != (v in theirs)]
-    if json:
-        print_json({"equivalent": answer, "same_nodes": not unshared})
-    else:
-        cause = f": only one of them observes {spell(unshared[0])}" if unshared else ""
-        print(f"The graphs are {'' if answer else 'not '}Markov equivalent{cause}.")
+    cause = f": only one of them observes {spell(unshared[0])}" if unshared else ""
+    line = f"The graphs are {'' if answer else 'not '}Markov equivalent{cause}."
+    ctx.report(line, equivalent=answer, same_nodes=not unshared)

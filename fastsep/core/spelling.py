@@ -16,9 +16,14 @@ def spell(name: Name) -> str:
     return text if _BARE.fullmatch(text) else printable(json.dumps(text, ensure_ascii=False))
 
 
+def spell_list(nodes: Iterable[Name]) -> str:
+    """Names with commas between them."""
+    return ", ".join(map(spell, nodes))
+
+
 def spell_set(nodes: Iterable[Name]) -> str:
     """A set in running text. The empty one is `{}`."""
-    return "{" + ", ".join(map(spell, nodes)) + "}"
+    return "{" + spell_list(nodes) + "}"
 
 
 def spell_side(nodes: list[Name]) -> str:
