@@ -81,7 +81,7 @@ for command in (
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input gives one message on standard error, and exit status 2."""
     if arguments is None and sys.argv[1:2] != ["serve"]:
-        _spare_the_collector()
+        _collect_garbage_seldom()
     # gRPC's own notes would come between a command's one error message and a server's JSON logs.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     if hasattr(sys.stdout, "reconfigure"):
@@ -105,7 +105,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(str(error))
 
 
-def _spare_the_collector() -> None:
+def _collect_garbage_seldom() -> None:
     """numba loads objects that last as long as the process. Searching them for cycles, on the way
     in and again on the way out, would take a quarter of a short command's time."""
     gc.set_threshold(200_000)

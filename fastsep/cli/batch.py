@@ -2,9 +2,8 @@
 
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from json import dumps
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -15,20 +14,17 @@ from fastsep.cli.graphfile import Context
 from fastsep.cli.options import named
 from fastsep.cli.output import Speller, print_json_list
 from fastsep.cli.progress import working
-from fastsep.core.arrays import Bools
 from fastsep.core.costs import Costs
 from fastsep.core.names import Names, show
-from fastsep.core.query import QUERIES, Query
+from fastsep.core.query import QUERIES
 from fastsep.core.request import Request
-from fastsep.core.sets import Answers
 from fastsep.core.spelling import spell
+from fastsep.formats.frames import Columns, titled
 from fastsep.queries.asking import backend_of
-from fastsep.text import InvalidText, label, read_text
 
 _QUERIES = {name: query for name, query in sorted(QUERIES.items()) if query.has_rows}
 _PRINTED_AT_ONCE = 1 << 15
 
-Columns = Mapping[str, fs.NodeSets | Bools]
 # How a column's names are spelled, and the frame around those of a row.
 Cell = tuple[Speller, str]
 
@@ -61,7 +57,10 @@ def batch(
     The table has a column for each node argument of the query, such as x,y,given. A cell holds
     a name, or several as A;B or {A, B}. If any row is bad, nothing is answered.
     """
-    asked = _query(query)
+    from fastsep.cli import queryfile
+
+    if (asked := _QUERIES.get(query.replace("-", "_"))) is None:
+        raise fs.InvalidQuery(f"--query must be one of {', '.join(_QUERIES)}, not {show(query)}")
     typed = {"method": method, "effect": effect, "criterion": criterion, "rule": rule}
     settings = {option: value for option, value in typed.items() if value is not None}
     if option := min(settings.keys() - asked.options.keys(), default=None):
@@ -74,8 +73,10 @@ def batch(
     names = ctx.graph.structure.names
     with (
         options.answering(ctx.graph, ctx.server, scheduler) as g,
-        _reading(queries, queries_encoding, asked, settings, names) as (request, asked_columns),
+        queryfile.reading(queries, queries_encoding, asked, names) as questions,
     ):
+        rows = len(questions["x"])
+        request = Request.of(asked, rows, questions, settings)
         if (costs := ctx.typed.costs(cost)) is not None:
             request = request.with_costs(Costs.of(names, costs))
         if parquet is not None:
@@ -83,48 +84,17 @@ def batch(
             return
         with working(f"Answering {request.rows:,} queries"):
             answers = backend_of(g).answer(request, threads)
-    columns = {**asked_columns, **_titled(answers, asked)}
-    rows = len(columns["x"])
+    if isinstance(answers, fs.SetAnswers):
+        columns = {**questions, **titled(answers)}
+    else:
+        verdict = "separated" if asked.answer.field == "separated" else "valid"
+        columns = {**questions, "nodes" if isinstance(answers, fs.NodeSets) else verdict: answers}
     with working("Writing the answers", prints=True):
         if ctx.json:
             head = {"query": asked.name, **settings}
             print_json_list(head, "answers", _json_rows(columns, names), lambda: {"count": rows})
         else:
             _print_csv(columns, names)
-
-
-def _query(name: str) -> Query[Any]:
-    if (query := _QUERIES.get(name.replace("-", "_"))) is None:
-        raise fs.InvalidQuery(f"--query must be one of {', '.join(_QUERIES)}, not {show(name)}")
-    return query
-
-
-@contextmanager
-def _reading(
-    path: str, encoding: str | None, query: Query[Any], settings: Mapping[str, str], names: Names
-) -> Iterator[tuple[Request, Columns]]:
-    """A file's request and its columns. Within the block, a bad row is named by its line."""
-    from fastsep.cli import queryfile
-
-    try:
-        with working("Reading the queries"):
-            table = queryfile.read(read_text(path, encoding), query, names)
-        try:
-            yield Request.of(query, len(table), table.columns, settings), table.columns
-        except fs.InvalidQuery as error:
-            raise error if error.row is None else table.error(error.row, error.reason) from None
-    except InvalidText as error:
-        reason = str(error).replace("`encoding=`, or --encoding", "--queries-encoding")
-        raise fs.InvalidQuery(f"{label(path)}: {reason}") from None
-
-
-def _titled(answers: Answers, query: Query[Any]) -> Columns:
-    if isinstance(answers, fs.SetAnswers):
-        proven = {} if answers.guaranteed is None else {"guaranteed": answers.guaranteed}
-        return {"found": answers.found, "set": answers.sets, **proven}
-    if isinstance(answers, fs.NodeSets):
-        return {"nodes": answers}
-    return {"separated" if query.answer.field == "separated" else "valid": answers}
 
 
 def _rows(
@@ -156,9 +126,8 @@ def _print_csv(columns: Columns, names: Names) -> None:
     """A set is `"{A, B}"`, but a column x or y of single nodes just has their names."""
     from fastsep.text.table import quote
 
-    cells = dict.fromkeys(
-        columns, (Speller(names, lambda v: spell(v).replace('"', '""')), '"{%s}"')
-    )
+    in_quotes = Speller(names, lambda v: spell(v).replace('"', '""'))
+    cells = dict.fromkeys(columns, (in_quotes, '"{%s}"'))
     for side in ("x", "y"):
         if isinstance(column := columns.get(side), fs.NodeSets) and column.one_a_row:
             cells[side] = Speller(names, lambda v: quote(spell(v))), "%s"

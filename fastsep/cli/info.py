@@ -4,13 +4,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from fastsep.cli import options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import print_json
 from fastsep.core.names import Name
-from fastsep.core.spelling import spell
+from fastsep.core.spelling import spell_list
 
 _SHOWN = 20
 
@@ -19,30 +17,26 @@ def info(file: GraphFile, json: options.Json = False) -> None:
     """Show how a file is read: its kind, size and marks.
 
     Isolated nodes are listed, and so are names that differ only in case, spacing or a final stop,
-    since both often come from a slip of the hand.
+    since both often come from a typing error.
     """
     graph = file.graph.structure
     nodes = graph.names.nodes
     by_type = {type: len(ends[0]) for type, ends in graph.edges.items() if len(ends[0])}
-    joined = np.zeros(len(nodes), bool)
-    for sources, targets in graph.edges.values():
-        joined[sources] = joined[targets] = True
-    listed = {"isolated": np.flatnonzero(~joined).astype(np.int32), **graph.marks}
+    listed = {"isolated": graph.isolated, **graph.marks}
     groups = {title: [nodes[v] for v in at.tolist()] for title, at in listed.items()}
     groups["similar"] = _similar(nodes)
-    edges = sum(by_type.values())
     if json:
-        size = {"nodes": len(nodes), "edges": edges, "edges_by_type": by_type}
+        size = {"nodes": len(nodes), "edges": graph.edge_count, "edges_by_type": by_type}
         print_json({"kind": graph.kind, **size, **groups})
         return
     types = ", ".join(f"{count:,} {type}" for type, count in by_type.items())
-    lines = {"kind": graph.kind, "nodes": f"{len(nodes):,}", "edges": f"{edges:,}"}
+    lines = {"kind": graph.kind, "nodes": f"{len(nodes):,}", "edges": f"{graph.edge_count:,}"}
     if len(by_type) > 1:
         lines["edges"] += f" ({types})"
     for title, group in groups.items():
         if group:
             more = f", and {len(group) - _SHOWN:,} more" if len(group) > _SHOWN else ""
-            lines[title] = ", ".join(map(spell, group[:_SHOWN])) + more
+            lines[title] = spell_list(group[:_SHOWN]) + more
     for title, text in lines.items():
         print(f"{title.capitalize() + ':':9} {text}")
 

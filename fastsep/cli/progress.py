@@ -1,4 +1,4 @@
-"""A sign of life on standard error, for work that takes long and only on a terminal."""
+"""A spinner on standard error, for work that takes long and only on a terminal."""
 
 import sys
 import threading
@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-PATIENCE = 1.5  # seconds
+DELAY_SECONDS = 1.5
 
 
 class Work:
@@ -19,7 +19,7 @@ class Work:
     def show(self) -> None:
         """Wait, and then keep a spinner up until the work is done."""
         start = time.monotonic()
-        if self.done.wait(PATIENCE):
+        if self.done.wait(DELAY_SECONDS):
             return
         from rich.console import Console
         from rich.live import Live
@@ -33,7 +33,7 @@ class Work:
 
 @contextmanager
 def working(title: str, prints: bool = False) -> Iterator[Work]:
-    """Run a step. If it `prints` to the same terminal, its output is sign enough."""
+    """Run a step. If it `prints` to the same terminal, its output shows the progress."""
     work = Work(title)
     if not sys.stderr.isatty() or (prints and sys.stdout.isatty()):
         yield work

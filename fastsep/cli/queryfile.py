@@ -1,45 +1,50 @@
 """A table of queries: a column for each node argument, and a row for each question."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Int32s, offsets_of
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, show
 from fastsep.core.query import Query
 from fastsep.core.sets import NodeSets
-from fastsep.text import InvalidText
+from fastsep.text import InvalidText, label, read_text
 from fastsep.text.table import Cells, Row, Table, filled, strip, unprotect
 
 _SYNONYMS = {"exposure": "x", "treatment": "x", "outcome": "y", "instrument": "z"}
 _CONDITIONING = re.compile(r"z|given|cond(ition(ing|ed)?)?(set|on)?|adjust(ed|ment)?(set)?")
 # Columns that may hold names, or numbers like names, and are still no part of the question.
-_ASIDE = ("", "id", "row", "index", "note", "notes", "comment", "set", "nodes")
+_IGNORED_TITLES = ("", "id", "row", "index", "note", "notes", "comment", "set", "nodes")
 _TEXTS_AT_ONCE = 1 << 16
 
 
-@dataclass(frozen=True)
-class QueryFile:
-    """The columns that a file gives, and where in it each of their rows stands."""
+@contextmanager
+def reading(
+    path: str, encoding: str | None, query: Query[Any], names: Names
+) -> Iterator[dict[str, NodeSets]]:
+    """The columns that a file gives. Within the block, a bad row is named by its line."""
+    try:
+        with working("Reading the queries"):
+            columns, table, cells = _read(read_text(path, encoding), query, names)
+        try:
+            yield columns
+        except InvalidQuery as error:
+            if error.row is None:
+                raise
+            raise table.error(cells.rows[error.row], error.reason) from None
+    except InvalidText as error:
+        reason = str(error).replace("`encoding=`, or --encoding", "--queries-encoding")
+        raise InvalidQuery(f"{label(path)}: {reason}") from None
 
-    columns: dict[str, NodeSets]
-    table: Table
-    cells: Cells
 
-    def __len__(self) -> int:
-        return len(self.cells.rows)
-
-    def error(self, row: int, reason: str) -> InvalidText:
-        """The error for a row of the columns, with its line in the file."""
-        return self.table.error(self.cells.rows[row], reason)
-
-
-def read(text: str, query: Query[Any], names: Names) -> QueryFile:
-    """Read the questions. Without a header, the columns are the query's, in order."""
+def _read(text: str, query: Query[Any], names: Names) -> tuple[dict[str, NodeSets], Table, Cells]:
+    """Without a header, the columns are the query's, in order."""
     required = {name for name, column in query.columns.items() if column.required}
     typed = TypedSets(names, suggest=False)
 
@@ -65,7 +70,7 @@ def read(text: str, query: Query[Any], names: Names) -> QueryFile:
         column: _take(sets, row_of[codes])
         for column, codes in zip(places, cells.codes.T, strict=True)
     }
-    return QueryFile(columns, table, cells)
+    return columns, table, cells
 
 
 def _role(title: str, query: Query[Any]) -> str:
@@ -101,7 +106,7 @@ def _check_titles(table: Table, at: int, titles: Row, query: Query[Any], typed: 
     for i, role in enumerate(roles):
         if role in query.columns and roles.index(role) < i:
             raise table.error(at, f"a second column stands for {role}", i)
-        if role in query.columns or role in _ASIDE:
+        if role in query.columns or role in _IGNORED_TITLES:
             continue
         below = {row[i] for row in table.rows(at + 1) if len(row) > i}
         if any(_holds_nodes(strip(cell), typed) for cell in below):

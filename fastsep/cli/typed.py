@@ -37,7 +37,8 @@ class TypedSets(dict[str, int | None]):
 
         A node's whole name comes first, so names need quotes only where they share a text.
         """
-        if text and (whole := self._whole(text)) is not None:
+        # Not remembered, as most texts with several names occur only once.
+        if text and (whole := self._names.find(self._names.from_text(text))) is not None:
             return [whole]
         if text in _NOTHING:
             return []
@@ -46,7 +47,8 @@ class TypedSets(dict[str, int | None]):
         if '"' not in text and "'" not in text:
             return [v for part in _SEPARATOR.split(text) for v in self._words(part.strip())]
         positions = []
-        for member in _members(text):
+        # The last alternative takes any text, so the matches are end to end.
+        for member in _MEMBER.finditer(text):
             if member[3] is not None:
                 positions += self._words(member[3].strip())
             else:
@@ -101,10 +103,6 @@ class TypedSets(dict[str, int | None]):
                     raise InvalidQuery(f"{show(node)} is given a cost more than once")
         return costs if texts else None
 
-    def _whole(self, text: str) -> int | None:
-        # Not remembered, as most texts with several names occur only once.
-        return self._names.find(self._names.from_text(text))
-
     def _words(self, part: str) -> list[int]:
         if part and (whole := self[part]) is not None:
             return [whole]
@@ -117,11 +115,6 @@ class TypedSets(dict[str, int | None]):
         if (position := self[word]) is None:
             raise InvalidQuery(self._names.unknown(word) if self._suggest else word)
         return position
-
-
-def _members(text: str) -> Iterable[re.Match[str]]:
-    # The last alternative takes any text, so the matches are end to end.
-    return (member for member in _MEMBER.finditer(text) if member[0])
 
 
 def _unescape(string: str) -> str:

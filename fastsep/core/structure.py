@@ -43,6 +43,14 @@ class Structure:
         """The nodes that are latent or selected."""
         return np.union1d(self.marks["latent"], self.marks["selected"])
 
+    @property
+    def isolated(self) -> Int32s:
+        """The nodes that have no edge."""
+        is_isolated = np.ones(len(self.names), np.bool_)
+        for sources, targets in self.edges.values():
+            is_isolated[sources] = is_isolated[targets] = False
+        return np.flatnonzero(is_isolated).astype(np.int32)
+
     def with_edges(self, kind: str, edges: Mapping[str, Ends]) -> Structure:
         """The same nodes with other edges, which the caller knows to make a graph of that kind."""
         ends = {t: self._normal(t, edges.get(t, NO_EDGES)) for t in EDGE_TYPES}

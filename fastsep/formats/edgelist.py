@@ -242,14 +242,12 @@ def write(graph: Structure, delimiter: str = ",") -> Iterator[str]:
     for name in filter(re.compile(r"[\0\ud800-\udfff]|\A.{100000}", re.DOTALL).search, names):
         raise writing.refusal("an edge list", f"the name {show(name)}")
     cells, width = [quote(protect(name)) for name in names], 2 if types <= {"->"} else 3
-    alone = np.ones(len(names), bool)
-    for sources, targets in graph.edges.values():
-        alone[sources] = alone[targets] = False
+    alone = set(graph.isolated.tolist())
     if "source" in names and "target" in names:
-        alone[names.index("source")] = True  # or their edge could pass for a repeated header
+        alone.add(names.index("source"))  # or their edge could pass for a repeated header
     words = {type: word for word, type in TYPE_WORDS.items()}
     yield delimiter.join(("source", "target", "type")[:width])
     for u, type, v in writing.edges(graph, cells):
         yield delimiter.join((u, v, words.get(type, type))[:width])
-    for v in np.flatnonzero(alone).tolist():
+    for v in sorted(alone):
         yield cells[v] + delimiter * (width - 1)

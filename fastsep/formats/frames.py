@@ -12,7 +12,7 @@ from fastsep.core.arrays import Bools
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, Names
-from fastsep.core.sets import NodeSets, SetAnswers, Table
+from fastsep.core.sets import NodeSets, SetAnswers, Table, join
 from fastsep.queries.asking import GraphLike, structure_of
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 Columns: TypeAlias = Mapping[str, NodeSets | Bools]
+_COLUMNAR = np.ndarray, NodeSets, SetAnswers, Table
 
 
 def to_frame(g: GraphLike, answers: object) -> pandas.DataFrame:
@@ -101,12 +102,8 @@ def titled(answers: object) -> Columns:
     return vars(answers)
 
 
-def _is_columnar(value: object) -> bool:
-    return isinstance(value, np.ndarray | NodeSets | SetAnswers | Table)
-
-
 def _columns(names: Names, answers: object) -> Columns:
-    if _is_columnar(answers):
+    if isinstance(answers, _COLUMNAR):
         return titled(answers)
     if not isinstance(answers, Iterable) or isinstance(answers, str | frozenset):
         kind = type(answers).__name__
@@ -114,18 +111,14 @@ def _columns(names: Names, answers: object) -> Columns:
     items = list(answers)
     if not items:
         return {}
-    if _is_columnar(items[0]):
-        chunks: list[Any] = [titled(item) for item in items]
-        return {title: _joined([chunk[title] for chunk in chunks]) for title in chunks[0]}
+    if isinstance(items[0], _COLUMNAR):
+        chunks = list(map(titled, items))
+        return {title: join([chunk[title] for chunk in chunks]) for title in chunks[0]}
     rows = [_fields(item) for item in items]
     return {
         title: NodeSets.from_rows(_positions(names, row[title]) for row in rows)
         for title in rows[0]
     }
-
-
-def _joined(parts: list[Any]) -> NodeSets | Bools:
-    return NodeSets.concatenate(parts) if isinstance(parts[0], NodeSets) else np.concatenate(parts)
 
 
 def _fields(item: Any) -> Mapping[str, Any]:
