@@ -17,13 +17,7 @@ from itertools import product
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import show
 from fastsep.formats import scripts
-from fastsep.formats.scanner import (
-    BEFORE_BRACE,
-    C_COMMENTS,
-    MAX_DEPTH,
-    Scanner,
-    lexicon,
-)
+from fastsep.formats.scanner import BEFORE_BRACE, C_COMMENTS, MAX_DEPTH, Scanner, lexicon
 from fastsep.graph.attributes import GRAPHVIZ_KEYS, clipped, is_edge_key, is_node_key, nearest
 from fastsep.graph.builder import EXACT_NAME, GraphBuilder
 from fastsep.text import unix_lines
@@ -200,7 +194,7 @@ class _Parser:
             self.describe(operands[0], attributes, start)
         for left, arrow, right in zip(operands, arrows, operands[1:], strict=False):
             if len(left) > 1 and len(right) > 1:
-                self.multiply(len(left) * len(right))
+                self.count_implied(len(left) * len(right))
             try:
                 for u, v in product(left, right):
                     self.join(u, arrow, v, defaults["edge"], attributes)
@@ -220,7 +214,7 @@ class _Parser:
                 scanner.take()
                 if scanner.text != "{":
                     inner = block.subgraphs.setdefault(self.name(), inner)
-            self.multiply(len(inner.nodes))
+            self.count_implied(len(inner.nodes))
             self.block(inner, defaults)
             return list(inner.nodes)
         nodes = [self.node(self.name() if first is None else first, defaults["node"])]
@@ -238,7 +232,7 @@ class _Parser:
         return v
 
     def describe(self, nodes: list[int], attributes: Attributes, at: int) -> None:
-        with self.scanner.blame(at):
+        with self.scanner.locating_errors(at):
             for v in nodes:
                 self.builder.describe(v, attributes)
                 label = attributes.get("label", "\\N")
@@ -253,7 +247,7 @@ class _Parser:
         ends = (v, u) if arrow == "--" and v < u else (u, v)
         self.named_edges.setdefault((*ends, key), (u, arrow, v, dict(defaults)))[3].update(own)
 
-    def multiply(self, count: int) -> None:
+    def count_implied(self, count: int) -> None:
         """Count what costs no text: edges between groups, and nodes of a reopened subgraph."""
         self.group_edges += count
         if self.group_edges > MAX_GROUP_EDGES:

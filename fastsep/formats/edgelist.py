@@ -235,12 +235,11 @@ def write(graph: Structure, delimiter: str = ",") -> Iterator[str]:
     """The lines of an edge list, with a `type` column unless every edge is directed."""
     names, types = writing.texts(graph), writing.present(graph)
     for mark in ("latent", "selected"):
-        for v in graph.marks[mark][:1]:
-            raise writing.refusal("an edge list", f"the {mark} mark of {show(names[v])}")
+        if len(marked := graph.marks[mark]):
+            raise writing.refusal("an edge list", f"the {mark} mark of {show(names[marked[0]])}")
     if types <= {"->", "<->"} and graph.kind not in ("dag", "admg"):
         raise writing.refusal("an edge list", f"the kind {graph.kind}, with only these edges")
-    for name in filter(re.compile(r"[\0\ud800-\udfff]|\A.{100000}", re.DOTALL).search, names):
-        raise writing.refusal("an edge list", f"the name {show(name)}")
+    writing.require_spellable("an edge list", names, r"(?s)[\0\ud800-\udfff]|\A.{100000}")
     cells, width = [quote(protect(name)) for name in names], 2 if types <= {"->"} else 3
     alone = set(graph.isolated.tolist())
     if "source" in names and "target" in names:

@@ -44,21 +44,21 @@ def read(text: str) -> GraphBuilder:
         scanner.fail(f"expected one `graph [ ... ]`, found {len(graphs)}")
     (graph,) = graphs
     _refuse_misspelt(scanner, graph, ("node", "edge"))
-    with scanner.blame(graph.at):
+    with scanner.locating_errors(graph.at):
         usual = "->" if truth("directed", graph.values.get("directed")) else "--"
     kind = graph.values.get("kind")
     builder, labels = GraphBuilder(kind if kind in KINDS else None), {}
     for node in graph.all("node"):
         if "id" not in node.values:
             scanner.fail("this node has no `id`", node.at)
-        with scanner.blame(node.at):
+        with scanner.locating_errors(node.at):
             v = builder.declare(node.values["id"])
             builder.describe(v, node.graphics() | node.values)
         labels[v] = node.values.get("label") or node.values.get("name", "")
     for edge in graph.all("edge"):
         if not {"source", "target"} <= edge.values.keys():
             scanner.fail("this edge needs a `source` and a `target`", edge.at)
-        with scanner.blame(edge.at):
+        with scanner.locating_errors(edge.at):
             u, v = builder.declared(edge.values["source"]), builder.declared(edge.values["target"])
             builder.edge(u, _drawn(edge) or usual, v, edge.values)
     builder.rename(labels)
@@ -68,7 +68,7 @@ def read(text: str) -> GraphBuilder:
 
 
 def _refuse_misspelt(scanner: Scanner, record: _Record, keywords: tuple[str, ...]) -> None:
-    """GML allows any key, so that a slip would silently drop an edge or its direction."""
+    """GML allows any key, so that a typo would silently drop an edge or its direction."""
     suspects: list[tuple[str, int, tuple[str, ...]]] = [
         (inner.key, inner.at, keywords)
         for inner in record.records

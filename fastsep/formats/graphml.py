@@ -30,13 +30,8 @@ class _Keys:
             key.get("id"): key.get("attr.name", key.get("id", "")).lower() for key in keys
         }
         defaults = {self.names[key.get("id")]: key.findtext("default", "") for key in keys}
-        self.defaults = clipped(
-            {
-                name: value
-                for name, value in defaults.items()
-                if value and (is_node_key(name) or is_edge_key(name))
-            }
-        )
+        known = (name for name in defaults if is_node_key(name) or is_edge_key(name))
+        self.defaults = clipped({name: defaults[name] for name in known if defaults[name]})
 
     def of(self, element: Element) -> dict[str, str]:
         """An element's attributes that are not blank."""
@@ -53,8 +48,8 @@ def read(text: str) -> GraphBuilder:
     if len(graphs := root.all("graph")) != 1:
         root.fail(f"expected one <graph>, found {len(graphs)}")
     (graph,) = graphs
-    for hyperedge in graph.all(".//hyperedge"):
-        hyperedge.fail("hyperedges are not read")
+    if hyperedges := graph.all(".//hyperedge"):
+        hyperedges[0].fail("hyperedges are not read")
     for child in graph.all("*"):
         if (meant := nearest(child.tag, ("node", "edge"), 0.75)) not in (None, child.tag):
             child.fail(f"unknown element <{child.tag}>; did you mean <{meant}>?")
@@ -64,7 +59,7 @@ def read(text: str) -> GraphBuilder:
     _add_nodes(builder, graph, _Keys(root, "node"))
     keys, directed = _Keys(root, "edge"), graph.get("edgedefault") != "undirected"
     for edge in graph.all(".//edge"):
-        with edge.blamed():
+        with edge.locating_errors():
             u, v = (builder.declared(edge.get(end, "")) for end in ("source", "target"))
             builder.edge(u, _arrow(edge, directed), v, keys.of(edge))
     if not directed and builder.edges.keys() <= {"--"}:
@@ -82,7 +77,7 @@ def _add_nodes(builder: GraphBuilder, graph: Element, keys: _Keys) -> None:
         attributes = keys.of(node)
         for geometry in node.all("data/*/geometry"):
             attributes |= {axis: geometry.get(axis, "") for axis in "xy"}
-        with node.blamed():
+        with node.locating_errors():
             v = builder.declare(id)
             builder.describe(v, attributes)
         # yEd, igraph and Gephi make up identifiers, and keep the name apart.
@@ -99,7 +94,7 @@ def _drawn_label(node: Element) -> str:
 
 
 def _arrow(edge: Element, directed: bool) -> str:
-    for ends in edge.all("data/*/arrows"):
+    if (ends := edge.find("data/*/arrows")) is not None:
         return drawn_by_yed(ends.get("source", "none"), ends.get("target", "none"))
     return "->" if truth("directed", edge.get("directed") or directed) else "--"
 

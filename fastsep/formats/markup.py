@@ -22,7 +22,7 @@ class Element(ElementTree.Element):
         raise InvalidGraph("line {}, column {}: {}".format(*self.place, reason)) from None
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def locating_errors(self) -> Iterator[None]:
         """Give the errors of a step this element's line and column."""
         try:
             yield

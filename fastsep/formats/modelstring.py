@@ -28,13 +28,13 @@ def read(text: str) -> GraphBuilder:
         parents = [parent.strip() for parent in rest.split(":")] if bar else []
         if not child.strip() or not all(parents):
             scanner.fail("expected [node] or [node|parent:parent]", at)
-        with scanner.blame(at):
+        with scanner.locating_errors(at):
             builder.declare(child.strip())
         families.append((at, child.strip(), parents))
     is_whole = text.startswith("nodes:", scanner.at) if printed and printed[1] else not scanner.text
     if not families or not is_whole:
         scanner.expected("[node] or [node|parent:parent]")
     for at, child, parents in families:
-        with scanner.blame(at):
-            builder.families([(child, parents)])
+        with scanner.locating_errors(at):
+            builder.family(child, parents)
     return builder

@@ -46,7 +46,7 @@ def read(text: str) -> GraphBuilder:
         elif word in _NODES:
             scanner.take()
             name = _name(scanner)
-            with scanner.blame(at):
+            with scanner.locating_errors(at):
                 v = builder.declare(name)
             if place := _PLACE.search(_body(scanner)):
                 builder.place(v, *place.groups())
@@ -61,8 +61,8 @@ def read(text: str) -> GraphBuilder:
     if scanner.type != "end":
         scanner.fail("more follows the class; keep one class to a file")
     for at, family in families:
-        with scanner.blame(at):
-            builder.families([family])
+        with scanner.locating_errors(at):
+            builder.family(*family)
     # Editors leave a spare node without a table. More than that is a file that was cut short.
     missing -= {child for _, (child, _) in families}
     if not closer and (

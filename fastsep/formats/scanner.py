@@ -102,7 +102,7 @@ class Scanner:
         self._depth -= 1
 
     @contextmanager
-    def blame(self, at: int) -> Iterator[None]:
+    def locating_errors(self, at: int) -> Iterator[None]:
         """Give the errors of a step that does not scan the line and column of offset `at`."""
         try:
             yield

@@ -14,6 +14,7 @@ from fastsep.text import unix_lines
 # After the edge come its properties and bootstrap frequencies, which are left out.
 _EDGE = re.compile(r"(?:\d++\.\s++)?(\S.*?)(?<=\S)\s++([<o-]-[->o])\s++(\S.*)")
 _AFTER_EDGE = re.compile(r"(?:\s++(?:dd|pd|nl|pl))*+(?:\s++\[.*)?")
+_UNSPELLABLE = r"[\s;,\0\ud800-\udfff]|\A\Z|:\Z|\A\(.*\)\Z|\A\[.*\]\Z|\A[<o-]-[->o]\Z"
 _BRACKETS = {"latent": "()", "selected": "[]"}
 _ARROWS = {"->": "-->", "--": "---"}
 
@@ -72,11 +73,7 @@ def _add_edge(builder: GraphBuilder, line: str) -> None:
 def write(graph: Structure) -> Iterator[str]:
     """The lines of a Tetrad graph file."""
     names = writing.texts(graph)
-    unspellable = re.compile(
-        r"[\s;,\0\ud800-\udfff]|\A\Z|:\Z|\A\(.*\)\Z|\A\[.*\]\Z|\A[<o-]-[->o]\Z"
-    )
-    for name in filter(unspellable.search, names):
-        raise writing.refusal("Tetrad text", f"the name {show(name)}")
+    writing.require_spellable("Tetrad text", names, _UNSPELLABLE)
     listed = names.copy()
     for mark, pair in _BRACKETS.items():
         for v in graph.marks[mark].tolist():

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
-from fastsep.graph.builder import EXACT_NAME, refuse_twins
+from fastsep.graph.builder import EXACT_NAME, refuse_lookalikes
 
 
 def refusal(format: str, what: str) -> InvalidGraph:
@@ -23,8 +23,14 @@ def texts(graph: Structure) -> list[str]:
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
         raise InvalidGraph(f"the nodes {twice} and {show(twice)} would be one node in a text file")
-    refuse_twins(names)
+    refuse_lookalikes(names)
     return names
+
+
+def require_spellable(format: str, names: list[str], unspellable: str) -> None:
+    """Refuse a name in which the pattern `unspellable` is found."""
+    if (name := next(filter(re.compile(unspellable).search, names), None)) is not None:
+        raise refusal(format, f"the name {show(name)}")
 
 
 def edges(graph: Structure, ids: Sequence[str]) -> Iterator[tuple[str, str, str]]:

@@ -10,10 +10,10 @@ def read(text: str) -> GraphBuilder:
     if len(root.all("network")) != 1:
         root.fail("expected one <NETWORK>")
     for variable in root.all("network/variable"):
-        with variable.blamed():
+        with variable.locating_errors():
             builder.declare(variable.findtext("name", "").strip())
     for family in root.all("network/definition") + root.all("network/probability"):
         parents = [(given.text or "").strip() for given in family.all("given")]
-        with family.blamed():
-            builder.families([(family.findtext("for", "").strip(), parents)])
+        with family.locating_errors():
+            builder.family(family.findtext("for", "").strip(), parents)
     return builder

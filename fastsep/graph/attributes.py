@@ -87,7 +87,7 @@ def marks_of(attributes: Attributes) -> dict[str, bool]:
 
 @lru_cache(256)
 def _mark_word(key: str) -> str | None:
-    """The word for a mark that a key is, or is a slip for."""
+    """The word for a mark that a key is, or is a misspelling of."""
     return key if key in _MARK_WORDS else nearest(key, [*_MARK_WORDS, *_OBSERVED])
 
 

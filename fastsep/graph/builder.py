@@ -84,12 +84,11 @@ class GraphBuilder:
         if np.size(u):
             self.edges[type] = new
 
-    def families(self, families: Iterable[tuple[str, Iterable[str]]]) -> None:
-        """Add the edges of a Bayesian network: each declared child, with its declared parents."""
-        for child, parents in families:
-            v = self.declared(child)
-            for parent in parents:
-                self.edge(self.declared(parent), "->", v)
+    def family(self, child: str, parents: Iterable[str]) -> None:
+        """Add the edges into a declared node of a Bayesian network, from its declared parents."""
+        v = self.declared(child)
+        for parent in parents:
+            self.edge(self.declared(parent), "->", v)
 
     def mark(self, v: int, attributes: Attributes) -> None:
         """Take a node's marks and exact name from its attributes."""
@@ -133,7 +132,7 @@ class GraphBuilder:
         """The checked graph. The caller's `kind` and `marks` replace the source's."""
         names, edges = Names(self.names), dict(self.edges)
         if self._is_text:
-            refuse_twins(self.names)
+            refuse_lookalikes(self.names)
         self._refuse_unclear_edges(kind or self.kind)
         if kind in _PARTLY_DIRECTED:
             edges |= self._with_opposite_arcs_joined()
@@ -206,14 +205,14 @@ def with_more_marks(graph: Structure, marks: Mapping[str, Nodes]) -> Structure:
     return replace(graph, marks={**graph.marks, **more}) if more else graph
 
 
-def refuse_twins(names: Sequence[str]) -> None:
+def refuse_lookalikes(names: Sequence[str]) -> None:
     """Refuse names that are one text to Unicode and the eye, and would split a node in two."""
     spellings: dict[str, str] = {}
     for name in filterfalse(str.isascii, names):
-        if (twin := spellings.setdefault(unicodedata.normalize("NFC", name), name)) != name:
+        if (other := spellings.setdefault(unicodedata.normalize("NFC", name), name)) != name:
             raise InvalidGraph(
                 f"{show(name)} is spelled in two ways that look the same, "
-                f"{twin[:80]!a} and {name[:80]!a}; use one of them"
+                f"{other[:80]!a} and {name[:80]!a}; use one of them"
             )
 
 
