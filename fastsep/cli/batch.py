@@ -25,7 +25,7 @@ from fastsep.queries.asking import backend_of
 _QUERIES = {name: query for name, query in sorted(QUERIES.items()) if query.has_rows}
 _PRINTED_AT_ONCE = 1 << 15
 
-# How a column's names are spelled, and the frame around those of a row.
+# How a column's names are spelled, and the template for those of a row.
 Cell = tuple[Speller, str]
 
 
@@ -102,14 +102,13 @@ def _rows(
 ) -> Iterator[Iterator[str]]:
     """The rows as text, some at a time. Where no set exists, `none` stands in its place."""
     for start in range(0, len(columns["x"]), _PRINTED_AT_ONCE):
-        part = {
-            title: column[start : start + _PRINTED_AT_ONCE] for title, column in columns.items()
-        }
+        rows = slice(start, start + _PRINTED_AT_ONCE)
+        part = {title: column[rows] for title, column in columns.items()}
         texts = {}
         for title, column in part.items():
             if isinstance(column, fs.NodeSets):
-                speller, frame = cells[title]
-                texts[title] = list(map(frame.__mod__, speller.rows(column)))
+                speller, template = cells[title]
+                texts[title] = list(map(template.__mod__, speller.rows(column)))
             else:
                 texts[title] = list(map(("false", "true").__getitem__, column.tolist()))
         if isinstance(found := part.get("found"), np.ndarray):

@@ -38,10 +38,8 @@ def separator(
 ) -> None:
     """Find a set that separates x from y: a minimal one, or the smallest or cheapest."""
     (xs, ys), (held, barred) = ctx.effect(x, y), map(ctx.typed.nodes, (include, exclude))
-    with ctx.answering() as g:
-        found = fs.find_separator(
-            g, xs, ys, include=held, exclude=barred, method=method, costs=ctx.typed.costs(cost)
-        )
+    search = {"method": method, "costs": ctx.typed.costs(cost)}
+    found = ctx.ask(fs.find_separator, xs, ys, include=held, exclude=barred, **search)
     if not include:
         ctx.note_unused("--include")
     _report_set(ctx, found, "separator", spell_bounds(held, barred), x=xs, y=ys, method=method)
@@ -59,16 +57,15 @@ def frontdoor(
     """Find a front-door set for the effect of x on y, or check one."""
     xs, ys = ctx.effect(x, y)
     z, held, barred = map(ctx.typed.nodes, (check, include, exclude))
-    with ctx.answering() as g:
-        if check:
-            _only_searches_take(include=include, exclude=exclude, method=method)
-            valid = fs.is_frontdoor_set(g, xs, ys, z)
-            ctx.note_unused()
-            line = f"{spell_set(z)} is {'a' if valid else 'NOT a'} front-door set."
-            ctx.report(line, x=xs, y=ys, set=z, valid=valid)
-            return
-        method = method or "minimal"
-        found = fs.find_frontdoor_set(g, xs, ys, include=held, exclude=barred, method=method)
+    if check:
+        _only_searches_take(include=include, exclude=exclude, method=method)
+        valid = ctx.ask(fs.is_frontdoor_set, xs, ys, z)
+        ctx.note_unused()
+        line = f"{spell_set(z)} is {'a' if valid else 'NOT a'} front-door set."
+        ctx.report(line, x=xs, y=ys, set=z, valid=valid)
+        return
+    method = method or "minimal"
+    found = ctx.ask(fs.find_frontdoor_set, xs, ys, include=held, exclude=barred, method=method)
     ctx.note_unused()
     _report_set(ctx, found, "front-door set", spell_bounds(held, barred), x=xs, y=ys, method=method)
 
@@ -88,19 +85,17 @@ def sequential(
     xs, ys = ctx.effect(x, y)
     xs, history = ctx.typed.sequence(x) or xs, ctx.typed.sequence(check)
     barred = ctx.typed.nodes(exclude)
-    with ctx.answering() as g:
-        if check:
-            _only_searches_take(exclude=exclude)
-            valid = fs.is_sequential_backdoor(g, xs, ys, history)
-            ctx.note_unused()
-            line = f"The sequential back door {'holds' if valid else 'does NOT hold'}."
-            ctx.report(line, x=xs, y=ys, history=history, valid=valid)
-            return
-        found = fs.find_sequential_backdoor(g, xs, ys, exclude=barred)
+    if check:
+        _only_searches_take(exclude=exclude)
+        valid = ctx.ask(fs.is_sequential_backdoor, xs, ys, history)
+        ctx.note_unused()
+        line = f"The sequential back door {'holds' if valid else 'does NOT hold'}."
+        ctx.report(line, x=xs, y=ys, history=history, valid=valid)
+        return
+    found = ctx.ask(fs.find_sequential_backdoor, xs, ys, exclude=barred)
     ctx.note_unused()
     if found is None:
-        bounds = spell_bounds((), barred)
-        line = f"No covariates{bounds} meet the sequential back door, "
+        line = f"No covariates{spell_bounds((), barred)} meet the sequential back door, "
         line += "with the treatments in this order."
     else:
         events = (f"treat {spell(v)}" if v in xs else f"measure {spell(v)}" for v in found)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -22,6 +22,8 @@ from fastsep.formats.registry import FORMATS
 from fastsep.graph.adjacency import CONVENTIONS
 from fastsep.graph.builder import with_more_marks
 from fastsep.queries.asking import GraphLike
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -107,10 +109,15 @@ class Context(GraphFile):
     server: Server = None
 
     @contextmanager
-    def answering(self, step: str = "Searching") -> Iterator[GraphLike]:
-        """The graph to ask, with a spinner for the step if it takes long."""
-        with answering(self.graph, self.server) as g, working(step):
+    def answering(self) -> Iterator[GraphLike]:
+        """The graph to ask, with a spinner if the answers take long."""
+        with answering(self.graph, self.server) as g, working("Answering"):
             yield g
+
+    def ask(self, query: Callable[..., T], *arguments: object, **options: object) -> T:
+        """The answer to one query about the graph."""
+        with self.answering() as g:
+            return query(g, *arguments, **options)
 
     def report(self, *lines: str, **document: object) -> None:
         """Print an answer as lines, or as a JSON document."""

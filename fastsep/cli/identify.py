@@ -27,7 +27,7 @@ def identify(
     If there is none, instruments are listed: in a linear model, each gives the effect.
     """
     (xs, ys), zs = ctx.effect(x, y), ctx.typed.nodes(given)
-    with ctx.answering("Identifying") as g:
+    with ctx.answering() as g:
         answer = fs.identify(g, xs, ys, zs)
         if isinstance(answer, fs.Formula):
             lines, details = _formula(answer)

@@ -9,12 +9,7 @@ import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.graphfile import Context
 from fastsep.cli.options import named
-from fastsep.cli.output import (
-    Listing,
-    Speller,
-    counted,
-    print_json_list,
-)
+from fastsep.cli.output import Listing, Speller, counted, print_json_list
 from fastsep.cli.progress import Work, working
 from fastsep.core.names import Name, Names
 from fastsep.core.spelling import spell

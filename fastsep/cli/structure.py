@@ -19,21 +19,19 @@ _RELATIONS = {
     "descendants": fs.descendants,
     "anterior": fs.anterior,
 }
+_NAMES = ", ".join(_RELATIONS)
 
 
 def related(
     ctx: Context,
-    relation: Annotated[str, typer.Argument(metavar="RELATION", help=f"{', '.join(_RELATIONS)}.")],
+    relation: Annotated[str, typer.Argument(metavar="RELATION", help=f"{_NAMES}.")],
     x: options.Exposure = None,
 ) -> None:
     """Print the Markov blanket, the ancestors, the descendants or the anterior set of x."""
     if relation not in _RELATIONS:
-        raise fs.InvalidQuery(
-            f"RELATION must be one of {', '.join(_RELATIONS)}, not {show(relation)}"
-        )
+        raise fs.InvalidQuery(f"RELATION must be one of {_NAMES}, not {show(relation)}")
     xs = ctx.typed_or_marked(x, "exposure")
-    with ctx.answering() as g:
-        nodes = ctx.in_order(_RELATIONS[relation](g, xs))
+    nodes = ctx.in_order(ctx.ask(_RELATIONS[relation], xs))
     ctx.report(spell_set(nodes), x=xs, **{relation: nodes})
 
 

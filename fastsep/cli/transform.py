@@ -91,13 +91,12 @@ def transform(
     if ctx.json and (to or output != "-"):
         raise fs.InvalidQuery("--json prints the graph, so it takes neither OUTPUT nor --to")
     to = format_for(ctx.path, output, to)
-    with ctx.answering("Transforming") as g:
-        if into in _WHOLE:
-            result = _WHOLE[into](g)
-        elif into in _AT_NODES:
-            result = _AT_NODES[into](g, ctx.typed.nodes(x))
-        else:
-            result = fs.orient(g, [ctx.typed.sequence([pair]) for pair in arrow or ()])
+    if into in _WHOLE:
+        result = ctx.ask(_WHOLE[into])
+    elif into in _AT_NODES:
+        result = ctx.ask(_AT_NODES[into], ctx.typed.nodes(x))
+    else:
+        result = ctx.ask(fs.orient, [ctx.typed.sequence([pair]) for pair in arrow or ()])
     if ctx.json:
         position = result.structure.names.position
         marks = {mark: sorted(getattr(result, mark), key=position) for mark in MARKS}
@@ -127,8 +126,7 @@ def equivalent(
     except fs.InvalidGraph as error:
         advice = re.sub("--(?=kind|encoding|convention|latent|selected)", "--other-", str(error))
         raise fs.InvalidGraph(advice) from None
-    with ctx.answering("Comparing") as g:
-        answer = fs.are_equivalent(g, second)
+    answer = ctx.ask(fs.are_equivalent, second)
     ours, theirs = (set(h.nodes) - h.latent - h.selected for h in (first, second))
     unshared = [v for h in (first, second) for v in h.nodes if (v in ours) != (v in theirs)]
     cause = f": only one of them observes {spell(unshared[0])}" if unshared else ""
