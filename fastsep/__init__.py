@@ -24,8 +24,9 @@ from fastsep.core.errors import (
 )
 from fastsep.core.formula import Formula, Hedge
 from fastsep.core.sets import Independencies, NodeSets, OptimalSet, SetAnswers
-from fastsep.drawing import Picture, draw
-from fastsep.formats import parse, read, write
+from fastsep.drawing.draw import draw
+from fastsep.drawing.picture import Picture
+from fastsep.formats.files import parse, read, write
 from fastsep.formats.frames import to_arrow, to_frame
 from fastsep.graph.graph import Graph
 from fastsep.learners.compare import Comparison, compare

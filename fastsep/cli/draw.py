@@ -11,10 +11,10 @@ from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.progress import working
 from fastsep.cli.transform import same_file
 from fastsep.core.names import printable
-from fastsep.drawing import MAX_NODES
+from fastsep.drawing.draw import MAX_NODES
 from fastsep.drawing.picture import FORMATS, NO_GRAPHVIZ, can_render, format_of
 from fastsep.drawing.scene import SHOWS
-from fastsep.text import write_bytes
+from fastsep.text.writing import write_bytes
 
 
 def draw(

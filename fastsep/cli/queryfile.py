@@ -14,7 +14,7 @@ from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, show
 from fastsep.core.query import Query
 from fastsep.core.sets import NodeSets
-from fastsep.text import InvalidText, label, read_text
+from fastsep.text.reading import InvalidText, label, read_text
 from fastsep.text.table import Cells, Row, Table, filled, strip, unprotect
 
 _SYNONYMS = {"exposure": "x", "treatment": "x", "outcome": "y", "instrument": "z"}

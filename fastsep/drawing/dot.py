@@ -1,7 +1,5 @@
 """A scene as DOT. Each role differs in shape, outline or line, and not by colour alone."""
 
-from __future__ import annotations
-
 import html
 import textwrap
 from collections.abc import Iterator, Mapping

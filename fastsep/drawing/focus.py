@@ -1,7 +1,5 @@
 """The part of a large graph that a question touches."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest

@@ -1,7 +1,5 @@
 """A picture, and Graphviz, which renders it."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess
@@ -11,7 +9,7 @@ from pathlib import Path
 
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.core.names import show
-from fastsep.text import write_bytes
+from fastsep.text.writing import write_bytes
 
 FORMATS = ("svg", "png", "pdf", "dot", "gv")
 NO_GRAPHVIZ = (

@@ -1,5 +1,1 @@
 """Graph files. Each format is a module, which is loaded when a file needs it."""
-
-from fastsep.formats.files import parse, read, write
-
-__all__ = ["parse", "read", "write"]

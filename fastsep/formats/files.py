@@ -1,7 +1,5 @@
 """`read`, `parse` and `write`."""
 
-from __future__ import annotations
-
 import io
 import os
 from importlib import import_module
@@ -12,7 +10,8 @@ from fastsep.core.names import Nodes
 from fastsep.formats import registry, unread
 from fastsep.graph.builder import GraphBuilder, with_more_marks
 from fastsep.graph.graph import Graph
-from fastsep.text import InvalidText, decode, label, read_bytes, reported_as, unwrapped, write_bytes
+from fastsep.text.reading import InvalidText, decode, label, read_bytes, reported_as, unwrapped
+from fastsep.text.writing import write_bytes
 
 
 def read(

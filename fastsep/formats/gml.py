@@ -11,7 +11,7 @@ from fastsep.formats.scanner import Scanner, lexicon
 from fastsep.graph.attributes import drawn_by_yed, nearest, truth
 from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.kinds import KINDS
-from fastsep.text import unix_lines
+from fastsep.text.reading import unix_lines
 
 # A number needs no space after it, and DoWhy writes none: `directed 1node[`.
 _NUMBER = r"-?[\d.]++(?=(?:node|edge|id|label|source|target|directed)\b)"

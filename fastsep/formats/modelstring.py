@@ -4,7 +4,7 @@ import re
 
 from fastsep.formats.scanner import Scanner, lexicon
 from fastsep.graph.builder import GraphBuilder
-from fastsep.text import unix_lines
+from fastsep.text.reading import unix_lines
 
 _LEXICON = lexicon('"', family=r"\[[^][]*+\]")
 # `[1] "..."` from printing the string, and `model:` from printing the network.

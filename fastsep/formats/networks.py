@@ -9,7 +9,7 @@ import re
 from fastsep.core.names import show
 from fastsep.formats.scanner import C_COMMENTS, Scanner, lexicon
 from fastsep.graph.builder import GraphBuilder
-from fastsep.text import unix_lines
+from fastsep.text.reading import unix_lines
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _LEXICON = lexicon(

@@ -9,7 +9,7 @@ from fastsep.core.structure import Structure
 from fastsep.formats import writing
 from fastsep.graph.attributes import edge_type
 from fastsep.graph.builder import GraphBuilder
-from fastsep.text import unix_lines
+from fastsep.text.reading import unix_lines
 
 # After the edge come its properties and bootstrap frequencies, which are left out.
 _EDGE = re.compile(r"(?:\d++\.\s++)?(\S.*?)(?<=\S)\s++([<o-]-[->o])\s++(\S.*)")

@@ -1,7 +1,5 @@
 """A graph as a file or another library has it, on its way to being checked."""
 
-from __future__ import annotations
-
 import math
 import unicodedata
 from collections import defaultdict

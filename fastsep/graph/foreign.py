@@ -1,7 +1,5 @@
 """The graph objects of networkx, pgmpy and causal-learn, read without importing those libraries."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 

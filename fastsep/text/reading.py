@@ -1,4 +1,4 @@
-"""From a file to its text."""
+"""From a file to its text, or to an error that names the file."""
 
 import gzip
 import io
@@ -6,12 +6,13 @@ import os
 import re
 import sys
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from fastsep.core.errors import LimitExceeded
+from fastsep.core.errors import FastsepError, LimitExceeded
 from fastsep.core.names import show
-from fastsep.text.errors import InvalidText
 
 Source: TypeAlias = str | os.PathLike[str] | BinaryIO
 
@@ -52,6 +53,27 @@ _FENCE = re.compile(r"\s*+```\w*+ *+([\r\n].*[\r\n])```\s*+", re.DOTALL)
 # letters (German has such runs), and Shift-JIS and Mac Roman as signs or capitals within a word.
 _GARBLED = re.compile(r"(?![ÄÖÜäöüß]{4})[¡-ÿ]{4}|[‚ƒˆ˜‰‹›][^\W\d]|[a-z][ŠŒŽŸ]")  # noqa: RUF001
 _ADVICE = "save it as UTF-8 text, or name its encoding (`encoding=`, or --encoding)"
+
+
+class InvalidText(FastsepError, ValueError):
+    """The bytes are not text, or the text is not a table. Users see it through `reported_as`."""
+
+
+def label(path: str | os.PathLike[str]) -> str:
+    """What messages call a path."""
+    return "standard input" if path == "-" else os.fspath(path)
+
+
+@contextmanager
+def reported_as(error: type[FastsepError], file: str | None = None) -> Iterator[None]:
+    """Raise `InvalidText` as `error`. Both, and `LimitExceeded`, start with `file` if given."""
+    try:
+        yield
+    except (InvalidText, LimitExceeded, error) as raised:
+        if file is None and not isinstance(raised, InvalidText):
+            raise
+        kind = LimitExceeded if isinstance(raised, LimitExceeded) else error
+        raise kind(f"{file}: {raised}" if file else str(raised)) from None
 
 
 def read_text(source: Source, encoding: str | None = None) -> str:

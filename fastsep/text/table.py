@@ -19,8 +19,7 @@ import numpy as np
 from fastsep.core.arrays import Int32s
 from fastsep.core.errors import LimitExceeded
 from fastsep.core.names import show
-from fastsep.text.errors import InvalidText
-from fastsep.text.reading import unix_lines
+from fastsep.text.reading import InvalidText, unix_lines
 
 if TYPE_CHECKING:
     import _csv

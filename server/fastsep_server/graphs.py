@@ -10,7 +10,7 @@ from pathlib import Path
 from fastsep.core.errors import GraphNotFound, InvalidGraph, InvalidQuery
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
-from fastsep.formats import read
+from fastsep.formats.files import read
 from fastsep.graph.kinds import PLAIN
 from fastsep.remote.parts import Assembly
 from fastsep.v1.graph_pb2 import GraphData, GraphRef

@@ -10,7 +10,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from fastsep.text import InvalidText, decode, read_text
+from fastsep.text.reading import InvalidText, decode, read_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

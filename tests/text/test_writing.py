@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 import fastsep as fs
-from fastsep.text import write_bytes
+from fastsep.text.writing import write_bytes
 
 resource = pytest.importorskip("resource")
 CHAIN = fs.Graph([(f"node{i}", f"node{i + 1}") for i in range(40)])
@@ -59,7 +59,7 @@ def test_a_pipe_is_written_to(tmp_path):
 
 def test_redirected_output_is_added_to(tmp_path):
     (path := tmp_path / "log").write_bytes(b"before ")
-    code = "from fastsep.text import write_bytes as w; w('/dev/stdout', b'a'); w('-', b'b')"
+    code = "from fastsep.text.writing import write_bytes as w; w('/dev/stdout', b'a'); w('-', b'b')"
     with path.open("ab") as log:
         subprocess.run([sys.executable, "-c", code], stdout=log, check=True)
     assert path.read_bytes() == b"before ab"
