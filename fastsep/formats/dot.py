@@ -1,12 +1,9 @@
-"""Graphviz's DOT. An edge's type is what Graphviz would draw, and marks are attributes."""
+"""Writing Graphviz's DOT. An edge's type is what Graphviz draws, and marks are attributes."""
 
 from collections.abc import Iterator
 
 from fastsep.core.structure import Structure
 from fastsep.formats import braces, writing
-from fastsep.formats.braces import read
-
-__all__ = ["read", "write"]
 
 _DRAWN = {
     "->": "",

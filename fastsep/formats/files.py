@@ -2,10 +2,9 @@
 
 import io
 import os
-from importlib import import_module
-from typing import Any
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.loading import load
 from fastsep.core.names import Nodes
 from fastsep.formats import registry, unread
 from fastsep.graph.builder import GraphBuilder, with_more_marks
@@ -45,12 +44,11 @@ def read(
         data = read_bytes(path)
         if format == "native" or (not format and registry.is_native(data, path)):
             _refuse_convention(convention, "native")
-            graph = _module("native").load(io.BytesIO(data), kind)
+            graph = load("fastsep.formats.native:load")(io.BytesIO(data), kind)
         else:
             graph = _parse(decode(data, encoding), path, format, header, convention).finish(kind)
-        return Graph.from_structure(
-            with_more_marks(graph, {"latent": latent, "selected": selected})
-        )
+        graph = with_more_marks(graph, {"latent": latent, "selected": selected})
+    return Graph.from_structure(graph)
 
 
 def parse(
@@ -94,11 +92,13 @@ def write(g: Graph, path: str | os.PathLike[str], format: str | None = None) -> 
     path = os.fspath(path)
     format = registry.for_writing(format, path)
     if format == "native":
-        _module(format).dump(g.structure, file := io.BytesIO())
+        load("fastsep.formats.native:dump")(g.structure, file := io.BytesIO())
         write_bytes(path, file.getvalue())
         return
     tabs = format == "edgelist" and registry.suffix(path) == ".tsv"
-    lines = _module(format).write(g.structure, **{"delimiter": "\t"} if tabs else {})
+    lines = load(f"fastsep.formats.{format}:write")(
+        g.structure, **{"delimiter": "\t"} if tabs else {}
+    )
     write_bytes(path, "".join(f"{line}\n" for line in lines).encode())
 
 
@@ -110,11 +110,11 @@ def _parse(
     if not text or text.isspace():
         raise InvalidGraph("the text is empty, so it holds no graph")
     format = format or registry.detect(text, path, is_matrix=convention is not None)
-    module = _module(format)
+    reader = registry.READERS.get(registry.known(format), f"{format}:read")
     _refuse_convention(convention, format)
     options = {"edgelist": (header,), "matrix": (header, convention)}.get(format, ())
     try:
-        builder: GraphBuilder = module.read(text, *options)
+        builder: GraphBuilder = load(f"fastsep.formats.{reader}")(text, *options)
     except (InvalidGraph, InvalidText):
         if other := unread.other_format(text):
             raise InvalidGraph(other) from None
@@ -125,7 +125,3 @@ def _parse(
 def _refuse_convention(convention: str | None, format: str) -> None:
     if convention is not None and format != "matrix":
         raise InvalidGraph(f"a convention is for an adjacency matrix, but the format is {format}")
-
-
-def _module(format: str) -> Any:
-    return import_module(f"fastsep.formats.{registry.MODULES.get(format, registry.known(format))}")

@@ -24,8 +24,9 @@ FORMATS = {
     "native": (".npz",),
 }
 WRITABLE = ("dagitty", "dot", "edgelist", "graphml", "tetrad", "native")
-# Any other format has a module of its own name.
-MODULES = {"bif": "networks", "hugin": "networks"}
+# Any other format is read by `read` in a module of its own name.
+READERS = {"dot": "braces:read", "bif": "networks:read", "hugin": "networks:read"}
+READERS |= {"xmlbif": "xmlnetworks:read_xmlbif", "xdsl": "xmlnetworks:read_xdsl"}
 
 _HEAD = 1 << 16
 _COMMENTS = r"(?:\s|(?://|#|%)[^\r\n]*+|/\*(?>.*?\*/))*+"

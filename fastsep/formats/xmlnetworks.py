@@ -1,10 +1,25 @@
-"""The structure of a Bayesian network in GeNIe's XDSL."""
+"""The structure of a Bayesian network in XMLBIF or GeNIe's XDSL."""
 
 from fastsep.formats import markup
 from fastsep.graph.builder import GraphBuilder
 
 
-def read(text: str) -> GraphBuilder:
+def read_xmlbif(text: str) -> GraphBuilder:
+    """Read each `VARIABLE`, and the `GIVEN` of each `DEFINITION`."""
+    root, builder = markup.parse(text, "bif"), GraphBuilder()
+    if len(root.all("network")) != 1:
+        root.fail("expected one <NETWORK>")
+    for variable in root.all("network/variable"):
+        with variable.locating_errors():
+            builder.declare(variable.findtext("name", "").strip())
+    for family in root.all("network/definition") + root.all("network/probability"):
+        parents = [(given.text or "").strip() for given in family.all("given")]
+        with family.locating_errors():
+            builder.family(family.findtext("for", "").strip(), parents)
+    return builder
+
+
+def read_xdsl(text: str) -> GraphBuilder:
     """Read each element of `nodes`, whatever its sort, with its `parents`."""
     root, builder = markup.parse(text, "smile"), GraphBuilder()
     if dynamic := root.all("dynamic"):
