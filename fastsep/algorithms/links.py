@@ -1,7 +1,7 @@
 """Following edges from Python: adjacent sets, components and shortest paths."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -66,13 +66,25 @@ def components(n: int, edges: Ends) -> Int32s:
 
 def shortest_path(start: int, goal: int, steps: Callable[[int], Iterable[int]]) -> list[int]:
     """The nodes along a shortest path, or [] if there is none."""
-    before, queue = {start: start}, deque([start])
-    while queue and goal not in before:
+    return list(paths_back([start], [goal], steps)[goal])[::-1]
+
+
+def paths_back(
+    start: list[int], goals: list[int], steps: Callable[[int], Iterable[int]]
+) -> dict[int, Iterator[int]]:
+    """For each goal, the nodes of a shortest path to it from `start`, last first; or no nodes."""
+    before, queue = dict.fromkeys(start, -1), deque(start)
+    unreached = set(goals).difference(start)
+    while queue and unreached:
         for w in steps(v := queue.popleft()):
             if w not in before:
                 before[w] = v
                 queue.append(w)
-    path = [goal] if goal in before else []
-    while path and path[-1] != start:
-        path.append(before[path[-1]])
-    return path[::-1]
+                unreached.discard(w)
+
+    def back(v: int) -> Iterator[int]:
+        while v in before:
+            yield v
+            v = before[v]
+
+    return {goal: back(goal) for goal in goals}

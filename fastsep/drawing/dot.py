@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from fastsep.core.arrays import Bools
-from fastsep.core.edges import pairs_of
+from fastsep.core.edges import mask_of, pairs_of
 from fastsep.core.names import Name
 from fastsep.core.structure import Structure
 from fastsep.drawing.focus import edges_cut
@@ -53,10 +53,10 @@ _CLOSEST_INCHES = 0.1
 def dot_of(scene: Scene, keep: Bools, places: bool) -> str:
     """The picture of the nodes to `keep`, at their own places if `places` and all have one."""
     part, cut = scene.graph.restricted(keep), edges_cut(scene.graph, keep)
-    roles, spots = _roles(scene), _spots(part) if places and keep.all() else None
+    roles, coordinates = _roles(scene), _coordinates(part) if places and keep.all() else None
     lines = [
         "digraph {",
-        f"graph{_listed(_canvas(part, spots is not None))};",
+        f"graph{_listed(_canvas(part, coordinates is not None))};",
         f"node{_listed({'style': 'filled', 'fillcolor': 'white', 'fontname': 'Helvetica'})};",
         'node [fontsize="12", height="0.4", width="0.5", margin="0.08,0.04"];',
         'edge [color="#404040", arrowsize="0.8", fontname="Helvetica", fontsize="10"];',
@@ -67,8 +67,8 @@ def dot_of(scene: Scene, keep: Bools, places: bool) -> str:
         used.update(own)
         style = {key: value for role in own for key, value in _ROLES[role].items()}
         style["label"] = _label(name) + (f"\\n(+{cut[v]:,})" if cut[v] else "")
-        if spots is not None:
-            style["pos"] = "{:.3f},{:.3f}!".format(*spots[v])
+        if coordinates is not None:
+            style["pos"] = "{:.3f},{:.3f}!".format(*coordinates[v])
         lines.append(f"n{v}{_listed(style)};")
     lines += _edges(scene, part)
     lines.append(f"label=<{_caption(scene, keep, used)}>;")
@@ -85,16 +85,15 @@ def _roles(scene: Scene) -> dict[str, frozenset[Name]]:
 
 def _canvas(part: Structure, placed: bool) -> Style:
     style: dict[str, object] = {"fontname": "Helvetica", "fontsize": 11, "pad": 0.15}
-    edges = sum(len(sources) for sources, _ in part.edges.values())
-    if placed or part.kind == "undirected" or edges > _MOST_LAYERED_EDGES:
-        curved = "true" if edges <= _MOST_LAYERED_EDGES else "false"
+    if placed or part.kind == "undirected" or part.edge_count > _MOST_LAYERED_EDGES:
+        curved = "true" if part.edge_count <= _MOST_LAYERED_EDGES else "false"
         # Names are wide and low: scaling both axes alike to part them leaves a huge picture.
         return style | {"layout": "neato", "overlap": "scalexy", "splines": curved, "sep": "+12"}
     # An edge with a mark at each end needs room for both.
     return style | {"nodesep": 0.3, "ranksep": 0.65 if part.kind in ("mag", "pag") else 0.4}
 
 
-def _spots(part: Structure) -> list[list[float]] | None:
+def _coordinates(part: Structure) -> list[list[float]] | None:
     """The places in inches, with y turned up; or None unless each node has one of its own."""
     places = part.layout
     if places is None or np.isnan(places).any() or (places == places[:1]).all():
@@ -109,7 +108,9 @@ def _spots(part: Structure) -> list[list[float]] | None:
 
 
 def _edges(scene: Scene, part: Structure) -> Iterator[str]:
-    nodes, steps = part.names.nodes, _steps(scene)
+    nodes, steps = part.names.nodes, {}
+    if path := scene.path:
+        steps = dict(zip(map(frozenset, pairwise(path.nodes)), path.edges, strict=True))
     original = None if scene.moral_of is None else _adjacent(scene.moral_of, part)
     for edge_type, ends in part.edges.items():
         for u, v in pairs_of(ends):
@@ -127,17 +128,9 @@ def _edges(scene: Scene, part: Structure) -> Iterator[str]:
     yield from _gaps(scene, part)
 
 
-def _steps(scene: Scene) -> dict[frozenset[Name], str]:
-    if scene.path is None:
-        return {}
-    return dict(zip(map(frozenset, pairwise(scene.path.nodes)), scene.path.edges, strict=True))
-
-
 def _adjacent(graph: Structure, part: Structure) -> set[frozenset[Name]]:
     """The pairs of the part's nodes that have an edge in `graph`."""
-    inside = np.zeros(len(graph.names), np.bool_)
-    inside[graph.names.positions(part.names.nodes)] = True
-    same = graph.restricted(inside)
+    same = graph.restricted(mask_of(len(graph.names), graph.names.positions(part.names.nodes)))
     return {same.names.at(pair) for ends in same.edges.values() for pair in pairs_of(ends)}
 
 

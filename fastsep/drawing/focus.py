@@ -1,12 +1,12 @@
 """The part of a large graph that a question touches."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain, zip_longest
 
 import numpy as np
 
-from fastsep.algorithms.links import Links
+from fastsep.algorithms.links import Links, paths_back
 from fastsep.core.arrays import Bools, Int64s
 from fastsep.core.edges import both_ways, flipped, joined, mask_of, where
 from fastsep.core.structure import Structure
@@ -37,49 +37,29 @@ def _by_interest(scene: Scene) -> Iterator[int]:
     graph, n = scene.graph, len(scene.graph.names)
     x, y, given = map(graph.names.positions, (scene.x, scene.y, scene.given))
     path = graph.names.positions(scene.path.nodes) if scene.path else []
-    yield from _in_turn([x, y, path, path[::-1], given])
+    for turn in zip_longest(x, y, path, path[::-1], given):
+        yield from (v for v in turn if v is not None)
     asked = [*x, *y, *given]
     everything = both_ways(joined(*graph.edges.values()))
     if not (x and y):
-        yield from (
-            _around(Links(n, everything), asked) if asked else _anywhere(Links(n, everything), n)
-        )
+        links = Links(n, everything)
+        for start in [asked] if asked else ([v] for v in range(n)):
+            yield from _around(links, start)
         return
     # Only these nodes can be on an open path, or in a minimal set.
-    level = joined(graph.edges["--"], graph.edges["o-o"])
-    upward = Links(n, flipped(graph.edges["->"]), flipped(graph.edges["o->"]), both_ways(level))
+    undirected = joined(graph.edges["--"], graph.edges["o-o"])
+    upward = Links(
+        n, flipped(graph.edges["->"]), flipped(graph.edges["o->"]), both_ways(undirected)
+    )
     matters = mask_of(n, upward.reach([*asked, *graph.marks["selected"].tolist()]))
     links = Links(n, where(everything, matters[everything[0]] & matters[everything[1]]))
-    # The ways from each given node to the two sides show what it blocks or opens.
-    to_x, to_y = _ways(links, x, [*y, *given], y), _ways(links, y, given, x)
-    ways = [to_x[v] for v in y] + [way[v] for v in given for way in (to_x, to_y)]
-    yield from chain.from_iterable(ways)
+    # The paths from each given node to the two sides show what it blocks or opens.
+    xs, ys = set(x), set(y)
+    to_x = paths_back(x, [*y, *given], lambda v: () if v in ys else links.row(v))
+    to_y = paths_back(y, given, lambda v: () if v in xs else links.row(v))
+    yield from chain.from_iterable(to_x[v] for v in y)
+    yield from chain.from_iterable(side[v] for v in given for side in (to_x, to_y))
     yield from _around(links, [*asked, *path])
-
-
-def _in_turn(lists: Iterable[Sequence[int]]) -> Iterator[int]:
-    return (v for turn in zip_longest(*lists) for v in turn if v is not None)
-
-
-def _ways(
-    links: Links, start: list[int], goals: list[int], walls: list[int]
-) -> dict[int, Iterator[int]]:
-    """A shortest path back to `start` from each goal, not through `walls`; or no nodes."""
-    before, queue = dict.fromkeys(start, -1), deque(start)
-    waiting, closed = set(goals), set(walls)
-    while queue and waiting:
-        waiting.discard(v := queue.popleft())
-        for w in () if v in closed else links.row(v):
-            if w not in before:
-                before[w] = v
-                queue.append(w)
-
-    def back(v: int) -> Iterator[int]:
-        while v in before:
-            yield v
-            v = before[v]
-
-    return {goal: back(goal) for goal in goals}
 
 
 def _around(links: Links, start: list[int]) -> Iterator[int]:
@@ -92,7 +72,3 @@ def _around(links: Links, start: list[int]) -> Iterator[int]:
             seen.add(v)
             queue += neighbours, iter(links.row(v))
             yield v
-
-
-def _anywhere(links: Links, n: int) -> Iterator[int]:
-    return chain.from_iterable(_around(links, [v]) for v in range(n))

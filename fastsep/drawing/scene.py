@@ -33,15 +33,11 @@ class Scene:
     moral_of: Structure | None = None
     captions: list[str] = field(default_factory=list)
 
-    def saying(self, caption: str, path: Path | None = None) -> Scene:
-        """The scene with one more line of caption, and the path that it speaks of."""
+    def saying(self, verdict: str, path: Path | None = None, why: Iterable[Reason] = ()) -> Scene:
+        """The scene with a verdict, the path that it speaks of, and the reasons beside that one."""
         member = whose(self.graph.kind) if path else ""
-        return replace(self, captions=[*self.captions, f"{caption}{member}."], path=path)
-
-    def because(self, reasons: Iterable[Reason]) -> Scene:
-        """The scene with a line for each reason, but for one that its path shows."""
-        lines = (each.text for each in reasons if not each.path or each.path != self.path)
-        return replace(self, captions=[*self.captions, *lines])
+        reasons = (reason.text for reason in why if not reason.path or reason.path != path)
+        return replace(self, captions=[*self.captions, f"{verdict}{member}.", *reasons], path=path)
 
 
 def scene_of(
@@ -92,31 +88,27 @@ def _bias(g: GraphLike, scene: Scene) -> Scene:
         verdict = "The adjustment set is valid" if scene.given else "No adjustment is needed"
         return replace(scene, adjusts=True).saying(verdict)
     if path := next((each.path for each in reasons if each.cause == "open_path"), None):
-        return scene.saying("Biased: the thick path is open, and is not causal", path).because(
-            reasons
-        )
-    return scene.saying("No valid adjustment, though no biasing path is open").because(reasons)
+        return scene.saying("Biased: the thick path is open, and is not causal", path, reasons)
+    return scene.saying("No valid adjustment, though no biasing path is open", why=reasons)
 
 
 def _adjustment(g: GraphLike, scene: Scene) -> Scene:
     found = find_adjustment_set(g, scene.x, scene.y, include=scene.given)
     if found is None:
         verdict = f"No adjustment set {'holds the given nodes' if scene.given else 'exists'}"
-        return scene.saying(verdict).because(
-            why_no_adjustment(g, scene.x, scene.y, include=scene.given)
+        return scene.saying(
+            verdict, why=why_no_adjustment(g, scene.x, scene.y, include=scene.given)
         )
     verdict = f"A minimal adjustment set{' that holds the given nodes' if scene.given else ''}"
-    given = sorted(found, key=scene.graph.names.position)
-    return replace(scene, given=given, adjusts=True).saying(
-        verdict if found else "No adjustment is needed"
-    )
+    scene = replace(scene, given=sorted(found, key=scene.graph.names.position), adjusts=True)
+    return scene.saying(verdict if found else "No adjustment is needed")
 
 
 def _moral(g: GraphLike, scene: Scene, show: str) -> Scene:
     if show not in ("separation", "roles"):
         raise InvalidQuery(f"the moral graph shows separation, and not {show}")
     within = [*scene.x, *scene.y, *scene.given]
-    married = moralize(g, within or None)
+    moral = moralize(g, within or None)
     title = "The moral graph of the question's ancestors" if within else "The moral graph"
-    scene = replace(scene, graph=married.structure, moral_of=scene.graph).saying(title)
-    return scene if show == "roles" else _separation(married, scene)
+    scene = replace(scene, graph=moral.structure, moral_of=scene.graph).saying(title)
+    return scene if show == "roles" else _separation(moral, scene)
