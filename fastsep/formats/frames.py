@@ -102,7 +102,7 @@ def titled(answers: object) -> Columns:
     return vars(answers)
 
 
-def _columns(names: Names, answers: object) -> Columns:
+def _columns(names: Names, answers: object) -> Mapping[str, Any]:
     if isinstance(answers, _COLUMNAR):
         return titled(answers)
     if not isinstance(answers, Iterable) or isinstance(answers, str | frozenset):
