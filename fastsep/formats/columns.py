@@ -8,7 +8,10 @@ from fastsep.core.names import show
 from fastsep.graph.attributes import (
     EDGE_TYPE,
     GRAPHVIZ_KEYS,
+    LAVAAN_ADVICE,
+    LAVAAN_OPERATORS,
     is_edge_key,
+    is_end_key,
     is_lag_key,
     is_node_key,
     spelled_arrow,
@@ -92,8 +95,14 @@ def _under_titles(table: Table, at: int) -> Columns:
         titles = titles[1:]
     source, target = _titled(titles)
     keys = {i: title.lower() for i, title in enumerate(titles) if i not in (source, target)}
+    for i in keys:
+        cells = {unprotect(row[i]) for row in body if len(row) > i}
+        if cells & {"~~", "=~"} or cells - {""} == {"~"}:
+            operator = min(cells.intersection(LAVAAN_OPERATORS))
+            raise table.error(at, f"{show(operator)} in this column {LAVAAN_ADVICE}", i)
     arrows = [i for i in keys if _has_arrows(body, i)]
     free = [i for i, key in keys.items() if key and i not in arrows and not is_lag_key(key)]
+    free.sort(key=lambda i: is_end_key(keys[i]))  # `endpoint1` holds nodes only if nothing else can
     try:
         source = free.pop(0) if source is None else source
         target = free.pop(0) if target is None else target

@@ -29,6 +29,7 @@ _IS = re.compile(r"\Ais[ _.]?")
 _ROLE_KEY = re.compile(r"(?:(?:node|var|variable)[ _.]?)?(?:roles?|status|type|kind)")
 _ROLES = _MARK_WORDS | {f"{mark}s": mark for mark in ("latent", "exposure", "outcome")}
 _ROLES |= {"adjustment": "adjusted"}
+_ROLE_NOUN = re.compile(r"[ _.-]?(?:var(?:iable)?|node|factor|confounder|cause)s?\Z")
 _TRUTH = dict.fromkeys(("true", "yes", "t", "y"), True)
 _TRUTH |= dict.fromkeys(("false", "no", "f", "n", "unadjusted"), False)
 BLANK = ("", "na", "nan", "<na>", "null")
@@ -46,9 +47,23 @@ _TYPE_KEY = re.compile(
 )
 # A type such as `is_a` or `inhibits` is an arrow from source to target. These may not be.
 _NO_ARROW = re.compile(
-    r"\A(?:both|back(?:wards?)?|reversed?|none|mutual|latent|(?:to\W++)?from(?:\W++to)?)\Z"
+    r"\A(?:both|back(?:wards?)?|reversed?|none|mutual|(?:to\W++)?from(?:\W++to)?)\Z"
     r"|confound|correlat|covar|common.cause|(?:bi|un|non).?direct|~~|<|\A[-=*ox]{1,3}[>ox]\Z"
 )
+LAVAAN_OPERATORS = ("~", "~~", "=~", "<~", "~1", "~*~")
+LAVAAN_ADVICE = (
+    "is an operator of lavaan, which is not read; list each edge from cause to effect, so that "
+    "`y ~ x` is x -> y and `x ~~ y` is x <-> y, and mark the factors of `=~` as latent"
+)
+# A key for the mark at one end of an edge, as Tetrad's `endpoint1`. Group 1 or 2 is the first end.
+_END = r"(?:edge[ _.]?)?(?:end(?:[ _.]?point)?|mark|arrow(?:[ _.]?head)?)"
+_FIRST, _SECOND = "(?:node)?1|source|src|from|left", "(?:node)?2|target|dst|to|right"
+_END_KEY = re.compile(
+    rf"{_END}[ _.]?(?:at[ _.]?)?(?:({_FIRST}|[au])|{_SECOND}|[bv])"
+    rf"|(?:({_FIRST})|{_SECOND})[ _.]?{_END}"
+)
+_TAILS, _HEADS = ("tail", "-", "none"), ("arrow", "arrowhead", "head", "normal", ">", "<")
+_END_MARKS = (*_TAILS, *_HEADS, "circle", "o", "odot", "star", "*", "-1", "0", "1", "2", "3")
 # Keys come in lower case, so the words that run on in `sourceLag` or `lagDays` are listed.
 _LAG_KEY = re.compile(
     r"(?<![a-z])(?:time|source|target|min|max|n|num)?(?:lag|delay)"
@@ -71,7 +86,7 @@ def marks_of(attributes: Attributes) -> dict[str, bool]:
     for key, value in keys.items():
         said: Iterable[tuple[str, bool]] = ()
         if _ROLE_KEY.fullmatch(key):
-            said = [(_ROLES[role], True) for role in map(_text, each(value)) if role in _ROLES]
+            said = [(mark, True) for mark in map(_role, each(value)) if mark]
         elif word := _mark_word(key := _IS.sub("", key)):
             if word != key and _text(value) in (*_TRUTH, "1"):
                 raise InvalidGraph(f"{show(key)} is no mark; did you mean {word!r}?")
@@ -83,6 +98,11 @@ def marks_of(attributes: Attributes) -> dict[str, bool]:
             # Where two attributes disagree, the mark stands: it only ever rules answers out.
             marks[mark] = marks.get(mark, False) or is_marked
     return marks
+
+
+def _role(value: object) -> str | None:
+    """The mark that a value names, with or without a noun, as in `Latent Variable`."""
+    return _ROLES.get(_ROLE_NOUN.sub("", _text(value)))
 
 
 @lru_cache(256)
@@ -106,8 +126,13 @@ def is_node_key(key: str) -> bool:
 @lru_cache(256)
 def is_edge_key(key: str) -> bool:
     """Whether an attribute in lower case can bear on an edge's type."""
-    known = key in (*GRAPHVIZ_KEYS, "description", "tau") or _IS.sub("", key) in _TYPE_FLAGS
-    return known or bool(_TYPE_KEY.fullmatch(key)) or is_lag_key(key)
+    known = key in (*GRAPHVIZ_KEYS, "description", "tau", "op") or _IS.sub("", key) in _TYPE_FLAGS
+    return known or bool(_TYPE_KEY.fullmatch(key)) or is_lag_key(key) or is_end_key(key)
+
+
+def is_end_key(key: str) -> bool:
+    """Whether an attribute in lower case is the mark at one end of an edge."""
+    return bool(_END_KEY.fullmatch(key))
 
 
 def is_lag_key(key: str) -> bool:
@@ -172,6 +197,16 @@ def _stated_arrow(key: str, value: object) -> str | None:
                 f"{show(key)} is {show(value)}, but a graph has no time lags, and would give wrong "
                 "answers without them; make a node for each variable at each time"
             )
+    elif word in LAVAAN_OPERATORS:
+        raise InvalidGraph(f"{show(value)} {LAVAAN_ADVICE}")
+    elif (end := _END_KEY.fullmatch(key)) and word in _END_MARKS:
+        is_first = end.lastindex is not None
+        if word not in (_TAILS if is_first else _HEADS):
+            raise InvalidGraph(
+                f"{show(key)} is {show(value)}, but the marks at an edge's two ends are not read "
+                "apart; give each edge one `type`, such as <->, -- or o->"
+            )
+        return None if is_first else "->"
     elif flag == "directed":
         return "->" if truth(key, value) else "--"
     elif flag in _SPELLED:
@@ -182,6 +217,8 @@ def _stated_arrow(key: str, value: object) -> str | None:
         return "<->" if word == "u" else None  # as R's causaleffect marks both arcs of one
     elif _TYPE_KEY.fullmatch(key):
         arrow = spelled_arrow(word)
+        if arrow is None and _role(word) == "latent":
+            raise InvalidGraph(f"{show(value)} is no type of edge; a node's goes under `node_type`")
         if arrow is None and (
             _NO_ARROW.search(word) or nearest(word, ("bidirected", "undirected"))
         ):

@@ -238,3 +238,43 @@ def test_long_tables_with_and_without_quotes(quote):
     # One cell too many and one too few must not make up for each other.
     with pytest.raises(fs.InvalidGraph, match="line 5005, column 3: 3 cells"):
         fs.parse(text + "\na,b,c\nd\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "cause"),
+    [
+        ("source,target,op\ny,x,~\nx,z,~~\n", None, "lavaan"),
+        ("from,op,to\nf,=~,x\nf,=~,y\n", None, "lavaan"),
+        ("lhs,op,rhs\ny,~,x\nx,~,z\n", True, "lavaan"),
+        ("source,target,type\ny,x,~\nx,z,regression\n", None, "lavaan"),
+        ("source,target,op\n" + "a,b,\n" * 200 + "y,x,~\n", None, "line 202.*lavaan"),
+        ("source,target,endpoint1,endpoint2\nx,y,ARROW,ARROW\n", None, "'endpoint1' is 'ARROW'"),
+        ("source,target,Mark_From,Mark_To\nx,y,tail,tail\n", None, "'mark_to' is 'tail'"),
+        ("from,to,from_end,to_end\nx,y,o,>\n", None, "two ends"),
+        ("node1,endpoint1,node2,endpoint2\nx,CIRCLE,y,ARROW\n", True, "two ends"),
+    ],
+)
+def test_columns_that_would_change_the_arrows_are_refused(text, header, cause):
+    with pytest.raises(fs.InvalidGraph, match=cause):
+        fs.parse(text, header=header)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,target,endpoint1,endpoint2\nx,y,TAIL,ARROW\n",
+        "source,target,op\nx,y,add\n",
+        "endpoint1,endpoint2\nx,y\n",
+    ],
+)
+def test_such_columns_may_also_leave_plain_arrows(text):
+    assert fs.parse(text, header=True).edges() == [("x", "->", "y")]
+
+
+@pytest.mark.parametrize("role", ["Latent Variable", "latent_var", "UnobservedConfounder"])
+def test_a_role_may_have_a_noun(role):
+    text = f'digraph {{ U [type="{role}"]; X [type="Measured Variable"]; U -> X }}'
+    assert fs.parse(text).latent == {"U"}
+    assert fs.parse(f"name,to,node_type\nU,X,{role}\n").latent == {"U"}
+    with pytest.raises(fs.InvalidGraph, match="node_type"):
+        fs.parse(f"name,to,type\nU,X,{role}\n")
