@@ -6,7 +6,7 @@ import os
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.loading import load
 from fastsep.core.names import Nodes
-from fastsep.formats import registry, unread
+from fastsep.formats import registry
 from fastsep.graph.builder import GraphBuilder, with_more_marks
 from fastsep.graph.graph import Graph
 from fastsep.text.reading import InvalidText, decode, label, read_bytes, reported_as, unwrapped
@@ -116,7 +116,7 @@ def _parse(
     try:
         builder: GraphBuilder = load(f"fastsep.formats.{reader}")(text, *options)
     except (InvalidGraph, InvalidText):
-        if other := unread.other_format(text):
+        if other := registry.other_format(text):
             raise InvalidGraph(other) from None
         raise
     return builder
