@@ -10,6 +10,7 @@ from fastsep.core.structure import Structure
 from fastsep.formats import braces, writing
 from fastsep.formats.scanner import MAX_DEPTH
 from fastsep.graph.builder import GraphBuilder
+from fastsep.text.reading import reported_as
 
 _OLD_NODE = re.compile(r"\s*+(\S++) ([1EOAUS]++)(?: @([^\s,]++),(\S++))?\s*+")
 _OLD_MARKS = {"E": "exposure", "O": "outcome", "A": "adjusted", "U": "latent", "S": "selected"}
@@ -30,7 +31,7 @@ def _read_old(text: str) -> GraphBuilder:
     arcs: Counter[tuple[int, int]] = Counter()
     for number, line in enumerate(text.splitlines(), 1):
         words = [unquote(word) for word in line.split() if not word.startswith("@")]
-        try:
+        with reported_as(InvalidGraph, f"line {number}, column 1"):
             if not words:
                 in_edges = bool(builder.names)
             elif in_edges:
@@ -42,8 +43,6 @@ def _read_old(text: str) -> GraphBuilder:
                 builder.place(v, found[3] or "", found[4] or "")
             else:
                 raise InvalidGraph("expected a node, such as `X E @0.1,0.5`")
-        except InvalidGraph as error:
-            raise InvalidGraph(f"line {number}, column 1: {error}") from None
     # An arc each way is how dagitty writes and reads `<->` here.
     for (u, v), count in arcs.items():
         back = arcs[v, u] if u != v else 0

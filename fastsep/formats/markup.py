@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import NoReturn
 from xml.etree import ElementTree
 from xml.parsers import expat
 
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.formats.scanner import MAX_DEPTH
+from fastsep.text.reading import reported_as
 
 
 class Element(ElementTree.Element):
@@ -21,13 +21,9 @@ class Element(ElementTree.Element):
         """Refuse this element."""
         raise InvalidGraph("line {}, column {}: {}".format(*self.place, reason)) from None
 
-    @contextmanager
-    def locating_errors(self) -> Iterator[None]:
+    def locating_errors(self) -> AbstractContextManager[None]:
         """Give the errors of a step this element's line and column."""
-        try:
-            yield
-        except InvalidGraph as error:
-            self.fail(str(error))
+        return reported_as(InvalidGraph, "line {}, column {}".format(*self.place))
 
     def all(self, path: str) -> list[Element]:
         """`findall`, typed."""

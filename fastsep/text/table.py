@@ -1,7 +1,6 @@
 """Delimited text as spreadsheets, R and pandas save it."""
 
-from __future__ import annotations
-
+import _csv
 import csv
 import io
 import re
@@ -12,7 +11,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain, count, islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,9 +18,6 @@ from fastsep.core.arrays import Int32s
 from fastsep.core.errors import LimitExceeded
 from fastsep.core.names import show
 from fastsep.text.reading import InvalidText, unix_lines
-
-if TYPE_CHECKING:
-    import _csv
 
 Row = list[str]
 
@@ -279,7 +274,7 @@ def _blocks(text: str, skipped_lines: int) -> Iterator[str]:
         at = end
 
 
-def reader(text: str, delimiter: str) -> _csv.Reader:
+def reader(text: str, delimiter: str) -> "_csv.Reader":
     """The rows of a text. It raises `csv.Error` at a quote that is out of place."""
     # A StringIO would take four bytes a character.
     data = io.BytesIO(text.encode(errors="surrogatepass"))
