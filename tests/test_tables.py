@@ -99,3 +99,9 @@ def test_a_missing_package_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(fs.FastsepError, match="to_frame needs pandas: pip install pandas"):
         fs.to_frame(G, [])
+
+
+def test_reasons_are_refused_and_not_cut_down_to_their_nodes():
+    g = fs.Graph([("X", "M"), ("M", "Y")])
+    with pytest.raises(fs.InvalidQuery, match="Reason cannot be made a table"):
+        fs.to_frame(g, fs.why_not_adjustment_set(g, "X", "Y", "M"))

@@ -18,6 +18,12 @@ class Control:
         self.max_members = max_members
         self.flag = np.zeros(1, np.uint8)  # kernels read it between rows and between sweeps
 
+    def with_limit(self, max_members: int) -> "Control":
+        """A control that stops with this one, and has a bound of its own."""
+        other = Control(max_members)
+        other.flag = self.flag
+        return other
+
     def cancel(self) -> None:
         """Make the work raise `Cancelled` soon."""
         self.flag[0] = 1

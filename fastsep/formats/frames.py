@@ -14,6 +14,9 @@ from fastsep.core.extras import require
 from fastsep.core.names import Name, Names
 from fastsep.core.sets import NodeSets, SetAnswers, Table, join
 from fastsep.queries.asking import GraphLike, structure_of
+from fastsep.queries.independencies import Independence
+from fastsep.queries.instruments import Instrument
+from fastsep.queries.paths import Path
 
 if TYPE_CHECKING:
     import pandas
@@ -125,9 +128,9 @@ def _fields(item: Any) -> Mapping[str, Any]:
     """The node arguments that make up one item of a listing by name."""
     if isinstance(item, frozenset):
         return {"set": item}
-    if hasattr(item, "nodes"):
+    if isinstance(item, Path):
         return {"nodes": item.nodes}
-    if hasattr(item, "_asdict"):
+    if isinstance(item, Independence | Instrument):
         return dict(item._asdict())
     raise InvalidQuery(f"a listing of {type(item).__name__} cannot be made a table")
 

@@ -23,8 +23,8 @@ separation and adjustment at different costs:
 - `criteria/search.py` follows a table of rules. Every other criterion is a few such tables.
 
 `index/` builds the snapshot, with two indexes that settle many separations without a traversal.
-Rows come in through `checks.py`, and sets go out through `collect.py`. `paths.py` and `moral.py`
-work on the edges as they are drawn. `runtime/` is the glue to numba, and knows nothing of graphs.
+Rows come in through `checks.py`, and sets go out through `collect.py`. `paths.py` works on the
+edges as they are drawn. `runtime/` is the glue to numba, and knows nothing of graphs.
 
 A kernel reads its stop flag at least once for every few passes over the graph or over a row.
 What it wrote after the flag went up means nothing, but it leaves its working memory clear.
