@@ -1,4 +1,4 @@
-"""Testing a graph against data: listing the statements, and a partial correlation for each."""
+"""Testing a graph against data: listing the statements, and a test of each."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from benchmarks.run import Disagreement, Record, Run
 from benchmarks.timing import typical
 from fastsep import data
 
+BASIS = "missing_edge"
+
 
 def check_model(run: Run) -> Iterator[Record]:
     def measure(network: Network) -> Iterator[Record]:
@@ -22,7 +24,9 @@ def check_model(run: Run) -> Iterator[Record]:
             theirs, answers = r_dagitty.local_tests(network, frame, 6 * run.timeout)
         except Unavailable as reason:
             raise Unavailable(f"no time, as dagitty could not check it: {reason}") from None
-        seconds, check = typical(lambda: data.check_model(g, frame, basis="missing_edge"))
+        linear, check = typical(lambda: data.check_model(g, frame, basis=BASIS, test="linear"))
+        test = run.sized(None, tiny="linear")
+        seconds, default = typical(lambda: data.check_model(g, frame, basis=BASIS, test=test))
         ours = {
             _key(row.x, row.y, *row.given): (row.estimate, *np.arctanh([row.low, row.high]))
             for row in check.table.itertuples()
@@ -32,10 +36,12 @@ def check_model(run: Run) -> Iterator[Record]:
             raise Disagreement(f"dagitty tests other statements for {network.name}")
         if not np.allclose([*ours.values()], [expected[key] for key in ours], rtol=0, atol=1e-9):
             raise Disagreement(f"dagitty has other partial correlations for {network.name}")
-        times = {"fastsep": seconds * 1e3, "dagitty": theirs * 1e3}
-        yield {"statements": len(ours), **times, "gain": theirs / seconds}
+        times = {"fastsep": seconds * 1e3, "linear test": linear * 1e3, "dagitty": theirs * 1e3}
+        found = {"statements": len(ours), "verdict": default.verdict}
+        yield {**found, **times, "gain": theirs / seconds}
 
-    return run.each_graph(["alarm"], measure)
+    # Each of asia's few statements gets the flexible test, and of alarm's only those flagged.
+    return run.each_graph(["alarm", "asia"], measure)
 
 
 def _key(x: int, y: int, *given: int) -> tuple[frozenset[int], frozenset[int]]:

@@ -14,6 +14,7 @@ from fastsep.cli.check import check
 from fastsep.cli.convert import convert
 from fastsep.cli.criteria import frontdoor, rule, separator, sequential
 from fastsep.cli.draw import draw
+from fastsep.cli.estimate import estimate
 from fastsep.cli.graphfile import with_file_options
 from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
@@ -67,6 +68,7 @@ for command in (
     rule,
     batch,
     check,
+    estimate,
     draw,
     related,
     factors,

@@ -1,17 +1,16 @@
 """`fastsep check`."""
 
-import sys
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import fastsep as fs
-from fastsep.cli import options
+from fastsep.cli import datafile, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import print_json
-from fastsep.cli.progress import working
-from fastsep.cli.typed import TypedSets
+from fastsep.text import write_bytes
 
 if TYPE_CHECKING:
     from fastsep.data import ModelCheck
@@ -21,23 +20,22 @@ _PICTURES = (".png", ".svg", ".pdf")
 
 def check(
     file: GraphFile,
-    data: Annotated[
-        str, typer.Argument(metavar="DATA", help="A table with a column for each node, or -.")
-    ],
+    data: datafile.Data,
     basis: Annotated[
         str | None, typer.Option(metavar="NAME", help="missing_edge, pairwise or local.")
     ] = None,
     alpha: Annotated[float, typer.Option(help="The risk of rejecting a true graph.")] = 0.05,
     correction: Annotated[str, typer.Option(metavar="NAME", help="holm, fdr or none.")] = "holm",
-    categorical: Annotated[
-        list[str] | None, typer.Option(metavar="NODES", help="Read these as categories.")
+    test: Annotated[
+        str | None, typer.Option(metavar="NAME", help="linear, for the plain covariance test.")
     ] = None,
-    continuous: Annotated[
-        list[str] | None, typer.Option(metavar="NODES", help="Read these as amounts.")
-    ] = None,
-    decimal: Annotated[
-        str | None, typer.Option(metavar="MARK", help="The data's decimal mark, if in doubt.")
-    ] = None,
+    categorical: datafile.Categorical = None,
+    continuous: datafile.Continuous = None,
+    missing: datafile.Missing = None,
+    cluster: datafile.Cluster = None,
+    decimal: datafile.Decimal = None,
+    data_encoding: datafile.Encoding = None,
+    seed: datafile.Seed = 0,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the effect sizes: PNG, SVG or PDF.")
     ] = None,
@@ -48,33 +46,29 @@ def check(
     server: options.Server = None,
 ) -> None:
     """Test the graph's implied independencies against data."""
-    if file.path == data == "-":
-        raise fs.InvalidQuery("only one of the graph and the data can come from standard input")
     if plot and plot.suffix.lower() not in _PICTURES:
         raise fs.InvalidQuery(f"the plot's file must end in one of {', '.join(_PICTURES)}")
-    from fastsep.data import check_model, read_data
+    graph, frame = datafile.load(file, data, cluster, decimal, data_encoding)
+    from fastsep.data import check_model
 
-    graph = file.load()
-    categories, amounts = map(TypedSets(graph.structure.names).nodes, (categorical, continuous))
-    with working("Reading the data"):
-        source = sys.stdin.buffer if data == "-" else data
-        frame = read_data(source, graph, encoding=file.encoding or "utf-8", decimal=decimal)
-    with options.answering(graph, server) as g, working("Testing"):
+    with options.answering(graph, server) as g:
         result = check_model(
             g,
             frame,
             basis=basis,
             alpha=alpha,
             correction=correction,
-            categorical=categories,
-            continuous=amounts,
+            test=test,
+            seed=seed,
+            **datafile.column_options(graph, frame, categorical, continuous, missing, cluster),
         )
     if json:
         print_json(_document(result))
     else:
         print(result.summary(limit))
     if plot:
-        result.plot(limit).savefig(plot, dpi=150)
+        result.plot(limit).savefig(picture := io.BytesIO(), format=plot.suffix[1:], dpi=150)
+        write_bytes(plot, picture.getvalue())
 
 
 def _document(result: "ModelCheck") -> dict[str, object]:

@@ -6,14 +6,14 @@ in this process.
 
 from fastsep.core.extras import require
 
-for _package in ("pandas", "scipy"):
+for _package in ("pandas", "scipy", "threadpoolctl", "tqdm"):
     require(_package, "fastsep.data", "'fastsep[data]'")
 
 from fastsep.data.bounds import Bounds, Inequality, instrument_bounds, instrumental_inequality
 from fastsep.data.check import check_model
+from fastsep.data.common import InvalidData, NotEstimable
 from fastsep.data.discrete import DiscreteModel, Policy
 from fastsep.data.effect import Effect, estimate_effect
-from fastsep.data.errors import InvalidData, NotEstimable
 from fastsep.data.files import read_data
 from fastsep.data.linear import LinearModel
 from fastsep.data.report import ModelCheck

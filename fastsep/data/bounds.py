@@ -1,17 +1,14 @@
 """What an instrument says without linearity: bounds on the effect, and a way to refute it."""
 
-from __future__ import annotations
-
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import fastsep as fs
-from fastsep.data.columns import Data, Sample
-from fastsep.data.common import Array, Name, show
+from fastsep.data.columns import Options, Sample, sample_of
+from fastsep.data.common import Array, InvalidData, Name, NotEstimable, show
 from fastsep.data.contrast import event_code, two_codes
-from fastsep.data.errors import InvalidData, NotEstimable
 
 MAX_LEVELS = 100
 
@@ -105,9 +102,9 @@ def instrumental_inequality(frame: Any, x: Name, y: Name, z: Name) -> Inequality
 def _sample(frame: Any, x: Name, y: Name, z: Name) -> Sample:
     if len({x, y, z}) < 3:
         raise fs.InvalidQuery("x, y and z must be three different columns")
-    columns = Data(frame, [x, y, z]).sample([x, y, z]).columns
+    columns = sample_of(frame, [x, y, z], [x, y, z], Options()).columns
     codes = [v for v, column in columns.items() if column.may_be_codes]
-    sample = Data(frame, [x, y, z], categorical=codes).sample([x, y, z])
+    sample = sample_of(frame, [x, y, z], [x, y, z], Options(categorical=codes))
     for v, column in sample.columns.items():
         if not 0 < column.size <= MAX_LEVELS:
             found = f"has {column.size:,} values" if column.size else "is continuous"

@@ -1,33 +1,25 @@
 """Test a graph's implied independencies against data."""
 
-from __future__ import annotations
-
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import fastsep as fs
-from fastsep.data.artefacts import artefact
-from fastsep.data.columns import Data, Sample
-from fastsep.data.common import (
-    Array,
-    Nodes,
-    as_graph,
-    observed,
-    require_fraction,
-    show,
-    spell_all,
-)
+from fastsep.data import common
+from fastsep.data.columns import Options, sample_of
+from fastsep.data.common import Array, GraphLike, Name, Nodes, progress, show
+from fastsep.data.learners import learning
 from fastsep.data.report import ModelCheck
 from fastsep.data.statements import Results, Statements, given_parents, implied
-from fastsep.data.testers import OwnTest, Tester, built_in, own
-
-if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
+from fastsep.data.testers import OwnTest, Retester, Tester, built_in, own
 
 CORRECTIONS = ("holm", "fdr", "none")
+# Past either, only the statements that a quick test flags get the flexible one.
+MAX_THOROUGH, MAX_THOROUGH_ROWS = 50, 2_000_000
+MAX_CONFIRMED = 100
+_SELECTED = "If the rows were chosen by a node's value, mark that node selected."
 
 
 def check_model(
@@ -37,15 +29,18 @@ def check_model(
     basis: str | None = None,
     alpha: float = 0.05,
     correction: str = "holm",
-    test: OwnTest | None = None,
+    test: OwnTest | str | None = None,
     categorical: Nodes = (),
     continuous: Nodes = (),
+    missing: Any = None,
+    cluster: Name | None = None,
+    seed: int = 0,
 ) -> ModelCheck:
     """Test the independencies that `g` implies among its observed nodes, on the complete rows.
 
-    Continuous columns get a test of their partial correlation, and categorical ones a stratified
-    G test. `test(frame, x, y, given)` replaces both: it returns a p-value, or None if it has none.
-    A statement is untested if its partial correlation comes only from curves or extreme values.
+    The default test allows for curves, any mix of amounts and categories, serial dependence, and
+    the groups of rows that the column `cluster` names. `test="linear"` assumes straight lines and
+    independent rows. Your own `test(frame, x, y, given)` returns a p-value, or None if it has none.
     With Holm's correction, a true graph is rejected with a probability of at most `alpha`.
 
     The default basis is `"missing_edge"`, or `"pairwise"` if that has over 20,000 statements.
@@ -57,36 +52,38 @@ def check_model(
     >>> check.rejected, check.missing_edge
     (True, ('A', 'C'))
     """
-    require_fraction("alpha", alpha)
+    common.require_fraction("alpha", alpha)
     if correction not in CORRECTIONS:
         raise fs.InvalidQuery(f"correction must be one of {CORRECTIONS}, not {show(correction)}")
-    graph = as_graph(g)
-    nodes = observed(graph)
-    data = Data(frame, nodes, categorical, continuous)
-    sample = data.sample(nodes)
+    if not (test is None or test == "linear" or callable(test)):
+        raise fs.InvalidQuery(f"test must be 'linear' or a function, not {show(test)}")
+    if test and cluster is not None:
+        raise fs.InvalidQuery("only the default test allows for `cluster`")
+    graph = common.as_graph(g)
+    nodes = common.observed(graph)
+    sample = sample_of(frame, nodes, nodes, Options(categorical, continuous, missing, cluster))
     basis, statements = implied(graph, basis)
-    tester = own(test, graph, data, sample) if test else built_in(graph, sample, 1 - alpha)
-    results = tester(statements)
+    few = not test and len(statements) <= min(MAX_THOROUGH, MAX_THOROUGH_ROWS / sample.rows)
+    with learning(None, sample, seed) as learner:
+        tester, retest = built_in(graph, sample, learner._replace(on_fit=bool), 1 - alpha)
+        tester = own(test, graph, sample) if callable(test) else tester
+        results = tester(statements)
+        for i in progress("Testing", "statements", np.flatnonzero(few & (results.test != ""))):
+            retest(statements, i, results)
+        flagged = _adjusted(results.p, correction) <= alpha
+        suspicion = _suspicion(graph, statements, results, flagged, tester)
+        ranked = np.lexsort((-results.gain, results.p, -suspicion))
+        if not few and not test:
+            _confirm(retest, statements, results, ranked[flagged[ranked]], alpha)
     adjusted = _adjusted(results.p, correction)
-    violated = adjusted <= alpha
-    suspicion = _suspicion(graph, statements, results, violated, tester)
-    ranked = np.lexsort((-results.gain, results.p, -suspicion))
-    least = alpha if correction == "none" else alpha / max(np.isfinite(results.p).sum(), 1)
-    _withdraw_artefacts(graph, sample, statements, results, ranked[violated[ranked]], least)
-    untested = np.isnan(results.p)
-    violated[untested], adjusted[untested] = False, np.nan
-    order = ranked[np.argsort(untested[ranked], kind="stable")]
+    violated = flagged & (adjusted <= alpha)
+    order = ranked[np.lexsort((~violated[ranked], np.isnan(results.p[ranked])))]
     table = _table(graph, statements, results, adjusted, violated).iloc[order]
-    return ModelCheck(
-        table=table.reset_index(drop=True),
-        basis=basis,
-        alpha=alpha,
-        correction=correction,
-        rows=sample.rows,
-        dropped=sample.dropped,
-        categorical=tuple(v for v in nodes if sample[v].size),
-        notes=() if test else _notes(results, sample),
-    )
+    categories = tuple(v for v in nodes if sample[v].size)
+    constant = common.spell_all(v for v in nodes if sample[v].is_constant)
+    notes = (f"Constant: {constant}. {_SELECTED}",) if constant and not callable(test) else ()
+    settings, rows = (basis, alpha, correction), (sample.rows, sample.dropped)
+    return ModelCheck(table.reset_index(drop=True), *settings, *rows, categories, notes)
 
 
 def _adjusted(p: Array, correction: str) -> Array:
@@ -129,16 +126,19 @@ def _suspicion(
     return suspicion
 
 
-def _withdraw_artefacts(
-    g: fs.Graph, sample: Sample, statements: Statements, results: Results, at: Array, alpha: float
+def _confirm(
+    retest: Retester, statements: Statements, results: Results, at: Array, alpha: float
 ) -> None:
-    """One violation that stands is enough to reject, so those after it are not fitted again."""
-    for i in at.tolist():
-        nodes = statements.x[i], statements.y[i], *statements.given[i]
-        x, y, *given = (sample[g.nodes[v]] for v in nodes)
-        if results.test[i] != "partial correlation" or not (why := artefact(x, y, given, alpha)):
-            return
-        results.withdraw(i, why)
+    """Give flagged statements the larger of two p-values, until enough violations are sure."""
+    sure = 0
+    for i in progress("Confirming", "violations", at.tolist()):
+        if sure >= MAX_CONFIRMED and results.test[i] != "stratified G":
+            results.withdraw(i, f"flagged, but not retested after {MAX_CONFIRMED} violations")
+            continue
+        quick = results.p[i]
+        retest(statements, i, results)
+        results.p[i] = np.maximum(results.p[i], quick)
+        sure += results.p[i] <= alpha / len(statements)
 
 
 def _table(
@@ -162,18 +162,3 @@ def _table(
         "reason": results.reason,
     }
     return pd.DataFrame(columns)
-
-
-def _notes(results: Results, sample: Sample) -> tuple[str, ...]:
-    notes = []
-    if constant := [v for v, column in sample.columns.items() if column.is_constant]:
-        notes.append(
-            f"Constant: {spell_all(constant)}. If the rows were chosen by a node's value, "
-            "mark that node selected."
-        )
-    if (results.reason == "mixed types").any():
-        notes.append(
-            "No built-in test mixes categories and numbers. Declare two-valued or ordered "
-            "columns continuous to accept a linear approximation, or pass a test of your own."
-        )
-    return tuple(notes)

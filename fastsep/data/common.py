@@ -1,27 +1,31 @@
-"""Arguments that every entry point takes, and names in text."""
+"""The errors that data cause, the arguments that every entry point takes, and names in text."""
 
-from __future__ import annotations
-
-import reprlib
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-import numpy as np
 import rustworkx
 from numpy.typing import NDArray
+from tqdm.auto import tqdm
 
 import fastsep as fs
+from fastsep.core import names
+from fastsep.core.names import Name as Name
+from fastsep.core.names import Nodes as Nodes
 
 if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
+    from fastsep import backend
 
+GraphLike: TypeAlias = "backend.GraphLike"
 Array: TypeAlias = NDArray[Any]
-Name: TypeAlias = str | int
-Nodes: TypeAlias = Name | Iterable[Name]
 
-_printer = reprlib.Repr()
-_printer.maxstring = _printer.maxother = 80
+
+class InvalidData(fs.InvalidQuery):
+    """The data, or the numbers of a model, cannot be used as they were given."""
+
+
+class NotEstimable(fs.UnsupportedQuery):
+    """The graph or the data do not support a number. The message says what stands in the way."""
 
 
 def as_graph(g: GraphLike) -> fs.Graph:
@@ -29,10 +33,7 @@ def as_graph(g: GraphLike) -> fs.Graph:
     if isinstance(g, rustworkx.PyDiGraph):
         return fs.Graph.from_rustworkx(g)
     if not hasattr(g, "latent"):
-        raise fs.InvalidGraph(
-            "expected a fastsep Graph, a remote graph or a rustworkx PyDiGraph, "
-            f"not {type(g).__name__}"
-        )
+        raise fs.InvalidGraph(f"expected a fastsep or rustworkx graph, not {type(g).__name__}")
     return cast(fs.Graph, g)
 
 
@@ -44,9 +45,8 @@ def observed(g: fs.Graph) -> list[Name]:
 
 def listed(nodes: Nodes) -> list[Name]:
     """The distinct names of a node argument, in an order that no hash seed changes."""
-    if isinstance(nodes, str) or not isinstance(nodes, Iterable):
-        return [nodes]
-    return sorted(nodes, key=str) if isinstance(nodes, set | frozenset) else [*dict.fromkeys(nodes)]
+    distinct = [*dict.fromkeys(names.each(nodes))]
+    return sorted(distinct, key=str) if isinstance(nodes, set | frozenset) else distinct
 
 
 def require_nodes(g: fs.Graph, nodes: Iterable[Name]) -> None:
@@ -62,8 +62,7 @@ def require_fraction(name: str, value: float) -> None:
 
 def show(value: object) -> str:
     """A name or a value as messages quote it: escaped, and cut if long."""
-    value = value.item() if isinstance(value, np.generic) else value
-    return _printer.repr(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return names.show(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def spell(name: Name) -> str:
@@ -81,7 +80,18 @@ def spell_values(values: Mapping[Name, object]) -> str:
 
 
 def spell_rows(rows: int, dropped: int) -> str:
-    return f"{rows:,} rows" + (f", after dropping {dropped:,} with missing values" * bool(dropped))
+    after = f", after dropping {dropped:,} with missing values" if dropped else ""
+    return f"{rows:,} rows{after}"
+
+
+def spell_number(value: float) -> str:
+    """With three significant digits, as 0.0123 or 1,790."""
+    return f"{float(f'{value:.3g}'):,.15g}"
+
+
+def progress(title: str, unit: str, items: Iterable[Any] | None = None) -> Any:
+    """A progress bar, which shows after two seconds, and only on a terminal or in a notebook."""
+    return tqdm(items, title, leave=False, disable=None, unit=f" {unit}", delay=2)
 
 
 def require_count(name: str, value: int) -> None:

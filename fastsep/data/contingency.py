@@ -11,9 +11,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from fastsep.data.columns import Column, strata
+from fastsep.data.columns import MIN_FREE_ROWS, Column, strata
 from fastsep.data.common import Array
-from fastsep.data.statements import MIN_FREE_ROWS, Results
+from fastsep.data.statements import Results
 
 MAX_CELLS = 10_000_000
 # Margins that allow no smaller p-value than this leave a test without power.

@@ -1,16 +1,13 @@
 """What an effect compares: two settings of the treatments, and the outcome as a number."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 import fastsep as fs
-from fastsep.data.columns import Column, Sample
-from fastsep.data.common import Array, Name, show, spell, spell_all, spell_values
-from fastsep.data.errors import NotEstimable
+from fastsep.data.columns import Column
+from fastsep.data.common import Array, Name, NotEstimable, show, spell, spell_all, spell_values
 
 
 @dataclass(frozen=True)
@@ -21,43 +18,42 @@ class Contrast:
     """
 
     x: list[Column]
+    y: Column
     treated: dict[Name, int]
     control: dict[Name, int]
     outcome: Array
-    measure: str
-
-    @classmethod
-    def of(
-        cls,
-        sample: Sample,
-        x: Sequence[Name],
-        y: Name,
-        treated: object,
-        control: object,
-        event: object,
-    ) -> Contrast:
-        columns = [sample[v] for v in x]
-        for column in (*columns, sample[y]):
-            if column.is_constant:
-                raise NotEstimable(f"{show(column.name)} has one value in all the complete rows")
-        return cls(columns, *_settings(columns, treated, control), *_outcome(sample[y], event))
+    measure: str = ""
+    among_treated: bool = False
 
     def arms(self) -> dict[str, Array]:
         """The rows that had each of the two settings, treated first."""
         return {
-            self._spelled(codes): np.all([c.values == codes[c.name] for c in self.x], axis=0)
+            self.spell(codes): np.all([c.values == codes[c.name] for c in self.x], axis=0)
             for codes in (self.treated, self.control)
+            if codes
         }
 
-    def _spelled(self, codes: Mapping[Name, int]) -> str:
-        return spell_values({column.name: column.level(codes[column.name]) for column in self.x})
+    def spell(self, codes: Mapping[Name, int]) -> str:
+        return spell_values({column.name: column.levels[codes[column.name]] for column in self.x})
 
     def __str__(self) -> str:
         if self.treated:
-            treated, control = self._spelled(self.treated), self._spelled(self.control)
-            return f"{self.measure} under do({treated}) less that under do({control})"
-        each = "each of " * (len(self.x) > 1)
+            among = ", among the treated" if self.among_treated else ""
+            return "{} under do({}) less that under do({}){}".format(
+                self.measure, *self.arms(), among
+            )
+        each = "each of " if len(self.x) > 1 else ""
         return f"{self.measure} for one more unit of {each}{spell_all(c.name for c in self.x)}"
+
+
+def contrast_of(
+    x: list[Column], y: Column, treated: object, control: object, event: object, among: str
+) -> Contrast:
+    if constant := [column.name for column in (*x, y) if column.is_constant]:
+        raise NotEstimable(f"{show(constant[0])} has one value in all the complete rows")
+    if among != "all" and (among != "treated" or not x[0].size):
+        raise fs.InvalidQuery("among must be 'all', or 'treated' for a categorical treatment")
+    return Contrast(x, y, *_settings(x, treated, control), *_outcome(y, event), among == "treated")
 
 
 def _settings(
@@ -105,7 +101,7 @@ def event_code(column: Column, event: object) -> int:
 
 
 def _unclear(column: Column, choice: str) -> fs.InvalidQuery:
-    numbers = ", or declare it continuous" * isinstance(column.level(0), int | float)
+    numbers = ", or declare it continuous" if isinstance(column.levels[0], int | float) else ""
     return fs.InvalidQuery(
         f"{show(column.name)} has the categories {column.spell_levels()}; name {choice}{numbers}"
     )
@@ -116,7 +112,7 @@ def _outcome(column: Column, event: object) -> tuple[Array, str]:
         code = event_code(column, event)
         return (
             column.values == code,
-            f"probability of {spell_values({column.name: column.level(code)})}",
+            f"probability of {spell_values({column.name: column.levels[code]})}",
         )
     if event is not None:
         raise fs.InvalidQuery(f"{show(column.name)} is continuous, so it takes no `event`")

@@ -3,22 +3,13 @@
 import numpy as np
 from scipy import special
 
-from fastsep.data.columns import standardized
+from fastsep.data.columns import MIN_FREE_ROWS
 from fastsep.data.common import Array
-from fastsep.data.statements import MIN_FREE_ROWS, Results, Statements
+from fastsep.data.statements import DETERMINED, Results, Statements
 
 # A column with less of its variance left than this is a function of the others, up to rounding.
 _NOTHING_LEFT = 1e-10
 _CHUNK_ENTRIES = 1 << 18
-# On a busy machine, waking BLAS's threads takes longer than this many products do without them.
-_FEW_PRODUCTS = 1 << 24
-
-
-def correlation_matrix(columns: Array) -> Array:
-    values = standardized(columns)
-    is_large = values.size * values.shape[1] > _FEW_PRODUCTS
-    products = values.T @ values if is_large else np.einsum("ki,kj->ij", values, values)
-    return np.asarray(products / len(values))
 
 
 def record_correlations(
@@ -38,28 +29,16 @@ def record_correlations(
             at = which[chunk]
             given = statements.given.indices[starts[chunk] + np.arange(size)[:, None]]
             nodes = place[np.vstack([given, statements.x[at], statements.y[at]])]
-            left, rank = _given_the_rest(matrix[nodes[:, None], nodes[None, :]])
-            _record(left, rows - rank, rows, at, level, out)
-
-
-def _given_the_rest(blocks: Array) -> tuple[Array, Array]:
-    """The covariance of the last two variables given the others, and the rank of those others.
-
-    The last axis runs over the statements. This is elimination, and not inversion, so that a
-    redundant variable can be passed over.
-    """
-    rank = np.zeros(blocks.shape[-1], np.intp)
-    while len(blocks) > 2:
-        pivot, edge = blocks[0, 0], blocks[0, 1:]
-        counts = pivot > _NOTHING_LEFT
-        blocks = blocks[1:, 1:] - edge[:, None] * (edge / np.where(counts, pivot, np.inf))
-        rank += counts
-    return blocks, rank
+            blocks = matrix[nodes.T[:, :, None], nodes.T[:, None, :]]
+            # The slight ridge passes over a redundant column, and the trace counts the others.
+            slopes = np.linalg.solve(blocks[:, :-2, :-2] + 1e-13 * np.eye(size), blocks[:, :-2])
+            left = blocks[:, -2:, -2:] - blocks[:, -2:, :-2] @ slopes[:, :, -2:]
+            _record(left.T, rows - slopes.trace(0, 1, 2).round(), rows, at, level, out)
 
 
 def _record(left: Array, free: Array, rows: int, at: Array, level: float, out: Results) -> None:
     determined = np.minimum(left[0, 0], left[1, 1]) <= _NOTHING_LEFT
-    out.reason[at[determined]] = "the given columns determine x or y"
+    out.reason[at[determined]] = DETERMINED
     out.reason[at[free < MIN_FREE_ROWS]] = "too few rows"
     good = ~determined & (free >= MIN_FREE_ROWS)
     left, free, at = left[..., good], free[good], at[good]

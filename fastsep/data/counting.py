@@ -1,181 +1,119 @@
 """The value of a formula from `identify` on categories, by counting."""
 
-from __future__ import annotations
-
-import bisect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy import sparse, special
 
-from fastsep.data.columns import Sample, strata
-from fastsep.data.common import Array, Name, spell_all, spell_values
-from fastsep.data.errors import NotEstimable
+from fastsep.data.columns import MIN_FREE_ROWS, Sample, strata
+from fastsep.data.common import Array, Name, NotEstimable, listed, spell_all
+from fastsep.data.contrast import Contrast
 from fastsep.data.formulas import terms
-from fastsep.data.statements import MIN_FREE_ROWS
-from fastsep.data.tables import MAX_ENTRIES, Table, contract, require_fits
+from fastsep.data.tables import Table, contract, require_fits
 from fastsep.formula import Formula, Probability, Ratio, Sum, Term
 
 DRAWS = 2000
 _DRAW = object()  # the axis along which perturbed samples lie
 _CHUNK_ENTRIES = 1 << 20
-Filler = Callable[[Term, tuple[Name, ...], Array], Array]
 
 
-class Counting:
-    """A formula on the sample's own frequencies.
+def counted(
+    formula: Formula,
+    sample: Sample,
+    contrast: Contrast,
+    groups: Array | None,
+    level: float,
+    seed: int,
+) -> tuple[float, tuple[float, float]]:
+    """The effect in the sample's own frequencies, and its interval.
 
-    The outcome comes last in the causal order, so its mean under intervention is linear in its
-    mean within each cell of the other columns. It is carried as an axis of two: that mean, and
-    its complement to 1. So it may be an event or any number.
+    The outcome comes last in the causal order, so the effect is linear in its mean within each cell
+    of the other columns. It is carried as an axis of two: that mean, and its complement to 1.
     """
+    (y,), rng, is_event = formula.y, np.random.default_rng(seed), contrast.outcome.dtype == bool
+    others = [column for v, column in sample.columns.items() if v != y]
+    _, first, cell = np.unique(strata(others, sample.rows)[0], True, True)
+    sizes = {column.name: column.size for column in others} | {y: 2}
+    scale = float(np.ptp(values := contrast.outcome.astype(float)))
+    values, counts = (values - values.min()) / scale, np.bincount(cell)
+    means = np.bincount(cell, values) / counts
 
-    def __init__(self, formula: Formula, sample: Sample, outcome: Array) -> None:
-        (self._y,), self._sample, self._root = formula.y, sample, formula.expression
-        others = [column for v, column in sample.columns.items() if v != self._y]
-        _, first, cell, self._counts = np.unique(
-            strata(others, sample.rows)[0],
-            return_index=True,
-            return_inverse=True,
-            return_counts=True,
-        )
-        self._codes = {column.name: column.values[first] for column in others}
-        self._sizes = {column.name: column.size for column in others} | {self._y: 2}
-        self._is_event = outcome.dtype == bool
-        self._scale = float(np.ptp(outcome.astype(float))) or 1.0
-        values = (outcome - float(outcome.min())) / self._scale
-        self._means = np.bincount(cell, values) / self._counts
-        self._squares = np.bincount(cell, (values - self._means[cell]) ** 2)
-        self._largest = len(first)
-
-    def contrast(
-        self, treated: Mapping[Name, int], control: Mapping[Name, int], level: float, seed: int
-    ) -> tuple[float, tuple[float, float]]:
-        """The difference in the outcome's mean between two interventions, and its interval."""
-        if self._sample.rows - len(self._counts) < MIN_FREE_ROWS:
-            raise NotEstimable(
-                f"too few rows: {self._sample.rows:,}, in {len(self._counts):,} strata of "
-                f"{spell_all(self._codes)}"
+    def effects(counts: Array, means: Array, filler: int = 0) -> Array:
+        def margin(nodes: Sequence[Name]) -> Table:
+            axes, places = (
+                [v for v in sizes if v in nodes and v != y],
+                np.arange(len(counts))[:, None],
             )
+            require_fits(math.prod(shape := [len(counts), *map(sizes.__getitem__, axes)]))
+            for v in axes:
+                places = places * sizes[v] + sample[v].values[first]
+            places = np.broadcast_to(places, counts.shape).ravel()
+            parts = [counts * (1 - means), counts * means] if y in nodes else [counts]
+            sums = [np.bincount(places, p.ravel(), math.prod(shape)).reshape(shape) for p in parts]
+            return Table((_DRAW, *axes, y), np.stack(sums, -1)).at({} if y in nodes else {y: 0})
 
-        def means(counts: Array, outcomes: Array, fill: Filler = _halves) -> Array:
-            table = self._evaluate(counts, outcomes, fill)
-            return np.array([table.at({**x, self._y: 1}).values for x in (treated, control)])
+        table = _evaluated(formula.expression, margin, filler)
+        high, low = (table.at({**x, y: 1}).values for x in (contrast.treated, contrast.control))
+        return np.asarray(high - low)
 
-        self._require_positivity(lambda fill: means(self._counts[None], self._means[None], fill))
-        estimate = np.subtract(*means(self._counts[None], self._means[None])).item()
-        rng, step = np.random.default_rng(seed), max(1, _CHUNK_ENTRIES // self._largest)
-        sizes = np.diff([*range(0, DRAWS, step), DRAWS]).tolist()
-        draws = np.concatenate([np.subtract(*means(*self._perturbed(rng, n))) for n in sizes])
-        margin = float(np.quantile(np.abs(draws - estimate), level))
-        low, high = estimate - margin, estimate + margin
-        if self._is_event:
-            low, high = max(low, -1), min(high, 1)
-        return estimate * self._scale, (low * self._scale, high * self._scale)
+    estimate, other = (effects(counts[None], means[None], filler).item() for filler in (0, 1))
+    if abs(estimate - other) > 1e-12 or sample.rows - len(counts) < MIN_FREE_ROWS:
+        raise NotEstimable(
+            f"too few rows: the formula needs strata of {spell_all(c.name for c in others)} that "
+            "are empty, or nearly; merge rare categories, or collect more data"
+        )
+    # A small cell's own spread is often zero by chance, so each borrows one row's worth from the
+    # pool. For an event, each arm also gets about one more case (Agresti and Caffo 2000).
+    squares = np.bincount(cell, (values - means[cell]) ** 2)
+    squares += squares.sum() / (sample.rows - len(counts)) + is_event * 2 / len(counts)
+    count = 0 if groups is None else groups.max() + 1
 
-    def _perturbed(self, rng: np.random.Generator, draws: int) -> tuple[Array, Array]:
-        """Samples like this one. Unlike rows drawn again, these weights never empty a stratum.
+    def by_rows(draws: int) -> Array:  # unlike rows drawn again, weights never empty a stratum
+        shape = draws, len(counts)
+        noise = rng.standard_normal(shape) if is_event else rng.standard_t(counts + 2, shape)
+        return effects(rng.standard_gamma(counts, shape), means + noise * np.sqrt(squares) / counts)
 
-        A small cell's own spread is often zero by chance, so each borrows one row's worth from
-        the pool. For an event, each arm also gets about one more case (Agresti and Caffo 2000).
-        """
-        counts, shape = self._counts, (draws, len(self._counts))
-        pooled = self._squares.sum() / (counts.sum() - len(counts))
-        squares = self._squares + pooled + self._is_event * 2 / len(counts)
-        noise = rng.standard_normal(shape) if self._is_event else rng.standard_t(counts + 2, shape)
-        return rng.standard_gamma(counts, shape), self._means + noise * np.sqrt(squares) / counts
+    def by_groups(draws: int) -> Array:
+        weights = rng.exponential(size=(draws, count))
+        rows, sums = (weights @ sparse.coo_array((v, (groups, cell))) for v in (values**0, values))
+        return effects(rows, sums / rows)
 
-    def _require_positivity(self, evaluate: Callable[[Filler], Array]) -> None:
-        """Refuse an answer that depends on what is put in the place of some 0 / 0.
+    def reach(draw: Callable[[int], Array]) -> float:
+        step = max(1, _CHUNK_ENTRIES // max(math.prod(sizes.values()), count))
+        draws = np.concatenate([draw(n) for n in np.diff([*range(0, DRAWS, step), DRAWS])])
+        return float(np.quantile(abs(draws - estimate), level))
 
-        An empty stratum that gets no weight does no harm, and a search finds one that does.
-        """
-        holes: list[tuple[Term, tuple[Name, ...], Array]] = []
-
-        def with_first_changed(changed: int) -> Array:
-            holes.clear()
-
-            def fill(term: Term, axes: tuple[Name, ...], empty: Array) -> Array:
-                before = sum(len(places) for *_, places in holes)
-                holes.append((term, axes, np.flatnonzero(empty)))
-                number = before + empty.cumsum().reshape(empty.shape)
-                return np.asarray(np.where(number <= changed, 1 + number**0.5 % 1, 0.5))
-
-            return evaluate(fill)
-
-        plain = with_first_changed(0)
-        count = sum(len(places) for *_, places in holes)
-
-        def matters(changed: int) -> bool:
-            return not np.allclose(with_first_changed(changed), plain, rtol=0, atol=1e-12)
-
-        if not count or not matters(count):
-            return
-        hole = bisect.bisect_left(range(1, count + 1), True, key=matters)
-        for term, axes, places in holes:
-            if hole < len(places):
-                codes = np.unravel_index(places[hole], [self._sizes[v] for v in axes])
-                stratum = {v: self._sample[v].level(c) for v, c in zip(axes, codes, strict=True)}
-                lacks = "no row has" if isinstance(term, Probability) else "no rows support"
-                raise NotEstimable(
-                    f"positivity fails: {lacks} {spell_values(stratum)}, an empty stratum that "
-                    "the formula needs; merge rare categories, or collect more data"
-                )
-            hole -= len(places)
-
-    def _evaluate(self, counts: Array, outcomes: Array, fill: Filler) -> Table:
-        """The whole formula, for each of some samples. Products stay lists until a sum."""
-        factors: dict[int, list[Table]] = {}
-
-        def table(term: Term, over: Sequence[Name] = ()) -> Table:
-            axes = [v for v in self._sizes if v in term.free and v not in over]
-            self._note_size(axes)
-            return contract(factors[id(term)], [_DRAW, *axes])
-
-        def quotient(term: Term, above: Table, below: Table) -> Table:
-            axes = tuple(dict.fromkeys(above.axes + below.axes))
-            top, bottom, empty = above.along(axes), below.along(axes), below.values == 0
-            names = tuple(v for v in self._sizes if v in below.axes)
-            filled = Table(below.axes, fill(term, names, empty)).along(axes)
-            value = np.where(bottom == 0, filled, top / np.where(bottom == 0, 1, bottom))
-            return Table(axes, value)
-
-        for term in terms(self._root):
-            if isinstance(term, Probability):
-                joint = self._margin(term.nodes + term.given, counts, outcomes)
-                own = [quotient(term, joint, self._margin(term.given, counts, outcomes))]
-            elif isinstance(term, Ratio):
-                own = [quotient(term, table(term.numerator), table(term.denominator))]
-            elif isinstance(term, Sum):
-                own = [table(term.body, term.over)]
-            else:
-                own = [each for factor in term.factors for each in factors[id(factor)]]
-            factors[id(term)] = own
-        return table(self._root)
-
-    def _margin(self, nodes: Sequence[Name], counts: Array, outcomes: Array) -> Table:
-        axes = [v for v in self._codes if v in nodes]
-        size, draws = self._note_size(axes), len(counts)
-        places = np.zeros(len(self._counts), np.intp)
-        for v in axes:
-            places = places * self._sizes[v] + self._codes[v]
-        places = (places + size * np.arange(draws)[:, None]).ravel()
-
-        def summed(weights: Array) -> Array:
-            shape = [draws, *(self._sizes[v] for v in axes)]
-            return np.bincount(places, weights.ravel(), size * draws).reshape(shape)
-
-        if self._y not in nodes:
-            return Table((_DRAW, *axes), summed(counts))
-        both = summed(counts * (1 - outcomes)), summed(counts * outcomes)
-        return Table((_DRAW, *axes, self._y), np.stack(both, axis=-1))
-
-    def _note_size(self, axes: Sequence[Name]) -> int:
-        size = math.prod(self._sizes[v] for v in axes)
-        require_fits(size)
-        self._largest = min(max(self._largest, size), MAX_ENTRIES)
-        return size
+    margin = reach(by_rows)
+    if count:  # few groups give too narrow a spread, and an uncertain one
+        few = special.stdtrit(count - 1, (1 + level) / 2) / special.ndtri((1 + level) / 2)
+        margin = max(margin, reach(by_groups) * few * math.sqrt((count + 1) / (count - 1)))
+    most = 1 if is_event else math.inf
+    low, high = max(estimate - margin, -most), min(estimate + margin, most)
+    return estimate * scale, (low * scale, high * scale)
 
 
-def _halves(term: Term, axes: tuple[Name, ...], empty: Array) -> Array:
-    return np.full(empty.shape, 0.5)
+def _evaluated(root: Term, margin: Callable[[Sequence[Name]], Table], filler: int) -> Table:
+    """The whole formula. `filler` seeds what is put for 0 / 0, to show whether that matters."""
+    factors: dict[int, list[Table]] = {}  # products stay lists until a sum
+
+    def table(term: Term, over: Sequence[Name] = ()) -> Table:
+        return contract(factors[id(term)], [_DRAW, *listed(term.free.difference(over))])
+
+    def quotient(above: Table, below: Table) -> list[Table]:
+        axes = tuple(dict.fromkeys(above.axes + below.axes))
+        top, bottom = np.broadcast_arrays(above.along(axes), below.along(axes))
+        filled = np.broadcast_to(np.random.default_rng(filler).random(top.shape[1:]), top.shape)
+        return [Table(axes, np.divide(top, bottom, filled.copy(), where=bottom != 0))]
+
+    for term in terms(root):
+        if isinstance(term, Probability):
+            own = quotient(margin(term.nodes + term.given), margin(term.given))
+        elif isinstance(term, Ratio):
+            own = quotient(table(term.numerator), table(term.denominator))
+        elif isinstance(term, Sum):
+            own = [table(term.body, term.over)]
+        else:
+            own = [each for factor in term.factors for each in factors[id(factor)]]
+        factors[id(term)] = own
+    return table(root)

@@ -5,31 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 import fastsep as fs
-from fastsep.data.common import (
-    Array,
-    Name,
-    Nodes,
-    as_graph,
-    listed,
-    observed,
-    require_count,
-    require_nodes,
-    show,
-    spell_all,
-    spell_values,
-)
-from fastsep.data.errors import InvalidData
+from fastsep.data import common
+from fastsep.data.common import Array, GraphLike, InvalidData, Name, Nodes, listed, show
 from fastsep.data.tables import LOGARITHMS, Table, contract, require_fits
-
-if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
 
 Key = Name | tuple[Name, ...]
 # Tables are often printed with three or four digits.
@@ -74,7 +59,7 @@ class DiscreteModel:
     ) -> None:
         self.graph = graph = _factorizing(g)
         self.decisions = frozenset(listed(decisions))
-        require_nodes(graph, [*states, *listed(decisions)])
+        common.require_nodes(graph, [*states, *listed(decisions)])
         self.states = {v: list(states.get(v, ())) for v in graph.nodes}
         for v, own in self.states.items():
             if not own or len(set(own)) < len(own):
@@ -110,7 +95,7 @@ class DiscreteModel:
         if do:
             return self.intervene(do).probability(y, given)
         nodes, given = listed(y), given or {}
-        require_nodes(self.graph, [*nodes, *given])
+        common.require_nodes(self.graph, [*nodes, *given])
         if not nodes or not given.keys().isdisjoint(nodes):
             raise fs.InvalidQuery("y must have some nodes, and none that is given")
         values = self._distribution(nodes, given).ravel()
@@ -136,7 +121,7 @@ class DiscreteModel:
         for v, choice in strategy.items():
             policy = choice if isinstance(choice, Policy) else Policy((), lambda c=choice: c)
             observes = listed(policy.observes)
-            require_nodes(self.graph, observes)
+            common.require_nodes(self.graph, observes)
             edges += [(u, "->", v) for u in observes]
             tables[(*observes, v)] = self._policy_table(v, observes, policy.rule)
         kind = "dag" if self.graph.kind == "dag" else "chain"
@@ -165,7 +150,7 @@ class DiscreteModel:
 
     def simulate(self, rows: int, seed: int | None = None) -> Any:
         """A data frame of independent draws, without the latent nodes."""
-        require_count("rows", rows)
+        common.require_count("rows", rows)
         rng = np.random.default_rng(seed)
         codes: dict[Name, Array] = {}
         for i, factor in enumerate(self._factors):
@@ -183,7 +168,9 @@ class DiscreteModel:
             draws = case + rng.random(rows) * sums[case, -1].clip(max=1)
             drawn = np.searchsorted(steps, draws, side="right") - case * sums.shape[1]
             codes.update(zip(members, np.unravel_index(drawn, self._shape(members)), strict=True))
-        return pd.DataFrame({v: pd.Index(self.states[v])[codes[v]] for v in observed(self.graph)})
+        return pd.DataFrame(
+            {v: pd.Index(self.states[v])[codes[v]] for v in common.observed(self.graph)}
+        )
 
     def _distribution(self, nodes: Sequence[Any], given: Mapping[Name, Any]) -> Array:
         fixed = {v: self._code(v, state) for v, state in given.items()}
@@ -194,7 +181,7 @@ class DiscreteModel:
             raise self._no_distribution()
         logs = contract([table.at(fixed) for table in tables], nodes, LOGARITHMS).values
         if logs.max() == -np.inf:
-            raise fs.InvalidQuery(f"{spell_values(given)} has probability 0")
+            raise fs.InvalidQuery(f"{common.spell_values(given)} has probability 0")
         weights = np.exp(logs - logs.max())
         return np.asarray(weights / weights.sum())
 
@@ -227,7 +214,7 @@ class DiscreteModel:
 
     def _table(self, key: Key, values: ArrayLike) -> Table:
         axes = key if isinstance(key, tuple) else (key,)
-        require_nodes(self.graph, (v for v in axes if v not in self.states))
+        common.require_nodes(self.graph, (v for v in axes if v not in self.states))
         try:
             array, shape = np.array(values, float), tuple(self._shape(axes))
         except (TypeError, ValueError):
@@ -252,7 +239,7 @@ class DiscreteModel:
         for factor, tables in zip(self._factors, self._tables, strict=True):
             (v,) = factor.component
             if len(tables) != (v not in self.decisions):
-                family = spell_all([*listed(factor.parents), v])
+                family = common.spell_all([*listed(factor.parents), v])
                 wanted = "no table" if v in self.decisions else f"one table, over ({family})"
                 raise InvalidData(f"{show(v)} takes {wanted}")
             for table in tables:
@@ -275,7 +262,7 @@ class DiscreteModel:
 
 
 def _factorizing(g: GraphLike) -> fs.Graph:
-    graph = as_graph(g)
+    graph = common.as_graph(g)
     if graph.kind not in ("dag", "chain", "undirected"):
         advice = {"admg": "; give each <-> edge a latent parent instead"}.get(graph.kind, "")
         raise fs.UnsupportedQuery(

@@ -1,53 +1,39 @@
-"""Data files, as spreadsheets, R and pandas save them."""
+"""Data files, as spreadsheets, R, Stata and pandas save them."""
 
-from __future__ import annotations
-
-import csv
-import gzip
 import io
-import os
 import re
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from collections.abc import Sequence
+from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
+from fastsep import text
 from fastsep.data.columns import find_columns
-from fastsep.data.common import Name, as_graph, observed, show
-from fastsep.data.errors import InvalidData
-
-if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
+from fastsep.data.common import GraphLike, InvalidData, Name, as_graph, observed, show
+from fastsep.data.missing import missing_codes, without_codes
+from fastsep.text.reading import Source
+from fastsep.text.table import Table, filled, strip
 
 # "None" is left out: it is a common category.
 MISSING = frozenset(("", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"))
-_HEAD_ROWS, _HEAD_CHARACTERS = 100, 1 << 22
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
 _OTHER_MARK = {".": ",", ",": "."}
 
 
-class _Header(NamedTuple):
-    delimiter: str
-    row: int
-    titles: list[str]
-
-
 def read_data(
-    source: str | os.PathLike[str] | BinaryIO,
-    g: GraphLike | Sequence[Name],
+    source: Source,
+    g: "GraphLike | Sequence[Name]",
     *,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     decimal: str | None = None,
+    missing: Any = None,
 ) -> Any:
     """A data frame with a column for each observed node of `g`, or for each name in a list.
 
-    The header is the row that names the most of them, which also settles the delimiter. `decimal`
-    is `"."` or `","`, and is needed only if every number could be read both ways, as `1,234` can.
+    The file is delimited text, Parquet, Excel or Stata. `decimal` is `"."` or `","`, and is needed
+    only if every number could be read both ways, as `1,234` can.
 
     >>> read_data(io.BytesIO(b"Trial 7;;\\nid;dose;cured\\n1;0,5;yes\\n2;;no"), ["dose", "cured"])
        dose cured
@@ -57,103 +43,72 @@ def read_data(
     if decimal not in (None, *_OTHER_MARK):
         raise InvalidData(f"decimal must be '.' or ',', not {show(decimal)}")
     nodes = list(g) if isinstance(g, list | tuple) else observed(as_graph(g))  # type: ignore[arg-type]
-    text = _text(source, encoding)
-    if not text.strip():
+    with text.reported_as(InvalidData):
+        data = text.read_bytes(source)
+        try:
+            found = _binary(data, nodes)
+        except Exception as error:  # each library has its own
+            raise InvalidData(f"the data file cannot be read: {error}") from None
+        if not isinstance(found, pd.DataFrame):
+            found = _delimited(found or text.decode(data, encoding), nodes, decimal)
+    codes, places = missing_codes(missing, found), find_columns([*found], nodes)
+    columns = {v: without_codes(found.iloc[:, j], codes.get(str(v))) for v, j in places.items()}
+    return pd.DataFrame(columns)
+
+
+def _binary(data: bytes, nodes: Sequence[Name]) -> Any:
+    """A frame, the text of the sheet that names the most nodes, or None for other bytes."""
+    file, names = io.BytesIO(data), [*map(str, nodes)]
+    if data.startswith(b"PAR1"):
+        return (frame := pd.read_parquet(file)).reset_index(drop=not any(frame.index.names))
+    if re.match(rb"<stata_dta>|[n-s][\x01\x02]\x01", data):
+        # An amount with labels for a few of its values must not pass for categories.
+        labelled = (frame := pd.read_stata(file)).select_dtypes("category")
+        mixed = [v for v in labelled if not all(isinstance(c, str) for c in frame[v].dropna())]
+        return frame.astype(dict.fromkeys(mixed, object))
+    if re.match(rb"PK\x03\x04.*xl/|\xd0\xcf\x11\xe0", data, re.DOTALL):
+        sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False)
+        best = max(sheets.values(), key=lambda s: s[:100].astype(str).isin(names).sum(axis=None))
+        return best.to_csv(header=False, index=False)
+    return None
+
+
+def _delimited(content: str, nodes: Sequence[Name], decimal: str | None) -> Any:
+    if not content.strip():
         raise InvalidData("the data file is empty")
-    header = _header(text, nodes)
-    find_columns(header.titles, nodes)
-    titles, rows = _body(text, header)
-    cells = {node: [row[j] for row in rows] for node, j in find_columns(titles, nodes).items()}
-    decimal = decimal or _decimal_mark(cells, header.delimiter)
-    return pd.DataFrame({node: _parsed(column, decimal) for node, column in cells.items()})
-
-
-def _text(source: str | os.PathLike[str] | BinaryIO, encoding: str) -> str:
-    advice = "save it as CSV in UTF-8, or name its encoding (`encoding=`, or --encoding)"
-    is_path = isinstance(source, str | os.PathLike)
-    data = Path(source).read_bytes() if isinstance(source, str | os.PathLike) else source.read()
-    try:
-        if is_path and str(source).lower().endswith(".gz"):
-            data = gzip.decompress(data)
-        text = data.decode(encoding)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InvalidData(f"the gzip data is damaged: {error}") from None
-    except LookupError:
-        raise InvalidData(f"unknown encoding {show(encoding)}") from None
-    except UnicodeDecodeError:
-        raise InvalidData(f"the data file is not {encoding} text; {advice}") from None
-    if "\0" in text:
-        raise InvalidData(f"the data file holds NUL bytes, so it is not {encoding} text; {advice}")
-    return text.removeprefix("\ufeff")
-
-
-def _reader(text: str, delimiter: str) -> Any:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-
-
-def _header(text: str, nodes: Sequence[Name]) -> _Header:
-    def candidates() -> Iterator[_Header]:
-        for delimiter in ",;\t| ":
-            with suppress(csv.Error):  # a wrong delimiter puts quotes out of place
-                rows = islice(_reader(text[:_HEAD_CHARACTERS], delimiter), _HEAD_ROWS)
-                for i, row in enumerate(rows):
-                    yield _Header(delimiter, i, [cell.strip() for cell in row])
-
-    wanted = {str(node).lower() for node in nodes}
-
-    def fit(header: _Header) -> tuple[int, bool, int]:
-        # A title above the table may name the nodes too, between spaces or among other words.
-        named = len(wanted.intersection(title.lower() for title in header.titles))
-        return named, header.delimiter != " ", 0 if named else len(header.titles)
-
-    return max(candidates(), key=fit, default=_Header(",", 0, []))
-
-
-def _body(text: str, header: _Header) -> tuple[list[str], list[list[str]]]:
-    """The titles and the rows, all of one width."""
-    reader, lines, rows = _reader(text, header.delimiter), [], []
-    try:
-        for raw in islice(reader, header.row + 1, None):
-            row = list(map(str.strip, raw))
-            if any(row) and row != header.titles:
-                lines.append(reader.line_num)
-                rows.append(row)
-    except csv.Error as error:
-        raise InvalidData(f"line {reader.line_num}: a quote is out of place ({error})") from None
-    titles = header.titles
-    while rows and len(titles) > 1 and _is_note(rows[-1]):
-        rows.pop()
+    # The header names all the nodes. Short of that, a row that names some gives the best message.
+    names, wanted = {*map(str, nodes)}, {str(node).lower() for node in nodes}
+    table = Table(content, lambda row: wanted <= {*map(str.lower, row)})
+    if table.titles_at is None:
+        table = Table(content, lambda row: not wanted.isdisjoint(map(str.lower, row)))
+    saved = table.head[top := table.titles_at or 0] if table.head else []
+    # A title in other capitals serves a node that has no column of its exact name.
+    lacking = {name.lower(): name for name in names.difference(saved)}
+    find_columns(titles := [t if t in names else lacking.get(t.lower(), t) for t in saved], nodes)
+    stripped = enumerate([*map(strip, row)] for row in table.rows())
+    body = {i: row for i, row in stripped if i > top and any(row) and row != saved}
+    while body and len(titles) > 1 and _is_note(body[next(reversed(body))]):
+        body.popitem()
+    rows = [*body.values()]
     # R quotes its row names, and leaves out their title.
     wider = all(len(row) == len(titles) + 1 for row in rows) and any(row[-1] for row in rows)
-    if wider and len({row[0] for row in rows}) == len(rows) and _quotes_first_cell(text, lines[0]):
+    if wider and table.has_in_quotes(rows[0][0]):
         titles = ["", *titles]
-    width = max(i for i, title in enumerate(titles, 1) if title)
-    for line, row in zip(lines, rows, strict=False):
-        if len(row) < width or any(row[len(titles) :]):
-            raise InvalidData(
-                f"line {line} has {len(row)} cells, and the header {len(titles)}; a missing value "
-                f"needs its {header.delimiter!r}, and a value that holds one needs quotes"
-            )
-    _refuse_summary(rows, lines)
-    return titles[:width], rows
+    for i, row in body.items():
+        if len(row) < filled(titles) or any(row[len(titles) :]):
+            reason = f"{len(row)} cells, where the header has {len(titles)}; a missing value needs"
+            raise table.error(i, f"{reason} its {table.delimiter!r}, and one that holds it, quotes")
+    for j, cell in enumerate(rows[-1] if rows else ()):  # totals would pass for a huge observation
+        if _SUMMARY.fullmatch(cell) and sum(row[j : j + 1] == [cell] for row in rows) == 1:
+            raise table.error(max(body), f"a row that says {show(cell)} is no observation")
+    cells = {node: [row[j] for row in rows] for node, j in find_columns(titles, nodes).items()}
+    decimal = decimal or _decimal_mark(cells, table.delimiter)
+    return pd.DataFrame({node: _parsed(column, decimal) for node, column in cells.items()})
 
 
 def _is_note(row: list[str]) -> bool:
     """Whether a row is a line of prose, such as a source below the table."""
     return not any(row[1:]) and bool(re.match(r"[#*]|[^\W\d].*[ :]", row[0]))
-
-
-def _quotes_first_cell(text: str, line: int) -> bool:
-    return next(islice(io.StringIO(text, newline=""), line - 1, None)).startswith('"')
-
-
-def _refuse_summary(rows: list[list[str]], lines: list[int]) -> None:
-    """A row of totals would pass for one huge observation."""
-    for j, cell in enumerate(rows[-1] if rows else ()):
-        if _SUMMARY.fullmatch(cell) and sum(row[j : j + 1] == [cell] for row in rows) == 1:
-            line = lines[len(rows) - 1]
-            raise InvalidData(f"line {line} says {show(cell)}, so it is no observation; delete it")
 
 
 def _number(decimal: str) -> re.Pattern[str]:
@@ -189,7 +144,9 @@ def _parsed(cells: list[str], decimal: str) -> Any:
     numbers = {cell: float(cell.translate(plain)) for cell in distinct if number.fullmatch(cell)}
     if len(numbers) == len(distinct):
         return np.array([numbers.get(cell, np.nan) for cell in cells], float)
-    for cell in filter(_number(_OTHER_MARK[decimal]).fullmatch, sorted(distinct - set(numbers))):
-        raise InvalidData(f"{show(cell)} is no number where the decimal mark is {decimal!r}")
+    if odd := [*filter(_number(_OTHER_MARK[decimal]).fullmatch, distinct.difference(numbers))]:
+        raise InvalidData(f"{show(min(odd))} is no number where the decimal mark is {decimal!r}")
     texts = {cell: cell.translate(plain) for cell in numbers}
-    return [None if cell in MISSING else texts.get(cell, cell) for cell in cells]
+    return [
+        None if cell in MISSING else texts.get(cell) or normalize("NFC", cell) for cell in cells
+    ]

@@ -1,7 +1,5 @@
 """Walking a formula from `identify`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from fastsep.data.common import Name

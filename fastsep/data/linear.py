@@ -5,27 +5,15 @@ from __future__ import annotations
 import graphlib
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import fastsep as fs
-from fastsep.data.common import (
-    Array,
-    Name,
-    as_graph,
-    listed,
-    observed,
-    require_count,
-    require_nodes,
-    show,
-)
-from fastsep.data.errors import InvalidData
+from fastsep.data import common
+from fastsep.data.common import Array, GraphLike, InvalidData, Name, listed, show
 from fastsep.data.tables import require_fits
-
-if TYPE_CHECKING:
-    from fastsep.backend import GraphLike
 
 Edge = tuple[Name, Name]
 
@@ -92,10 +80,10 @@ class LinearModel:
 
     def simulate(self, rows: int, seed: int | None = None) -> Any:
         """A data frame of independent draws, without the latent nodes."""
-        require_count("rows", rows)
+        common.require_count("rows", rows)
         noise = np.random.default_rng(seed).standard_normal((len(self._place), rows))
         values = self._solve(self._errors(noise) + self._column(self.intercepts))
-        return pd.DataFrame({v: values[self._place[v]] for v in observed(self.graph)})
+        return pd.DataFrame({v: values[self._place[v]] for v in common.observed(self.graph)})
 
     def mean(self) -> Any:
         """The mean of every node, as a series."""
@@ -110,7 +98,7 @@ class LinearModel:
 
     def effect(self, x: Name, y: Name) -> float:
         """The total effect: the sum, over directed paths, of the product of the coefficients."""
-        require_nodes(self.graph, [x, y])
+        common.require_nodes(self.graph, [x, y])
         push = self._column({v: float(v == x) for v in self._place})
         return float(self._solve(push)[self._place[y], 0])
 
@@ -145,7 +133,7 @@ class LinearModel:
 
 
 def _causal(g: GraphLike) -> fs.Graph:
-    graph = as_graph(g)
+    graph = common.as_graph(g)
     if graph.kind not in ("dag", "admg") or graph.selected:
         what = "one with selection nodes" if graph.selected else f"a graph of kind {graph.kind}"
         raise fs.UnsupportedQuery(f"structural equations take a DAG or an ADMG, not {what}")
@@ -159,7 +147,7 @@ def _finite(key: object, number: float) -> float:
 
 
 def _on_nodes(g: fs.Graph, numbers: Mapping[Name, float], default: float) -> dict[Name, float]:
-    require_nodes(g, numbers)
+    common.require_nodes(g, numbers)
     return {v: _finite(v, numbers.get(v, default)) for v in g.nodes}
 
 

@@ -1,7 +1,5 @@
 """The result of a model check: as a table, as text and as a plot."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,10 +47,10 @@ class ModelCheck:
 
     @property
     def verdict(self) -> str:
-        """`"rejected"`, `"not rejected"`, or `"untested"` if no statement could be tested."""
-        if len(self.untested) == len(self.table):
-            return "untested"
-        return "rejected" if self.rejected else "not rejected"
+        """`"rejected"`, or `"not rejected"` if most statements were tested, or `"untested"`."""
+        if self.rejected:
+            return "rejected"
+        return "not rejected" if 2 * len(self.untested) < len(self.table) else "untested"
 
     @property
     def missing_edge(self) -> tuple[Name, Name] | None:
@@ -64,7 +62,7 @@ class ModelCheck:
         lines = [self._headline(), f"Data: {spell_rows(self.rows, self.dropped)}."]
         if self.categorical:
             more = len(self.categorical) - _NAMES
-            rest = f" and {more:,} more" * (more > 0)
+            rest = f" and {more:,} more" if more > 0 else ""
             lines.append(f"Read as categories: {spell_all(self.categorical[:_NAMES])}{rest}.")
         for reason, count in self.untested.reason.value_counts().items():
             lines.append(f"Untested: {count:,} of {len(self.table):,} statements ({reason}).")
@@ -107,17 +105,15 @@ class ModelCheck:
             axes.plot(rows.estimate, rows.index, marker, color=colour, markersize=5, label=status)
         axes.set_yticks(shown.index, labels, parse_math=False)
         axes.set_ylim(len(shown) - 0.5, -0.5)
-        measures = {"partial correlation": "Partial", "stratified G": "Information"}
-        measure = " or ".join(measures[test] for test in shown.test.unique()).capitalize()
         level = 100 * (1 - self.alpha)
-        axes.set_xlabel(f"{measure} correlation, with uncorrected {level:g}% interval")
+        axes.set_xlabel(f"Correlation, with uncorrected {level:g}% interval")
         axes.grid(axis="x", alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
+        is_cut = len(shown) < len(self.table) - len(self.untested)
         figure.suptitle(
             f"{self.verdict.capitalize()}: {len(self.violations):,} violated and "
             f"{len(self.untested):,} untested of {len(self.table):,} statements"
-            + f" (first {len(shown)} shown)"
-            * (len(shown) < len(self.table) - len(self.untested))
+            + (f" (first {len(shown)} shown)" if is_cut else "")
         )
         figure.legend(loc="outside lower right", ncols=2, frameon=False)
         return figure

@@ -14,8 +14,7 @@ from fastsep.data.common import Array
 MAX_BY_DEFAULT = 20_000
 MAX_STATEMENTS = 1_000_000
 MAX_MEMBERS = 20_000_000
-# With fewer rows than this beyond those that conditioning uses up, a test can show nothing.
-MIN_FREE_ROWS = 10
+DETERMINED = "the given columns determine x or y"
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,9 @@ class Statements:
 
     def rows(self) -> Iterator[tuple[int, int, list[int]]]:
         return zip(self.x.tolist(), self.y.tolist(), self.given.tolist(), strict=True)
+
+    def nodes(self, i: int) -> list[int]:
+        return [self.x[i], self.y[i], *self.given[i].tolist()]
 
     def count(self, marked: Array) -> Array:
         """How many of each statement's nodes are marked."""

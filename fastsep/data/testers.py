@@ -1,63 +1,70 @@
-"""Which test a statement gets: the one for its columns' types, or the caller's own."""
-
-from __future__ import annotations
+"""Which test a statement gets: a quick one for its types, a flexible one, or the caller's own."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 import fastsep as fs
-from fastsep.data.columns import Data, Sample
-from fastsep.data.common import (
-    Name,
-    show,
-)
+from fastsep.data.columns import Sample, standardized
+from fastsep.data.common import Name, NotEstimable, progress, show
 from fastsep.data.contingency import StratifiedTest
-from fastsep.data.correlations import correlation_matrix, record_correlations
+from fastsep.data.correlations import record_correlations
+from fastsep.data.dependence import independent_groups
+from fastsep.data.learners import Learner
+from fastsep.data.residuals import ResidualTest
 from fastsep.data.statements import Results, Statements
 
 OwnTest: TypeAlias = Callable[[Any, Name, Name, list[Name]], float | None]
 Tester: TypeAlias = Callable[[Statements], Results]
+Retester: TypeAlias = Callable[[Statements, int, Results], None]
 
 
-def built_in(g: fs.Graph, sample: Sample, level: float) -> Tester:
+def built_in(
+    g: fs.Graph, sample: Sample, learner: Learner, level: float
+) -> tuple[Tester, Retester]:
+    """Quick tests that take amounts to be linear, and a flexible one to put in their place."""
     columns = {i: sample[v] for i, v in enumerate(g.nodes) if v in sample.columns}
     constant, is_number = np.zeros((2, len(g.nodes)), bool)
     for i, column in columns.items():
         constant[i], is_number[i] = column.is_constant, not column.size
-    numbers = np.flatnonzero(is_number & ~constant)
-    place, matrix = np.zeros(len(g.nodes), np.intp), np.zeros((0, 0))
-    if len(numbers):
-        matrix = correlation_matrix(np.array([columns[i].values for i in numbers.tolist()]).T)
-        place[numbers] = np.arange(len(numbers))
-    stratified = StratifiedTest(sample.rows, level)
+    values = standardized([c for c in columns.values() if not c.size]).reshape(-1, sample.rows)
+    matrix, place = values @ values.T / sample.rows, is_number.cumsum() - 1
+    stratified, flexible = StratifiedTest(sample.rows, level), ResidualTest(sample, learner, level)
+    linear = ResidualTest(sample, learner._replace(model="linear"), level)
 
-    def run(statements: Statements) -> Results:
-        out = Results(len(statements))
-        counted = statements.count(is_number)
-        out.reason[(counted > 0) & (counted < statements.given.sizes + 2)] = "mixed types"
+    def quick(statements: Statements) -> Results:
+        out, counted = Results(len(statements)), statements.count(is_number)
         out.reason[statements.count(constant) > 0] = "a constant column"
-        testable = out.reason == ""
-        which = np.flatnonzero(testable & (counted > 0))
+        testable, amounts = out.reason == "", counted == statements.given.sizes + 2
+        which = np.flatnonzero(testable & amounts)
         record_correlations(matrix, place, sample.rows, statements, which, level, out)
-        for i in np.flatnonzero(testable & (counted == 0)).tolist():
-            given = [columns[v] for v in statements.given[i].tolist()]
-            stratified.record(columns[statements.x[i]], columns[statements.y[i]], given, i, out)
+        for i in progress("Testing", "statements", np.flatnonzero(testable & ~amounts).tolist()):
+            x, y, *given = (columns[v] for v in statements.nodes(i))
+            if not counted[i]:
+                stratified.record(x, y, given, i, out)
+            if not out.test[i]:
+                linear.record(x, y, given, i, out)
         return out
 
-    return run
+    def retest(statements: Statements, i: int, out: Results) -> None:
+        x, y, *given = (columns[v] for v in statements.nodes(i))
+        with suppress(NotEstimable):
+            if out.test[i] == "stratified G" and independent_groups(sample, x, y) is None:
+                return  # it assumes only that rows are independent
+        flexible.record(x, y, given, i, out)
+
+    return quick, retest
 
 
-def own(test: OwnTest, g: fs.Graph, data: Data, sample: Sample) -> Tester:
-    frame = pd.DataFrame({v: data.series(v).array[sample.complete] for v in sample.columns})
-    nodes = g.nodes
+def own(test: OwnTest, g: fs.Graph, sample: Sample) -> Tester:
+    frame, nodes = sample.frame.reset_index(drop=True), g.nodes
 
     def run(statements: Statements) -> Results:
         out = Results(len(statements))
-        for i, (x, y, given) in enumerate(statements.rows()):
+        for i, (x, y, given) in enumerate(progress("Testing", "statements", [*statements.rows()])):
             p: Any = test(frame, nodes[x], nodes[y], [nodes[v] for v in given])
             if p is None or (isinstance(p, Real) and p != p):
                 out.reason[i] = "the test gave no p-value"

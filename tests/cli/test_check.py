@@ -17,10 +17,10 @@ def test_the_command(run, tmp_path, server):
     out = run("check g data.csv --plot out.png").out
     assert out.startswith("Rejected") and "between a and c" in out and "dropping 1" in out
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
-    document = run("check g - --json --server", server.address, stdin=text).json
+    document = run("check g - --json --test linear --server", server.address, stdin=text).json
     assert (document["missing_edge"], document["dropped"]) == (["a", "c"], 1)
     assert document["statements"][0]["given"] == ["b"]
-    untested = run("check g data.csv --json --categorical a,b").out
+    untested = run("check g data.csv --json --categorical a,b,c --test linear").out
     assert json.loads(untested, parse_constant=pytest.fail)["verdict"] == "untested"
     assert "alpha" in run("check g data.csv --alpha 5").error
     assert "no.csv" in run("check g no.csv").error
@@ -37,7 +37,7 @@ def test_options_reach_the_check(run, tmp_path):
     rows = "".join(f"{i % 7},{i % 5}00;{i % 3};{i % 11},{i % 2}00\n" for i in range(1, 90))
     table = "größe;b;c\n" + rows.replace("0,", "8,")
     (tmp_path / "data.csv").write_text(table, encoding="utf-16")
-    command = "check g data.csv --json --encoding utf-16"
+    command = "check g data.csv --json --test linear"
     assert "--decimal" in run(command).error
     assert run(command, "--decimal", ",").json["categorical"] == ["b"]
     options = "--decimal , --continuous b --basis pairwise --correction none --alpha 0.01"

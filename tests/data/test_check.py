@@ -12,11 +12,11 @@ from fastsep.data.columns import Column
 from fastsep.data.contingency import StratifiedTest
 from fastsep.data.statements import Results
 from tests import corpus
-from tests.data.worlds import CROOKED, alarm, crooked, dag, without
+from tests.data.worlds import CROOKED, alarm, crooked, dag, series, without
 from tests.servers import parallel_paths
 
 CHAIN = dag("a->b->c")
-FORK = fs.Graph([("b", "a"), ("b", "c")], nodes="d")
+APART = fs.Graph(nodes=["a", "b"])
 TEN = dag("X->W->Y, Z2->Y, Z3->Y, Z1->X, Z3->X, Z1->Z3, Z2->Z3")
 
 
@@ -29,12 +29,10 @@ def residual(frame, v, given):
     return frame[v] - design @ np.linalg.lstsq(design, frame[v])[0]
 
 
-@pytest.mark.parametrize("few", [0, 1 << 24])
-def test_partial_correlations_are_those_of_residuals_on_the_complete_rows(few, monkeypatch):
-    monkeypatch.setattr("fastsep.data.correlations._FEW_PRODUCTS", few)
+def test_partial_correlations_are_those_of_residuals_on_the_complete_rows():
     frame = linear(TEN, 60) * [1e-6, 1, 1e6, 1, 1, 1] + [0, 1e6, 0, 0, 0, 0]
     frame.loc[:9, "W"] = np.nan
-    check = check_model(TEN, frame.assign(unused=np.nan))
+    check = check_model(TEN, frame.assign(unused=np.nan), test="linear")
     assert (check.rows, check.dropped, len(check.table)) == (50, 10, 10)
     frame = frame.dropna().apply(stats.zscore)
     for row in check.table.itertuples():
@@ -52,11 +50,11 @@ def test_partial_correlations_match_dagitty():
 
 
 @pytest.mark.parametrize(("model", "rows"), [(LinearModel, 30), (DiscreteModel, 150)])
-def test_a_true_graph_is_seldom_rejected(model, rows):
+def test_the_quick_tests_seldom_reject_a_true_graph(model, rows):
     g = dag("u->a->c->e, u->b->c, b->d->e, d->f", latent="u")
     truth = model.random(g, seed=1)
     frame = truth.simulate(200 * rows, seed=1)
-    results = [check_model(g, frame[i * rows : (i + 1) * rows]) for i in range(200)]
+    results = [check_model(g, frame[i * rows : (i + 1) * rows], test="linear") for i in range(200)]
     assert not any(len(result.untested) for result in results)
     assert sum(result.rejected for result in results) <= 14  # 5% is 10, give or take 3
 
@@ -104,7 +102,7 @@ def test_a_removed_edge_of_alarm_is_ranked_first():
     g, frame = model.graph, linear(model.graph, 2000)
     assert not check_model(g, frame).rejected
     for u, _, v in g.edges()[::6]:
-        check = check_model(without(g, u, v), frame)
+        check = check_model(without(g, u, v), frame, test="linear")
         assert {*check.missing_edge} == {check.table.x[0], check.table.y[0]} == {u, v}
     frame = model.simulate(2000, seed=0)
     assert check_model(g, frame, basis="pairwise").verdict == "not rejected"
@@ -119,7 +117,7 @@ def test_codes_are_not_taken_for_amounts():
     frame = pd.DataFrame({"a": a * 1, "b": b * 1.0, "c": c * 1})
     check = check_model(CHAIN, frame)
     assert (check.verdict, check.categorical) == ("not rejected", ("a", "b", "c"))
-    assert check_model(CHAIN, frame, continuous=["a", "b", "c"]).verdict == "untested"
+    assert check_model(CHAIN, frame, continuous=["a", "b", "c"]).verdict == "not rejected"
     assert check_model(fs.Graph(nodes=["a", "b"]), frame).rejected  # their correlation is zero
 
 
@@ -129,7 +127,6 @@ def test_codes_are_not_taken_for_amounts():
         (lambda f: f[:8], "too few rows"),
         (lambda f: f.assign(a=f.a.where(f.index < 8)), "too few rows"),
         (lambda f: f.assign(a=0.1), "a constant column"),
-        (lambda f: f.assign(a=np.where(f.a > 0, "up", "down")), "mixed types"),
         (lambda f: f.assign(a=2 * f.b + 1), "the given columns determine x or y"),
         (lambda f: (f > 0).assign(b=[f"id{i}" for i in f.index]), "too few rows"),
     ],
@@ -143,8 +140,8 @@ def test_what_cannot_be_tested_does_not_pass(change, reason):
 
 def test_a_redundant_given_column_changes_nothing():
     frame = linear(CHAIN)
-    table = check_model(dag("a->b->c, a->d->c"), frame.assign(d=3 * frame.b)).table
-    alone = check_model(CHAIN, frame).table
+    table = check_model(dag("a->b->c, a->d->c"), frame.assign(d=3 * frame.b), test="linear").table
+    alone = check_model(CHAIN, frame, test="linear").table
     assert table[table.x == "a"].p_value.item() == pytest.approx(alone.p_value.item())
 
 
@@ -166,7 +163,7 @@ def test_an_exponential_basis_gives_way_or_is_refused(monkeypatch):
 
 def test_the_local_basis_is_tested_pair_by_pair_and_once():
     g = fs.Graph([("a", "b")], nodes="c")
-    table = check_model(g, linear(g), basis="local").table
+    table = check_model(g, linear(g), basis="local", test="linear").table
     found = sorted((*sorted((row.x, row.y)), *row.given) for row in table.itertuples())
     assert found == [("a", "c"), ("b", "c"), ("b", "c", "a")]
 
@@ -195,50 +192,122 @@ def test_an_own_test_gets_the_complete_rows_and_must_give_a_p_value():
             check_model(CHAIN, frame, test=lambda *_, bad=bad: bad)
 
 
+@pytest.mark.parametrize("most", [0, 50], ids=["screened", "thorough"])
 @pytest.mark.parametrize("name", CROOKED)
-def test_a_crooked_cause_is_told_from_a_missing_edge(name):
+def test_a_crooked_cause_is_told_from_a_missing_edge(name, most, monkeypatch):
+    monkeypatch.setattr("fastsep.data.check.MAX_THOROUGH", most)
     b, push, noise = crooked(name)
-    frame = {"a": push + noise[0], "b": b, "c": push + noise[1], "d": noise[2]}
-    check = check_model(FORK, frame)
-    assert check.verdict == "not rejected" and check.table.status.iloc[-1] == "untested"
-    assert check.untested.reason.tolist() == ["straight lines do not fit the given columns"]
-    for u in "ad":
-        check = check_model(FORK, frame | {"c": frame["c"] + frame[u] / 2})
-        assert {*check.missing_edge} == {u, "c"}
+    frame = {"a": push + noise[0], "b": b, "c": push + noise[1]}
+    assert check_model(CHAIN, frame, test="linear").rejected
+    assert check_model(CHAIN, frame).verdict == "not rejected"
+    check = check_model(CHAIN, frame | {"c": frame["c"] + frame["a"] / 4})
+    assert check.violations.test.tolist() == ["residual covariance"]
 
 
-NOISES = {
-    "skewed": lambda rng, z: rng.lognormal(size=z.shape),
-    "mostly zero": lambda rng, z: rng.lognormal(size=z.shape) * (rng.random(z.shape) < 0.2),
-    "unequal": lambda rng, z: rng.standard_normal(z.shape) * np.exp(z / 2),
+RECORDED = {
+    "amount": lambda u: u,
+    "long tail": lambda u: np.exp(2 * u),
+    "flag": lambda u: u > 1,
+    "rare flag": lambda u: u > 4,
+    "grade": lambda u: u.clip(-1, 3).round(),
+    "word": lambda u: np.array(["b", "d", "a", "c"])[np.digitize(u, [0, 1, 2])],
 }
 
 
-@pytest.mark.parametrize("name", NOISES)
-def test_noise_that_is_not_normal_keeps_the_level_and_the_power(name):
-    g, rng = fs.Graph([(0, v) for v in range(1, 8)]), np.random.default_rng(0)
-    rejected = 0
-    for z in rng.standard_normal((40, 500)):
-        frame = {0: z} | {v: z + NOISES[name](rng, z) for v in range(1, 8)}
-        rejected += check_model(g, frame).rejected
-    assert rejected <= 4  # 5% is 2
-    assert check_model(g, frame | {2: frame[2] + frame[1] / 2}).missing_edge == (1, 2)
+@pytest.mark.parametrize("name", RECORDED)
+def test_every_mix_of_types_is_tested(name):
+    b, push, noise = crooked("parabola")
+    frame = {"a": RECORDED[name](push + noise[0]), "b": b, "c": push + noise[1]}
+    assert check_model(CHAIN, frame).verdict == "not rejected"
+    assert check_model(CHAIN, frame | {"c": frame["c"] + noise[0]}).rejected
 
 
-def test_a_small_sample_with_unequal_variances_keeps_the_level():
-    g, rng = fs.Graph([(0, v) for v in range(1, 8)]), np.random.default_rng(0)
-    rejected = 0
-    for z in rng.standard_normal((80, 60)):
-        frame = {0: z} | {v: z + rng.standard_normal(60) * (0.5 + abs(z)) for v in range(1, 8)}
-        rejected += check_model(g, frame).rejected
-    assert rejected <= 8  # 5% is 4
+def test_a_u_shape_is_a_violation():
+    a, b, noise = np.random.default_rng(0).standard_normal((3, 500))
+    frame = {"a": a, "b": b, "c": b + a**2 / 2 + noise}
+    assert check_model(CHAIN, frame).rejected
+    assert not check_model(CHAIN, frame, test="linear").rejected
+
+
+def test_unequal_variances_keep_the_level():
+    rng, p = np.random.default_rng(0), []
+    for b in rng.standard_normal((20, 200)):
+        a, c = b + rng.standard_normal((2, 200)) * np.exp(b)
+        frame = {"a": a, "b": b, "c": c}
+        p += [[check_model(CHAIN, frame, test=t).rejected for t in (None, "linear")]]
+    flexible, plain = np.sum(p, axis=0)
+    assert flexible <= 3 and plain >= 6  # 5% is 1
 
 
 def test_one_row_is_no_violation_but_a_trend_in_skewed_columns_is():
-    g, (a, b) = fs.Graph(nodes=["a", "b"]), np.random.default_rng(0).standard_normal((2, 200))
-    check = check_model(g, {"a": np.r_[a, 30], "b": np.r_[b, 30]})
-    assert check.table.reason.tolist() == ["extreme values or unequal variances"]
-    assert check_model(g, {"a": np.exp(3 * a), "b": np.exp(3 * a + b)}).rejected
+    a, b = np.random.default_rng(0).standard_normal((2, 200))
+    assert check_model(APART, {"a": np.r_[a, 30], "b": np.r_[b, 30]}).verdict == "not rejected"
+    assert check_model(APART, {"a": np.exp(3 * a), "b": np.exp(3 * a + b)}).rejected
+
+
+def test_rare_categories_that_never_meet_are_no_violation():
+    b, row = np.random.default_rng(0).standard_normal(2000), np.arange(2000)
+    frame = {"a": row % 97 == 0, "b": b, "c": row % 97 == 50}
+    assert check_model(CHAIN, frame).verdict == "not rejected"
+
+
+def test_only_retested_statements_are_violated(monkeypatch):
+    monkeypatch.setattr("fastsep.data.check.MAX_THOROUGH", 0)
+    monkeypatch.setattr("fastsep.data.check.MAX_CONFIRMED", 2)
+    check = check_model(fs.Graph(nodes=TEN.nodes), linear(TEN))
+    assert check.rejected and set(check.violations.test) == {"residual covariance"}
+    assert len(check.untested) > 2 and check.untested.reason.str.contains("not retested").all()
+
+
+def test_a_graph_that_is_mostly_untested_is_not_passed():
+    g = fs.Graph(nodes=["a", "b", "c"])
+    check = check_model(g, linear(g).assign(c=1))
+    assert (check.verdict, len(check.untested)) == ("untested", 2)
+
+
+@pytest.mark.parametrize("record", [lambda u: u, lambda u: u > 0], ids=["amounts", "flags"])
+@pytest.mark.parametrize("cluster", [None, "school"], ids=["series", "clusters"])
+def test_rows_that_depend_on_each_other_keep_the_level(record, cluster):
+    rng, verdicts = np.random.default_rng(0), []
+    school = rng.integers(40, size=800)
+    for _ in range(30):
+        a, b = (rng.normal(size=40)[school] if cluster else series(rng, 800) for _ in "ab")
+        a, b = record(np.array([a, b]) + rng.normal(size=(2, 800)) / 3)
+        frame = {"a": a, "b": b, "school": school}
+        plain = check_model(APART, frame, test="linear")
+        verdicts.append((check_model(APART, frame, cluster=cluster).verdict, plain.verdict))
+    allowed, plain = zip(*verdicts, strict=True)
+    assert allowed.count("not rejected") >= 26 and plain.count("rejected") >= 6
+    assert check_model(
+        APART, frame | {"b": a ^ (a & b) if a.dtype == bool else a + b}, cluster=cluster
+    ).rejected
+
+
+def test_random_walks_are_untested_but_sorted_rows_are_tested():
+    a, b = np.random.default_rng(0).standard_normal((2, 500))
+    walks = check_model(APART, {"a": a.cumsum(), "b": b.cumsum()})
+    assert walks.verdict == "untested" and "serial dependence" in str(walks)
+    frame = pd.DataFrame({"a": a, "b": a + b})
+    for each in (frame, frame > 0):
+        expected, found = (
+            check_model(APART, f).table for f in (each, each.sort_values(["b", "a"]))
+        )
+        assert found.p_value[0] == pytest.approx(expected.p_value[0], rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"test": "lineer"}, "'linear' or a function"),
+        ({"test": "linear", "cluster": "b"}, "only the default test"),
+        ({"cluster": "site"}, "no column 'site'"),
+        ({"cluster": "sex"}, "under 5 clusters"),
+        ({"missing": {"d": 9}}, "'d', which is no column"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(fs.InvalidQuery, match=message):
+        check_model(CHAIN, linear(CHAIN).assign(sex=[0, 1] * 150), **options)
 
 
 def test_latent_nodes_cost_no_room():
@@ -265,8 +334,8 @@ def test_a_selection_node_needs_no_column_and_is_conditioned_on():
 @pytest.mark.parametrize("form", [fs.to_cpdag, fs.to_mag, fs.to_pag, fs.Graph.to_rustworkx])
 def test_other_forms_of_a_graph(form):
     frame = linear(TEN, 1000)
-    assert check_model(form(TEN), frame).verdict == "not rejected"
-    assert check_model(form(without(TEN, "Z2", "Y")), frame).rejected
+    assert check_model(form(TEN), frame, test="linear").verdict == "not rejected"
+    assert check_model(form(without(TEN, "Z2", "Y")), frame, test="linear").rejected
 
 
 def test_chain_and_undirected_graphs():
@@ -281,7 +350,8 @@ def test_chain_and_undirected_graphs():
 
 def test_a_remote_graph(client):
     g, frame = without(TEN, "Z2", "Y"), linear(TEN)
-    pd.testing.assert_frame_equal(*(check_model(h, frame).table for h in (g, client.put(g))))
+    tables = (check_model(h, frame, test="linear").table for h in (g, client.put(g)))
+    pd.testing.assert_frame_equal(*tables)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,13 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.optimize import linprog
 from scipy.special import expit
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 import fastsep as fs
 from fastsep.data import (
@@ -16,7 +20,7 @@ from fastsep.data import (
     instrument_bounds,
     instrumental_inequality,
 )
-from tests.data.worlds import CROOKED, crooked, dag, from_counts
+from tests.data.worlds import CROOKED, crooked, dag, from_counts, series
 
 CONFOUNDED = dag("c->x->y, c->y")
 INSTRUMENTED = dag("z->x->y, x<->y")
@@ -56,14 +60,23 @@ def test_linear_formulas(method):
     model = LinearModel.random(g, seed=0)
     truth = model.intervene(dict.fromkeys(x, 1)).mean()["y"]
     method = "linear regression" if method == "adjustment" else method
-    assert_calibrated(g, model.simulate(150 * 400, seed=0), x, truth, method)
+    assert_calibrated(g, model.simulate(150 * 400, seed=0), x, truth, method, learner="linear")
+    low, high = estimate_effect(g, model.simulate(1000, seed=0), x, "y", level=0.99).interval
+    assert low < truth < high
 
 
 def test_the_wald_ratio_with_a_conditioning_set():
     g = dag("z->x->y, x<->y, z<-c->y")
     model = LinearModel.random(g, seed=0)
     frame = model.simulate(150 * 600, seed=0)
-    assert_calibrated(g, frame, "x", model.effect("x", "y"), "Wald ratio", instrument="z")
+    truth = model.effect("x", "y")
+    assert_calibrated(g, frame, "x", truth, "Wald ratio", instrument="z", learner="linear")
+
+
+def assert_near(effect, truth, width):
+    """The interval is no wider than that, and would hold the truth at the level 99.7%."""
+    low, high = effect.interval
+    assert abs(effect.estimate - truth) < 0.75 * (high - low) < 0.75 * width
 
 
 def confounded(outcome, rows, seed=0, c=None):
@@ -76,13 +89,13 @@ def confounded(outcome, rows, seed=0, c=None):
 
 
 def test_an_effect_that_varies_is_averaged_over_everyone():
-    frame, truth = confounded(lambda x, c, e: x * (1 + 3 * c) + c + e * (0.3 + x), 150 * 300)
-    assert_calibrated(CONFOUNDED, frame, "x", truth, "linear regression")
+    frame, truth = confounded(lambda x, c, e: x * (1 + 3 * c) + c + e * (0.3 + x), 150 * 600)
+    assert_calibrated(CONFOUNDED, frame, "x", truth, "linear regression", learner="linear")
 
 
 def test_a_binary_outcome_with_a_continuous_confounder():
-    frame, truth = confounded(lambda x, c, e: x + 1.5 * c + e > 1, 150 * 400)
-    assert_calibrated(CONFOUNDED, frame, "x", truth, "logistic regression")
+    frame, truth = confounded(lambda x, c, e: x + 1.5 * c + e > 1, 4000)
+    assert_near(estimate_effect(CONFOUNDED, frame, "x", "y"), truth, 0.08)
 
 
 def test_a_continuous_outcome_in_coded_strata():
@@ -97,22 +110,201 @@ def test_a_crooked_confounder_is_followed(name):
 
     def check(g, x, **more):
         frame = {"c": c, "x": x, "y": x + push + two, "z": push + three}
-        effect = estimate_effect(g, frame, "x", "y", level=0.99, **more)
-        assert 0.75 < effect.interval[0] < 1 < effect.interval[1] < 1.25
-        assert "straight lines did not fit" in str(effect)
+        assert_near(estimate_effect(g, frame, "x", "y", **more), 1, 0.35)
 
     check(CONFOUNDED, push + one)
-    check(CONFOUNDED, np.tanh(push) + one > 0)
+    check(CONFOUNDED, np.tanh(push) / 2 + one > 0)
     check(dag("z->x->y, x<->y, z<-c->y"), push + three + one + two, instrument="z")
 
 
-def test_codes_without_overlap_are_not_taken_for_amounts():
-    c, push, (one, two, _) = crooked("site codes")
-    x = (push + one > 0) | (c == 7)
-    frame = {"c": c, "x": x, "y": x + push + two}
-    with pytest.raises(NotEstimable, match="in c act as codes"):
-        estimate_effect(CONFOUNDED, frame, "x", "y")
-    assert "codes" not in str(estimate_effect(CONFOUNDED, frame, "x", "y", continuous="c"))
+INTERACTIONS = {
+    "two amounts": lambda c, sex, group: c[0] * c[1],
+    "amount by sex": lambda c, sex, group: c[0] * sex,
+    "amount by group": lambda c, sex, group: c[0] * np.array([1, -1, 0, 1.5])[group],
+    "threshold by sex": lambda c, sex, group: (c[0] > 0.6) * sex * 2,
+    "three ways": lambda c, sex, group: c[0] * sex * np.where(group == 2, 1, -1),
+}
+
+
+@pytest.mark.parametrize("name", INTERACTIONS)
+def test_interactions_among_idle_covariates(name):
+    rng = np.random.default_rng(0)
+    c, sex, group = (
+        rng.normal(size=(6, 2000)),
+        rng.choice([-1, 1], 2000),
+        rng.integers(4, size=2000),
+    )
+    push, causes = INTERACTIONS[name](c, sex, group), {**dict(enumerate(c)), "s": sex, "g": group}
+    x = rng.random(2000) < expit(push)
+    frame = {**causes, "x": x, "y": x + push + rng.normal(size=2000)}
+    g = fs.Graph([("x", "y"), *((v, end) for v in causes for end in "xy")])
+    assert_near(estimate_effect(g, frame, "x", "y"), 1, 0.3)
+
+
+def test_the_default_intervals_cover():
+    frame, truth = confounded(lambda x, c, e: x * (1 + c) + c**2 + e / 2, 30 * 400)
+    parts = (frame[i::30] for i in range(30))
+    low, high = np.array([estimate_effect(CONFOUNDED, f, "x", "y").interval for f in parts]).T
+    assert np.mean((low < truth) & (truth < high)) > 0.85 and np.mean(high - low) < 0.7
+
+
+def test_slopes_that_differ_are_averaged_over_the_rows():
+    rng = np.random.default_rng(0)
+    c, (u, noise) = rng.random(1000) < 0.2, rng.normal(size=(2, 1000))
+    x = u * (1 + 3 * c)
+    frame = {"c": c, "x": x, "y": x * np.where(c, -1, 1) + noise}
+    assert_near(estimate_effect(CONFOUNDED, frame, "x", "y"), 0.6, 0.2)
+    x = c + rng.exponential(size=1000)
+    frame = {"c": c, "x": x, "y": x**2 + noise}
+    assert_near(estimate_effect(CONFOUNDED, frame, "x", "y"), 2.4, 0.5)
+
+
+def test_the_slopes_of_two_treatments_are_summed():
+    g = dag("c->a->y, c->b->y, c->y, a->b")
+    model = LinearModel.random(g, seed=1)
+    truth = model.coefficients["a", "y"] + model.coefficients["b", "y"]
+    assert_near(estimate_effect(g, model.simulate(1000, seed=0), ["a", "b"], "y"), truth, 0.3)
+
+
+def test_two_of_three_arms():
+    c, u, noise = np.random.default_rng(0).normal(size=(3, 1500))
+    arm = np.digitize(c / 2 + u, [-0.5, 0.5])
+    frame = {"c": c, "x": np.array(["none", "low", "high"])[arm], "y": arm**2 + c + noise}
+    assert_near(
+        estimate_effect(CONFOUNDED, frame, "x", "y", treated="high", control="low"), 3, 0.35
+    )
+
+
+@pytest.mark.parametrize("learner", [None, "linear"])
+def test_poor_overlap_points_to_the_effect_on_the_treated(learner):
+    rng = np.random.default_rng(0)
+    c, noise = rng.normal(size=(2, 2000))
+    x = (c > 0.3) & (rng.random(2000) < 0.4)
+    frame = {"c": c, "x": x, "y": x * (1 + c) + c + noise}
+    with pytest.raises(NotEstimable, match=r"only 3\d% of the rows overlap.*among='treated'"):
+        estimate_effect(CONFOUNDED, frame, "x", "y", learner=learner)
+    effect = estimate_effect(CONFOUNDED, frame, "x", "y", among="treated", learner=learner)
+    assert_near(effect, 1 + c[x].mean(), 0.4)
+    assert effect.overlap > 0.95 and "among the treated" in str(effect) and "Overlap" in str(effect)
+    with pytest.raises(fs.InvalidQuery, match="categorical treatment"):
+        estimate_effect(CONFOUNDED, frame | {"x": noise}, "x", "y", among="treated")
+
+
+@pytest.mark.parametrize(
+    "learner", [ExtraTreesRegressor(10, min_samples_leaf=10), LogisticRegression()]
+)
+def test_a_learner_of_ones_own_is_used_and_seeded(learner):
+    frame, _ = confounded(lambda x, c, e: x + c + e / 2, 1000)
+    one, two = (estimate_effect(CONFOUNDED, frame, "x", "y", learner=learner) for _ in "12")
+    assert_near(one, 1, 0.45)
+    assert one.estimate == two.estimate != estimate_effect(CONFOUNDED, frame, "x", "y").estimate
+    with pytest.raises(fs.InvalidQuery, match="scikit-learn estimator"):
+        estimate_effect(CONFOUNDED, frame, "x", "y", learner="forest")
+
+
+def test_the_number_of_threads_changes_no_digit():
+    c, e = np.random.default_rng(0).normal(size=(2, 4, 3000))
+    x = c.max(axis=0) + e[0]
+    frame = {**dict(enumerate(c)), "x": x, "y": 2 * x - e[0] + e[1]}
+    g, intervals = fs.Graph([("x", "y"), *((v, end) for v in range(4) for end in "xy")]), set()
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            intervals.add(estimate_effect(g, frame, "x", "y").interval)
+    assert len(intervals) == 1
+
+
+def test_ones_own_set_is_checked_against_the_graph():
+    g = dag("i->x->m->y, x<-c->y")
+    frame = LinearModel.random(g, seed=0).simulate(300, seed=0)
+    assert estimate_effect(g, frame, "x", "y", adjust_for=["i", "c"]).covariates == ("i", "c")
+    for bad in ([], ["c", "m"]):
+        with pytest.raises(NotEstimable, match="an adjustment set"):
+            estimate_effect(g, frame, "x", "y", adjust_for=bad)
+
+
+def test_ones_own_set_strengthens_an_instrument():
+    g = dag("z->x->y, x<->y, x<-c->y")
+    z, c, u, noise = np.random.default_rng(0).normal(size=(4, 1000))
+    x = (z > 0) + 30 * c + u
+    frame = {"z": z > 0, "c": c, "x": x, "y": x + c**2 + u + noise}
+    with pytest.raises(NotEstimable, match=r"weak instrument.*adjust_for"):
+        estimate_effect(g, frame, "x", "y", instrument="z")
+    assert_near(estimate_effect(g, frame, "x", "y", instrument="z", adjust_for="c"), 1, 0.5)
+    with pytest.raises(NotEstimable, match=r"does not make 'z' an instrument given \{c"):
+        estimate_effect(dag("z->x->y, z->c<->y"), frame, "x", "y", instrument="z", adjust_for="c")
+
+
+def test_an_instrument_may_act_through_its_square():
+    z, u, noise = np.random.default_rng(0).normal(size=(3, 1000))
+    frame = {"z": z, "x": z**2 + u, "y": z**2 + 2 * u + noise}
+    assert_near(estimate_effect(INSTRUMENTED, frame, "x", "y", instrument="z"), 1, 0.2)
+
+
+@pytest.mark.parametrize("method", ["front door", "g-formula", "ID"])
+def test_a_formula_on_amounts_is_refused_where_lines_do_not_fit(method):
+    g, x = FORMULAS[method]
+    frame = LinearModel.random(g, seed=0).simulate(600, seed=0)
+    with pytest.raises(NotEstimable, match="is not linear in"):
+        estimate_effect(g, frame.assign(y=frame.y + frame.eval(x[0]) ** 2), x, "y")
+
+
+@pytest.mark.parametrize("record", [lambda u: u, lambda u: u > 0], ids=["slope", "counted"])
+@pytest.mark.parametrize("cluster", [None, "school"], ids=["series", "clusters"])
+def test_rows_that_depend_on_each_other_widen_the_interval(record, cluster):
+    rng, covered = np.random.default_rng(0), 0
+    school = rng.integers(40, size=800)
+    for _ in range(20):
+        u, noise = (rng.normal(size=40)[school] if cluster else series(rng, 800) for _ in "xy")
+        frame = {
+            "x": record(u),
+            "y": record(u) + noise + rng.normal(size=800) / 3,
+            "school": school,
+        }
+        learner = "linear" if frame["x"].dtype == float else None
+        effect = estimate_effect(dag("x->y"), frame, "x", "y", cluster=cluster, learner=learner)
+        covered += effect.interval[0] < 1 < effect.interval[1]
+    assert covered >= 17  # as if independent, about 9 are
+
+
+def test_random_walks_are_refused_but_sorted_rows_are_not():
+    x, y = np.random.default_rng(0).normal(size=(2, 500))
+    with pytest.raises(NotEstimable, match="serial dependence"):
+        estimate_effect(dag("x->y"), {"x": x.cumsum(), "y": y.cumsum()}, "x", "y", learner="linear")
+    frame, _ = confounded(lambda x, c, e: x * c + c + e, 600)
+    for order in (["y"], ["c"], ["x", "y"]):
+        assert_near(estimate_effect(CONFOUNDED, frame.sort_values(order), "x", "y"), 0, 1)
+
+
+@pytest.mark.parametrize("code", [-999, 9999, -99, 999.9])
+def test_a_code_for_a_missing_value_is_never_taken_for_an_amount(code):
+    frame, _ = confounded(lambda x, c, e: x + c + e, 300)
+    coded = frame.assign(y=frame.y.mask(frame.index < 9, code).astype(np.float32))
+
+    def estimate(frame, **options):
+        return estimate_effect(CONFOUNDED, frame, "x", "y", learner="linear", **options)
+
+    with pytest.raises(InvalidData, match=f"'y' holds {code} in 9 rows.*missing={code}"):
+        estimate(coded)
+    for missing in (code, [7, code], {"y": str(code)}):
+        effect = estimate(coded, missing=missing)
+        assert (effect.dropped, effect.estimate) == (9, pytest.approx(estimate(frame[9:]).estimate))
+    assert estimate(coded, missing={"y": []}).dropped == 0
+
+
+@pytest.mark.parametrize(
+    "values", [range(18, 100), [0, 0, 0, 950, 999, 1200.5], [-1, 0, 1], [0, 99]]
+)
+def test_ordinary_values_are_no_codes(values):
+    frame, _ = confounded(lambda x, c, e: x + e, 300)
+    frame["c"] = np.resize(values, 300)
+    assert estimate_effect(CONFOUNDED, frame, "x", "y", learner="linear").dropped == 0
+
+
+def test_a_polars_frame_and_large_numbers():
+    frame, _ = confounded(lambda x, c, e: 1794 * x + e, 300)
+    frame["x"] = np.where(frame.x, "yes", "no")
+    effects = [estimate_effect(CONFOUNDED, f, "x", "y") for f in (frame, pl.from_pandas(frame))]
+    assert effects[0] == effects[1] and str(effects[0]).startswith("Effect: 1,790, 95%")
 
 
 def test_codes_are_followed_with_four_rows_each():
@@ -121,13 +313,6 @@ def test_codes_are_followed_with_four_rows_each():
     frame = {"c": c, "x": push + one, "y": 2 * push + one + two}
     low, high = estimate_effect(CONFOUNDED, frame, "x", "y").interval
     assert low < 1 < high
-
-
-def test_a_code_with_one_row_does_not_count_as_predicted():
-    c = np.r_[np.arange(140) % 10, 10:70]
-    one, two = np.random.default_rng(0).normal(size=(2, 200))
-    frame = {"c": c, "x": c / 10 + one, "y": c / 5 + one + two}
-    assert "amounts, not codes" in str(estimate_effect(CONFOUNDED, frame, "x", "y"))
 
 
 @pytest.mark.parametrize("instrument", [None, "z"])
@@ -150,12 +335,12 @@ def test_whole_amounts_need_no_overlap_at_each_value():
     age = np.random.default_rng(1).normal(size=5000).round(1)
     frame, truth = confounded(lambda x, c, e: x + 1.5 * c + e > 1, len(age), c=age)
     effect = estimate_effect(CONFOUNDED, frame.assign(c=(10 * age).round()), "x", "y", level=0.99)
-    assert effect.interval[0] < truth < effect.interval[1] and "amounts, not codes" in str(effect)
+    assert effect.interval[0] < truth < effect.interval[1]
 
 
 def test_a_covariate_that_only_sharpens_is_no_reason_to_refuse():
     frame, _ = confounded(lambda x, c, e: x + c + e, 400)
-    frame["p"] = np.where(frame.index == 0, "rare", "usual")
+    frame["p"] = frame.c.where(frame.index < 12)
     effect = estimate_effect(dag("c->x->y, c->y, p->y"), frame, "x", "y")
     assert effect.interval == estimate_effect(CONFOUNDED, frame, "x", "y").interval
 
@@ -164,7 +349,7 @@ def test_regression_uses_the_optimal_set_and_only_its_complete_rows():
     g = dag("i->x->m->y, x<-a->b->y, p->y")
     frame = LinearModel.random(g, seed=0).simulate(200, seed=0)
     frame.loc[:4, "p"], frame["i"] = np.nan, np.nan
-    effect = estimate_effect(g, frame, "x", "y")
+    effect = estimate_effect(g, frame, "x", "y", learner="linear")
     assert (effect.covariates, effect.rows, effect.dropped) == (("b", "p"), 195, 5)
     design = np.c_[frame[5:][["x", "b", "p"]], np.ones(195)]
     assert effect.estimate == pytest.approx(np.linalg.lstsq(design, frame.y[5:])[0][0])
@@ -173,8 +358,10 @@ def test_regression_uses_the_optimal_set_and_only_its_complete_rows():
 
 def test_collinear_covariates_do_no_harm_but_a_collinear_treatment_does():
     frame = LinearModel.random(CONFOUNDED, seed=0).simulate(200, seed=0)
-    twice = estimate_effect(dag("c->x->y, c->y, d->y"), frame.assign(d=1e9 * frame.c), "x", "y")
-    assert twice.interval == pytest.approx(estimate_effect(CONFOUNDED, frame, "x", "y").interval)
+    g, twice = dag("c->x->y, c->y, d->y"), frame.assign(d=1e9 * frame.c)
+    for learner, error in (("linear", 1e-6), (None, 0.04)):
+        one, two = (estimate_effect(h, twice, "x", "y", learner=learner) for h in (g, CONFOUNDED))
+        assert one.interval == pytest.approx(two.interval, abs=error)
     with pytest.raises(NotEstimable, match="collinear"):
         estimate_effect(CONFOUNDED, frame.assign(x=frame.c * 2), "x", "y")
     with pytest.raises(NotEstimable, match="too few rows"):
@@ -186,17 +373,22 @@ def test_only_an_empty_stratum_that_matters_is_refused():
     cells = [c + d + x + y for c, d, x, y in product("01", repeat=4) if c + d != "01"]
     frame = from_counts("cdxy", {cell: 30 if cell[2] == cell[3] else 10 for cell in cells})
     assert estimate_effect(g, frame, "x", "y").estimate == pytest.approx(0.5)
-    with pytest.raises(NotEstimable, match="no row has x = 0, c = 1, d = 1"):
-        estimate_effect(g, frame.query("not (c == 1 and d == 1 and x == 0)"), "x", "y")
+    g, x = FORMULAS["g-formula"]
+    frame = DiscreteModel.random(g, seed=0).simulate(500, seed=0)
+    assert estimate_effect(g, frame.query("not (a == 0 and l == 0 and b == 1)"), x, "y").formula
+    with pytest.raises(NotEstimable, match="strata of a, b, l that are empty"):
+        estimate_effect(g, frame.query("not (a == 1 and l == 0 and b == 1)"), x, "y")
 
 
-def test_regression_does_not_extrapolate_to_an_unseen_arm():
-    frame, _ = confounded(lambda x, c, e: x + c + e, 400)
+def test_adjustment_passes_over_a_rare_empty_stratum_but_not_an_unseen_arm():
+    rng = np.random.default_rng(0)
+    c = rng.integers(2, size=(7, 500))
+    x = rng.random(500) < expit(c.sum(axis=0) / 2 - 2)
+    frame = {**dict(enumerate(c)), "x": x, "y": x + c.sum(axis=0) + rng.normal(size=500)}
+    g = fs.Graph([("x", "y"), *((v, end) for v in range(7) for end in "xy")])
+    assert_near(estimate_effect(g, frame, "x", "y"), 1, 0.5)
     with pytest.raises(NotEstimable, match="positivity fails: only 0%"):
-        estimate_effect(CONFOUNDED, frame.assign(x=frame.c > 0), "x", "y")
-    frame["d"] = np.where((frame.x == 1) & (frame.index < 50), "rare", "usual")
-    with pytest.raises(NotEstimable, match="no row has x = 0, d = 'rare'"):
-        estimate_effect(dag("c->x->y, c->y, x<-d->y"), frame, "x", "y")
+        estimate_effect(g, frame | {"x": c[0]}, "x", "y")
 
 
 def test_no_events_do_not_give_an_interval_of_no_width():
@@ -215,7 +407,7 @@ def test_the_comparison_is_never_guessed():
     assert estimate(["no", "Yes"], [False, True]) == pytest.approx(0.5)
     assert estimate(["placebo", "drug"], ["ill", "cured"], treated="drug", event="cured") == 0.5
     assert estimate([0, 1], [0, 1], control=1) == -0.5
-    assert estimate([0, 4], [0, 10], continuous=["x", "y"]) == pytest.approx(1.25)
+    assert estimate([0, 4], [0, 10], continuous=["x", "y"], learner="linear") == pytest.approx(1.25)
     with pytest.raises(fs.InvalidQuery, match="treated="):
         estimate(["placebo", "drug"], [0, 1])
     with pytest.raises(fs.InvalidQuery, match="event="):

@@ -19,6 +19,8 @@ def test_examples(page, run):  # noqa: F811
     code = "\n".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))
     session = doctest.DocTestParser().get_doctest(code, {}, page, None, 0)
     assert doctest.DocTestRunner().run(session) == (0, text.count("\n>>> "))
-    ((command, output),) = re.findall(r"```console\n\$ fastsep (.*?)\n(.*?)```", text, re.DOTALL)
-    assert run(command) == (0, output, "")
+    (console,) = re.findall(r"```console\n(.*?)```", text, re.DOTALL)
+    for shown in console.split("$ fastsep ")[1:]:
+        command, output = shown.split("\n", 1)
+        assert run(command) == (0, output, "")
     assert Path("check.png").read_bytes().startswith(b"\x89PNG")

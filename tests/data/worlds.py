@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 import fastsep as fs
 from fastsep.data import DiscreteModel
@@ -13,16 +14,22 @@ from tests import corpus
 # How a cause is recorded, and how hard it pushes, from a normal draw.
 CROOKED = {
     "parabola": lambda u: (u, u**2),
+    "threshold": lambda u: (u, 3 * (u > 0.4)),
     "wave": lambda u: (u, 2 * np.sin(2 * u)),
     "skewed": lambda u: (np.exp(1.5 * u), u),
     "site codes": lambda u: (site := (u * 1e4 // 1) % 40, np.sin(site**2)),
 }
 
 
-def crooked(name, rows=3000):
+def crooked(name, rows=1500):
     """A cause, its push, and three further columns of noise."""
     u, *noise = np.random.default_rng(0).standard_normal((4, rows))
     return *CROOKED[name](u), noise
+
+
+def series(rng, rows):
+    """Each value is 0.9 times the last, plus noise."""
+    return lfilter([0.44], [1, -0.9], rng.standard_normal(rows + 50))[50:]
 
 
 def dag(text, latent=()):

@@ -1,0 +1,81 @@
+"""The table of data, and the options for reading it, which `check` and `estimate` share."""
+
+from typing import Annotated, Any
+
+import typer
+
+import fastsep as fs
+from fastsep.cli import options
+from fastsep.cli.graphfile import GraphFile
+from fastsep.cli.progress import working
+from fastsep.cli.typed import TypedSets
+from fastsep.graph import Name
+
+Data = Annotated[
+    str,
+    typer.Argument(
+        metavar="DATA", help="CSV, Parquet, Excel or Stata, with a column for each node; or -."
+    ),
+]
+Categorical = Annotated[list[str] | None, options.nodes("Read these as categories.")]
+Continuous = Annotated[list[str] | None, options.nodes("Read these as amounts.")]
+Missing = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[COLUMN=]CODE",
+        help="A code for a missing value. COLUMN= says that a column has none. May be repeated.",
+    ),
+]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Groups of rows that depend on each other.")
+]
+Decimal = Annotated[
+    str | None, typer.Option(metavar="MARK", help="The data's decimal mark, if in doubt.")
+]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The data's text encoding, if need be.")
+]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Of the split into folds.")]
+
+
+def load(
+    file: GraphFile, data: str, cluster: str | None, decimal: str | None, encoding: str | None
+) -> tuple[fs.Graph, Any]:
+    """The graph, and the columns of its observed nodes and of the cluster."""
+    if file.path == data == "-":
+        raise fs.InvalidQuery("only one of the graph and the data can come from standard input")
+    from fastsep.data import InvalidData, read_data
+
+    graph = file.load()
+    hidden = graph.latent | graph.selected
+    names = [v for v in graph.nodes if v not in hidden]
+    if cluster is not None and cluster not in map(str, names):
+        names.append(cluster)
+    try:
+        with working("Reading the data"):
+            return graph, read_data(data, names, encoding=encoding, decimal=decimal)
+    except InvalidData as error:
+        reason = str(error).replace("`encoding=`, or --encoding", "--data-encoding")
+        raise InvalidData(reason) from None
+
+
+def column_options(
+    graph: fs.Graph,
+    frame: Any,
+    categorical: list[str] | None,
+    continuous: list[str] | None,
+    missing: list[str] | None,
+    cluster: str | None,
+) -> dict[str, Any]:
+    """The arguments of `check_model` and `estimate_effect` that say what the columns hold."""
+    names, codes = graph.structure.names, dict[Name, list[str]]()
+    for text in missing or ():
+        column, is_named, code = text.rpartition("=")
+        for name in [column] if is_named else map(str, frame):
+            codes.setdefault(name, []).extend([code] if code else [])
+    return {
+        "categorical": TypedSets(names).nodes(categorical),
+        "continuous": TypedSets(names).nodes(continuous),
+        "missing": codes,
+        "cluster": cluster and names.from_text(cluster),
+    }

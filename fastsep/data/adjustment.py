@@ -1,0 +1,123 @@
+"""Effects by adjustment: doubly robust, or by plain linear regression."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fastsep.data.columns import MIN_FREE_ROWS, Column
+from fastsep.data.common import Array, NotEstimable, spell
+from fastsep.data.contrast import Contrast
+from fastsep.data.learners import Learner
+from fastsep.data.terms import lines, solve
+
+MIN_OVERLAP = 0.8
+
+
+class Scores(NamedTuple):
+    """The mean of the `values` is the effect. Each holds its row's weight times its residual."""
+
+    values: Array
+    weights: Array
+    residuals: Array
+    overlap: float | None = None
+
+
+def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner) -> Scores:
+    """Predicted effects, and weighted residuals that make up for where those are off."""
+    arms, y = [*contrast.arms().values()], contrast.outcome
+    if any(arm.sum() < MIN_FREE_ROWS for arm in arms):
+        raise NotEstimable(f"too few rows: each of the two treatments takes {MIN_FREE_ROWS}")
+    target, overlap = arms[0] if contrast.among_treated else np.ones(len(y), bool), None
+    if arms:
+        weights, overlap = _inverse_chances(contrast, covariates, learner, target)
+    for x in () if arms else contrast.x:
+        others = [c for c in (*contrast.x, *covariates) if c is not x]
+        if learner._replace(model="linear").left(others, x.values).std() < 1e-5 * x.moments[1]:
+            raise NotEstimable(f"{spell(x.name)} is collinear with the other columns")
+    if learner.model == "linear":
+        effects, weights, left = _linear(contrast, covariates, target / target.mean())
+    elif arms:
+        predict = learner.fit([*contrast.x, *covariates], y)
+        effects, left = predict(contrast.treated) - predict(contrast.control), y - predict()
+    else:
+        effects, weights, left = _slopes(contrast.x, y, covariates, learner)
+    shares = target / target.mean() * (effects - effects[target].mean())
+    return Scores(effects[target].mean() + shares + weights * left, weights, left, overlap)
+
+
+def _inverse_chances(
+    contrast: Contrast, covariates: Sequence[Column], learner: Learner, target: Array
+) -> tuple[Array, float]:
+    """The weights of two arms, and the share of the target's rows with a fair chance of each."""
+    from sklearn.isotonic import IsotonicRegression
+
+    def propensity(arm: Array) -> Array:
+        # The arm's frequency among rows of like prediction (van der Laan et al. 2024). Each such
+        # set gets one more unit, of the average kind, so that no chance is 0.
+        predicted = learner.fit(covariates, arm)().round(9)
+        alike = pd.factorize(IsotonicRegression().fit_transform(predicted, 1 * arm))[0]
+        unit = len(arm) / learner.units
+        chances = (np.bincount(alike, arm) + unit * arm.mean()) / (np.bincount(alike) + unit)
+        return np.asarray(chances[alike])
+
+    def is_fair(arm: Array, chance: Array) -> Array:
+        return np.asarray(chance >= min(0.025, 20 / len(arm), arm.mean() / 5))
+
+    treated, control = contrast.arms().values()
+    first = propensity(treated)
+    second = 1 - first if (treated | control).all() else propensity(control)
+    fair = is_fair(control, second) & (is_fair(treated, first) | contrast.among_treated)
+    if (overlap := float(fair[target].mean())) < MIN_OVERLAP:
+        way = "" if contrast.among_treated else ", or ask for the effect among='treated' (--among)"
+        raise NotEstimable(
+            f"positivity fails: only {overlap:.0%} of the rows overlap, with a fair chance of both "
+            f"{' and '.join(contrast.arms())}; keep those rows{way}"
+        )
+    odds = first if contrast.among_treated else 1
+    high, low = treated * odds / first, control * odds / second
+    return high / high.mean() - low / low.mean(), overlap
+
+
+def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learner) -> list[Array]:
+    """Each row's derivative, weights for their mean (Chernozhukov et al. 2022), and residuals."""
+    # Other folds tell too little of a code with few rows, but its mean of x does (Mundlak 1978).
+    codes = (pd.factorize(c.values)[0] for c in given if c.size or c.may_be_codes)
+    few = [code for code in codes if 2 <= len(code) / (code.max() + 1) <= 20]
+    means = [Column("", (np.bincount(c, x.values) / np.bincount(c))[c]) for x in xs for c in few]
+    columns = [*(replace(x, may_be_codes=False) for x in xs), *given, *means]
+    predict, (slopes, weights) = learner.fit(columns, y), np.zeros((2, len(y)))
+    residuals = y - predict()
+    for x in xs:
+        others = [c for c in columns if c.name != x.name]
+        left = learner.left(others, x.values)
+        step = max(left.std() / 5, np.diff(np.unique(x.values)).min())
+        high, low = ((x.values + h).clip(x.values.min(), x.values.max()) for h in (step, -step))
+        slopes += (own := (predict({x.name: high}) - predict({x.name: low})) / (high - low))
+        spread = learner.fit(others, abs(left), trees=False)().clip(abs(left).mean() / 4)
+        # Higher powers cost precision, so they are only for a slope that changes with x.
+        is_curved = abs(np.cov(own, left)[0, 1]) > 6 * residuals.std() / np.sqrt(len(y))
+        powers, u = np.arange(1, 4 if is_curved else 2)[:, None], left / spread
+        basis = (u**powers - (u**powers).mean(axis=1, keepdims=True)) / spread
+        derivatives = (powers * u ** (powers - 1) / spread**2).sum(axis=1)
+        weights += solve(basis @ basis.T, derivatives) @ basis
+    return [slopes, weights, residuals]
+
+
+def _linear(contrast: Contrast, covariates: Sequence[Column], target: Array) -> list[Array]:
+    """Least squares. Each arm has its own, since one coefficient misses an effect that varies."""
+    columns = [*covariates, *(() if contrast.treated else contrast.x)]
+    table = np.array([c.values for c in columns], float).reshape(-1, len(target))
+    terms, y = lines(columns, table), contrast.outcome - contrast.outcome.mean()
+    if contrast.treated:
+        change = np.r_[terms, -terms]
+        terms = np.vstack([terms * arm for arm in contrast.arms().values()])
+    else:
+        change = np.zeros_like(terms)
+        change[-len(contrast.x) :] = [[1 / x.moments[1]] for x in contrast.x]
+    inverse = solve(terms @ terms.T, terms)
+    weights, left = change @ target @ inverse, y - inverse @ y @ terms
+    left /= np.sqrt((1 - (terms * inverse).sum(axis=0)).clip(1e-4))  # HC2, which must add no bias
+    return [inverse @ y @ change, weights, left - weights * (weights @ left) / (weights @ weights)]
