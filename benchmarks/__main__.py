@@ -14,6 +14,7 @@ from benchmarks import (
     bases,
     better_sets,
     checks,
+    effects,
     files,
     floor,
     kinds,
@@ -42,13 +43,14 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "missing_edge": (bases.missing_edge, "ms for the missing-edge basis"),
     "better_sets": (better_sets.better_sets, "one minimum or front-door set, in ciflypy tests"),
     "check_model": (checks.check_model, "ms to test a graph against 2,000 rows"),
+    "effect": (effects.effect, "seconds for an effect with 100,000 rows and 20 covariates"),
     "build": (resources.build, "ms to load a graph from arrays"),
     "edge_list": (files.edge_list, "seconds to read an edge list with string names"),
     "worst": (worst.worst, "512 queries on hard shapes, at two sizes"),
     "memory": (resources.memory, "load, then separation queries on two threads"),
     "startup": (resources.startup, "seconds for `fastsep separated` on a small file"),
 }
-OWN_GRAPHS = ("worst", "memory", "startup")
+OWN_GRAPHS = ("effect", "worst", "memory", "startup")
 GRAPH_HELP = "A graph file, wide-N, deep-N, or a network in FASTSEP_CORPUS. May be repeated."
 TIMEOUT_HELP = "Seconds a peer has for a graph."
 RESULTS = Path("benchmark-results")
