@@ -13,6 +13,7 @@ from fastsep.cli.batch import batch
 from fastsep.cli.check import check
 from fastsep.cli.criteria import frontdoor, rule, separator, sequential
 from fastsep.cli.draw import draw
+from fastsep.cli.estimate import estimate
 from fastsep.cli.graphfile import with_file_options
 from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
@@ -65,6 +66,7 @@ for command in (
     rule,
     batch,
     check,
+    estimate,
     draw,
     related,
     factors,
