@@ -31,25 +31,26 @@ def effect(run: Run) -> Iterator[Record]:
     def ours(c: Any, x: Any, y: Any) -> data.Effect:
         return data.estimate_effect(g, {**dict(enumerate(c)), "x": x, "y": y}, "x", "y")
 
-    rows, cores = run.sized(100_000, tiny=400), os.cpu_count() or 1
+    rows, cores = run.sized(100_000, tiny=3000), os.cpu_count() or 1
     for name in run.sized([*WORLDS], tiny=["linear"]):
         rng = run.rng()
         c = rng.standard_normal((COVARIATES, rows))
         x = 1 * (rng.random(rows) < expit(WORLDS[name](c) / 2))
         y = x + WORLDS[name](c) + rng.standard_normal(rows)
-        ours(c[:, :400], x[:400], y[:400])  # loads the libraries, as the next line does
-        _doubleml(c[:, :400], x[:400], y[:400], 1, 1)
+        if not run.tiny:  # a small call loads the libraries
+            ours(*(few := (c[:, :3000], x[:3000], y[:3000])))
+            _doubleml(*few, 1, 1)
         seconds, found = timed(ours, c, x, y)
         set_ups = run.sized([(cores, 1), (1, cores)], tiny=[(1, 1)])
-        theirs, expected = min(timed(_doubleml, c, x, y, *each) for each in set_ups)
-        if abs(found.estimate - expected) > 0.1 + np.ptp(found.interval):
+        theirs, (expected, error) = min(timed(_doubleml, c, x, y, *each) for each in set_ups)
+        if abs(found.estimate - expected) > 0.1 + 4 * error:
             raise Disagreement(f"DoubleML has {expected} in the {name} world, not {found.estimate}")
         times = {"fastsep": seconds, "DoubleML": theirs, "gain": theirs / seconds}
         yield {"world": name, **times, "estimate": found.estimate, "DoubleML's": expected}
 
 
-def _doubleml(c: Any, x: Any, y: Any, threads: int, jobs: int) -> float:
-    """The same score and five folds, with `threads` for each model and `jobs` folds at a time."""
+def _doubleml(c: Any, x: Any, y: Any, threads: int, jobs: int) -> tuple[float, float]:
+    """Its estimate and standard error, with `threads` a model and `jobs` folds at a time."""
     import doubleml
     import joblib
     import lightgbm
@@ -58,4 +59,5 @@ def _doubleml(c: Any, x: Any, y: Any, threads: int, jobs: int) -> float:
     learners = lightgbm.LGBMRegressor(**settings), lightgbm.LGBMClassifier(**settings)
     model = doubleml.DoubleMLIRM(doubleml.DoubleMLData.from_arrays(c.T, y, x), *learners)
     with joblib.parallel_config("threading"):  # which spares it the start of processes
-        return float(model.fit(n_jobs_cv=jobs).coef[0])
+        model.fit(n_jobs_cv=jobs)
+    return float(model.coef[0]), float(model.se[0])
