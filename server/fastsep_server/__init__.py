@@ -1,1 +1,5 @@
 """The fastsep gRPC server."""
+
+from importlib.metadata import version
+
+VERSION = version("fastsep")

@@ -15,12 +15,12 @@ from fastsep.engine.threads import cores
 from fastsep.engine.warm_up import warm_up
 from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolve
 from fastsep.remote.credentials import read_tokens
-from fastsep_server import allocator, security, telemetry
+from fastsep.remote.settings import CannotStart, Limits, Settings
+from fastsep_server import VERSION, allocator, security, telemetry
 from fastsep_server.calls import Admission
 from fastsep_server.graphs import Graphs, read_files
 from fastsep_server.intake import Intake
 from fastsep_server.service import Service
-from fastsep_server.settings import VERSION, CannotStart, Settings
 from fastsep_server.standard import Health, health_handlers, reflection_handlers
 from fastsep_server.store import Store
 from fastsep_server.workers import Workers
@@ -41,22 +41,21 @@ _HEALTH_PORT = _OPTIONS | dict.fromkeys(
 )
 
 
-def run(settings: Settings) -> None:
+def run(settings: Settings, limits: Limits) -> None:
     """Serve until a signal says to stop."""
     telemetry.start_logging(settings.log_level)
     # Each thread that runs Python makes the event loop wait this long at each step.
     sys.setswitchinterval(0.0005)
     allocator.keep_freed_pages()
-    asyncio.run(_serve(settings))
+    asyncio.run(_serve(settings, limits))
 
 
-async def _serve(settings: Settings) -> None:
+async def _serve(settings: Settings, limits: Limits) -> None:
     signals = _signals()
     ip, tokens = resolve(settings.host)[0], read_tokens(settings.token_file)
     credentials = security.tls_credentials(settings)
     security.require_safe(settings, ip, bool(tokens))
-    limits, workers = settings.limits, Workers(settings.threads or cores())
-    admission = Admission(limits, workers)
+    admission = Admission(limits, Workers(settings.threads or cores()))
     graphs = Graphs(admission, Store(settings.store, limits) if settings.store else None)
     for alias, structure in read_files(settings.files or ()).items():
         graphs.preload(alias, structure)

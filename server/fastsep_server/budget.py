@@ -1,7 +1,7 @@
 """Counting the bytes that open calls hold, against --max-queued-bytes."""
 
+from fastsep.remote.settings import Limits
 from fastsep.remote.status import ServerBusy, TooLarge
-from fastsep_server.settings import Limits
 
 # A call that holds no more is never refused for what others hold. --max-calls bounds these.
 SMALL_CALL = 16 * 2**10

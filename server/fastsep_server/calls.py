@@ -13,13 +13,13 @@ from google.protobuf.message import DecodeError
 from fastsep.core.control import Control
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.remote.rpcs import Rpc
+from fastsep.remote.settings import Limits
 from fastsep.remote.status import ServerBusy, Status, status_of
 from fastsep_server import telemetry
 from fastsep_server.budget import SMALL_CALL, Budget
 from fastsep_server.fields import FIELD_BYTES, count_fields
 from fastsep_server.intake import Intake
 from fastsep_server.processes import Job, Processes
-from fastsep_server.settings import Limits
 from fastsep_server.workers import Tier, Workers
 
 T = TypeVar("T")

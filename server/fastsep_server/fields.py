@@ -11,7 +11,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from fastsep.core.errors import LimitExceeded
-from fastsep_server.settings import Limits
+from fastsep.remote.settings import Limits
 
 # About what a field takes when parsed, with the Python object that is made of it.
 FIELD_BYTES = 128

@@ -13,13 +13,13 @@ from fastsep.core.structure import Structure
 from fastsep.formats.files import read
 from fastsep.graph.kinds import PLAIN
 from fastsep.remote.parts import Assembly
+from fastsep.remote.settings import CannotStart
 from fastsep.v1.graph_pb2 import GraphData, GraphRef
 from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse
 from fastsep_server import jobs, telemetry
 from fastsep_server.calls import Admission, Call
 from fastsep_server.memory import Loaded, Memory
 from fastsep_server.processes import Job
-from fastsep_server.settings import CannotStart
 from fastsep_server.store import Store, summary_of
 from fastsep_server.workers import TINY_GRAPH, Tier, graph_tier
 

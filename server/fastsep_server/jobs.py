@@ -10,7 +10,7 @@ from fastsep.core.structure import Structure
 from fastsep.engine.engine import Engine
 from fastsep.formats import dagitty, native
 from fastsep.graph.builder import GraphBuilder
-from fastsep_server.settings import Limits
+from fastsep.remote.settings import Limits
 
 
 def answer(graph: Structure, request: Request, control: Control) -> Any:

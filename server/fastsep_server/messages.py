@@ -17,9 +17,9 @@ from fastsep.remote.formulas import fields_of
 from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY
+from fastsep.remote.settings import Limits
 from fastsep_server.memory import Loaded
 from fastsep_server.resuming import fingerprint_of, position_of, token_of
-from fastsep_server.settings import Limits
 
 # Stream messages stay under the 4 MiB that gRPC clients take by default, unless one item is larger.
 _MEMBERS_IN_COLUMNS = 2**18

@@ -19,7 +19,7 @@ from typing import IO, Any, Generic, TypeVar
 
 from fastsep.core.errors import FastsepError
 from fastsep.core.structure import Structure
-from fastsep_server.settings import Limits
+from fastsep.remote.settings import Limits
 
 T = TypeVar("T")
 

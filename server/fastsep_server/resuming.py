@@ -8,7 +8,7 @@ import numpy as np
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.request import Request
 from fastsep.remote.status import CannotResume
-from fastsep_server.settings import VERSION
+from fastsep_server import VERSION
 
 
 def fingerprint_of(digest: str, request: Request) -> str:

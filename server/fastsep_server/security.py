@@ -11,9 +11,9 @@ import grpc
 from fastsep.core.errors import AccessDenied
 from fastsep.remote.channel import check_pems
 from fastsep.remote.credentials import read_credential
+from fastsep.remote.settings import CannotStart, Settings
 from fastsep.remote.status import status_of
 from fastsep_server import telemetry
-from fastsep_server.settings import CannotStart, Settings
 
 _OPEN_TO_PROBES = "/grpc.health.v1.Health/"
 

@@ -16,12 +16,11 @@ from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.remote.status import TooLarge
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
-from fastsep_server import jobs, telemetry
+from fastsep_server import VERSION, jobs, telemetry
 from fastsep_server.calls import Admission, Call
 from fastsep_server.graphs import Graphs
 from fastsep_server.memory import Loaded
 from fastsep_server.messages import Exchange, Messages, Step, options_of, rows_of
-from fastsep_server.settings import VERSION
 from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
 
 T = TypeVar("T")

@@ -7,11 +7,11 @@ import grpc
 import psutil
 import pytest
 from fastsep_server.memory import Loaded
-from fastsep_server.settings import Limits
 from fastsep_server.store import Store
 
 import fastsep as fs
 from fastsep.formats.native import digest_of
+from fastsep.remote.settings import Limits
 from fastsep.v1 import service_pb2 as pb
 from tests.servers import Server, random_graph, until
 
