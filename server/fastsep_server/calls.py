@@ -19,7 +19,7 @@ from fastsep_server import telemetry
 from fastsep_server.budget import SMALL_CALL, Budget
 from fastsep_server.fields import FIELD_BYTES, count_fields
 from fastsep_server.intake import Intake
-from fastsep_server.processes import Job, Processes
+from fastsep_server.processes import Processes
 from fastsep_server.workers import Tier, Workers
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Admission:
     def __init__(self, limits: Limits, workers: Workers) -> None:
         self.limits = limits
         self.workers = workers
-        self.processes = Processes(limits)
+        self.processes = Processes(limits, workers)
         self.ready = asyncio.Event()
         self.calls = 0
         self.budget = Budget(limits)
@@ -205,8 +205,3 @@ class Call(ExitStack):
         """Run `work` on a thread, and stop its kernels if the call is cancelled or times out."""
         tier = Tier.OVERSIZE if self._is_oversize else tier
         return await self._admission.workers.run(tier, work, self.control.cancel)
-
-    async def run_apart(self, work: Callable[[], T]) -> T:
-        """Run `work` in a process, and kill that if the call is cancelled or times out."""
-        job = Job(self._admission.processes, work)
-        return await self._admission.workers.run(Tier.PROCESSES, job.run, job.cancel)

@@ -19,7 +19,6 @@ from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse
 from fastsep_server import jobs, telemetry
 from fastsep_server.calls import Admission, Call
 from fastsep_server.memory import Loaded, Memory
-from fastsep_server.processes import Job
 from fastsep_server.store import Store, summary_of
 from fastsep_server.workers import TINY_GRAPH, Tier, graph_tier
 
@@ -151,7 +150,7 @@ class Graphs:
         return await self._build_apart(call, partial(jobs.parse, text, self._limits))
 
     async def _build_apart(self, call: Call, build: Callable[[], Structure]) -> Loaded:
-        structure = await call.run_apart(build)
+        structure = await self._processes.run(build)
         size = call.bytes + len(structure.names) + structure.edge_count
         return await call.run(graph_tier(size), partial(Loaded, structure))
 
@@ -188,8 +187,7 @@ class Graphs:
                 load.is_on_thread = True
                 structure = await run(tier, read)
             else:
-                job = Job(self._processes, read)
-                structure = await run(Tier.PROCESSES, job.run, job.cancel)
+                structure = await self._processes.run(read)
             graph = await run(tier, partial(Loaded, structure))
             if graph.digest != digest:
                 raise InvalidGraph("the file holds another graph than its name says")

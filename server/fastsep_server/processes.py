@@ -4,6 +4,7 @@ Its time and memory can be far out of proportion to its request. On a thread it 
 stopped nor bounded, and would hold the interpreter lock against every other call.
 """
 
+import asyncio
 import copyreg
 import os
 import pickle
@@ -15,13 +16,17 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any, Generic, TypeVar
+from functools import partial
+from typing import IO, Any, TypeVar, cast
 
 from fastsep.core.errors import FastsepError
 from fastsep.core.structure import Structure
 from fastsep.remote.settings import Limits
+from fastsep_server.workers import MOST_PROCESSES, Tier, Workers
 
 T = TypeVar("T")
+# The result or the error of a job, and whether its process can take another.
+_Outcome = tuple[object, Exception | None, bool]
 
 _OUT_OF_MEMORY = 3  # an exit status
 _KILLED = -9  # by SIGKILL, as Linux does when the machine has no more memory
@@ -32,20 +37,44 @@ _LONG_JOB_SECONDS = 5
 
 
 class Processes:
-    """Each is started when a job finds none idle. Callers bound how many run at once."""
+    """Each is started when a job finds none idle."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, workers: Workers) -> None:
         self._limits = limits
+        self._workers = workers
+        self._turns = asyncio.Semaphore(MOST_PROCESSES)
         self._idle: list[subprocess.Popen[bytes]] = []
 
-    def give_back(self, process: subprocess.Popen[bytes]) -> None:
-        self._idle.append(process)
+    async def run(self, work: Callable[[], T]) -> T:
+        """The result of work that survives pickle. Cancelling the caller kills the process."""
+        async with self._turns:
+            process, is_reusable = self._take(), False
+            try:
+                job = partial(self._exchange, process, work)
+                result, error, is_reusable = await self._workers.run(
+                    Tier.PROCESSES, job, process.kill
+                )
+            finally:
+                (self._idle.append if is_reusable else _end)(process)
+        if error:
+            raise error
+        return cast(T, result)
 
-    def take(self) -> subprocess.Popen[bytes]:
-        with suppress(IndexError):
-            while (process := self._idle.pop()).poll() is not None:
-                _end(process)
-            return process
+    def _exchange(self, process: Any, work: Callable[[], object]) -> _Outcome:
+        try:
+            _send(work, process.stdin)
+            result, error, is_reusable = pickle.load(process.stdout)
+        except _PIPE_CLOSED:
+            raise self._cause_of_end(process.wait()) from None
+        if not is_reusable:
+            _end(process)  # here, as a large process is slow to end
+        return result, error, is_reusable
+
+    def _take(self) -> subprocess.Popen[bytes]:
+        while self._idle:
+            if (process := self._idle.pop()).poll() is None:
+                return process
+            _end(process)
         # -P keeps the working directory out of the import path.
         words = (sys.executable, "-P", "-m", __name__, self._limits.max_work_bytes, os.getpid())
         return subprocess.Popen(
@@ -58,51 +87,12 @@ class Processes:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
-    def cause_of_end(self, status: int) -> Exception:
+    def _cause_of_end(self, status: int) -> Exception:
         if status == _OUT_OF_MEMORY:
             return self._limits.exceeded("max_work_bytes", "the memory for work on this graph")
         if status == _KILLED:
             return MemoryError()
         return RuntimeError(f"a worker process ended with status {status}")
-
-
-class Job(Generic[T]):
-    """Work that survives pickle, to be done in a process."""
-
-    def __init__(self, processes: Processes, work: Callable[[], T]) -> None:
-        self._processes = processes
-        self._work = work
-        self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
-        self._is_cancelled = False
-
-    def run(self) -> T:
-        """The result. This blocks, until another thread cancels."""
-        process: Any = self._processes.take()
-        with self._lock:
-            self._process = process
-            if self._is_cancelled:
-                process.kill()
-        result: T
-        is_reusable = False
-        try:
-            _send(self._work, process.stdin)
-            result, error, is_reusable = pickle.load(process.stdout)
-        except _PIPE_CLOSED:
-            raise self._processes.cause_of_end(process.wait()) from None
-        finally:
-            with self._lock:
-                self._process, is_reusable = None, is_reusable and not self._is_cancelled
-            (self._processes.give_back if is_reusable else _end)(process)
-        if error:
-            raise error
-        return result
-
-    def cancel(self) -> None:
-        with self._lock:
-            self._is_cancelled = True
-            if self._process:
-                self._process.kill()
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
@@ -145,7 +135,7 @@ def _limit_memory(most_bytes: int) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, hard))
 
 
-def _outcome(work: Callable[[], object]) -> tuple[object, Exception | None, bool]:
+def _outcome(work: Callable[[], object]) -> _Outcome:
     start, result = time.process_time(), None
     error: Exception | None = None
     try:

@@ -74,7 +74,7 @@ class Service:
         request = Request.of(query, 1, {}, options_of(query, message))
         request = replace(request, other_graph=h.structure)
         work = partial(jobs.answer, g.structure, request, call.control)
-        answer = await _on_whole_graph(call, max(g.size, h.size), work)
+        answer = await self._on_whole_graph(call, max(g.size, h.size), work)
         return bytes(call.rpc.response(**{query.answer.field: answer}).SerializeToString())
 
     async def _answer(self, query: Query[Any], call: Call) -> bytes:
@@ -115,7 +115,7 @@ class Service:
         query.require_support(graph.structure, request.options)
         work = partial(jobs.answer, graph.structure, request, call.control)
         with self._naming_the_limit():
-            answer = await _on_whole_graph(call, graph.size, work)
+            answer = await self._on_whole_graph(call, graph.size, work)
         call.hold(_NODE_BYTES * len(answer.names) + _EDGE_BYTES * answer.edge_count)
         await self._send(call, Tier.GRAPHS, exchange.graph(answer))
 
@@ -153,6 +153,7 @@ class Service:
                 "max_answer_size", "the size of the answer", TooLarge
             ) from None
 
-
-async def _on_whole_graph(call: Call, size: int, work: Callable[[], T]) -> T:
-    return await (call.run(Tier.GRAPHS, work) if size < TINY_GRAPH else call.run_apart(work))
+    async def _on_whole_graph(self, call: Call, size: int, work: Callable[[], T]) -> T:
+        if size < TINY_GRAPH:
+            return await call.run(Tier.GRAPHS, work)
+        return await self._admission.processes.run(work)

@@ -19,6 +19,7 @@ _SET_WEIGHT = 8
 _SMALL_GRAPH = 20_000
 # With fewer nodes and edges, so does any work on the whole of it.
 TINY_GRAPH = 128
+MOST_PROCESSES = 2  # each may take much memory
 
 
 class Tier(Enum):
@@ -39,8 +40,8 @@ class Tier(Enum):
     PROCESSES = auto()  # each thread waits for one
 
 
-# Threads that run Python share the interpreter lock, and each process may take much memory.
-_TWO_THREADS = (Tier.GRAPHS, Tier.HEAVY_GRAPHS, Tier.FORMULAS, Tier.PROCESSES)
+# Threads that run Python share the interpreter lock.
+_TWO_THREADS = (Tier.GRAPHS, Tier.HEAVY_GRAPHS, Tier.FORMULAS)
 _ONE_THREAD = (Tier.MESSAGES, Tier.HEAVY_MESSAGES, Tier.OVERSIZE)
 
 
@@ -68,6 +69,7 @@ class Workers:
         self.threads = threads
         sizes = dict.fromkeys(Tier, max(threads, 2)) | dict.fromkeys(_TWO_THREADS, 2)
         sizes |= dict.fromkeys(_ONE_THREAD, 1) | {Tier.QUESTIONS: threads + 2}
+        sizes[Tier.PROCESSES] = MOST_PROCESSES
         self._pools = {tier: ThreadPoolExecutor(n, tier.name.lower()) for tier, n in sizes.items()}
 
     async def run(
