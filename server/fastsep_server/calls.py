@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import DecodeError
 
-from fastsep.core.control import Control
+from fastsep.core.control import AnswerTooLarge, Control
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.remote.rpcs import Rpc
 from fastsep.remote.settings import Limits
-from fastsep.remote.status import ServerBusy, Status, status_of
+from fastsep.remote.status import ServerBusy, Status, TooLarge, status_of
 from fastsep_server import telemetry
 from fastsep_server.budget import SMALL_CALL, Budget
 from fastsep_server.fields import FIELD_BYTES, count_fields
@@ -76,7 +76,7 @@ class Admission:
                 code, rows = grpc.StatusCode.OK, call.rows
                 return response
             except Exception as error:
-                code, message, trailers = _status(error, rpc)
+                code, message, trailers = _status(error, rpc, self.limits)
             finally:
                 # Later, so that the response does not wait for the bookkeeping.
                 outcome = rpc.name, code.name, time.perf_counter() - start, rows, message
@@ -99,7 +99,9 @@ class _ClientGone(Exception):
     pass
 
 
-def _status(error: Exception, rpc: Rpc) -> Status:
+def _status(error: Exception, rpc: Rpc, limits: Limits) -> Status:
+    if isinstance(error, AnswerTooLarge):
+        return status_of(limits.exceeded("max_answer_size", "the size of the answer", TooLarge))
     if isinstance(error, FastsepError):
         return status_of(error)
     if isinstance(error, MemoryError):

@@ -1,20 +1,17 @@
 """The RPCs. Every query takes the one path that its shape calls for."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
 import grpc
 
-from fastsep.core.control import AnswerTooLarge
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.query import Listing, Query, Shape
 from fastsep.core.request import Request
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
-from fastsep.remote.status import TooLarge
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
 from fastsep_server import VERSION, jobs, telemetry
 from fastsep_server.calls import Admission, Call
@@ -114,8 +111,7 @@ class Service:
         request = await self._ask(call, graph_tier(call.bytes), exchange, lambda request: request)
         query.require_support(graph.structure, request.options)
         work = partial(jobs.answer, graph.structure, request, call.control)
-        with self._naming_the_limit():
-            answer = await self._on_whole_graph(call, graph.size, work)
+        answer = await self._on_whole_graph(call, graph.size, work)
         call.hold(_NODE_BYTES * len(answer.names) + _EDGE_BYTES * answer.edge_count)
         await self._send(call, Tier.GRAPHS, exchange.graph(answer))
 
@@ -134,24 +130,13 @@ class Service:
             except InvalidQuery as error:
                 raise exchange.restated(error) from None
 
-        with self._naming_the_limit():
-            return await call.run(tier, work)
+        return await call.run(tier, work)
 
     async def _send(self, call: Call, tier: Tier, messages: Messages) -> None:
         """Make each message only once the one before is on its way, and queue anew for each."""
-        with self._naming_the_limit():
-            while step := await call.next_step(tier, messages):
-                await call.write(step.response, step.unsent)
-                telemetry.ROWS.labels(call.rpc.name).inc(step.items)
-
-    @contextmanager
-    def _naming_the_limit(self) -> Iterator[None]:
-        try:
-            yield
-        except AnswerTooLarge:
-            raise self._limits.exceeded(
-                "max_answer_size", "the size of the answer", TooLarge
-            ) from None
+        while step := await call.next_step(tier, messages):
+            await call.write(step.response, step.unsent)
+            telemetry.ROWS.labels(call.rpc.name).inc(step.items)
 
     async def _on_whole_graph(self, call: Call, size: int, work: Callable[[], T]) -> T:
         if size < TINY_GRAPH:
