@@ -16,7 +16,6 @@ from fastsep.remote.rpcs import Rpc
 from fastsep.remote.settings import Limits
 from fastsep.remote.status import ServerBusy, Status, TooLarge, status_of
 from fastsep_server import telemetry
-from fastsep_server.budget import SMALL_CALL, Budget
 from fastsep_server.fields import FIELD_BYTES, count_fields
 from fastsep_server.intake import Intake
 from fastsep_server.processes import Processes
@@ -24,6 +23,10 @@ from fastsep_server.workers import Tier, Workers
 
 T = TypeVar("T")
 
+# A call that holds no more is never refused for what others hold. --max-calls bounds these.
+_SMALL_CALL = 16 * 2**10
+# One listing can hold some 10 MB, however low the limit is.
+_LEAST_FOR_STREAMS = 64 * 2**20
 # What holding one more message costs beside its bytes, so that empty ones are not free.
 _MESSAGE_OVERHEAD = 1024
 # So many are counted and parsed on the event loop, in a fraction of a millisecond.
@@ -43,7 +46,9 @@ class Admission:
         self.processes = Processes(limits, workers)
         self.ready = asyncio.Event()
         self.calls = 0
-        self.budget = Budget(limits)
+        self.held = 0
+        # Streams are counted apart, so that those that nobody reads cannot shut out requests.
+        self.streamed = 0
         self.intake = Intake(limits)
         telemetry.OPEN_CALLS.set_function(lambda: self.calls)
         telemetry.QUEUED_BYTES.set_function(self._queued_bytes)
@@ -54,7 +59,7 @@ class Admission:
         self.ready.set()
 
     def _queued_bytes(self) -> int:
-        counted = self.budget.held + self.budget.streamed
+        counted = self.held + self.streamed
         return counted + self.intake.most_bytes(counted)
 
     def handler(self, rpc: Rpc, body: Callable[["Call"], Awaitable[bytes | None]]) -> Any:
@@ -71,8 +76,10 @@ class Admission:
                 with Call(self, rpc, context) as call:
                     await self.ready.wait()
                     response = await body(call)
-                if response and len(response) > SMALL_CALL:
-                    self._hold_until_sent(len(response), context)
+                if response and len(response) > _SMALL_CALL:
+                    # gRPC keeps a response for as long as its client does not read it.
+                    self.take(size := len(response))
+                    context.add_done_callback(lambda _: self.give_back(size))
                 code, rows = grpc.StatusCode.OK, call.rows
                 return response
             except Exception as error:
@@ -89,10 +96,23 @@ class Admission:
             return grpc.stream_stream_rpc_method_handler(handle)
         return grpc.stream_unary_rpc_method_handler(handle)
 
-    def _hold_until_sent(self, size: int, context: Any) -> None:
-        """gRPC keeps a response for as long as its client does not read it."""
-        self.budget.take(size)
-        context.add_done_callback(lambda _: self.budget.give_back(size))
+    def take(self, size: int, own: int = 0) -> None:
+        """Count bytes for a call that holds `own` already."""
+        require = partial(self.limits.require, "max_queued_bytes")
+        require(own + size, "bytes held by one call", TooLarge)
+        if own + size > _SMALL_CALL:
+            require(self.held + size, "bytes held by open calls", ServerBusy)
+        self.held += size
+
+    def give_back(self, size: int) -> None:
+        self.held -= size
+
+    def require_stream_room(self, own: int) -> None:
+        """Stop a stream that holds more than its share, if the others hold all. Threads may ask."""
+        room, others = max(self.limits.max_queued_bytes, _LEAST_FOR_STREAMS), self.streamed - own
+        if others > room and own > room // self.limits.max_calls:
+            what = f"{others:,} bytes in unread streams"
+            raise self.limits.exceeded("max_queued_bytes", what, ServerBusy)
 
 
 class _ClientGone(Exception):
@@ -125,7 +145,6 @@ class Call(ExitStack):
         self.rows = 0
         self.control = Control(max_members=admission.limits.max_answer_size)
         self._admission = admission
-        self._budget = admission.budget
         self._context = context
         self._parsed = 0  # the bytes counted for the last message, if it has many fields
         self._streamed = 0
@@ -133,17 +152,17 @@ class Call(ExitStack):
 
     def _leave(self) -> None:
         self._admission.calls -= 1
-        self._budget.give_back(self.bytes)
-        self._budget.streamed -= self._streamed
+        self._admission.give_back(self.bytes)
+        self._admission.streamed -= self._streamed
 
     def hold(self, size: int) -> None:
         """Count bytes that stay in memory until the call ends, however long its client takes."""
-        self._budget.take(size, self.bytes)
+        self._admission.take(size, self.bytes)
         self.bytes += size
 
     async def next_message(self) -> Any:
         """The next request message, or None after the last. Drop the one before first."""
-        self._budget.give_back(self._parsed)
+        self._admission.give_back(self._parsed)
         self.bytes, self._parsed = self.bytes - self._parsed, 0
         data = await self._admission.intake.read(self._context)
         if data is grpc.aio.EOF:
@@ -182,7 +201,7 @@ class Call(ExitStack):
         `unsent` is how many bytes of the answer are made but not yet in messages.
         """
         size = unsent + 2 * len(response or b"")  # gRPC has a copy
-        self._budget.streamed += size - self._streamed
+        self._admission.streamed += size - self._streamed
         self._streamed = size
         try:
             if response is not None:
@@ -194,7 +213,7 @@ class Call(ExitStack):
         """Make more of a stream. While unread streams take the room, pause, and then give up."""
 
         def step() -> T | None:
-            self._budget.require_stream_room(self._streamed)
+            self._admission.require_stream_room(self._streamed)
             return next(steps, None)
 
         for _ in range(_PAUSES):
