@@ -1,8 +1,10 @@
 """The server process: check the settings, listen, warm up, serve, and drain."""
 
 import asyncio
+import ctypes
 import gc
 import os
+import platform
 import signal
 import socket
 import sys
@@ -16,7 +18,7 @@ from fastsep.engine.warm_up import warm_up
 from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolve
 from fastsep.remote.credentials import read_tokens
 from fastsep.remote.settings import CannotStart, Limits, Settings
-from fastsep_server import VERSION, allocator, security, telemetry
+from fastsep_server import VERSION, security, telemetry
 from fastsep_server.calls import Admission
 from fastsep_server.graphs import Graphs, read_files
 from fastsep_server.intake import Intake
@@ -35,6 +37,9 @@ _OPTIONS = {
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.min_ping_interval_without_data_ms": 5_000,
 }
+# Left alone, glibc gives each message's pages back, and the next faults them in again. These are
+# M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX. With one arena, threads reuse the same pages.
+_MALLOC = {-1: 64 * 2**20, -3: 32 * 2**20, -8: 1}
 _LEAST_WINDOW = 2**16
 _HEALTH_PORT = _OPTIONS | dict.fromkeys(
     ("grpc.max_receive_message_length", "grpc.http2.lookahead_bytes"), _LEAST_WINDOW
@@ -46,7 +51,9 @@ def run(settings: Settings, limits: Limits) -> None:
     telemetry.start_logging(settings.log_level)
     # Each thread that runs Python makes the event loop wait this long at each step.
     sys.setswitchinterval(0.0005)
-    allocator.keep_freed_pages()
+    if platform.libc_ver()[0] == "glibc":
+        for setting, value in _MALLOC.items():
+            ctypes.CDLL(None).mallopt(setting, value)
     asyncio.run(_serve(settings, limits))
 
 
@@ -86,7 +93,8 @@ async def _serve(settings: Settings, limits: Limits) -> None:
         await each.start()
     telemetry.log("info", "warming up", None, version=VERSION, **addresses)
 
-    warming, stop = _warm_up(graphs), asyncio.ensure_future(signals.get())
+    warming = asyncio.create_task(asyncio.to_thread(_warm_up, graphs))
+    stop = asyncio.create_task(signals.get())
     await asyncio.wait((warming, stop), return_when=asyncio.FIRST_COMPLETED)
     if not warming.done():
         _exit()
@@ -122,14 +130,11 @@ def _signals() -> asyncio.Queue[int]:
     return queue
 
 
-def _warm_up(graphs: Graphs) -> asyncio.Future[None]:
-    def work() -> None:
-        warm_up()
-        for graph in graphs.aliases.values():
-            graph.prepare()
-        gc.freeze()  # a full collection would stop every call, to look over numba's objects
-
-    return asyncio.ensure_future(asyncio.to_thread(work))
+def _warm_up(graphs: Graphs) -> None:
+    warm_up()
+    for graph in graphs.aliases.values():
+        graph.prepare()
+    gc.freeze()  # a full collection would stop every call, to look over numba's objects
 
 
 def _listen(server: Any, ip: str, port: int, credentials: grpc.ServerCredentials | None) -> str:

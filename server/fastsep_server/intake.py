@@ -7,6 +7,7 @@ little for them to hold much. A read cannot be paused, so to let others in, its 
 """
 
 import asyncio
+import mmap
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +19,6 @@ import grpc
 from fastsep.core.errors import LimitExceeded
 from fastsep.remote.settings import Limits
 from fastsep.remote.status import ServerBusy, status_of
-from fastsep_server.allocator import resident_bytes
 
 _TICK_SECONDS = 0.01
 # A message that is not here after this many ticks is large, or its link is slow. Counting ticks,
@@ -60,7 +60,7 @@ class Intake:
 
     def start(self) -> None:
         """Note the size of the server without calls."""
-        self._at_rest = resident_bytes()
+        self._at_rest = _resident_bytes()
 
     def most_bytes(self, held: int) -> int:
         """The most that unfinished reads can hold, if the server holds `held` bytes for others."""
@@ -98,7 +98,7 @@ class Intake:
         return max(self._allowed - self._set_aside, _MAKING_WAY)
 
     def _growth(self) -> float:
-        now = resident_bytes()
+        now = _resident_bytes()
         return float("inf") if now is None or self._at_rest is None else now - self._at_rest
 
     def _give_turns(self) -> None:
@@ -140,3 +140,12 @@ class Intake:
     def _refusal(self) -> LimitExceeded:
         what = "requests that are arriving, each of up to --max-message-bytes"
         return self._limits.exceeded("max_queued_bytes", what, ServerBusy)
+
+
+def _resident_bytes() -> int | None:
+    """The memory of this process, which only Linux tells."""
+    try:
+        with open("/proc/self/statm", "rb", buffering=0) as file:
+            return int(file.read().split()[1]) * mmap.PAGESIZE
+    except OSError:
+        return None
