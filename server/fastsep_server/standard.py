@@ -5,7 +5,9 @@ needs no token. Here they are read through an `Intake` of their own, so they wai
 """
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import grpc
@@ -13,11 +15,12 @@ from google.protobuf.message import DecodeError
 from grpc_health.v1 import health_pb2
 from grpc_health.v1.health import SERVICE_NAME as HEALTH
 from grpc_health.v1.health import aio
-from grpc_reflection.v1alpha import reflection, reflection_pb2
+from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
-from fastsep.core.errors import InvalidQuery, LimitExceeded
+from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.remote.rpcs import SERVICE
-from fastsep.remote.status import ServerBusy, status_of
+from fastsep.remote.status import status_of
 from fastsep_server.intake import Intake
 
 _MOST_BYTES = 4096
@@ -39,8 +42,11 @@ class Health(aio.HealthServicer):
         await self.enter_graceful_shutdown()
         self._stopping.set()
 
-    async def Watch(self, request: Any, context: Any) -> None:
-        watch = asyncio.ensure_future(super().Watch(request, context))
+    async def check(self, requests: AsyncIterator[Any], context: Any) -> None:
+        await context.write(await self.Check(await _first(requests), context))
+
+    async def watch(self, requests: AsyncIterator[Any], context: Any) -> None:
+        watch = asyncio.ensure_future(self.Watch(await _first(requests), context))
         try:
             await self._stopping.wait()
             await asyncio.sleep(0.05)  # for the watcher to be told NOT_SERVING
@@ -49,54 +55,46 @@ class Health(aio.HealthServicer):
             await asyncio.gather(watch, return_exceptions=True)
 
 
-async def _requests(intake: Intake, context: Any, message_class: Any) -> AsyncIterator[Any]:
-    try:
+async def _first(requests: AsyncIterator[Any]) -> Any:
+    if (request := await anext(requests, None)) is None:
+        raise InvalidQuery("the call holds no request")
+    return request
+
+
+def _handler(intake: Intake, message_class: Any, serve: Callable[..., Awaitable[None]]) -> Any:
+    """`serve` takes the parsed requests and the context, and writes its responses."""
+
+    async def requests(context: Any) -> AsyncIterator[Any]:
         while (data := await intake.read(context)) is not grpc.aio.EOF:
             if len(data) > _MOST_BYTES:
                 raise LimitExceeded(f"this request is past the limit of {_MOST_BYTES:,} bytes")
             yield message_class.FromString(data)
-        return
-    except ServerBusy:  # the intake has ended the call
-        return
-    except DecodeError:
-        status = status_of(InvalidQuery(f"the message is not a valid {message_class.__name__}"))
-    except LimitExceeded as error:
-        status = status_of(error)
-    del data  # or the traceback of the abort would keep it
-    await context.abort(*status)
 
+    async def handle(_: object, context: Any) -> None:
+        try:
+            return await serve(requests(context), context)
+        except DecodeError:
+            status = status_of(InvalidQuery(f"the message is not a valid {message_class.__name__}"))
+        except FastsepError as error:
+            status = status_of(error)
+        if not context.done():  # the intake may have ended the call
+            await context.abort(*status)
 
-def _serialized(response: Any) -> bytes:
-    return b"" if response is None else bytes(response.SerializeToString())
+    return grpc.stream_stream_rpc_method_handler(handle, None, methodcaller("SerializeToString"))
 
 
 def health_handlers(health: Health, intake: Intake) -> grpc.GenericRpcHandler:
-    def reading(method: Any) -> Any:
-        async def handle(_: object, context: Any) -> Any:
-            async for request in _requests(intake, context, health_pb2.HealthCheckRequest):
-                return await method(request, context)
-            if not context.done():
-                await context.abort(*status_of(InvalidQuery("the call holds no request")))
-            return None
-
-        return handle
-
-    handlers: dict[str, Any] = {
-        "Check": grpc.stream_unary_rpc_method_handler(reading(health.Check), None, _serialized),
-        "Watch": grpc.stream_stream_rpc_method_handler(reading(health.Watch), None, _serialized),
-    }
+    handler = partial(_handler, intake, health_pb2.HealthCheckRequest)
+    handlers = {"Check": handler(health.check), "Watch": handler(health.watch)}
     return grpc.method_handlers_generic_handler(HEALTH, handlers)
 
 
 def reflection_handlers(intake: Intake) -> grpc.GenericRpcHandler:
     servicer: Any = reflection.aio.ReflectionServicer((SERVICE, HEALTH, reflection.SERVICE_NAME))
 
-    async def handle(_: object, context: Any) -> None:
-        requests = _requests(intake, context, reflection_pb2.ServerReflectionRequest)
+    async def serve(requests: AsyncIterator[Any], context: Any) -> None:
         async for response in servicer.ServerReflectionInfo(requests, context):
-            await context.write(response.SerializeToString())
+            await context.write(response)
 
-    handler: Any = grpc.stream_stream_rpc_method_handler(handle)
-    return grpc.method_handlers_generic_handler(
-        reflection.SERVICE_NAME, {"ServerReflectionInfo": handler}
-    )
+    handlers = {"ServerReflectionInfo": _handler(intake, ServerReflectionRequest, serve)}
+    return grpc.method_handlers_generic_handler(reflection.SERVICE_NAME, handlers)
