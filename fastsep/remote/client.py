@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 
 from fastsep.core.errors import GraphNotFound
 from fastsep.core.names import show
@@ -10,7 +11,7 @@ from fastsep.formats.native import DIGEST
 from fastsep.graph.graph import Graph
 from fastsep.queries.asking import GraphLike, structure_of
 from fastsep.remote import rpcs
-from fastsep.remote.connection import OFFERS, Connection
+from fastsep.remote.connection import OFFERS, Connection, Recovery
 from fastsep.remote.graph import RemoteGraph
 from fastsep.remote.parts import Assembly
 from fastsep.v1.graph_pb2 import GraphRef
@@ -43,11 +44,9 @@ class Client(Connection):
 
         # The next replica in turn may have what this one lacks.
         for _ in range(OFFERS):
-            try:
-                return self._persist(download)
-            except GraphNotFound:
-                continue
-        return self._persist(download)
+            with suppress(GraphNotFound):
+                return Recovery(self).run(download)
+        return Recovery(self).run(download)
 
     def aliases(self) -> dict[str, str]:
         """The digest of each preloaded graph, by alias."""

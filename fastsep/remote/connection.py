@@ -15,13 +15,17 @@ from fastsep.graph.graph import Graph
 from fastsep.remote import rpcs
 from fastsep.remote.channel import Channel, Endpoint
 from fastsep.remote.parts import PART_BYTES, parts_of
-from fastsep.remote.recovery import Recovery
+from fastsep.remote.status import ServerBusy, error_of
 from fastsep.v1.service_pb2 import GetServerInfoRequest, PutGraphRequest
 
 T = TypeVar("T")
 
 # Offers of a lost graph before the question is asked again. One that is declined is a tiny call.
 OFFERS = 8
+# A server that stops cancels the calls that outlast its grace period.
+_OUTAGES = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+# Each restore cures one replica. Past this many, the servers lose graphs as fast as they get them.
+_RESTORES = 32
 
 
 class Connection:
@@ -64,7 +68,7 @@ class Connection:
 
     def send(self, graph: Graph) -> str:
         """Upload a graph, and return its digest."""
-        return str(self._persist(lambda: self._upload(graph)).info.digest)
+        return str(Recovery(self).run(lambda: self._upload(graph)).info.digest)
 
     def restore(self, graph: Graph, digest: str) -> None:
         """Send a graph again, to a replica that lacks it.
@@ -73,7 +77,7 @@ class Connection:
         every miss then cures one replica, wherever the question goes next.
         """
         for _ in range(OFFERS):
-            if not self._persist(lambda: self._upload(graph, digest)).already_held:
+            if not Recovery(self).run(lambda: self._upload(graph, digest)).already_held:
                 return
 
     def _upload(self, graph: Graph, digest: str = "") -> Any:
@@ -111,9 +115,6 @@ class Connection:
                     raise recovery.no_server("it did not answer") from None
                 recovery.after(failure)
 
-    def _persist(self, attempt: Callable[[], T]) -> T:
-        return Recovery(self).run(attempt)
-
     def _own_channel(self) -> Channel:
         channel = self._channel
         if self.closed:
@@ -136,3 +137,60 @@ class Connection:
 
     def __repr__(self) -> str:
         return f"<Client of {self.endpoint}>"
+
+
+class Recovery:
+    """What one piece of work does about failed calls, once gRPC's quick retries have not helped.
+
+    Every call is safe to repeat, as graphs never change.
+    """
+
+    def __init__(
+        self, client: Connection, restore: Callable[[], None] | None = None, first_row: int = 0
+    ) -> None:
+        self._client = client
+        self._restore = restore
+        self._first_row = first_row
+        self._restores = 0
+        self._outages = 0
+        self._give_up_at = 0.0
+
+    def run(self, attempt: Callable[[], T]) -> T:
+        """Repeat `attempt` until it succeeds, or fails for good."""
+        while True:
+            try:
+                return attempt()
+            except grpc.RpcError as failure:
+                self.after(failure)
+
+    def after(self, failure: Any) -> None:
+        """Return once the call is worth repeating. If it is not, raise fastsep's own error."""
+        code, error = failure.code(), error_of(failure, self._first_row)
+        if code in _OUTAGES and not self._client.closed:
+            cause = failure.details()
+            if "Socket closed" in cause:
+                cause += " (as happens if the server needs TLS, or a client certificate)"
+            self._wait(self.no_server(cause))
+        elif isinstance(error, ServerBusy):
+            self._wait(error)
+        elif code is grpc.StatusCode.NOT_FOUND and self._restore and self._restores < _RESTORES:
+            self._restores += 1
+            self._restore()
+        else:
+            raise error from None
+
+    def no_server(self, cause: str) -> ServerUnavailable:
+        client = self._client
+        return ServerUnavailable(
+            f"no server was ready at {client.endpoint} within {client.timeout:g} s: {cause}"
+        )
+
+    def _wait(self, error: Exception) -> None:
+        """Pause, or raise the error once the client's `timeout` has passed."""
+        now = time.monotonic()
+        if not self._outages:
+            self._give_up_at = now + self._client.timeout
+        elif now >= self._give_up_at:
+            raise error from None
+        self._outages += 1
+        time.sleep(min(0.01 * self._outages, 0.2))

@@ -17,11 +17,10 @@ from fastsep.graph.graph import Graph
 from fastsep.graph.handle import GraphHandle
 from fastsep.remote.chunks import IN_FLIGHT, Cutter, Span
 from fastsep.remote.columns import encode_batch, read_answers
-from fastsep.remote.connection import Connection
+from fastsep.remote.connection import Connection, Recovery
 from fastsep.remote.formulas import read_answer
 from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import Assembly
-from fastsep.remote.recovery import Recovery
 from fastsep.remote.rpcs import BY_QUERY
 from fastsep.remote.status import TooLarge
 
