@@ -4,8 +4,7 @@ from collections import deque
 from collections.abc import Mapping
 from itertools import pairwise
 
-from fastsep.core.control import MAX_MEMBERS
-from fastsep.core.errors import LimitExceeded
+from fastsep.core.control import MAX_MEMBERS, Control
 from fastsep.core.query import Shape
 from fastsep.core.request import Request
 from fastsep.core.sets import Answers, NodeSets, SetAnswers
@@ -49,10 +48,7 @@ class Cutter:
         sets = answers.sets if isinstance(answers, SetAnswers) else answers
         members = len(sets.indices) if isinstance(sets, NodeSets) else 0
         self._members += members
-        if self._members > MAX_MEMBERS:
-            raise LimitExceeded(
-                f"the answer is past the limit of {MAX_MEMBERS:,} members; ask in parts"
-            )
+        Control(MAX_MEMBERS).admit(self._members)
         self._most_rows = min(2 * self._most_rows, _TEST_ROWS[1])
         if members:
             fitting = len(answers) * self._wanted_members // members

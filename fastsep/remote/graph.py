@@ -41,9 +41,9 @@ class RemoteGraph(GraphHandle):
             parts = list(self._pipeline(request))
             return join(parts) if len(parts) > 1 else parts[0]
         if query.shape is Shape.LISTING:
-            responses = self._responses(request)
-            next(responses)  # it holds no items, and comes as soon as the question is found valid
-            return _chunks(responses, query)
+            chunks = self._listing(request)
+            next(chunks)
+            return chunks
         held = {"graph": (self.graph, self.digest)}
         if request.other_graph:
             other = Graph.from_structure(request.other_graph)
@@ -127,8 +127,8 @@ class RemoteGraph(GraphHandle):
         answers: Answers = read_answers(response.batch, request.query)
         return answers
 
-    def _responses(self, request: Request) -> Any:
-        """The messages of a listing, resumed after any interruption, up to the one that ends it."""
+    def _listing(self, request: Request) -> Iterator[Table | None]:
+        """None once the question is found valid; then the chunks, resumed after interruptions."""
         resume_token, recovery = "", self._recovery()
         while True:
             message = self._message(request, resume_token=resume_token)
@@ -140,8 +140,10 @@ class RemoteGraph(GraphHandle):
                         return
                     if response.batch.rows:
                         recovery = self._recovery()  # progress renews the patience
+                        yield read_answers(response.batch, request.query)
+                    elif not resume_token:
+                        yield None
                     resume_token = response.progress.resume_token
-                    yield response
                 raise ServerUnavailable("the server ended the listing before it was complete")
             except grpc.RpcError as failure:
                 recovery.after(failure)
@@ -156,10 +158,3 @@ class RemoteGraph(GraphHandle):
 
     def __repr__(self) -> str:
         return f"<RemoteGraph {self.digest[:12]} at {self.client.endpoint}: {self.graph!r}>"
-
-
-def _chunks(responses: Any, query: Query[Any]) -> Iterator[Table]:
-    try:
-        yield from (read_answers(each.batch, query) for each in responses if each.batch.rows)
-    finally:
-        responses.close()

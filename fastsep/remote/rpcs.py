@@ -1,6 +1,5 @@
 """The service's methods. A query's request has a field for each of its columns and options."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from fastsep.core.query import QUERIES
@@ -9,28 +8,20 @@ from fastsep.v1 import service_pb2
 SERVICE = "fastsep.v1.FastsepService"
 
 
-@dataclass(frozen=True)
 class Rpc:
     """One method of the service, with its message classes."""
 
-    name: str
-    request: Any
-    response: Any
-    sends_stream: bool
-    returns_stream: bool
-
-    @property
-    def path(self) -> str:
-        return f"/{SERVICE}/{self.name}"
-
-
-def _rpc(name: str) -> Rpc:
-    method = service_pb2.DESCRIPTOR.services_by_name["FastsepService"].methods_by_name[name]
-    request, response = (getattr(service_pb2, name + end) for end in ("Request", "Response"))
-    return Rpc(name, request, response, method.client_streaming, method.server_streaming)
+    def __init__(self, name: str) -> None:
+        method = service_pb2.DESCRIPTOR.services_by_name["FastsepService"].methods_by_name[name]
+        self.name = name
+        self.path = f"/{SERVICE}/{name}"
+        self.request: Any = getattr(service_pb2, f"{name}Request")
+        self.response: Any = getattr(service_pb2, f"{name}Response")
+        self.sends_stream: bool = method.client_streaming
+        self.returns_stream: bool = method.server_streaming
 
 
-GET_SERVER_INFO = _rpc("GetServerInfo")
-PUT_GRAPH = _rpc("PutGraph")
-GET_GRAPH = _rpc("GetGraph")
-BY_QUERY = {query: _rpc(query.rpc) for query in QUERIES.values()}
+GET_SERVER_INFO = Rpc("GetServerInfo")
+PUT_GRAPH = Rpc("PutGraph")
+GET_GRAPH = Rpc("GetGraph")
+BY_QUERY = {query: Rpc(query.rpc) for query in QUERIES.values()}
