@@ -1,15 +1,19 @@
 """`fastsep serve`, which has a flag for each setting and each limit."""
 
-import inspect
-from typing import Any
+from dataclasses import Field, fields
+from inspect import Parameter, Signature, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
 
 from fastsep.remote.credentials import setting
 from fastsep.remote.settings import Limits, Settings
 
-_SETTINGS, _LIMITS = inspect.signature(Settings).parameters, inspect.signature(Limits).parameters
+_FILES = typer.Argument(help="Graphs to preload. models/asia.csv gets the alias asia.")
 
 
-def serve(**flags: Any) -> None:
+def serve(files: Annotated[list[Path] | None, _FILES] = None, **flags: Any) -> None:
     """Answer queries over gRPC, until SIGTERM or Ctrl-C."""
     # The option parser takes an empty variable for one that is not set.
     for name in ("tls_cert", "tls_key", "tls_client_ca", "token_file", "store"):
@@ -18,8 +22,16 @@ def serve(**flags: Any) -> None:
     from fastsep_server.app import run
 
     # Nothing reaches a larger limit, and the wire could not carry it.
-    limits = Limits(**{name: min(flags.pop(name), 2**62) for name in _LIMITS})
-    run(Settings(**flags), limits)
+    limits = Limits(**{each.name: min(flags.pop(each.name), 2**62) for each in fields(Limits)})
+    run(files or [], Settings(**flags), limits)
 
 
-serve.__signature__ = inspect.Signature([*_SETTINGS.values(), *_LIMITS.values()])  # type: ignore[attr-defined]
+def _option(flag: Field[Any]) -> Parameter:
+    options = {"envvar": f"FASTSEP_{flag.name.upper()}", **flag.metadata}
+    option = typer.Option(flag.default, **options)
+    return Parameter(flag.name, Parameter.KEYWORD_ONLY, default=option, annotation=flag.type)
+
+
+serve.__signature__ = Signature(  # type: ignore[attr-defined]
+    [signature(serve).parameters["files"], *map(_option, fields(Settings) + fields(Limits))]
+)

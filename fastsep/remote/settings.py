@@ -1,133 +1,98 @@
 """A server's settings: the flags of `fastsep serve`, their variables and their defaults."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-import typer
+from typing import Any, Literal
 
 from fastsep.core.errors import FastsepError, LimitExceeded
 
 MiB, GiB = 2**20, 2**30
 
 
-def _option(variable: str, text: str, **settings: Any) -> Any:
-    return typer.Option(help=text, envvar=f"FASTSEP_{variable}", **settings)
-
-
-def _port(variable: str, text: str) -> Any:
-    return _option(variable, text, min=0, max=65535)
-
-
-def _file(variable: str, text: str) -> Any:
-    return _option(variable, text, exists=True, dir_okay=False)
-
-
-def _folder(text: str) -> Path:
-    if not text.strip() or "://" in text:
-        raise typer.BadParameter(f"{text!r} is not the path of a folder")
-    return Path(text)
-
-
-def _limit(variable: str, text: str, least: int = 1, most: int | None = None) -> Any:
-    return _option(f"MAX_{variable}", text, min=least, max=most, metavar="N")
-
-
 class CannotStart(FastsepError):
     """The settings are unsafe or cannot be met."""
 
 
+def _flag(default: object, help: str, **options: Any) -> Any:
+    """`options` are those of `typer.Option`. The variable is FASTSEP_NAME, unless they name one."""
+    return field(default=default, metadata={"help": help, **options})
+
+
+def _listen(default: object, variable: str, help: str, **options: Any) -> Any:
+    # Kubernetes sets FASTSEP_PORT by itself for a service named fastsep, hence LISTEN.
+    return _flag(default, help, envvar=f"FASTSEP_LISTEN_{variable}", **options)
+
+
+def _port(default: int | None, variable: str, help: str) -> Any:
+    return _listen(default, variable, help, min=0, max=65535)
+
+
+def _file(help: str) -> Any:
+    return _flag(None, help, exists=True, dir_okay=False)
+
+
+def _limit(default: int, help: str, least: int = 1, most: int | None = None) -> Any:
+    return _flag(default, help, min=least, max=most, metavar="N")
+
+
+def _folder(text: str) -> Path:
+    if not text.strip() or "://" in text:
+        raise CannotStart(f"--store: {text!r} is not the path of a folder")
+    return Path(text)
+
+
 @dataclass(frozen=True)
 class Settings:
-    files: Annotated[
-        list[Path] | None,
-        typer.Argument(help="Graphs to preload. models/asia.csv gets the alias asia."),
-    ] = None
-    # Kubernetes sets FASTSEP_PORT by itself for a service named fastsep, hence LISTEN.
-    host: Annotated[str, _option("LISTEN_HOST", "Address to listen on.")] = "127.0.0.1"
-    port: Annotated[int, _port("LISTEN_PORT", "Port to listen on; 0 picks a free one.")] = 50051
-    health_port: Annotated[
-        int | None, _port("LISTEN_HEALTH_PORT", "Also answer health checks here, without TLS.")
-    ] = None
-    metrics_port: Annotated[
-        int | None, _port("LISTEN_METRICS_PORT", "Serve Prometheus metrics here, over HTTP.")
-    ] = None
-    metrics_host: Annotated[str, _option("LISTEN_METRICS_HOST", "Address of the metrics.")] = (
-        "127.0.0.1"
+    host: str = _listen("127.0.0.1", "HOST", "Address to listen on.")
+    port: int = _port(50051, "PORT", "Port to listen on; 0 picks a free one.")
+    health_port: int | None = _port(
+        None, "HEALTH_PORT", "Also answer health checks here, without TLS."
     )
-    tls_cert: Annotated[Path | None, _file("TLS_CERT", "The certificate chain, in PEM.")] = None
-    tls_key: Annotated[Path | None, _file("TLS_KEY", "Its private key, in PEM.")] = None
-    tls_client_ca: Annotated[
-        Path | None, _file("TLS_CLIENT_CA", "Require client certificates signed by this CA.")
-    ] = None
-    token_file: Annotated[
-        Path | None,
-        _file("TOKEN_FILE", "Require a bearer token from this file, or else from FASTSEP_TOKEN."),
-    ] = None
-    insecure: Annotated[
-        bool,
-        _option("INSECURE", "Listen beyond loopback without TLS and authentication."),
-    ] = False
-    store: Annotated[
-        Path | None,
-        _option(
-            "STORE",
-            "Keep graphs in this folder, which replicas may share.",
-            parser=_folder,
-            metavar="DIR",
-        ),
-    ] = None
-    threads: Annotated[
-        int | None, _option("THREADS", "Threads for one batch; all cores.", min=1)
-    ] = None
-    grace: Annotated[
-        float, _option("GRACE", "Seconds that calls get to finish on SIGTERM.", min=0)
-    ] = 25
-    reconnect_after: Annotated[
-        float,
-        _option(
-            "RECONNECT_AFTER",
-            "Seconds until a client is asked to connect anew, and so finds new replicas.",
-            min=1,
-            max=10**6,
-        ),
-    ] = 30
-    log_level: Annotated[
-        Literal["debug", "info", "warning", "error"],
-        _option("LOG_LEVEL", "At debug, every call is logged."),
-    ] = "info"
+    metrics_port: int | None = _port(
+        None, "METRICS_PORT", "Serve Prometheus metrics here, over HTTP."
+    )
+    metrics_host: str = _listen("127.0.0.1", "METRICS_HOST", "Address of the metrics.")
+    tls_cert: Path | None = _file("The certificate chain, in PEM.")
+    tls_key: Path | None = _file("Its private key, in PEM.")
+    tls_client_ca: Path | None = _file("Require client certificates signed by this CA.")
+    token_file: Path | None = _file(
+        "Require a bearer token from this file, or else from FASTSEP_TOKEN."
+    )
+    insecure: bool = _flag(False, "Listen beyond loopback without TLS and authentication.")
+    store: Path | None = _flag(
+        None, "Keep graphs in this folder, which replicas may share.", parser=_folder, metavar="DIR"
+    )
+    threads: int | None = _flag(None, "Threads for one batch; all cores.", min=1)
+    grace: float = _flag(25, "Seconds that calls get to finish on SIGTERM.", min=0)
+    reconnect_after: float = _flag(
+        30,
+        "Seconds until a client is asked to connect anew, and so finds new replicas.",
+        min=1,
+        max=10**6,
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = _flag(
+        "info", "At debug, every call is logged."
+    )
 
 
 @dataclass(frozen=True)
 class Limits:
-    max_nodes: Annotated[int, _limit("NODES", "Nodes in a graph.")] = 20_000_000
-    max_edges: Annotated[int, _limit("EDGES", "Edges in a graph.")] = 100_000_000
-    max_rows: Annotated[int, _limit("ROWS", "Rows in one call.")] = 10_000_000
-    max_answer_size: Annotated[
-        int,
-        _limit(
-            "ANSWER_SIZE", "Set members, or edges, in the answer to one call.", most=500_000_000
-        ),
-    ] = 100_000_000
-    max_text_bytes: Annotated[
-        int, _limit("TEXT_BYTES", "A graph sent as text, or the names of one question.")
-    ] = 8 * MiB
-    max_nesting: Annotated[
-        int, _limit("NESTING", "Depth of braces in a graph's text.", most=200)
-    ] = 100
-    max_message_bytes: Annotated[
-        int, _limit("MESSAGE_BYTES", "One request message.", least=65536, most=2**31 - 1)
-    ] = 64 * MiB
-    max_calls: Annotated[int, _limit("CALLS", "Calls running, queued or idle.")] = 1024
-    max_queued_bytes: Annotated[
-        int, _limit("QUEUED_BYTES", "Requests, uploads, open listings and unsent answers.")
-    ] = 2 * GiB
-    max_memory_bytes: Annotated[int, _limit("MEMORY_BYTES", "Graphs held in memory.")] = 8 * GiB
-    max_work_bytes: Annotated[
-        int,
-        _limit("WORK_BYTES", "Memory to parse, check or transform one graph.", least=512 * MiB),
-    ] = 4 * GiB
-    max_store_bytes: Annotated[int, _limit("STORE_BYTES", "Graphs held in --store.")] = 100 * GiB
+    max_nodes: int = _limit(20_000_000, "Nodes in a graph.")
+    max_edges: int = _limit(100_000_000, "Edges in a graph.")
+    max_rows: int = _limit(10_000_000, "Rows in one call.")
+    max_answer_size: int = _limit(
+        100_000_000, "Set members, or edges, in the answer to one call.", most=500_000_000
+    )
+    max_text_bytes: int = _limit(8 * MiB, "A graph sent as text, or the names of one question.")
+    max_nesting: int = _limit(100, "Depth of braces in a graph's text.", most=200)
+    max_message_bytes: int = _limit(64 * MiB, "One request message.", least=65536, most=2**31 - 1)
+    max_calls: int = _limit(1024, "Calls running, queued or idle.")
+    max_queued_bytes: int = _limit(2 * GiB, "Requests, uploads, open listings and unsent answers.")
+    max_memory_bytes: int = _limit(8 * GiB, "Graphs held in memory.")
+    max_work_bytes: int = _limit(
+        4 * GiB, "Memory to parse, check or transform one graph.", least=512 * MiB
+    )
+    max_store_bytes: int = _limit(100 * GiB, "Graphs held in --store.")
 
     def by_flag(self) -> dict[str, int]:
         return {name.replace("_", "-"): most for name, most in asdict(self).items()}

@@ -8,6 +8,7 @@ import platform
 import signal
 import socket
 import sys
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -46,7 +47,7 @@ _HEALTH_PORT = _OPTIONS | dict.fromkeys(
 )
 
 
-def run(settings: Settings, limits: Limits) -> None:
+def run(files: list[Path], settings: Settings, limits: Limits) -> None:
     """Serve until a signal says to stop."""
     telemetry.start_logging(settings.log_level)
     # Each thread that runs Python makes the event loop wait this long at each step.
@@ -54,17 +55,17 @@ def run(settings: Settings, limits: Limits) -> None:
     if platform.libc_ver()[0] == "glibc":
         for setting, value in _MALLOC.items():
             ctypes.CDLL(None).mallopt(setting, value)
-    asyncio.run(_serve(settings, limits))
+    asyncio.run(_serve(files, settings, limits))
 
 
-async def _serve(settings: Settings, limits: Limits) -> None:
+async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
     signals = _signals()
     ip, tokens = resolve(settings.host)[0], read_tokens(settings.token_file)
     credentials = security.tls_credentials(settings)
     security.require_safe(settings, ip, bool(tokens))
     admission = Admission(limits, Workers(settings.threads or cores()))
     graphs = Graphs(admission, Store(settings.store, limits) if settings.store else None)
-    for alias, structure in read_files(settings.files or ()).items():
+    for alias, structure in read_files(files).items():
         graphs.preload(alias, structure)
 
     health, intake = Health(), Intake(limits)

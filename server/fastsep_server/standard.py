@@ -72,7 +72,8 @@ def _handler(intake: Intake, message_class: Any, serve: Callable[..., Awaitable[
 
     async def handle(_: object, context: Any) -> None:
         try:
-            return await serve(requests(context), context)
+            await serve(requests(context), context)
+            return
         except DecodeError:
             status = status_of(InvalidQuery(f"the message is not a valid {message_class.__name__}"))
         except FastsepError as error:
