@@ -18,6 +18,7 @@ from fastsep.remote.status import ServerBusy, Status, TooLarge, status_of
 from fastsep_server import telemetry
 from fastsep_server.fields import FIELD_BYTES, count_fields
 from fastsep_server.intake import Intake
+from fastsep_server.messages import Step
 from fastsep_server.processes import Processes
 from fastsep_server.workers import Tier, Workers
 
@@ -195,24 +196,26 @@ class Call(ExitStack):
             raise InvalidQuery("the call holds no request")
         return message
 
-    async def write(self, response: bytes | None, unsent: int = 0) -> None:
-        """Send a stream's next message, if any. No thread waits while the client does not read.
+    async def send(self, tier: Tier, steps: Iterator[Step]) -> None:
+        """Send a stream. Each step is made once the one before is on its way, and queues anew.
 
-        `unsent` is how many bytes of the answer are made but not yet in messages.
+        No thread waits while the client does not read.
         """
-        size = unsent + 2 * len(response or b"")  # gRPC has a copy
-        self._admission.streamed += size - self._streamed
-        self._streamed = size
-        try:
-            if response is not None:
-                await self._context.write(response)
-        except (grpc.aio.BaseError, asyncio.InvalidStateError) as error:
-            raise _ClientGone from error
+        while step := await self._next_step(tier, steps):
+            size = step.unsent + 2 * len(step.response or b"")  # gRPC has a copy
+            self._admission.streamed += size - self._streamed
+            self._streamed = size
+            try:
+                if step.response is not None:
+                    await self._context.write(step.response)
+            except (grpc.aio.BaseError, asyncio.InvalidStateError) as error:
+                raise _ClientGone from error
+            telemetry.ROWS.labels(self.rpc.name).inc(step.items)
 
-    async def next_step(self, tier: Tier, steps: Iterator[T]) -> T | None:
+    async def _next_step(self, tier: Tier, steps: Iterator[Step]) -> Step | None:
         """Make more of a stream. While unread streams take the room, pause, and then give up."""
 
-        def step() -> T | None:
+        def step() -> Step | None:
             self._admission.require_stream_room(self._streamed)
             return next(steps, None)
 

@@ -1,7 +1,7 @@
 """Questions out of request messages and answers into responses, by name or in columns."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from fastsep.remote.settings import Limits
 from fastsep_server.memory import Loaded
 from fastsep_server.resuming import fingerprint_of, position_of, token_of
 
+T = TypeVar("T")
+
 # Stream messages stay under the 4 MiB that gRPC clients take by default, unless one item is larger.
 _MEMBERS_IN_COLUMNS = 2**18
 _MEMBERS_BY_NAME = 2**12
@@ -33,9 +35,6 @@ class Step(NamedTuple):
     response: bytes | None
     items: int = 0
     unsent: int = 0  # bytes of the answer that stay in memory for later steps
-
-
-Messages: TypeAlias = Iterator[Step]
 
 
 def rows_of(query: Query[Any], message: Any, limits: Limits) -> int:
@@ -88,8 +87,15 @@ class Exchange:
         treatments: int = len(x.nodes.data) // (x.nodes.width or 4)
         return treatments * self.rows if x.shared else treatments
 
-    def request(self) -> Request:
-        """The question. Ask once: this lets go of the message, which is as large."""
+    def ask(self, answer: Callable[[Request], T]) -> T:
+        """Hand `answer` the question. Ask once: this lets go of the message, which is as large."""
+        try:
+            return answer(self._request())
+        except InvalidQuery as error:
+            # A question by name has no rows, so its error names none.
+            raise (error if self._has_batch else InvalidQuery(error.reason)) from None
+
+    def _request(self) -> Request:
         query, message, options, names = self.query, self._message, self.options, self._names
         self._message = None
         costs = getattr(message, "costs", {})
@@ -107,10 +113,6 @@ class Exchange:
         request = Request.of(query, 1, columns, options)
         by_name = {names.from_text(text): costs[text] for text in sorted(costs)}
         return request.with_costs(Costs.of(names, by_name)) if costs else request
-
-    def restated(self, error: InvalidQuery) -> InvalidQuery:
-        """A question by name has no rows, so its error names none."""
-        return error if self._has_batch else InvalidQuery(error.reason)
 
     def response(self, answer: Answers | Formula | Hedge) -> bytes:
         """The whole answer of a query that has no stream."""
@@ -130,7 +132,7 @@ class Exchange:
     def _spelled(self, row: NodeSets) -> list[str]:
         return [str(self._names.nodes[v]) for v in row.indices.tolist()]
 
-    def listing(self, request: Request, chunks: Iterable[Table]) -> Messages:
+    def listing(self, request: Request, chunks: Iterable[Table]) -> Iterator[Step]:
         """The first message is empty, and tells the client at once that its question is valid."""
         fingerprint = fingerprint_of(self._digest, request)
         position = skip = position_of(self._resume_token, fingerprint)
@@ -172,15 +174,11 @@ class Exchange:
             return {name: self._as_field(part) for name, part in value._asdict().items()}
         if isinstance(value, frozenset):
             value = tuple(sorted(value, key=self._names.index))
-        return (
-            list(map(str, value))
-            if isinstance(value, tuple)
-            else None
-            if value is None
-            else str(value)
-        )
+        if isinstance(value, tuple):
+            return list(map(str, value))
+        return None if value is None else str(value)
 
-    def graph(self, structure: Structure) -> Messages:
+    def graph(self, structure: Structure) -> Iterator[Step]:
         """The messages of an answer that is a graph."""
         columns = ({"data": part} for part in parts_of(structure))
         parts = columns if self._in_columns else _named(structure, self._page_size)

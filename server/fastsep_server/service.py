@@ -1,23 +1,22 @@
 """The RPCs. Every query takes the one path that its shape calls for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
 import grpc
 
-from fastsep.core.errors import InvalidQuery
 from fastsep.core.query import Listing, Query, Shape
 from fastsep.core.request import Request
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
-from fastsep_server import VERSION, jobs, telemetry
+from fastsep_server import VERSION, jobs
 from fastsep_server.calls import Admission, Call
 from fastsep_server.graphs import Graphs
 from fastsep_server.memory import Loaded
-from fastsep_server.messages import Exchange, Messages, Step, options_of, rows_of
+from fastsep_server.messages import Exchange, Step, options_of, rows_of
 from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
 
 T = TypeVar("T")
@@ -63,7 +62,7 @@ class Service:
             GetGraphResponse(info=None if i else graph.info, data=part)
             for i, part in enumerate(parts_of(graph.structure))
         )
-        await self._send(call, Tier.GRAPHS, (Step(r.SerializeToString()) for r in responses))
+        await call.send(Tier.GRAPHS, (Step(r.SerializeToString()) for r in responses))
 
     async def _compare(self, query: Query[Any], call: Call) -> bytes:
         message = await call.message()
@@ -85,12 +84,11 @@ class Service:
             tier = Tier.FORMULAS
             call.control.max_members //= exchange.symbol_size
         else:
-            lanes = (
-                512 if graph.engine.method_of(query, query.settle(exchange.options)).lanes else 1
-            )
+            method = graph.engine.method_of(query, query.settle(exchange.options))
+            lanes = 512 if method.lanes else 1
             tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, call.bytes)
         call.rows = exchange.rows
-        return await self._ask(call, tier, exchange, answer)
+        return await call.run(tier, partial(exchange.ask, answer))
 
     async def _list(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
@@ -99,44 +97,27 @@ class Service:
         call.control.max_members = max(call.control.max_members, _CHUNK_MEMBERS)
         await self._graphs.prepare(call, graph)
 
-        def start(request: Request) -> Messages:
+        def start(request: Request) -> Iterator[Step]:
             chunks = graph.engine.answer(request, self._threads, call.control)
             return exchange.listing(request, chunks)
 
         tier = listing_tier(graph.size)
-        await self._send(call, tier, await self._ask(call, tier, exchange, start))
+        await call.send(tier, await call.run(tier, partial(exchange.ask, start)))
 
     async def _transform(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
-        request = await self._ask(call, graph_tier(call.bytes), exchange, lambda request: request)
+        request = await call.run(graph_tier(call.bytes), partial(exchange.ask, lambda asked: asked))
         query.require_support(graph.structure, request.options)
         work = partial(jobs.answer, graph.structure, request, call.control)
         answer = await self._on_whole_graph(call, graph.size, work)
         call.hold(_NODE_BYTES * len(answer.names) + _EDGE_BYTES * answer.edge_count)
-        await self._send(call, Tier.GRAPHS, exchange.graph(answer))
+        await call.send(Tier.GRAPHS, exchange.graph(answer))
 
     async def _begin(self, query: Query[Any], call: Call) -> tuple[Exchange, Loaded]:
         message = await call.message()
         rows = rows_of(query, message, self._limits)
         graph = await self._graphs.open(call, message.graph)
         return Exchange(query, message, rows, graph), graph
-
-    async def _ask(
-        self, call: Call, tier: Tier, exchange: Exchange, ask: Callable[[Request], T]
-    ) -> T:
-        def work() -> T:
-            try:
-                return ask(exchange.request())
-            except InvalidQuery as error:
-                raise exchange.restated(error) from None
-
-        return await call.run(tier, work)
-
-    async def _send(self, call: Call, tier: Tier, messages: Messages) -> None:
-        """Make each message only once the one before is on its way, and queue anew for each."""
-        while step := await call.next_step(tier, messages):
-            await call.write(step.response, step.unsent)
-            telemetry.ROWS.labels(call.rpc.name).inc(step.items)
 
     async def _on_whole_graph(self, call: Call, size: int, work: Callable[[], T]) -> T:
         if size < TINY_GRAPH:
