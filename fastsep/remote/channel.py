@@ -152,7 +152,11 @@ class Channel:
             options["grpc.default_authority"] = endpoint.server_name or first
         target, settings = _target(endpoint), list(options.items())
         if uses_tls(endpoint, bool(tokens)):
-            self._channel = grpc.secure_channel(target, _tls_credentials(endpoint), settings)
+            if (endpoint.client_cert is None) != (endpoint.client_key is None):
+                raise AccessDenied("a client certificate and its key must be given together")
+            pems = read_pems(endpoint.tls_ca, endpoint.client_key, endpoint.client_cert)
+            credentials = grpc.ssl_channel_credentials(*pems)
+            self._channel = grpc.secure_channel(target, credentials, settings)
         else:
             self._channel = grpc.insecure_channel(target, settings)
         self._methods: dict[str, Any] = {}
@@ -181,17 +185,9 @@ def _target(endpoint: Endpoint) -> str:
     return "ipv6:" + ",".join(mapped)
 
 
-def _tls_credentials(endpoint: Endpoint) -> grpc.ChannelCredentials:
-    if (endpoint.client_cert is None) != (endpoint.client_key is None):
-        raise AccessDenied("a client certificate and its key must be given together")
-    files = (endpoint.tls_ca, endpoint.client_key, endpoint.client_cert)
-    pems = [read_credential(file) if file else None for file in files]
-    check_pems(endpoint.client_cert, endpoint.client_key, endpoint.tls_ca)
-    return grpc.ssl_channel_credentials(*pems)
-
-
-def check_pems(cert: Path | None, key: Path | None, ca: Path | None) -> None:
+def read_pems(ca: Path | None, key: Path | None, cert: Path | None) -> list[bytes | None]:
     """gRPC reports a bad file as a failure to bind or to connect, so ssl checks them first."""
+    pems = [read_credential(file) if file else None for file in (ca, key, cert)]
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     try:
         if cert:
@@ -205,3 +201,4 @@ def check_pems(cert: Path | None, key: Path | None, ca: Path | None) -> None:
             context.load_verify_locations(ca)
     except OSError as error:
         raise AccessDenied(f"{ca} holds no PEM certificate: {error}") from None
+    return pems

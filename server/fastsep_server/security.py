@@ -9,8 +9,7 @@ from typing import Any
 import grpc
 
 from fastsep.core.errors import AccessDenied
-from fastsep.remote.channel import check_pems
-from fastsep.remote.credentials import read_credential
+from fastsep.remote.channel import read_pems
 from fastsep.remote.settings import CannotStart, Settings
 from fastsep.remote.status import status_of
 from fastsep_server import telemetry
@@ -41,12 +40,8 @@ def tls_credentials(settings: Settings) -> grpc.ServerCredentials | None:
         return None
     if not (cert and key):
         raise CannotStart("TLS needs both --tls-cert and --tls-key")
-    check_pems(cert, key, client_ca)
-    return grpc.ssl_server_credentials(
-        [(read_credential(key), read_credential(cert))],
-        root_certificates=read_credential(client_ca) if client_ca else None,
-        require_client_auth=client_ca is not None,
-    )
+    roots, *identity = read_pems(client_ca, key, cert)
+    return grpc.ssl_server_credentials([identity], roots, require_client_auth=roots is not None)
 
 
 class TokenCheck(grpc.aio.ServerInterceptor):
