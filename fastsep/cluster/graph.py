@@ -81,9 +81,8 @@ class ClusterGraph(GraphHandle):
             query.require_support(self.structure, request.options)
             return self._statements(request)
         if query.shape is Shape.LISTING:
-            return backend_of(self.graph).answer(
-                request, threads
-            )  # one search cannot be shared out
+            # One search cannot be shared out.
+            return backend_of(self.graph).answer(request, threads)
         return self._submit(tasks.answer, self._held, request, 0).result()
 
     def write_parquet(
@@ -153,12 +152,12 @@ class ClusterGraph(GraphHandle):
 
     def _statements(self, request: Request) -> Iterator[Table]:
         most = tasks.MEMBERS_A_TASK
-        stretches = ((request, tasks.Stretch(run), most) for run in self._runs(request))
+        stretches = ((request, run, 0, most) for run in self._runs(request))
         with closing(self._in_order(tasks.statements, stretches)) as results:
             for chunks, rest in results:
                 yield from chunks
                 while rest is not None:
-                    future = self._submit(tasks.statements, self._held, request, rest, most)
+                    future = self._submit(tasks.statements, self._held, request, *rest, most)
                     chunks, rest = future.result()
                     yield from chunks
 

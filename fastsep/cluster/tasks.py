@@ -7,7 +7,7 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,14 +28,6 @@ MEMBERS_A_TASK = 1 << 22
 _MEMBERS_A_WRITE = 1 << 24
 
 
-@dataclass(frozen=True)
-class Stretch:
-    """Part of a basis: the statements about some nodes or pairs, less the first `skip` of them."""
-
-    subjects: range
-    skip: int = 0
-
-
 def hold(graph: Graph) -> Graph:
     """The graph as a task's result, which Dask can make again. Scattered data would be lost."""
     return graph
@@ -52,13 +44,16 @@ def answer(graph: Graph, request: Request, first_row: int) -> Any:
 
 
 def statements(
-    graph: Graph, request: Request, stretch: Stretch, most: int
-) -> tuple[list[Table], Stretch | None]:
-    """The first chunks of a stretch, and what is left of it."""
-    chunks, members, skip = [], 0, stretch.skip
-    subject, of_subject = stretch.subjects.start, 0
+    graph: Graph, request: Request, stretch: range, skip: int, most: int
+) -> tuple[list[Table], tuple[range, int] | None]:
+    """The first chunks of part of a basis, and the `stretch` and `skip` of what is left of it.
+
+    The part is the statements about a stretch of nodes or pairs, less the first `skip` of them.
+    """
+    chunks, members = [], 0
+    subject, of_subject = stretch.start, 0
     numbers = BasisIndex(graph.structure, request.options["basis"]).numbers
-    for chunk in answer(graph, replace(request, stretch=stretch.subjects), 0):
+    for chunk in answer(graph, replace(request, stretch=stretch), 0):
         subjects = numbers(chunk.x, chunk.y)
         if subjects[-1] != subject:
             subject, of_subject = int(subjects[-1]), 0
@@ -68,7 +63,7 @@ def statements(
             members += sum(len(sets.indices) for sets in vars(chunks[-1]).values())
         skip = max(0, skip - len(chunk))
         if members >= most:
-            return chunks, Stretch(range(subject, stretch.subjects.stop), of_subject)
+            return chunks, (range(subject, stretch.stop), of_subject)
     return chunks, None
 
 
