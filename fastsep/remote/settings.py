@@ -1,5 +1,6 @@
 """A server's settings: the flags of `fastsep serve`, their variables and their defaults."""
 
+# ruff: noqa: RUF009 (each default is a `field`)
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal

@@ -116,10 +116,6 @@ class Admission:
             raise self.limits.exceeded("max_queued_bytes", what, ServerBusy)
 
 
-class _ClientGone(Exception):
-    pass
-
-
 def _status(error: Exception, rpc: Rpc, limits: Limits) -> Status:
     if isinstance(error, AnswerTooLarge):
         return status_of(limits.exceeded("max_answer_size", "the size of the answer", TooLarge))
@@ -127,7 +123,7 @@ def _status(error: Exception, rpc: Rpc, limits: Limits) -> Status:
         return status_of(error)
     if isinstance(error, MemoryError):
         return status_of(LimitExceeded("the server ran out of memory"))
-    if isinstance(error, _ClientGone):
+    if isinstance(error, grpc.aio.BaseError | asyncio.InvalidStateError):  # from a write
         return grpc.StatusCode.CANCELLED, "the client has gone", ()
     telemetry.log("error", "call failed", error, rpc=rpc.name)
     return grpc.StatusCode.INTERNAL, "the server failed; its log says why", ()
@@ -205,11 +201,8 @@ class Call(ExitStack):
             size = step.unsent + 2 * len(step.response or b"")  # gRPC has a copy
             self._admission.streamed += size - self._streamed
             self._streamed = size
-            try:
-                if step.response is not None:
-                    await self._context.write(step.response)
-            except (grpc.aio.BaseError, asyncio.InvalidStateError) as error:
-                raise _ClientGone from error
+            if step.response is not None:
+                await self._context.write(step.response)
             telemetry.ROWS.labels(self.rpc.name).inc(step.items)
 
     async def _next_step(self, tier: Tier, steps: Iterator[Step]) -> Step | None:
