@@ -142,14 +142,15 @@ class Connection:
 class Recovery:
     """What one piece of work does about failed calls, once gRPC's quick retries have not helped.
 
-    Every call is safe to repeat, as graphs never change.
+    Every call is safe to repeat, as graphs never change. `graphs` are those to send again, by
+    digest, if a server has lost them.
     """
 
     def __init__(
-        self, client: Connection, restore: Callable[[], None] | None = None, first_row: int = 0
+        self, client: Connection, graphs: Mapping[str, Graph] = {}, first_row: int = 0
     ) -> None:
         self._client = client
-        self._restore = restore
+        self._graphs = graphs
         self._first_row = first_row
         self._restores = 0
         self._outages = 0
@@ -173,9 +174,10 @@ class Recovery:
             self._wait(self.no_server(cause))
         elif isinstance(error, ServerBusy):
             self._wait(error)
-        elif code is grpc.StatusCode.NOT_FOUND and self._restore and self._restores < _RESTORES:
+        elif code is grpc.StatusCode.NOT_FOUND and self._graphs and self._restores < _RESTORES:
             self._restores += 1
-            self._restore()
+            for digest, graph in self._graphs.items():
+                self._client.restore(graph, digest)
         else:
             raise error from None
 

@@ -44,17 +44,13 @@ class RemoteGraph(GraphHandle):
             chunks = self._listing(request)
             next(chunks)
             return chunks
-        held = {"graph": (self.graph, self.digest)}
+        graphs, fields = {self.digest: self.graph}, {}
         if request.other_graph:
             other = Graph.from_structure(request.other_graph)
-            held["other"] = other, self.client.send(other)
-        message = self._message(request, **{k: {"digest": d} for k, (_, d) in held.items()})
-
-        def restore() -> None:
-            for graph, digest in held.values():
-                self.client.restore(graph, digest)
-
-        return Recovery(self.client, restore).run(lambda: self._call_once(query, message))
+            digest = self.client.send(other)
+            graphs[digest], fields["other"] = other, {"digest": digest}
+        message = self._message(request, **fields)
+        return Recovery(self.client, graphs).run(lambda: self._call_once(query, message))
 
     def _call_once(self, query: Query[Any], message: bytes) -> Any:
         response = self.client.call(BY_QUERY[query], message)
@@ -78,8 +74,7 @@ class RemoteGraph(GraphHandle):
         return bytes(message.SerializeToString())
 
     def _recovery(self, first_row: int = 0) -> Recovery:
-        client = self.client
-        return Recovery(client, lambda: client.restore(self.graph, self.digest), first_row)
+        return Recovery(self.client, {self.digest: self.graph}, first_row)
 
     def _pipeline(self, request: Request) -> Iterator[Answers]:
         """The answers of the chunks. Taking them in order makes an error that of the first row."""
