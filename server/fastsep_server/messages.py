@@ -1,5 +1,7 @@
 """Questions out of request messages and answers into responses, by name or in columns."""
 
+import hashlib
+import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,8 +20,9 @@ from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY
 from fastsep.remote.settings import Limits
+from fastsep.remote.status import CannotResume
+from fastsep_server import VERSION
 from fastsep_server.memory import Loaded
-from fastsep_server.resuming import fingerprint_of, position_of, token_of
 
 T = TypeVar("T")
 
@@ -134,12 +137,12 @@ class Exchange:
 
     def listing(self, request: Request, chunks: Iterable[Table]) -> Iterator[Step]:
         """The first message is empty, and tells the client at once that its question is valid."""
-        fingerprint = fingerprint_of(self._digest, request)
-        position = skip = position_of(self._resume_token, fingerprint)
+        fingerprint = _fingerprint(self._digest, request)
+        position = skip = _position_of(self._resume_token, fingerprint)
         end = position + (self._limit or 2**64)
 
         def page(items: Table | None = None, **ending: bool) -> bytes:
-            progress = {"resume_token": token_of(position, fingerprint), **ending}
+            progress = {"resume_token": f"{position}@{fingerprint}", **ending}
             return self._page(items, request.options, progress)
 
         yield Step(page())
@@ -183,6 +186,32 @@ class Exchange:
         columns = ({"data": part} for part in parts_of(structure))
         parts = columns if self._in_columns else _named(structure, self._page_size)
         return (Step(self._response(**part).SerializeToString()) for part in parts)
+
+
+def _fingerprint(digest: str, request: Request) -> str:
+    """Of all that decides a listing's items, however the request spelled the graph and nodes."""
+    columns = {name: sets.indices for name, sets in request.columns.items()}
+    sizes = {name: len(nodes) for name, nodes in columns.items()}
+    head = [VERSION, digest, request.query.name, dict(request.options), sizes]
+    hashed = hashlib.sha256(json.dumps(head).encode())
+    for nodes in columns.values():
+        hashed.update(np.ascontiguousarray(nodes, "<i4").data)
+    return hashed.hexdigest()[:32]
+
+
+def _position_of(token: str, fingerprint: str) -> int:
+    """How many items came before a resume token, which is `position@fingerprint`."""
+    if not token:
+        return 0
+    position, at, its_own = token.partition("@")
+    if not (at and position.isascii() and position.isdigit() and len(position) < 20):
+        raise InvalidQuery("resume_token is not one that a server gave")
+    if its_own != fingerprint:
+        raise CannotResume(
+            "resume_token belongs to another graph, another question, or another version than "
+            f"this server's {VERSION}; start the listing again"
+        )
+    return int(position)
 
 
 def _nbytes(columns: Iterable[NodeSets]) -> int:
