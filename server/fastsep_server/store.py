@@ -5,6 +5,7 @@ import errno
 import json
 import os
 import re
+import tempfile
 import threading
 import time
 import uuid
@@ -56,8 +57,7 @@ class Store:
         self._counted_at = 0.0
         try:
             self._make_folder()
-            (probe := self._partial()).touch()
-            probe.unlink()
+            tempfile.TemporaryFile(dir=folder).close()
         except OSError as error:
             raise CannotStart(f"cannot write to the store {folder}: {error.strerror}") from None
         for partial in folder.glob(".fastsep-*.partial"):
@@ -85,7 +85,8 @@ class Store:
 
     def write(self, graph: Loaded) -> None:
         """Store a graph so that it outlasts a crash, replacing any copy that may be damaged."""
-        path, partial = self._path(graph.digest), self._partial()
+        path = self._path(graph.digest)
+        partial = self._folder / f".fastsep-{uuid.uuid4().hex}.partial"
         try:
             self._make_folder()
             with partial.open("xb") as file:
@@ -111,9 +112,6 @@ class Store:
 
     def _path(self, digest: str) -> Path:
         return self._folder / f"{digest}.npz"
-
-    def _partial(self) -> Path:
-        return self._folder / f".fastsep-{uuid.uuid4().hex}.partial"
 
     def _make_folder(self) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
