@@ -134,7 +134,7 @@ class Call(ExitStack):
 
     def __init__(self, admission: Admission, rpc: Rpc, context: Any) -> None:
         super().__init__()
-        admission.limits.require("max_calls", admission.calls + 1, "open calls")
+        admission.limits.require("max_calls", admission.calls + 1, "open calls", ServerBusy)
         admission.calls += 1
         self.callback(self._leave)
         self.rpc = rpc

@@ -179,12 +179,13 @@ def test_too_many_calls_are_refused_but_health_checks_are_not(tight, client):
     remote = client.put(parallel_paths(60))
     until(lambda: not tight.metric("fastsep_open_calls"))
     idle = [fs.minimal_separators(remote, "x", "y") for _ in range(4)]
+    client.timeout = 0.1
     with pytest.raises(fs.LimitExceeded, match="--max-calls"):
         fs.ancestors(remote, "x")
     reply = health_pb2_grpc.HealthStub(tight.channel()).Check(health_pb2.HealthCheckRequest())
     assert reply.status == reply.SERVING
-    idle.clear()
-    until(lambda: not tight.metric("fastsep_open_calls"))
+    client.timeout = 60
+    threading.Timer(0.2, idle.clear).start()
     assert fs.ancestors(remote, "x") == {"x"}
 
 
