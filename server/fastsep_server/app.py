@@ -68,7 +68,7 @@ async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
     for alias, structure in read_files(files).items():
         graphs.preload(alias, structure)
 
-    health, intake = Health(), Intake(limits)
+    health, intake = Health(), Intake(limits, admission.memory)
     probes = health_handlers(health, intake)
     await health.report(serving=False)
     # Every call can send a window's worth before it is read, and that should fit the queue too.

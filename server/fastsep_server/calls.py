@@ -18,6 +18,7 @@ from fastsep.remote.status import ServerBusy, Status, TooLarge, status_of
 from fastsep_server import telemetry
 from fastsep_server.fields import FIELD_BYTES, count_fields
 from fastsep_server.intake import Intake
+from fastsep_server.memory import Memory
 from fastsep_server.messages import Step
 from fastsep_server.processes import Processes
 from fastsep_server.workers import Tier, Workers
@@ -50,7 +51,8 @@ class Admission:
         self.held = 0
         # Streams are counted apart, so that those that nobody reads cannot shut out requests.
         self.streamed = 0
-        self.intake = Intake(limits)
+        self.memory = Memory(limits)
+        self.intake = Intake(limits, self.memory)
         telemetry.OPEN_CALLS.set_function(lambda: self.calls)
         telemetry.QUEUED_BYTES.set_function(self._queued_bytes)
 

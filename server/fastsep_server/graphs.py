@@ -18,7 +18,7 @@ from fastsep.v1.graph_pb2 import GraphData, GraphRef
 from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse
 from fastsep_server import jobs, telemetry
 from fastsep_server.calls import Admission, Call
-from fastsep_server.memory import Loaded, Memory
+from fastsep_server.memory import Loaded
 from fastsep_server.store import Store, summary_of
 from fastsep_server.workers import TINY_GRAPH, Tier, graph_tier
 
@@ -55,7 +55,7 @@ class Graphs:
         self._workers = admission.workers
         self._processes = admission.processes
         self._store = store
-        self._memory = Memory(self._limits)
+        self._memory = admission.memory
         self._preloaded = ExitStack()
         self._loading: dict[str, _Load] = {}
 

@@ -2,8 +2,9 @@
 
 Once asked for a message, gRPC takes in all of it, and tells its size only at the end. Until asked,
 it takes in one flow-control window. So a read that has not finished may hold anything up to
---max-message-bytes, and only so many run at once; more only while the whole process has grown too
-little for them to hold much. A read cannot be paused, so to let others in, its call is refused.
+--max-message-bytes, and only so many run at once; more only while the process, beside its graphs,
+has grown too little for them to hold much. A read cannot be paused, so to let others in, its call
+is refused.
 """
 
 import asyncio
@@ -19,13 +20,16 @@ import grpc
 from fastsep.core.errors import LimitExceeded
 from fastsep.remote.settings import Limits
 from fastsep.remote.status import ServerBusy, status_of
+from fastsep_server.memory import Memory
 
 _TICK_SECONDS = 0.01
 # A message that is not here after this many ticks is large, or its link is slow. Counting ticks,
 # not seconds, blames no client for an event loop that lags.
 _SLOW_TICKS = 3
-# How long a call waits for its turn before slow reads make way.
-_PATIENCE_SECONDS = 0.25
+# How long a call waits for its turn before slow reads make way: long enough for a whole queue
+# to arrive at this rate, since not every client repeats a call that is refused.
+_BYTES_A_SECOND = 2**28
+_LEAST_PATIENCE_SECONDS = 0.25
 # The oldest reads are spared so that some finish, until they are this old.
 _STALLED_SECONDS = 30
 # Reads beyond those that the limit has room for. The Python client keeps four calls in flight.
@@ -49,8 +53,10 @@ class _Read:
 
 
 class Intake:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, memory: Memory) -> None:
         self._limits = limits
+        self._memory = memory
+        self._patience = max(_LEAST_PATIENCE_SECONDS, limits.max_queued_bytes / _BYTES_A_SECOND)
         self._allowed = max(1, limits.max_queued_bytes // limits.max_message_bytes) + _SPARE_READS
         self._set_aside = 0
         self._waiting: dict[_Read, None] = {}  # both are sets, in order of arrival
@@ -60,7 +66,7 @@ class Intake:
 
     def start(self) -> None:
         """Note the size of the server without calls."""
-        self._at_rest = _resident_bytes()
+        self._at_rest = self._size()
 
     def most_bytes(self, held: int) -> int:
         """The most that unfinished reads can hold, if the server holds `held` bytes for others."""
@@ -97,8 +103,13 @@ class Intake:
     def _most(self) -> int:
         return max(self._allowed - self._set_aside, _MAKING_WAY)
 
+    def _size(self) -> int | None:
+        """The memory of this process, less that of its graphs, which have a limit of their own."""
+        resident = _resident_bytes()
+        return None if resident is None else resident - self._memory.nbytes
+
     def _growth(self) -> float:
-        now = _resident_bytes()
+        now = self._size()
         return float("inf") if now is None or self._at_rest is None else now - self._at_rest
 
     def _give_turns(self) -> None:
@@ -120,7 +131,7 @@ class Intake:
             await asyncio.sleep(_TICK_SECONDS)
             for read in self._reading:
                 read.ticks += 1
-            if self._waiting and next(iter(self._waiting)).is_older(_PATIENCE_SECONDS):
+            if self._waiting and next(iter(self._waiting)).is_older(self._patience):
                 self._refuse_slow_reads(spared=self._most - _MAKING_WAY)
             elif self._growth() > limits.max_queued_bytes + limits.max_message_bytes:
                 self._refuse_slow_reads(spared=self._allowed)

@@ -51,10 +51,10 @@ class Memory:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._graphs: OrderedDict[str, Loaded] = OrderedDict()
-        self._bytes = 0
+        self.nbytes = 0
         self._bytes_in_use = 0
         telemetry.GRAPHS.set_function(lambda: len(self._graphs))
-        telemetry.GRAPH_BYTES.set_function(lambda: self._bytes)
+        telemetry.GRAPH_BYTES.set_function(lambda: self.nbytes)
 
     def find(self, digest: str) -> Loaded | None:
         return self._graphs.get(digest)
@@ -75,7 +75,7 @@ class Memory:
             self._graphs.move_to_end(graph.digest)
         else:
             self._make_room(graph.nbytes)
-            self._bytes += graph.nbytes
+            self.nbytes += graph.nbytes
             if keep:
                 self._graphs[graph.digest] = graph
         self._bytes_in_use += 0 if graph.users else graph.nbytes
@@ -85,13 +85,13 @@ class Memory:
         finally:
             graph.users -= 1
             self._bytes_in_use -= 0 if graph.users else graph.nbytes
-            self._bytes -= 0 if keep else graph.nbytes
+            self.nbytes -= 0 if keep else graph.nbytes
 
     def _make_room(self, nbytes: int) -> None:
         self.require_room(nbytes)
-        while self._bytes + nbytes > self._limits.max_memory_bytes:
+        while self.nbytes + nbytes > self._limits.max_memory_bytes:
             oldest = next(graph for graph in self._graphs.values() if not graph.users)
             del self._graphs[oldest.digest]
-            self._bytes -= oldest.nbytes
+            self.nbytes -= oldest.nbytes
             telemetry.EVICTIONS.inc()
             telemetry.log("debug", "graph evicted", digest=oldest.digest)
