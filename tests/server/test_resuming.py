@@ -18,6 +18,11 @@ LISTINGS = {
     "ListImpliedIndependencies": ({}, [{"basis": "pairwise"}]),
     "ListChainComponents": ({}, []),
     "ListFactorCliques": ({}, []),
+    "ListReasonsAgainstSet": ({**ENDS, "z": ["x", "y"]}, [{"z": ["x"]}, {"effect": "direct"}]),
+    "ListReasonsAgainstAdjustment": (
+        {**ENDS, "exclude": ["a", "b"]},
+        [{"include": ["c"]}, {"exclude": ["c", "d"]}],
+    ),
 }
 
 
