@@ -68,7 +68,7 @@ def connect(
         token,
     )
     deadline = None if deadline is None else _seconds("deadline", deadline)
-    return Client.open(endpoint, _seconds("timeout", timeout), deadline)
+    return Client(endpoint, _seconds("timeout", timeout), deadline)
 
 
 def _seconds(name: str, value: object) -> float:

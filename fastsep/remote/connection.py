@@ -32,26 +32,24 @@ class Connection:
     """Threads may share it; a copy opens its own connection."""
 
     def __init__(
-        self, endpoint: Endpoint, timeout: float, deadline: float | None, limits: Mapping[str, int]
+        self,
+        endpoint: Endpoint,
+        timeout: float,
+        deadline: float | None,
+        limits: Mapping[str, int] = {},
     ) -> None:
+        """Without `limits` to cut requests to, wait for a ready server and learn its own."""
         self.endpoint = endpoint
         self.timeout = timeout
         self.deadline = deadline
-        self.limits = limits
         self.closed = False
         self._channel: Channel | None = None
         self._opening = threading.Lock()
-
-    @classmethod
-    def open(cls, endpoint: Endpoint, timeout: float, deadline: float | None) -> Self:
-        """Wait for a ready server, and learn the limits that requests must be cut to."""
-        client = cls(endpoint, timeout, deadline, {})
         try:
-            client.limits = dict(client._server_info().limits)
+            self.limits = dict(limits or self._server_info().limits)
         except BaseException:
-            client.close()
+            self.close()
             raise
-        return client
 
     def close(self) -> None:
         """End all calls. This client's graphs can no longer be asked."""
