@@ -185,9 +185,10 @@ def _target(endpoint: Endpoint) -> str:
     return "ipv6:" + ",".join(mapped)
 
 
-def read_pems(ca: Path | None, key: Path | None, cert: Path | None) -> list[bytes | None]:
-    """gRPC reports a bad file as a failure to bind or to connect, so ssl checks them first."""
+def read_pems(ca: Path | None, key: Path | None, cert: Path | None) -> list[Any]:
+    """The bytes of each file that is given, and None for the others."""
     pems = [read_credential(file) if file else None for file in (ca, key, cert)]
+    # gRPC reports a bad file as a failure to bind or to connect, so ssl checks them first.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     try:
         if cert:

@@ -40,8 +40,10 @@ def tls_credentials(settings: Settings) -> grpc.ServerCredentials | None:
         return None
     if not (cert and key):
         raise CannotStart("TLS needs both --tls-cert and --tls-key")
-    roots, *identity = read_pems(client_ca, key, cert)
-    return grpc.ssl_server_credentials([identity], roots, require_client_auth=roots is not None)
+    ca_pem, key_pem, cert_pem = read_pems(client_ca, key, cert)
+    return grpc.ssl_server_credentials(
+        [(key_pem, cert_pem)], ca_pem, require_client_auth=client_ca is not None
+    )
 
 
 class TokenCheck(grpc.aio.ServerInterceptor):
