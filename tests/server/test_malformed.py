@@ -240,6 +240,16 @@ def check(query, request, responses, g):
             for s in sets_of(r.batch, "nodes", g) + [set(p.nodes) for p in r.paths]
         ]
         assert listed == [set(map(str, path.nodes)) for path in page(expected[0], request)]
+    elif query.answer.field == "reasons":
+        reasons = list(page(expected[0], request))
+        if request.HasField("batch"):
+            listed = [s for r in responses for s in sets_of(r.batch, "sets", g)]
+            assert listed == [set(map(str, reason.nodes)) for reason in reasons]
+        else:
+            listed = [(s.cause, s.text, s.path.edges) for r in responses for s in r.reasons]
+            assert listed == [
+                (s.cause, s.text, list(s.path.edges if s.path else ())) for s in reasons
+            ]
     elif query.shape is Shape.FORMULA:
         assert first.formula.method == getattr(expected[0], "method", "")
         assert first.text == ("" if request.HasField("batch") else str(expected[0]))
