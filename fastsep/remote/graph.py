@@ -17,11 +17,10 @@ from fastsep.graph.graph import Graph
 from fastsep.graph.handle import GraphHandle
 from fastsep.remote.chunks import IN_FLIGHT, Cutter, Span
 from fastsep.remote.columns import encode_batch, read_answers
-from fastsep.remote.connection import Connection
+from fastsep.remote.connection import Connection, Recovery
 from fastsep.remote.formulas import read_answer
 from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import Assembly
-from fastsep.remote.recovery import Recovery
 from fastsep.remote.rpcs import BY_QUERY
 from fastsep.remote.status import TooLarge
 
@@ -42,20 +41,16 @@ class RemoteGraph(GraphHandle):
             parts = list(self._pipeline(request))
             return join(parts) if len(parts) > 1 else parts[0]
         if query.shape is Shape.LISTING:
-            responses = self._responses(request)
-            next(responses)  # it holds no items, and comes as soon as the question is found valid
-            return _chunks(responses, query)
-        held = {"graph": (self.graph, self.digest)}
+            chunks = self._listing(request)
+            next(chunks)
+            return chunks
+        graphs, fields = {self.digest: self.graph}, {}
         if request.other_graph:
             other = Graph.from_structure(request.other_graph)
-            held["other"] = other, self.client.send(other)
-        message = self._message(request, **{k: {"digest": d} for k, (_, d) in held.items()})
-
-        def restore() -> None:
-            for graph, digest in held.values():
-                self.client.restore(graph, digest)
-
-        return Recovery(self.client, restore).run(lambda: self._call_once(query, message))
+            digest = self.client.send(other)
+            graphs[digest], fields["other"] = other, {"digest": digest}
+        message = self._message(request, **fields)
+        return Recovery(self.client, graphs).run(lambda: self._call_once(query, message))
 
     def _call_once(self, query: Query[Any], message: bytes) -> Any:
         response = self.client.call(BY_QUERY[query], message)
@@ -79,8 +74,7 @@ class RemoteGraph(GraphHandle):
         return bytes(message.SerializeToString())
 
     def _recovery(self, first_row: int = 0) -> Recovery:
-        client = self.client
-        return Recovery(client, lambda: client.restore(self.graph, self.digest), first_row)
+        return Recovery(self.client, {self.digest: self.graph}, first_row)
 
     def _pipeline(self, request: Request) -> Iterator[Answers]:
         """The answers of the chunks. Taking them in order makes an error that of the first row."""
@@ -128,8 +122,8 @@ class RemoteGraph(GraphHandle):
         answers: Answers = read_answers(response.batch, request.query)
         return answers
 
-    def _responses(self, request: Request) -> Any:
-        """The messages of a listing, resumed after any interruption, up to the one that ends it."""
+    def _listing(self, request: Request) -> Iterator[Table | None]:
+        """None once the question is found valid; then the chunks, resumed after interruptions."""
         resume_token, recovery = "", self._recovery()
         while True:
             message = self._message(request, resume_token=resume_token)
@@ -141,8 +135,10 @@ class RemoteGraph(GraphHandle):
                         return
                     if response.batch.rows:
                         recovery = self._recovery()  # progress renews the patience
+                        yield read_answers(response.batch, request.query)
+                    elif not resume_token:
+                        yield None
                     resume_token = response.progress.resume_token
-                    yield response
                 raise ServerUnavailable("the server ended the listing before it was complete")
             except grpc.RpcError as failure:
                 recovery.after(failure)
@@ -157,10 +153,3 @@ class RemoteGraph(GraphHandle):
 
     def __repr__(self) -> str:
         return f"<RemoteGraph {self.digest[:12]} at {self.client.endpoint}: {self.graph!r}>"
-
-
-def _chunks(responses: Any, query: Query[Any]) -> Iterator[Table]:
-    try:
-        yield from (read_answers(each.batch, query) for each in responses if each.batch.rows)
-    finally:
-        responses.close()

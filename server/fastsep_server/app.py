@@ -1,11 +1,14 @@
 """The server process: check the settings, listen, warm up, serve, and drain."""
 
 import asyncio
+import ctypes
 import gc
 import os
+import platform
 import signal
 import socket
 import sys
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -15,12 +18,12 @@ from fastsep.engine.threads import cores
 from fastsep.engine.warm_up import warm_up
 from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolve
 from fastsep.remote.credentials import read_tokens
-from fastsep_server import allocator, security, telemetry
+from fastsep.remote.settings import CannotStart, Limits, Settings
+from fastsep_server import VERSION, security, telemetry
 from fastsep_server.calls import Admission
 from fastsep_server.graphs import Graphs, read_files
 from fastsep_server.intake import Intake
 from fastsep_server.service import Service
-from fastsep_server.settings import VERSION, CannotStart, Settings
 from fastsep_server.standard import Health, health_handlers, reflection_handlers
 from fastsep_server.store import Store
 from fastsep_server.workers import Workers
@@ -35,33 +38,37 @@ _OPTIONS = {
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.min_ping_interval_without_data_ms": 5_000,
 }
+# Left alone, glibc gives each message's pages back, and the next faults them in again. These are
+# M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX. With one arena, threads reuse the same pages.
+_MALLOC = {-1: 64 * 2**20, -3: 32 * 2**20, -8: 1}
 _LEAST_WINDOW = 2**16
 _HEALTH_PORT = _OPTIONS | dict.fromkeys(
     ("grpc.max_receive_message_length", "grpc.http2.lookahead_bytes"), _LEAST_WINDOW
 )
 
 
-def run(settings: Settings) -> None:
+def run(files: list[Path], settings: Settings, limits: Limits) -> None:
     """Serve until a signal says to stop."""
     telemetry.start_logging(settings.log_level)
     # Each thread that runs Python makes the event loop wait this long at each step.
     sys.setswitchinterval(0.0005)
-    allocator.keep_freed_pages()
-    asyncio.run(_serve(settings))
+    if platform.libc_ver()[0] == "glibc":
+        for setting, value in _MALLOC.items():
+            ctypes.CDLL(None).mallopt(setting, value)
+    asyncio.run(_serve(files, settings, limits))
 
 
-async def _serve(settings: Settings) -> None:
+async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
     signals = _signals()
     ip, tokens = resolve(settings.host)[0], read_tokens(settings.token_file)
     credentials = security.tls_credentials(settings)
     security.require_safe(settings, ip, bool(tokens))
-    limits, workers = settings.limits, Workers(settings.threads or cores())
-    admission = Admission(limits, workers)
+    admission = Admission(limits, Workers(settings.threads or cores()))
     graphs = Graphs(admission, Store(settings.store, limits) if settings.store else None)
-    for alias, structure in read_files(settings.files or ()).items():
+    for alias, structure in read_files(files).items():
         graphs.preload(alias, structure)
 
-    health, intake = Health(), Intake(limits)
+    health, intake = Health(), Intake(limits, admission.memory)
     probes = health_handlers(health, intake)
     await health.report(serving=False)
     # Every call can send a window's worth before it is read, and that should fit the queue too.
@@ -87,7 +94,8 @@ async def _serve(settings: Settings) -> None:
         await each.start()
     telemetry.log("info", "warming up", None, version=VERSION, **addresses)
 
-    warming, stop = _warm_up(graphs), asyncio.ensure_future(signals.get())
+    warming = asyncio.create_task(asyncio.to_thread(_warm_up, graphs))
+    stop = asyncio.create_task(signals.get())
     await asyncio.wait((warming, stop), return_when=asyncio.FIRST_COMPLETED)
     if not warming.done():
         _exit()
@@ -123,14 +131,11 @@ def _signals() -> asyncio.Queue[int]:
     return queue
 
 
-def _warm_up(graphs: Graphs) -> asyncio.Future[None]:
-    def work() -> None:
-        warm_up()
-        for graph in graphs.aliases.values():
-            graph.prepare()
-        gc.freeze()  # a full collection would stop every call, to look over numba's objects
-
-    return asyncio.ensure_future(asyncio.to_thread(work))
+def _warm_up(graphs: Graphs) -> None:
+    warm_up()
+    for graph in graphs.aliases.values():
+        graph.prepare()
+    gc.freeze()  # a full collection would stop every call, to look over numba's objects
 
 
 def _listen(server: Any, ip: str, port: int, credentials: grpc.ServerCredentials | None) -> str:

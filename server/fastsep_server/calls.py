@@ -10,20 +10,25 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import DecodeError
 
-from fastsep.core.control import Control
+from fastsep.core.control import AnswerTooLarge, Control
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.remote.rpcs import Rpc
-from fastsep.remote.status import ServerBusy, Status, status_of
+from fastsep.remote.settings import Limits
+from fastsep.remote.status import ServerBusy, Status, TooLarge, status_of
 from fastsep_server import telemetry
-from fastsep_server.budget import SMALL_CALL, Budget
 from fastsep_server.fields import FIELD_BYTES, count_fields
 from fastsep_server.intake import Intake
-from fastsep_server.processes import Job, Processes
-from fastsep_server.settings import Limits
+from fastsep_server.memory import Memory
+from fastsep_server.messages import Step
+from fastsep_server.processes import Processes
 from fastsep_server.workers import Tier, Workers
 
 T = TypeVar("T")
 
+# A call that holds no more is never refused for what others hold. --max-calls bounds these.
+_SMALL_CALL = 16 * 2**10
+# One listing can hold some 10 MB, however low the limit is.
+_LEAST_FOR_STREAMS = 64 * 2**20
 # What holding one more message costs beside its bytes, so that empty ones are not free.
 _MESSAGE_OVERHEAD = 1024
 # So many are counted and parsed on the event loop, in a fraction of a millisecond.
@@ -40,11 +45,14 @@ class Admission:
     def __init__(self, limits: Limits, workers: Workers) -> None:
         self.limits = limits
         self.workers = workers
-        self.processes = Processes(limits)
+        self.processes = Processes(limits, workers)
         self.ready = asyncio.Event()
         self.calls = 0
-        self.budget = Budget(limits)
-        self.intake = Intake(limits)
+        self.held = 0
+        # Streams are counted apart, so that those that nobody reads cannot shut out requests.
+        self.streamed = 0
+        self.memory = Memory(limits)
+        self.intake = Intake(limits, self.memory)
         telemetry.OPEN_CALLS.set_function(lambda: self.calls)
         telemetry.QUEUED_BYTES.set_function(self._queued_bytes)
 
@@ -54,7 +62,7 @@ class Admission:
         self.ready.set()
 
     def _queued_bytes(self) -> int:
-        counted = self.budget.held + self.budget.streamed
+        counted = self.held + self.streamed
         return counted + self.intake.most_bytes(counted)
 
     def handler(self, rpc: Rpc, body: Callable[["Call"], Awaitable[bytes | None]]) -> Any:
@@ -71,12 +79,14 @@ class Admission:
                 with Call(self, rpc, context) as call:
                     await self.ready.wait()
                     response = await body(call)
-                if response and len(response) > SMALL_CALL:
-                    self._hold_until_sent(len(response), context)
+                if response and len(response) > _SMALL_CALL:
+                    # gRPC keeps a response for as long as its client does not read it.
+                    self.take(size := len(response))
+                    context.add_done_callback(lambda _: self.give_back(size))
                 code, rows = grpc.StatusCode.OK, call.rows
                 return response
             except Exception as error:
-                code, message, trailers = _status(error, rpc)
+                code, message, trailers = _status(error, rpc, self.limits)
             finally:
                 # Later, so that the response does not wait for the bookkeeping.
                 outcome = rpc.name, code.name, time.perf_counter() - start, rows, message
@@ -89,22 +99,33 @@ class Admission:
             return grpc.stream_stream_rpc_method_handler(handle)
         return grpc.stream_unary_rpc_method_handler(handle)
 
-    def _hold_until_sent(self, size: int, context: Any) -> None:
-        """gRPC keeps a response for as long as its client does not read it."""
-        self.budget.take(size)
-        context.add_done_callback(lambda _: self.budget.give_back(size))
+    def take(self, size: int, own: int = 0) -> None:
+        """Count bytes for a call that holds `own` already."""
+        require = partial(self.limits.require, "max_queued_bytes")
+        require(own + size, "bytes held by one call", TooLarge)
+        if own + size > _SMALL_CALL:
+            require(self.held + size, "bytes held by open calls", ServerBusy)
+        self.held += size
+
+    def give_back(self, size: int) -> None:
+        self.held -= size
+
+    def require_stream_room(self, own: int) -> None:
+        """Stop a stream that holds more than its share, if the others hold all. Threads may ask."""
+        room, others = max(self.limits.max_queued_bytes, _LEAST_FOR_STREAMS), self.streamed - own
+        if others > room and own > room // self.limits.max_calls:
+            what = f"{others:,} bytes in unread streams"
+            raise self.limits.exceeded("max_queued_bytes", what, ServerBusy)
 
 
-class _ClientGone(Exception):
-    pass
-
-
-def _status(error: Exception, rpc: Rpc) -> Status:
+def _status(error: Exception, rpc: Rpc, limits: Limits) -> Status:
+    if isinstance(error, AnswerTooLarge):
+        return status_of(limits.exceeded("max_answer_size", "the size of the answer", TooLarge))
     if isinstance(error, FastsepError):
         return status_of(error)
     if isinstance(error, MemoryError):
         return status_of(LimitExceeded("the server ran out of memory"))
-    if isinstance(error, _ClientGone):
+    if isinstance(error, grpc.aio.BaseError | asyncio.InvalidStateError):  # from a write
         return grpc.StatusCode.CANCELLED, "the client has gone", ()
     telemetry.log("error", "call failed", error, rpc=rpc.name)
     return grpc.StatusCode.INTERNAL, "the server failed; its log says why", ()
@@ -115,7 +136,7 @@ class Call(ExitStack):
 
     def __init__(self, admission: Admission, rpc: Rpc, context: Any) -> None:
         super().__init__()
-        admission.limits.require("max_calls", admission.calls + 1, "open calls")
+        admission.limits.require("max_calls", admission.calls + 1, "open calls", ServerBusy)
         admission.calls += 1
         self.callback(self._leave)
         self.rpc = rpc
@@ -123,7 +144,6 @@ class Call(ExitStack):
         self.rows = 0
         self.control = Control(max_members=admission.limits.max_answer_size)
         self._admission = admission
-        self._budget = admission.budget
         self._context = context
         self._parsed = 0  # the bytes counted for the last message, if it has many fields
         self._streamed = 0
@@ -131,17 +151,17 @@ class Call(ExitStack):
 
     def _leave(self) -> None:
         self._admission.calls -= 1
-        self._budget.give_back(self.bytes)
-        self._budget.streamed -= self._streamed
+        self._admission.give_back(self.bytes)
+        self._admission.streamed -= self._streamed
 
     def hold(self, size: int) -> None:
         """Count bytes that stay in memory until the call ends, however long its client takes."""
-        self._budget.take(size, self.bytes)
+        self._admission.take(size, self.bytes)
         self.bytes += size
 
     async def next_message(self) -> Any:
         """The next request message, or None after the last. Drop the one before first."""
-        self._budget.give_back(self._parsed)
+        self._admission.give_back(self._parsed)
         self.bytes, self._parsed = self.bytes - self._parsed, 0
         data = await self._admission.intake.read(self._context)
         if data is grpc.aio.EOF:
@@ -174,25 +194,24 @@ class Call(ExitStack):
             raise InvalidQuery("the call holds no request")
         return message
 
-    async def write(self, response: bytes | None, unsent: int = 0) -> None:
-        """Send a stream's next message, if any. No thread waits while the client does not read.
+    async def send(self, tier: Tier, steps: Iterator[Step]) -> None:
+        """Send a stream. Each step is made once the one before is on its way, and queues anew.
 
-        `unsent` is how many bytes of the answer are made but not yet in messages.
+        No thread waits while the client does not read.
         """
-        size = unsent + 2 * len(response or b"")  # gRPC has a copy
-        self._budget.streamed += size - self._streamed
-        self._streamed = size
-        try:
-            if response is not None:
-                await self._context.write(response)
-        except (grpc.aio.BaseError, asyncio.InvalidStateError) as error:
-            raise _ClientGone from error
+        while step := await self._next_step(tier, steps):
+            size = step.unsent + 2 * len(step.response or b"")  # gRPC has a copy
+            self._admission.streamed += size - self._streamed
+            self._streamed = size
+            if step.response is not None:
+                await self._context.write(step.response)
+            telemetry.ROWS.labels(self.rpc.name).inc(step.items)
 
-    async def next_step(self, tier: Tier, steps: Iterator[T]) -> T | None:
+    async def _next_step(self, tier: Tier, steps: Iterator[Step]) -> Step | None:
         """Make more of a stream. While unread streams take the room, pause, and then give up."""
 
-        def step() -> T | None:
-            self._budget.require_stream_room(self._streamed)
+        def step() -> Step | None:
+            self._admission.require_stream_room(self._streamed)
             return next(steps, None)
 
         for _ in range(_PAUSES):
@@ -205,8 +224,3 @@ class Call(ExitStack):
         """Run `work` on a thread, and stop its kernels if the call is cancelled or times out."""
         tier = Tier.OVERSIZE if self._is_oversize else tier
         return await self._admission.workers.run(tier, work, self.control.cancel)
-
-    async def run_apart(self, work: Callable[[], T]) -> T:
-        """Run `work` in a process, and kill that if the call is cancelled or times out."""
-        job = Job(self._admission.processes, work)
-        return await self._admission.workers.run(Tier.PROCESSES, job.run, job.cancel)

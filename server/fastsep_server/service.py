@@ -1,27 +1,22 @@
 """The RPCs. Every query takes the one path that its shape calls for."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
 import grpc
 
-from fastsep.core.control import AnswerTooLarge
-from fastsep.core.errors import InvalidQuery
 from fastsep.core.query import Listing, Query, Shape
 from fastsep.core.request import Request
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
-from fastsep.remote.status import TooLarge
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
-from fastsep_server import jobs, telemetry
+from fastsep_server import VERSION, jobs
 from fastsep_server.calls import Admission, Call
 from fastsep_server.graphs import Graphs
 from fastsep_server.memory import Loaded
-from fastsep_server.messages import Exchange, Messages, Step, options_of, rows_of
-from fastsep_server.settings import VERSION
+from fastsep_server.messages import Exchange, Step, options_of, rows_of
 from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
 
 T = TypeVar("T")
@@ -67,7 +62,7 @@ class Service:
             GetGraphResponse(info=None if i else graph.info, data=part)
             for i, part in enumerate(parts_of(graph.structure))
         )
-        await self._send(call, Tier.GRAPHS, (Step(r.SerializeToString()) for r in responses))
+        await call.send(Tier.GRAPHS, (Step(r.SerializeToString()) for r in responses))
 
     async def _compare(self, query: Query[Any], call: Call) -> bytes:
         message = await call.message()
@@ -75,7 +70,7 @@ class Service:
         request = Request.of(query, 1, {}, options_of(query, message))
         request = replace(request, other_graph=h.structure)
         work = partial(jobs.answer, g.structure, request, call.control)
-        answer = await _on_whole_graph(call, max(g.size, h.size), work)
+        answer = await self._on_whole_graph(call, max(g.size, h.size), work)
         return bytes(call.rpc.response(**{query.answer.field: answer}).SerializeToString())
 
     async def _answer(self, query: Query[Any], call: Call) -> bytes:
@@ -89,12 +84,11 @@ class Service:
             tier = Tier.FORMULAS
             call.control.max_members //= exchange.symbol_size
         else:
-            lanes = (
-                512 if graph.engine.method_of(query, query.settle(exchange.options)).lanes else 1
-            )
+            method = graph.engine.method_of(query, query.settle(exchange.options))
+            lanes = 512 if method.lanes else 1
             tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, call.bytes)
         call.rows = exchange.rows
-        return await self._ask(call, tier, exchange, answer)
+        return await call.run(tier, partial(exchange.ask, answer))
 
     async def _list(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
@@ -103,22 +97,21 @@ class Service:
         call.control.max_members = max(call.control.max_members, _CHUNK_MEMBERS)
         await self._graphs.prepare(call, graph)
 
-        def start(request: Request) -> Messages:
+        def start(request: Request) -> Iterator[Step]:
             chunks = graph.engine.answer(request, self._threads, call.control)
             return exchange.listing(request, chunks)
 
         tier = listing_tier(graph.size)
-        await self._send(call, tier, await self._ask(call, tier, exchange, start))
+        await call.send(tier, await call.run(tier, partial(exchange.ask, start)))
 
     async def _transform(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
-        request = await self._ask(call, graph_tier(call.bytes), exchange, lambda request: request)
+        request = await call.run(graph_tier(call.bytes), partial(exchange.ask, lambda asked: asked))
         query.require_support(graph.structure, request.options)
         work = partial(jobs.answer, graph.structure, request, call.control)
-        with self._naming_the_limit():
-            answer = await _on_whole_graph(call, graph.size, work)
+        answer = await self._on_whole_graph(call, graph.size, work)
         call.hold(_NODE_BYTES * len(answer.names) + _EDGE_BYTES * answer.edge_count)
-        await self._send(call, Tier.GRAPHS, exchange.graph(answer))
+        await call.send(Tier.GRAPHS, exchange.graph(answer))
 
     async def _begin(self, query: Query[Any], call: Call) -> tuple[Exchange, Loaded]:
         message = await call.message()
@@ -126,34 +119,7 @@ class Service:
         graph = await self._graphs.open(call, message.graph)
         return Exchange(query, message, rows, graph), graph
 
-    async def _ask(
-        self, call: Call, tier: Tier, exchange: Exchange, ask: Callable[[Request], T]
-    ) -> T:
-        def work() -> T:
-            try:
-                return ask(exchange.request())
-            except InvalidQuery as error:
-                raise exchange.restated(error) from None
-
-        with self._naming_the_limit():
-            return await call.run(tier, work)
-
-    async def _send(self, call: Call, tier: Tier, messages: Messages) -> None:
-        """Make each message only once the one before is on its way, and queue anew for each."""
-        with self._naming_the_limit():
-            while step := await call.next_step(tier, messages):
-                await call.write(step.response, step.unsent)
-                telemetry.ROWS.labels(call.rpc.name).inc(step.items)
-
-    @contextmanager
-    def _naming_the_limit(self) -> Iterator[None]:
-        try:
-            yield
-        except AnswerTooLarge:
-            raise self._limits.exceeded(
-                "max_answer_size", "the size of the answer", TooLarge
-            ) from None
-
-
-async def _on_whole_graph(call: Call, size: int, work: Callable[[], T]) -> T:
-    return await (call.run(Tier.GRAPHS, work) if size < TINY_GRAPH else call.run_apart(work))
+    async def _on_whole_graph(self, call: Call, size: int, work: Callable[[], T]) -> T:
+        if size < TINY_GRAPH:
+            return await call.run(Tier.GRAPHS, work)
+        return await self._admission.processes.run(work)
