@@ -13,7 +13,7 @@ from fastsep.kernels.snapshot import LATENT, NONE, SELECTED, Snapshot
 OBSERVED, UNSELECTED = LATENT, SELECTED
 NON_EMPTY = 16
 SINGLE = 32
-ORDERED = 64  # a sequence in time: it has no repeats, holds all of x, and ends with a node of x
+ORDERED = 64  # for one slot at most: it has no repeats, holds all of x, and ends with a node of x
 
 _X, _Y = SLOTS.index("x"), SLOTS.index("y")
 
@@ -109,7 +109,7 @@ def _are_good_pairs(g: Snapshot, q: Questions, rules: RowRules, start: int, stop
     for slot, column in enumerate(_columns(q)):
         filled += len(column.indices) > 0
         if slot in (_X, _Y):
-            good &= not rules.required[slot] & OBSERVED
+            good &= not rules.required[slot] & (OBSERVED | ORDERED)
         elif len(column.indices) > 0:
             good &= rules.required[slot] == 0 and len(column.offsets) != 1
         else:

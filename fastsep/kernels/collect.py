@@ -38,14 +38,17 @@ def collect(
     g: Snapshot, s: Scratch, q: Questions, answers: AnswerBuffer, out: Column, start: int, stop: int
 ) -> None:
     """Fill a range of the rows of `out`, whose offsets follow from the answers' sizes."""
+    keeps_order = q.keeps_order
     for row in range(start, stop):
-        if answers.size[row] > 0 and not is_raised(q.stop):
+        if answers.size[row] > 0:
             into = window(out.indices, out.offsets[row], out.offsets[row + 1])
             source = window(answers.pool, answers.start[row], answers.start[row] + len(into))
-            if q.keeps_order:
+            if len(source) <= _SHORT and not keeps_order:
+                _sort_short(source, into)
+            elif is_raised(q.stop):
+                break
+            elif keeps_order:
                 for i in range(len(into)):
                     into[i] = source[i]
-            elif len(source) <= _SHORT:
-                _sort_short(source, into)
             else:
                 _sort_long(g, s, source, into)

@@ -89,7 +89,8 @@ def test_a_search_for_each_treatment_stops_between_treatments(query, columns):
 def test_the_search_from_both_sides_stops_between_passes_over_a_large_given_set():
     g = fs.Graph(undirected=[(v, v + 1) for v in range(N - 1)], kind="undirected")
     call = Call(g, QUERIES["is_separated"], x=[[0]], y=[[N - 1]], given=[[N // 2]])
-    assert call.visits(raised_by(call.scratch.frontiers, 1)) < 10 < N < call.visits(Control())
+    second_from_y = raised_by(call.scratch.frontiers, len(call.g.position) + 1)
+    assert call.visits(second_from_y) < 10 < N < call.visits(Control())
 
 
 def test_the_amenability_check_stops_between_treatments():

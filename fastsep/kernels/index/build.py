@@ -119,17 +119,14 @@ def _sample_ancestors(g: Snapshot, below: Span, seeds: int) -> tuple[int, int]:
     """
     n, widest, most, reach = len(below), 0, 0, 0
     for i in range(_SMALL_SAMPLE if n else 0):
-        first = first_of(g, n - 1 - i * n // _SMALL_SAMPLE)
-        below[first] |= 2 << i
+        below[first_of(g, n - 1 - i * n // _SMALL_SAMPLE)] |= 2 << i
     for i in range(seeds if n else 0):
-        first = first_of(g, n - 1 - i * n // seeds)
-        below[first] |= 1
+        below[first_of(g, n - 1 - i * n // seeds)] |= 1
     for v in range(n - 1, -1, -1):
         bits = below[first_of(g, v)]
         if bits:
             for u in parents(g, v):
-                first = first_of(g, u)
-                below[first] |= bits
+                below[first_of(g, u)] |= bits
             reach += (bits & 1) * (1 + len(parents(g, v)))
             if bit_count(bits >> 1) >= most:
                 widest, most = v, bit_count(bits >> 1)
