@@ -7,7 +7,9 @@ from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from fastsep.core.arrays import integers
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, Nodes, as_name, each, show
 from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
@@ -18,13 +20,15 @@ from fastsep.graph.builder import GraphBuilder, listed, positions_of
 if TYPE_CHECKING:
     import rustworkx
 
+Columns = tuple[ArrayLike, ArrayLike]
+
 # Where a dict that is a node's payload has its name: after `networkx_converter`, and otherwise.
 _NAME_KEYS = ("__networkx_node__", "name", "id", "label")
 
 
 def from_edges(
     nodes: Nodes,
-    by_type: Mapping[str, Iterable[Any]],
+    usual: Mapping[str, Iterable[Any]],
     marks: Mapping[str, Nodes],
     kind: str | None,
 ) -> Structure:
@@ -38,7 +42,7 @@ def from_edges(
     for name in listed(nodes):
         number(name)
     ends: dict[str, tuple[list[int], list[int]]] = {t: ([], []) for t in EDGE_TYPES}
-    for usual_type, edges in by_type.items():
+    for usual_type, edges in usual.items():
         if hasattr(edges, "columns"):  # iterating over a table gives its columns
             raise InvalidGraph("give a table's edges as pairs: zip(table['from'], table['to'])")
         for edge in listed(edges):
@@ -61,6 +65,37 @@ def _parts(edge: Any, usual_type: str) -> tuple[Any, str, Any]:
     raise InvalidGraph(
         f"an edge is (u, v), or (u, type, v) with a type among {EDGE_TYPES}, not {show(edge)}"
     )
+
+
+def by_type(
+    sources: ArrayLike,
+    targets: ArrayLike,
+    types: ArrayLike | None,
+    bidirected: Columns | None,
+    undirected: Columns | None,
+) -> dict[str, Columns]:
+    """The edges that `Graph.from_arrays` is given, as two columns for each type."""
+    edges = {"->": (sources, targets)} if types is None else _split((sources, targets), types)
+    for edge_type, pair in (("<->", bidirected), ("--", undirected)):
+        if pair is None:
+            continue
+        if len(pair) != 2:
+            keyword = "undirected" if edge_type == "--" else "bidirected"
+            raise InvalidGraph(f"{keyword} must be two columns: one for each end of the edges")
+        if edge_type in edges:
+            raise InvalidGraph(f"give the {edge_type!r} edges by `types` or by keyword, not both")
+        edges[edge_type] = pair
+    return edges
+
+
+def _split(ends: Columns, types: ArrayLike) -> dict[str, Columns]:
+    if isinstance(types, str):
+        return {types: ends}
+    u, v = integers(ends[0], "sources", InvalidGraph), integers(ends[1], "targets", InvalidGraph)
+    column = np.asarray(types, str)
+    if not u.shape == v.shape == column.shape:
+        raise InvalidGraph(f"there are {len(u)} sources, {len(v)} targets and {column.size} types")
+    return {str(each): (u[column == each], v[column == each]) for each in np.unique(column)}
 
 
 class _Payload:

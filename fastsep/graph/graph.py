@@ -13,7 +13,7 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.loading import load
 from fastsep.core.names import Name, Names, Nodes, show
 from fastsep.core.structure import MARKS, Structure
-from fastsep.graph import convert, foreign, validation
+from fastsep.graph import convert, foreign, matrices, validation
 from fastsep.graph.builder import listed
 from fastsep.graph.hashing import hash_of
 
@@ -82,22 +82,50 @@ class Graph:
         targets: ArrayLike,
         latent: Nodes = (),
         *,
-        bidirected: tuple[ArrayLike, ArrayLike] = ((), ()),
+        bidirected: tuple[ArrayLike, ArrayLike] | None = None,
+        undirected: tuple[ArrayLike, ArrayLike] | None = None,
+        types: ArrayLike | None = None,
+        kind: str | None = None,
     ) -> Graph:
         """A graph on the nodes 0..n-1, with an edge from each source to its target.
 
-        `bidirected` is a second pair of columns, for `<->` edges.
+        The edges are `->`, unless `types` gives another type for all of them, or one for each.
+        `bidirected` and `undirected` are further pairs of columns, for `<->` and `--` edges.
 
         >>> Graph.from_arrays(3, [0, 1], [1, 2]).edges()
         [(0, '->', 1), (1, '->', 2)]
+        >>> Graph.from_arrays(4, [0, 1, 2], [2, 2, 3], types=["o->", "o->", "->"]).kind
+        'pag'
         """
         if not isinstance(n, int | np.integer) or not 0 <= n < 2**63:
             raise InvalidGraph(f"the number of nodes must be a whole number, not {show(n)}")
-        if len(bidirected) != 2:
-            raise InvalidGraph("bidirected must be two columns: one for each end of the edges")
-        edges = {"->": (sources, targets), "<->": bidirected}
+        edges = convert.by_type(sources, targets, types, bidirected, undirected)
         marks = {"latent": latent if isinstance(latent, np.ndarray) else listed(latent)}
-        return cls.from_structure(validation.checked(Names(range(n)), edges, marks))
+        return cls.from_structure(validation.checked(Names(range(n)), edges, marks, kind))
+
+    @classmethod
+    def from_adjacency(
+        cls,
+        matrix: object,
+        nodes: Nodes | None = None,
+        *,
+        convention: str | None = None,
+        kind: str | None = None,
+        latent: Nodes = (),
+    ) -> Graph:
+        """The graph of a square numpy array, scipy sparse matrix or pandas data frame.
+
+        `nodes` names the rows in order; they are otherwise 0..n-1, or a data frame's columns.
+        `convention` says what the numbers mean, as for a file: `row_to_column`, `column_to_row`,
+        `gadjid`, `gadjid_column_to_row`, `causal_learn` or `pcalg_pag`. Without one it is
+        `row_to_column`, but numbers that could be another tool's codes are refused. So is NaN.
+
+        >>> Graph.from_adjacency([[0, 1], [0, 0]], ["A", "B"]).edges()
+        [('A', '->', 'B')]
+        >>> Graph.from_adjacency([[0, 2], [0, 0]], convention="gadjid").kind
+        'cpdag'
+        """
+        return cls.from_structure(matrices.from_adjacency(matrix, nodes, convention, kind, latent))
 
     @classmethod
     def from_rustworkx(

@@ -1,0 +1,102 @@
+"""Graphs from matrices in memory. What the numbers mean is up to `fastsep.graph.adjacency`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import Names, Nodes, show
+from fastsep.core.structure import Structure
+from fastsep.graph import validation
+from fastsep.graph.adjacency import add_entries
+from fastsep.graph.builder import GraphBuilder, listed, positions_of
+
+# The rows, columns and values of the entries other than 0.
+Entries = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
+
+
+def from_adjacency(
+    matrix: Any, nodes: Nodes | None, convention: str | None, kind: str | None, latent: Nodes
+) -> Structure:
+    """See `Graph.from_adjacency`."""
+    names, entries, are_arrows = _read(matrix, nodes)
+    if are_arrows and convention in (None, "row_to_column"):  # nothing is left to decode
+        marks = positions_of(names, {"latent": latent})
+        return validation.checked(names, {"->": entries[:2]}, marks, kind)
+    return _builder(names, entries, convention).finish(kind, {"latent": latent})
+
+
+def of_matrix(matrix: Any, nodes: Nodes | None, convention: str | None) -> GraphBuilder:
+    """The graph that a matrix draws, not yet checked."""
+    names, entries, _ = _read(matrix, nodes)
+    return _builder(names, entries, convention)
+
+
+def _builder(names: Names, entries: Entries, convention: str | None) -> GraphBuilder:
+    builder = GraphBuilder(names=names.nodes, is_text=False)
+    add_entries(builder, *entries, convention)
+    return builder
+
+
+def _read(matrix: Any, nodes: Nodes | None) -> tuple[Names, Entries, bool]:
+    """The names and the entries, and whether each is known to be a 1 with a 0 opposite."""
+    if hasattr(matrix, "loc") and hasattr(matrix, "columns"):
+        matrix, titles = _of_frame(matrix)
+        nodes = titles if nodes is None else nodes
+    is_sparse = hasattr(matrix, "tocoo")
+    if not is_sparse:
+        matrix = _numbers(matrix)
+    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InvalidGraph(f"an adjacency matrix is square, not of shape {matrix.shape}")
+    if matrix.dtype.kind not in "biuf":
+        raise InvalidGraph(f"an adjacency matrix holds real numbers, not {matrix.dtype}")
+    names = _names(nodes, matrix.shape[0])
+    rows, columns, values = entries = _sparse_entries(matrix) if is_sparse else _entries(matrix)
+    if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
+        u, v = (show(names.nodes[end[missing.argmax()]]) for end in (rows, columns))
+        raise InvalidGraph(f"NaN in row {u} and column {v} does not say if there is an edge")
+    count = np.count_nonzero
+    return names, entries, not (is_sparse or count(values != 1) or count(matrix[columns, rows]))
+
+
+def _of_frame(frame: Any) -> tuple[Any, list[Any]]:
+    """A data frame's values and names. Its rows go by name, or by place if they are numbered."""
+    titles, labels = list(frame.columns), list(frame.index)
+    if len(labels) == len(titles) and set(labels) == set(titles):
+        return (frame if labels == titles else frame.loc[titles]).to_numpy(), titles
+    if labels != list(range(len(labels))):
+        raise InvalidGraph("the rows of an adjacency matrix must be named as its columns are")
+    return frame.to_numpy(), titles
+
+
+def _numbers(matrix: Any) -> NDArray[Any]:
+    if isinstance(matrix, np.ma.MaskedArray):
+        return matrix.astype(float).filled(np.nan)
+    try:
+        array = np.asarray(matrix)
+        return array.astype(float) if array.dtype == object else array
+    except (TypeError, ValueError):
+        raise InvalidGraph("an adjacency matrix is a square table of numbers") from None
+
+
+def _names(nodes: Nodes | None, count: int) -> Names:
+    if isinstance(nodes, set | frozenset):
+        raise InvalidGraph("a set of names does not say which row each belongs to; give a list")
+    names = Names(range(count) if nodes is None else listed(nodes))
+    if len(names) != count:
+        raise InvalidGraph(f"there are {len(names):,} names for {count:,} nodes")
+    return names
+
+
+def _entries(matrix: NDArray[Any]) -> Entries:
+    # numpy finds the set bytes of a flat mask many times as quickly as the entries of a table.
+    rows, columns = np.divmod((matrix != 0).ravel().nonzero()[0], len(matrix))
+    return rows, columns, matrix[rows, columns]
+
+
+def _sparse_entries(matrix: Any) -> Entries:
+    table = matrix.tocoo(copy=True)
+    table.sum_duplicates()
+    table.eliminate_zeros()
+    return table.row, table.col, table.data
