@@ -27,6 +27,7 @@ from fastsep.core.sets import Independencies, NodeSets, OptimalSet, SetAnswers
 from fastsep.drawing import Picture, draw
 from fastsep.formats import parse, read, write
 from fastsep.formats.frames import to_arrow, to_frame
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.learners.compare import Comparison, compare
 from fastsep.learners.oracle import Oracle
@@ -71,6 +72,7 @@ __all__ = [
     "AccessDenied",
     "Cancelled",
     "Comparison",
+    "Ensemble",
     "Factor",
     "FastsepError",
     "Formula",

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any, Self, TypeAlias, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastsep.core.arrays import (
     MAX_INDEX,
@@ -92,6 +92,19 @@ class NodeSets:
         if self._offsets is None:
             return at
         return int(np.searchsorted(self._offsets, at, side="right")) - 1
+
+    def take(self, rows: NDArray[np.integer[Any]]) -> NodeSets:
+        """Some of the rows, by number. They may come in any order, and more than once.
+
+        >>> NodeSets([4, 0, 2], [0, 1, 3]).take(np.array([1, 1, 0])).tolist()
+        [[0, 2], [0, 2], [4]]
+        """
+        if self._offsets is None:
+            return NodeSets.adopt(self._indices[rows])
+        starts = self._offsets[:-1][rows]
+        offsets = offsets_of(sizes := self._offsets[1:][rows] - starts)
+        at = (starts - offsets[:-1]).repeat(sizes) + np.arange(offsets[-1])
+        return NodeSets.adopt(self._indices[at], offsets)
 
     def tolist(self) -> list[list[int]]:
         """The rows as lists of positions."""

@@ -51,7 +51,7 @@ def _read(matrix: Any, nodes: Nodes | None) -> tuple[Names, Entries, bool]:
         raise InvalidGraph(f"an adjacency matrix is square, not of shape {matrix.shape}")
     if matrix.dtype.kind not in "biuf":
         raise InvalidGraph(f"an adjacency matrix holds real numbers, not {matrix.dtype}")
-    names = _names(nodes, matrix.shape[0])
+    names = names_of(nodes, matrix.shape[0])
     rows, columns, values = entries = _sparse_entries(matrix) if is_sparse else _entries(matrix)
     if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
         u, v = (show(names.nodes[end[missing.argmax()]]) for end in (rows, columns))
@@ -80,7 +80,8 @@ def _numbers(matrix: Any) -> NDArray[Any]:
         raise InvalidGraph("an adjacency matrix is a square table of numbers") from None
 
 
-def _names(nodes: Nodes | None, count: int) -> Names:
+def names_of(nodes: Nodes | None, count: int) -> Names:
+    """The names of `count` positions, which are the integers from 0 unless `nodes` lists them."""
     if isinstance(nodes, set | frozenset):
         raise InvalidGraph("a set of names does not say which row each belongs to; give a list")
     names = Names(range(count) if nodes is None else listed(nodes))
