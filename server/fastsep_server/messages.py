@@ -78,6 +78,16 @@ class Exchange:
         by_name = min(_MEMBERS_BY_NAME, _LETTERS_BY_NAME // graph.longest_name or 1)
         self._page_size = _MEMBERS_IN_COLUMNS if self._in_columns else by_name
 
+    def searches(self) -> int:
+        """How many rows the question is worth. In a sequence, each treatment is a search."""
+        if not any(column.ordered for column in self.query.columns.values()):
+            return self.rows
+        if not self._has_batch:
+            return len(self._message.x)
+        x = self._message.batch.x
+        treatments: int = len(x.nodes.data) // (x.nodes.width or 4)
+        return treatments * self.rows if x.shared else treatments
+
     def request(self) -> Request:
         """The question. Ask once: this lets go of the message, which is as large."""
         query, message, options, names = self.query, self._message, self.options, self._names
