@@ -31,6 +31,7 @@ from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.learners.compare import Comparison, compare
 from fastsep.learners.oracle import Oracle
+from fastsep.learners.repair import Change, Repair, repair
 from fastsep.queries.adjustment import (
     adjustment_sets,
     find_adjustment_set,
@@ -71,6 +72,7 @@ from fastsep.remote.connect import connect
 __all__ = [
     "AccessDenied",
     "Cancelled",
+    "Change",
     "Comparison",
     "Ensemble",
     "Factor",
@@ -91,6 +93,7 @@ __all__ = [
     "Path",
     "Picture",
     "Reason",
+    "Repair",
     "ServerUnavailable",
     "SetAnswers",
     "UnsupportedQuery",
@@ -134,6 +137,7 @@ __all__ = [
     "orient",
     "parse",
     "read",
+    "repair",
     "to_arrow",
     "to_cpdag",
     "to_dag",

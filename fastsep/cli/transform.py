@@ -1,6 +1,7 @@
 """`fastsep transform` and `fastsep equivalent`."""
 
 import re
+import sys
 from collections.abc import Callable
 from typing import Annotated
 
@@ -30,7 +31,8 @@ _AT_NODES: dict[str, Callable[[GraphLike, list[Name]], fs.Graph]] = {
     "intervened": fs.intervene,
     "diagram": fs.intervention_diagram,
 }
-_NAMES = ", ".join([*_WHOLE, *_AT_NODES, "oriented"])
+_REPAIRED = {"repaired": "cpdag", "repaired-dag": "dag"}
+_NAMES = ", ".join([*_WHOLE, *_AT_NODES, "oriented", *_REPAIRED])
 
 
 def transform(
@@ -63,15 +65,20 @@ def transform(
     to = format_for(file.path, output, to)
     graph = file.load()
     typed = TypedSets(graph.structure.names)
+    changes: list[fs.Change] = []
     with options.answering(graph, server) as g, working("Transforming"):
         if into in _WHOLE:
             result = _WHOLE[into](g)
+        elif into in _REPAIRED:
+            result, changes = fs.repair(g, _REPAIRED[into])
         elif into in _AT_NODES:
             result = _AT_NODES[into](g, typed.nodes(x))
         else:
             result = fs.orient(
                 g, [[graph.nodes[v] for v in typed.positions(a)] for a in arrow or ()]
             )
+    for change in changes:
+        print(change, file=sys.stderr)
     if json:
         marks = {mark: in_order(result.structure.names, getattr(result, mark)) for mark in MARKS}
         print_json(

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
 from fastsep.core.names import Nodes, show
 from fastsep.core.sets import Table
-from fastsep.core.structure import Structure
+from fastsep.core.structure import UNCHECKED, Structure
 
 T = TypeVar("T")
 Options = Mapping[str, str]
@@ -155,8 +155,18 @@ class Query(Generic[T]):
                 _require_within(scope, graph, f"{self.name} with {name}={value!r}")
 
 
+def require_checked(graph: Structure) -> None:
+    """Refuse a graph whose marks may mean nothing."""
+    if graph.kind == UNCHECKED:
+        raise UnsupportedQuery(
+            "a graph of kind unchecked can only be compared as drawn; give it the kind that it "
+            "has, or make a valid graph of it with `repair` (or `fastsep transform FILE repaired`)"
+        )
+
+
 def _require_within(scope: Scope, graph: Structure, asked: str) -> None:
     if graph.kind not in scope.kinds:
+        require_checked(graph)
         raise UnsupportedQuery(
             f"{asked} takes graphs of kind {' or '.join(scope.kinds)}, not {graph.kind}"
         )

@@ -16,6 +16,8 @@ from fastsep.core.names import Names
 EDGE_TYPES = ("->", "<->", "--", "o->", "o-o")
 SYMMETRIC = ("<->", "--", "o-o")
 MARKS = ("latent", "selected", "exposure", "outcome", "adjusted")
+# The kind that holds any marks, and so means nothing that a query could rely on.
+UNCHECKED = "unchecked"
 
 
 @dataclass(frozen=True, eq=False)

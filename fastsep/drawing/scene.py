@@ -9,7 +9,7 @@ from fastsep.core.backend import Backend
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Nodes
 from fastsep.core.names import show as quoted
-from fastsep.core.structure import Structure
+from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.graph.graph import Graph
 from fastsep.queries.adjustment import find_adjustment_set
 from fastsep.queries.asking import GraphLike
@@ -54,6 +54,8 @@ def scene_of(
 ) -> Scene:
     """Ask what `draw` was asked to show."""
     scene = _roles(g.structure, x, y, given)
+    if show is None and scene.graph.kind == UNCHECKED:
+        show = "roles"
     if show is None:
         has_effects = scene.graph.kind not in ("chain", "undirected")
         from_marks = x is None and y is None and has_effects and not moral

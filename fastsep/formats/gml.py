@@ -10,7 +10,7 @@ from fastsep.core.names import show
 from fastsep.formats.scanner import Scanner, lexicon
 from fastsep.graph.attributes import drawn_by_yed, nearest, truth
 from fastsep.graph.builder import GraphBuilder
-from fastsep.graph.kinds import KINDS
+from fastsep.graph.kinds import ALL_KINDS
 from fastsep.text import unix_lines
 
 # A number needs no space after it, and DoWhy writes none: `directed 1node[`.
@@ -47,7 +47,7 @@ def read(text: str) -> GraphBuilder:
     with scanner.blame(graph.at):
         usual = "->" if truth("directed", graph.values.get("directed")) else "--"
     kind = graph.values.get("kind")
-    builder, labels = GraphBuilder(kind if kind in KINDS else None), {}
+    builder, labels = GraphBuilder(kind if kind in ALL_KINDS else None), {}
     for node in graph.all("node"):
         if "id" not in node.values:
             scanner.fail("this node has no `id`", node.at)

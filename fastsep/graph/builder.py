@@ -150,8 +150,13 @@ class GraphBuilder:
         u, v = (show(self.names[end[np.argmax(opposite)]]) for end in self.edges["->"])
         raise InvalidGraph(
             f"the graph has a cycle: {u} -> {v} -> {u}. If two opposite arcs stand for an "
-            "undirected edge, say what that means with `kind` (or --kind), such as cpdag"
+            "undirected edge, say what that means with `kind` (or --kind), such as cpdag. "
+            f"{validation.AS_DRAWN}"
         )
+
+    def join_opposite_arcs(self) -> None:
+        """Make one `--` edge of each two arrows that point both ways."""
+        self.edges.update(self._with_opposite_arcs_joined())
 
     def _refuse_unclear_edges(self, kind: str | None) -> None:
         if kind is None and self.needs_kind:

@@ -10,7 +10,7 @@ from fastsep.core.names import as_name, show
 from fastsep.graph.adjacency import add_matrix
 from fastsep.graph.attributes import Attributes
 from fastsep.graph.builder import GraphBuilder
-from fastsep.graph.kinds import KINDS, UNFINISHED
+from fastsep.graph.kinds import ALL_KINDS, UNFINISHED
 
 
 def _classes(value: object, library: str) -> set[str]:
@@ -47,7 +47,7 @@ def of_networkx(graph: Any, kind: str | None) -> GraphBuilder:
         # From a DOT file, the graph's attributes are one level down.
         inner = own.get("graph")
         stated = str((inner if isinstance(inner, Mapping) else own).get("kind")).strip('"')
-        kind = stated if stated in KINDS and stated != "dag" else None
+        kind = stated if stated in ALL_KINDS and stated != "dag" else None
     if own is None or not (graph.is_directed() or kind):
         raise InvalidGraph(
             f"expected a networkx DiGraph, or a Graph and its `kind`, not {type(graph).__name__}"
@@ -58,6 +58,11 @@ def of_networkx(graph: Any, kind: str | None) -> GraphBuilder:
     arrow = "->" if graph.is_directed() else "--"
     _add_edges(builder, ((u, arrow, v, for_edges | data) for u, v, data in graph.edges(data=True)))
     return builder
+
+
+def is_networkx(value: object) -> bool:
+    """Whether the value is one of networkx's graphs."""
+    return "Graph" in _classes(value, "networkx")
 
 
 def is_pgmpy(value: object) -> bool:

@@ -30,6 +30,7 @@ class Graph:
     Without a `kind` it is a DAG, an ADMG if it has `<->` edges, or a PAG if it has `o->` or `o-o`.
     With `--` edges, say which of `chain`, `undirected`, `cpdag`, `mpdag` and `mag` it is.
     `kind="pdag"` has Meek's rules complete the graph into a CPDAG, or else an MPDAG.
+    `kind="unchecked"` holds any marks, cycles too, as a learner drew them. Queries refuse it.
 
     An edge is a `(parent, child)` pair, or a `(u, type, v)` triple as `edges()` gives them.
     Nodes are ordered as in `nodes`, and then by first appearance in an edge. Repeated edges

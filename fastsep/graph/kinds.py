@@ -9,7 +9,7 @@ from fastsep.algorithms.equivalence.pdag import check_cpdag, check_mpdag
 from fastsep.algorithms.latents.mag import check_mag
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
-from fastsep.core.structure import Structure
+from fastsep.core.structure import UNCHECKED, Structure
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,14 @@ PLAIN = ("dag", "admg")
 CLASSES = ("cpdag", "mpdag", "mag", "pag")
 # No graph has this kind. It asks for Meek's rules to make a CPDAG, or else an MPDAG.
 UNFINISHED = "pdag"
+# What a graph can be, and so what a file can say that it is.
+ALL_KINDS = (*KINDS, UNCHECKED)
 
 
 def kind_of(present: Set[str], kind: str | None) -> str:
     """The kind of a graph with edges of these types, where the caller may have stated one."""
+    if kind == UNCHECKED:
+        return UNCHECKED
     if kind is None and present & {"o->", "o-o"}:
         kind = "pag"
     if kind is None and "--" in present:
@@ -49,7 +53,9 @@ def kind_of(present: Set[str], kind: str | None) -> str:
     if kind is None:
         return "admg" if "<->" in present else "dag"
     if not isinstance(kind, str) or kind not in (*KINDS, UNFINISHED):
-        raise InvalidGraph(f"kind {show(kind)} is not supported; the kinds are {', '.join(KINDS)}")
+        raise InvalidGraph(
+            f"kind {show(kind)} is not supported; the kinds are {', '.join(ALL_KINDS)}"
+        )
     if others := present - KINDS["mpdag" if kind == UNFINISHED else kind].edge_types:
         cause = ": PAGs with selection bias are not supported" if kind == "pag" else ""
         raise InvalidGraph(f"a graph of kind {kind!r} cannot hold {min(others)!r} edges{cause}")

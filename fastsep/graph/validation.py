@@ -12,11 +12,12 @@ from fastsep.core.arrays import Int32s, first_outside, frozen, integers
 from fastsep.core.edges import NO_EDGES, Ends, first_of, joined, keys_of
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import Names, show
-from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
+from fastsep.core.structure import EDGE_TYPES, MARKS, UNCHECKED, Structure
 from fastsep.graph.kinds import KINDS, UNFINISHED, kind_of
 
 # Kernels index with int32, and give each bidirected edge a node and two edges of its own.
 MAX_NODES = MAX_EDGES = 250_000_000
+AS_DRAWN = "The kind 'unchecked' holds it as drawn"
 
 
 def checked(
@@ -36,6 +37,14 @@ def checked(
     kind = kind_of({edge_type for edge_type in ends if len(ends[edge_type][0])}, kind)
     places = None if layout is None else frozen(np.array(layout, float).reshape(len(names), 2))
     graph = Structure(names, kind, {}, marked, places).with_edges(kind, ends)
+    try:
+        return graph if kind == UNCHECKED else _within_rules(graph)
+    except InvalidGraph as error:
+        raise InvalidGraph(f"{error}. {AS_DRAWN}") from None
+
+
+def _within_rules(graph: Structure) -> Structure:
+    kind = graph.kind
     check_acyclic(graph)
     try:
         if kind == UNFINISHED:

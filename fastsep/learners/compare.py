@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from fastsep import batch
+from fastsep.algorithms.drawn import observed_drawing, require_same_nodes
 from fastsep.algorithms.equivalence import classes
 from fastsep.algorithms.equivalence.comparison import are_equivalent
 from fastsep.algorithms.equivalence.pdag import cpdag_of
 from fastsep.core.backend import Backend
-from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, show
 from fastsep.core.sets import NodeSets
-from fastsep.core.structure import SYMMETRIC, Structure
-from fastsep.graph import foreign
-from fastsep.graph.builder import GraphBuilder
+from fastsep.core.structure import SYMMETRIC, UNCHECKED, Structure
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import UNFINISHED
-from fastsep.queries.asking import GraphLike, backend_of
+from fastsep.learners.results import learned_graph
+from fastsep.queries.asking import GraphLike, backend_of, structure_of
 from fastsep.queries.independencies import Independence
 
 Edge: TypeAlias = tuple[Name, str, Name]
@@ -74,6 +74,8 @@ class Comparison:
     def __str__(self) -> str:
         between = "the graphs as drawn" if self.between == "drawn" else f"{self.between.upper()}s"
         verdict = "Equivalent" if self.equivalent else "Not equivalent"
+        if UNCHECKED in (structure_of(g).kind for g in (self._truth, self._learned) if g):
+            verdict = "The same marks" if self.equivalent else "Other marks"
         lines = [f"{verdict}. Structural Hamming distance between {between}: {self.shd:,}."]
         changes = [f"{_spell(new)} for {_spell(old)}" for old, new in self.misoriented]
         for title, items in (
@@ -82,20 +84,23 @@ class Comparison:
             ("Misoriented", changes),
         ):
             if items:
-                more = [f"and {len(items) - _SHOWN:,} more"] * (len(items) > _SHOWN)
+                more = [f"and {len(items) - _SHOWN:,} more"] if len(items) > _SHOWN else []
                 lines.append(f"{title}: {', '.join(items[:_SHOWN] + more)}")
         if self.fault:
             lines.append(f"The learned graph is invalid: {self.fault}")
         return "\n".join(lines)
 
 
-def compare(truth: GraphLike, learned: Any, *, as_drawn: bool = False) -> Comparison:
+def compare(
+    truth: GraphLike, learned: Any, *, as_drawn: bool = False, convention: str | None = None
+) -> Comparison:
     """How `learned` differs from `truth` on their observed nodes, which must be the same.
 
-    `learned` is a graph, or what a learner of pgmpy or causal-learn returns. No learner can tell
-    equivalent graphs apart, so edges are compared between the two CPDAGs (Tsamardinos, Brown and
-    Aliferis 2006), or the PAGs if either graph allows for latent nodes. With `as_drawn`, and for
-    graphs that have neither, they are compared as they are, but for hidden nodes (see `to_mag`).
+    `learned` is a graph, a matrix in some `convention`, a networkx graph, or what a learner gives
+    in pgmpy, causal-learn or gcastle. No learner can tell equivalent graphs apart, so edges are
+    compared between the two CPDAGs (Tsamardinos, Brown and Aliferis 2006), or the PAGs if either
+    graph allows for latent nodes. With `as_drawn`, and for graphs that have neither, such as
+    unchecked ones, they are compared as they are, but for hidden nodes (see `to_mag`).
 
     >>> report = compare(Graph([("A", "B"), ("B", "C")]), Graph([("A", "B"), ("C", "B")]))
     >>> print(report)
@@ -104,72 +109,36 @@ def compare(truth: GraphLike, learned: Any, *, as_drawn: bool = False) -> Compar
     >>> print(*report.lost(), *report.spurious(), sep="; ")
     A _||_ C | B; A _||_ C
     """
-    true = backend_of(truth).structure
-    if foreign.is_pgmpy(learned) or foreign.is_causallearn(learned):
-        builder = _builder(learned, true.names)
-        _require_same(true, builder.names, (builder.names[v] for v in builder.marks["latent"]))
-        try:
-            learned = Graph.from_structure(builder.finish())
-        except InvalidGraph as error:
-            if builder.kind is None:
-                raise
-            wide = builder.kind not in _DAGS or not _is_dag_class(true)
-            between, (edges,) = _forms([true], as_drawn, wide)
-            differences = _differences(true.names, edges, builder.named_edges())
-            return Comparison(False, between, *differences, str(error), truth, None)
-    other = backend_of(learned).structure
-    _require_same(true, other.names.nodes, _hidden(other))
-    wide = not (_is_dag_class(true) and _is_dag_class(other))
-    between, forms = _forms([true, other], as_drawn, wide)
-    differences = _differences(true.names, *forms)
-    equivalent = are_equivalent(true, other) if between == "drawn" else not any(differences)
-    return Comparison(equivalent, between, *differences, None, truth, learned)
-
-
-def _builder(learned: Any, names: Names) -> GraphBuilder:
-    if foreign.is_pgmpy(learned):
-        return foreign.of_pgmpy(learned)
-    # causal-learn was given the text of integer names.
-    builder = foreign.of_causallearn(learned)
-    builder.names = [names.from_text(v) if isinstance(v, str) else v for v in builder.names]
-    return builder
-
-
-def _hidden(graph: Structure) -> frozenset[Name]:
-    return graph.names.at([*graph.marks["latent"].tolist(), *graph.marks["selected"].tolist()])
-
-
-def _is_dag_class(graph: Structure) -> bool:
-    return graph.kind in _DAGS and not _hidden(graph)
-
-
-def _require_same(true: Structure, nodes: Sequence[Name], hidden: Iterable[Name]) -> None:
-    ours, theirs = set(true.names.nodes) - _hidden(true), set(nodes).difference(hidden)
-    for name in (*nodes, *true.names.nodes):
-        if (name in ours) != (name in theirs):
-            raise InvalidQuery(
-                "the graphs must have the same observed nodes, but only the "
-                f"{'true' if name in ours else 'learned'} graph observes {show(name)}"
-            )
-
-
-def _forms(graphs: list[Structure], as_drawn: bool, wide: bool) -> tuple[str, list[list[Edge]]]:
-    """What is compared, and each graph's edges in that form. It is PAGs if the class is `wide`."""
-    if not (as_drawn or wide):
-        between, forms = "cpdag", [cpdag_of(classes.member_of(g)) for g in graphs]
-    elif as_drawn or any(g.kind == "chain" for g in graphs):
-        between, forms = "drawn", _drawn(graphs)
+    true = structure_of(truth)
+    graph, kind, fault = learned_graph(learned, true, convention)
+    other = structure_of(graph)
+    require_same_nodes(true, other)
+    as_drawn = as_drawn or UNCHECKED in (true.kind, kind)
+    wide = not (_is_dag_class(true, true.kind) and _is_dag_class(other, kind))
+    between, forms = _forms([true] if fault else [true, other], as_drawn, wide)
+    if fault:
+        forms.append(observed_drawing(other))
+    differences = _differences(true.names, *(Graph.from_structure(g).edges() for g in forms))
+    if between == "drawn" and UNCHECKED not in (true.kind, other.kind):
+        equivalent = are_equivalent(true, other)
     else:
+        equivalent = not (fault or any(differences))
+    return Comparison(equivalent, between, *differences, fault, truth, None if fault else graph)
+
+
+def _is_dag_class(graph: Structure, kind: str) -> bool:
+    return kind in _DAGS and not len(graph.hidden)
+
+
+def _forms(graphs: list[Structure], as_drawn: bool, wide: bool) -> tuple[str, list[Structure]]:
+    """What is compared, and each graph in that form. It is PAGs if the class is `wide`."""
+    if not (as_drawn or wide):
+        return "cpdag", [cpdag_of(classes.member_of(g)) for g in graphs]
+    if not as_drawn and all(g.kind != "chain" for g in graphs):
         mags = list(map(classes.observed_mag, graphs))
-        if any(len(mag.edges["--"][0]) for mag in mags):
-            between, forms = "drawn", _drawn(graphs)
-        else:
-            between, forms = "pag", list(map(classes.pag_of, mags))
-    return between, [Graph.from_structure(form).edges() for form in forms]
-
-
-def _drawn(graphs: list[Structure]) -> list[Structure]:
-    return [classes.observed_mag(g) if _hidden(g) else g for g in graphs]
+        if not any(len(mag.edges["--"][0]) for mag in mags):
+            return "pag", list(map(classes.pag_of, mags))
+    return "drawn", list(map(observed_drawing, graphs))
 
 
 def _by_pair(names: Names, edges: Iterable[Edge]) -> dict[tuple[int, int], set[Edge]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class Oracle:
     pc(**oracle.for_pc())  # causal-learn
     fci(**oracle.for_fci())  # causal-learn
     PC(**oracle.for_pgmpy()).fit(oracle.frame())
+    castle.algorithms.PC(**oracle.for_gcastle()).learn(oracle.frame())
     ```
 
     >>> from fastsep import Graph
@@ -90,8 +92,26 @@ class Oracle:
         """
         return {"ci_test": self, "max_cond_vars": len(self.nodes)}
 
+    def for_gcastle(self) -> dict[str, Any]:
+        """The keywords that make gcastle's `PC` ask this oracle.
+
+        Its other two variants take sets from the neighbours of only one end of an edge, and so
+        keep edges that should go.
+        """
+        return {"ci_test": self._for_columns, "variant": "parallel"}
+
+    def _for_columns(
+        self, data: Any, x: int, y: int, given: Iterable[int]
+    ) -> tuple[None, None, float]:
+        nodes = self.nodes
+        if data.shape[1] != len(nodes):
+            raise InvalidQuery(
+                f"the data has {data.shape[1]:,} columns, but the oracle {len(nodes):,} nodes"
+            )
+        return None, None, float(self(nodes[x], nodes[y], [nodes[v] for v in given]))
+
     def frame(self) -> pandas.DataFrame:
-        """A blank data frame with a column for each of `nodes`, for pgmpy's `fit`."""
+        """A blank data frame with a column for each of `nodes`, for pgmpy and gcastle."""
         module = require("pandas", "Oracle.frame", "pandas")
         return module.DataFrame(0, index=range(2), columns=list(self.nodes))
 

@@ -8,7 +8,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fastsep.core.structure import Structure
+from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.engine.engine import Engine
 from fastsep.formats.native import digest_of
 from fastsep.v1.graph_pb2 import GraphInfo
@@ -43,7 +43,8 @@ class Loaded:
 
     def prepare(self) -> None:
         """Build what the kernels read."""
-        self.engine.prepare()
+        if self.structure.kind != UNCHECKED:  # which each query refuses by name
+            self.engine.prepare()
         self.is_prepared = True
 
 

@@ -4,11 +4,13 @@ from fastsep.algorithms.equivalence.pag import SharedMarks, member_mag
 from fastsep.algorithms.equivalence.pdag import member_dag
 from fastsep.algorithms.latents.projection import MAX_NEW_EDGES, mag_of
 from fastsep.core.errors import UnsupportedQuery
+from fastsep.core.query import require_checked
 from fastsep.core.structure import Structure
 
 
 def member_of(graph: Structure) -> Structure:
     """One graph of the class that a CPDAG, an MPDAG or a PAG stands for. Other kinds are one."""
+    require_checked(graph)
     if graph.kind in ("cpdag", "mpdag"):
         return member_dag(graph)
     return member_mag(graph) if graph.kind == "pag" else graph
