@@ -10,6 +10,10 @@ A column is one of:
 
 Sets in answers are positions in `g.nodes`, in ascending order. `threads=None` uses all cores. If
 any row is bad, the error names the first such row and nothing is answered.
+
+In the place of a graph, a test, a search or a closure takes an `Ensemble`. Each member then answers
+each row: flags have the shape (count, rows), and sets come member after member. With `graph=`, a
+column of members' indices, row i asks only member `graph[i]`.
 """
 
 from collections.abc import Iterator

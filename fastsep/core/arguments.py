@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsep.core.arrays import integers
 from fastsep.core.columns import as_rows, column_of
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
@@ -27,8 +28,13 @@ def single_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]
     return replace(_request(query, names, 1, columns, arguments), other_graph=other)
 
 
-def batch_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]) -> Request:
-    """The request for some columns. It ends before the first row with an unknown name."""
+def batch_request(
+    query: Query[Any], names: Names, arguments: Mapping[str, Any], beside: Mapping[str, Sized] = {}
+) -> Request:
+    """The request for some columns. It ends before the first row with an unknown name.
+
+    `beside` has columns that hold no nodes, but must be as long.
+    """
     shared: dict[str, NodeSets] = {}
     by_row: dict[str, Any] = {}
     for name, column in query.columns.items():
@@ -48,7 +54,7 @@ def batch_request(query: Query[Any], names: Names, arguments: Mapping[str, Any])
         if column.ordered:
             for nodes in by_row.get(name, [value]):
                 _require_order(name, nodes)
-    rows, unreadable = _common_length(by_row), None
+    rows, unreadable = _common_length({**by_row, **beside}), None
     for name, value in by_row.items():
         try:
             by_row[name] = _sets(names, value if unreadable is None else value[:rows])
@@ -59,6 +65,20 @@ def batch_request(query: Query[Any], names: Names, arguments: Mapping[str, Any])
         return _request(query, names, rows, shared | by_row, arguments)
     earlier = {name: sets[:rows] for name, sets in by_row.items()}
     return replace(_request(query, names, rows, shared | earlier, arguments), unreadable=unreadable)
+
+
+def ensemble_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]) -> Request:
+    """`batch_request`, where the argument `graph` may say which member each row asks."""
+    if (graph := arguments["graph"]) is None:
+        return batch_request(query, names, arguments)
+    if isinstance(graph, NodeSets) and graph.one_a_row:
+        graph = graph.indices
+    is_shared = np.isscalar(graph) or getattr(graph, "ndim", 1) == 0
+    member = integers([graph] if is_shared else graph, "graph", InvalidQuery)
+    request = batch_request(query, names, arguments, {} if is_shared else {"graph": member})
+    return replace(
+        request, member=member.repeat(request.rows) if is_shared else member[: request.rows]
+    )
 
 
 def _request(

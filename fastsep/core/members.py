@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.core.arrays import Int32s, frozen, offsets_of
+from fastsep.core.arrays import Int32s, Int64s, frozen, offsets_of
 from fastsep.core.edges import NO_EDGES
 from fastsep.core.names import Names
 from fastsep.core.sets import NodeSets
@@ -21,6 +22,8 @@ from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
 
 # The nodes and edges of a union that is worth some calls of numpy, and still fits in the cache.
 RUN_SIZE = 1 << 16
+# Edges of other types can change what a graph of one kind means, as `--` does in a MAG.
+_ORDINARY_EDGES = ("->", "<->", "o->", "o-o")
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +89,18 @@ class Members:
     def size(self) -> int:
         """The number of nodes and edges of all members, and at least one for each."""
         return len(self) * max(len(self.names), 1) + self.edge_count
+
+    @cached_property
+    def groups(self) -> list[Int64s]:
+        """The members, in groups that take the same queries and are compiled in the same way."""
+        telling = [self.edges[t][0] for t in self.edges if t not in _ORDINARY_EDGES]
+        telling += [self.marks["selected"]] if "selected" in self.marks else []
+        if len(self.kinds) == 1 and not telling:
+            return [np.arange(len(self))]
+        key = self.kind_index.astype(np.int64)
+        for column in telling:
+            key = 2 * key + (column.sizes > 0)
+        return [np.flatnonzero(key == each) for each in np.flatnonzero(np.bincount(key))]
 
     @property
     def nodes_alone(self) -> Structure:

@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.query import Options, Query
@@ -34,6 +37,8 @@ class Request:
     unreadable: InvalidQuery | None = None
     # The stretch of a listing that is wanted, where one can be shared out: see `BasisIndex`.
     stretch: range | None = None
+    # On an ensemble: the member that each row asks. Without it, each row asks every member.
+    member: NDArray[np.integer[Any]] | None = None
 
     @classmethod
     def of(
@@ -59,4 +64,5 @@ class Request:
             name: column[start:stop] if len(column) == self.rows else column
             for name, column in self.columns.items()
         }
-        return replace(self, rows=rows, columns=columns)
+        member = None if self.member is None else self.member[start:stop]
+        return replace(self, rows=rows, columns=columns, member=member)

@@ -168,6 +168,9 @@ class SetAnswers:
     Where `found[i]` is false no set exists, and `sets[i]` is empty. Where it is true, `sets[i]`
     is the set in ascending order, and may be empty too: the empty set works. With
     `method="optimal"`, `guaranteed[i]` is what `OptimalSet.guaranteed` is for a single set.
+
+    For each row of each member of an ensemble, the flags have the shape (count, rows), and the set
+    of `found[m, i]` is `sets[m * rows + i]`.
     """
 
     found: Bools
@@ -179,7 +182,7 @@ class SetAnswers:
 
     def found_sets(self) -> NodeSets:
         """The sets of the rows that have one."""
-        return NodeSets.adopt(self.sets.indices, self.sets.offsets[np.r_[True, self.found]])
+        return NodeSets.adopt(self.sets.indices, self.sets.offsets[np.r_[True, self.found.ravel()]])
 
 
 class OptimalSet(frozenset[Any]):

@@ -1,16 +1,42 @@
 """Running the kernels of `kernels/members.py`, which read an ensemble's edges where they lie."""
 
+from typing import cast
+
 import numpy as np
 
+from fastsep.core.arrays import Bools, Int32s, offsets_of
+from fastsep.core.control import Control
 from fastsep.core.members import Members
+from fastsep.core.request import EMPTY, Request
 from fastsep.core.sets import NodeSets
-from fastsep.kernels.local.rows import VISITS_A_CALL
-from fastsep.kernels.members import Lists, Peeling, all_acyclic
+from fastsep.engine.memory import questions_of
+from fastsep.engine.plan import Plan
+from fastsep.engine.threads import run_all
+from fastsep.graph.kinds import PLAIN
+from fastsep.kernels.members import Lists, MemberTests, Peeling, all_acyclic, answer_tests
+from fastsep.kernels.method import Method
 from fastsep.kernels.questions import Column
+from fastsep.kernels.runtime.bundle import MARGIN_BYTES
+from fastsep.kernels.separation import ADJUSTS, IS_SEPARATED
+
+# With more rows for each member, a snapshot earns what it costs to build.
+_FEW_ROWS = 16
+# The nodes and edges of one call of a kernel, which takes about a millisecond for each row.
+_RUN_SIZE = 1 << 19
 
 
-def _column(sets: NodeSets) -> Column:
+def _shared(indices: Int32s) -> Column:
+    return Column(indices=indices, offsets=np.zeros(1, np.int64))
+
+
+def _column(sets: NodeSets | None) -> Column:
+    if sets is None:
+        return _shared(EMPTY.indices)
     return Column(indices=sets.indices, offsets=sets.offsets)
+
+
+def _most(sets: NodeSets | None) -> int:
+    return 0 if sets is None else int(sets.sizes.max())
 
 
 def _lists(nodes: int, edges: int) -> Lists:
@@ -25,8 +51,62 @@ def are_acyclic(members: Members) -> bool:
     peeling = Peeling(
         sources=_column(sources),
         targets=_column(targets),
-        out=_lists(n, int(sources.sizes.max())),
+        out=_lists(n, _most(sources)),
         waiting=np.empty(n, np.int32),
         queue=np.empty(n + 1, np.int32),
     )
-    return all(all_acyclic(peeling, run.start, run.stop) for run in members.runs(VISITS_A_CALL))
+    return all(all_acyclic(peeling, run.start, run.stop) for run in members.runs(_RUN_SIZE))
+
+
+def _method(request: Request) -> Method | None:
+    if request.query.name == "is_separated":
+        return IS_SEPARATED
+    is_total = request.query.name == "is_adjustment_set" and request.options["effect"] == "total"
+    return ADJUSTS["total"] if is_total else None
+
+
+def serves(members: Members, request: Request) -> bool:
+    """Whether `verdicts` can answer a request, and is quicker than compiling the members."""
+    if not set(members.kinds) <= set(PLAIN) or "selected" in members.marks or not _method(request):
+        return False
+    if request.member is None or request.rows <= _FEW_ROWS:
+        return request.rows <= _FEW_ROWS
+    return request.rows <= _FEW_ROWS * np.count_nonzero(np.bincount(request.member.astype(int)))
+
+
+def verdicts(members: Members, request: Request, threads: int, control: Control) -> Bools:
+    """The answers to a checked request that `serves` accepts."""
+    n, count = len(members.names), len(members)
+    if request.member is None:
+        stride, rows = request.rows, _shared(np.arange(request.rows, dtype=np.int32))
+    else:
+        asked = request.member.astype(int)
+        stride, offsets = 0, offsets_of(np.bincount(asked, minlength=count))
+        rows = Column(indices=np.argsort(asked).astype(np.int32), offsets=offsets)
+    verdict = np.empty(stride * count or request.rows, np.uint8)
+    method = cast(Method, _method(request))
+    batch = questions_of(request.rows, request.columns, method, Plan(), control.flag)
+    arrows, spouses = (members.edges.get(t, (None, None)) for t in ("->", "<->"))
+    ends = dict(zip(("sources", "targets", "left", "right"), (*arrows, *spouses), strict=True))
+    columns = {name: _column(sets) for name, sets in ends.items()}
+    latent, most_edges = _column(members.marks.get("latent")), _most(arrows[0])
+
+    def work(run: slice) -> None:
+        tests = MemberTests(
+            **columns,
+            latent=latent,
+            rows=rows,
+            stride=stride,
+            verdict=verdict,
+            into=_lists(n, most_edges),
+            flags=np.zeros(n + MARGIN_BYTES, np.uint8),
+            **{
+                name: np.empty(n + MARGIN_BYTES, np.int32)
+                for name in ("leader", "reached", "stack")
+            },
+        )
+        answer_tests(tests, batch, run.start, run.stop)
+        control.check()
+
+    run_all(work, list(members.runs(_RUN_SIZE)), threads, control.cancel)
+    return verdict.view(np.bool_)

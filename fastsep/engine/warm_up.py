@@ -8,7 +8,9 @@ from fastsep.core.query import QUERIES, Shape
 from fastsep.core.request import Request
 from fastsep.core.sets import NodeSets
 from fastsep.engine.engine import Engine
+from fastsep.engine.ensemble import EnsembleEngine
 from fastsep.engine.plan import Plan
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 
 
@@ -29,3 +31,6 @@ def warm_up() -> None:
                     answer = engine.answer(Request.of(query, 1, columns, options))
                     if query.shape is Shape.LISTING:
                         list(answer)
+    members = Ensemble.from_arrays(1, 3, [0], [0], [1]).members
+    pair = {"x": NodeSets([0]), "y": NodeSets([1])}
+    EnsembleEngine(members).answer(Request.of(QUERIES["is_separated"], 1, pair, {}))

@@ -13,7 +13,7 @@ from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, Names
 from fastsep.core.sets import NodeSets, SetAnswers, Table
-from fastsep.queries.asking import GraphLike, structure_of
+from fastsep.queries.asking import EnsembleLike, GraphLike, names_of
 
 if TYPE_CHECKING:
     import pandas
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 Columns: TypeAlias = Mapping[str, NodeSets | Bools]
 
 
-def to_frame(g: GraphLike, answers: object) -> pandas.DataFrame:
+def to_frame(g: GraphLike | EnsembleLike, answers: object) -> pandas.DataFrame:
     """The answers of a batch, or a whole listing, as a pandas data frame.
 
     A set is a tuple of names. Where a search found none, `found` is false and `set` is None. An
-    empty listing gives a frame with no columns.
+    empty listing gives a frame with no columns. An ensemble's rows come member after member.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "B"), ("B", "C")])
@@ -39,7 +39,7 @@ def to_frame(g: GraphLike, answers: object) -> pandas.DataFrame:
     0  (A,)  (C,)  (B,)
     """
     pandas = require("pandas", "to_frame", "pandas")
-    names = structure_of(g).names
+    names = names_of(g)
     columns = _columns(names, answers)
     cells = {title: _cells(names.nodes, column) for title, column in columns.items()}
     if "found" in cells:
@@ -47,7 +47,7 @@ def to_frame(g: GraphLike, answers: object) -> pandas.DataFrame:
     return pandas.DataFrame(cells)
 
 
-def to_arrow(g: GraphLike, answers: object) -> pyarrow.Table:
+def to_arrow(g: GraphLike | EnsembleLike, answers: object) -> pyarrow.Table:
     """The table of `to_frame` for Arrow, with each set as a list, and no Python work per row.
 
     Names are integers if all of the graph's are, and text otherwise.
@@ -57,7 +57,7 @@ def to_arrow(g: GraphLike, answers: object) -> pyarrow.Table:
     >>> to_arrow(g, fs.batch.find_separator(g, "A", ["B", "C"])).to_pydict()
     {'found': [False, True], 'set': [None, ['B']]}
     """
-    names = structure_of(g).names
+    names = names_of(g)
     return arrow_table(arrow_names(names), _columns(names, answers))
 
 
@@ -92,12 +92,12 @@ def arrow_table(names: pyarrow.Array, columns: Columns) -> pyarrow.Table:
 def titled(answers: object) -> Columns:
     """The columns of a batch's answers, or of one chunk of a listing."""
     if isinstance(answers, np.ndarray):
-        return {"answer": answers}
+        return {"answer": answers.ravel()}
     if isinstance(answers, NodeSets):
         return {"set": answers}
     if isinstance(answers, SetAnswers):
-        optimal = {} if answers.guaranteed is None else {"guaranteed": answers.guaranteed}
-        return {"found": answers.found, "set": answers.sets, **optimal}
+        optimal = {} if answers.guaranteed is None else {"guaranteed": answers.guaranteed.ravel()}
+        return {"found": answers.found.ravel(), "set": answers.sets, **optimal}
     return vars(answers)
 
 

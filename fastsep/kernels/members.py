@@ -4,10 +4,10 @@ A member's edges are threaded into linked lists in one pass, with no sorting and
 nodes. The members are DAGs or ADMGs.
 """
 
-from fastsep.kernels.questions import Column, members
-from fastsep.kernels.runtime.bundle import I32, Bundle
+from fastsep.kernels.questions import TOTAL, Column, Question, Questions, members, question_at
+from fastsep.kernels.runtime.bundle import I32, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
-from fastsep.kernels.runtime.span import Span
+from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.snapshot import NONE
 
 
@@ -69,3 +69,141 @@ def all_acyclic(p: Peeling, start: int, stop: int) -> bool:
     for member in range(start, stop):
         acyclic &= _is_acyclic(p, members(p.sources, member), members(p.targets, member))
     return acyclic
+
+
+class MemberTests(Bundle):
+    """Rows for the members, and room to answer one at a time. Flags are clear between rows."""
+
+    sources: Column
+    targets: Column
+    left: Column  # the ends of the `<->` edges
+    right: Column
+    latent: Column
+    rows: Column  # those that each member is asked
+    stride: int  # the verdict of a row is at `stride * member + row`
+    verdict: U8
+    into: Lists
+    flags: U8
+    leader: I32  # union-find over families
+    reached: I32  # the nodes that have a flag
+    reached_size: int
+    stack: I32
+
+
+# A node's flags. _CAUSAL: a directed path leads from it to Y with no node of X on it. _AFTER_X: it
+# is that, and a child of X. _ABOVE: it is an ancestor of X or Z. _WITH_X: it leads a part of X.
+_REACHED, _BLOCKED, _TREATED, _CAUSAL, _AFTER_X, _ABOVE, _WITH_X = 1, 2, 4, 8, 16, 32, 64
+
+
+@step
+def _flag(t: MemberTests, v: int, flags: int) -> None:
+    if not t.flags[v]:
+        t.reached[t.reached_size], t.leader[v] = v, v
+        t.reached_size += 1
+    t.flags[v] |= flags | _REACHED
+
+
+@step
+def _flag_all(t: MemberTests, nodes: Span, flags: int) -> None:
+    for v in nodes:
+        _flag(t, v, flags)
+
+
+@step
+def _find(t: MemberTests, v: int) -> int:
+    while t.leader[v] != v:
+        t.leader[v] = t.leader[t.leader[v]]
+        v = t.leader[v]
+    return v
+
+
+@step
+def _unite(t: MemberTests, u: int, v: int) -> None:
+    t.leader[_find(t, u)] = _find(t, v)
+
+
+@step
+def _are_apart(t: MemberTests, member: int, x: Span, y: Span) -> bool:
+    """Whether X and Y are apart in the moral graph of the ancestors of the flagged nodes.
+
+    Each node stands for its family. Unless it is blocked, it joins that to its children's.
+    """
+    sources, head = members(t.sources, member), 0
+    while head < t.reached_size:
+        v, head = t.reached[head], head + 1
+        deleted, edge = _TREATED if t.flags[v] & _CAUSAL else 0, t.into.first[v]
+        while edge != NONE:
+            _flag(t, sources[edge], 0)
+            if not t.flags[sources[edge]] & (_BLOCKED | deleted):
+                _unite(t, sources[edge], v)
+            edge = t.into.next[edge]
+    left, right = members(t.left, member), members(t.right, member)
+    for edge in range(len(left)):
+        if t.flags[left[edge]] and t.flags[right[edge]]:
+            _unite(t, left[edge], right[edge])
+    for v in x:
+        t.flags[_find(t, v)] |= _WITH_X
+    apart = True
+    for v in y:
+        apart &= not t.flags[_find(t, v)] & _WITH_X
+    return apart
+
+
+@step
+def _spread_up(t: MemberTests, sources: Span, start: int, flag: int, stop: int) -> int:
+    """Give `flag` to a node and its ancestors, short of those with `stop`. Returns all flags met.
+
+    A node just below one with `stop` is flagged _AFTER_X.
+    """
+    size, met = 0, 0
+    if not t.flags[start] & flag:
+        _flag(t, start, flag)
+        t.stack[0], size = start, 1
+    while size:
+        size -= 1
+        v = t.stack[size]
+        met, edge = met | t.flags[v], t.into.first[v]
+        while edge != NONE:
+            u, edge = sources[edge], t.into.next[edge]
+            if t.flags[u] & stop:
+                t.flags[v] |= _AFTER_X
+            elif not t.flags[u] & flag:
+                _flag(t, u, flag)
+                t.stack[size], size = u, size + 1
+    return met
+
+
+@step
+def _is_permitted(t: MemberTests, member: int, q: Question) -> bool:
+    """Flag the proper causal paths. False if Z is latent, or Z or X descends from one of them."""
+    sources, met = members(t.sources, member), 0
+    _flag_all(t, q.x, _TREATED)
+    for v in q.y:
+        _spread_up(t, sources, v, _CAUSAL, _TREATED)
+    for nodes in (q.x, q.z):
+        for v in nodes:
+            met |= _spread_up(t, sources, v, _ABOVE, 0)
+    is_observed = True
+    for v in members(t.latent, member):
+        is_observed &= not t.flags[v] & _BLOCKED
+    return is_observed and not met & _AFTER_X
+
+
+@kernel
+def answer_tests(t: MemberTests, batch: Questions, start: int, stop: int) -> None:
+    """Test separation, or with the cut TOTAL adjustment, in a run of members."""
+    for member in range(start, stop):
+        if len(members(t.rows, member)):
+            link(t.into, members(t.targets, member))
+        for row in members(t.rows, member):
+            if is_raised(batch.stop):
+                return
+            q = question_at(batch, row)
+            _flag_all(t, q.z if batch.cut == TOTAL else q.given, _BLOCKED)
+            _flag_all(t, q.x, 0)
+            _flag_all(t, q.y, 0)
+            holds = batch.cut != TOTAL or _is_permitted(t, member, q)
+            t.verdict[t.stride * member + row] = holds and _are_apart(t, member, q.x, q.y)
+            for v in window(t.reached, 0, t.reached_size):
+                t.flags[v] = 0
+            t.reached_size = 0

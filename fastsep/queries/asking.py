@@ -5,9 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from fastsep.core.backend import Backend
-from fastsep.core.errors import InvalidGraph
+from fastsep.core.ensembles import ONE_GRAPH_ONLY, EnsembleBackend
+from fastsep.core.errors import InvalidGraph, UnsupportedQuery
 from fastsep.core.loading import load
+from fastsep.core.names import Names
 from fastsep.core.structure import Structure
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 
 if TYPE_CHECKING:
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
 
 
 GraphLike: TypeAlias = Union[Graph, Backend, "rustworkx.PyDiGraph[Any, Any]"]
+EnsembleLike: TypeAlias = Ensemble | EnsembleBackend
 
 
 def backend_of(g: GraphLike) -> Backend:
@@ -26,6 +30,20 @@ def backend_of(g: GraphLike) -> Backend:
     return g if isinstance(g, Backend) else backend_of(converted(g))
 
 
+def ensemble_backend_of(e: EnsembleLike) -> EnsembleBackend:
+    """The backend behind an ensemble."""
+    if isinstance(e, EnsembleBackend):
+        return e
+    if e._engine is None:
+        e._engine = load("fastsep.engine.ensemble:EnsembleEngine")(e.members)
+    return e._engine  # type: ignore[no-any-return]
+
+
+def names_of(g: GraphLike | EnsembleLike) -> Names:
+    """The nodes of a graph or an ensemble, with no engine loaded."""
+    return g.members.names if isinstance(g, EnsembleLike) else structure_of(g).names
+
+
 def structure_of(g: GraphLike) -> Structure:
     """The arrays behind the `g` of a public query, with no engine loaded."""
     return converted(g).structure
@@ -35,6 +53,8 @@ def converted(g: GraphLike) -> Graph | Backend:
     """The `g` of a public query, for a caller that asks it more than once."""
     if isinstance(g, Graph | Backend):
         return g
+    if isinstance(g, EnsembleLike):
+        raise UnsupportedQuery(ONE_GRAPH_ONLY)
     if isinstance(g, load("rustworkx:PyDiGraph")):
         return Graph.from_rustworkx(g)
     raise InvalidGraph(

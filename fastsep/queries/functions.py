@@ -9,11 +9,18 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar, cast
 
-from fastsep.core.arguments import batch_request
+from fastsep.core.arguments import batch_request, ensemble_request
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Names
 from fastsep.core.query import QUERIES, Answer, Column, OneOf, Query, Scope
 from fastsep.core.request import Request
-from fastsep.queries.asking import GraphLike, backend_of, structure_of
+from fastsep.queries.asking import (
+    EnsembleLike,
+    GraphLike,
+    backend_of,
+    ensemble_backend_of,
+    structure_of,
+)
 
 F = TypeVar("F", bound=Callable[..., Any])
 T_co = TypeVar("T_co", covariant=True)
@@ -84,7 +91,7 @@ class BatchFunction(Protocol[T_co]):
 
     __name__: str
 
-    def __call__(self, g: GraphLike, *columns: Any, **keywords: Any) -> T_co: ...
+    def __call__(self, g: GraphLike | EnsembleLike, *columns: Any, **keywords: Any) -> T_co: ...
 
     def request(self, g: GraphLike, *columns: Any, **keywords: Any) -> Request:
         """The request that a call with these arguments would send."""
@@ -96,17 +103,27 @@ def batch_of(single: Callable[..., Any]) -> BatchFunction[Any]:
     parameters = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
     if not query.columns:  # then the options stand in their place
         parameters = [each.replace(kind=each.POSITIONAL_OR_KEYWORD) for each in parameters]
-    parameters.append(inspect.Parameter("threads", inspect.Parameter.KEYWORD_ONLY, default=None))
+    for name in ("graph", "threads") if query.has_rows else ("threads",):
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None))
 
     def ask(*args: Any, **kwargs: Any) -> Any:
         arguments = bind(args, kwargs)
-        backend, threads = backend_of(arguments["g"]), checked_threads(arguments["threads"])
-        request = batch_request(query, backend.names, arguments)
+        g, threads = arguments["g"], checked_threads(arguments["threads"])
+        if query.has_rows and isinstance(g, EnsembleLike):
+            members = ensemble_backend_of(g)
+            return members.ask(ensemble_request(query, members.names, arguments), threads)
+        backend = backend_of(g)
+        request = on_one_graph(backend.names, arguments)
         backend.require_readable(request)
         return backend.answer(request, threads)
 
     def request(g: GraphLike, *args: Any, **kwargs: Any) -> Request:
-        return batch_request(query, structure_of(g).names, bind((g, *args), kwargs))
+        return on_one_graph(structure_of(g).names, bind((g, *args), kwargs))
+
+    def on_one_graph(names: Names, arguments: dict[str, Any]) -> Request:
+        if arguments.get("graph") is not None:
+            raise InvalidQuery("`graph` says which member of an Ensemble, but this is one graph")
+        return batch_request(query, names, arguments)
 
     ask.__name__ = ask.__qualname__ = query.name
     ask.__module__ = "fastsep.batch"
