@@ -208,13 +208,13 @@ def _places(request: Request, task: _Task) -> Int64s:
     return (task.run[:, None] * request.rows + np.arange(rows.start, rows.stop)).ravel()
 
 
-def _in_order(answers: Any, places: Int64s) -> Any:
+def _in_order(answers: Answers, places: Int64s) -> Answers:
     """Sets that belong at those places, put there."""
     if (places[1:] > places[:-1]).all():
         return answers
     order = np.empty_like(places)
     order[places] = np.arange(len(places))
-    if isinstance(answers, NodeSets):
+    if not isinstance(answers, SetAnswers):
         return answers.take(order)
     proven = None if answers.guaranteed is None else answers.guaranteed[order]
     return SetAnswers(answers.found[order], answers.sets.take(order), proven)

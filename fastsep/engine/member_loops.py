@@ -71,7 +71,8 @@ def serves(members: Members, request: Request) -> bool:
         return False
     if request.member is None or request.rows <= _FEW_ROWS:
         return request.rows <= _FEW_ROWS
-    return request.rows <= _FEW_ROWS * np.count_nonzero(np.bincount(request.member.astype(int)))
+    members_asked = int(np.count_nonzero(np.bincount(request.member.astype(int))))
+    return request.rows <= _FEW_ROWS * members_asked
 
 
 def verdicts(members: Members, request: Request, threads: int, control: Control) -> Bools:
