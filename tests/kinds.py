@@ -12,7 +12,7 @@ def drawn(text):
     """The edges of chains such as "a->b--c, a o-o d"."""
     edges = []
     for chain in text.split(","):
-        parts = [part.strip() for part in re.split("(<->|o->|o-o|->|--)", chain)]
+        parts = [part.strip() for part in re.split("(<->|o->|o-o|->|--o |--)", chain)]
         edges += zip(parts[::2], parts[1::2], parts[2::2], strict=False)
     return edges
 
@@ -78,3 +78,19 @@ def random_rows(rng, model, count):
         include &= model.observed
         rows.append(Row(x, y, z, include, exclude - include))
     return rows
+
+
+def random_mag_under_selection(rng, n):
+    """A MAG whose class has no member without `--`: four of its nodes make a chordless cycle."""
+    while True:
+        edges = {(0, "--", 1), (1, "--", 2), (2, "--", 3), (0, "--", 3)}
+        lined = rng.randint(4, n - 1)
+        pairs = [(u, v) for u, v in combinations(range(n), 2) if v > 3]
+        near = sorted(pairs, key=lambda p: rng.random() * (p[1] - p[0] + 1))
+        for u, v in near[: rng.randint(n - 4, 2 * n - 6)]:
+            is_arc = u >= lined and rng.random() < 0.3
+            edges.add((u, "--" if v < lined else "<->" if is_arc else "->", v))
+        name = rng.sample(range(n), n)
+        edges = ref.edge_set((name[u], t, name[v]) for u, t, v in edges)
+        if ref.is_mag(range(n), edges):
+            return edges

@@ -10,7 +10,7 @@ from tests.reference import NONE, Model, least, subsets
 
 SYMMETRIC = ("<->", "--", "o-o")
 # The marks at the first and at the second end of each type of edge.
-_ENDS = {"->": "->", "<->": ">>", "--": "--", "o->": "o>", "o-o": "oo"}
+_ENDS = {"->": "->", "<->": ">>", "--": "--", "o->": "o>", "o-o": "oo", "--o": "-o"}
 
 
 def edge_set(edges):
@@ -137,9 +137,9 @@ def all_cpdags(n):
 
 
 @cache
-def all_pags(n):
+def all_pags(n, types=("->", "<->")):
     """Each PAG with its members."""
-    return {shared(mags, "o"): mags for mags in _classes(n, all_mags(n))}
+    return {shared(mags, "o"): mags for mags in _classes(n, all_mags(n, types))}
 
 
 @cache
@@ -206,6 +206,46 @@ def equivalents(nodes, edges, types):
     true, unshielded = separations(nodes, edges), colliders(edges)
     alike = (graph for graph in map(frozenset, product(*choices)) if colliders(graph) == unshielded)
     return [graph for graph in alike if is_ancestral(graph) and separations(nodes, graph) == true]
+
+
+def pag_of(nodes, mag):
+    """The marks that all the MAGs with the same separations share, `--` edges allowed.
+
+    It is `shared(equivalents(...))` for larger graphs: each mark that is not yet known to vary is
+    changed, and the other edges are drawn in every way until a member turns up.
+    """
+    marks, true = marks_of(mag), separations(nodes, mag)
+    around = {v: [u for u in nodes if (u, v) in marks] for v in nodes}
+    pairs = sorted((p for p in marks if p[0] < p[1]), key=max)
+
+    def fits(new, v):
+        """Whether the edges so far at v have the unshielded colliders that they must."""
+        known = [u for u in around[v] if (u, v) in new]
+        ends = {new[v, u] + new[u, v] for u in known}
+        return not ("--" in ends and ends & {"->", ">>"}) and all(
+            (new[a, v] == new[b, v] == ">") == (marks[a, v] == marks[b, v] == ">")
+            for a, b in combinations(known, 2)
+            if (a, b) not in marks
+        )
+
+    def members(new, left, changed):
+        if not left:
+            if is_ancestral(edges := from_marks(new)) and separations(nodes, edges) == true:
+                yield new
+            return
+        (u, v), rest = left[0], left[1:]
+        for at_u, at_v in product("->", repeat=2):
+            more = {**new, (v, u): at_u, (u, v): at_v}
+            if more[changed] != marks[changed] and fits(more, u) and fits(more, v):
+                yield from members(more, rest, changed)
+
+    varying = set()
+    for pair in sorted(marks):
+        if pair not in varying:
+            order = sorted(pairs, key=lambda p: -len(set(p) & set(pair)))
+            other = next(members({}, order, pair), marks)
+            varying |= {p for p in marks if other[p] != marks[p]}
+    return from_marks({p: "o" if p in varying else mark for p, mark in marks.items()})
 
 
 def model_of(nodes, edges, latent=NONE):

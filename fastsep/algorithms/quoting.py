@@ -5,7 +5,7 @@ from itertools import pairwise
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
 
-_MIRRORED = {"->": "<-", "o->": "<-o"}
+_MIRRORED = {"->": "<-", "o->": "<-o", "--o": "o--"}
 _NODES_SHOWN = 20
 
 

@@ -13,7 +13,8 @@ from fastsep.core.arrays import Bools, Int32s, frozen
 from fastsep.core.edges import NO_EDGES, Ends, distinct
 from fastsep.core.names import Names
 
-EDGE_TYPES = ("->", "<->", "--", "o->", "o-o")
+# A native file numbers its arrays in this order, so a new type goes last.
+EDGE_TYPES = ("->", "<->", "--", "o->", "o-o", "--o")
 SYMMETRIC = ("<->", "--", "o-o")
 MARKS = ("latent", "selected", "exposure", "outcome", "adjusted")
 # The kind that holds any marks, and so means nothing that a query could rely on.

@@ -28,7 +28,7 @@ KINDS = {
     "cpdag": Kind({"->", "--"}, check_cpdag),
     "mpdag": Kind({"->", "--"}, check_mpdag),
     "mag": Kind({"->", "<->", "--"}, check_mag),
-    "pag": Kind({"->", "<->", "o->", "o-o"}, check_pag),
+    "pag": Kind({"->", "<->", "--", "o->", "o-o", "--o"}, check_pag),
 }
 PLAIN = ("dag", "admg")
 CLASSES = ("cpdag", "mpdag", "mag", "pag")
@@ -42,7 +42,7 @@ def kind_of(present: Set[str], kind: str | None) -> str:
     """The kind of a graph with edges of these types, where the caller may have stated one."""
     if kind == UNCHECKED:
         return UNCHECKED
-    if kind is None and present & {"o->", "o-o"}:
+    if kind is None and present & {"o->", "o-o", "--o"}:
         kind = "pag"
     if kind is None and "--" in present:
         fitting = ", ".join(name for name, each in KINDS.items() if present <= each.edge_types)
@@ -57,6 +57,5 @@ def kind_of(present: Set[str], kind: str | None) -> str:
             f"kind {show(kind)} is not supported; the kinds are {', '.join(ALL_KINDS)}"
         )
     if others := present - KINDS["mpdag" if kind == UNFINISHED else kind].edge_types:
-        cause = ": PAGs with selection bias are not supported" if kind == "pag" else ""
-        raise InvalidGraph(f"a graph of kind {kind!r} cannot hold {min(others)!r} edges{cause}")
+        raise InvalidGraph(f"a graph of kind {kind!r} cannot hold {min(others)!r} edges")
     return kind

@@ -1,4 +1,4 @@
-"""Partial ancestral graphs without selection: the marks that all equivalent MAGs share.
+"""Partial ancestral graphs: the marks that all equivalent MAGs share.
 
 They are found by the orientation rules of FCI (Zhang 2008), with a MAG in the place of the data.
 """
@@ -10,6 +10,7 @@ import numpy as np
 from fastsep.algorithms.chains import levels
 from fastsep.algorithms.cycles import check_acyclic, ranks
 from fastsep.algorithms.equivalence.chordal import orient_without_colliders
+from fastsep.algorithms.equivalence.selection import selection_tails
 from fastsep.algorithms.latents.mag import check_mag
 from fastsep.algorithms.links import Links, adjacency
 from fastsep.algorithms.quoting import spell
@@ -35,10 +36,14 @@ _NOWHERE = -1
 
 
 def member_mag(pag: Structure) -> Structure:
-    """One of the MAGs that a PAG stands for: circles become tails, and make no new collider."""
+    """One of the MAGs that a PAG stands for: `o->` and `--o` become `->`.
+
+    So does `o-o`, in directions that make no new collider.
+    """
     chosen = orient_without_colliders(pag, "o-o", NO_EDGES)
-    directed = joined(pag.edges["->"], pag.edges["o->"], chosen)
-    return pag.with_edges("mag", {"->": directed, "<->": pag.edges["<->"]})
+    directed = joined(pag.edges["->"], pag.edges["o->"], pag.edges["--o"], chosen)
+    kept = {edge_type: pag.edges[edge_type] for edge_type in ("<->", "--")}
+    return pag.with_edges("mag", {"->": directed, **kept})
 
 
 def visible_parents(y: int, parents: set[int], heads: Links, adjacent: Links) -> set[int]:
@@ -159,26 +164,36 @@ class SharedMarks:
     def pag(self) -> Structure:
         """Find the remaining tails too, and draw all that is shared."""
         n, heads = len(self.mag.names), self.arrowheads()
-        directed = self.mag.edges["->"]
         is_mutual = among(flipped(heads), heads)
-        one_way, skeleton = where(heads, ~is_mutual), joined(directed, self.mag.edges["<->"])
-        circles = where(skeleton, ~among(skeleton, both_ways(heads)))
+        one_way, skeleton = where(heads, ~is_mutual), joined(*self.mag.edges.values())
+        headless = where(skeleton, ~among(skeleton, both_ways(heads)))
         doubtful = where(one_way, ~among(one_way, flipped(self.parents.ends())))
-        if unsure := list(pairs_of(where(doubtful, among(doubtful, directed)))):
-            steps, level = joined(one_way, both_ways(circles)), levels(n, one_way, circles)
-            _Tails(self, steps, level.tolist()).settle(unsure)
+        forced = selection_tails(self.mag, headless, doubtful)
+        for a, b in pairs_of(forced):
+            self.parents[b].add(a)
+        may_be_tail = among(doubtful, self.mag.edges["->"]) & ~among(doubtful, forced)
+        if unsure := list(pairs_of(where(doubtful, may_be_tail))):
+            either_way = both_ways(headless)
+            steps = joined(one_way, where(either_way, ~among(either_way, flipped(forced))))
+            _Tails(self, steps, levels(n, one_way, headless).tolist()).settle(unsure)
         tails = flipped(self.parents.ends())
+        is_line = among(forced, flipped(forced))
         edges = {
-            "->": tails,
+            "->": where(tails, among(tails, one_way)) if len(forced[0]) else tails,
             "<->": where(heads, is_mutual),
+            "--": where(forced, is_line),
             "o->": where(doubtful, ~among(doubtful, tails)),
-            "o-o": circles,
+            "o-o": where(headless, ~among(headless, both_ways(forced))),
+            "--o": where(forced, ~is_line & ~among(forced, doubtful)),
         }
         return self.mag.with_edges("pag", edges)
 
 
 class _Tails:
-    """Rules 8 to 10, which turn a o-> c into a -> c. `steps` are the possibly directed edges."""
+    """Rules 8 to 10, which turn a o-> c into a -> c. `steps` are the possibly directed edges.
+
+    Rule 8 takes a --o b as it takes a -> b, so `parents` here holds every known tail.
+    """
 
     def __init__(self, marks: SharedMarks, steps: Ends, level: list[int]) -> None:
         n = len(level)
@@ -245,7 +260,10 @@ def check_pag(pag: Structure) -> None:
     and no answer depends on those.
     """
     _check_circles(pag)
-    member = member_mag(pag)
+    try:
+        member = member_mag(pag)
+    except InvalidGraph as error:
+        raise InvalidGraph(f"{error}; under selection, such a cycle has '--' edges") from None
     check_acyclic(member, "with its circles as tails, the graph")
     check_mag(member, pag)
     true = SharedMarks(member).pag()

@@ -13,18 +13,18 @@ from fastsep.core.structure import Structure
 def check_mag(graph: Structure, drawn: Structure | None = None) -> None:
     """Refuse a graph that is not ancestral, or not maximal. Errors show the edges of `drawn`."""
     drawn = drawn or graph
-    _check_undirected_part(graph)
+    _check_undirected_part(graph, drawn)
     for districts in districts_of(graph):
         _check_ancestral(graph, districts, drawn)
         _check_maximal(districts, drawn)
 
 
-def _check_undirected_part(graph: Structure) -> None:
+def _check_undirected_part(graph: Structure, drawn: Structure) -> None:
     heads = joined(graph.edges["->"], both_ways(graph.edges["<->"]))
     lines = both_ways(graph.edges["--"])
     if edge := first_of(heads, mask_of(len(graph.names), lines[0])[heads[1]]):
         c = int(lines[1][np.argmax(lines[0] == edge[1])])
-        raise InvalidGraph(f"an arrowhead meets an undirected edge: {spell(graph, *edge, c)}")
+        raise InvalidGraph(f"an arrowhead meets an undirected edge: {spell(drawn, *edge, c)}")
 
 
 def _check_ancestral(graph: Structure, districts: Districts, drawn: Structure) -> None:
