@@ -29,6 +29,7 @@ from fastsep.formats import parse, read, write
 from fastsep.formats.frames import to_arrow, to_frame
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
+from fastsep.graph.lagged import LaggedGraph
 from fastsep.learners.compare import Comparison, compare
 from fastsep.learners.oracle import Oracle
 from fastsep.learners.repair import Change, Repair, repair
@@ -86,6 +87,7 @@ __all__ = [
     "Instrument",
     "InvalidGraph",
     "InvalidQuery",
+    "LaggedGraph",
     "LimitExceeded",
     "NodeSets",
     "OptimalSet",

@@ -13,6 +13,7 @@ from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, Nodes, show
 from fastsep.graph.builder import listed
+from fastsep.learners.tigramite import OracleTest
 from fastsep.queries.asking import GraphLike, backend_of, converted
 from fastsep.queries.separation import is_separated
 
@@ -31,6 +32,7 @@ class Oracle:
     fci(**oracle.for_fci())  # causal-learn
     PC(**oracle.for_pgmpy()).fit(oracle.frame())
     castle.algorithms.PC(**oracle.for_gcastle()).learn(oracle.frame())
+    PCMCI(**oracle.for_tigramite()).run_pcmciplus(tau_max=2)  # of lagged.window(4)
     ```
 
     >>> from fastsep import Graph
@@ -109,6 +111,18 @@ class Oracle:
                 f"the data has {data.shape[1]:,} columns, but the oracle {len(nodes):,} nodes"
             )
         return None, None, float(self(nodes[x], nodes[y], [nodes[v] for v in given]))
+
+    def for_tigramite(self) -> dict[str, Any]:
+        """The keywords that make tigramite's `PCMCI` or `LPCMCI` ask this oracle.
+
+        The graph is the window of a `LaggedGraph`, twice as long as the learner's `tau_max`. The
+        variables are numbered in the order of `nodes`.
+        """
+        module = require("tigramite.data_processing", "an oracle for tigramite", "tigramite")
+        test = OracleTest(self, self.nodes)
+        blank = np.zeros((max(len(self.nodes), 2), len(test.variables)))
+        frame = module.DataFrame(blank, var_names=test.variables)
+        return {"dataframe": frame, "cond_ind_test": test}
 
     def frame(self) -> pandas.DataFrame:
         """A blank data frame with a column for each of `nodes`, for pgmpy and gcastle."""

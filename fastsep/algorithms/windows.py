@@ -1,0 +1,169 @@
+"""The last few steps of a stationary graph, with all that its infinite past implies for them.
+
+The past bears on a window only through which of the window's nodes have a common cause in it. That
+cause may lie far deeper than the longest lag: with lags of 24 and 23, 529 steps back. So the past
+is never unrolled. A search finds which pairs of variables share an ancestor at each gap in time,
+and those are finitely many.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from fastsep.algorithms.latents.districts import bits_of
+from fastsep.core.arrays import Bools, Int64s, offsets_of
+from fastsep.core.edges import Ends, ends_of, joined
+from fastsep.core.errors import LimitExceeded
+
+# The most cells of a table over pairs, at a byte each.
+MAX_PAIRS = 1 << 29
+# The most nodes and links in the steps of a window.
+MAX_WINDOW = 50_000_000
+_STEPS_AT_ONCE = 1 << 20
+# With fewer children, a latent node would be no smaller than the `<->` edges among them.
+_LEAST_CHILDREN = 4
+
+
+class LaggedLinks(NamedTuple):
+    """Link i joins `source[i]` at time t - `lag[i]` with `target[i]` at time t."""
+
+    source: Int64s
+    target: Int64s
+    lag: Int64s
+
+
+class Window(NamedTuple):
+    """The variables at each step, the oldest step first, and then `causes` latent nodes."""
+
+    causes: int
+    directed: Ends
+    bidirected: Ends
+
+
+class Stationary:
+    """The links of n variables, which hold at every time. Those of lag 0 make no cycle."""
+
+    def __init__(self, n: int, directed: LaggedLinks, bidirected: LaggedLinks) -> None:
+        self.n, self.directed, self.bidirected = n, directed, bidirected
+        # In the past, each `<->` link is a variable of its own that causes both ends.
+        causes = np.arange(n, n + len(bidirected.lag))
+        self._width = n + len(causes)
+        self._arrows = LaggedLinks(
+            np.concatenate((directed.source, causes, causes)),
+            np.concatenate((directed.target, bidirected.source, bidirected.target)),
+            np.concatenate((directed.lag, np.zeros_like(causes), bidirected.lag)),
+        )
+        self.longest_lag = int(self._arrows.lag.max(initial=0))
+
+    def window(self, p: int) -> Window:
+        """The times t - p to t."""
+        if (size := (p + 1) * (self._width + len(self.directed.lag))) > MAX_WINDOW:
+            raise LimitExceeded(
+                f"the window has {size:,} nodes and links, past the limit of {MAX_WINDOW:,}"
+            )
+        directed, pairs = [self._within(self.directed, p)], []
+        first = (p + 1) * self.n
+        for group in self._confounded(p):
+            if len(group) < _LEAST_CHILDREN:
+                pairs += [(u, v) for i, u in enumerate(group) for v in group[:i]]
+            else:
+                cause = np.full(len(group), first + len(directed) - 1, np.int32)
+                directed.append((cause, np.array(group, np.int32)))
+        bidirected = joined(self._within(self.bidirected, p), ends_of(pairs))
+        return Window(len(directed) - 1, joined(*directed), bidirected)
+
+    def _within(self, links: LaggedLinks, p: int) -> Ends:
+        """The copies of the links that have both ends in the window."""
+        link, step = _repeated(np.maximum(p + 1 - links.lag, 0))
+        sources = step * self.n + links.source[link]
+        targets = (step + links.lag[link]) * self.n + links.target[link]
+        return sources.astype(np.int32), targets.astype(np.int32)
+
+    def _confounded(self, p: int) -> Iterator[list[int]]:
+        """Groups of nodes, such that two share a group if a cause before the window joins them."""
+        arrows, longest, width = self._arrows, self.longest_lag, self._width
+        if not longest:
+            return
+        counts = np.minimum(arrows.lag, p + 1)
+        _check_pairs(int(counts.sum()) * max(int(counts.sum()), longest * width))
+        # The arrows that enter the window, by child. A parent's time counts from `longest` steps
+        # before the window.
+        link, step = _repeated(counts)
+        order = np.argsort(child := step * self.n + arrows.target[link])
+        parent, time = arrows.source[link][order], (step - arrows.lag[link] + longest)[order]
+        nodes, starts = np.unique(child[order], return_index=True)
+        by_time = sliding_window_view(self._related, longest, axis=1).transpose(0, 1, 3, 2)
+        kin = np.logical_or.reduceat(by_time[parent, longest - time], starts)
+        is_joined = np.logical_or.reduceat(kin[:, time, parent].T, starts)
+        np.fill_diagonal(is_joined, False)
+        for clique in _cover_by_cliques(is_joined):
+            yield nodes[clique].tolist()
+
+    @cached_property
+    def _related(self) -> Bools:
+        """At [i, longest lag + d, j]: whether i at t and j at t + d share an ancestor, or are one.
+
+        Put a token on each, and move the later token to a parent. They can meet exactly if the two
+        are related, and their gap never passes the longest lag. The search runs those moves
+        backward, from every state in which the tokens have met.
+        """
+        width, longest = self._width, self.longest_lag
+        shape = width, 2 * longest + 1, width
+        _check_pairs(width * shape[1] * width)
+        related = np.zeros(shape, np.bool_)
+        order = np.argsort(self._arrows.source)
+        child, lag = self._arrows.target[order], self._arrows.lag[order]
+        degree = np.bincount(self._arrows.source, minlength=width)
+        start, block = offsets_of(degree), max(1, _STEPS_AT_ONCE // int(degree.max()))
+        flat, each = related.reshape(-1), np.arange(width)
+        waiting = [np.ravel_multi_index((each, longest, each), shape)]
+        flat[waiting[0]] = True
+        while waiting:
+            i, gap, j = np.unravel_index(waiting.pop(), shape)
+            state, offset = _repeated(degree[i])
+            link = start[i][state] + offset
+            gap = gap[state] - lag[link]
+            found = ((child[link] * shape[1] + gap) * width + j[state])[gap >= 0]
+            i, gap, j = np.unravel_index(found[~flat[found]], shape)
+            either_way = np.r_[i, j], np.r_[gap, 2 * longest - gap], np.r_[j, i]
+            news = np.unique(np.ravel_multi_index(either_way, shape))
+            flat[news] = True
+            waiting += (news[at : at + block] for at in range(0, len(news), block))
+        return related
+
+
+def _check_pairs(count: int) -> None:
+    if count > MAX_PAIRS:
+        raise LimitExceeded(
+            f"the window needs a table of {count:,} pairs of variables and times, past the limit "
+            f"of {MAX_PAIRS:,}"
+        )
+
+
+def _repeated(counts: Int64s) -> tuple[Int64s, Int64s]:
+    """Each index as many times as its count, and beside it the numbers from 0 to that count."""
+    index = np.arange(len(counts)).repeat(counts)
+    return index, np.arange(len(index)) - offsets_of(counts)[index]
+
+
+def _cover_by_cliques(is_joined: Bools) -> Iterator[list[int]]:
+    """Cliques that hold every edge of a symmetric matrix, found greedily.
+
+    In most graphs nearly all pairs are joined, so a few latent nodes stand for what would be
+    quadratically many `<->` edges. A node enters a clique only for an edge that none holds yet.
+    """
+    rows = np.packbits(is_joined, axis=1, bitorder="little")
+    joined_to = [int.from_bytes(row.tobytes(), "little") for row in rows]
+    left = joined_to.copy()
+    for v in range(len(left)):
+        while left[v]:
+            clique, mask, fitting, wanted = [v], 1 << v, joined_to[v], left[v]
+            while useful := fitting & wanted:
+                clique.append(w := next(bits_of(useful)))
+                mask, fitting, wanted = mask | 1 << w, fitting & joined_to[w], wanted | left[w]
+            for w in clique:
+                left[w] &= ~mask
+            yield clique
