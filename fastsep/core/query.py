@@ -39,7 +39,7 @@ class Column:
 class Scope:
     """The kinds of graph that a question takes, and those of them that may have selection nodes.
 
-    A `causal` question takes no MAG with `--` edges, since those stand for selection too.
+    A `causal` question takes no MAG or PAG with `--` edges, since those stand for selection too.
     """
 
     kinds: tuple[str, ...]
@@ -176,8 +176,10 @@ def _require_within(scope: Scope, graph: Structure, asked: str) -> None:
             f"{show(graph.names.nodes[selected[0]])}; remove the mark, and condition on the "
             "node where that is what you mean"
         )
-    if scope.causal and graph.kind == "mag" and len(graph.edges["--"][0]):
-        raise UnsupportedQuery(f"{asked} does not take a MAG with '--' edges, which mean selection")
+    if scope.causal and graph.kind in ("mag", "pag") and len(graph.edges["--"][0]):
+        raise UnsupportedQuery(
+            f"{asked} does not take a {graph.kind.upper()} with '--' edges, which mean selection"
+        )
 
 
 def _named(name: str) -> Query[Any]:

@@ -42,6 +42,7 @@ _EDGES: dict[str, Style] = {
     "--": {"dir": "none"},
     "o->": {"dir": "both", "arrowtail": "odot"},
     "o-o": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
+    "--o": {"arrowhead": "odot"},
 }
 _ON_PATH: Style = {"color": _RED, "penwidth": 2.6}
 _LINE_WIDTH, _LONGEST_NAME = 22, 120

@@ -49,7 +49,8 @@ def _by_interest(scene: Scene) -> Iterator[int]:
         return
     # Only these nodes can be on an open path, or in a minimal set.
     level = joined(graph.edges["--"], graph.edges["o-o"])
-    upward = Links(n, flipped(graph.edges["->"]), flipped(graph.edges["o->"]), both_ways(level))
+    arrows = joined(graph.edges["->"], graph.edges["o->"], graph.edges["--o"])
+    upward = Links(n, flipped(arrows), both_ways(level))
     matters = mask_of(n, upward.reach([*asked, *graph.marks["selected"].tolist()]))
     links = Links(n, where(everything, matters[everything[0]] & matters[everything[1]]))
     # The ways from each given node to the two sides show what it blocks or opens.

@@ -50,7 +50,7 @@ _LEXICON, _PAG_LEXICON = (
         word=rf"(?<![\w.])-?[\d.]++[eE][-+]\d++|(?:(?<![\w.])-)?{_LETTER}++",
         string=r'"(?:[^"\\]++|\\.)*+"',
     )
-    for arrows in (_ARROWS, rf"(?<=[ \t])(?:o->|o-o|<-o)(?=[ \t])|{_ARROWS}")
+    for arrows in (_ARROWS, rf"(?<=[ \t])(?:o->|o-o|<-o|--o|o--)(?=[ \t])|{_ARROWS}")
 )
 _OPENING = re.compile(rf"(?:strict\s++)?(?:{'|'.join(KINDS)}){BEFORE_BRACE}", re.IGNORECASE)
 _UNKNOWN_OPENING = re.compile(rf"(\w++){BEFORE_BRACE}")

@@ -14,7 +14,7 @@ _DRAWN = {
     "--": " [dir=none]",
     "o->": " [dir=both, arrowtail=odot]",
     "o-o": " [dir=both, arrowtail=odot, arrowhead=odot]",
-    "o--": " [dir=back, arrowtail=odot]",
+    "--o": " [arrowhead=odot]",
 }
 
 

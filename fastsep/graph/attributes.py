@@ -39,7 +39,7 @@ _SPELLED |= dict.fromkeys(("bi-directed", "bidirectional", "bi-directional"), "<
 _TYPE_FLAGS = (*filter(str.isascii, _SPELLED), "confounded")
 _ARROW = re.compile(r"([<o@]?)-{1,3}([>o@]?)")
 _FORWARD = {("", ">"): "->", ("<", ">"): "<->", ("", ""): "--"}
-_FORWARD |= {("o", ">"): "o->", ("o", "o"): "o-o", ("o", ""): "o--"}
+_FORWARD |= {("o", ">"): "o->", ("o", "o"): "o-o", ("", "o"): "--o"}
 _MIRROR = str.maketrans("<>", "><")
 _TYPE_KEY = re.compile(
     r"(?:edge|link)?[ _.]?(?:type|kind)|edge|e|arrows?|direction|relation(?:ship)?|interaction"

@@ -164,13 +164,9 @@ class GraphBuilder:
                 "'<->' means different things in an ADMG, a MAG and a PAG, and marks a conflict "
                 "in PC's result; say which with `kind`, or pass the learner's whole result"
             )
-        causes = {"o--": "means selection bias"}
-        if kind == UNFINISHED:
-            causes["<->"] = "marks a conflict"
-        for type, cause in causes.items():
-            if type in self.edges:
-                u, v = (show(self.names[end[0]]) for end in self.edges[type])
-                raise InvalidGraph(f"the edge {u} {type} {v} {cause}, and fits no kind of graph")
+        if kind == UNFINISHED and "<->" in self.edges:
+            u, v = (show(self.names[end[0]]) for end in self.edges["<->"])
+            raise InvalidGraph(f"the edge {u} <-> {v} marks a conflict, and fits no kind of graph")
 
     def _opposite_arcs(self) -> np.ndarray[Any, np.dtype[np.bool_]]:
         u, v = np.array(self.edges.get("->", ((), ())), np.int64)

@@ -27,7 +27,7 @@ Edges = Iterable[Sequence[Name]]
 class Graph:
     """An immutable causal graph, checked against the rules of its `kind`.
 
-    Without a `kind` it is a DAG, an ADMG if it has `<->` edges, or a PAG if it has `o->` or `o-o`.
+    Without a `kind` it is a DAG, an ADMG if it has `<->` edges, or a PAG if it has circles.
     With `--` edges, say which of `chain`, `undirected`, `cpdag`, `mpdag` and `mag` it is.
     `kind="pdag"` has Meek's rules complete the graph into a CPDAG, or else an MPDAG.
     `kind="unchecked"` holds any marks, cycles too, as a learner drew them. Queries refuse it.

@@ -17,10 +17,10 @@ from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import OTHER_GRAPH, query
-from fastsep.queries.records import ADJUSTABLE_UNSELECTED, GRAPH, WITH_SELECTION, X
+from fastsep.queries.records import GRAPH, WITH_SELECTION, X
 
 _DAGS, _DIAGRAMS = ("dag", "cpdag", "mpdag"), (*PLAIN, "chain", "undirected")
-_WITH_MAGS = (*PLAIN, "mag", "pag")
+_WITH_MAGS, _WITH_PAGS = (*PLAIN, "mag", "pag"), (*PLAIN, *CLASSES)
 
 
 @query(
@@ -124,17 +124,20 @@ def to_mag(g: GraphLike) -> Graph:
 
 @query(
     GRAPH,
-    ADJUSTABLE_UNSELECTED,
+    Scope(_WITH_PAGS, _WITH_PAGS),
     rpc="GetPag",
     run=lambda job: classes.pag_of(job.graph, _edge_limit(job)),
 )
 def to_pag(g: GraphLike) -> Graph:
     """The PAG of the observed nodes: what FCI finds with a perfect test (Zhang 2008).
 
-    A mark is a circle unless all the MAGs with the same separations agree on it.
+    A mark is a circle unless all the MAGs with the same separations agree on it. With
+    selection nodes, the separations are those given them, and `--` and `--o` edges may appear.
 
     >>> to_pag(Graph([("A", "C"), ("B", "C"), ("C", "D")])).edges()
     [('C', '->', 'D'), ('A', 'o->', 'C'), ('B', 'o->', 'C')]
+    >>> to_pag(Graph([("P", "Kept"), ("Q", "Kept"), ("Q", "R")], selected="Kept")).edges()
+    [('P', 'o-o', 'Q'), ('Q', 'o-o', 'R')]
     """
 
 

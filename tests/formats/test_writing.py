@@ -39,6 +39,7 @@ KINDS = [
     *(fs.Graph(COLLIDER, kind=kind) for kind in ("chain", "cpdag", "mpdag", "mag")),
     *(fs.Graph(undirected=COLLIDER, kind=kind) for kind in ("chain", "cpdag", "mpdag", "mag")),
     fs.Graph([("a", "o->", "c"), ("b", "o->", "c"), ("c", "d"), ("e", "o-o", "f")]),
+    fs.Graph([("a", "--o", "e")], undirected=[("a", "b"), ("b", "c"), ("c", "d"), ("d", "a")]),
 ]
 
 names = (
@@ -129,7 +130,7 @@ def test_an_edge_list_never_comes_back_as_another_kind(g, tmp_path):
         return
     fs.write(g, path)
     assert fs.read(path, kind=g.kind) == g
-    if "--" in types:
+    if "--" in types and g.kind != "pag":
         with pytest.raises(fs.InvalidGraph, match="`kind`"):
             fs.read(path)
 

@@ -58,7 +58,7 @@ def test_causal_learns_double_arrowheads_need_a_kind():
     [
         ("0,2\n1,0", "gadjid", "2 one way and 1 the other, which is no edge"),
         ("0,2\n0,0", "pcalg_pag", "no edge in the convention pcalg_pag"),
-        ("0,1\n3,0", "pcalg_pag", "selection bias"),
+        ("0,1\n3,0", "pcalg_pag", "has .*--o.*, but the PAG"),
         ("0,1\n0,0", "pcalg", "unknown convention 'pcalg'.*column_to_row.*pcalg_pag"),
         ("dag { a -> b }", "gadjid", "for an adjacency matrix, but the format is dagitty"),
     ],

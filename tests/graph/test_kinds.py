@@ -98,12 +98,13 @@ def test_a_pdag_keeps_the_dags_that_have_the_arrows_and_no_other_v_structure():
         ("pag", "a o-> b o-> c o-> a", "circles as tails, the graph has a cycle"),
         ("pag", "a o-> b, b o-> a", "'a' o-> 'b' and 'a' <-o 'b'"),
         ("pag", "a o-> a", "joins a node to itself"),
-        ("pag", "a o-o b--c", "has 'b' -- 'c', but .* has 'b' o-o 'c'"),
+        ("pag", "a o-o b--c", "not complete at 'a' o-o 'b' -- 'c'"),
+        ("pag", "a--b, c o-o d", "has 'a' -- 'b', but .* has 'a' o-o 'b'"),
         ("pag", "a o-o b o-o c o-o d o-o a", "no chord.*under selection"),
-        ("pag", "a--b--c--d--a o-o e", "has 'a' o-o 'e', but .* has 'a' --o 'e'"),
+        ("pag", "a--b--c--d--a --o e o-o f", "has 'e' o-o 'f', but .* has 'e' --o 'f'"),
         ("pag", "e o-> a--b", "an arrowhead meets an undirected edge: 'e' o-> 'a' -- 'b'"),
         ("undirected", "a->b", "cannot hold '->'"),
-        (None, "a<->b, c--d", "these edges fit mag$"),
+        (None, "a<->b, c--d", "these edges fit mag, pag$"),
     ],
 )
 def test_the_error_shows_the_offending_structure(kind, text, message):

@@ -117,5 +117,5 @@ def test_what_is_no_graph():
         fs.Graph.from_pgmpy(PC())
     with pytest.raises(fs.InvalidGraph, match="not ndarray"):
         fs.Graph.from_causallearn(np.zeros((2, 2)))
-    with pytest.raises(fs.InvalidGraph, match="selection bias"):
+    with pytest.raises(fs.InvalidGraph, match="has 'a' --o 'b', but the PAG"):
         fs.Graph.from_causallearn(general("a -o b"))

@@ -277,8 +277,15 @@ def check_pag(pag: Structure) -> None:
 
 
 def _check_circles(pag: Structure) -> None:
-    """An arrowhead into one end of `o-o` needs one into the other, or members would disagree."""
+    """Refuse a circle that the marks beside it decide, before a member is made of it."""
     edges = pag.edges
+    lines, circles = both_ways(edges["--"]), joined(both_ways(edges["o-o"]), edges["--o"])
+    if edge := first_of(circles, mask_of(len(pag.names), lines[0])[circles[1]]):
+        c = int(lines[1][np.argmax(lines[0] == edge[1])])
+        raise InvalidGraph(
+            f"the orientation rules are not complete at {spell(pag, *edge, c)}: in a PAG, "
+            "every mark at an end of '--' is a tail"
+        )
     into = joined(edges["->"], edges["o->"], both_ways(edges["<->"]))
     heads = Links(len(pag.names), flipped(into))
     for b, c in pairs_of(both_ways(edges["o-o"])):
