@@ -6,6 +6,7 @@ from itertools import combinations
 import fastsep as fs
 from tests import reference_kinds as ref
 from tests.kernels.questions import Row
+from tests.reference_feedback import Cyclic
 
 
 def drawn(text):
@@ -36,6 +37,13 @@ def random_chain(rng, n, components):
     return ref.edge_set((u, "--" if block[u] == block[v] else "->", v) for u, v in chosen)
 
 
+def random_cyclic(rng, n):
+    """An ADMG with a few arrows added against others, or anywhere: self-loops too."""
+    edges = random_edges(rng, n, rng.randint(n - 1, n + 1), rng.choice([0, 0, 1, 2]))
+    back = [(v, "->", u) for u, v in rng.sample(ref.of_type(edges, "->"), rng.randint(0, 2))]
+    return edges | {*back, (rng.randrange(n), "->", rng.randrange(n))}
+
+
 def _edges_and_members(rng, kind, n):
     dag = random_edges(rng, n, rng.randint(n - 2, n + 3))
     if kind in ("chain", "undirected"):
@@ -58,6 +66,9 @@ def _edges_and_members(rng, kind, n):
 
 def random_model(rng, kind, n, latent=0, selected=0):
     """A graph with that many nodes of each mark."""
+    if kind == "cyclic":
+        marked = rng.sample(range(n), latent + selected)
+        return Cyclic(range(n), random_cyclic(rng, n), marked[:latent], marked[latent:])
     edges, members = _edges_and_members(rng, kind, n)
     marked = rng.sample(range(n), latent + selected)
     return ref.Drawn(range(n), edges, kind, marked[:latent], marked[latent:], members)

@@ -11,11 +11,17 @@ from tests.reference_kinds import Drawn, edge_set, of_type, upward
 _MOVES = {"->": ("->", "<-"), "<->": ("<->", "<->")}
 
 
-def all_cyclic(n, bidirected=False):
-    """Every graph on the nodes 0..n-1 with any `->` edges but self-loops, and perhaps any `<->`."""
-    arrows = [(u, "->", v) for u, v in permutations(range(n), 2)]
-    arcs = [(u, "<->", v) for u, v in combinations(range(n), 2)]
-    return subsets(arrows + arcs if bidirected else arrows)
+def all_cyclic(n, bidirected):
+    """Every graph on n nodes without self-loops, once for all the ways to number its nodes."""
+    possible = [(u, "->", v) for u, v in permutations(range(n), 2)]
+    if bidirected:
+        possible += [(u, "<->", v) for u, v in combinations(range(n), 2)]
+    codes = np.arange(1 << len(possible))
+    is_first = np.ones(len(codes), bool)
+    for name in permutations(range(n)):
+        moved = [possible.index(min(edge_set([(name[u], t, name[v])]))) for u, t, v in possible]
+        is_first &= codes <= sum((codes >> i & 1) << j for i, j in enumerate(moved))
+    return [frozenset(e for i, e in enumerate(possible) if c >> i & 1) for c in codes[is_first]]
 
 
 @cache
@@ -80,6 +86,11 @@ class Cyclic(Drawn):
 
     def is_separated(self, x, y, given=NONE):
         return not sigma_connected(self.edges, frozenset(x), frozenset(given | self.selected)) & y
+
+    def is_amenable(self, x, y):
+        """No other node in a loop with a node of x is in y, or leads there around x."""
+        leading = upward(frozenset(edge for edge in self.edges if edge[0] not in x), y)
+        return not any(leading & loop_of(self.edges, v) for v in x)
 
     def is_adjustment_set(self, x, y, z, effect="total"):
         """Some split of z, and some other nodes that may be hidden, meet the three conditions."""

@@ -17,13 +17,13 @@ _ONE = np.int32(1)
 _NODES_SHOWN = 20
 
 
-def check_acyclic(graph: Structure, subject: str = "the graph") -> None:
+def check_acyclic(graph: Structure, subject: str = "the graph", advice: str = "") -> None:
     """Refuse a cycle of `->` edges."""
     if cycle := find_cycle(len(graph.names), *graph.edges["->"]):
         shown = [show(graph.names.nodes[v]) for v in cycle[:_NODES_SHOWN]]
         if len(cycle) > len(shown):
             shown.append(f"({len(cycle) - len(shown):,} more)")
-        raise InvalidGraph(f"{subject} has a cycle: {' -> '.join([*shown, shown[0]])}")
+        raise InvalidGraph(f"{subject} has a cycle: {' -> '.join([*shown, shown[0]])}{advice}")
 
 
 def find_cycle(n: int, sources: Int32s, targets: Int32s) -> list[int]:

@@ -1,7 +1,8 @@
 """Why a set is no adjustment set, or why there is none: every cause that applies.
 
 A class of graphs is examined in one of its members, which gives the class's verdict wherever the
-effect is amenable. Selection nodes are examined as nodes that are given.
+effect is amenable. Selection nodes are examined as nodes that are given. Where feedback carries
+the effect, that is the one cause: the other conditions presume that it does not.
 """
 
 from collections.abc import Iterable, Iterator, Set
@@ -14,6 +15,7 @@ import numpy as np
 
 from fastsep.algorithms.equivalence.classes import member_of
 from fastsep.algorithms.links import Links
+from fastsep.core.arrays import Bools
 from fastsep.core.costs import Costs
 from fastsep.core.edges import flipped, mask_of, where
 from fastsep.core.job import Job
@@ -35,6 +37,8 @@ class Cause(IntEnum):
     EXCLUDED_ON_PATH = 9
     EXCLUDED_ELSEWHERE = 10
     UNMEASURED = 11
+    FEEDBACK = 12
+    INCONCLUSIVE = 13
 
 
 class Finding(NamedTuple):
@@ -53,15 +57,21 @@ def against_set(job: Job) -> Iterator[Table]:
     rest = z - effect.x - effect.y
     effect.note(Cause.OVERLAP, z - rest)
     effect.note(Cause.LATENT, rest & effect.latent)
-    effect.examine(rest)
-    effect.note_path(Cause.OPEN_GIVEN_SET, rest)
+    if not effect.note_feedback():
+        effect.examine(rest)
+        effect.note_path(Cause.OPEN_GIVEN_SET, rest)
     yield from effect.chunks()
 
 
 def against_all(job: Job) -> Iterator[Table]:
     """Why no set that holds `include` and avoids `exclude` adjusts."""
     effect = _Effect(job)
-    include, exclude = (set(job.nodes(name).tolist()) for name in ("include", "exclude"))
+    if not effect.note_feedback():
+        _search_in_vain(effect, *(set(job.nodes(name).tolist()) for name in ("include", "exclude")))
+    yield from effect.chunks()
+
+
+def _search_in_vain(effect: "_Effect", include: set[int], exclude: set[int]) -> None:
     effect.examine(include)
     # If any set works, all the permitted ancestors together do.
     include, ends = include - effect.forbidden, effect.x | effect.y
@@ -73,7 +83,6 @@ def against_all(job: Job) -> Iterator[Table]:
         effect.note(Cause.EXCLUDED_ON_PATH, _non_colliders(path) & helpful)
         effect.note(Cause.EXCLUDED_ELSEWHERE, needed & helpful - _non_colliders(path))
         effect.note(Cause.UNMEASURED, needed & effect.latent, needed)
-    yield from effect.chunks()
 
 
 class _Effect:
@@ -83,13 +92,34 @@ class _Effect:
         self.job, self.kind, graph = job, job.request.options["effect"], job.graph
         self.x, self.y = (set(job.nodes(name).tolist()) for name in ("x", "y"))
         self.latent, self.selected = (set(graph.marks[m].tolist()) for m in ("latent", "selected"))
-        self.is_class = graph.kind not in ("dag", "admg")
+        self.is_class = graph.kind not in ("dag", "admg", "cyclic")
         self.member = job
         if self.is_class or self.selected:
             self.member = job.on(replace(member_of(graph), kind="admg").without("selected"))
-        forbidden = self.member.ask("forbidden_nodes", x=self.x, y=self.y, effect=self.kind)
-        self.forbidden: set[int] = set(forbidden.indices.tolist())
+        self.forbidden = self._forbidden()
         self.findings: list[Finding] = []
+
+    def _forbidden(self) -> set[int]:
+        if self.job.graph.kind != "cyclic":
+            nodes = self.member.ask("forbidden_nodes", x=self.x, y=self.y, effect=self.kind)
+        elif len(mediators := self.job.graph.edges["->"][1][self._is_first_edge()]):
+            nodes = self.job.ask("descendants", x=mediators)
+        else:
+            return set()
+        return set(nodes.indices.tolist())
+
+    def note_feedback(self) -> bool:
+        """Record the first steps of the effect that lead back to where they start, if any do."""
+        if self.job.graph.kind != "cyclic":
+            return False
+        firsts = Links(
+            len(self.job.graph.names), where(self.job.graph.edges["->"], self._is_first_edge())
+        )
+        x = sorted(self.x)
+        above = self.job.ask("ancestors", x=NodeSets(x)).tolist()
+        looping = {w for v, row in zip(x, above, strict=True) for w in firsts[v].intersection(row)}
+        self.note(Cause.FEEDBACK, looping)
+        return bool(looping)
 
     def note(self, cause: Cause, nodes: Set[int], would_work: Iterable[int] = ()) -> None:
         """Record a cause, unless there is no node that it is about."""
@@ -119,13 +149,17 @@ class _Effect:
         self.findings.append(Finding([cause], [], [], *next(chunk.rows())))
         return self.findings[-1]
 
-    def _back_door_graph(self) -> Job:
-        """The member without the first edge of each proper causal path."""
+    def _is_first_edge(self) -> Bools:
+        """Whether each of the member's arrows starts a proper causal path."""
         graph = self.member.graph
         n, arrows = len(graph.names), graph.edges["->"]
         from_x = mask_of(n, list(self.x))[arrows[0]]
         leads_to_y = mask_of(n, Links(n, flipped(where(arrows, ~from_x))).reach(self.y))
-        kept = where(arrows, ~(from_x & leads_to_y[arrows[1]]))
+        return from_x & leads_to_y[arrows[1]]
+
+    def _back_door_graph(self) -> Job:
+        graph = self.member.graph
+        kept = where(graph.edges["->"], ~self._is_first_edge())
         return self.job.on(graph.with_edges("admg", {**graph.edges, "->": kept}))
 
     def fewest(self, barred: Set[int], include: Set[int]) -> set[int]:
@@ -146,6 +180,9 @@ class _Effect:
 
     def chunks(self) -> Iterator[Table]:
         """The findings, as a listing."""
+        plain = (Cause.OVERLAP, Cause.LATENT)
+        if self.job.graph.kind == "cyclic" and any(f.cause[0] not in plain for f in self.findings):
+            self.findings.append(Finding([Cause.INCONCLUSIVE], [], [], [], []))
         if self.findings:
             columns = map(NodeSets.from_rows, zip(*self.findings, strict=True))
             yield Table(**dict(zip(Finding._fields, columns, strict=True)))

@@ -3,59 +3,58 @@
 A *loop* is a strongly connected component of two or more nodes. Solving a loop's equations makes
 each member a function of all that enters the loop, which the *hub graph* draws: one latent hub
 takes the arrowheads that enter the loop, and points at each member. Its separations are exactly the
-sigma-separations (Forré and Mooij 2017), and its size is linear.
+sigma-separations (Forré and Mooij 2017), and its size is linear. Its ancestors are not the graph's.
 
-Every function takes `component`, which has for each node one node of its strong component.
+`component` has the number of each node's strong component.
 """
-
-from dataclasses import replace
 
 import numpy as np
 
-from fastsep.core.arrays import Bools, Int32s
+from fastsep.core.arrays import Int32s
 from fastsep.core.edges import Ends, joined, pairs_of, where
 from fastsep.core.names import Names
 from fastsep.core.structure import Structure
 
 
-def strong_components(graph: Structure) -> Int32s:
-    """Find `component` without compiling. The engine has a kernel that is far quicker."""
+def components_without_compiling(graph: Structure) -> Int32s:
+    """`component`, for work off the query path."""
     import rustworkx
 
     digraph: rustworkx.PyDiGraph[int | None, None] = rustworkx.PyDiGraph()
     digraph.add_nodes_from(range(len(graph.names)))
     digraph.extend_from_edge_list(list(pairs_of(graph.edges["->"])))
-    component = np.arange(len(graph.names), dtype=np.int32)
-    for members in rustworkx.strongly_connected_components(digraph):
-        if len(members) > 1:
-            component[members] = members[0]
+    component = np.zeros(len(graph.names), np.int32)
+    for number, members in enumerate(rustworkx.strongly_connected_components(digraph)):
+        component[members] = number
     return component
 
 
-def in_loop(component: Int32s) -> Bools:
-    """Whether each node has a directed cycle through another node."""
-    return np.bincount(component)[component] > 1
-
-
-def leaving(edges: Ends, component: Int32s) -> Ends:
-    """The edges that join two components."""
+def _between(edges: Ends, component: Int32s) -> Ends:
     return where(edges, component[edges[0]] != component[edges[1]])
 
 
 def hub_graph(graph: Structure, component: Int32s) -> Structure:
-    """The hub graph, an ADMG whose nodes are positions. The hubs come last."""
-    n = len(graph.names)
-    members = np.flatnonzero(in_loop(component)).astype(np.int32)
-    is_loop = np.bincount(component, minlength=n) > 1
-    hubs = np.arange(n, n + is_loop.sum(), dtype=np.int32)
+    """The hub graph, an ADMG whose names are positions. The hubs come last."""
+    n, is_loop = len(graph.names), np.bincount(component) > 1
+    hub = np.cumsum(is_loop, dtype=np.int32) + np.int32(n - 1)
+    members = np.flatnonzero(is_loop[component]).astype(np.int32)
     entrance = np.arange(n, dtype=np.int32)
-    entrance[is_loop] = hubs
-    entrance = entrance[component]
-    (tail, head), (left, right) = (leaving(graph.edges[t], component) for t in ("->", "<->"))
+    entrance[members] = hub[component[members]]
+    (tail, head), (left, right) = (_between(graph.edges[t], component) for t in ("->", "<->"))
     edges = {
         "->": joined((tail, entrance[head]), (entrance[members], members)),
         "<->": (entrance[left], entrance[right]),
     }
-    marks = {**graph.marks, "latent": np.concatenate((graph.marks["latent"], hubs))}
-    larger = replace(graph, names=Names(range(n + len(hubs))), marks=marks, layout=None)
-    return larger.with_edges("admg", edges)
+    nodes = n + int(is_loop.sum())
+    latent = np.concatenate((graph.marks["latent"], np.arange(n, nodes, dtype=np.int32)))
+    marks = {**graph.marks, "latent": latent}
+    return Structure(Names(range(nodes)), "admg", {}, marks).with_edges("admg", edges)
+
+
+def loops_as_chain_components(graph: Structure, component: Int32s) -> Structure:
+    """A chain graph in which a node's anterior nodes are its ancestors in the graph."""
+    nodes = np.arange(len(graph.names), dtype=np.int32)
+    one_member = np.zeros(len(nodes), np.int32)
+    one_member[component] = nodes
+    stars = where((one_member[component], nodes), one_member[component] != nodes)
+    return graph.with_edges("chain", {"->": _between(graph.edges["->"], component), "--": stars})

@@ -21,7 +21,7 @@ def intervened(graph: Structure, x: Int32s) -> Structure:
     kept["->"] = where(directed, free[directed[1]])
     if graph.kind in ("dag", "admg"):
         return graph.with_edges("admg" if len(kept["<->"][0]) else "dag", kept)
-    return graph.with_edges("chain", kept)
+    return graph.with_edges("cyclic" if graph.kind == "cyclic" else "chain", kept)
 
 
 def with_regimes(graph: Structure, x: Int32s) -> Structure:

@@ -38,7 +38,7 @@ class _Report:
     why_not_valid: list[fs.Reason] = field(default_factory=list)
     criterion: str | None = None
     given_meets_criterion: bool | None = None
-    exists: bool = False
+    exists: bool | None = False  # None where the criterion cannot tell
     sets: list[list[Name]] = field(default_factory=list)
     truncated: bool = False
     guaranteed: bool | None = None
@@ -94,6 +94,8 @@ def adjust(
         report.guaranteed = sets[0].guaranteed
     report.sets = [in_order(names, found) for found in sets[:limit]]
     report.exists, report.truncated = bool(sets), len(sets) > len(report.sets)
+    if _is_inconclusive(report.why_none):
+        report.exists = None
     if json:
         reasons = {
             key: list(map(_json, getattr(report, key))) for key in ("why_not_valid", "why_none")
@@ -101,6 +103,10 @@ def adjust(
         print_json(vars(report) | reasons)
     else:
         print(*_question(report), "", *_answer(report), sep="\n")
+
+
+def _is_inconclusive(reasons: list[fs.Reason]) -> bool:
+    return any(reason.cause == "inconclusive" for reason in reasons)
 
 
 def _json(reason: fs.Reason) -> dict[str, object]:
@@ -116,6 +122,8 @@ def _check(report: _Report, g: GraphLike) -> None:
     report.given_is_valid = not overlaps and fs.is_adjustment_set(g, x, y, z, effect=effect)
     if not report.given_is_valid:
         report.why_not_valid = fs.why_not_adjustment_set(g, x, y, z, effect=effect)
+        if _is_inconclusive(report.why_not_valid):
+            report.given_is_valid = None
     if criterion := report.criterion:
         report.given_meets_criterion = not overlaps and fs.is_backdoor_set(
             g, x, y, z, criterion=criterion
@@ -158,7 +166,8 @@ def _question(report: _Report) -> list[str]:
     if report.exclude:
         lines.append(f"Exclude:  {spell_set(report.exclude)}")
     if report.given is not None:
-        verdict = "a valid" if report.given_is_valid else "NOT a valid"
+        verdicts = {True: "a valid", False: "NOT a valid", None: "NOT shown to be a valid"}
+        verdict = verdicts[report.given_is_valid]
         lines.append(
             f"Adjusted: {spell_set(report.given)}{origin('adjusted')} "
             f"is {verdict} adjustment set for the {report.effect} effect."
@@ -175,7 +184,8 @@ def _answer(report: _Report) -> list[str]:
     if not report.exists:
         bounds = spell_bounds(report.include, report.exclude)
         reasons = (f"  {reason.text}" for reason in report.why_none)
-        return [f"No adjustment set exists {effect}{bounds}.", *reasons]
+        verdict = "was found" if report.exists is None else "exists"
+        return [f"No adjustment set {verdict} {effect}{bounds}.", *reasons]
     caveat = [_NOT_GUARANTEED] if report.guaranteed is False else []
     if report.sets == [[]]:
         return [f"No adjustment is needed {effect}: the empty set works.", "  {}", *caveat]

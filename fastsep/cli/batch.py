@@ -10,7 +10,7 @@ import numpy as np
 import typer
 
 import fastsep as fs
-from fastsep.cli import options
+from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import Speller, print_json_list
 from fastsep.cli.progress import working
@@ -31,6 +31,11 @@ _PRINTED_AT_ONCE = 1 << 15
 Columns = Mapping[str, fs.NodeSets | Bools]
 # How a column's names are spelled, and the frame around those of a row.
 Cell = tuple[Speller, str]
+
+_INCONCLUSIVE = (
+    "with feedback, a row without a valid set is no proof that adjustment fails: the criterion is "
+    "sufficient, but not known to be necessary."
+)
 
 
 def batch(
@@ -96,6 +101,8 @@ def batch(
             print_json_list(head, "answers", _json_rows(columns, names), lambda: {"count": rows})
         else:
             _print_csv(columns, names)
+    if graph.kind == "cyclic" and "adjustment" in asked.name:
+        marks.note(_INCONCLUSIVE)
 
 
 def _query(name: str) -> Query[Any]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import fastsep as fs
 from fastsep.cli import marks, options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import CUT_OFF, counted, in_order, print_json
+from fastsep.cli.output import CUT_OFF, counted, in_order, print_json, spell_bounds
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.names import Name, Names
@@ -58,6 +58,8 @@ def instruments(
     y: options.Outcome = None,
     check: Annotated[list[str] | None, options.nodes("One node to check.")] = None,
     given: options.Given = None,
+    include: options.Include = None,
+    exclude: options.Exclude = None,
     limit: options.Limit = 1000,
     json: options.Json = False,
     server: options.Server = None,
@@ -65,7 +67,9 @@ def instruments(
     """List instruments for the effect of x on y in a linear model, or check one."""
     graph = file.load()
     names, (xs, ys) = graph.structure.names, marks.effect_of(graph, x, y)
-    z, ws = map(TypedSets(names).nodes, (check, given))
+    z, ws, held, barred = map(TypedSets(names).nodes, (check, given, include, exclude))
+    if check and (include or exclude):
+        raise fs.InvalidQuery("--include and --exclude are for a search, so not for --check")
     if given and not check:
         raise fs.InvalidQuery("--given goes with --check; each listed instrument has its own set")
     with options.answering(graph, server) as g, working("Searching"):
@@ -76,9 +80,10 @@ def instruments(
                 f"{spell(z[0])} is {'an' if valid else 'NOT an'} instrument given {spell_set(ws)}."
             ]
         else:
-            lines = _instrument_lines(report := _instruments(g, names, xs, ys, limit))
-    if not given:
-        marks.note_unused(graph, "--given" if check else None)
+            report = _instruments(g, names, xs, ys, limit, include=held, exclude=barred)
+            lines = _instrument_lines(report, spell_bounds(held, barred))
+    if not (given or include):
+        marks.note_unused(graph, "--given" if check else "--include")
     if json:
         print_json({"x": xs, "y": ys, **report})
     else:
@@ -86,9 +91,14 @@ def instruments(
 
 
 def _instruments(
-    g: GraphLike, names: Names, x: list[Name], y: list[Name], limit: int | None
+    g: GraphLike,
+    names: Names,
+    x: list[Name],
+    y: list[Name],
+    limit: int | None,
+    **bounds: list[Name],
 ) -> dict[str, Any]:
-    found = list(islice(fs.instruments(g, x, y), limit and limit + 1))
+    found = list(islice(fs.instruments(g, x, y, **bounds), limit and limit + 1))
     shown = [{"node": node, "given": in_order(names, given)} for node, given in found[:limit]]
     return {"instruments": shown, "truncated": len(shown) < len(found)}
 
@@ -107,9 +117,9 @@ def _hedge_lines(report: dict[str, Any]) -> list[str]:
     return [*lines, "", *_instrument_lines(report)] if "instruments" in report else lines
 
 
-def _instrument_lines(report: dict[str, Any]) -> list[str]:
+def _instrument_lines(report: dict[str, Any], bounds: str = "") -> list[str]:
     if not (found := report["instruments"]):
-        return ["No instrument exists."]
+        return [f"No instrument exists{bounds}."]
     return [
         f"{counted(len(found), 'instrument')}, for a linear model:",
         *(f"  {spell(each['node'])} given {spell_set(each['given'])}" for each in found),

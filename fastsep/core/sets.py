@@ -168,6 +168,7 @@ class SetAnswers:
     Where `found[i]` is false no set exists, and `sets[i]` is empty. Where it is true, `sets[i]`
     is the set in ascending order, and may be empty too: the empty set works. With
     `method="optimal"`, `guaranteed[i]` is what `OptimalSet.guaranteed` is for a single set.
+    For adjustment in a cyclic graph, a false `found[i]` does not prove that no set exists.
 
     For each row of each member of an ensemble, the flags have the shape (count, rows), and the set
     of `found[m, i]` is `sets[m * rows + i]`.

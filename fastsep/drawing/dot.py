@@ -44,6 +44,8 @@ _EDGES: dict[str, Style] = {
     "o-o": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
     "--o": {"arrowhead": "odot"},
 }
+_MIRRORED = {"->": "<-", "<-": "->"}
+_WITH_PARALLEL_EDGES = ("admg", "cyclic")
 _ON_PATH: Style = {"color": _RED, "penwidth": 2.6}
 _LINE_WIDTH, _LONGEST_NAME = 22, 120
 _CAPTION_WIDTH = 80
@@ -117,23 +119,24 @@ def _edges(scene: Scene, part: Structure) -> Iterator[str]:
     for edge_type, ends in part.edges.items():
         for u, v in pairs_of(ends):
             pair, style = frozenset((nodes[u], nodes[v])), dict(_EDGES[edge_type])
-            # Only an ADMG has two edges on a pair, of which the path takes one.
-            if pair in steps and (
-                part.kind != "admg" or (steps[pair] == "<->") == (edge_type == "<->")
-            ):
+            # Where a pair may have several edges, the path takes one of them.
+            step = steps.get((nodes[u], nodes[v]))
+            if step and (step == edge_type or part.kind not in _WITH_PARALLEL_EDGES):
                 style |= _ON_PATH
             if original is not None and pair not in original:
                 style["style"] = "dotted"
-            if edge_type == "<->" and part.kind == "admg":
+            if edge_type == "<->" and part.kind in _WITH_PARALLEL_EDGES:
                 style["constraint"] = "false"
             yield f"n{u} -> n{v}{_listed(style)};"
     yield from _gaps(scene, part)
 
 
-def _steps(scene: Scene) -> dict[frozenset[Name], str]:
+def _steps(scene: Scene) -> dict[tuple[Name, Name], str]:
+    """Each edge of the path, as it reads from either end."""
     if scene.path is None:
         return {}
-    return dict(zip(map(frozenset, pairwise(scene.path.nodes)), scene.path.edges, strict=True))
+    steps = dict(zip(pairwise(scene.path.nodes), scene.path.edges, strict=True))
+    return steps | {(v, u): _MIRRORED.get(step, step) for (u, v), step in steps.items()}
 
 
 def _adjacent(graph: Structure, part: Structure) -> set[frozenset[Name]]:

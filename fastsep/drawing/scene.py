@@ -93,7 +93,11 @@ def _bias(g: GraphLike, scene: Scene) -> Scene:
     if not (reasons := why_not_adjustment_set(g, scene.x, scene.y, scene.given)):
         verdict = "The adjustment set is valid" if scene.given else "No adjustment is needed"
         return replace(scene, adjusts=True).saying(verdict)
-    if path := next((each.path for each in reasons if each.cause == "open_path"), None):
+    path = next((each.path for each in reasons if each.cause == "open_path"), None)
+    if reasons[-1].cause == "inconclusive":
+        shown = ": the thick path is open, and is not causal" if path else ""
+        return scene.saying(f"Not shown to be unbiased{shown}", path).because(reasons)
+    if path:
         return scene.saying("Biased: the thick path is open, and is not causal", path).because(
             reasons
         )
@@ -104,6 +108,8 @@ def _adjustment(g: GraphLike, scene: Scene) -> Scene:
     found = find_adjustment_set(g, scene.x, scene.y, include=scene.given)
     if found is None:
         verdict = f"No adjustment set {'holds the given nodes' if scene.given else 'exists'}"
+        if scene.graph.kind == "cyclic":
+            verdict = f"No adjustment set was found{' with the given nodes' if scene.given else ''}"
         return scene.saying(verdict).because(
             why_no_adjustment(g, scene.x, scene.y, include=scene.given)
         )

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from fastsep.algorithms.feedback import hub_graph, loops_as_chain_components
 from fastsep.algorithms.links import components
 from fastsep.core.arrays import Bytes, Int32s, offsets_of
 from fastsep.core.edges import Ends, distinct, joined, where
 from fastsep.core.structure import Structure
+from fastsep.engine.components import strong_components
 from fastsep.kernels import snapshot
 from fastsep.kernels.index import build, forest, reachability
 from fastsep.kernels.snapshot import Snapshot
@@ -27,24 +29,35 @@ def snapshot_of(graph: Structure) -> tuple[Snapshot, int]:
 
     Also gives how many of its nodes and edges a block of queries typically makes active.
     """
-    named, arrows, (left, right) = len(graph.names), graph.edges["->"], graph.edges["<->"]
-    nodes, selected = named + len(left), graph.marks["selected"]
+    named, latent = len(graph.names), graph.marks["latent"]
+    if graph.kind == "cyclic":
+        graph = hub_graph(graph, strong_components(graph))
+    first_cause, arrows, (left, right) = len(graph.names), graph.edges["->"], graph.edges["<->"]
+    nodes, selected = first_cause + len(left), graph.marks["selected"]
     if len(left):
-        causes = _numbers(named, len(left)).repeat(2), np.column_stack((left, right)).ravel()
+        causes = _numbers(first_cause, len(left)).repeat(2), np.column_stack((left, right)).ravel()
         arrows = joined(arrows, causes)
     order = sizes = _zeros(0)
     if len(graph.edges["--"][0]):
         arrows, order, sizes = _with_components(nodes, arrows, graph.edges["--"])
         nodes = len(order)
     marks = np.zeros(nodes, np.uint8)
-    marks[named:], marks[graph.marks["latent"]] = snapshot.LATENT | snapshot.HIDDEN, snapshot.LATENT
+    marks[named:], marks[latent] = snapshot.LATENT | snapshot.HIDDEN, snapshot.LATENT
     if len(selected):
         marks[selected] = snapshot.SELECTED
         arrows = where(arrows, marks[arrows[0]] != snapshot.SELECTED)
     g, reach = _build(named, arrows, marks, order, sizes, selected)
-    if len(graph.marks["latent"]):
+    if len(latent):
         build.find_barren(g)
     return g, reach
+
+
+def following(graph: Structure, edge_types: tuple[str, ...]) -> Structure:
+    """The graph to compile for a closure along these types of edge, where selection has no part."""
+    graph = graph.without("selected")
+    if graph.kind == "cyclic":
+        return loops_as_chain_components(graph, strong_components(graph))
+    return graph.with_edges("chain", {t: graph.edges[t] for t in edge_types})
 
 
 def _with_components(nodes: int, arrows: Ends, lines: Ends) -> tuple[Ends, Int32s, Int32s]:

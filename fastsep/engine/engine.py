@@ -17,6 +17,7 @@ from fastsep.core.rules import fault_of
 from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
+from fastsep.engine.encoding import following
 from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions
 from fastsep.engine.single import PACKERS, PLAIN_COLLECTIONS, SingleQueryBuffers
@@ -54,10 +55,7 @@ class Engine(Backend):
         if follows not in self._compiled:
             with self._locks.setdefault(os.getpid(), threading.Lock()):
                 if follows not in self._compiled:
-                    graph = self.structure
-                    if follows:
-                        edges = {edge_type: graph.edges[edge_type] for edge_type in follows}
-                        graph = graph.without("selected").with_edges("chain", edges)
+                    graph = following(self.structure, follows) if follows else self.structure
                     self._compiled[follows] = Compiled(graph, self.plan)
         return self._compiled[follows]
 

@@ -1,4 +1,4 @@
-"""What the preconditions of adjustment need: amenability in a class, no bias under selection."""
+"""What the preconditions of adjustment need: amenability, and no bias under selection."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from fastsep.algorithms.links import Links
 from fastsep.core.arrays import Bools, Bytes, Int32s, Int64s, offsets_of
 from fastsep.core.edges import Ends, both_ways, ends_of, flipped, joined, mask_of, where
 from fastsep.core.structure import Structure
+from fastsep.engine.components import strong_components
 from fastsep.kernels.criteria.preconditions import BIASED, UNCERTAIN, Preconditions
 
 
@@ -18,6 +19,8 @@ def has_preconditions(graph: Structure) -> bool:
 
 def preconditions_of(graph: Structure, total: bool) -> Preconditions:
     """Those of the total effect, or else of the direct one."""
+    if graph.kind == "cyclic":
+        return _of_feedback(graph)
     return _of_selection(graph, total) if len(graph.marks["selected"]) else _of_class(graph)
 
 
@@ -31,6 +34,19 @@ def _of_class(graph: Structure) -> Preconditions:
         is_visible[is_arrow] = visible_arrows(graph, arrows)
     marks = mask_of(n, steps[0][~is_visible]) * np.uint8(UNCERTAIN)
     return _by_level(steps, is_arrow, is_visible, marks, levels(n, arrows, lines))
+
+
+def _of_feedback(graph: Structure) -> Preconditions:
+    """No proper causal path may start with an edge within a loop, which the hub graph lacks.
+
+    Such an edge is to the kernel what an edge that is not visible is in a MAG. With this guard, a
+    set that adjusts in the hub graph adjusts in every model whose loops have one solution.
+    """
+    component, arrows = strong_components(graph), graph.edges["->"]
+    steps = where(arrows, arrows[0] != arrows[1])
+    leaves = component[steps[0]] != component[steps[1]]
+    marks = mask_of(len(graph.names), steps[0][~leaves]) * np.uint8(UNCERTAIN)
+    return _by_level(steps, np.zeros_like(leaves), leaves, marks, component)
 
 
 def _of_selection(graph: Structure, total: bool) -> Preconditions:

@@ -18,7 +18,8 @@ def warm_up() -> None:
     """Load or compile every kernel that graphs of ordinary size use, so that no query waits."""
     path, nodes = [(0, 1), (1, 2)], {"x": 0, "y": 2, "z": 1, "history": 0}
     engines = [Engine(Graph(path).structure, Plan(path=each)) for each in ("local", "lanes")]
-    # Some kernels only serve latent nodes, classes or chain components.
+    # Some kernels only serve latent nodes, classes, chain components or feedback.
+    engines.append(Engine(Graph([*path, (1, 0)], kind="cyclic").structure))
     for kind in ("cpdag", "chain"):
         engines.append(
             Engine(Graph(undirected=path, nodes=range(4), latent=3, kind=kind).structure)

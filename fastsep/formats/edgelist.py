@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from fastsep.algorithms.cycles import find_cycle
 from fastsep.core.arrays import Int32s
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
@@ -237,7 +238,9 @@ def write(graph: Structure, delimiter: str = ",") -> Iterator[str]:
     for mark in ("latent", "selected"):
         for v in graph.marks[mark][:1]:
             raise writing.refusal("an edge list", f"the {mark} mark of {show(names[v])}")
-    if types <= {"->", "<->"} and graph.kind not in ("dag", "admg"):
+    # A cycle is never read as another kind.
+    has_cycle = graph.kind == "cyclic" and find_cycle(len(names), *graph.edges["->"])
+    if types <= {"->", "<->"} and graph.kind not in ("dag", "admg") and not has_cycle:
         raise writing.refusal("an edge list", f"the kind {graph.kind}, with only these edges")
     for name in filter(re.compile(r"[\0\ud800-\udfff]|\A.{100000}", re.DOTALL).search, names):
         raise writing.refusal("an edge list", f"the name {show(name)}")

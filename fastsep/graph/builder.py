@@ -20,7 +20,7 @@ from fastsep.core.names import Name, Names, Nodes, each, show
 from fastsep.core.structure import Structure
 from fastsep.graph import validation
 from fastsep.graph.attributes import Attributes, arrow_of, edge_type, marks_of
-from fastsep.graph.kinds import UNFINISHED
+from fastsep.graph.kinds import FEEDBACK_ADVICE, UNFINISHED
 
 # The attribute that holds a node's name, percent-encoded, where a format cannot spell it.
 EXACT_NAME = "fastsep_name"
@@ -149,9 +149,9 @@ class GraphBuilder:
                 raise
         u, v = (show(self.names[end[np.argmax(opposite)]]) for end in self.edges["->"])
         raise InvalidGraph(
-            f"the graph has a cycle: {u} -> {v} -> {u}. If two opposite arcs stand for an "
-            "undirected edge, say what that means with `kind` (or --kind), such as cpdag. "
-            f"{validation.AS_DRAWN}"
+            f"the graph has a cycle: {u} -> {v} -> {u}{FEEDBACK_ADVICE}. If two opposite arcs "
+            "stand for an undirected edge, say what that means with `kind` (or --kind), such as "
+            f"cpdag. {validation.AS_DRAWN}"
         )
 
     def join_opposite_arcs(self) -> None:

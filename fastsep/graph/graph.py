@@ -31,6 +31,7 @@ class Graph:
     With `--` edges, say which of `chain`, `undirected`, `cpdag`, `mpdag` and `mag` it is.
     `kind="pdag"` has Meek's rules complete the graph into a CPDAG, or else an MPDAG.
     `kind="unchecked"` holds any marks, cycles too, as a learner drew them. Queries refuse it.
+    `kind="cyclic"` is a causal model with feedback.
 
     An edge is a `(parent, child)` pair, or a `(u, type, v)` triple as `edges()` gives them.
     Nodes are ordered as in `nodes`, and then by first appearance in an edge. Repeated edges
@@ -211,7 +212,7 @@ class Graph:
 
     @property
     def kind(self) -> str:
-        """What the edges mean: dag, admg, chain, undirected, cpdag, mpdag, mag or pag."""
+        """What the edges mean: dag, admg, cyclic, chain, undirected, cpdag, mpdag, mag or pag."""
         return self._structure.kind
 
     @property

@@ -14,15 +14,17 @@ from fastsep.core.structure import UNCHECKED, Structure
 
 @dataclass(frozen=True)
 class Kind:
-    """`check` refuses an acyclic graph of these `edge_types` that breaks the kind's other rules."""
+    """`check` refuses a graph of these `edge_types` that breaks the kind's other rules."""
 
     edge_types: Set[str]
     check: Callable[[Structure], None] | None = None
+    is_acyclic: bool = True
 
 
 KINDS = {
     "dag": Kind({"->"}),
     "admg": Kind({"->", "<->"}),
+    "cyclic": Kind({"->", "<->"}, is_acyclic=False),
     "chain": Kind({"->", "--"}, check_chain),
     "undirected": Kind({"--"}),
     "cpdag": Kind({"->", "--"}, check_cpdag),
@@ -36,6 +38,7 @@ CLASSES = ("cpdag", "mpdag", "mag", "pag")
 UNFINISHED = "pdag"
 # What a graph can be, and so what a file can say that it is.
 ALL_KINDS = (*KINDS, UNCHECKED)
+FEEDBACK_ADVICE = '; if it is feedback, say so with kind="cyclic" (or --kind cyclic)'
 
 
 def kind_of(present: Set[str], kind: str | None) -> str:

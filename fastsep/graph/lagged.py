@@ -14,6 +14,7 @@ from fastsep.core.names import Name, Names, Nodes, as_name, show
 from fastsep.graph import foreign_lags, validation
 from fastsep.graph.builder import listed, positions_of
 from fastsep.graph.graph import Graph
+from fastsep.graph.kinds import FEEDBACK_ADVICE
 
 Link: TypeAlias = tuple[Name, str, Name, int]
 
@@ -70,7 +71,7 @@ class LaggedGraph:
         try:
             self._latent = validation.checked(self._names, at_once, marks).marks["latent"]
         except InvalidGraph as error:
-            raise InvalidGraph(f"at lag 0, {str(error).partition('; ')[0]}") from None
+            raise InvalidGraph(f"at lag 0, {str(error).removesuffix(FEEDBACK_ADVICE)}") from None
         self._stationary = Stationary(len(position), *tables.values())
 
     @classmethod

@@ -13,7 +13,7 @@ from fastsep.core.edges import NO_EDGES, Ends, first_of, joined, keys_of
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import Names, show
 from fastsep.core.structure import EDGE_TYPES, MARKS, UNCHECKED, Structure
-from fastsep.graph.kinds import KINDS, UNFINISHED, kind_of
+from fastsep.graph.kinds import FEEDBACK_ADVICE, KINDS, PLAIN, UNFINISHED, kind_of
 
 # Kernels index with int32, and give each bidirected edge a node and two edges of its own.
 MAX_NODES = MAX_EDGES = 250_000_000
@@ -45,7 +45,8 @@ def checked(
 
 def _within_rules(graph: Structure) -> Structure:
     kind = graph.kind
-    check_acyclic(graph)
+    if kind == UNFINISHED or KINDS[kind].is_acyclic:
+        check_acyclic(graph, advice=FEEDBACK_ADVICE if kind in PLAIN else "")
     try:
         if kind == UNFINISHED:
             _check_one_edge_a_pair(graph)

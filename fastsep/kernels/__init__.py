@@ -7,7 +7,8 @@ Every graph arrives as a DAG, the `Snapshot`. Callers number the nodes by *posit
 - `a -- b` has become `a -> hidden <- b`, and the parents of a chain component have one more hidden
   child. A component and its hidden nodes have consecutive ranks, and count as ancestors together.
 - A selection node counts as an ancestor of every query, and has lost the edges out of it.
-- An equivalence class is compiled from one member. `criteria/preconditions.py` finds the questions
+- A feedback loop has lost its own edges, and one hidden parent takes the arrowheads that enter it.
+An equivalence class is compiled from one member. `criteria/preconditions.py` finds the questions
   on which the members disagree.
 
 Z separates X from Y exactly when it disconnects them in the moral graph of the ancestors of all

@@ -46,6 +46,7 @@ class PathSearch(Bundle):
     depth: int  # the path ends in `vertex[depth]`; NONE at the end of the listing
     work: int
     by_sections: int  # whether the graph is a chain graph
+    component: I32  # each node's strong component; empty if the graph has no feedback
     stop: U8
 
 
@@ -123,9 +124,18 @@ def _is_end(p: PathSearch, vertex: int) -> bool:
 
 
 @step
+def _is_blocked(p: PathSearch, v: int, kind: int, w: int) -> bool:
+    """Whether the edge points out of a given node. Within a feedback loop, that blocks nothing."""
+    if kind == BIDIRECTED or (len(p.component) > 0 and p.component[v] == p.component[w]):
+        return False
+    tail_at_v, tail_at_w = kind != BACKWARD, kind != FORWARD
+    return bool((tail_at_v and p.flags[v] & GIVEN) or (tail_at_w and p.flags[w] & GIVEN))
+
+
+@step
 def _state_by_nodes(p: PathSearch, v: int, state: int, kind: int, w: int) -> int:
     is_collider = state == _HEAD and kind in (BACKWARD, BIDIRECTED)
-    passes = p.flags[v] & _OPENS != 0 if is_collider else p.flags[v] & GIVEN == 0
+    passes = not _is_blocked(p, v, kind, w) and (not is_collider or p.flags[v] & _OPENS != 0)
     if not passes or state == _HEAD_AND_GIVEN or p.flags[w] & SOURCE:
         return NONE
     return _HEAD if kind in (FORWARD, BIDIRECTED) else _NO_HEAD

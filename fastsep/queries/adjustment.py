@@ -46,6 +46,9 @@ def is_adjustment_set(g: GraphLike, x: X, y: Y, z: Z, *, effect: Effect = "total
     given along with `z`, and for the total effect must be separated from `y` once those edges are
     deleted (Correa, Tian and Bareinboim 2018).
 
+    In a cyclic graph the criterion is Forré and Mooij's (2019). It is sufficient, but not known to
+    be necessary, so False there means only that the graph does not show `z` to work.
+
     >>> import fastsep as fs
     >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "M"), ("M", "Y")])
     >>> fs.is_adjustment_set(g, "X", "Y", "C"), fs.is_adjustment_set(g, "X", "Y", ["C", "M"])
@@ -66,7 +69,8 @@ def is_amenable(g: GraphLike, x: X, y: Y) -> bool:
 
     Every proper path from `x` to `y` that may be causal must start with a visible arrow: one that
     every member has, and that cannot hide a latent cause (Perković, Textor, Kalisch and Maathuis
-    2018). A DAG or an ADMG is always amenable.
+    2018). A DAG or an ADMG is always amenable. In a cyclic graph, every proper causal path must
+    start with an arrow that is on no cycle.
 
     >>> import fastsep as fs
     >>> fs.is_amenable(fs.Graph([("X", "Y")], kind="mag"), "X", "Y")
@@ -127,7 +131,8 @@ def find_adjustment_set(
     - `"optimal"`: the least asymptotic variance (Henckel, Perković and Maathuis 2022). It is an
       `OptimalSet`, and not `guaranteed` where latent or excluded nodes leave that unproven.
 
-    The empty set is an answer, so compare with None.
+    The empty set is an answer, so compare with None. In a cyclic graph, None means that no set was
+    found, and does not prove that there is none: see `is_adjustment_set`.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "C"), ("C", "X"), ("C", "Y"), ("X", "Y")])
@@ -158,6 +163,8 @@ def adjustment_sets(
     effect: Effect = "total",
 ) -> Iterator[frozenset[Name]]:
     """Every minimal adjustment set, in the sense of `find_adjustment_set`, lazily and once each.
+
+    In a cyclic graph they are the sets that can be shown to work, and others may work too.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "X"), ("A", "B"), ("B", "Y"), ("X", "Y")])

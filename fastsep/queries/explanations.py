@@ -46,14 +46,24 @@ _WORDS = {
     Cause.EXCLUDED_ON_PATH: ("excluded", "{nodes} is on it, but excluded."),
     Cause.EXCLUDED_ELSEWHERE: ("excluded", "{nodes} would block another path, but is excluded."),
     Cause.UNMEASURED: ("latent", "If {nodes} were measured, {z} would be an adjustment set."),
+    Cause.FEEDBACK: (
+        "feedback",
+        "The effect passes through {nodes}, which feeds back into the exposure.",
+    ),
+    Cause.INCONCLUSIVE: (
+        "inconclusive",
+        "This is no proof that adjustment fails: with feedback, the criterion is sufficient but "
+        "not known to be necessary.",
+    ),
 }
 
 
 class Reason(NamedTuple):
     """One reason why adjustment fails: its `cause`, a sentence, and the nodes or the path it names.
 
-    The causes are "open_path", "forbidden", "latent", "excluded", "overlap", "not_amenable" and
-    "selection".
+    The causes are "open_path", "forbidden", "latent", "excluded", "overlap", "not_amenable",
+    "selection" and "feedback". In a cyclic graph a last reason, "inconclusive", says that the
+    others prove nothing.
     """
 
     cause: str

@@ -9,7 +9,7 @@ from fastsep.core.query import Column, Options
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
-from fastsep.queries.records import UNSELECTED, Given, lazily, listing, verdict
+from fastsep.queries.records import UNSELECTED, Exclude, Given, Include, lazily, listing, verdict
 
 _X = Annotated[Nodes, Column(required=True, single=True)]
 _Y = Annotated[Nodes, Column(required=True, single=True, apart_from=("x",))]
@@ -50,15 +50,22 @@ def _instrument(graph: Structure, options: Options, z: list[int], given: list[in
     rpc="ListInstruments",
     run=late("fastsep.engine.drivers.instruments:instruments"),
 )
-def instruments(g: GraphLike, x: _X, y: _Y) -> Iterator[Instrument]:
+def instruments(
+    g: GraphLike, x: _X, y: _Y, *, include: Include = (), exclude: Exclude = ()
+) -> Iterator[Instrument]:
     """The instruments for the effect of `x` on `y`, lazily, each with one conditioning set.
 
-    A node is listed if some ancestors of it and `y` make it an instrument, and so the list is
-    empty only if no instrument exists (van der Zander, Textor and Liśkiewicz 2015). Other sets
-    may work too, also for nodes that are not listed: `is_instrument` tests them.
+    Each set holds `include`. A node of `exclude` is in no set and is no instrument, as if latent.
+
+    A node is listed if some ancestors of it, `y` and `include` make it an instrument, and so the
+    list is empty only if no instrument exists (van der Zander, Textor and Liśkiewicz 2015). Other
+    sets may work too, also for nodes that are not listed: `is_instrument` tests them.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("Z", "X"), ("X", "Y"), ("C", "Z"), ("C", "Y")], bidirected=[("X", "Y")])
     >>> list(instruments(g, "X", "Y"))
     [Instrument(node='Z', given=frozenset({'C'}))]
+    >>> g = fs.Graph([("U", "Y"), ("U", "W"), ("W", "Z"), ("Z", "X"), ("X", "Y")])
+    >>> list(instruments(g, "X", "Y", exclude="U"))
+    [Instrument(node='Z', given=frozenset({'W'}))]
     """

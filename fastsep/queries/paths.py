@@ -6,18 +6,18 @@ from typing import Annotated, NamedTuple
 
 from fastsep.core.loading import late
 from fastsep.core.names import Name
-from fastsep.core.query import OneOf, Options
+from fastsep.core.query import OneOf, Options, Scope
 from fastsep.core.spelling import spell
 from fastsep.core.structure import Structure
+from fastsep.graph.kinds import PLAIN
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
 from fastsep.queries.records import ANY_GRAPH, WITH_SELECTION, Given, X, Y, lazily, listing
 
 # What the numbers in the column `edges` stand for.
 _STEPS = ("->", "<-", "<->", "--")
-_Effect = Annotated[
-    str, OneOf("none", "total", "direct", total=WITH_SELECTION, direct=WITH_SELECTION)
-]
+_TOTAL = Scope((*PLAIN, "cyclic"), PLAIN)
+_Effect = Annotated[str, OneOf("none", "total", "direct", total=_TOTAL, direct=WITH_SELECTION)]
 
 
 class Path(NamedTuple):
@@ -64,6 +64,7 @@ def open_paths(
     In an equivalence class, they are the paths of the member that `to_dag` or `to_mag` gives. In
     a chain graph they are routes (Studený 1998), which may come back to a node: a run of `--`
     edges must hold a given node if it has an arrowhead at both ends, and must hold none otherwise.
+    In a cyclic graph, a given node blocks a path only by an arrow that leaves its feedback loop.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("C", "X"), ("C", "Y"), ("X", "Y")])

@@ -18,8 +18,8 @@ T = TypeVar("T")
 ANY_GRAPH = Scope(tuple(KINDS), tuple(KINDS))
 UNSELECTED = Scope(PLAIN)
 WITH_SELECTION = Scope(PLAIN, PLAIN)
-ADJUSTABLE = Scope((*PLAIN, *CLASSES), PLAIN, causal=True)
-ADJUSTABLE_UNSELECTED = Scope((*PLAIN, *CLASSES), causal=True)
+ADJUSTABLE = Scope((*PLAIN, "cyclic", *CLASSES), PLAIN, causal=True)
+ADJUSTABLE_UNSELECTED = Scope((*PLAIN, "cyclic", *CLASSES), causal=True)
 
 X = Annotated[Nodes, Column(required=True, unselected=True)]
 Y = Annotated[Nodes, Column(required=True, unselected=True, apart_from=("x",))]

@@ -19,7 +19,7 @@ from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import OTHER_GRAPH, query
 from fastsep.queries.records import GRAPH, WITH_SELECTION, X
 
-_DAGS, _DIAGRAMS = ("dag", "cpdag", "mpdag"), (*PLAIN, "chain", "undirected")
+_DAGS, _DIAGRAMS = ("dag", "cpdag", "mpdag"), (*PLAIN, "cyclic", "chain", "undirected")
 _WITH_MAGS, _WITH_PAGS = (*PLAIN, "mag", "pag"), (*PLAIN, *CLASSES)
 
 
@@ -176,7 +176,7 @@ def intervention_diagram(g: GraphLike, x: X) -> Graph:
 
 @query(
     Answer(Shape.COMPARISON, "equivalent", lambda graph, options, answer: bool(answer)),
-    Scope(tuple(KINDS), (*PLAIN, *CLASSES)),
+    Scope(tuple(KINDS), (*PLAIN, "cyclic", *CLASSES)),
     rpc="TestEquivalence",
     run=lambda job: comparison.are_equivalent(job.graph, job.request.other_graph),
 )

@@ -36,6 +36,8 @@ AWKWARD += ["\ufeff", "n0", "&amp;", "a\rb", "a\n", "-1", "kind", "%41", "a ", "
 
 COLLIDER = [("a", "c"), ("b", "c")]
 KINDS = [
+    fs.Graph(COLLIDER, kind="cyclic"),
+    fs.Graph([*COLLIDER, ("c", "a"), ("b", "b")], bidirected=[("a", "c")], kind="cyclic"),
     *(fs.Graph(COLLIDER, kind=kind) for kind in ("chain", "cpdag", "mpdag", "mag")),
     *(fs.Graph(undirected=COLLIDER, kind=kind) for kind in ("chain", "cpdag", "mpdag", "mag")),
     fs.Graph([("a", "o->", "c"), ("b", "o->", "c"), ("c", "d"), ("e", "o-o", "f")]),
@@ -130,7 +132,7 @@ def test_an_edge_list_never_comes_back_as_another_kind(g, tmp_path):
         return
     fs.write(g, path)
     assert fs.read(path, kind=g.kind) == g
-    if "--" in types and g.kind != "pag":
+    if g.kind == "cyclic" or ("--" in types and g.kind != "pag"):
         with pytest.raises(fs.InvalidGraph, match="`kind`"):
             fs.read(path)
 

@@ -92,7 +92,8 @@ def test_implied_independencies(kind):
         for x, y, z in local:
             assert x | y | z <= model.observed and model.is_separated(x, y, z), model
         # With nothing hidden, the basis accounts for every missing edge.
-        if model.observed == model.nodes and not ref.of_type(model.edges, "<->"):
+        is_plain = kind != "cyclic" and not ref.of_type(model.edges, "<->")
+        if model.observed == model.nodes and is_plain:
             covered = {x | {v} for x, y, _ in local for v in y}
             assert covered == {pair for pair, _ in expected}, model
 
@@ -145,6 +146,11 @@ def check_adjustment(model, rows, effect="total"):
             else:
                 assert row.include <= z <= model.observed - row.exclude, (model, row)
                 assert model.is_adjustment_set(row.x, row.y, z, effect), (model, row)
+
+
+def test_a_set_adjusts_under_feedback_if_it_meets_the_published_conditions():
+    for rng, model in models("cyclic", selected=[0]):
+        check_adjustment(model, random_rows(rng, model, 8))
 
 
 @pytest.mark.parametrize("kind", ["cpdag", "mpdag"])

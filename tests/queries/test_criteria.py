@@ -76,6 +76,30 @@ def test_instruments():
     assert listed > 100
 
 
+def test_instruments_within_bounds():
+    seen = Counter()
+    for model, g, rows in cases(300, 4, largest=1):
+        for x, y, _, include, exclude in rows:
+            found = dict(fs.instruments(g, x, y, include=include, exclude=exclude))
+            cut, exists = model.backdoor_graph(x, y, "total"), False
+            for v in model.nodes - x - y - exclude:
+                sets = reference.conditioning_sets(model, x, y, z := frozenset({v}))
+                valid = [w for w in sets if include <= w and not w & exclude]
+                ancestral = [w for w in valid if w <= cut.ancestors(y | z | include)]
+                assert found.get(v) in (least(ancestral) or [None]), (model, x, y, include, z)
+                exists |= bool(valid)
+            assert bool(found) == exists and not found.keys() & exclude, (model, x, y)
+            seen[bool(include), bool(exclude)] += len(found)
+    assert min(seen.values()) > 5
+
+
+def test_an_instrument_for_one_who_has_not_measured_a_node():
+    g = parse("u->y, u->w->i->x->y")
+    assert dict(fs.instruments(g, "x", "y")) == {"w": {"u"}, "i": {"u"}}
+    assert dict(fs.instruments(g, "x", "y", exclude="u")) == {"i": {"w"}}
+    assert dict(fs.instruments(g, "x", "y", include=["w", "w"])) == {"i": {"w"}}
+
+
 def test_an_instrument_that_only_a_collider_makes_is_accepted_but_not_listed():
     g = parse("z->c<-u->x->y, x<->y")
     assert fs.is_instrument(g, "x", "y", "z", "c")

@@ -10,6 +10,7 @@ from tests.kinds import drawn
 _EDGES = {
     "dag": "a->b->c, s->a",
     "admg": "a->b<->c, s->a",
+    "cyclic": "a->b->c->b, s->a",
     "chain": "a->b--c, s->a",
     "undirected": "a--b--c, s--a",
     "cpdag": "a--b--c, s--a",

@@ -1,9 +1,14 @@
 """Listing instruments: one search finds the candidates, and each is tried with its best set."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
+
+from fastsep.core.arrays import Int32s, frozen
 from fastsep.core.job import Job
 from fastsep.core.sets import NodeSets, Table
+from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
 from fastsep.kernels.criteria.instruments import CANDIDATES, FIND_GIVEN
 
@@ -14,14 +19,23 @@ _VISITS_A_CHUNK = 1 << 26
 
 def instruments(job: Job) -> Iterator[Table]:
     """The instruments for a question's x and y."""
-    compiled, ends = job.engine.prepare(), job.request.columns
+    if len(exclude := job.nodes("exclude")):  # so that they narrow the candidates too
+        job = job.on(_with_latent(job.graph, exclude))
+    compiled, asked = job.engine.prepare(), job.request.columns
+    ends = {"x": asked["x"], "y": asked["y"]}
     left = Batch(compiled, CANDIDATES, ends, 1, job.control).sets().sets.indices
+    left = left[~np.isin(left, job.nodes("include"))]
     most = max(1, _VISITS_A_CHUNK // compiled.size)
     rows = min(_FIRST_ROWS, most)
     while len(left):
         tried, left = left[:rows], left[rows:]
-        columns = {**ends, "z": NodeSets.adopt(tried)}
+        columns = {**ends, "z": NodeSets.adopt(tried), "given": asked["include"]}
         answers = Batch(compiled, FIND_GIVEN, columns, job.threads, job.control).sets()
         if answers.found.any():
             yield Table(z=NodeSets.adopt(tried[answers.found]), given=answers.found_sets())
         rows = min(_GROWTH * rows, most)
+
+
+def _with_latent(graph: Structure, nodes: Int32s) -> Structure:
+    latent = frozen(np.union1d(graph.marks["latent"], nodes))
+    return replace(graph, marks={**graph.marks, "latent": latent})

@@ -10,6 +10,7 @@ from fastsep.core.job import Job
 from fastsep.core.request import Request
 from fastsep.core.sets import NodeSets, Table
 from fastsep.core.structure import Structure
+from fastsep.engine.components import strong_components
 from fastsep.engine.memory import int32s
 from fastsep.kernels import paths, questions
 from fastsep.kernels.local.rows import VISITS_A_CALL
@@ -71,6 +72,7 @@ def _set_up(graph: Structure, request: Request, control: Control) -> paths.PathS
         **{name: int32s(vertices) for name in ("distance", "queue", "vertex")},
         edge=np.zeros(vertices, np.int64),
         by_sections=graph.kind == "chain",
+        component=strong_components(graph) if graph.kind == "cyclic" else int32s(0),
         stop=control.flag,
     )
     paths.set_up(edges, search, CUTS.get(request.options["effect"], questions.NO_CUT))

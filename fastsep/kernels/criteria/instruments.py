@@ -27,7 +27,7 @@ from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FORBIDDEN, PROPER, 
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import MINIMAL, TEST, Question
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.scratch import Scratch, clear, found, mark
+from fastsep.kernels.scratch import Scratch, add_found, clear, found, mark
 from fastsep.kernels.snapshot import Snapshot, children
 
 # From y: the paths that nothing can block, since none of their inner nodes may be given.
@@ -64,7 +64,7 @@ def _cut_causal_paths(g: Snapshot, s: Scratch, q: Question) -> None:
 def _is_exogenous(g: Snapshot, s: Scratch, q: Question) -> bool:
     _cut_causal_paths(g, s, q)
     mark(g, s, q.z, 0)
-    mark(g, s, q.given, BLOCKED)
+    mark(g, s, q.given, BLOCKED | FIXED)
     activate_ancestors(g, s, 0)
     forbid(g, s, ACTIVE_DESCENDANTS)
     if any_in(g, s, q.z, FORBIDDEN | UNOBSERVED) or any_in(g, s, q.given, FORBIDDEN | UNOBSERVED):
@@ -72,6 +72,8 @@ def _is_exogenous(g: Snapshot, s: Scratch, q: Question) -> bool:
     if q.batch.goal == TEST:
         return not are_connected(g, s, q.z, q.y)
     s.flags[g.rank[q.x[0]]] |= FIXED
+    for v in select(g, s, BLOCKED, 0):
+        add_found(s, v)
     return add_minimal_separator(g, s, q.y, q.z)
 
 
@@ -93,7 +95,7 @@ def _clear(g: Snapshot, s: Scratch, q: Question) -> None:
 
 @step
 def instrument(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
-    """Test z with the given nodes, or else with the minimal W closest to y, left in `found`."""
+    """Test z with the given nodes, or find the W closest to y that is minimal but for them."""
     valid = _is_exogenous(g, s, q)
     _clear(g, s, q)
     valid = valid and _is_relevant(g, s, q)
