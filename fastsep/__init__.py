@@ -27,6 +27,7 @@ from fastsep.core.sets import Independencies, NodeSets, OptimalSet, SetAnswers
 from fastsep.drawing import Picture, draw
 from fastsep.formats import parse, read, write
 from fastsep.formats.frames import to_arrow, to_frame
+from fastsep.formats.lagged import read_lagged
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.lagged import LaggedGraph
@@ -139,6 +140,7 @@ __all__ = [
     "orient",
     "parse",
     "read",
+    "read_lagged",
     "repair",
     "to_arrow",
     "to_cpdag",

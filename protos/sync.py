@@ -19,6 +19,7 @@ from fastsep.core.query import QUERIES, Listing, Query, Shape
 
 FOLDER = Path(__file__).parent / "fastsep" / "v1"
 NAMES = "repeated string"
+INCONCLUSIVE = "True for a cyclic graph: a set that is not accepted or offered may still work."
 _FIELD = re.compile(r"^ *(\w[\w<>, ]*) (\w+) = (\d+);", re.MULTILINE)
 
 # A message's comment, and the type of each field by its name.
@@ -73,7 +74,10 @@ def messages_of(query: Query[Any]) -> Iterator[tuple[str, Message]]:
     if isinstance(query.answer, Listing) and hasattr(item := query.answer.item, "_fields"):
         fields = {name: _type_of(hint) for name, hint in typing.get_type_hints(item).items()}
         yield item.__name__, (_summary(item), fields)
-    yield f"{query.rpc}Response", response_of(query)
+    comment, fields = response_of(query)
+    if query.scope.inconclusive:
+        fields["inconclusive"] = "bool"
+    yield f"{query.rpc}Response", (comment, fields)
 
 
 def _summary(documented: object) -> str:
@@ -125,6 +129,7 @@ def main() -> None:
             + (". Required." if option.required else ". The first is the default.")
             for name, option in query.options.items()
         }
+        notes["inconclusive"] = INCONCLUSIVE
         for name, message in messages_of(query):
             service = with_message(service, name, message, notes)
         listed = query.answer.columns if isinstance(query.answer, Listing) else ()

@@ -101,7 +101,7 @@ def batch(
             print_json_list(head, "answers", _json_rows(columns, names), lambda: {"count": rows})
         else:
             _print_csv(columns, names)
-    if graph.kind == "cyclic" and "adjustment" in asked.name:
+    if graph.kind in asked.scope.inconclusive:
         marks.note(_INCONCLUSIVE)
 
 

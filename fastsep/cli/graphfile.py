@@ -12,6 +12,7 @@ import fastsep as fs
 from fastsep.cli.options import nodes
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
+from fastsep.core.names import Names
 from fastsep.formats.registry import FORMATS
 from fastsep.graph.adjacency import CONVENTIONS
 from fastsep.graph.builder import with_more_marks
@@ -42,9 +43,28 @@ class GraphFile:
     ] = None
     latent: Annotated[list[str] | None, nodes("Mark these as unobserved.")] = None
     selected: Annotated[list[str] | None, nodes("Mark these as selected on.")] = None
+    window: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="P", help="For links with lags: take the times t-P to t."),
+    ] = None
+
+    def load_lagged(self) -> fs.LaggedGraph:
+        """Read the graph that `--window` is of. `--latent` marks its variables."""
+        if self.kind or self.convention or self.format not in (None, "edgelist"):
+            raise fs.InvalidQuery(
+                "--window reads an edge list, and takes no --kind or --convention"
+            )
+        with working("Reading the graph"):
+            lagged = fs.read_lagged(self.path, header=self.header, encoding=self.encoding)
+        latent = [*lagged.latent, *TypedSets(Names(lagged.variables)).nodes(self.latent)]
+        return fs.LaggedGraph(lagged.links(), latent, variables=lagged.variables)
 
     def load(self) -> fs.Graph:
         """Read the graph."""
+        if self.window is not None:
+            graph = self.load_lagged().window(self.window).structure
+            selected = TypedSets(graph.names).nodes(self.selected)
+            return fs.Graph.from_structure(with_more_marks(graph, {"selected": selected}))
         with working("Reading the graph"):
             graph = fs.read(
                 self.path,

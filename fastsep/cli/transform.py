@@ -107,7 +107,7 @@ def equivalent(
     first = file.load()
     own = other_encoding, other_convention, other_latent, other_selected
     try:
-        second = GraphFile(other, file.format, other_kind, file.header, *own).load()
+        second = GraphFile(other, file.format, other_kind, file.header, *own, file.window).load()
     except fs.InvalidGraph as error:
         advice = re.sub("--(?=kind|encoding|convention|latent|selected)", "--other-", str(error))
         raise fs.InvalidGraph(advice) from None

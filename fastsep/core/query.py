@@ -40,11 +40,13 @@ class Scope:
     """The kinds of graph that a question takes, and those of them that may have selection nodes.
 
     A `causal` question takes no MAG or PAG with `--` edges, since those stand for selection too.
+    In the kinds that are `inconclusive`, its criterion is only known to be sufficient.
     """
 
     kinds: tuple[str, ...]
     with_selection: tuple[str, ...] = ()
     causal: bool = False
+    inconclusive: tuple[str, ...] = ()
 
 
 class Shape(Enum):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from fastsep.core.names import Name, printable
 
 # A name that reads the same bare, in a sentence, in a set and in a spreadsheet's cell.
-_BARE = re.compile(r"-?\d++|\w[\w./+()'-]*+")
+_BARE = re.compile(r"-?\d++|\w[\w./+()'-]*+(?:\[t(?:-\d++)?\])?")
 
 
 def spell(name: Name) -> str:

@@ -24,6 +24,15 @@ _ATTRIBUTE = re.compile(r"'(\w++)': ('[^']*+'|\([^()]*+\)|[^,}]*+)")
 
 def read(text: str, header: bool | None) -> GraphBuilder:
     """Read an edge list. With `header=None`, a first row that cannot be told is refused."""
+    builder, ends, table, cells, columns = read_nodes(text, header)
+    add_edges(builder, ends, table, cells, columns)
+    return builder
+
+
+def read_nodes(
+    text: str, header: bool | None
+) -> tuple[GraphBuilder, Int32s, Table, Cells, Columns]:
+    """The nodes with their marks, and all that `add_edges` takes."""
     table = Table(_with_types_of_networkx(text) if _NETWORKX.match(text) else text, is_header)
     table.require_narrow()
     table.blank_missing()
@@ -39,9 +48,8 @@ def read(text: str, header: bool | None) -> GraphBuilder:
             _check_first_row(table, cells)
     _check_decimals(table, cells, columns)
     _check_last_row(table, cells)
-    _add_edges(builder, ends, table, cells, columns)
     _add_marks(builder, ends, table, cells, columns)
-    return builder
+    return builder, ends, table, cells, columns
 
 
 def _with_types_of_networkx(text: str) -> str:
@@ -180,9 +188,10 @@ def _check_decimals(table: Table, cells: Cells, columns: Columns) -> None:
             raise table.error(row, reason, column)
 
 
-def _add_edges(
+def add_edges(
     builder: GraphBuilder, ends: Int32s, table: Table, cells: Cells, columns: Columns
 ) -> None:
+    """Add the edge of each row that has two ends."""
     is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
     if not columns.of_edges:
         builder.columns(ends[:, 0][is_edge], "->", ends[:, 1][is_edge])

@@ -170,7 +170,8 @@ def _stated_arrow(key: str, value: object) -> str | None:
         if word != "false" and word.strip("0.,()[] "):
             raise InvalidGraph(
                 f"{show(key)} is {show(value)}, but a graph has no time lags, and would give wrong "
-                "answers without them; make a node for each variable at each time"
+                "answers without them; read an edge list with `read_lagged` (or --window), or give "
+                "the links to `LaggedGraph`"
             )
     elif flag == "directed":
         return "->" if truth(key, value) else "--"

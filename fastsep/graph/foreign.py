@@ -73,6 +73,8 @@ def is_pgmpy(value: object) -> bool:
 def of_pgmpy(model: Any) -> GraphBuilder:
     """See `Graph.from_pgmpy`."""
     model = getattr(model, "causal_graph_", model)
+    if "DynamicBayesianNetwork" in _classes(model, "pgmpy"):
+        raise InvalidGraph("a dynamic network has time lags; read it with LaggedGraph.from_pgmpy")
     kind, edges = _pgmpy_edges(model, _classes(model, "pgmpy"))
     nodes = list(model.nodes(data=True))
     if kind == UNFINISHED:  # A PDAG takes the order of its nodes from a set, and so from the seed.

@@ -70,14 +70,9 @@ def _of_array(array: NDArray[Any]) -> Iterator[Numbered]:
 
 def of_pgmpy(model: Any) -> tuple[list[Name], list[tuple[Name, Name, int]], list[Name]]:
     """The variables, the links and the latent variables. See `LaggedGraph.from_pgmpy`."""
-    if not is_dynamic(model):
+    if all(each.__name__ != "DynamicBayesianNetwork" for each in type(model).__mro__):
         raise InvalidGraph(f"expected pgmpy's DynamicBayesianNetwork, not {type(model).__name__}")
     variables = list(dict.fromkeys(as_name(node[0]) for node in model.nodes()))
     # Slice 0 is the start of the process, which an infinite past does not have.
     links = [(u[0], v[0], 1 - u[1]) for u, v in model.edges() if v[1] == 1]
     return variables, links, [node[0] for node in model.latents]
-
-
-def is_dynamic(model: object) -> bool:
-    """Whether the value is pgmpy's dynamic network."""
-    return any(c.__name__ == "DynamicBayesianNetwork" for c in type(model).__mro__)

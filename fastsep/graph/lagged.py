@@ -8,13 +8,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fastsep.algorithms.cycles import check_acyclic
 from fastsep.algorithms.windows import LaggedLinks, Stationary
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.names import Name, Names, Nodes, as_name, show
 from fastsep.graph import foreign_lags, validation
 from fastsep.graph.builder import listed, positions_of
 from fastsep.graph.graph import Graph
-from fastsep.graph.kinds import FEEDBACK_ADVICE
+from fastsep.graph.series import lagged_columns
 
 Link: TypeAlias = tuple[Name, str, Name, int]
 
@@ -69,9 +70,11 @@ class LaggedGraph:
         at_once = {t: (u[lag == 0], v[lag == 0]) for t, (u, v, lag) in tables.items()}
         marks = positions_of(self._names, {"latent": latent})
         try:
-            self._latent = validation.checked(self._names, at_once, marks).marks["latent"]
+            one_step = validation.checked(self._names, at_once, marks, "cyclic")
+            check_acyclic(one_step)
         except InvalidGraph as error:
-            raise InvalidGraph(f"at lag 0, {str(error).removesuffix(FEEDBACK_ADVICE)}") from None
+            raise InvalidGraph(f"at lag 0, {error}") from None
+        self._latent = one_step.marks["latent"]
         self._stationary = Stationary(len(position), *tables.values())
 
     @classmethod
@@ -135,15 +138,31 @@ class LaggedGraph:
         >>> LaggedGraph([("U", "A", 1), ("U", "B", 1)]).window(0).edges()
         [('A[t]', '<->', 'B[t]')]
         """
-        if not _is_count(p):
-            raise InvalidQuery(f"a window's length is a whole number from 0, not {show(p)}")
-        window, n = self._stationary.window(p := int(p)), len(self.variables)
+        window, n = self._stationary.window(p := _length(p)), len(self.variables)
         timed = [self.node(name, lag) for lag in range(p, -1, -1) for name in self.variables]
         names = Names([*timed, *(f"past_{i + 1}" for i in range(window.causes))])
         latent = np.add.outer(n * np.arange(p + 1), self._latent).ravel()
         edges = {"->": window.directed, "<->": window.bidirected}
         marks = {"latent": np.r_[latent, len(timed) : len(names)]}
         return Graph.from_structure(validation.checked(names, edges, marks))
+
+    def columns(self, series: Any, p: int, *, by: Name | None = None, step: int = 1) -> Any:
+        """A time series as a pandas data frame, with a column for each observed node of a window.
+
+        `series` is a data frame, a dict of columns, or an array with a column for each observed
+        variable. It has a row for each step of time, in order. If it holds several series, `by`
+        names the column that tells them apart, which is kept. Rows that overlap depend on each
+        other, so for tests that need independent rows, keep one in `step`.
+
+        >>> LaggedGraph([("A", "A", 1)]).columns({"A": [5, 6, 7]}, 1).to_dict("list")
+        {'A[t-1]': [5, 6], 'A[t]': [6, 7]}
+        """
+        if not _is_count(step) or not step:
+            raise InvalidQuery(f"step is a whole number from 1, not {show(step)}")
+        latent, lags = self.latent, range(_length(p), -1, -1)
+        observed = [name for name in self.variables if name not in latent]
+        columns = {self.node(name, lag): (name, lag) for lag in lags for name in observed}
+        return lagged_columns(series, observed, columns, by, step)
 
     @staticmethod
     def node(variable: Name, lag: int = 0) -> str:
@@ -185,6 +204,14 @@ def variable_and_lag(node: Name) -> tuple[str, int] | None:
 
 def _is_count(value: object) -> bool:
     return isinstance(value, int | np.integer) and not isinstance(value, bool) and int(value) >= 0
+
+
+def _length(p: int) -> int:
+    if not _is_count(p) or p > MAX_LAG:
+        raise InvalidQuery(
+            f"a window's length is a whole number from 0 to {MAX_LAG:,}, not {show(p)}"
+        )
+    return int(p)
 
 
 def _parts(link: Any, usual_type: str) -> Link:

@@ -1,6 +1,7 @@
 """Covariate adjustment: which sets remove confounding from the effect of x on y."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
 from fastsep.core.loading import late
@@ -25,12 +26,13 @@ from fastsep.queries.records import (
     verdict,
 )
 
+_ADJUSTING = replace(ADJUSTABLE, inconclusive=("cyclic",))
 _Method = Annotated[
     str, OneOf("minimal", "canonical", "minimum", "optimal", optimal=ADJUSTABLE_UNSELECTED)
 ]
 
 
-@query(verdict(), ADJUSTABLE, rpc="TestAdjustmentSets", kernels="separation:ADJUSTS")
+@query(verdict(), _ADJUSTING, rpc="TestAdjustmentSets", kernels="separation:ADJUSTS")
 def is_adjustment_set(g: GraphLike, x: X, y: Y, z: Z, *, effect: Effect = "total") -> bool:
     """Whether adjusting for `z` gives the effect of `x` on `y` in every model of the graph.
 
@@ -109,7 +111,7 @@ def is_backdoor_set(
     """
 
 
-@query(SEARCH, ADJUSTABLE, rpc="FindAdjustmentSets", kernels="separation:ADJUSTMENT_SET")
+@query(SEARCH, _ADJUSTING, rpc="FindAdjustmentSets", kernels="separation:ADJUSTMENT_SET")
 def find_adjustment_set(
     g: GraphLike,
     x: X,
@@ -149,7 +151,7 @@ def find_adjustment_set(
 
 @query(
     SETS,
-    ADJUSTABLE,
+    _ADJUSTING,
     rpc="ListAdjustmentSets",
     run=late("fastsep.engine.drivers.minimal_sets:adjustment_sets"),
 )

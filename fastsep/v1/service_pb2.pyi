@@ -288,12 +288,14 @@ class TestAdjustmentSetsRequest(_message.Message):
     def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., z: _Optional[_Iterable[str]] = ..., effect: _Optional[str] = ...) -> None: ...
 
 class TestAdjustmentSetsResponse(_message.Message):
-    __slots__ = ("batch", "valid")
+    __slots__ = ("batch", "valid", "inconclusive")
     BATCH_FIELD_NUMBER: _ClassVar[int]
     VALID_FIELD_NUMBER: _ClassVar[int]
+    INCONCLUSIVE_FIELD_NUMBER: _ClassVar[int]
     batch: _columns_pb2.Answers
     valid: bool
-    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., valid: bool = ...) -> None: ...
+    inconclusive: bool
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., valid: bool = ..., inconclusive: bool = ...) -> None: ...
 
 class TestBackdoorSetsRequest(_message.Message):
     __slots__ = ("graph", "batch", "x", "y", "z", "criterion")
@@ -349,16 +351,18 @@ class FindAdjustmentSetsRequest(_message.Message):
     def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., effect: _Optional[str] = ..., costs: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class FindAdjustmentSetsResponse(_message.Message):
-    __slots__ = ("batch", "found", "nodes", "guaranteed")
+    __slots__ = ("batch", "found", "nodes", "guaranteed", "inconclusive")
     BATCH_FIELD_NUMBER: _ClassVar[int]
     FOUND_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
     GUARANTEED_FIELD_NUMBER: _ClassVar[int]
+    INCONCLUSIVE_FIELD_NUMBER: _ClassVar[int]
     batch: _columns_pb2.Answers
     found: bool
     nodes: _containers.RepeatedScalarFieldContainer[str]
     guaranteed: bool
-    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., found: bool = ..., nodes: _Optional[_Iterable[str]] = ..., guaranteed: bool = ...) -> None: ...
+    inconclusive: bool
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., found: bool = ..., nodes: _Optional[_Iterable[str]] = ..., guaranteed: bool = ..., inconclusive: bool = ...) -> None: ...
 
 class ListAdjustmentSetsRequest(_message.Message):
     __slots__ = ("graph", "batch", "x", "y", "include", "exclude", "effect", "limit", "resume_token")
@@ -383,14 +387,16 @@ class ListAdjustmentSetsRequest(_message.Message):
     def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ..., effect: _Optional[str] = ..., limit: _Optional[int] = ..., resume_token: _Optional[str] = ...) -> None: ...
 
 class ListAdjustmentSetsResponse(_message.Message):
-    __slots__ = ("batch", "sets", "progress")
+    __slots__ = ("batch", "sets", "progress", "inconclusive")
     BATCH_FIELD_NUMBER: _ClassVar[int]
     SETS_FIELD_NUMBER: _ClassVar[int]
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    INCONCLUSIVE_FIELD_NUMBER: _ClassVar[int]
     batch: _columns_pb2.Answers
     sets: _containers.RepeatedCompositeFieldContainer[NodeSet]
     progress: Progress
-    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., sets: _Optional[_Iterable[_Union[NodeSet, _Mapping]]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
+    inconclusive: bool
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., sets: _Optional[_Iterable[_Union[NodeSet, _Mapping]]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., inconclusive: bool = ...) -> None: ...
 
 class GetForbiddenRequest(_message.Message):
     __slots__ = ("graph", "batch", "x", "y", "effect")
@@ -515,20 +521,24 @@ class TestInstrumentsResponse(_message.Message):
     def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., valid: bool = ...) -> None: ...
 
 class ListInstrumentsRequest(_message.Message):
-    __slots__ = ("graph", "batch", "x", "y", "limit", "resume_token")
+    __slots__ = ("graph", "batch", "x", "y", "limit", "resume_token", "include", "exclude")
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     RESUME_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
     graph: _graph_pb2.GraphRef
     batch: _columns_pb2.Batch
     x: _containers.RepeatedScalarFieldContainer[str]
     y: _containers.RepeatedScalarFieldContainer[str]
     limit: int
     resume_token: str
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., limit: _Optional[int] = ..., resume_token: _Optional[str] = ...) -> None: ...
+    include: _containers.RepeatedScalarFieldContainer[str]
+    exclude: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., limit: _Optional[int] = ..., resume_token: _Optional[str] = ..., include: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Instrument(_message.Message):
     __slots__ = ("node", "given")

@@ -344,7 +344,7 @@ class FastsepServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def TestAdjustmentSets(self, request, context):
-        """Whether adjusting for `z` gives the effect of `x` on `y`, by the complete criterion.
+        """Whether adjusting for `z` gives the effect of `x` on `y`. See `inconclusive`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -358,7 +358,7 @@ class FastsepServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def FindAdjustmentSets(self, request, context):
-        """An adjustment set for the effect of `x` on `y`, if there is one.
+        """An adjustment set for the effect of `x` on `y`, if one is found. See `inconclusive`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

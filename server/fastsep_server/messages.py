@@ -1,6 +1,7 @@
 """Questions out of request messages and answers into responses, by name or in columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -70,7 +71,9 @@ class Exchange:
         self._resume_token = getattr(message, "resume_token", "")
         self._digest = graph.digest
         self._graph, self._names = graph.structure, graph.structure.names
-        self._response = BY_QUERY[query].response
+        self._response: Callable[..., Any] = BY_QUERY[query].response
+        if self._graph.kind in query.scope.inconclusive:
+            self._response = partial(self._response, inconclusive=True)
         self._has_batch = _has_batch(query, message)
         self._in_columns = self._has_batch if query.columns else message.as_columns
         # An answer by name may spell the longest name at every turn.

@@ -46,7 +46,7 @@ def test_identify_names_instruments_when_there_is_no_formula(run):
         ("instruments --check i", INSTRUMENT, "i is NOT an instrument given {}."),
         ("instruments --check i --given w", INSTRUMENT, "i is an instrument given {w}."),
         ("instruments --include w", INSTRUMENT, "i given {w}"),
-        ("instruments --exclude w", INSTRUMENT, "No instrument exists that avoids {w}."),
+        ("instruments --exclude w", INSTRUMENT, "No instrument exists within --exclude."),
         ("instruments", FRONT_DOOR, "No instrument exists."),
         ("frontdoor", FRONT_DOOR, "A minimal front-door set: {c}"),
         ("frontdoor --exclude c", FRONT_DOOR, "No front-door set exists within --exclude."),

@@ -239,3 +239,27 @@ def test_a_reason_in_the_caption_keeps_its_names_as_text():
     assert picture.caption.endswith(reason.text)
     drawn = " ".join(ElementTree.fromstring(picture._repr_svg_()).itertext())
     assert reason.text.split(" may not")[0] in drawn
+
+
+@needs_graphviz
+def test_a_path_takes_one_arrow_of_a_loop():
+    g = fs.Graph([("x", "a"), ("a", "b"), ("b", "a"), ("a", "a"), ("b", "y")], kind="cyclic")
+    path = next(fs.open_paths(g, "x", "y", "a"))
+    edges = Drawn(fs.draw(g, x="x", y="y", given="a")).edges
+    middle = ("a", "b") if path.edges[1] == "->" else ("b", "a")
+    assert len(edges) == 5
+    assert {(u, v) for u, v, e in edges if "penwidth" in e} == {("x", "a"), middle, ("b", "y")}
+
+
+@pytest.mark.parametrize(("show", "caption"), [("adjustment", "was found"), ("bias", "Not shown")])
+def test_feedback_is_not_drawn_as_a_proof(show, caption):
+    g = fs.Graph([("x", "w"), ("w", "x"), ("w", "y")], kind="cyclic")
+    text = fs.draw(g, x="x", y="y", show=show).render("dot").decode()
+    assert caption in text and "no proof" in text and "exists" not in text
+
+
+@needs_graphviz
+def test_a_tail_and_a_circle():
+    g = fs.Graph([("a", "--o", "e")], undirected=[("a", "b"), ("b", "c"), ("c", "d"), ("d", "a")])
+    (style,) = (e for u, v, e in Drawn(fs.draw(g)).edges if (u, v) == ("a", "e"))
+    assert (style["arrowhead"], style.get("dir")) == ("odot", None)

@@ -13,7 +13,7 @@ import fastsep as fs
 from fastsep.graph import stacking
 from tests.kinds import drawn, graph_of, random_model
 
-KINDS = ("dag", "admg", "chain", "undirected", "cpdag", "mpdag", "mag", "pag")
+KINDS = ("dag", "admg", "cyclic", "chain", "undirected", "cpdag", "mpdag", "mag", "pag")
 
 
 def graphs_of(kind, count=12, n=5, **marks):

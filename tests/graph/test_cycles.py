@@ -40,7 +40,7 @@ def test_narrow_and_wide_graphs(window, back_edges):
 
 
 def test_the_cycle_is_shown_by_name_without_what_leads_to_it():
-    with pytest.raises(fs.InvalidGraph, match=r"cycle: '(\w)' -> '\w' -> '\1'\."):
+    with pytest.raises(fs.InvalidGraph, match=r"cycle: '(\w)' -> '\w' -> '\1'; if it is feedback"):
         fs.Graph([("start", "A"), ("A", "B"), ("B", "A"), ("B", "end")])
 
 

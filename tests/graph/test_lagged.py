@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fastsep as fs
@@ -106,10 +107,10 @@ def test_bad_links(links, message):
 
 
 def test_bad_windows():
-    with pytest.raises(fs.InvalidQuery, match="whole number from 0, not -1"):
+    with pytest.raises(fs.InvalidQuery, match="whole number from 0 to 1,000,000, not -1"):
         self_causing(1, 1).window(-1)
     with pytest.raises(fs.LimitExceeded, match="nodes and links"):
-        self_causing(1, 1).window(10**12)
+        fs.LaggedGraph(variables=range(100)).window(10**6)
     with pytest.raises(fs.LimitExceeded, match="pairs of variables and times"):
         fs.LaggedGraph([(0, 1, 10**6)], variables=range(100)).window(0)
 
@@ -155,3 +156,75 @@ def test_pgmpys_dynamic_network():
     model.add_node("alone")
     expected = fs.LaggedGraph([("D", "G", 0), ("G", "D", 1)], "G", variables=["alone"])
     assert fs.LaggedGraph.from_pgmpy(model, latent="G") == expected
+    with pytest.raises(fs.InvalidGraph, match=r"LaggedGraph\.from_pgmpy"):
+        fs.Graph.from_pgmpy(model)
+
+
+def test_columns_never_reach_into_another_series():
+    lagged = fs.LaggedGraph([("U", "A", 0), ("A", "B", 1)], "U")
+    series = {
+        "unit": list("xyxyxx"),
+        "A": [1, 10, 2, 20, 3, 4],
+        "B": pd.Categorical(list("pqrstu")),
+    }
+    frame = lagged.columns(series, 1, by="unit")
+    assert set(frame) - {"unit"} == set(lagged.window(1).nodes) - lagged.window(1).latent
+    assert frame.to_numpy().tolist() == [
+        ["x", 1, "p", 2, "r"],
+        ["x", 2, "r", 3, "t"],
+        ["x", 3, "t", 4, "u"],
+        ["y", 10, "q", 20, "s"],
+    ]
+    assert frame["B[t]"].dtype == "category"
+    assert lagged.columns(series, 1, by="unit", step=2)["A[t]"].tolist() == [2, 4, 20]
+    assert lagged.columns(np.arange(6).reshape(3, 2), 2).to_numpy().tolist() == [[*range(6)]]
+
+
+@pytest.mark.parametrize(
+    ("series", "message"),
+    [
+        ({"a": [1, 2]}, "needs one column named 'A', but has 0"),
+        (np.zeros((3, 2)), "each of the 1 observed variables"),
+        (pd.DataFrame({"A": [1, 2]}, pd.to_datetime(["2020-02", "2020-01"])), "in order of time"),
+    ],
+)
+def test_bad_series(series, message):
+    with pytest.raises(fs.InvalidQuery, match=message):
+        fs.LaggedGraph([("A", "A", 1)]).columns(series, 1)
+
+
+def test_a_window_is_checked_against_a_series():
+    from fastsep.data import check_model
+
+    noise = np.random.default_rng(0).normal(size=(6000, 2))
+    for t in range(1, len(noise)):
+        noise[t] += 0.5 * noise[t - 1, 0], 0.6 * noise[t - 1, 0]
+    right, wrong = (fs.LaggedGraph([("A", "A", 1), ("A", "B", lag)]) for lag in (1, 0))
+    checks = [check_model(g.window(2), g.columns(noise, 2, step=10)) for g in (right, wrong)]
+    assert [bool(check.rejected) for check in checks] == [False, True]
+
+
+def test_an_edge_list_with_lags(tmp_path):
+    rows = ["From;To;Time lag;Type;Weight", "a;a;1;->;0,5", "b;a;2.0;<-;1", "a;b;2;<->;1", "c;;;;"]
+    (path := tmp_path / "links.csv").write_text("\r\n".join(rows), "utf-8-sig")
+    links = [("a", "a", 1), ("a", "b", 2), ("a", "<->", "b", 2)]
+    assert fs.read_lagged(path, latent="a") == fs.LaggedGraph(links, "a", variables="c")
+    with pytest.raises(fs.InvalidGraph, match="`read_lagged`"):
+        fs.read(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("source,target\na,b", "one column of lags.*but this file has none"),
+        ("source,target,min lag,max lag\na,b,1,2", "'min lag' and 'max lag'"),
+        ("source,target,lag\na,b,1\nb,c,-1", "line 3.*'-1' is no lag"),
+        ("source,target,lag\na,b,", "'' is no lag"),
+        ("source,target,lag,type\na,b,0,o-o", "with the type '->' or '<->'"),
+        ("", "found no graph"),
+    ],
+)
+def test_bad_lists_of_lags(tmp_path, text, message):
+    (path := tmp_path / "links.csv").write_text(text)
+    with pytest.raises(fs.InvalidGraph, match=message):
+        fs.read_lagged(path)

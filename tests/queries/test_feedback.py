@@ -1,11 +1,11 @@
-"""Cyclic graphs against walks and linear models. tests/kernels/test_kinds.py has the searches."""
+"""Cyclic graphs against walks and linear models. The tests of every kind have the rest."""
 
 import random
 from collections import Counter
-from itertools import pairwise
 
 import numpy as np
 import pytest
+import rustworkx
 
 import fastsep as fs
 from fastsep.algorithms.feedback import components_without_compiling
@@ -59,20 +59,6 @@ def check_all(n, graphs):
         assert answers.tolist() == expected, edges
 
 
-def test_open_paths_are_on_the_drawn_edges():
-    seen = Counter()
-    for rng, model, g in models(150, selected=(0, 0, 1)):
-        for x, y, z, _, _ in random_rows(rng, model, 4):
-            paths = [tuple(path) for path in fs.open_paths(g, x, y, z)]
-            expected = ref.sigma_open_paths(model.edges, x, y, z | model.selected)
-            assert Counter(paths) == Counter(expected), (model, x, y, z)
-            assert bool(paths) != model.is_separated(x, y, z)
-            assert not paths or len(paths[0][0]) == min(len(nodes) for nodes, _ in paths)
-            through = (zip(nodes[1:], pairwise(steps), strict=False) for nodes, steps in paths)
-            seen.update(v in z and out == "->" for turns in through for v, (_, out) in turns)
-    assert seen[True] > 30
-
-
 def test_every_offered_set_gives_the_effect_in_a_linear_model():
     offered = Counter()
     for rng, model, g in models(150):
@@ -121,8 +107,6 @@ def test_strong_components_and_closures_of_a_larger_graph():
     ours, theirs = strong_components(g.structure), components_without_compiling(g.structure)
     assert len({*zip(ours, theirs, strict=True)}) == len({*ours}) == len({*theirs}) < n - 100
     assert (ours[sources] <= ours[targets]).all()
-    import rustworkx
-
     digraph, starts = g.to_rustworkx(), list(range(0, n, 7))
     for name in ("ancestors", "descendants"):
         expected = [getattr(rustworkx, name)(digraph, v) | {v} for v in starts]

@@ -16,6 +16,7 @@ from tests import kinds
 from tests import reference_identification as reference
 from tests.corpus import graph_of as parse
 from tests.queries.cases import cases
+from tests.reference_feedback import sigma_open_paths
 
 
 def check(found, expected, where):
@@ -33,6 +34,8 @@ def test_every_kind(kind):
         member = {"cpdag": fs.to_dag, "mpdag": fs.to_dag, "pag": fs.to_mag}.get(kind, lambda g: g)
         edges = member(fs.Graph(sorted(model.edges), range(n), kind=kind)).edges()
         definition = reference.open_routes if kind == "chain" else reference.open_paths
+        if kind == "cyclic":
+            definition, edges = sigma_open_paths, model.edges
         for x, y, z, *_ in kinds.random_rows(rng, model, 10):
             found = list(fs.open_paths(g, x, y, z))
             check(found, definition(edges, x, y, z | model.selected), (model, x, y, z))

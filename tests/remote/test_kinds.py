@@ -35,3 +35,17 @@ def test_arrows_keep_their_order(client):
     assert fs.orient(remote, [("c", "b"), ("b", "a")]) == fs.Graph(
         drawn("c->b->a, c->a"), kind="mpdag"
     )
+
+
+def test_a_pag_under_selection_and_a_window(client):
+    mag = fs.Graph(drawn("a--b--c--d--a->e"), kind="mag")
+    assert ("a", "--o", "e") in (pag := fs.to_pag(client.put(mag))).edges()
+    assert fs.is_separated(client.put(pag), "e", "c", "a")
+    window = client.put(fs.LaggedGraph([("U", "A", 1), ("U", "B", 1)]).window(0))
+    assert not fs.is_separated(window, "A[t]", "B[t]")
+
+
+def test_instruments_within_bounds(client):
+    g = client.put(fs.Graph(drawn("u->y, u->w->i->x->y")))
+    for bounds in ({"exclude": "u"}, {"include": "w"}):
+        assert dict(fs.instruments(g, "x", "y", **bounds)) == {"i": {"w"}}

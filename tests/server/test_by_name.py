@@ -121,7 +121,7 @@ def test_a_long_listing_fits_a_default_client(server, client):
         ("FindSeparators", {"method": "best"}, "INVALID_ARGUMENT", "one of 'minimal'"),
         ("Moralize", {"batch": {"rows": 2}}, "INVALID_ARGUMENT", "1 row"),
         (
-            "GetPag",
+            "GetForbidden",
             {"graph": {"text": "dag { A [selected] }"}},
             "FAILED_PRECONDITION",
             "selection",
@@ -160,3 +160,11 @@ def test_a_rule_of_do_calculus_must_be_named(ask):
     assert ask("TestDoRules", x=["Age"], y=["Cancer"], rule="2") == {"applies": True}
     with pytest.raises(grpc.RpcError, match="rule must be one of"):
         ask("TestDoRules", x=["Age"], y=["Cancer"])
+
+
+def test_adjustment_in_a_cyclic_graph_is_inconclusive(ask, client):
+    loop = client.put(fs.Graph([("x", "w"), ("w", "x"), ("w", "y")], kind="cyclic"))
+    question = {"graph": {"digest": loop.digest}, "x": ["x"], "y": ["y"]}
+    assert ask("FindAdjustmentSets", **question) == {"found": False, "inconclusive": True}
+    assert ask("TestAdjustmentSets", **question) == {"valid": False, "inconclusive": True}
+    assert all(page["inconclusive"] for page in ask("ListAdjustmentSets", **question))

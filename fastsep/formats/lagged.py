@@ -1,0 +1,76 @@
+"""Lagged graphs, from edge lists with a column of lags."""
+
+import os
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from fastsep.core.errors import InvalidGraph
+from fastsep.core.names import Nodes, show
+from fastsep.formats import edgelist
+from fastsep.formats.columns import Columns
+from fastsep.graph.attributes import is_lag_key
+from fastsep.graph.builder import GraphBuilder, listed, refuse_twins
+from fastsep.graph.lagged import LaggedGraph, Link
+from fastsep.text import decode, label, read_bytes, reported_as
+
+# pandas writes `2.0` in a column that has an empty cell.
+_LAG = re.compile(r"([0-9]{1,7})(?:[.,]0+)?")
+
+
+def read_lagged(
+    path: str | os.PathLike[str],
+    *,
+    header: bool | None = None,
+    encoding: str | None = None,
+    latent: Nodes = (),
+) -> LaggedGraph:
+    """The lagged graph in an edge list that has a column such as `lag`, `time_lag` or `tau`.
+
+    A row's source acts on its target that many steps later. The options are those of `read`.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "links.csv")
+    ...     _ = path.write_text("cause,effect,lag\\nrain,river,2\\nriver,river,1\\n")
+    ...     read_lagged(path).links()
+    [('rain', '->', 'river', 2), ('river', '->', 'river', 1)]
+    """
+    path = os.fspath(path)
+    with reported_as(InvalidGraph, label(path)):
+        variables, links = _read(decode(read_bytes(path), encoding), header)
+        refuse_twins(variables.names)
+        if variables.marks["selected"]:
+            raise InvalidGraph("a lagged graph has no selection marks; mark nodes of its window")
+        hidden = [*(variables.names[v] for v in variables.marks["latent"]), *listed(latent)]
+        return LaggedGraph(links, hidden, variables=variables.names)
+
+
+def _read(text: str, header: bool | None) -> tuple[GraphBuilder, list[Link]]:
+    variables, ends, table, cells, columns = edgelist.read_nodes(text, header)
+    column = _lag_column(columns)
+    codes, is_link = cells.codes[:, columns.read.index(column)], (ends >= 0).all(axis=1)
+    # Under a key that says nothing, the lags pass the reader of the other columns.
+    others = replace(columns, of_edges=columns.of_edges | {column: ""})
+    links: list[Link] = []
+    for code in np.unique(codes[is_link]).tolist():
+        chosen = is_link & (codes == code)
+        if not (lag := _LAG.fullmatch(cells.texts[code])):
+            reason = f"{show(cells.texts[code])} is no lag; write the steps from cause to effect, "
+            raise table.error(cells.rows[chosen][0], reason + "as a whole number from 0", column)
+        some = GraphBuilder(names=variables.names)
+        edgelist.add_edges(some, np.where(chosen[:, None], ends, -1), table, cells, others)
+        links += ((*edge, int(lag[1])) for edge in some.named_edges())
+    return variables, links
+
+
+def _lag_column(columns: Columns) -> int:
+    found = [i for i, key in columns.of_edges.items() if is_lag_key(key) or key == "tau"]
+    if len(found) != 1:
+        titles = " and ".join(show(columns.titles[i]) for i in found) or "none"
+        raise InvalidGraph(
+            "a lagged graph is an edge list with one column of lags, under titles such as "
+            f"`source,target,lag`, but this file has {titles}"
+        )
+    return found[0]
