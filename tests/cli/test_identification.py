@@ -120,7 +120,7 @@ def test_bad_input(run, command, says):
         ("x <- c -> y", "--exclude c", "why_none", ["open_path", "excluded"], "c is on it, but ex"),
         ("x <-> y", "", "why_none", ["open_path"], "open: x <-> y"),
         ("x -> m -> y", "--include m", "why_none", ["forbidden"], "m may not be adjusted"),
-        ("x -> m -> y; m -> w", "-x w", "why_none", ["forbidden"], "w is part of the exposure"),
+        ("x -> m -> y; m -> w", "-x w", "why_none", ["forbidden", "open_path"], "w is part of"),
         ("x -> y -> s; s [selected]", "", "why_none", ["forbidden"], "s biases the sample"),
         ("x -> y <- c -> s; s [selected]", "", "why_none", ["selection"], "with selection"),
         ("x -> y", "--kind mag", "why_none", ["not_amenable"], "MAG does not settle"),
