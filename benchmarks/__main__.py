@@ -14,9 +14,11 @@ from benchmarks import (
     bases,
     better_sets,
     checks,
+    feedback,
     files,
     floor,
     kinds,
+    lagged,
     learners,
     networks,
     report,
@@ -37,6 +39,9 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "learner": (learners.causal_learn, "seconds for causal-learn's PC, with each oracle"),
     "bidirected": (throughput.bidirected, "µs a query, with a tenth of the edges bidirected"),
     "kinds": (kinds.kinds, "µs a separation query in a CPDAG and in chain graphs"),
+    "cyclic": (feedback.cyclic, "the time in a cyclic graph, in times that in a DAG of its size"),
+    "window": (lagged.window, "ms for a window of a lagged graph, and for tigramite's oracle"),
+    "pcmci": (lagged.pcmci, "seconds for tigramite's PCMCI+, with each oracle"),
     "transports": (transports.transports, "µs a separation query: one thread, all cores, gRPC"),
     "floor": (floor.floor, "the time of 512 queries, in passes over the edges"),
     "pairwise": (bases.pairwise, "ms for the pairwise basis"),
@@ -50,7 +55,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "memory": (resources.memory, "load, then separation queries on two threads"),
     "startup": (resources.startup, "seconds for `fastsep separated` on a small file"),
 }
-OWN_GRAPHS = ("worst", "memory", "startup")
+OWN_GRAPHS = ("window", "pcmci", "worst", "memory", "startup")
 GRAPH_HELP = "A graph file, wide-N, deep-N, or a network in FASTSEP_CORPUS. May be repeated."
 TIMEOUT_HELP = "Seconds a peer has for a graph."
 RESULTS = Path("benchmark-results")
