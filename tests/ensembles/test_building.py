@@ -44,7 +44,7 @@ def test_members_keep_their_kinds_and_marks():
     graphs = [g for kind in KINDS for g in graphs_of(kind, 3, latent=1, selected=1)]
     graphs.append(fs.Graph([(4, 1)], nodes=[3, 0, 2], exposure=4))
     e = fs.Ensemble(iter(graphs))
-    assert (len(e), list(e.nodes), list(e)) == (25, [0, 1, 2, 3, 4], graphs)
+    assert (len(e), list(e.nodes), list(e)) == (28, [0, 1, 2, 3, 4], graphs)
     assert e.kinds.tolist() == [g.kind for g in graphs]
     assert (e[-1], e[np.int64(3)]) == (graphs[-1], graphs[3])
     assert list(e[20:2:-3]) == graphs[20:2:-3]
