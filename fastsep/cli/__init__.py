@@ -11,18 +11,16 @@ import typer
 from fastsep.cli.adjust import adjust
 from fastsep.cli.batch import batch
 from fastsep.cli.check import check
-from fastsep.cli.convert import convert
 from fastsep.cli.criteria import frontdoor, rule, separator, sequential
 from fastsep.cli.draw import draw
 from fastsep.cli.graphfile import with_file_options
 from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
 from fastsep.cli.info import info
-from fastsep.cli.paths import paths
-from fastsep.cli.separated import separated
+from fastsep.cli.paths import paths, separated
 from fastsep.cli.serve import serve
 from fastsep.cli.structure import factors, related
-from fastsep.cli.transform import equivalent, transform
+from fastsep.cli.transform import convert, equivalent, transform
 from fastsep.core.errors import FastsepError
 from fastsep.core.names import printable
 
@@ -83,7 +81,7 @@ for command in (
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input gives one message on standard error, and exit status 2."""
     if arguments is None and sys.argv[1:2] != ["serve"]:
-        _spare_the_collector()
+        _collect_garbage_seldom()
     # gRPC's own notes would come between a command's one error message and a server's JSON logs.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     if hasattr(sys.stdout, "reconfigure"):
@@ -107,7 +105,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(str(error))
 
 
-def _spare_the_collector() -> None:
+def _collect_garbage_seldom() -> None:
     """numba loads objects that last as long as the process. Searching them for cycles, on the way
     in and again on the way out, would take a quarter of a short command's time."""
     gc.set_threshold(200_000)

@@ -2,34 +2,30 @@
 
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from json import dumps
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
 
 import fastsep as fs
-from fastsep.cli import marks, options
-from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import Speller, print_json_list
+from fastsep.cli import options
+from fastsep.cli.graphfile import Context
+from fastsep.cli.options import named
+from fastsep.cli.output import Speller, note, print_json_list
 from fastsep.cli.progress import working
-from fastsep.cli.typed import TypedSets
-from fastsep.core.arrays import Bools
 from fastsep.core.costs import Costs
 from fastsep.core.names import Names, show
-from fastsep.core.query import QUERIES, Query
+from fastsep.core.query import QUERIES
 from fastsep.core.request import Request
-from fastsep.core.sets import Answers
 from fastsep.core.spelling import spell
+from fastsep.formats.frames import Columns, titled
 from fastsep.queries.asking import backend_of
-from fastsep.text import InvalidText, label, read_text
 
 _QUERIES = {name: query for name, query in sorted(QUERIES.items()) if query.has_rows}
 _PRINTED_AT_ONCE = 1 << 15
 
-Columns = Mapping[str, fs.NodeSets | Bools]
-# How a column's names are spelled, and the frame around those of a row.
+# How a column's names are spelled, and the template for those of a row.
 Cell = tuple[Speller, str]
 
 _INCONCLUSIVE = (
@@ -39,16 +35,14 @@ _INCONCLUSIVE = (
 
 
 def batch(
-    file: GraphFile,
+    ctx: Context,
     queries: Annotated[
         str,
         typer.Argument(metavar="QUERIES", help="A table of questions, or - for standard input."),
     ],
-    query: Annotated[
-        str, typer.Option(metavar="NAME", help=f"What each row asks: {', '.join(_QUERIES)}.")
-    ] = "is_separated",
-    method: Annotated[str | None, typer.Option(metavar="NAME", help="For searches.")] = None,
-    effect: Annotated[str | None, typer.Option(metavar="NAME", help="total or direct.")] = None,
+    query: Annotated[str, named(f"What each row asks: {', '.join(_QUERIES)}.")] = "is_separated",
+    method: Annotated[str | None, named("For searches.")] = None,
+    effect: Annotated[str | None, named("total or direct.")] = None,
     criterion: options.Criterion = None,
     rule: Annotated[
         str | None, typer.Option(metavar="N", help="Of do-calculus: 1, 2 or 3.")
@@ -57,12 +51,10 @@ def batch(
     threads: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Default: all cores.")
     ] = None,
-    json: options.Json = False,
-    server: options.Server = None,
     scheduler: options.Scheduler = None,
     parquet: options.Parquet = None,
     queries_encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The questions' text encoding, if need be.")
+        str | None, named("The questions' text encoding, if need be.")
     ] = None,
 ) -> None:
     """Answer a table of questions, a row each, and print it as CSV with the answers.
@@ -70,7 +62,10 @@ def batch(
     The table has a column for each node argument of the query, such as x,y,given. A cell holds
     a name, or several as A;B or {A, B}. If any row is bad, nothing is answered.
     """
-    asked = _query(query)
+    from fastsep.cli import queryfile
+
+    if (asked := _QUERIES.get(query.replace("-", "_"))) is None:
+        raise fs.InvalidQuery(f"--query must be one of {', '.join(_QUERIES)}, not {show(query)}")
     typed = {"method": method, "effect": effect, "criterion": criterion, "rule": rule}
     settings = {option: value for option, value in typed.items() if value is not None}
     if option := min(settings.keys() - asked.options.keys(), default=None):
@@ -78,65 +73,35 @@ def batch(
     if "rule" in asked.options and rule is None:
         raise fs.InvalidQuery(f"{asked.name} needs --rule 1, 2 or 3")
     settings = asked.settle(settings)
-    if file.path == queries == "-":
+    if ctx.path == queries == "-":
         raise fs.InvalidQuery("only one of the graph and the queries can come from standard input")
-    graph = file.load()
-    names = graph.structure.names
+    names = ctx.graph.structure.names
     with (
-        options.answering(graph, server, scheduler) as g,
-        _reading(queries, queries_encoding, asked, settings, names) as (request, asked_columns),
+        options.answering(ctx.graph, ctx.server, scheduler) as g,
+        queryfile.reading(queries, queries_encoding, asked, names) as questions,
     ):
-        if (costs := TypedSets(names).costs(cost)) is not None:
+        rows = len(questions["x"])
+        request = Request.of(asked, rows, questions, settings)
+        if (costs := ctx.typed.costs(cost)) is not None:
             request = request.with_costs(Costs.of(names, costs))
         if parquet is not None:
-            options.write_parquet(g, parquet, request, json)
+            ctx.write_parquet(g, parquet, request)
             return
         with working(f"Answering {request.rows:,} queries"):
             answers = backend_of(g).answer(request, threads)
-    columns = {**asked_columns, **_titled(answers, asked)}
-    rows = len(columns["x"])
+    if isinstance(answers, fs.SetAnswers):
+        columns = {**questions, **titled(answers)}
+    else:
+        verdict = "separated" if asked.answer.field == "separated" else "valid"
+        columns = {**questions, "nodes" if isinstance(answers, fs.NodeSets) else verdict: answers}
     with working("Writing the answers", prints=True):
-        if json:
+        if ctx.json:
             head = {"query": asked.name, **settings}
             print_json_list(head, "answers", _json_rows(columns, names), lambda: {"count": rows})
         else:
             _print_csv(columns, names)
-    if graph.kind in asked.scope.inconclusive:
-        marks.note(_INCONCLUSIVE)
-
-
-def _query(name: str) -> Query[Any]:
-    if (query := _QUERIES.get(name.replace("-", "_"))) is None:
-        raise fs.InvalidQuery(f"--query must be one of {', '.join(_QUERIES)}, not {show(name)}")
-    return query
-
-
-@contextmanager
-def _reading(
-    path: str, encoding: str | None, query: Query[Any], settings: Mapping[str, str], names: Names
-) -> Iterator[tuple[Request, Columns]]:
-    """A file's request and its columns. Within the block, a bad row is named by its line."""
-    from fastsep.cli import queryfile
-
-    try:
-        with working("Reading the queries"):
-            table = queryfile.read(read_text(path, encoding), query, names)
-        try:
-            yield Request.of(query, len(table), table.columns, settings), table.columns
-        except fs.InvalidQuery as error:
-            raise error if error.row is None else table.error(error.row, error.reason) from None
-    except InvalidText as error:
-        reason = str(error).replace("`encoding=`, or --encoding", "--queries-encoding")
-        raise fs.InvalidQuery(f"{label(path)}: {reason}") from None
-
-
-def _titled(answers: Answers, query: Query[Any]) -> Columns:
-    if isinstance(answers, fs.SetAnswers):
-        proven = {} if answers.guaranteed is None else {"guaranteed": answers.guaranteed}
-        return {"found": answers.found, "set": answers.sets, **proven}
-    if isinstance(answers, fs.NodeSets):
-        return {"nodes": answers}
-    return {"separated" if query.answer.field == "separated" else "valid": answers}
+    if ctx.graph.kind in asked.scope.inconclusive:
+        note(_INCONCLUSIVE)
 
 
 def _rows(
@@ -144,14 +109,13 @@ def _rows(
 ) -> Iterator[Iterator[str]]:
     """The rows as text, some at a time. Where no set exists, `none` stands in its place."""
     for start in range(0, len(columns["x"]), _PRINTED_AT_ONCE):
-        part = {
-            title: column[start : start + _PRINTED_AT_ONCE] for title, column in columns.items()
-        }
+        rows = slice(start, start + _PRINTED_AT_ONCE)
+        part = {title: column[rows] for title, column in columns.items()}
         texts = {}
         for title, column in part.items():
             if isinstance(column, fs.NodeSets):
-                speller, frame = cells[title]
-                texts[title] = list(map(frame.__mod__, speller.rows(column)))
+                speller, template = cells[title]
+                texts[title] = list(map(template.__mod__, speller.rows(column)))
             else:
                 texts[title] = list(map(("false", "true").__getitem__, column.tolist()))
         if isinstance(found := part.get("found"), np.ndarray):
@@ -168,9 +132,8 @@ def _print_csv(columns: Columns, names: Names) -> None:
     """A set is `"{A, B}"`, but a column x or y of single nodes just has their names."""
     from fastsep.text.table import quote
 
-    cells = dict.fromkeys(
-        columns, (Speller(names, lambda v: spell(v).replace('"', '""')), '"{%s}"')
-    )
+    in_quotes = Speller(names, lambda v: spell(v).replace('"', '""'))
+    cells = dict.fromkeys(columns, (in_quotes, '"{%s}"'))
     for side in ("x", "y"):
         if isinstance(column := columns.get(side), fs.NodeSets) and column.one_a_row:
             cells[side] = Speller(names, lambda v: quote(spell(v))), "%s"

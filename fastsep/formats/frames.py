@@ -12,14 +12,18 @@ from fastsep.core.arrays import Bools
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, Names
-from fastsep.core.sets import NodeSets, SetAnswers, Table
+from fastsep.core.sets import NodeSets, SetAnswers, Table, join
 from fastsep.queries.asking import EnsembleLike, GraphLike, names_of
+from fastsep.queries.independencies import Independence
+from fastsep.queries.instruments import Instrument
+from fastsep.queries.paths import Path
 
 if TYPE_CHECKING:
     import pandas
     import pyarrow
 
 Columns: TypeAlias = Mapping[str, NodeSets | Bools]
+_COLUMNAR = np.ndarray, NodeSets, SetAnswers, Table
 
 
 def to_frame(g: GraphLike | EnsembleLike, answers: object) -> pandas.DataFrame:
@@ -101,12 +105,8 @@ def titled(answers: object) -> Columns:
     return vars(answers)
 
 
-def _is_columnar(value: object) -> bool:
-    return isinstance(value, np.ndarray | NodeSets | SetAnswers | Table)
-
-
-def _columns(names: Names, answers: object) -> Columns:
-    if _is_columnar(answers):
+def _columns(names: Names, answers: object) -> Mapping[str, Any]:
+    if isinstance(answers, _COLUMNAR):
         return titled(answers)
     if not isinstance(answers, Iterable) or isinstance(answers, str | frozenset):
         kind = type(answers).__name__
@@ -114,9 +114,9 @@ def _columns(names: Names, answers: object) -> Columns:
     items = list(answers)
     if not items:
         return {}
-    if _is_columnar(items[0]):
-        chunks: list[Any] = [titled(item) for item in items]
-        return {title: _joined([chunk[title] for chunk in chunks]) for title in chunks[0]}
+    if isinstance(items[0], _COLUMNAR):
+        chunks = list(map(titled, items))
+        return {title: join([chunk[title] for chunk in chunks]) for title in chunks[0]}
     rows = [_fields(item) for item in items]
     return {
         title: NodeSets.from_rows(_positions(names, row[title]) for row in rows)
@@ -124,17 +124,13 @@ def _columns(names: Names, answers: object) -> Columns:
     }
 
 
-def _joined(parts: list[Any]) -> NodeSets | Bools:
-    return NodeSets.concatenate(parts) if isinstance(parts[0], NodeSets) else np.concatenate(parts)
-
-
 def _fields(item: Any) -> Mapping[str, Any]:
     """The node arguments that make up one item of a listing by name."""
     if isinstance(item, frozenset):
         return {"set": item}
-    if hasattr(item, "nodes"):
+    if isinstance(item, Path):
         return {"nodes": item.nodes}
-    if hasattr(item, "_asdict"):
+    if isinstance(item, Independence | Instrument):
         return dict(item._asdict())
     raise InvalidQuery(f"a listing of {type(item).__name__} cannot be made a table")
 

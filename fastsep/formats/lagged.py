@@ -11,9 +11,9 @@ from fastsep.core.names import Nodes, show
 from fastsep.formats import edgelist
 from fastsep.formats.columns import Columns
 from fastsep.graph.attributes import is_lag_key
-from fastsep.graph.builder import GraphBuilder, listed, refuse_twins
+from fastsep.graph.builder import GraphBuilder, listed, refuse_lookalikes
 from fastsep.graph.lagged import LaggedGraph, Link
-from fastsep.text import decode, label, read_bytes, reported_as
+from fastsep.text.reading import decode, label, read_bytes, reported_as
 
 # pandas writes `2.0` in a column that has an empty cell.
 _LAG = re.compile(r"([0-9]{1,7})(?:[.,]0+)?")
@@ -40,7 +40,7 @@ def read_lagged(
     path = os.fspath(path)
     with reported_as(InvalidGraph, label(path)):
         variables, links = _read(decode(read_bytes(path), encoding), header)
-        refuse_twins(variables.names)
+        refuse_lookalikes(variables.names)
         if variables.marks["selected"]:
             raise InvalidGraph("a lagged graph has no selection marks; mark nodes of its window")
         hidden = [*(variables.names[v] for v in variables.marks["latent"]), *listed(latent)]
