@@ -13,7 +13,7 @@ import fastsep as fs
 from fastsep.graph import stacking
 from tests.kinds import drawn, graph_of, random_model
 
-KINDS = ("dag", "admg", "cyclic", "chain", "undirected", "cpdag", "mpdag", "mag", "pag")
+KINDS = ("dag", "admg", "chain", "undirected", "cpdag", "mpdag", "mag", "pag", "cyclic")
 
 
 def graphs_of(kind, count=12, n=5, **marks):
@@ -50,8 +50,8 @@ def test_members_keep_their_kinds_and_marks():
     assert list(e[20:2:-3]) == graphs[20:2:-3]
     assert list(e[e.kinds == "pag"]) == list(e[[21, 22, 23]]) == graphs[21:24]
     assert pickle.loads(pickle.dumps(e)) == e != e[::-1]
-    with pytest.raises(IndexError, match="no member 25"):
-        e[25]
+    with pytest.raises(IndexError, match="no member 28"):
+        e[28]
 
 
 @pytest.mark.parametrize("kind", KINDS)
