@@ -70,14 +70,17 @@ class GraphFile:
             selected = TypedSets(graph.names).nodes(self.selected)
             return fs.Graph.from_structure(with_more_marks(graph, {"selected": selected}))
         with working("Reading the graph"):
-            graph = fs.read(
+            content = fs.read(
                 self.path,
                 self.format,
                 self.kind,
                 header=self.header,
                 encoding=self.encoding,
                 convention=self.convention,
-            ).structure
+            )
+        if isinstance(content, fs.Ensemble):
+            raise fs.InvalidGraph("the file holds an ensemble, and this command takes one graph")
+        graph = content.structure
         typed = TypedSets(graph.names).nodes
         marks = {"latent": typed(self.latent), "selected": typed(self.selected)}
         return fs.Graph.from_structure(with_more_marks(graph, marks))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from fastsep.algorithms.basis_index import BasisIndex
 from fastsep.cluster import tasks
@@ -21,6 +21,8 @@ from fastsep.core.names import show
 from fastsep.core.query import QUERIES, Shape
 from fastsep.core.request import EMPTY, Request
 from fastsep.core.sets import Table, join
+from fastsep.graph.ensemble import Ensemble
+from fastsep.graph.ensemble_handle import EnsembleHandle
 from fastsep.graph.graph import Graph
 from fastsep.graph.handle import GraphHandle
 from fastsep.queries.asking import backend_of
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 # rows times nodes and edges take about that long in lanes.
 _WORK_A_TASK = 2**33
 _MOST_ROWS, _FEWEST_ROWS = 2**20, 2**10
+# In an ensemble, each row may have its member to compile: this many nodes and edges in all.
+_MEMBER_WORK_A_TASK = 2**23
 # A missing-edge statement is a search of its own, where a block of lanes serves 512 rows.
 _LISTING_COST = 64
 _TASKS_A_THREAD = 2
@@ -41,8 +45,16 @@ _TASKS_A_THREAD = 2
 _STATEMENTS = QUERIES[implied_independencies.__name__]
 
 
-def distribute(g: Graph, client: Client, *, rows_a_task: int | None = None) -> ClusterGraph:
-    """Send a graph to a `dask.distributed` cluster, once, and get what stands for it in queries.
+@overload
+def distribute(g: Graph, client: Client, *, rows_a_task: int | None = None) -> ClusterGraph: ...
+@overload
+def distribute(
+    g: Ensemble, client: Client, *, rows_a_task: int | None = None
+) -> ClusterEnsemble: ...
+def distribute(
+    g: Graph | Ensemble, client: Client, *, rows_a_task: int | None = None
+) -> ClusterGraph | ClusterEnsemble:
+    """Send a graph or an ensemble to a Dask cluster, once, and get what stands for it in queries.
 
     Batches and the implied independencies are then shared out among the workers, which need
     fastsep installed, and come back in order. `rows_a_task` follows from the graph's size.
@@ -55,22 +67,26 @@ def distribute(g: Graph, client: Client, *, rows_a_task: int | None = None) -> C
     ...     fs.batch.is_separated(spread, "A", "C", [[], ["B"]])
     array([False,  True])
     """
-    if not isinstance(g, Graph):
-        raise InvalidGraph(f"expected a fastsep Graph, not {type(g).__name__}")
+    if not isinstance(g, Graph | Ensemble):
+        raise InvalidGraph(f"expected a fastsep Graph or Ensemble, not {type(g).__name__}")
     if not hasattr(client, "nthreads"):
         raise InvalidQuery(f"expected a distributed.Client, not {type(client).__name__}")
     if rows_a_task is not None and not (isinstance(rows_a_task, int) and rows_a_task >= 1):
         raise InvalidQuery(f"rows_a_task must be a whole number from 1, not {rows_a_task!r}")
+    if isinstance(g, Ensemble):
+        return ClusterEnsemble(g, client, rows_a_task)
     return ClusterGraph(g, client, rows_a_task)
 
 
 class ClusterGraph(GraphHandle):
     """Dask decides how many threads work, so `threads` has no effect."""
 
-    def __init__(self, graph: Graph, client: Client, rows_a_task: int | None) -> None:
+    def __init__(
+        self, graph: Graph, client: Client, rows_a_task: int | None, held: Ensemble | None = None
+    ) -> None:
         super().__init__(graph)
         self.client, self._rows_a_task = client, rows_a_task
-        self._held = self._submit(tasks.hold, graph)
+        self._held = self._submit(tasks.hold, graph if held is None else held)
 
     def answer(self, request: Request, threads: int | None = None) -> Any:
         query = request.query
@@ -187,6 +203,22 @@ class ClusterGraph(GraphHandle):
 
     def __repr__(self) -> str:
         return f"<ClusterGraph: {self.graph!r}>"
+
+
+class ClusterEnsemble(EnsembleHandle):
+    """Each task gets a run of members with their rows, or a run of rows that name their members."""
+
+    def __init__(self, ensemble: Ensemble, client: Client, rows_a_task: int | None) -> None:
+        members = ensemble.members
+        rows = rows_a_task or max(1, _MEMBER_WORK_A_TASK * len(members) // members.size)
+        nodes_alone = Graph.from_structure(members.nodes_alone)
+        super().__init__(
+            ensemble, ClusterGraph(nodes_alone, client, min(rows, _MOST_ROWS), ensemble)
+        )
+        self.client = client
+
+    def __repr__(self) -> str:
+        return f"<ClusterEnsemble: {self.ensemble!r}>"
 
 
 def _local_folder(folder: str | os.PathLike[str]) -> Path:

@@ -19,8 +19,9 @@ from fastsep.core.query import Shape
 from fastsep.core.request import EMPTY, Request
 from fastsep.core.sets import Independencies, NodeSets, Table
 from fastsep.formats import frames
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
-from fastsep.queries.asking import backend_of
+from fastsep.queries.asking import backend_of, ensemble_backend_of
 
 # One pair can have any number of statements, so a task hands back about this many members at most.
 MEMBERS_A_TASK = 1 << 22
@@ -36,15 +37,16 @@ class Stretch:
     skip: int = 0
 
 
-def hold(graph: Graph) -> Graph:
+def hold(graph: Graph | Ensemble) -> Graph | Ensemble:
     """The graph as a task's result, which Dask can make again. Scattered data would be lost."""
     return graph
 
 
-def answer(graph: Graph, request: Request, first_row: int) -> Any:
+def answer(graph: Graph | Ensemble, request: Request, first_row: int) -> Any:
     """Answer a request, which may be part of a batch."""
     try:
-        return backend_of(graph).answer(request, 1)
+        backend = ensemble_backend_of(graph) if isinstance(graph, Ensemble) else backend_of(graph)
+        return backend.answer(request, 1)
     except InvalidQuery as error:
         if error.row is None:
             raise

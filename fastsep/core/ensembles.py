@@ -56,6 +56,12 @@ class EnsembleBackend(ABC):
         """How many answers a request has."""
         return request.rows * (len(self.members) if request.member is None else 1)
 
+    def rows_a_member(self, request: Request) -> int:
+        """How many rows a member gets on average, if it gets any. The request is checked."""
+        if request.member is None or not request.rows:
+            return request.rows
+        return -(-request.rows // int(np.count_nonzero(np.bincount(request.member.astype(int)))))
+
     def admit(self, request: Request) -> None:
         """Refuse a request that is too large, or is for members that are missing or unfit."""
         if not request.query.has_rows:
@@ -119,6 +125,12 @@ class EnsembleBackend(ABC):
 def width_of(request: Request) -> int:
     """About how many numbers one row takes, once the shared columns are spelled out."""
     return 1 + sum(-(-len(sets.indices) // max(len(sets), 1)) for sets in request.columns.values())
+
+
+def members_in(answers: Answers) -> int:
+    """How many nodes the sets of some answers hold."""
+    sets = answers.sets if isinstance(answers, SetAnswers) else answers
+    return len(sets.indices) if isinstance(sets, NodeSets) else 0
 
 
 def pairs_of(request: Request, start: int, stop: int) -> Request:

@@ -20,10 +20,14 @@ from fastsep.core.names import Names
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
 
+# What a file or a message has in the place of a graph's kind.
+ENSEMBLE = "ensemble"
 # The nodes and edges of a union that is worth some calls of numpy, and still fits in the cache.
 RUN_SIZE = 1 << 16
 # Edges of other types can change what a graph of one kind means, as `--` does in a MAG.
 _ORDINARY_EDGES = ("->", "<->", "o->", "o-o")
+
+Table = tuple[Int32s, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +65,8 @@ class Members:
     def of_unions(cls, names: Names, unions: Sequence[Structure], kinds: Sequence[str]) -> Members:
         """The members of some unions, in order, with a kind for each. A graph is a union of one."""
         n, count = len(names), len(kinds)
-        starts = offsets_of([len(union.names) for union in unions])[:-1]
-
-        def split(columns: list[Int32s]) -> NodeSets:
-            at = np.concatenate(columns) + starts.repeat([len(column) for column in columns])
-            member, position = np.divmod(at, max(n, 1))
-            sizes = np.bincount(member, minlength=count)
-            return NodeSets.adopt(position.astype(np.int32), offsets_of(sizes))
-
-        edges = {}
-        for edge_type in EDGE_TYPES:
-            sources, targets = zip(*(union.edges[edge_type] for union in unions), strict=True)
-            edges[edge_type] = split(list(sources)), split(list(targets))
-        marks = {mark: split([union.marks[mark] for union in unions]) for mark in MARKS}
+        edges = {t: _split_edges(unions, t, n, count) for t in EDGE_TYPES}
+        marks = {m: _split(unions, [union.marks[m] for union in unions], n, count) for m in MARKS}
         distinct, kind_index = np.unique(kinds, return_inverse=True)
         return cls.of(names, distinct.tolist(), kind_index, edges, marks)
 
@@ -107,6 +100,21 @@ class Members:
         """A graph of the same nodes, with no edge or mark."""
         no_marks = dict.fromkeys(MARKS, NO_EDGES[0])
         return Structure(self.names, "dag", {}, no_marks).with_edges("dag", {})
+
+    @property
+    def tables(self) -> tuple[dict[str, Table], dict[str, Table]]:
+        """The edges as (member, source, target) and the marks as (member, node), sorted."""
+
+        def owners(column: NodeSets) -> Int32s:
+            return np.arange(len(self), dtype=np.int32).repeat(column.sizes)
+
+        edges = {t: (owners(u), u.indices, v.indices) for t, (u, v) in self._sorted_edges.items()}
+        return {**edges}, {mark: (owners(at), at.indices) for mark, at in self.marks.items()}
+
+    @property
+    def _sorted_edges(self) -> Mapping[str, tuple[NodeSets, NodeSets]]:
+        unions = [self.take(run).union() for run in self.runs()]
+        return {t: _split_edges(unions, t, len(self.names), len(self)) for t in self.edges}
 
     def kind_of(self, member: int) -> str:
         """The kind of one member."""
@@ -142,6 +150,22 @@ class Members:
         marks = dict.fromkeys(MARKS, NO_EDGES[0])
         marks |= {mark: frozen(shifted(column, shifts)) for mark, column in self.marks.items()}
         return Structure(Names(range(len(self) * n)), kind, {}, marks).with_edges(kind, edges)
+
+
+def _split(unions: Sequence[Structure], columns: Sequence[Int32s], n: int, count: int) -> NodeSets:
+    """From a column of positions in each union, in the order of the members, to a row for each."""
+    starts = offsets_of([len(union.names) for union in unions])[:-1]
+    at = np.concatenate(columns) + starts.repeat([len(column) for column in columns])
+    member = at // max(n, 1)
+    sizes = np.bincount(member, minlength=count)
+    return NodeSets.adopt((at - member * n).astype(np.int32), offsets_of(sizes))
+
+
+def _split_edges(
+    unions: Sequence[Structure], edge_type: str, n: int, count: int
+) -> tuple[NodeSets, NodeSets]:
+    sources, targets = zip(*(union.edges[edge_type] for union in unions), strict=True)
+    return _split(unions, sources, n, count), _split(unions, targets, n, count)
 
 
 def shifted(column: NodeSets, shifts: Int32s) -> Int32s:

@@ -14,7 +14,7 @@ import numpy as np
 from fastsep.core.arrays import Int32s, Int64s, offsets_of
 from fastsep.core.control import Control
 from fastsep.core.costs import Costs
-from fastsep.core.ensembles import EnsembleBackend, width_of
+from fastsep.core.ensembles import EnsembleBackend, members_in, width_of
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.members import RUN_SIZE, Members, shifted
 from fastsep.core.names import Names
@@ -96,9 +96,10 @@ class EnsembleEngine(EnsembleBackend):
         threads, control = threads or cores(), control or Control()
         if not request.rows:
             return self._nodes_alone.answer(replace(request, member=None))  # type: ignore[no-any-return]
-        if self.plan is None and member_loops.serves(self.members, request):
+        rows_a_member = self.rows_a_member(request)
+        if self.plan is None and member_loops.serves(self.members, request, rows_a_member):
             return member_loops.verdicts(self.members, request, threads, control)
-        tasks = list(self._tasks(request))
+        tasks = list(self._tasks(request, rows_a_member))
         threads_a_task = max(1, threads // len(tasks))
         is_test, sizes = request.query.shape is Shape.TEST, [0]
         verdicts = np.empty(self.pair_count(request) if is_test else 0, np.bool_)
@@ -108,7 +109,7 @@ class EnsembleEngine(EnsembleBackend):
             if is_test:
                 verdicts[_places(request, task)] = answers
                 return None
-            sizes.append(len(getattr(answers, "sets", answers).indices))
+            sizes.append(members_in(answers))
             control.admit(sum(sizes))
             return answers
 
@@ -117,9 +118,8 @@ class EnsembleEngine(EnsembleBackend):
             return verdicts
         return _in_order(join(parts), np.concatenate([_places(request, task) for task in tasks]))
 
-    def _tasks(self, request: Request) -> Iterator[_Task]:
+    def _tasks(self, request: Request, rows_a_member: int) -> Iterator[_Task]:
         most_rows = max(1, _TASK_NUMBERS // width_of(request))
-        rows_a_member = -(-self.pair_count(request) // len(self.members))
         runs = []
         for group in self.members.groups:
             step = self._run_length(request, int(group[0]), rows_a_member, most_rows)

@@ -65,14 +65,10 @@ def _method(request: Request) -> Method | None:
     return ADJUSTS["total"] if is_total else None
 
 
-def serves(members: Members, request: Request) -> bool:
+def serves(members: Members, request: Request, rows_a_member: int) -> bool:
     """Whether `verdicts` can answer a request, and is quicker than compiling the members."""
-    if not set(members.kinds) <= set(PLAIN) or "selected" in members.marks or not _method(request):
-        return False
-    if request.member is None or request.rows <= _FEW_ROWS:
-        return request.rows <= _FEW_ROWS
-    members_asked = int(np.count_nonzero(np.bincount(request.member.astype(int))))
-    return request.rows <= _FEW_ROWS * members_asked
+    are_plain = set(members.kinds) <= set(PLAIN) and "selected" not in members.marks
+    return are_plain and rows_a_member <= _FEW_ROWS and _method(request) is not None
 
 
 def verdicts(members: Members, request: Request, threads: int, control: Control) -> Bools:

@@ -2,13 +2,17 @@
 
 import io
 import os
+from typing import Any
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.loading import load
+from fastsep.core.members import Members
 from fastsep.core.names import Nodes
 from fastsep.formats import registry
-from fastsep.graph.builder import GraphBuilder, with_more_marks
+from fastsep.graph.builder import GraphBuilder, positions_of, with_more_marks
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
+from fastsep.graph.stacking import with_marks
 from fastsep.text.reading import InvalidText, decode, label, read_bytes, reported_as, unwrapped
 from fastsep.text.writing import write_bytes
 
@@ -23,8 +27,8 @@ def read(
     convention: str | None = None,
     latent: Nodes = (),
     selected: Nodes = (),
-) -> Graph:
-    """The graph in a file, plain or gzipped. The path `"-"` is standard input.
+) -> Graph | Any:
+    """The graph in a file, plain or gzipped, or its `Ensemble`. The path `"-"` is standard input.
 
     The format is told from the content and the suffix, unless `format` names it. `kind` says
     what the edges mean, where the file does not. `header` says whether a table's first row holds
@@ -47,8 +51,10 @@ def read(
             graph = load("fastsep.formats.native:load")(io.BytesIO(data), kind)
         else:
             graph = _parse(decode(data, encoding), path, format, header, convention).finish(kind)
-        graph = with_more_marks(graph, {"latent": latent, "selected": selected})
-    return Graph.from_structure(graph)
+        marks = {"latent": latent, "selected": selected}
+        if isinstance(graph, Members):
+            return Ensemble.from_members(with_marks(graph, positions_of(graph.names, marks)))
+        return Graph.from_structure(with_more_marks(graph, marks))
 
 
 def parse(
@@ -74,11 +80,12 @@ def parse(
     return Graph.from_structure(with_more_marks(graph, {"latent": latent, "selected": selected}))
 
 
-def write(g: Graph, path: str | os.PathLike[str], format: str | None = None) -> None:
+def write(g: Graph | Ensemble, path: str | os.PathLike[str], format: str | None = None) -> None:
     """Save a graph in the format that the suffix or `format` names. `"-"` is standard output.
 
     A further `.gz` compresses it. If the format cannot hold something that answers depend on (a
-    name, an edge type, the kind, a latent or selection mark), nothing is written.
+    name, an edge type, the kind, a latent or selection mark), nothing is written. An ensemble
+    needs the native format.
 
     >>> import pathlib, tempfile
     >>> g = Graph([("U", "X")], latent="U")
@@ -87,14 +94,17 @@ def write(g: Graph, path: str | os.PathLike[str], format: str | None = None) -> 
     ...     read(path) == g
     True
     """
-    if not isinstance(g, Graph):
+    if not isinstance(g, Graph | Ensemble):
         raise InvalidGraph(f"write takes a Graph and then a path, not {type(g).__name__}")
     path = os.fspath(path)
     format = registry.for_writing(format, path)
     if format == "native":
-        load("fastsep.formats.native:dump")(g.structure, file := io.BytesIO())
+        content = g.members if isinstance(g, Ensemble) else g.structure
+        load("fastsep.formats.native:dump")(content, file := io.BytesIO())
         write_bytes(path, file.getvalue())
         return
+    if isinstance(g, Ensemble):
+        raise InvalidGraph(f"the format {format} holds one graph; write an ensemble to a .npz file")
     tabs = format == "edgelist" and registry.suffix(path) == ".tsv"
     lines = load(f"fastsep.formats.{format}:write")(
         g.structure, **{"delimiter": "\t"} if tabs else {}

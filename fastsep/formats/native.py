@@ -9,6 +9,7 @@ The array `manifest` holds JSON, and says which of the other arrays is what:
 Names are a JSON list in an array of their own, or null for the integers from 0. A reader refuses
 an edge type, mark or kind that it does not know, since that changes what the graph means. It
 passes over other keys and arrays, so that what bears on no answer needs no new version.
+`native_ensemble.py` has the manifest of an ensemble.
 """
 
 import hashlib
@@ -22,8 +23,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.members import Members
 from fastsep.core.names import Names, show
 from fastsep.core.structure import Structure
+from fastsep.formats import native_ensemble
 from fastsep.graph import validation
 
 VERSION = 1
@@ -37,12 +40,14 @@ _DAMAGE = (
 )
 
 
-def digest_of(structure: Structure) -> str:
+def digest_of(structure: Structure | Members) -> str:
     """A SHA-256 of the kind, the nodes in order, the edges and the marks.
 
     No answer depends on the layout, so it has no part. Empty edge types and marks are left out, so
     that a digest outlasts the addition of new ones.
     """
+    if isinstance(structure, Members):
+        return native_ensemble.digest_of(structure, _spelled(structure.names))
     columns = [(t, end) for t, ends in sorted(structure.edges.items()) for end in ends]
     columns = [(name, c) for name, c in columns + sorted(structure.marks.items()) if len(c)]
     head = [structure.kind, len(structure.names), [[name, len(c)] for name, c in columns]]
@@ -61,21 +66,30 @@ def _spelled(names: Names) -> bytes:
     return f"[{','.join(json.dumps(run, separators=(',', ':'))[1:-1] for run in runs)}]".encode()
 
 
-def dump(structure: Structure, file: IO[bytes]) -> None:
-    """Write a graph to an open file."""
+def dump(content: Structure | Members, file: IO[bytes]) -> None:
+    """Write a graph or an ensemble to an open file."""
+    if isinstance(content, Members):
+        own, arrays = native_ensemble.described(content)
+    else:
+        own, arrays = _described(content)
+    if names := _spelled(content.names):
+        arrays["names"] = np.frombuffer(names, np.uint8)
+    nodes = {"nodes": len(content.names), "names": "names" if names else None}
+    manifest = {"format": "fastsep", **own, **nodes, "digest": digest_of(content)}
+    np.savez(file, manifest=np.frombuffer(json.dumps(manifest).encode(), np.uint8), **arrays)
+
+
+def _described(structure: Structure) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the manifest says of a graph, and the arrays that it refers to."""
     arrays: dict[str, Any] = {}
 
     def stored(key: str, array: NDArray[Any]) -> str:
         arrays[key] = array
         return key
 
-    names = _spelled(structure.names)
     manifest = {
-        "format": "fastsep",
         "version": VERSION,
         "kind": structure.kind,
-        "nodes": len(structure.names),
-        "names": stored("names", np.frombuffer(names, np.uint8)) if names else None,
         "edges": {
             edge_type: [stored(f"sources{i}", sources), stored(f"targets{i}", targets)]
             for i, (edge_type, (sources, targets)) in enumerate(structure.edges.items())
@@ -87,13 +101,12 @@ def dump(structure: Structure, file: IO[bytes]) -> None:
             if len(marked)
         },
         "layout": None if structure.layout is None else stored("layout", structure.layout),
-        "digest": digest_of(structure),
     }
-    np.savez(file, manifest=np.frombuffer(json.dumps(manifest).encode(), np.uint8), **arrays)
+    return manifest, arrays
 
 
-def load(file: IO[bytes], kind: str | None = None) -> Structure:
-    """Read a graph from an open file. One that does not match its own digest is refused."""
+def load(file: IO[bytes], kind: str | None = None) -> Structure | Members:
+    """Read an open file. One that does not match its own digest is refused."""
     try:
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             manifest = _manifest(arrays)
@@ -104,6 +117,11 @@ def load(file: IO[bytes], kind: str | None = None) -> Structure:
         raise InvalidGraph(f"the file is damaged, or is no .npz file: {show(str(error))}") from None
     if digest_of(structure) != manifest.get("digest"):
         raise InvalidGraph("the file is damaged: its graph does not match its digest")
+    if isinstance(structure, Members):
+        if kind is not None and structure.kinds != (kind,):
+            kinds = " or ".join(structure.kinds)
+            raise InvalidGraph(f"the file holds an ensemble of kind {kinds}, not {show(kind)}")
+        return structure
     if kind in (None, structure.kind):
         return structure
     names, layout = structure.names, structure.layout
@@ -114,17 +132,19 @@ def _manifest(arrays: Mapping[str, Any]) -> dict[str, Any]:
     manifest = json.loads(arrays["manifest"].tobytes()) if "manifest" in arrays else {}
     if manifest.get("format") != "fastsep":
         raise InvalidGraph("this .npz file holds no graph that fastsep wrote")
-    if manifest["version"] != VERSION:
+    if manifest["version"] not in (VERSION, native_ensemble.VERSION):
         raise InvalidGraph(
             f"the file has format version {show(manifest['version'])}, and this fastsep reads "
-            f"version {VERSION}; upgrade fastsep"
+            f"versions {VERSION} and {native_ensemble.VERSION}; upgrade fastsep"
         )
     return manifest
 
 
-def _structure(manifest: Mapping[str, Any], arrays: Mapping[str, Any]) -> Structure:
+def _structure(manifest: Mapping[str, Any], arrays: Mapping[str, Any]) -> Structure | Members:
     key = manifest["names"]
     names = Names(json.loads(arrays[key].tobytes()) if key else range(manifest["nodes"]))
+    if manifest["version"] == native_ensemble.VERSION:
+        return native_ensemble.members_of(names, manifest, arrays)
     edges = {t: (arrays[u], arrays[v]) for t, (u, v) in manifest["edges"].items()}
     marks = {mark: arrays[marked] for mark, marked in manifest["marks"].items()}
     layout = arrays[key] if (key := manifest["layout"]) else None

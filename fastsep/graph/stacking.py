@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsep.algorithms.equivalence.pdag import cpdag_of, member_dag
-from fastsep.core.arrays import first_outside, integers
+from fastsep.core.arrays import Int64s, first_outside, integers
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.loading import load
 from fastsep.core.members import RUN_SIZE, Members, shifted
@@ -23,7 +23,7 @@ from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
 from fastsep.graph import validation
 from fastsep.graph.adjacency import add_entries, add_matrix
 from fastsep.graph.builder import GraphBuilder
-from fastsep.graph.kinds import KINDS, PLAIN, UNFINISHED, kind_of
+from fastsep.graph.kinds import ALL_KINDS, KINDS, PLAIN, UNFINISHED, kind_of
 
 T = TypeVar("T")
 Edges = Mapping[str, tuple[NodeSets, NodeSets]]
@@ -128,6 +128,47 @@ def of_edges(names: Names, count: int, edges: Edges, kind: str | None) -> Member
     return members if kind else _with_dags(members)
 
 
+def of_tables(
+    names: Names,
+    kinds: Sequence[str],
+    kind_index: ArrayLike,
+    edges: Mapping[str, Sequence[ArrayLike]],
+    marks: Mapping[str, Sequence[ArrayLike]],
+) -> Members:
+    """Check what a file or a message holds: `Members.tables`, and the kind of each member."""
+    index, n = integers(kind_index, "the members' kinds", InvalidGraph), len(names)
+    check_size(count := len(index), n)
+    if (
+        unknown := (edges.keys() - EDGE_TYPES)
+        | (marks.keys() - MARKS)
+        | (set(kinds) - {*ALL_KINDS})
+    ):
+        raise InvalidGraph(
+            f"{min(map(show, unknown))} is no edge type, mark or kind that fastsep knows"
+        )
+    if (bad := first_outside(index, len(kinds))) is not None:
+        raise InvalidGraph(f"member {bad}: it has no kind")
+    ends = {t: by_type(count, n, table, t)[t] for t, table in edges.items()}
+    marked = {}
+    for mark, (member, nodes) in marks.items():
+        column = by_type(count, n, (member, nodes, nodes), mark)[mark][0]
+        marked[mark] = _marks_of(np.unique(_keys(column, n)), count, n)
+    members = Members.of(names, kinds, index.astype(np.intp), ends, marked)
+    for i in range(len(members.kinds)):
+        numbers = np.flatnonzero(members.kind_index == i)
+        _checked(members if len(numbers) == count else members.take(numbers), numbers)
+    return members
+
+
+def _keys(marked: NodeSets, n: int) -> Int64s:
+    return np.arange(len(marked)).repeat(marked.sizes) * n + marked.indices
+
+
+def _marks_of(keys: Int64s, count: int, n: int) -> NodeSets:
+    offsets = keys.searchsorted(np.arange(count + 1) * n).astype(np.int64)
+    return NodeSets.adopt((keys % max(n, 1)).astype(np.int32), offsets)
+
+
 def with_marks(members: Members, marks: Mapping[str, Sequence[int]]) -> Members:
     """Give every member these marks, beside its own."""
     columns, count, n = dict(members.marks), len(members), len(members.names)
@@ -136,10 +177,9 @@ def with_marks(members: Members, marks: Mapping[str, Sequence[int]]) -> Members:
             raise InvalidGraph(f"{show(mark)} is no mark; the marks are {', '.join(MARKS)}")
         if len(positions):
             keys = (np.arange(count)[:, None] * n + np.unique(positions)).ravel()
-            if own := columns.get(mark):
-                keys = np.union1d(keys, np.arange(count).repeat(own.sizes) * n + own.indices)
-            offsets = keys.searchsorted(np.arange(count + 1) * n).astype(np.int64)
-            columns[mark] = NodeSets.adopt((keys % n).astype(np.int32), offsets)
+            if mark in columns:
+                keys = np.union1d(keys, _keys(columns[mark], n))
+            columns[mark] = _marks_of(keys, count, n)
     return Members.of(members.names, members.kinds, members.kind_index, members.edges, columns)
 
 
@@ -151,15 +191,15 @@ def _with_dags(members: Members) -> Members:
     return Members.of(members.names, PLAIN, is_admg, members.edges, members.marks)
 
 
-def _checked(drawn: Members) -> Members:
-    """Members of one kind, whose edges may break its rules."""
+def _checked(drawn: Members, numbers: Int64s | None = None) -> Members:
+    """Members of one kind, whose edges may break its rules. Errors call them by `numbers`."""
     kind = drawn.kind_of(0)
     # The kernel is several times as quick, but a client of a remote graph must never compile.
     may_compile = "fastsep.engine.engine" in sys.modules and _has_plain_edges(drawn, kind)
     if may_compile and load("fastsep.engine.member_loops:are_acyclic")(drawn):
         return drawn
     for run in drawn.runs(RUN_SIZE if kind in PLAIN else _CLASS_RUN_SIZE):
-        _naming_the_first_bad(run, drawn.names, _union_checker(drawn))
+        _naming_the_first_bad(run, drawn.names, _union_checker(drawn), numbers)
     return drawn
 
 
@@ -207,18 +247,20 @@ def _of_runs(
     return Members.of_unions(names, unions, kinds)
 
 
-def _naming_the_first_bad(run: slice, names: Names, make: Callable[[slice, Names], T]) -> T:
+def _naming_the_first_bad(
+    run: slice, names: Names, make: Callable[[slice, Names], T], numbers: Int64s | None = None
+) -> T:
     """What `make` gives for a run and the names of its union. If it fails, halves are tried."""
     start, stop = run.start, run.stop
     if stop - start == 1:
-        with in_member(start):
+        with in_member(start if numbers is None else numbers[start]):
             return make(run, names)
     try:
         return make(run, Names(range((stop - start) * len(names))))
     except InvalidGraph as error:
         failure = error
     for half in slice(start, middle := (start + stop) // 2), slice(middle, stop):
-        _naming_the_first_bad(half, names, make)
+        _naming_the_first_bad(half, names, make, numbers)
     raise failure
 
 

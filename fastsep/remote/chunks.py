@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from fastsep.core.control import MAX_MEMBERS
+from fastsep.core.ensembles import members_in
 from fastsep.core.errors import LimitExceeded
 from fastsep.core.query import Shape
 from fastsep.core.request import Request
-from fastsep.core.sets import Answers, NodeSets, SetAnswers
+from fastsep.core.sets import Answers
 
 # The fewest and the most rows of a chunk. A call costs as much as tens of thousands of tests on a
 # small graph, so there chunks must be large. Rows cost more on a larger graph, where smaller chunks
@@ -46,8 +47,7 @@ class Cutter:
         return start, stop
 
     def answered(self, answers: Answers) -> None:
-        sets = answers.sets if isinstance(answers, SetAnswers) else answers
-        members = len(sets.indices) if isinstance(sets, NodeSets) else 0
+        members = members_in(answers)
         self._members += members
         if self._members > MAX_MEMBERS:
             raise LimitExceeded(
@@ -87,9 +87,11 @@ def _spans(
     wanted_bytes = max(min(CHUNK_BYTES, _share_of_queue(limits)), shared)
     room = min(wanted_bytes, limits["max-message-bytes"] - shared - _HEADER_BYTES)
 
+    numbers_a_row = len(by_row) + (request.member is not None)
+
     def fitted(start: int, stop: int) -> list[Span]:
         members = sum(int(s.offsets[stop] - s.offsets[start]) for s in by_row if not s.one_a_row)
-        if stop - start <= 1 or room <= 0 or 4 * (members + len(by_row) * (stop - start)) <= room:
+        if stop - start <= 1 or room <= 0 or 4 * (members + numbers_a_row * (stop - start)) <= room:
             return [(start, stop)]
         return fitted(start, (start + stop) // 2) + fitted((start + stop) // 2, stop)
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from typing import Any, overload
 
 from fastsep.core.errors import GraphNotFound
+from fastsep.core.members import Members
 from fastsep.core.names import show
 from fastsep.formats.native import DIGEST
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
-from fastsep.queries.asking import GraphLike, structure_of
+from fastsep.queries.asking import EnsembleLike, GraphLike, structure_of
 from fastsep.remote import rpcs
 from fastsep.remote.connection import OFFERS, Connection
+from fastsep.remote.ensemble import RemoteEnsemble
 from fastsep.remote.graph import RemoteGraph
 from fastsep.remote.parts import Assembly
 from fastsep.v1.graph_pb2 import GraphRef
@@ -20,13 +24,20 @@ from fastsep.v1.service_pb2 import GetGraphRequest
 class Client(Connection):
     """Make one with `fastsep.connect`. Threads may share it; a copy opens its own connection."""
 
-    def put(self, g: GraphLike) -> RemoteGraph:
-        """Send a graph. The result stands for it in every query."""
+    @overload
+    def put(self, g: EnsembleLike) -> RemoteEnsemble: ...
+    @overload
+    def put(self, g: GraphLike) -> RemoteGraph: ...
+    def put(self, g: GraphLike | EnsembleLike) -> RemoteGraph | RemoteEnsemble:
+        """Send a graph or an ensemble. The result stands for it in every query."""
+        if isinstance(g, EnsembleLike):
+            ensemble = g if isinstance(g, Ensemble) else Ensemble.from_members(g.members)
+            return RemoteEnsemble(self, ensemble, self.send(ensemble))
         graph = g if isinstance(g, Graph) else Graph.from_structure(structure_of(g))
         return RemoteGraph(self, graph, self.send(graph))
 
-    def get(self, name: str) -> RemoteGraph:
-        """A graph that the server has, by its alias or its digest."""
+    def get(self, name: str) -> RemoteGraph | Any:
+        """A graph that the server has, by its alias or its digest; or a `RemoteEnsemble`."""
         is_alias = name in (aliases := self.aliases())
         if not (is_alias or re.fullmatch(DIGEST, str(name))):
             known = ", ".join(map(show, aliases)) or "none"
@@ -34,12 +45,14 @@ class Client(Connection):
         ref = GraphRef(alias=name) if is_alias else GraphRef(digest=name)
         request = GetGraphRequest(graph=ref).SerializeToString()
 
-        def download() -> RemoteGraph:
+        def download() -> RemoteGraph | RemoteEnsemble:
             assembly, digest = Assembly(), ""
             for response in self.call(rpcs.GET_GRAPH, request):
                 digest = digest or response.info.digest
                 assembly.add(response.data)
-            return RemoteGraph(self, Graph.from_structure(assembly.finish()), digest)
+            if isinstance(content := assembly.content(), Members):
+                return RemoteEnsemble(self, Ensemble.from_members(content), digest)
+            return RemoteGraph(self, Graph.from_structure(content), digest)
 
         # The next replica in turn may have what this one lacks.
         for _ in range(OFFERS):

@@ -5,6 +5,7 @@ speed of a remote batch. Hence narrow integers, sizes in place of offsets, and b
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -98,6 +99,8 @@ def encode_batch(request: Request) -> Buffers:
     for name, sets in request.columns.items():
         if sets is not EMPTY:
             buffers += field(pb.Batch, name, _column(sets, shared=len(sets) == 1))
+    if request.member is not None:
+        buffers += field(pb.Batch, "members", _integers(request.member))
     if (costs := request.costs) is not None:
         values = field(pb.Costs, "values", [costs.values.astype("<f8").tobytes()])
         nodes = field(pb.Costs, "nodes", _integers(costs.nodes))
@@ -110,9 +113,13 @@ def read_batch(message: pb.Batch, query: Query[Any], options: Mapping[str, str])
     for each, column in message.ListFields():
         if each.name in query.columns:
             columns[each.name] = read_column(column, message.rows, each.name)
-        elif each.name not in ("rows", "costs"):
+        elif each.name not in ("rows", "costs", "members"):
             raise InvalidQuery(f"{query.name} takes {', '.join(query.columns)}, not {each.name}")
     request = Request.of(query, message.rows, columns, options)
+    if message.HasField("members"):
+        member = read_integers(message.members, "members")
+        _require_rows(len(member), message.rows, "members")
+        request = replace(request, member=member)
     return request.with_costs(_read_costs(message.costs)) if message.HasField("costs") else request
 
 

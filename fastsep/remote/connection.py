@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar, cast
 import grpc
 
 from fastsep.core.errors import InvalidGraph, ServerUnavailable
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.remote import rpcs
 from fastsep.remote.channel import Channel, Endpoint
@@ -62,11 +63,11 @@ class Connection:
         method = channel.method(rpc).future if future else channel.method(rpc)
         return method(request, timeout=self.deadline, metadata=channel.metadata)
 
-    def send(self, graph: Graph) -> str:
+    def send(self, graph: Graph | Ensemble) -> str:
         """Upload a graph, and return its digest."""
         return str(self._persist(lambda: self._upload(graph)).info.digest)
 
-    def restore(self, graph: Graph, digest: str) -> None:
+    def restore(self, graph: Graph | Ensemble, digest: str) -> None:
         """Send a graph again, to a replica that lacks it.
 
         A call cannot pick its replica. So offer the graph to each in turn until one takes it:
@@ -76,14 +77,15 @@ class Connection:
             if not self._persist(lambda: self._upload(graph, digest)).already_held:
                 return
 
-    def _upload(self, graph: Graph, digest: str = "") -> Any:
+    def _upload(self, graph: Graph | Ensemble, digest: str = "") -> Any:
         size = min(PART_BYTES, self.limits["max-message-bytes"] // 2)
+        content = graph.members if isinstance(graph, Ensemble) else graph.structure
         refusals: list[InvalidGraph] = []
 
         def requests() -> Iterator[bytes]:
             # gRPC reads this on a thread of its own, and reports any exception as UNKNOWN.
             try:
-                for part in parts_of(graph.structure, size):
+                for part in parts_of(content, size):
                     yield PutGraphRequest(data=part, digest=digest).SerializeToString()
             except InvalidGraph as error:
                 refusals.append(error)

@@ -3,16 +3,18 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.members import ENSEMBLE, Members
 from fastsep.core.names import Name, Names, show
 from fastsep.core.structure import Structure
-from fastsep.graph import validation
-from fastsep.graph.kinds import KINDS, PLAIN
+from fastsep.graph import stacking, validation
+from fastsep.graph.kinds import ALL_KINDS, KINDS, PLAIN
 from fastsep.remote.columns import narrowed, read_integers
 from fastsep.v1.columns_pb2 import Integers
 from fastsep.v1.graph_pb2 import Edges, GraphData, Mark
@@ -23,13 +25,20 @@ _LISTS_IN_A_PART = 64
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
 
 
-def parts_of(structure: Structure, size: int = PART_BYTES) -> Iterator[GraphData]:
-    """The graph in parts of about `size` bytes. A small graph is one part."""
-    part, used = GraphData(kind=structure.kind, node_count=len(structure.names)), 0
-    for piece in _pieces(structure, size):
+def parts_of(content: Structure | Members, size: int = PART_BYTES) -> Iterator[GraphData]:
+    """A graph or an ensemble in parts of about `size` bytes. A small one is one part."""
+    if isinstance(content, Members):
+        part = GraphData(kind=ENSEMBLE, member_count=len(content), member_kinds=content.kinds)
+        lists = _member_pieces(content, size)
+    else:
+        part, lists = GraphData(kind=content.kind), _pieces(content, size)
+    part.node_count, used = len(content.names), 0
+    for piece in chain(_all_name_pieces(content.names.nodes, size), lists):
         piece_size = piece.ByteSize()
-        # Names and their flags go by position, so a part takes one run of them at most.
-        if used and (used + piece_size > size or piece.names):
+        # Names, their flags and kinds go by position, so a part takes one run of them at most.
+        if used and (
+            used + piece_size > size or piece.names or piece.HasField("member_kind_index")
+        ):
             yield part
             part, used = GraphData(), 0
         part.MergeFrom(piece)
@@ -37,11 +46,13 @@ def parts_of(structure: Structure, size: int = PART_BYTES) -> Iterator[GraphData
     yield part
 
 
-def _pieces(structure: Structure, size: int) -> Iterator[GraphData]:
-    nodes = structure.names.nodes
+def _all_name_pieces(nodes: Sequence[Name], size: int) -> Iterator[GraphData]:
     if not isinstance(nodes, range):
         for start in range(0, len(nodes), size // 32):
             yield from _name_pieces(nodes[start : start + size // 32], size)
+
+
+def _pieces(structure: Structure, size: int) -> Iterator[GraphData]:
     step = size // 8
     for edge_type, (sources, targets) in structure.edges.items():
         for start in range(0, len(sources), step):
@@ -50,6 +61,22 @@ def _pieces(structure: Structure, size: int) -> Iterator[GraphData]:
     for mark, marked in structure.marks.items():
         for start in range(0, len(marked), step):
             yield GraphData(marks=[Mark(name=mark, nodes=_integers(marked[start : start + step]))])
+
+
+def _member_pieces(members: Members, size: int) -> Iterator[GraphData]:
+    def runs(*columns: NDArray[Any]) -> Iterator[list[Integers]]:
+        starts = range(0, len(columns[0]), step := size // 12)
+        return ([_integers(column[at : at + step]) for column in columns] for at in starts)
+
+    if len(members.kinds) > 1:
+        yield from (GraphData(member_kind_index=index) for (index,) in runs(members.kind_index))
+    edges, marks = members.tables
+    for edge_type, table in edges.items():
+        for member, u, v in runs(*table):
+            yield GraphData(edges=[Edges(type=edge_type, sources=u, targets=v, members=member)])
+    for mark, table in marks.items():
+        for member, nodes in runs(*table):
+            yield GraphData(marks=[Mark(name=mark, nodes=nodes, members=member)])
 
 
 def _integers(values: NDArray[Any]) -> Integers:
@@ -75,6 +102,7 @@ class Assembly:
 
     def __init__(self) -> None:
         self.node_count = 0
+        self.member_count = 0
         self.edge_count = 0
         self.mark_counts = Counter[str]()
         self._kind: str | None = None
@@ -84,20 +112,32 @@ class Assembly:
         self._sources: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
         self._targets: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
         self._marks: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
+        self._member_kinds: list[str] = []
+        self._kind_index: list[NDArray[Any]] = []
+        # In an ensemble: by "edges" or "marks" and then by name, the member of each row.
+        self._owners: defaultdict[tuple[str, str], list[NDArray[Any]]] = defaultdict(list)
+
+    @property
+    def all_nodes(self) -> int:
+        """The number of nodes, which in an ensemble count once for each member."""
+        return self.member_count * max(self.node_count, 1) or self.node_count
 
     @property
     def is_plain(self) -> bool:
         """Whether this is a DAG or an ADMG, which takes only linear time to check."""
-        return self._kind in ("", *PLAIN) and self._sources.keys() <= KINDS["admg"].edge_types
+        kinds = self._member_kinds if self._kind == ENSEMBLE else [self._kind]
+        return set(kinds) <= {"", *PLAIN} and self._sources.keys() <= KINDS["admg"].edge_types
 
     def add(self, part: GraphData) -> None:
         """Take a part's content, and leave the part with only its names."""
         if self._kind is None:
             self._kind, self.node_count = part.kind, part.node_count
+            self.member_count, self._member_kinds = part.member_count, list(part.member_kinds)
         elif part.kind not in ("", self._kind) or part.node_count not in (0, self.node_count):
             raise InvalidGraph("a later part of the graph changes its kind or node_count")
         if len(part.edges) + len(part.marks) > _LISTS_IN_A_PART:
             raise InvalidGraph(f"a part holds at most {_LISTS_IN_A_PART} lists of edges and marks")
+        self._add_members(part)
         self._name_count += len(part.names)
         if self._name_count > self.node_count:
             raise InvalidGraph(f"there are more names than the node_count of {self.node_count:,}")
@@ -115,21 +155,65 @@ class Assembly:
         if part.names or part.integer_names:
             part.ClearField("edges")
             part.ClearField("marks")
+            part.ClearField("member_kind_index")
             self._name_parts.append(part.SerializeToString())
 
-    def finish(self) -> Structure:
+    def _add_members(self, part: GraphData) -> None:
+        owned: list[tuple[str, str, Any]] = [("edges", each.type, each) for each in part.edges]
+        owned += [("marks", each.name, each) for each in part.marks]
+        if self._kind != ENSEMBLE:
+            if part.member_count or any(each.HasField("members") for *_, each in owned):
+                raise InvalidGraph(f"only the kind {ENSEMBLE!r} has members")
+            return
+        if len(part.member_kinds) > len(ALL_KINDS):
+            raise InvalidGraph("member_kinds lists more kinds than there are")
+        index = read_integers(part.member_kind_index, "member_kind_index", InvalidGraph)
+        self._kind_index.append(index)
+        self.mark_counts["a kind"] += len(index)
+        for field, name, each in owned:
+            member = read_integers(each.members, "members", InvalidGraph)
+            rows = read_integers(
+                each.sources if field == "edges" else each.nodes, name, InvalidGraph
+            )
+            if len(member) != len(rows):
+                raise InvalidGraph(f"there are {len(member)} members for {len(rows)} {field}")
+            self._owners[field, name].append(member)
+
+    def content(self) -> Structure | Members:
+        """The graph or the ensemble."""
+        if self._kind != ENSEMBLE:
+            return self.finish()
+        index = np.concatenate(self._kind_index)
+        if len(index) not in (0, self.member_count):
+            raise InvalidGraph(f"there are {len(index):,} kinds for {self.member_count:,} members")
+        stacking.check_size(self.member_count, self.node_count)
+        edges = {
+            t: [*map(np.concatenate, (self._owners["edges", t], sources, self._targets[t]))]
+            for t, sources in self._sources.items()
+        }
+        marks = {
+            mark: [*map(np.concatenate, (self._owners["marks", mark], runs))]
+            for mark, runs in self._marks.items()
+        }
+        index = index if len(index) else np.zeros(self.member_count, np.uint8)
+        return stacking.of_tables(self._names(), self._member_kinds, index, edges, marks)
+
+    def _names(self) -> Names:
         if self._name_count not in (0, self.node_count):
             raise InvalidGraph(
                 f"there are {self._name_count:,} names for {self.node_count:,} nodes"
             )
+        spelled = [name for part in self._name_parts for name in _names_of(part)]
+        return Names(spelled or range(self.node_count))
+
+    def finish(self) -> Structure:
+        """The graph."""
         edges = {
             edge_type: (np.concatenate(sources), np.concatenate(self._targets[edge_type]))
             for edge_type, sources in self._sources.items()
         }
         marks = {mark: np.concatenate(runs) for mark, runs in self._marks.items()}
-        spelled = [name for part in self._name_parts for name in _names_of(part)]
-        names = Names(spelled or range(self.node_count))
-        return validation.checked(names, edges, marks, self._kind or None)
+        return validation.checked(self._names(), edges, marks, self._kind or None)
 
 
 def _names_of(serialized: bytes) -> Sequence[Name]:

@@ -31,7 +31,7 @@ class Costs(_message.Message):
     def __init__(self, nodes: _Optional[_Union[Integers, _Mapping]] = ..., values: _Optional[bytes] = ...) -> None: ...
 
 class Batch(_message.Message):
-    __slots__ = ("rows", "x", "y", "given", "z", "include", "exclude", "within", "history", "do", "costs")
+    __slots__ = ("rows", "x", "y", "given", "z", "include", "exclude", "within", "history", "do", "costs", "members")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
@@ -43,6 +43,7 @@ class Batch(_message.Message):
     HISTORY_FIELD_NUMBER: _ClassVar[int]
     DO_FIELD_NUMBER: _ClassVar[int]
     COSTS_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
     rows: int
     x: Column
     y: Column
@@ -54,7 +55,8 @@ class Batch(_message.Message):
     history: Column
     do: Column
     costs: Costs
-    def __init__(self, rows: _Optional[int] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., include: _Optional[_Union[Column, _Mapping]] = ..., exclude: _Optional[_Union[Column, _Mapping]] = ..., within: _Optional[_Union[Column, _Mapping]] = ..., history: _Optional[_Union[Column, _Mapping]] = ..., do: _Optional[_Union[Column, _Mapping]] = ..., costs: _Optional[_Union[Costs, _Mapping]] = ...) -> None: ...
+    members: Integers
+    def __init__(self, rows: _Optional[int] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., include: _Optional[_Union[Column, _Mapping]] = ..., exclude: _Optional[_Union[Column, _Mapping]] = ..., within: _Optional[_Union[Column, _Mapping]] = ..., history: _Optional[_Union[Column, _Mapping]] = ..., do: _Optional[_Union[Column, _Mapping]] = ..., costs: _Optional[_Union[Costs, _Mapping]] = ..., members: _Optional[_Union[Integers, _Mapping]] = ...) -> None: ...
 
 class Answers(_message.Message):
     __slots__ = ("rows", "flags", "sets", "x", "y", "given", "z", "guaranteed", "nodes", "edges", "cause")

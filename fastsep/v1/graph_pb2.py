@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from fastsep.v1 import columns_pb2 as fastsep_dot_v1_dot_columns__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66\x61stsep/v1/graph.proto\x12\nfastsep.v1\x1a\x18\x66\x61stsep/v1/columns.proto\"n\n\x08GraphRef\x12\x10\n\x06\x64igest\x18\x01 \x01(\tH\x00\x12\x0f\n\x05\x61lias\x18\x02 \x01(\tH\x00\x12\x0e\n\x04text\x18\x03 \x01(\tH\x00\x12%\n\x04\x64\x61ta\x18\x04 \x01(\x0b\x32\x15.fastsep.v1.GraphDataH\x00\x42\x08\n\x06source\"\x96\x01\n\tGraphData\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x12\n\nnode_count\x18\x02 \x01(\r\x12\r\n\x05names\x18\x03 \x03(\t\x12\x15\n\rinteger_names\x18\x04 \x01(\x0c\x12 \n\x05\x65\x64ges\x18\x05 \x03(\x0b\x32\x11.fastsep.v1.Edges\x12\x1f\n\x05marks\x18\x06 \x03(\x0b\x32\x10.fastsep.v1.Mark\"c\n\x05\x45\x64ges\x12\x0c\n\x04type\x18\x01 \x01(\t\x12%\n\x07sources\x18\x02 \x01(\x0b\x32\x14.fastsep.v1.Integers\x12%\n\x07targets\x18\x03 \x01(\x0b\x32\x14.fastsep.v1.Integers\"9\n\x04Mark\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x05nodes\x18\x02 \x01(\x0b\x32\x14.fastsep.v1.Integers\"9\n\tNamedEdge\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x0e\n\x06target\x18\x03 \x01(\t\"(\n\tNamedMark\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05nodes\x18\x02 \x03(\t\"Q\n\tGraphInfo\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x12\n\nnode_count\x18\x03 \x01(\r\x12\x12\n\nedge_count\x18\x04 \x01(\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66\x61stsep/v1/graph.proto\x12\nfastsep.v1\x1a\x18\x66\x61stsep/v1/columns.proto\"n\n\x08GraphRef\x12\x10\n\x06\x64igest\x18\x01 \x01(\tH\x00\x12\x0f\n\x05\x61lias\x18\x02 \x01(\tH\x00\x12\x0e\n\x04text\x18\x03 \x01(\tH\x00\x12%\n\x04\x64\x61ta\x18\x04 \x01(\x0b\x32\x15.fastsep.v1.GraphDataH\x00\x42\x08\n\x06source\"\xf3\x01\n\tGraphData\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x12\n\nnode_count\x18\x02 \x01(\r\x12\r\n\x05names\x18\x03 \x03(\t\x12\x15\n\rinteger_names\x18\x04 \x01(\x0c\x12 \n\x05\x65\x64ges\x18\x05 \x03(\x0b\x32\x11.fastsep.v1.Edges\x12\x1f\n\x05marks\x18\x06 \x03(\x0b\x32\x10.fastsep.v1.Mark\x12\x14\n\x0cmember_count\x18\x07 \x01(\r\x12\x14\n\x0cmember_kinds\x18\x08 \x03(\t\x12/\n\x11member_kind_index\x18\t \x01(\x0b\x32\x14.fastsep.v1.Integers\"\x8a\x01\n\x05\x45\x64ges\x12\x0c\n\x04type\x18\x01 \x01(\t\x12%\n\x07sources\x18\x02 \x01(\x0b\x32\x14.fastsep.v1.Integers\x12%\n\x07targets\x18\x03 \x01(\x0b\x32\x14.fastsep.v1.Integers\x12%\n\x07members\x18\x04 \x01(\x0b\x32\x14.fastsep.v1.Integers\"`\n\x04Mark\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x05nodes\x18\x02 \x01(\x0b\x32\x14.fastsep.v1.Integers\x12%\n\x07members\x18\x03 \x01(\x0b\x32\x14.fastsep.v1.Integers\"9\n\tNamedEdge\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x0e\n\x06target\x18\x03 \x01(\t\"(\n\tNamedMark\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05nodes\x18\x02 \x03(\t\"g\n\tGraphInfo\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x12\n\nnode_count\x18\x03 \x01(\r\x12\x12\n\nedge_count\x18\x04 \x01(\x04\x12\x14\n\x0cmember_count\x18\x05 \x01(\rb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,15 +35,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GRAPHREF']._serialized_start=64
   _globals['_GRAPHREF']._serialized_end=174
   _globals['_GRAPHDATA']._serialized_start=177
-  _globals['_GRAPHDATA']._serialized_end=327
-  _globals['_EDGES']._serialized_start=329
-  _globals['_EDGES']._serialized_end=428
-  _globals['_MARK']._serialized_start=430
-  _globals['_MARK']._serialized_end=487
-  _globals['_NAMEDEDGE']._serialized_start=489
-  _globals['_NAMEDEDGE']._serialized_end=546
-  _globals['_NAMEDMARK']._serialized_start=548
-  _globals['_NAMEDMARK']._serialized_end=588
-  _globals['_GRAPHINFO']._serialized_start=590
-  _globals['_GRAPHINFO']._serialized_end=671
+  _globals['_GRAPHDATA']._serialized_end=420
+  _globals['_EDGES']._serialized_start=423
+  _globals['_EDGES']._serialized_end=561
+  _globals['_MARK']._serialized_start=563
+  _globals['_MARK']._serialized_end=659
+  _globals['_NAMEDEDGE']._serialized_start=661
+  _globals['_NAMEDEDGE']._serialized_end=718
+  _globals['_NAMEDMARK']._serialized_start=720
+  _globals['_NAMEDMARK']._serialized_end=760
+  _globals['_GRAPHINFO']._serialized_start=762
+  _globals['_GRAPHINFO']._serialized_end=865
 # @@protoc_insertion_point(module_scope)

@@ -19,38 +19,48 @@ class GraphRef(_message.Message):
     def __init__(self, digest: _Optional[str] = ..., alias: _Optional[str] = ..., text: _Optional[str] = ..., data: _Optional[_Union[GraphData, _Mapping]] = ...) -> None: ...
 
 class GraphData(_message.Message):
-    __slots__ = ("kind", "node_count", "names", "integer_names", "edges", "marks")
+    __slots__ = ("kind", "node_count", "names", "integer_names", "edges", "marks", "member_count", "member_kinds", "member_kind_index")
     KIND_FIELD_NUMBER: _ClassVar[int]
     NODE_COUNT_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
     INTEGER_NAMES_FIELD_NUMBER: _ClassVar[int]
     EDGES_FIELD_NUMBER: _ClassVar[int]
     MARKS_FIELD_NUMBER: _ClassVar[int]
+    MEMBER_COUNT_FIELD_NUMBER: _ClassVar[int]
+    MEMBER_KINDS_FIELD_NUMBER: _ClassVar[int]
+    MEMBER_KIND_INDEX_FIELD_NUMBER: _ClassVar[int]
     kind: str
     node_count: int
     names: _containers.RepeatedScalarFieldContainer[str]
     integer_names: bytes
     edges: _containers.RepeatedCompositeFieldContainer[Edges]
     marks: _containers.RepeatedCompositeFieldContainer[Mark]
-    def __init__(self, kind: _Optional[str] = ..., node_count: _Optional[int] = ..., names: _Optional[_Iterable[str]] = ..., integer_names: _Optional[bytes] = ..., edges: _Optional[_Iterable[_Union[Edges, _Mapping]]] = ..., marks: _Optional[_Iterable[_Union[Mark, _Mapping]]] = ...) -> None: ...
+    member_count: int
+    member_kinds: _containers.RepeatedScalarFieldContainer[str]
+    member_kind_index: _columns_pb2.Integers
+    def __init__(self, kind: _Optional[str] = ..., node_count: _Optional[int] = ..., names: _Optional[_Iterable[str]] = ..., integer_names: _Optional[bytes] = ..., edges: _Optional[_Iterable[_Union[Edges, _Mapping]]] = ..., marks: _Optional[_Iterable[_Union[Mark, _Mapping]]] = ..., member_count: _Optional[int] = ..., member_kinds: _Optional[_Iterable[str]] = ..., member_kind_index: _Optional[_Union[_columns_pb2.Integers, _Mapping]] = ...) -> None: ...
 
 class Edges(_message.Message):
-    __slots__ = ("type", "sources", "targets")
+    __slots__ = ("type", "sources", "targets", "members")
     TYPE_FIELD_NUMBER: _ClassVar[int]
     SOURCES_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
     type: str
     sources: _columns_pb2.Integers
     targets: _columns_pb2.Integers
-    def __init__(self, type: _Optional[str] = ..., sources: _Optional[_Union[_columns_pb2.Integers, _Mapping]] = ..., targets: _Optional[_Union[_columns_pb2.Integers, _Mapping]] = ...) -> None: ...
+    members: _columns_pb2.Integers
+    def __init__(self, type: _Optional[str] = ..., sources: _Optional[_Union[_columns_pb2.Integers, _Mapping]] = ..., targets: _Optional[_Union[_columns_pb2.Integers, _Mapping]] = ..., members: _Optional[_Union[_columns_pb2.Integers, _Mapping]] = ...) -> None: ...
 
 class Mark(_message.Message):
-    __slots__ = ("name", "nodes")
+    __slots__ = ("name", "nodes", "members")
     NAME_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
     name: str
     nodes: _columns_pb2.Integers
-    def __init__(self, name: _Optional[str] = ..., nodes: _Optional[_Union[_columns_pb2.Integers, _Mapping]] = ...) -> None: ...
+    members: _columns_pb2.Integers
+    def __init__(self, name: _Optional[str] = ..., nodes: _Optional[_Union[_columns_pb2.Integers, _Mapping]] = ..., members: _Optional[_Union[_columns_pb2.Integers, _Mapping]] = ...) -> None: ...
 
 class NamedEdge(_message.Message):
     __slots__ = ("source", "type", "target")
@@ -71,13 +81,15 @@ class NamedMark(_message.Message):
     def __init__(self, name: _Optional[str] = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GraphInfo(_message.Message):
-    __slots__ = ("digest", "kind", "node_count", "edge_count")
+    __slots__ = ("digest", "kind", "node_count", "edge_count", "member_count")
     DIGEST_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     NODE_COUNT_FIELD_NUMBER: _ClassVar[int]
     EDGE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    MEMBER_COUNT_FIELD_NUMBER: _ClassVar[int]
     digest: str
     kind: str
     node_count: int
     edge_count: int
-    def __init__(self, digest: _Optional[str] = ..., kind: _Optional[str] = ..., node_count: _Optional[int] = ..., edge_count: _Optional[int] = ...) -> None: ...
+    member_count: int
+    def __init__(self, digest: _Optional[str] = ..., kind: _Optional[str] = ..., node_count: _Optional[int] = ..., edge_count: _Optional[int] = ..., member_count: _Optional[int] = ...) -> None: ...

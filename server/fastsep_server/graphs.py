@@ -7,17 +7,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from fastsep.core.errors import GraphNotFound, InvalidGraph, InvalidQuery
+from fastsep.core.errors import GraphNotFound, InvalidGraph, InvalidQuery, UnsupportedQuery
+from fastsep.core.members import Members
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
 from fastsep.formats.files import read
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.kinds import PLAIN
 from fastsep.remote.parts import Assembly
 from fastsep.v1.graph_pb2 import GraphData, GraphRef
 from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse
 from fastsep_server import jobs, telemetry
 from fastsep_server.calls import Admission, Call
-from fastsep_server.memory import Loaded, Memory
+from fastsep_server.memory import Loaded, Memory, all_nodes
 from fastsep_server.processes import Job
 from fastsep_server.settings import CannotStart
 from fastsep_server.store import Store, summary_of
@@ -29,14 +31,15 @@ _SHORT_TEXT = 1000
 _LEAST_NODE_BYTES, _LEAST_EDGE_BYTES = 32, 8
 
 
-def read_files(files: Sequence[Path]) -> dict[str, Structure]:
+def read_files(files: Sequence[Path]) -> dict[str, Structure | Members]:
     """The graphs to preload, each under its file's name without the format's extension."""
-    structures = {}
+    structures: dict[str, Structure | Members] = {}
     for path in files:
         alias = Path(path.name.removesuffix(".gz")).stem
         if alias in structures:
             raise CannotStart(f"two of the files would both have the alias {show(alias)}")
-        structures[alias] = read(path).structure
+        graph = read(path)
+        structures[alias] = graph.members if isinstance(graph, Ensemble) else graph.structure
     return structures
 
 
@@ -60,12 +63,12 @@ class Graphs:
         self._preloaded = ExitStack()
         self._loading: dict[str, _Load] = {}
 
-    def preload(self, alias: str, structure: Structure) -> None:
+    def preload(self, alias: str, structure: Structure | Members) -> None:
         """Hold a graph for good."""
-        self._limits.require_graph(len(structure.names), structure.edge_count)
+        self._limits.require_graph(all_nodes(structure), structure.edge_count)
         self.aliases[alias] = self._preloaded.enter_context(self._memory.hold(Loaded(structure)))
 
-    async def open(self, call: Call, ref: GraphRef) -> Loaded:
+    async def open(self, call: Call, ref: GraphRef, or_ensemble: bool = False) -> Loaded:
         """The graph that `ref` names, held until the call ends."""
         source = ref.WhichOneof("source")
         if source == "digest":
@@ -83,6 +86,8 @@ class Graphs:
             graph = await self._from_parts(call, assembly)
         else:
             raise InvalidQuery("the request names no graph: give a digest, alias, text or data")
+        if graph.ensemble and not or_ensemble:
+            raise UnsupportedQuery("an ensemble takes only batches of tests, searches and closures")
         return call.enter_context(self._memory.hold(graph, keep=source == "digest"))
 
     async def prepare(self, call: Call, graph: Loaded) -> None:
@@ -126,7 +131,7 @@ class Graphs:
 
     async def _add(self, call: Call, assembly: Assembly, part: GraphData) -> None:
         await call.run(graph_tier(call.bytes), partial(assembly.add, part))
-        self._require_room(assembly.node_count, assembly.edge_count)
+        self._require_room(assembly.all_nodes, assembly.edge_count)
         marked = max(assembly.mark_counts.values(), default=0)
         self._limits.require("max_nodes", marked, "nodes with one mark")
 
@@ -135,10 +140,10 @@ class Graphs:
         self._memory.require_room(_LEAST_NODE_BYTES * nodes + _LEAST_EDGE_BYTES * edges)
 
     async def _from_parts(self, call: Call, assembly: Assembly) -> Loaded:
-        size = assembly.node_count + assembly.edge_count
+        size = assembly.all_nodes + assembly.edge_count
         if assembly.is_plain or size < TINY_GRAPH:
-            return await call.run(graph_tier(call.bytes + size), lambda: Loaded(assembly.finish()))
-        return await self._build_apart(call, assembly.finish)
+            return await call.run(graph_tier(call.bytes + size), lambda: Loaded(assembly.content()))
+        return await self._build_apart(call, assembly.content)
 
     async def _from_text(self, call: Call, text: str) -> Loaded:
         def if_tiny() -> Loaded | None:
@@ -150,9 +155,9 @@ class Graphs:
             return graph
         return await self._build_apart(call, partial(jobs.parse, text, self._limits))
 
-    async def _build_apart(self, call: Call, build: Callable[[], Structure]) -> Loaded:
+    async def _build_apart(self, call: Call, build: Callable[[], Structure | Members]) -> Loaded:
         structure = await call.run_apart(build)
-        size = call.bytes + len(structure.names) + structure.edge_count
+        size = call.bytes + all_nodes(structure) + structure.edge_count
         return await call.run(graph_tier(size), partial(Loaded, structure))
 
     async def _from_store(self, digest: str) -> Loaded:
@@ -181,10 +186,10 @@ class Graphs:
         """A stored graph meets the limits, and is checked where an uploaded one would be."""
         run = self._workers.run
         with store.reading(digest) as path:
-            kind, nodes, edges = await run(Tier.GRAPHS, partial(summary_of, path))
+            kinds, nodes, edges = await run(Tier.GRAPHS, partial(summary_of, path))
             self._require_room(nodes, edges)
             read, tier = partial(jobs.load, path), graph_tier(nodes + edges)
-            if kind in PLAIN or nodes + edges < TINY_GRAPH:
+            if kinds <= set(PLAIN) or nodes + edges < TINY_GRAPH:
                 load.is_on_thread = True
                 structure = await run(tier, read)
             else:

@@ -5,6 +5,7 @@ from typing import Any
 
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.members import Members
 from fastsep.core.request import Request
 from fastsep.core.structure import Structure
 from fastsep.engine.engine import Engine
@@ -30,7 +31,7 @@ def parse(text: str, limits: Limits) -> Structure:
     return draft_of(text, limits).finish(None)
 
 
-def load(path: Path) -> Structure:
+def load(path: Path) -> Structure | Members:
     try:
         with path.open("rb") as file:
             return native.load(file)

@@ -8,8 +8,10 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fastsep.core.members import ENSEMBLE, Members
 from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.engine.engine import Engine
+from fastsep.engine.ensemble import EnsembleEngine
 from fastsep.formats.native import digest_of
 from fastsep.v1.graph_pb2 import GraphInfo
 from fastsep_server import telemetry
@@ -21,19 +23,34 @@ _GRAPH_BYTES = 32_768
 _NAME_BYTES = 96
 
 
-class Loaded:
-    """A graph that is ready to be asked. Making one takes time, so do that on a worker."""
+def all_nodes(content: Structure | Members) -> int:
+    """What --max-nodes bounds. An ensemble's nodes count once for each member."""
+    return content.size - content.edge_count if isinstance(content, Members) else len(content.names)
 
-    def __init__(self, structure: Structure) -> None:
-        self.structure = structure
+
+class Loaded:
+    """A graph that is ready to be asked. Making one takes time, so do that on a worker.
+
+    Of an ensemble, `structure` and `engine` have only the nodes, and `ensemble` answers.
+    """
+
+    def __init__(self, content: Structure | Members) -> None:
+        self.content = content
+        self.ensemble = EnsembleEngine(content) if isinstance(content, Members) else None
+        self.structure = structure = (
+            content.nodes_alone if isinstance(content, Members) else content
+        )
         self.engine = Engine(structure)
-        nodes, edges = structure.names.nodes, structure.edge_count
-        self.size = len(nodes) + edges
-        self.digest = digest_of(structure)
+        nodes, edges = structure.names.nodes, content.edge_count
+        self.size = all_nodes(content) + edges
+        self.digest = digest_of(content)
         self.info = GraphInfo(
             digest=self.digest, kind=structure.kind, node_count=len(nodes), edge_count=edges
         )
         self.nbytes = _GRAPH_BYTES + self.engine.nbytes
+        if self.ensemble:
+            self.info.kind, self.info.member_count = ENSEMBLE, len(self.ensemble.members)
+            self.nbytes += self.ensemble.nbytes
         self.longest_name = len(str(len(nodes)))
         if not isinstance(nodes, range):
             self.longest_name = max((len(str(name)) for name in nodes), default=1) or 1

@@ -69,7 +69,7 @@ class Exchange:
         self._message = message
         self._limit = getattr(message, "limit", 0)
         self._resume_token = getattr(message, "resume_token", "")
-        self._digest = graph.digest
+        self._digest, self._is_ensemble = graph.digest, graph.ensemble is not None
         self._graph, self._names = graph.structure, graph.structure.names
         self._response: Callable[..., Any] = BY_QUERY[query].response
         if self._graph.kind in query.scope.inconclusive:
@@ -102,6 +102,8 @@ class Exchange:
                 raise InvalidQuery(
                     f"give either batch or {next(iter(named), 'costs')} by name, not both"
                 )
+            if message.batch.HasField("members") and not self._is_ensemble:
+                raise InvalidQuery("members is for an ensemble, but this is one graph")
             return read_batch(message.batch, query, options)
         columns = {
             name: NodeSets.from_rows([names.positions(map(names.from_text, texts))])

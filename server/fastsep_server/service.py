@@ -62,10 +62,10 @@ class Service:
         return info.SerializeToString()
 
     async def _get_graph(self, call: Call) -> None:
-        graph = await self._graphs.open(call, (await call.message()).graph)
+        graph = await self._graphs.open(call, (await call.message()).graph, or_ensemble=True)
         responses = (
             GetGraphResponse(info=None if i else graph.info, data=part)
-            for i, part in enumerate(parts_of(graph.structure))
+            for i, part in enumerate(parts_of(graph.content))
         )
         await self._send(call, Tier.GRAPHS, (Step(r.SerializeToString()) for r in responses))
 
@@ -83,11 +83,14 @@ class Service:
         await self._graphs.prepare(call, graph)
 
         def answer(request: Request) -> bytes:
-            return exchange.response(graph.engine.answer(request, self._threads, call.control))
+            engine = graph.ensemble or graph.engine
+            return exchange.response(engine.answer(request, self._threads, call.control))
 
         if query.shape is Shape.FORMULA:
             tier = Tier.FORMULAS
             call.control.max_members //= exchange.symbol_size
+        elif graph.ensemble:  # a row may have to compile many members
+            tier = batch_tier(query.shape, exchange.rows, 1, graph.size, call.bytes)
         else:
             lanes = (
                 512 if graph.engine.method_of(query, query.settle(exchange.options)).lanes else 1
@@ -123,7 +126,11 @@ class Service:
     async def _begin(self, query: Query[Any], call: Call) -> tuple[Exchange, Loaded]:
         message = await call.message()
         rows = rows_of(query, message, self._limits)
-        graph = await self._graphs.open(call, message.graph)
+        in_batch = query.has_rows and message.HasField("batch")
+        graph = await self._graphs.open(call, message.graph, or_ensemble=in_batch)
+        if graph.ensemble and not message.batch.HasField("members"):
+            rows *= graph.info.member_count
+            self._limits.require("max_rows", rows, "rows, counted once for each member")
         return Exchange(query, message, rows, graph), graph
 
     async def _ask(

@@ -28,8 +28,8 @@ _FEW_FILES = 256
 _RECOUNT_SECONDS = 10
 
 
-def summary_of(path: Path) -> tuple[str, int, int]:
-    """The kind of a file's graph and its numbers of nodes and edges, without reading its arrays."""
+def summary_of(path: Path) -> tuple[set[str], int, int]:
+    """The kinds in a file and its numbers of nodes and edges, without reading its arrays."""
 
     def length(name: str) -> int:
         with archive.open(f"{name}.npy") as member:
@@ -39,8 +39,11 @@ def summary_of(path: Path) -> tuple[str, int, int]:
     try:
         with zipfile.ZipFile(path) as archive, archive.open("manifest.npy") as member:
             manifest = json.loads(np.lib.format.read_array(member).tobytes())
-            edges = sum(length(sources) for sources, _ in manifest["edges"].values())
-            return str(manifest["kind"]), int(manifest["nodes"]), edges
+            edges = sum(length(column) for column, *_ in manifest["edges"].values())
+            kinds, nodes = manifest.get("kinds", [manifest["kind"]]), int(manifest["nodes"])
+            if "kind_index" in manifest:
+                nodes = length(manifest["kind_index"]) * max(nodes, 1)
+            return set(map(str, kinds)), nodes, edges
     except Exception as error:  # zipfile, numpy and json have many for bytes that make no sense
         raise InvalidGraph(f"the file is damaged or cannot be read: {error}") from None
 
@@ -89,7 +92,7 @@ class Store:
         try:
             self._make_folder()
             with partial.open("xb") as file:
-                native.dump(graph.structure, file)
+                native.dump(graph.content, file)
                 file.flush()
                 os.fsync(file.fileno())
                 size = file.tell()

@@ -84,7 +84,7 @@ def test_additions_that_bear_on_no_answer_are_passed_over(tmp_path):
 @pytest.mark.parametrize(
     ("arrays", "changes", "words"),
     [
-        ({}, {"version": 2}, "version 2.*upgrade"),
+        ({}, {"version": 3}, "version 3.*upgrade"),
         ({}, {"format": "other"}, "no graph that fastsep wrote"),
         ({}, {"marks": {"cursed": "mark0"}}, "'cursed' is no edge type or mark"),
         ({}, {"marks": {}}, "does not match its digest"),
