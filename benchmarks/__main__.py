@@ -14,6 +14,7 @@ from benchmarks import (
     bases,
     better_sets,
     checks,
+    ensembles,
     feedback,
     files,
     floor,
@@ -42,6 +43,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "cyclic": (feedback.cyclic, "the time in a cyclic graph, in times that in a DAG of its size"),
     "window": (lagged.window, "ms for a window of a lagged graph, and for tigramite's oracle"),
     "pcmci": (lagged.pcmci, "seconds for tigramite's PCMCI+, with each oracle"),
+    "ensembles": (ensembles.ensembles, "µs a graph for one question of many, building included"),
     "transports": (transports.transports, "µs a separation query: one thread, all cores, gRPC"),
     "floor": (floor.floor, "the time of 512 queries, in passes over the edges"),
     "pairwise": (bases.pairwise, "ms for the pairwise basis"),
@@ -55,7 +57,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "memory": (resources.memory, "load, then separation queries on two threads"),
     "startup": (resources.startup, "seconds for `fastsep separated` on a small file"),
 }
-OWN_GRAPHS = ("window", "pcmci", "worst", "memory", "startup")
+OWN_GRAPHS = ("ensembles", "window", "pcmci", "worst", "memory", "startup")
 GRAPH_HELP = "A graph file, wide-N, deep-N, or a network in FASTSEP_CORPUS. May be repeated."
 TIMEOUT_HELP = "Seconds a peer has for a graph."
 RESULTS = Path("benchmark-results")
