@@ -28,9 +28,13 @@ from fastsep.drawing.draw import draw
 from fastsep.drawing.picture import Picture
 from fastsep.formats.files import parse, read, write
 from fastsep.formats.frames import to_arrow, to_frame
+from fastsep.formats.lagged import read_lagged
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
+from fastsep.graph.lagged import LaggedGraph
 from fastsep.learners.compare import Comparison, compare
 from fastsep.learners.oracle import Oracle
+from fastsep.learners.repair import Change, Repair, repair
 from fastsep.queries.adjustment import (
     adjustment_sets,
     find_adjustment_set,
@@ -71,7 +75,9 @@ from fastsep.remote.connect import connect
 __all__ = [
     "AccessDenied",
     "Cancelled",
+    "Change",
     "Comparison",
+    "Ensemble",
     "Factor",
     "FastsepError",
     "Formula",
@@ -83,6 +89,7 @@ __all__ = [
     "Instrument",
     "InvalidGraph",
     "InvalidQuery",
+    "LaggedGraph",
     "LimitExceeded",
     "NodeSets",
     "OptimalSet",
@@ -90,6 +97,7 @@ __all__ = [
     "Path",
     "Picture",
     "Reason",
+    "Repair",
     "ServerUnavailable",
     "SetAnswers",
     "UnsupportedQuery",
@@ -133,6 +141,8 @@ __all__ = [
     "orient",
     "parse",
     "read",
+    "read_lagged",
+    "repair",
     "to_arrow",
     "to_cpdag",
     "to_dag",

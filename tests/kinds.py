@@ -6,13 +6,14 @@ from itertools import combinations
 import fastsep as fs
 from tests import reference_kinds as ref
 from tests.kernels.questions import Row
+from tests.reference_feedback import Cyclic
 
 
 def drawn(text):
     """The edges of chains such as "a->b--c, a o-o d"."""
     edges = []
     for chain in text.split(","):
-        parts = [part.strip() for part in re.split("(<->|o->|o-o|->|--)", chain)]
+        parts = [part.strip() for part in re.split("(<->|o->|o-o|->|--o |--)", chain)]
         edges += zip(parts[::2], parts[1::2], parts[2::2], strict=False)
     return edges
 
@@ -34,6 +35,13 @@ def random_chain(rng, n, components):
     pairs = list(combinations(sorted(range(n), key=block.__getitem__), 2))
     chosen = rng.sample(pairs, min(len(pairs), rng.randint(n - 2, n + 3)))
     return ref.edge_set((u, "--" if block[u] == block[v] else "->", v) for u, v in chosen)
+
+
+def random_cyclic(rng, n):
+    """An ADMG with a few arrows added against others, or anywhere: self-loops too."""
+    edges = random_edges(rng, n, rng.randint(n - 1, n + 1), rng.choice([0, 0, 1, 2]))
+    back = [(v, "->", u) for u, v in rng.sample(ref.of_type(edges, "->"), rng.randint(0, 2))]
+    return edges | {*back, (rng.randrange(n), "->", rng.randrange(n))}
 
 
 def _edges_and_members(rng, kind, n):
@@ -58,6 +66,9 @@ def _edges_and_members(rng, kind, n):
 
 def random_model(rng, kind, n, latent=0, selected=0):
     """A graph with that many nodes of each mark."""
+    if kind == "cyclic":
+        marked = rng.sample(range(n), latent + selected)
+        return Cyclic(range(n), random_cyclic(rng, n), marked[:latent], marked[latent:])
     edges, members = _edges_and_members(rng, kind, n)
     marked = rng.sample(range(n), latent + selected)
     return ref.Drawn(range(n), edges, kind, marked[:latent], marked[latent:], members)
@@ -78,3 +89,19 @@ def random_rows(rng, model, count):
         include &= model.observed
         rows.append(Row(x, y, z, include, exclude - include))
     return rows
+
+
+def random_mag_under_selection(rng, n):
+    """A MAG whose class has no member without `--`: four of its nodes make a chordless cycle."""
+    while True:
+        edges = {(0, "--", 1), (1, "--", 2), (2, "--", 3), (0, "--", 3)}
+        lined = rng.randint(4, n - 1)
+        pairs = [(u, v) for u, v in combinations(range(n), 2) if v > 3]
+        near = sorted(pairs, key=lambda p: rng.random() * (p[1] - p[0] + 1))
+        for u, v in near[: rng.randint(n - 4, 2 * n - 6)]:
+            is_arc = u >= lined and rng.random() < 0.3
+            edges.add((u, "--" if v < lined else "<->" if is_arc else "->", v))
+        name = rng.sample(range(n), n)
+        edges = ref.edge_set((name[u], t, name[v]) for u, t, v in edges)
+        if ref.is_mag(range(n), edges):
+            return edges

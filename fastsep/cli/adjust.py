@@ -58,11 +58,20 @@ def adjust(
             found = fs.find_adjustment_set(g, **question, method=method or "minimal", costs=costs)
             sets, truncated = [] if found is None else [found], False
         why_none = [] if sets else fs.why_no_adjustment(g, **question)
-    report |= {"exists": bool(sets), "sets": list(map(ctx.in_order, sets)), "truncated": truncated}
+    report |= {
+        "exists": _verdict(bool(sets), why_none),
+        "sets": list(map(ctx.in_order, sets)),
+        "truncated": truncated,
+    }
     optimal = sets[0] if sets and isinstance(sets[0], fs.OptimalSet) else None
     report["guaranteed"] = None if optimal is None else optimal.guaranteed
     report["why_none"] = list(map(_json, why_none))
     ctx.report(*_question(report), "", *_answer(report), **report)
+
+
+def _verdict(holds: bool | None, reasons: list[fs.Reason]) -> bool | None:
+    """None in the place of a "no" that the criterion cannot vouch for."""
+    return None if any(reason.cause == "inconclusive" for reason in reasons) else holds
 
 
 def _json(reason: fs.Reason) -> dict[str, object]:
@@ -80,7 +89,10 @@ def _check(g: GraphLike, report: _Report, criterion: str | None) -> _Report:
         if criterion:
             meets_criterion = not overlaps and fs.is_backdoor_set(g, x, y, z, criterion=criterion)
     reasons = fs.why_not_adjustment_set(g, x, y, z, effect=effect) if is_valid is False else []
-    validity = {"given_is_valid": is_valid, "why_not_valid": list(map(_json, reasons))}
+    validity = {
+        "given_is_valid": _verdict(is_valid, reasons),
+        "why_not_valid": list(map(_json, reasons)),
+    }
     return {**validity, "criterion": criterion, "given_meets_criterion": meets_criterion}
 
 
@@ -94,7 +106,8 @@ def _question(report: _Report) -> Iterator[str]:
         if report[bound]:
             yield f"{bound.capitalize()}:  {spell_set(report[bound])}"
     if report["given"] is not None:
-        verdict = "a valid" if report["given_is_valid"] else "NOT a valid"
+        verdicts = {True: "a valid", False: "NOT a valid", None: "NOT shown to be a valid"}
+        verdict = verdicts[report["given_is_valid"]]
         yield (
             f"Adjusted: {spell_set(report['given'])}{origin('adjusted')} "
             f"is {verdict} adjustment set for the {report['effect']} effect."
@@ -110,7 +123,8 @@ def _answer(report: _Report) -> list[str]:
     if not sets:
         bounds = spell_bounds(report["include"], report["exclude"])
         reasons = (reason["text"] for reason in report["why_none"])
-        return list_under(f"No adjustment set exists {effect}{bounds}.", reasons)
+        verdict = "was found" if report["exists"] is None else "exists"
+        return list_under(f"No adjustment set {verdict} {effect}{bounds}.", reasons)
     if sets == [[]]:
         title = f"No adjustment is needed {effect}: the empty set works."
     elif report["method"]:

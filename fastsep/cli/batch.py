@@ -12,7 +12,7 @@ import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.graphfile import Context
 from fastsep.cli.options import named
-from fastsep.cli.output import Speller, print_json_list
+from fastsep.cli.output import Speller, note, print_json_list
 from fastsep.cli.progress import working
 from fastsep.core.costs import Costs
 from fastsep.core.names import Names, show
@@ -27,6 +27,11 @@ _PRINTED_AT_ONCE = 1 << 15
 
 # How a column's names are spelled, and the template for those of a row.
 Cell = tuple[Speller, str]
+
+_INCONCLUSIVE = (
+    "with feedback, a row without a valid set is no proof that adjustment fails: the criterion is "
+    "sufficient, but not known to be necessary."
+)
 
 
 def batch(
@@ -95,6 +100,8 @@ def batch(
             print_json_list(head, "answers", _json_rows(columns, names), lambda: {"count": rows})
         else:
             _print_csv(columns, names)
+    if ctx.graph.kind in asked.scope.inconclusive:
+        note(_INCONCLUSIVE)
 
 
 def _rows(

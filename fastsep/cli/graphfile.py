@@ -15,7 +15,7 @@ from fastsep.cli.output import counted, note, print_json
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.cluster import ClusterGraph
-from fastsep.core.names import Name, show
+from fastsep.core.names import Name, Names, show
 from fastsep.core.request import Request
 from fastsep.core.spelling import spell_set
 from fastsep.formats.registry import FORMATS
@@ -47,18 +47,40 @@ class GraphFile:
     ] = None
     latent: Annotated[Texts, nodes("Mark these as unobserved.")] = None
     selected: Annotated[Texts, nodes("Mark these as selected on.")] = None
+    window: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="P", help="For links with lags: take the times t-P to t."),
+    ] = None
+
+    def load_lagged(self) -> fs.LaggedGraph:
+        """Read the graph that `--window` is of. `--latent` marks its variables."""
+        if self.kind or self.convention or self.format not in (None, "edgelist"):
+            raise fs.InvalidQuery(
+                "--window reads an edge list, and takes no --kind or --convention"
+            )
+        with working("Reading the graph"):
+            lagged = fs.read_lagged(self.path, header=self.header, encoding=self.encoding)
+        latent = [*lagged.latent, *TypedSets(Names(lagged.variables)).nodes(self.latent)]
+        return fs.LaggedGraph(lagged.links(), latent, variables=lagged.variables)
 
     def load(self) -> fs.Graph:
         """Read the graph."""
+        if self.window is not None:
+            graph = self.load_lagged().window(self.window).structure
+            selected = TypedSets(graph.names).nodes(self.selected)
+            return fs.Graph.from_structure(with_more_marks(graph, {"selected": selected}))
         with working("Reading the graph"):
-            graph = fs.read(
+            content = fs.read(
                 self.path,
                 self.format,
                 self.kind,
                 header=self.header,
                 encoding=self.encoding,
                 convention=self.convention,
-            ).structure
+            )
+        if isinstance(content, fs.Ensemble):
+            raise fs.InvalidGraph("the file holds an ensemble, and this command takes one graph")
+        graph = content.structure
         typed = TypedSets(graph.names).nodes
         marks = {"latent": typed(self.latent), "selected": typed(self.selected)}
         return fs.Graph.from_structure(with_more_marks(graph, marks))

@@ -7,7 +7,7 @@ import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.graphfile import Context
 from fastsep.cli.options import Texts
-from fastsep.cli.output import counted, list_under, up_to
+from fastsep.cli.output import counted, list_under, spell_bounds, up_to
 from fastsep.core.spelling import spell, spell_set
 
 # A part of an answer: its lines of text, and its fields in JSON.
@@ -52,11 +52,15 @@ def instruments(
     y: options.Outcome = None,
     check: Annotated[Texts, options.nodes("One node to check.")] = None,
     given: options.Given = None,
+    include: options.Include = None,
+    exclude: options.Exclude = None,
     limit: options.Limit = 1000,
 ) -> None:
     """List instruments for the effect of x on y in a linear model, or check one."""
     xs, ys = ctx.effect(x, y)
-    z, ws = map(ctx.typed.nodes, (check, given))
+    z, ws, held, barred = map(ctx.typed.nodes, (check, given, include, exclude))
+    if check and (include or exclude):
+        raise fs.InvalidQuery("--include and --exclude are for a search, so not for --check")
     if given and not check:
         raise fs.InvalidQuery("--given goes with --check; each listed instrument has its own set")
     with ctx.answering() as g:
@@ -66,9 +70,10 @@ def instruments(
             lines = [f"{spell(z[0])} is {verdict} instrument given {spell_set(ws)}."]
             details: dict[str, object] = {"node": z[0], "given": ws, "valid": valid}
         else:
-            lines, details = _instruments(ctx, fs.instruments(g, xs, ys), limit)
-    if not given:
-        ctx.note_unused("--given" if check else None)
+            listing = fs.instruments(g, xs, ys, include=held, exclude=barred)
+            lines, details = _instruments(ctx, listing, limit, spell_bounds(held, barred))
+    if not (given or include):
+        ctx.note_unused("--given" if check else "--include")
     ctx.report(*lines, x=xs, y=ys, **details)
 
 
@@ -80,10 +85,12 @@ def _formula(formula: fs.Formula) -> _Printed:
     return [str(formula), "", f"Method: {method}", f"LaTeX:  {latex}"], details
 
 
-def _instruments(ctx: Context, listing: Iterable[fs.Instrument], limit: int | None) -> _Printed:
+def _instruments(
+    ctx: Context, listing: Iterable[fs.Instrument], limit: int | None, bounds: str = ""
+) -> _Printed:
     found, truncated = up_to(limit, ((node, ctx.in_order(given)) for node, given in listing))
     title = f"{counted(len(found), 'instrument')}, for a linear model:"
     items = (f"{spell(node)} given {spell_set(given)}" for node, given in found)
-    lines = list_under(title, items, truncated) if found else ["No instrument exists."]
+    lines = list_under(title, items, truncated) if found else [f"No instrument exists{bounds}."]
     documents = [{"node": node, "given": given} for node, given in found]
     return lines, {"instruments": documents, "truncated": truncated}

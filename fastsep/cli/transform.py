@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from typing import Annotated
 
@@ -31,7 +32,8 @@ _AT_NODES: dict[str, Callable[[GraphLike, list[Name]], fs.Graph]] = {
     "intervened": fs.intervene,
     "diagram": fs.intervention_diagram,
 }
-_NAMES = ", ".join([*_WHOLE, *_AT_NODES, "oriented"])
+_REPAIRED = {"repaired": "cpdag", "repaired-dag": "dag"}
+_NAMES = ", ".join([*_WHOLE, *_AT_NODES, "oriented", *_REPAIRED])
 
 Output = Annotated[
     str, typer.Argument(metavar="OUTPUT", help="The new file, or - for standard output.")
@@ -93,6 +95,9 @@ def transform(
     to = format_for(ctx.path, output, to)
     if into in _WHOLE:
         result = ctx.ask(_WHOLE[into])
+    elif into in _REPAIRED:
+        result, changes = fs.repair(ctx.graph, _REPAIRED[into])
+        sys.stderr.writelines(f"{change}\n" for change in changes)
     elif into in _AT_NODES:
         result = ctx.ask(_AT_NODES[into], ctx.typed.nodes(x))
     else:
@@ -122,7 +127,7 @@ def equivalent(
     first = ctx.graph
     own = other_encoding, other_convention, other_latent, other_selected
     try:
-        second = GraphFile(other, ctx.format, other_kind, ctx.header, *own).graph
+        second = GraphFile(other, ctx.format, other_kind, ctx.header, *own, ctx.window).graph
     except fs.InvalidGraph as error:
         advice = re.sub("--(?=kind|encoding|convention|latent|selected)", "--other-", str(error))
         raise fs.InvalidGraph(advice) from None

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
 from fastsep.core.names import Nodes, show
 from fastsep.core.sets import Table
-from fastsep.core.structure import Structure
+from fastsep.core.structure import UNCHECKED, Structure
 
 T = TypeVar("T")
 Options = Mapping[str, str]
@@ -39,12 +39,14 @@ class Column:
 class Scope:
     """The kinds of graph that a question takes, and those of them that may have selection nodes.
 
-    A `causal` question takes no MAG with `--` edges, since those stand for selection too.
+    A `causal` question takes no MAG or PAG with `--` edges, since those stand for selection too.
+    In the kinds that are `inconclusive`, its criterion is only known to be sufficient.
     """
 
     kinds: tuple[str, ...]
     with_selection: tuple[str, ...] = ()
     causal: bool = False
+    inconclusive: tuple[str, ...] = ()
 
 
 class Shape(Enum):
@@ -155,8 +157,18 @@ class Query(Generic[T]):
                 _require_within(scope, graph, f"{self.name} with {name}={value!r}")
 
 
+def require_checked(graph: Structure) -> None:
+    """Refuse a graph whose marks may mean nothing."""
+    if graph.kind == UNCHECKED:
+        raise UnsupportedQuery(
+            "a graph of kind unchecked can only be compared as drawn; give it the kind that it "
+            "has, or make a valid graph of it with `repair` (or `fastsep transform FILE repaired`)"
+        )
+
+
 def _require_within(scope: Scope, graph: Structure, asked: str) -> None:
     if graph.kind not in scope.kinds:
+        require_checked(graph)
         raise UnsupportedQuery(
             f"{asked} takes graphs of kind {' or '.join(scope.kinds)}, not {graph.kind}"
         )
@@ -166,8 +178,10 @@ def _require_within(scope: Scope, graph: Structure, asked: str) -> None:
             f"{show(graph.names.nodes[selected[0]])}; remove the mark, and condition on the "
             "node where that is what you mean"
         )
-    if scope.causal and graph.kind == "mag" and len(graph.edges["--"][0]):
-        raise UnsupportedQuery(f"{asked} does not take a MAG with '--' edges, which mean selection")
+    if scope.causal and graph.kind in ("mag", "pag") and len(graph.edges["--"][0]):
+        raise UnsupportedQuery(
+            f"{asked} does not take a {graph.kind.upper()} with '--' edges, which mean selection"
+        )
 
 
 def _named(name: str) -> Query[Any]:

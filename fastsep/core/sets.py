@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any, Self, TypeAlias, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastsep.core.arrays import (
     MAX_INDEX,
@@ -93,6 +93,19 @@ class NodeSets:
             return at
         return int(np.searchsorted(self._offsets, at, side="right")) - 1
 
+    def take(self, rows: NDArray[np.integer[Any]]) -> NodeSets:
+        """Some of the rows, by number. They may come in any order, and more than once.
+
+        >>> NodeSets([4, 0, 2], [0, 1, 3]).take(np.array([1, 1, 0])).tolist()
+        [[0, 2], [0, 2], [4]]
+        """
+        if self._offsets is None:
+            return NodeSets.adopt(self._indices[rows])
+        starts = self._offsets[:-1][rows]
+        offsets = offsets_of(sizes := self._offsets[1:][rows] - starts)
+        at = (starts - offsets[:-1]).repeat(sizes) + np.arange(offsets[-1])
+        return NodeSets.adopt(self._indices[at], offsets)
+
     def tolist(self) -> list[list[int]]:
         """The rows as lists of positions."""
         flat, offsets = self._indices.tolist(), self.offsets.tolist()
@@ -155,6 +168,10 @@ class SetAnswers:
     Where `found[i]` is false no set exists, and `sets[i]` is empty. Where it is true, `sets[i]`
     is the set in ascending order, and may be empty too: the empty set works. With
     `method="optimal"`, `guaranteed[i]` is what `OptimalSet.guaranteed` is for a single set.
+    For adjustment in a cyclic graph, a false `found[i]` does not prove that no set exists.
+
+    For each row of each member of an ensemble, the flags have the shape (count, rows), and the set
+    of `found[m, i]` is `sets[m * rows + i]`.
     """
 
     found: Bools
@@ -166,7 +183,7 @@ class SetAnswers:
 
     def found_sets(self) -> NodeSets:
         """The sets of the rows that have one."""
-        return NodeSets.adopt(self.sets.indices, self.sets.offsets[np.r_[True, self.found]])
+        return NodeSets.adopt(self.sets.indices, self.sets.offsets[np.r_[True, self.found.ravel()]])
 
 
 class OptimalSet(frozenset[Any]):

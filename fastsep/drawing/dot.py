@@ -40,7 +40,10 @@ _EDGES: dict[str, Style] = {
     "--": {"dir": "none"},
     "o->": {"dir": "both", "arrowtail": "odot"},
     "o-o": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
+    "--o": {"arrowhead": "odot"},
 }
+_MIRRORED = {"->": "<-", "<-": "->"}
+_WITH_PARALLEL_EDGES = ("admg", "cyclic")
 _ON_PATH: Style = {"color": _RED, "penwidth": 2.6}
 _LINE_WIDTH, _LONGEST_NAME = 22, 120
 _CAPTION_WIDTH = 80
@@ -110,19 +113,19 @@ def _coordinates(part: Structure) -> list[list[float]] | None:
 def _edges(scene: Scene, part: Structure) -> Iterator[str]:
     nodes, steps = part.names.nodes, {}
     if path := scene.path:
-        steps = dict(zip(map(frozenset, pairwise(path.nodes)), path.edges, strict=True))
+        steps = dict(zip(pairwise(path.nodes), path.edges, strict=True))
+        steps |= {(v, u): _MIRRORED.get(step, step) for (u, v), step in steps.items()}
     original = None if scene.moral_of is None else _adjacent(scene.moral_of, part)
     for edge_type, ends in part.edges.items():
         for u, v in pairs_of(ends):
             pair, style = frozenset((nodes[u], nodes[v])), dict(_EDGES[edge_type])
-            # Only an ADMG has two edges on a pair, of which the path takes one.
-            if pair in steps and (
-                part.kind != "admg" or (steps[pair] == "<->") == (edge_type == "<->")
-            ):
+            # Where a pair may have several edges, the path takes one of them.
+            step = steps.get((nodes[u], nodes[v]))
+            if step and (step == edge_type or part.kind not in _WITH_PARALLEL_EDGES):
                 style |= _ON_PATH
             if original is not None and pair not in original:
                 style["style"] = "dotted"
-            if edge_type == "<->" and part.kind == "admg":
+            if edge_type == "<->" and part.kind in _WITH_PARALLEL_EDGES:
                 style["constraint"] = "false"
             yield f"n{u} -> n{v}{_listed(style)};"
     yield from _gaps(scene, part)

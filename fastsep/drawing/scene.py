@@ -9,7 +9,7 @@ from fastsep.core.backend import Backend
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Nodes
 from fastsep.core.names import show as quoted
-from fastsep.core.structure import Structure
+from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.graph.graph import Graph
 from fastsep.queries.adjustment import find_adjustment_set
 from fastsep.queries.asking import GraphLike
@@ -50,6 +50,8 @@ def scene_of(
 ) -> Scene:
     """Ask what `draw` was asked to show."""
     scene = _roles(g.structure, x, y, given)
+    if show is None and scene.graph.kind == UNCHECKED:
+        show = "roles"
     if show is None:
         has_effects = scene.graph.kind not in ("chain", "undirected")
         from_marks = x is None and y is None and has_effects and not moral
@@ -87,7 +89,11 @@ def _bias(g: GraphLike, scene: Scene) -> Scene:
     if not (reasons := why_not_adjustment_set(g, scene.x, scene.y, scene.given)):
         verdict = "The adjustment set is valid" if scene.given else "No adjustment is needed"
         return replace(scene, adjusts=True).saying(verdict)
-    if path := next((each.path for each in reasons if each.cause == "open_path"), None):
+    path = next((each.path for each in reasons if each.cause == "open_path"), None)
+    if reasons[-1].cause == "inconclusive":
+        shown = ": the thick path is open, and is not causal" if path else ""
+        return scene.saying(f"Not shown to be unbiased{shown}", path, reasons)
+    if path:
         return scene.saying("Biased: the thick path is open, and is not causal", path, reasons)
     return scene.saying("No valid adjustment, though no biasing path is open", why=reasons)
 
@@ -96,6 +102,8 @@ def _adjustment(g: GraphLike, scene: Scene) -> Scene:
     found = find_adjustment_set(g, scene.x, scene.y, include=scene.given)
     if found is None:
         verdict = f"No adjustment set {'holds the given nodes' if scene.given else 'exists'}"
+        if scene.graph.kind == "cyclic":
+            verdict = f"No adjustment set was found{' with the given nodes' if scene.given else ''}"
         return scene.saying(
             verdict, why=why_no_adjustment(g, scene.x, scene.y, include=scene.given)
         )

@@ -8,7 +8,9 @@ from fastsep.core.query import QUERIES, Shape
 from fastsep.core.request import Request
 from fastsep.core.sets import NodeSets
 from fastsep.engine.engine import Engine
+from fastsep.engine.ensemble import EnsembleEngine
 from fastsep.engine.plan import Plan
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 
 
@@ -16,7 +18,8 @@ def warm_up() -> None:
     """Load or compile every kernel that graphs of ordinary size use, so that no query waits."""
     path, nodes = [(0, 1), (1, 2)], {"x": 0, "y": 2, "z": 1, "history": 0}
     engines = [Engine(Graph(path).structure, Plan(path=each)) for each in ("local", "lanes")]
-    # Some kernels only serve latent nodes, classes or chain components.
+    # Some kernels only serve latent nodes, classes, chain components or feedback.
+    engines.append(Engine(Graph([*path, (1, 0)], kind="cyclic").structure))
     for kind in ("cpdag", "chain"):
         engines.append(
             Engine(Graph(undirected=path, nodes=range(4), latent=3, kind=kind).structure)
@@ -29,3 +32,6 @@ def warm_up() -> None:
                     answer = engine.answer(Request.of(query, 1, columns, options))
                     if query.shape is Shape.LISTING:
                         list(answer)
+    members = Ensemble.from_arrays(1, 3, [0], [0], [1]).members
+    pair = {"x": NodeSets([0]), "y": NodeSets([1])}
+    EnsembleEngine(members).answer(Request.of(QUERIES["is_separated"], 1, pair, {}))

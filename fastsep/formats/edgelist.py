@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from fastsep.algorithms.cycles import find_cycle
 from fastsep.core.arrays import Int32s
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
@@ -23,6 +24,15 @@ _ATTRIBUTE = re.compile(r"'(\w++)': ('[^']*+'|\([^()]*+\)|[^,}]*+)")
 
 def read(text: str, header: bool | None) -> GraphBuilder:
     """Read an edge list. With `header=None`, a first row that cannot be told is refused."""
+    builder, ends, table, cells, columns = read_nodes(text, header)
+    add_edges(builder, ends, table, cells, columns)
+    return builder
+
+
+def read_nodes(
+    text: str, header: bool | None
+) -> tuple[GraphBuilder, Int32s, Table, Cells, Columns]:
+    """The nodes with their marks, and all that `add_edges` takes."""
     table = Table(_with_types_of_networkx(text) if _NETWORKX.match(text) else text, is_header)
     table.require_narrow()
     table.blank_missing()
@@ -38,9 +48,8 @@ def read(text: str, header: bool | None) -> GraphBuilder:
             _check_first_row(table, cells)
     _check_decimals(table, cells, columns)
     _check_last_row(table, cells)
-    _add_edges(builder, ends, table, cells, columns)
     _add_marks(builder, ends, table, cells, columns)
-    return builder
+    return builder, ends, table, cells, columns
 
 
 def _with_types_of_networkx(text: str) -> str:
@@ -179,9 +188,10 @@ def _check_decimals(table: Table, cells: Cells, columns: Columns) -> None:
             raise table.error(row, reason, column)
 
 
-def _add_edges(
+def add_edges(
     builder: GraphBuilder, ends: Int32s, table: Table, cells: Cells, columns: Columns
 ) -> None:
+    """Add the edge of each row that has two ends."""
     is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
     if not columns.of_edges:
         builder.columns(ends[:, 0][is_edge], "->", ends[:, 1][is_edge])
@@ -237,7 +247,9 @@ def write(graph: Structure, delimiter: str = ",") -> Iterator[str]:
     for mark in ("latent", "selected"):
         if len(marked := graph.marks[mark]):
             raise writing.refusal("an edge list", f"the {mark} mark of {show(names[marked[0]])}")
-    if types <= {"->", "<->"} and graph.kind not in ("dag", "admg"):
+    # A cycle is never read as another kind.
+    has_cycle = graph.kind == "cyclic" and find_cycle(len(names), *graph.edges["->"])
+    if types <= {"->", "<->"} and graph.kind not in ("dag", "admg") and not has_cycle:
         raise writing.refusal("an edge list", f"the kind {graph.kind}, with only these edges")
     writing.require_spellable("an edge list", names, r"(?s)[\0\ud800-\udfff]|\A.{100000}")
     cells, width = [quote(protect(name)) for name in names], 2 if types <= {"->"} else 3

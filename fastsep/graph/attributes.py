@@ -40,7 +40,7 @@ _SPELLED |= dict.fromkeys(("bi-directed", "bidirectional", "bi-directional"), "<
 _TYPE_FLAGS = (*filter(str.isascii, _SPELLED), "confounded")
 _ARROW = re.compile(r"([<o@]?)-{1,3}([>o@]?)")
 _FORWARD = {("", ">"): "->", ("<", ">"): "<->", ("", ""): "--"}
-_FORWARD |= {("o", ">"): "o->", ("o", "o"): "o-o", ("o", ""): "o--"}
+_FORWARD |= {("o", ">"): "o->", ("o", "o"): "o-o", ("", "o"): "--o"}
 _MIRROR = str.maketrans("<>", "><")
 _TYPE_KEY = re.compile(
     r"(?:edge|link)?[ _.]?(?:type|kind)|edge|e|arrows?|direction|relation(?:ship)?|interaction"
@@ -195,7 +195,8 @@ def _stated_arrow(key: str, value: object) -> str | None:
         if word != "false" and word.strip("0.,()[] "):
             raise InvalidGraph(
                 f"{show(key)} is {show(value)}, but a graph has no time lags, and would give wrong "
-                "answers without them; make a node for each variable at each time"
+                "answers without them; read an edge list with `read_lagged` (or --window), or give "
+                "the links to `LaggedGraph`"
             )
     elif word in LAVAAN_OPERATORS:
         raise InvalidGraph(f"{show(value)} {LAVAAN_ADVICE}")

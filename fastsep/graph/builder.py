@@ -18,7 +18,7 @@ from fastsep.core.names import Name, Names, Nodes, each, show
 from fastsep.core.structure import Structure
 from fastsep.graph import validation
 from fastsep.graph.attributes import Attributes, arrow_of, edge_type, marks_of
-from fastsep.graph.kinds import UNFINISHED
+from fastsep.graph.kinds import FEEDBACK_ADVICE, UNFINISHED
 
 # The attribute that holds a node's name, percent-encoded, where a format cannot spell it.
 EXACT_NAME = "fastsep_name"
@@ -146,9 +146,14 @@ class GraphBuilder:
                 raise
         u, v = (show(self.names[end[np.argmax(opposite)]]) for end in self.edges["->"])
         raise InvalidGraph(
-            f"the graph has a cycle: {u} -> {v} -> {u}. If two opposite arcs stand for an "
-            "undirected edge, say what that means with `kind` (or --kind), such as cpdag"
+            f"the graph has a cycle: {u} -> {v} -> {u}{FEEDBACK_ADVICE}. If two opposite arcs "
+            "stand for an undirected edge, say what that means with `kind` (or --kind), such as "
+            f"cpdag. {validation.AS_DRAWN}"
         )
+
+    def join_opposite_arcs(self) -> None:
+        """Make one `--` edge of each two arrows that point both ways."""
+        self.edges.update(self._with_opposite_arcs_joined())
 
     def _refuse_unclear_edges(self, kind: str | None) -> None:
         if kind is None and self.needs_kind:
@@ -156,13 +161,9 @@ class GraphBuilder:
                 "'<->' means different things in an ADMG, a MAG and a PAG, and marks a conflict "
                 "in PC's result; say which with `kind`, or pass the learner's whole result"
             )
-        causes = {"o--": "means selection bias"}
-        if kind == UNFINISHED:
-            causes["<->"] = "marks a conflict"
-        for type, cause in causes.items():
-            if type in self.edges:
-                u, v = (show(self.names[end[0]]) for end in self.edges[type])
-                raise InvalidGraph(f"the edge {u} {type} {v} {cause}, and fits no kind of graph")
+        if kind == UNFINISHED and "<->" in self.edges:
+            u, v = (show(self.names[end[0]]) for end in self.edges["<->"])
+            raise InvalidGraph(f"the edge {u} <-> {v} marks a conflict, and fits no kind of graph")
 
     def _opposite_arcs(self) -> np.ndarray[Any, np.dtype[np.bool_]]:
         u, v = np.array(self.edges.get("->", ((), ())), np.int64)

@@ -8,7 +8,7 @@ from fastsep.core.names import as_name, show
 from fastsep.graph.adjacency import add_matrix
 from fastsep.graph.attributes import Attributes
 from fastsep.graph.builder import GraphBuilder
-from fastsep.graph.kinds import KINDS, UNFINISHED
+from fastsep.graph.kinds import ALL_KINDS, UNFINISHED
 
 
 def _classes(value: object, library: str) -> set[str]:
@@ -45,7 +45,7 @@ def of_networkx(graph: Any, kind: str | None) -> GraphBuilder:
         # From a DOT file, the graph's attributes are one level down.
         inner = own.get("graph")
         stated = str((inner if isinstance(inner, Mapping) else own).get("kind")).strip('"')
-        kind = stated if stated in KINDS and stated != "dag" else None
+        kind = stated if stated in ALL_KINDS and stated != "dag" else None
     if own is None or not (graph.is_directed() or kind):
         raise InvalidGraph(
             f"expected a networkx DiGraph, or a Graph and its `kind`, not {type(graph).__name__}"
@@ -58,6 +58,11 @@ def of_networkx(graph: Any, kind: str | None) -> GraphBuilder:
     return builder
 
 
+def is_networkx(value: object) -> bool:
+    """Whether the value is one of networkx's graphs."""
+    return "Graph" in _classes(value, "networkx")
+
+
 def is_pgmpy(value: object) -> bool:
     """Whether the value is one of pgmpy's objects."""
     return bool(_classes(value, "pgmpy"))
@@ -66,6 +71,8 @@ def is_pgmpy(value: object) -> bool:
 def of_pgmpy(model: Any) -> GraphBuilder:
     """See `Graph.from_pgmpy`."""
     model = getattr(model, "causal_graph_", model)
+    if "DynamicBayesianNetwork" in _classes(model, "pgmpy"):
+        raise InvalidGraph("a dynamic network has time lags; read it with LaggedGraph.from_pgmpy")
     kind, edges = _pgmpy_edges(model, _classes(model, "pgmpy"))
     nodes = list(model.nodes(data=True))
     if kind == UNFINISHED:  # A PDAG takes the order of its nodes from a set, and so from the seed.

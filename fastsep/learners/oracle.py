@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, Nodes, show
 from fastsep.graph.builder import listed
+from fastsep.learners.tigramite import OracleTest
 from fastsep.queries.asking import GraphLike, backend_of, converted
 from fastsep.queries.separation import is_separated
 
@@ -29,6 +31,8 @@ class Oracle:
     pc(**oracle.for_pc())  # causal-learn
     fci(**oracle.for_fci())  # causal-learn
     PC(**oracle.for_pgmpy()).fit(oracle.frame())
+    castle.algorithms.PC(**oracle.for_gcastle()).learn(oracle.frame())
+    PCMCI(**oracle.for_tigramite()).run_pcmciplus(tau_max=2)  # of lagged.window(4)
     ```
 
     >>> from fastsep import Graph
@@ -90,8 +94,38 @@ class Oracle:
         """
         return {"ci_test": self, "max_cond_vars": len(self.nodes)}
 
+    def for_gcastle(self) -> dict[str, Any]:
+        """The keywords that make gcastle's `PC` ask this oracle.
+
+        Its other two variants take sets from the neighbours of only one end of an edge, and so
+        keep edges that should go.
+        """
+        return {"ci_test": self._for_columns, "variant": "parallel"}
+
+    def _for_columns(
+        self, data: Any, x: int, y: int, given: Iterable[int]
+    ) -> tuple[None, None, float]:
+        nodes = self.nodes
+        if data.shape[1] != len(nodes):
+            raise InvalidQuery(
+                f"the data has {data.shape[1]:,} columns, but the oracle {len(nodes):,} nodes"
+            )
+        return None, None, float(self(nodes[x], nodes[y], [nodes[v] for v in given]))
+
+    def for_tigramite(self) -> dict[str, Any]:
+        """The keywords that make tigramite's `PCMCI` or `LPCMCI` ask this oracle.
+
+        The graph is the window of a `LaggedGraph`, twice as long as the learner's `tau_max`. The
+        variables are numbered in the order of `nodes`.
+        """
+        module = require("tigramite.data_processing", "an oracle for tigramite", "tigramite")
+        test = OracleTest(self, self.nodes)
+        blank = np.zeros((max(len(self.nodes), 2), len(test.variables)))
+        frame = module.DataFrame(blank, var_names=test.variables)
+        return {"dataframe": frame, "cond_ind_test": test}
+
     def frame(self) -> pandas.DataFrame:
-        """A blank data frame with a column for each of `nodes`, for pgmpy's `fit`."""
+        """A blank data frame with a column for each of `nodes`, for pgmpy and gcastle."""
         module = require("pandas", "Oracle.frame", "pandas")
         return module.DataFrame(0, index=range(2), columns=list(self.nodes))
 

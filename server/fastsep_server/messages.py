@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -70,9 +71,11 @@ class Exchange:
         self._message = message
         self._limit = getattr(message, "limit", 0)
         self._resume_token = getattr(message, "resume_token", "")
-        self._digest = graph.digest
+        self._digest, self._is_ensemble = graph.digest, graph.ensemble is not None
         self._graph, self._names = graph.structure, graph.structure.names
-        self._response = BY_QUERY[query].response
+        self._response: Callable[..., Any] = BY_QUERY[query].response
+        if self._graph.kind in query.scope.inconclusive:
+            self._response = partial(self._response, inconclusive=True)
         self._has_batch = _has_batch(query, message)
         self._in_columns = self._has_batch if query.columns else message.as_columns
         # An answer by name may spell the longest name at every turn.
@@ -108,6 +111,8 @@ class Exchange:
                 raise InvalidQuery(
                     f"give either batch or {next(iter(named), 'costs')} by name, not both"
                 )
+            if message.batch.HasField("members") and not self._is_ensemble:
+                raise InvalidQuery("members is for an ensemble, but this is one graph")
             return read_batch(message.batch, query, options)
         columns = {
             name: NodeSets.from_rows([names.positions(map(names.from_text, texts))])
