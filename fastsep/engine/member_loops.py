@@ -51,9 +51,9 @@ def are_acyclic(members: Members) -> bool:
     peeling = Peeling(
         sources=_column(sources),
         targets=_column(targets),
-        out=_lists(n, _most(sources)),
+        out=_lists(n, _most(sources) + 1),
         waiting=np.empty(n, np.int32),
-        queue=np.empty(n + 1, np.int32),
+        last=np.empty(n, np.int32),
     )
     return all(all_acyclic(peeling, run.start, run.stop) for run in members.runs(_RUN_SIZE))
 

@@ -23,9 +23,9 @@ class Peeling(Bundle):
 
     sources: Column
     targets: Column
-    out: Lists
+    out: Lists  # with room for one more edge
     waiting: I32  # the parents that each node has left
-    queue: I32  # one longer than there are nodes
+    last: I32  # the edge that ends each node's list
 
 
 @step
@@ -39,27 +39,30 @@ def link(lists: Lists, ends: Span) -> None:
 
 
 @step
+def _enqueue_if_free(p: Peeling, v: int, tail: int, edges: int) -> int:
+    """Join v's list to the queue, to count only if v has no parent left. Returns the tail."""
+    p.out.next[tail], last = p.out.first[v], p.last[v]
+    return tail + (last - tail) * int((p.waiting[v] == 0) & (last < edges))
+
+
+@step
 def _is_acyclic(p: Peeling, sources: Span, targets: Span) -> bool:
-    """Kahn's algorithm. Each node is written to the queue, and stays if it is free: no branch."""
+    """Kahn's algorithm with a queue of edges, whose one loop has no branch to mispredict."""
+    edges = len(sources)
     link(p.out, sources)
     for v in range(len(p.waiting)):
-        p.waiting[v] = 0
-    for edge in range(len(targets)):
-        p.waiting[targets[edge]] += 1
-    head = tail = 0
+        p.waiting[v], p.last[v] = 0, edges
+    for i in range(edges):
+        p.waiting[targets[i]] += 1
+        p.last[sources[edges - 1 - i]] = edges - 1 - i
+    edge, tail, dropped = edges, edges, 0  # the entry after the edges heads the queue
     for v in range(len(p.waiting)):
-        p.queue[tail] = v
-        tail += p.waiting[v] == 0
-    while head < tail:
-        edge = p.out.first[p.queue[head]]
-        head += 1
-        while edge != NONE:
-            v = targets[edge]
-            p.waiting[v] -= 1
-            p.queue[tail] = v
-            tail += p.waiting[v] == 0
-            edge = p.out.next[edge]
-    return tail == len(p.waiting)
+        tail = _enqueue_if_free(p, v, tail, edges)
+    while edge != tail:
+        edge, dropped = p.out.next[edge], dropped + 1
+        p.waiting[targets[edge]] -= 1
+        tail = _enqueue_if_free(p, targets[edge], tail, edges)
+    return dropped == edges
 
 
 @kernel

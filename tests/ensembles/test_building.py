@@ -10,6 +10,9 @@ import numpy as np
 import pytest
 
 import fastsep as fs
+from fastsep.core.members import Members
+from fastsep.core.names import Names
+from fastsep.engine.member_loops import are_acyclic
 from fastsep.graph import stacking
 from tests.kinds import drawn, graph_of, random_model
 
@@ -107,6 +110,20 @@ def test_the_first_bad_member_is_named(kind, bad, cause, each_check):
     edges[7] = edges[10] = [("abcde".index(u), t, "abcde".index(v)) for u, t, v in drawn(bad)]
     with pytest.raises(fs.InvalidGraph, match=f"^member 7: .*{cause}"):
         from_rows(edges, kind=kind, nodes=list("abcde"))
+
+
+def test_the_compiled_check_finds_just_the_cycles():
+    rng, found = np.random.default_rng(0), []
+    for edges in range(300):
+        u, v = rng.integers(7, size=(2, edges % 9)).astype(np.int32)
+        # A member that is known to be good goes first, and leaves its lists behind.
+        ends = [fs.NodeSets.from_rows([[end] * 9, each]) for end, each in enumerate((u, v))]
+        drawn = Members.of(Names(range(7)), ["dag"], np.zeros(2, int), {"->": ends}, {})
+        found.append(
+            np.linalg.matrix_power(np.bincount(7 * u + v, None, 49).reshape(7, 7), 7).any()
+        )
+        assert are_acyclic(drawn) != found[-1]
+    assert 0.2 < np.mean(found) < 0.8
 
 
 ARRAYS, STACK = fs.Ensemble.from_arrays, fs.Ensemble.from_adjacency
