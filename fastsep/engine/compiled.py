@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fastsep.algorithms.equivalence.classes import member_of
 from fastsep.core.structure import Structure
 from fastsep.engine import memory
+from fastsep.engine.classes import member_of
 from fastsep.engine.encoding import snapshot_of
 from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions, preconditions_of

@@ -3,11 +3,11 @@
 import numpy as np
 
 from fastsep.algorithms.chains import levels
-from fastsep.algorithms.equivalence.pag import visible_arrows
 from fastsep.algorithms.links import Links
 from fastsep.core.arrays import Bools, Bytes, Int32s, Int64s, offsets_of
 from fastsep.core.edges import Ends, both_ways, ends_of, flipped, joined, mask_of, where
 from fastsep.core.structure import Structure
+from fastsep.engine.classes import visible_arrows
 from fastsep.engine.components import strong_components
 from fastsep.kernels.criteria.preconditions import BIASED, UNCERTAIN, Preconditions
 

@@ -24,6 +24,7 @@ def warm_up() -> None:
         engines.append(
             Engine(Graph(undirected=path, nodes=range(4), latent=3, kind=kind).structure)
         )
+    engines.append(Engine(Graph(path, kind="mag").structure))
     for query in QUERIES.values():
         columns = {name: NodeSets([nodes[name]]) for name in nodes.keys() & query.columns}
         for engine, options in product(engines, query.variants()):

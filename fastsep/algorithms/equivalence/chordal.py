@@ -6,6 +6,8 @@ already have a direction and Meek's rules hold, it is enough to let a node wait 
 (Wienöbst, Bannach and Liśkiewicz 2021).
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fastsep.algorithms.links import Links, components, shortest_path
@@ -13,6 +15,9 @@ from fastsep.algorithms.quoting import spell
 from fastsep.core.edges import Ends, both_ways, flipped, joined, where
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.structure import Structure
+
+# `orient_without_colliders`, or the engine's compiled form of it.
+Orient = Callable[[Structure, str, Ends], Ends]
 
 
 def orient_without_colliders(graph: Structure, edge_type: str, directed: Ends) -> Ends:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from fastsep.algorithms.equivalence.chordal import Orient, orient_without_colliders
 from fastsep.algorithms.equivalence.pag import SharedMarks, member_mag
 from fastsep.algorithms.equivalence.pdag import member_dag
 from fastsep.algorithms.feedback import components_without_compiling, hub_graph
@@ -12,12 +13,12 @@ from fastsep.core.query import require_checked
 from fastsep.core.structure import Structure
 
 
-def member_of(graph: Structure) -> Structure:
+def member_of(graph: Structure, orient: Orient = orient_without_colliders) -> Structure:
     """One graph of the class that a CPDAG, an MPDAG or a PAG stands for. Other kinds are one."""
     require_checked(graph)
     if graph.kind in ("cpdag", "mpdag"):
-        return member_dag(graph)
-    return member_mag(graph) if graph.kind == "pag" else graph
+        return member_dag(graph, orient)
+    return member_mag(graph, orient) if graph.kind == "pag" else graph
 
 
 def observed_mag(graph: Structure, limit: int = MAX_NEW_EDGES) -> Structure:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastsep.algorithms.chains import levels
 from fastsep.algorithms.cycles import check_acyclic, ranks
-from fastsep.algorithms.equivalence.chordal import orient_without_colliders
+from fastsep.algorithms.equivalence.chordal import Orient, orient_without_colliders
 from fastsep.algorithms.equivalence.selection import selection_tails
 from fastsep.algorithms.latents.mag import check_mag
 from fastsep.algorithms.links import Links, adjacency
@@ -20,7 +20,6 @@ from fastsep.core.edges import (
     Ends,
     among,
     both_ways,
-    ends_of,
     first_of,
     flipped,
     joined,
@@ -35,12 +34,12 @@ _MAY_STAND_FOR = {"o->": ("o->", "->")}
 _NOWHERE = -1
 
 
-def member_mag(pag: Structure) -> Structure:
+def member_mag(pag: Structure, orient: Orient = orient_without_colliders) -> Structure:
     """One of the MAGs that a PAG stands for: `o->` and `--o` become `->`.
 
     So does `o-o`, in directions that make no new collider.
     """
-    chosen = orient_without_colliders(pag, "o-o", NO_EDGES)
+    chosen = orient(pag, "o-o", NO_EDGES)
     directed = joined(pag.edges["->"], pag.edges["o->"], pag.edges["--o"], chosen)
     kept = {edge_type: pag.edges[edge_type] for edge_type in ("<->", "--")}
     return pag.with_edges("mag", {"->": directed, **kept})
@@ -58,16 +57,6 @@ def visible_parents(y: int, parents: set[int], heads: Links, adjacent: Links) ->
         visible.update(more)
         reached += more
     return visible
-
-
-def visible_arrows(graph: Structure, arrows: Ends) -> Bools:
-    """Which `->` and `o->` edges of a MAG or a PAG are unconfounded in all that it stands for."""
-    n, adjacent = len(graph.names), adjacency(graph)
-    parents = Links(n, flipped(arrows))
-    heads = Links(n, flipped(arrows), both_ways(graph.edges["<->"]))
-    children = np.unique(arrows[1]).tolist()
-    visible = ((x, y) for y in children for x in visible_parents(y, parents[y], heads, adjacent))
-    return among(arrows, ends_of(visible))
 
 
 def _evident_marks(mag: Structure, into: Ends) -> tuple[Bools, Bools]:

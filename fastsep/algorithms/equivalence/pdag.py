@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from fastsep.algorithms.cycles import check_acyclic, ranks
-from fastsep.algorithms.equivalence.chordal import orient_without_colliders
+from fastsep.algorithms.equivalence.chordal import Orient, orient_without_colliders
 from fastsep.algorithms.links import Links, adjacency
 from fastsep.algorithms.quoting import named, spell
 from fastsep.core.edges import (
@@ -25,9 +25,9 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.structure import Structure
 
 
-def member_dag(graph: Structure) -> Structure:
+def member_dag(graph: Structure, orient: Orient = orient_without_colliders) -> Structure:
     """One of the DAGs that a CPDAG or an MPDAG stands for."""
-    chosen = orient_without_colliders(graph, "--", graph.edges["->"])
+    chosen = orient(graph, "--", graph.edges["->"])
     return graph.with_edges("dag", {"->": joined(graph.edges["->"], chosen)})
 
 
