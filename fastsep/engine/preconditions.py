@@ -4,6 +4,7 @@ import numpy as np
 
 from fastsep.algorithms.chains import levels
 from fastsep.algorithms.equivalence.pag import visible_arrows
+from fastsep.algorithms.feedback import hub_graph
 from fastsep.algorithms.links import Links
 from fastsep.core.arrays import Bools, Bytes, Int32s, Int64s, offsets_of
 from fastsep.core.edges import Ends, both_ways, ends_of, flipped, joined, mask_of, where
@@ -37,16 +38,19 @@ def _of_class(graph: Structure) -> Preconditions:
 
 
 def _of_feedback(graph: Structure) -> Preconditions:
-    """No proper causal path may start with an edge within a loop, which the hub graph lacks.
+    """The hub graph, with each hub ranked just before the members of its loop.
 
-    Such an edge is to the kernel what an edge that is not visible is in a MAG. With this guard, a
-    set that adjusts in the hub graph adjusts in every model whose loops have one solution.
+    A set that adjusts in the hub graph adjusts in the graph, unless a proper causal path starts
+    with an edge within a loop, which the hub graph lacks.
     """
-    component, arrows = strong_components(graph), graph.edges["->"]
-    steps = where(arrows, arrows[0] != arrows[1])
-    leaves = component[steps[0]] != component[steps[1]]
-    marks = mask_of(len(graph.names), steps[0][~leaves]) * np.uint8(UNCERTAIN)
-    return _by_level(steps, np.zeros_like(leaves), leaves, marks, component)
+    component = strong_components(graph)
+    steps, is_loop = hub_graph(graph, component).edges["->"], np.bincount(component) > 1
+    level = np.concatenate((2 * component + 1, 2 * np.flatnonzero(is_loop)), dtype=np.int32)
+    marks = mask_of(len(level), np.flatnonzero(is_loop[component])) * np.uint8(UNCERTAIN)
+    unused = np.zeros(len(steps[0]), np.bool_)
+    made = _by_level(steps, unused, unused, marks, level)
+    made.has_feedback = True
+    return made
 
 
 def _of_selection(graph: Structure, total: bool) -> Preconditions:

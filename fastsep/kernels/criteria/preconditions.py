@@ -1,7 +1,7 @@
-"""What must hold of X and Y before any set can adjust, in a class of graphs or under selection.
+"""What must hold of X and Y before any set can adjust: in a class, with feedback or selection.
 
-Neither condition depends on the set, so the rows that fail are settled before any other search.
-Both ask what lies on the way up from Y, where that way may not pass through X.
+No such condition depends on the set, so the rows that fail are settled before any other search.
+All ask what lies on the way up from Y, where that way may not pass through X.
 """
 
 from fastsep.kernels.answers import NO, YES, AnswerBuffer
@@ -17,7 +17,7 @@ from fastsep.kernels.scratch import Scratch, no_nodes
 from fastsep.kernels.snapshot import Digraph
 
 # Two more marks, beside those of a snapshot.
-UNCERTAIN = 16  # an edge that may leave it is not visible
+UNCERTAIN = 16  # an edge that may leave it is not visible, or is within a loop
 BIASED = 32  # it is an ancestor of a selection node
 
 _UP_TO_BIAS = Rules(parent=Where(outside=FIXED), chain_up=ALWAYS, goal=Where(BIASED << MARK_SHIFT))
@@ -31,12 +31,15 @@ class Preconditions(Digraph):
     is_visible: U8  # for each entry of `child`: whether also no latent cause hides behind it
     floor: I32  # the first rank of each node's level
     has_selection: int
+    has_feedback: int
 
 
 @step
 def _toggle(g: Preconditions, s: Scratch, x: int) -> None:
     """Block the sure parents of x and delete its visible edges, or undo that."""
     s.flags[x] ^= TREATED
+    if g.has_feedback:
+        return
     for edge in range(g.parent_start[x], g.parent_start[x + 1]):
         s.flags[g.parent[edge]] ^= BLOCKED * g.is_arrow[edge]
     for edge in range(g.child_start[x], g.child_start[x + 1]):
@@ -49,7 +52,11 @@ def _is_amenable(g: Preconditions, s: Scratch, x: int, y: Span) -> bool:
 
     In an MPDAG no later node of such a path may point at an earlier one. A shortest path has that
     property as soon as it avoids the parents of x.
+
+    With feedback, no other member of the loop of x may lead to Y. The search can then end at the
+    loop's hub, without crossing the loop.
     """
+    x = g.floor[x] - 1 if g.has_feedback else x
     _toggle(g, s, x)
     start(g, s, y, no_nodes(s))
     verdict = run(g, s, _UP_TO_X, g.floor[x], UNLIMITED)
