@@ -62,7 +62,7 @@ sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
-@pytest.mark.parametrize("during", ["numba.<module>", ".snapshot_of", ".load_overload"])
+@pytest.mark.parametrize("during", ["numba.<module>", "snapshot_of", ".load_overload"])
 def test_a_child_forked_during_a_first_query_answers(during):
     assert fs.is_separated(fs.Graph([("A", "B")], "C"), "A", "C", ["B"])  # so that it is compiled
     subprocess.run([sys.executable, "-c", FORKING, during], check=True, timeout=120)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import json
 import re
 import reprlib
@@ -17,6 +18,7 @@ from fastsep.core.errors import InvalidGraph, InvalidQuery
 
 Name: TypeAlias = str | int
 Nodes: TypeAlias = Name | Iterable[Name]
+NO_NODES: Nodes = ()  # the default of most node arguments, which can be told by identity
 
 # Looking for the nearest name costs microseconds a name, and an error should be quick.
 _NAMES_SEARCHED = 50_000
@@ -66,17 +68,19 @@ def each(nodes: object) -> Iterable[Any]:
 class Names:
     """The distinct names of a graph's nodes, in order. `range(n)` stands for the names 0..n-1."""
 
-    __slots__ = ("index", "nodes")
+    __slots__ = ("has_integers", "index", "nodes")
 
     def __init__(self, nodes: Iterable[Name]) -> None:
         self.nodes: Sequence[Name]
         self.index: Callable[[Any], int]  # the bare look-up, for where speed counts
         if isinstance(nodes, range) and nodes.start == 0 and nodes.step == 1:
-            self.nodes, self.index = nodes, nodes.index
+            self.nodes, self.index, self.has_integers = nodes, nodes.index, True
             return
         self.nodes = tuple(nodes)
-        if not set(map(type, self.nodes)) <= {str, int}:
+        if not (types := set(map(type, self.nodes))) <= {str, int}:
             self.nodes = tuple(map(as_name, self.nodes))
+            types = set(map(type, self.nodes))
+        self.has_integers = int in types
         index = dict(zip(self.nodes, range(len(self.nodes)), strict=True))
         if len(index) < len(self.nodes):
             twice = next(name for i, name in enumerate(self.nodes) if index[name] != i)
@@ -128,3 +132,9 @@ class Names:
         spelled = {str(node)[:80].lower(): node for node in islice(self.nodes, _NAMES_SEARCHED)}
         nearest = difflib.get_close_matches(str(name)[:80].lower(), spelled, n=1)
         return f"{message}; did you mean {show(spelled[nearest[0]])}?" if nearest else message
+
+
+@functools.lru_cache(64)
+def numbered(count: int) -> Names:
+    """The names 0..count-1, which graphs of one size share."""
+    return Names(range(count))

@@ -19,8 +19,12 @@ MARKS = ("latent", "selected", "exposure", "outcome", "adjusted")
 # The kind that holds any marks, and so means nothing that a query could rely on.
 UNCHECKED = "unchecked"
 
+# Most graphs have no marks and one type of edge, and share what is empty.
+NO_MARKS: Mapping[str, Int32s] = dict.fromkeys(MARKS, NO_EDGES[0])
+EDGELESS: Mapping[str, Ends] = dict.fromkeys(EDGE_TYPES, NO_EDGES)
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, init=False)
 class Structure:
     """`graph.validation.checked` makes one. All arrays are read-only, sorted and free of repeats.
 
@@ -34,6 +38,19 @@ class Structure:
     edges: Mapping[str, Ends]
     marks: Mapping[str, Int32s]
     layout: NDArray[np.float64] | None = None
+
+    def __init__(
+        self,
+        names: Names,
+        kind: str,
+        edges: Mapping[str, Ends],
+        marks: Mapping[str, Int32s],
+        layout: NDArray[np.float64] | None = None,
+    ) -> None:
+        # A frozen dataclass's own takes twice as long, which shows when graphs are small.
+        own = self.__dict__
+        own["names"], own["kind"], own["edges"] = names, kind, edges
+        own["marks"], own["layout"] = marks, layout
 
     @property
     def edge_count(self) -> int:

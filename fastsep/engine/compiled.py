@@ -1,39 +1,103 @@
 """A graph's snapshot, with the working memory that its queries reuse."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
 
 from fastsep.algorithms.equivalence.classes import member_of
 from fastsep.core.structure import Structure
 from fastsep.engine import memory
-from fastsep.engine.encoding import snapshot_of
+from fastsep.engine.encoding import SNAPSHOT, bare_snapshot_of, snapshot_of
 from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions, preconditions_of
-from fastsep.engine.threads import cores
+from fastsep.graph.editing import Pair
+from fastsep.kernels.answers import YES
 from fastsep.kernels.criteria.preconditions import Preconditions
+from fastsep.kernels.index.build import find_barren
+from fastsep.kernels.index.patch import patch
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import DIRECT, TOTAL
 from fastsep.kernels.scratch import Scratch
+from fastsep.kernels.snapshot import NONE, Snapshot
 
 _IN_CACHE = 20_000  # nodes and edges
+# Each arrow of an edit costs a copy of the snapshot, and a new one costs about this many.
+_MOST_PATCHES = 8
+_NO_ARROW = NONE, NONE
+_WITHOUT_INDEXES = Plan(shortcuts=False)
 
 
+@dataclass(slots=True, eq=False)
 class Compiled:
     """All that the parts of the engine need to know of one graph.
 
-    For an equivalence class, `graph` is the member that the kernels see.
+    For an equivalence class, `graph` is the member that the kernels see. A *bare* snapshot is quick
+    to make, and serves a graph's first questions. It has no indexes, and its order depends on how
+    it was made, so it only serves where no answer shows the order.
     """
 
-    def __init__(self, graph: Structure, plan: Plan) -> None:
-        self.graph, self.plan, self._drawn = member_of(graph), plan, graph
-        self.snapshot, self._reach = snapshot_of(self.graph)
-        self._preconditions: dict[int, Preconditions] = {}
-        self.size = len(self.snapshot.position) + len(self.snapshot.parent)
-        self.lanes = memory.lanes_for(self.snapshot, plan)
-        # Words are large, so they outgrow the processor's caches long before a search's flags do.
-        self._slowdown = 1 + math.log10(max(1, self._reach / _IN_CACHE))
-        self._idle: list[Scratch] = []
+    graph: Structure
+    plan: Plan
+    snapshot: Snapshot
+    nodes: int  # of the snapshot
+    size: int  # its nodes and edges
+    pool: memory.Pool
+    is_bare: bool
+    _reach: int
+    _drawn: Structure
+    _preconditions: dict[int, Preconditions]
+
+    @staticmethod
+    def of(drawn: Structure, plan: Plan) -> Compiled:
+        """With the snapshot that is the same however the graph came about."""
+        g, nodes, edges, reach = snapshot_of(graph := member_of(drawn))
+        pool = memory.pool_for(nodes, nodes if len(graph.edges["--"][0]) else 0)
+        return Compiled(graph, plan, g, nodes, nodes + edges, pool, False, reach, drawn, {})
+
+    @staticmethod
+    def bare(graph: Structure) -> Compiled | None:
+        """That of a DAG or an ADMG with no selection, unless it is large."""
+        if (made := bare_snapshot_of(graph)) is None:
+            return None
+        g, nodes, edges = made
+        pool, size = memory.pool_for(nodes, 0), nodes + edges
+        return Compiled(graph, _WITHOUT_INDEXES, g, nodes, size, pool, True, size, graph, {})
+
+    def patched(self, graph: Structure, removed: list[Pair], added: list[Pair]) -> Compiled | None:
+        """The bare one of `graph`, a DAG or an ADMG that differs by some arrows.
+
+        None if they make a cycle, or if building anew is quicker.
+        """
+        # All go before any comes, and the last to go shares a copy with the first to come.
+        later = [_NO_ARROW] * (len(removed) - 1) + added
+        steps = [*zip_longest(removed, later, fillvalue=_NO_ARROW)]
+        if len(steps) > _MOST_PATCHES:
+            return None
+        g, nodes, size, pool, verdict = self.snapshot, self.nodes, self.size, self.pool, YES
+        named, scratch = len(graph.names.nodes), pool.take_scratch()
+        run = patch.entry(Snapshot, Snapshot, Scratch, int, int, int, int)
+        for cut, new in steps:
+            size += (new is not _NO_ARROW) - (cut is not _NO_ARROW)
+            old, g = g, SNAPSHOT.new((named, nodes, size - nodes, 0, 0, 0), (), np.empty)
+            if (verdict := run(old, g, scratch, *cut, *new)) != YES:
+                break
+        pool.give_back(scratch)
+        if verdict != YES:
+            return None
+        if steps and len(graph.marks["latent"]):
+            find_barren(g)
+        return Compiled(graph, _WITHOUT_INDEXES, g, nodes, size, pool, True, self._reach, graph, {})
+
+    @property
+    def lanes(self) -> int:
+        """How many queries one block holds."""
+        return memory.lanes_for(self.nodes, self.plan)
 
     def preconditions(self, method: Method) -> Preconditions | None:
         """What rules out rows of an adjustment query before any search, if anything does."""
@@ -48,16 +112,14 @@ class Compiled:
     def block_cost(self, method: Method) -> float:
         """What one block of lanes costs, in the visits of a local search."""
         # Even a block that makes few nodes active looks at each node once.
-        visited = self.size if method.descends else self._reach + len(self.snapshot.position) / 16
-        return method.weight * self._slowdown * visited + 1
+        visited = self.size if method.descends else self._reach + self.nodes / 16
+        # Words are large, so they outgrow the processor's caches long before a search's flags do.
+        slowdown = 1 + math.log10(max(1, self._reach / _IN_CACHE))
+        return method.weight * slowdown * visited + 1
 
     @contextmanager
     def scratch(self) -> Iterator[Scratch]:
         """Memory for local searches, which is this thread's alone until the block ends."""
-        try:
-            scratch = self._idle.pop()
-        except IndexError:
-            scratch = memory.new_scratch(self.snapshot)
+        scratch = self.pool.take_scratch()
         yield scratch
-        if len(self._idle) < cores():
-            self._idle.append(scratch)
+        self.pool.give_back(scratch)

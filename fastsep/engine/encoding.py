@@ -6,45 +6,113 @@ from fastsep.algorithms.links import components
 from fastsep.core.arrays import Bytes, Int32s, offsets_of
 from fastsep.core.edges import Ends, distinct, joined, where
 from fastsep.core.structure import Structure
+from fastsep.engine import sorting
 from fastsep.kernels import snapshot
 from fastsep.kernels.index import build, forest, reachability
+from fastsep.kernels.runtime.layout import Layout, Length
 from fastsep.kernels.snapshot import Snapshot
 
 # About how many nodes the questions of one block name.
 _NODES_A_BLOCK = 1024
 
-
-def _zeros(size: int) -> Int32s:
-    return np.zeros(size, np.int32)
+# `in_components` and `indexed` are all nodes, or 0 if there is no `--` edge or no index.
+_NODES, _STARTS, _EDGES = Length("nodes"), Length("nodes", plus=1), Length("edges")
+_EDGE_LIST = Layout(
+    build.EdgeList,
+    ("nodes", "in_components"),
+    **dict.fromkeys(("marks", "queue", "place", "samples", "spare"), _NODES),
+    order=Length("in_components"),
+    start=_STARTS,
+)
+_TREES = Layout(
+    forest.ForestScratch,
+    ("nodes", "in_components"),
+    **dict.fromkeys(("above", "size", "order"), _NODES),
+    is_attached=Length("in_components"),
+)
+SNAPSHOT = Layout(
+    Snapshot,
+    ("named", "nodes", "edges", "indexed", "in_components", "selected"),
+    rank=Length("named"),
+    position=_NODES,
+    marks=_NODES,
+    parent_start=_STARTS,
+    parent=_EDGES,
+    child_start=_STARTS,
+    child=_EDGES,
+    forest=Length("indexed", forest.FOREST_FIELDS),
+    labels=Length("indexed", reachability.LABEL_FIELDS),
+    component_start=Length("in_components"),
+    component_stop=Length("in_components"),
+    selected=Length("selected"),
+)
+_NONE = np.zeros(0, np.int32)
 
 
 def _numbers(start: int, count: int) -> Int32s:
     return np.arange(start, start + count, dtype=np.int32)
 
 
-def snapshot_of(graph: Structure) -> tuple[Snapshot, int]:
+def _with_causes(graph: Structure) -> tuple[int, Ends]:
+    """The number of nodes and the arrows, with a hidden parent in the place of each `<->` edge."""
+    named, arrows, (left, right) = len(graph.names.nodes), graph.edges["->"], graph.edges["<->"]
+    if not len(left):
+        return named, arrows
+    causes = _numbers(named, len(left)).repeat(2), np.column_stack((left, right)).ravel()
+    return named + len(left), joined(arrows, causes)
+
+
+def _marks(graph: Structure, nodes: int) -> Bytes | None:
+    """By position, or None if no node has one."""
+    named, latent, selected = len(graph.names.nodes), graph.marks["latent"], graph.marks["selected"]
+    if nodes == named and not len(latent) and not len(selected):
+        return None
+    marks = np.zeros(nodes, np.uint8)
+    marks[named:], marks[latent] = snapshot.LATENT | snapshot.HIDDEN, snapshot.LATENT
+    marks[selected] = snapshot.SELECTED
+    return marks
+
+
+def bare_snapshot_of(graph: Structure) -> tuple[Snapshot, int, int] | None:
+    """A snapshot with no indexes and any order, and how many nodes and edges it has.
+
+    It takes a DAG or an ADMG with no selection, and gives None for a large one.
+    """
+    if len(graph.edges["<->"][0]) > sorting.ROOM:
+        return None
+    nodes, arrows = _with_causes(graph)
+    if nodes > sorting.ROOM or (edges := len(arrows[0])) > sorting.ROOM:
+        return None
+    g = SNAPSHOT.new((len(graph.names.nodes), nodes, edges, 0, 0, 0))
+    sorting.link_arrows(arrows, g)
+    if (marks := _marks(graph, nodes)) is not None:
+        marks.take(g.position, out=g.marks)
+        build.find_barren(g)
+    return g, nodes, edges
+
+
+def snapshot_of(graph: Structure) -> tuple[Snapshot, int, int, int]:
     """Compile a graph that is no equivalence class.
 
-    Also gives how many of its nodes and edges a block of queries typically makes active.
+    Also gives how many nodes and edges it has, and how many of both a block of queries typically
+    makes active.
     """
-    named, arrows, (left, right) = len(graph.names), graph.edges["->"], graph.edges["<->"]
-    nodes, selected = named + len(left), graph.marks["selected"]
-    if len(left):
-        causes = _numbers(named, len(left)).repeat(2), np.column_stack((left, right)).ravel()
-        arrows = joined(arrows, causes)
-    order = sizes = _zeros(0)
+    (nodes, arrows), selected = _with_causes(graph), graph.marks["selected"]
+    order = widths = _NONE
     if len(graph.edges["--"][0]):
-        arrows, order, sizes = _with_components(nodes, arrows, graph.edges["--"])
+        arrows, order, widths = _with_components(nodes, arrows, graph.edges["--"])
         nodes = len(order)
-    marks = np.zeros(nodes, np.uint8)
-    marks[named:], marks[graph.marks["latent"]] = snapshot.LATENT | snapshot.HIDDEN, snapshot.LATENT
-    if len(selected):
-        marks[selected] = snapshot.SELECTED
+    marks = _marks(graph, nodes)
+    if marks is not None and len(selected):
         arrows = where(arrows, marks[arrows[0]] != snapshot.SELECTED)
-    g, reach = _build(named, arrows, marks, order, sizes, selected)
+    edges = len(arrows[0])
+    g = SNAPSHOT.new((len(graph.names), nodes, edges, nodes, len(order), len(selected)))
+    if len(selected):
+        g.selected[:] = selected
+    reach = _build(g, nodes, arrows, marks, order, widths)
     if len(graph.marks["latent"]):
         build.find_barren(g)
-    return g, reach
+    return g, nodes, edges, reach
 
 
 def _with_components(nodes: int, arrows: Ends, lines: Ends) -> tuple[Ends, Int32s, Int32s]:
@@ -64,7 +132,8 @@ def _with_components(nodes: int, arrows: Ends, lines: Ends) -> tuple[Ends, Int32
     to_hubs = where((parent, hub[component]), married[component])
     owner = np.concatenate((label, label[lines[0]][::-1], np.flatnonzero(married)), dtype=np.int32)
     between = distinct((label[arrows[0]], label[arrows[1]]))
-    contracted, _ = _build(nodes, between, np.zeros(nodes, np.uint8), *[_zeros(0)] * 3)
+    contracted = SNAPSHOT.new((nodes, nodes, len(between[0]), nodes, 0, 0))
+    _build(contracted, nodes, between, None, _NONE, _NONE)
     rank = contracted.rank[owner]
     sizes = np.bincount(rank).astype(np.int32)
     order = np.argsort(rank, kind="stable").astype(np.int32)
@@ -72,40 +141,18 @@ def _with_components(nodes: int, arrows: Ends, lines: Ends) -> tuple[Ends, Int32
 
 
 def _build(
-    named: int, arrows: Ends, marks: Bytes, order: Int32s, sizes: Int32s, selected: Int32s
-) -> tuple[Snapshot, int]:
-    nodes, edges, starts = len(marks), len(arrows[0]), offsets_of(sizes).astype(np.int32)
-    edge_list = build.EdgeList(
-        source=arrows[0],
-        target=arrows[1],
-        marks=marks,
-        order=order,
-        start=_zeros(nodes + 1),
-        samples=np.zeros(nodes, np.int64),
-        spare=_zeros(nodes),
-        queue=_zeros(nodes),
-        place=_zeros(nodes),
-    )
-    g = Snapshot(
-        rank=_zeros(named),
-        position=_zeros(nodes),
-        marks=np.zeros(nodes, np.uint8),
-        parent_start=_zeros(nodes + 1),
-        parent=_zeros(edges),
-        child_start=_zeros(nodes + 1),
-        child=_zeros(edges),
-        forest=_zeros(forest.FOREST_FIELDS * nodes),
-        labels=_zeros(reachability.LABEL_FIELDS * nodes),
-        component_start=starts[:-1].repeat(sizes),
-        component_stop=starts[1:].repeat(sizes),
-        largest_component=sizes.max(initial=1),
-        selected=selected,
-    )
-    trees = forest.ForestScratch(
-        **{name: _zeros(nodes) for name in ("above", "size", "order")},
-        is_attached=np.zeros(len(order), np.uint8),
-    )
-    reach = build.build(edge_list, g, trees, _NODES_A_BLOCK)
+    g: Snapshot, nodes: int, arrows: Ends, marks: Bytes | None, order: Int32s, widths: Int32s
+) -> int:
+    sizes = nodes, len(order)
+    edge_list, trees = _EDGE_LIST.new(sizes, arrows), _TREES.new(sizes)
+    if marks is not None:
+        edge_list.marks[:] = marks
+    if len(order):
+        starts = offsets_of(widths)
+        edge_list.order[:], g.largest_component = order, widths.max()
+        g.component_start[:] = starts[:-1].repeat(widths)
+        g.component_stop[:] = starts[1:].repeat(widths)
+    reach = build.build(edge_list, g, trees, min(nodes, _NODES_A_BLOCK))
     if len(order):
         forest.rebuild_forest(g, trees)
-    return g, reach
+    return reach

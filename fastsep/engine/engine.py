@@ -1,9 +1,11 @@
 """The `Backend` of a graph in this process."""
 
+from __future__ import annotations
+
 import os
 import struct
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 from fastsep.core.backend import Backend
@@ -20,7 +22,10 @@ from fastsep.engine.compiled import Compiled
 from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions
 from fastsep.engine.single import PACKERS, PLAIN_COLLECTIONS, SingleQueryBuffers
+from fastsep.engine.sorting import sorted_edges
 from fastsep.engine.validate import rules_of
+from fastsep.graph import validation
+from fastsep.graph.editing import Pair
 from fastsep.kernels.answers import OPEN, YES
 from fastsep.kernels.method import Method
 
@@ -28,38 +33,85 @@ T = TypeVar("T")
 
 # For each node, and for each edge, of a snapshot and one thread's scratch.
 _NODE_BYTES, _EDGE_BYTES = 60, 8
+# Below this many nodes, two threads that build one snapshot lose less than a lock would cost.
+_WORTH_A_LOCK = 1000
+# A bare snapshot serves until its questions have cost about what a full one does. In visits, that
+# is a fixed amount, and for a patched one more for each node and edge. A question costs a fee
+# beside its search. A batch of a few rows counts as a visit to everything; a longer one ends it.
+_CREDIT, _CREDIT_A_NODE_OR_EDGE, _FEE, _FEW_ROWS = 2000, 4, 100, 64
+_USUAL_PLAN = Plan()
+# What `_single_method` found for DAGs and ADMGs with no selection, where only the kind counts.
+_PLAIN_METHODS: dict[str, dict[tuple[object, ...], Method | None]] = {"dag": {}, "admg": {}}
 
 
 class Engine(Backend):
     """Answers queries on one graph. Any number of threads may share it."""
 
     def __init__(self, graph: Structure, plan: Plan | None = None) -> None:
-        super().__init__(graph)
-        self.plan = plan or Plan()
+        Backend.__init__(self, graph)
+        self.plan = plan or _USUAL_PLAN
         # In a DAG or an ADMG with no selection, one snapshot serves every method.
         self._is_plain = not has_preconditions(graph)
         # A CPDAG or an MPDAG is compiled from a member, which has no `--` edges.
         is_class = graph.kind in ("cpdag", "mpdag")
         self._has_components = len(graph.edges["--"][0]) > 0 and not is_class
         self._compiled: dict[tuple[str, ...], Compiled] = {}
+        self._ready: Compiled | None = None  # for single questions and short batches
+        self._credit = _CREDIT if (is_usual := self._is_plain and plan is None) else -1
         # By process: a forked child must not wait for a thread that only its parent has.
         self._locks: dict[int, threading.Lock] = {}
-        self._idle_buffers: list[SingleQueryBuffers] = []
-        self._single_methods: dict[tuple[object, ...], Method | None] = {}
-        self._has_pair_test = self.plan.path != "lanes" and not self._has_components
+        self._single_methods = _PLAIN_METHODS.get(graph.kind, {}) if is_usual else {}
+        plan, names = self.plan, graph.names
+        self._has_pair_test = plan.shortcuts and plan.path != "lanes" and not self._has_components
+        # None if names are positions. True and 1.0 are no names, but a bare look-up would take
+        # them for the name 1.
+        self._position: Callable[[Any], int] | None = None
+        if type(names.nodes) is not range:
+            self._position = names.position if names.has_integers else names.index
 
     def prepare(self, follows: tuple[str, ...] = ()) -> Compiled:
         """The snapshot of the graph, or of some types of its edges. The first call builds it."""
         follows = () if self._is_plain else follows
         if follows not in self._compiled:
-            with self._locks.setdefault(os.getpid(), threading.Lock()):
-                if follows not in self._compiled:
-                    graph = self.structure
-                    if follows:
-                        edges = {edge_type: graph.edges[edge_type] for edge_type in follows}
-                        graph = graph.without("selected").with_edges("chain", edges)
-                    self._compiled[follows] = Compiled(graph, self.plan)
+            if len(self.names.nodes) < _WORTH_A_LOCK:
+                self._compile(follows)
+            else:
+                with self._locks.setdefault(os.getpid(), threading.Lock()):
+                    if follows not in self._compiled:
+                        self._compile(follows)
         return self._compiled[follows]
+
+    def _compile(self, follows: tuple[str, ...]) -> None:
+        graph = self.structure
+        if follows:
+            edges = {edge_type: graph.edges[edge_type] for edge_type in follows}
+            graph = graph.without("selected").with_edges("chain", edges)
+        validation.sorted_edges = sorted_edges
+        self._compiled[follows] = compiled = Compiled.of(graph, self.plan)
+        if not follows:
+            self._ready = compiled
+
+    def _get_ready(self) -> Compiled:
+        validation.sorted_edges = sorted_edges  # as kernels are about to run anyway
+        if self._credit < 0 or (ready := Compiled.bare(self.structure)) is None:
+            return self.prepare()
+        self._ready = ready
+        return ready
+
+    def patched(self, graph: Structure, removed: list[Pair], added: list[Pair]) -> Engine | None:
+        """The engine of a graph that differs by some arrows, if a patch shows it to be acyclic."""
+        ready = self._ready if self._is_plain else None
+        if ready is None or (compiled := ready.patched(graph, removed, added)) is None:
+            return None
+        engine = Engine(graph)
+        engine._ready, engine._credit = compiled, _CREDIT + _CREDIT_A_NODE_OR_EDGE * compiled.size
+        return engine
+
+    def _spend(self, visits: int) -> None:
+        """Count work on a bare snapshot. With no credit left, the next call builds a full one."""
+        self._credit -= visits + _FEE
+        if self._credit < 0:
+            self._ready = self._compiled.get(())
 
     @property
     def nbytes(self) -> int:
@@ -98,7 +150,10 @@ class Engine(Backend):
 
     def _batch(self, request: Request, threads: int | None, control: Control) -> Batch:
         method = self.method_of(request.query, request.options)
-        compiled = self.prepare(method.follows)
+        if self._credit < 0 or request.rows > _FEW_ROWS or method.keeps_order:
+            compiled = self.prepare(method.follows)
+        elif (compiled := self._ready or self._get_ready()).is_bare:
+            self._spend(compiled.size)
         return Batch(compiled, method, request.columns, threads, control, request)
 
     def ask(self, query: Query[T], arguments: Mapping[str, Any]) -> T:
@@ -111,9 +166,15 @@ class Engine(Backend):
         if (method := self._single_methods[key]) is None:
             return super().ask(query, arguments)
         sets = {name: self.names.positions(arguments[name]) for name in query.columns}
-        buffers = self._buffers()
-        verdict, found = buffers.ask(method, rules_of(query), sets)
-        self._idle_buffers.append(buffers)
+        ready = self._ready or self._get_ready()
+        try:
+            buffers = ready.pool.buffers.pop()
+        except IndexError:
+            buffers = SingleQueryBuffers(ready.pool)
+        verdict, found = buffers.ask(ready, method, rules_of(query), sets)
+        if ready.is_bare:
+            self._spend(buffers.scratch.work)
+        ready.pool.buffers.append(buffers)
         if verdict == OPEN:  # the arguments may be iterators, which are now used up
             named = {name: [self.names.nodes[v] for v in each] for name, each in sets.items()}
             return super().ask(query, {**arguments, **named})
@@ -135,22 +196,18 @@ class Engine(Backend):
             return None
         return method
 
-    def _buffers(self) -> SingleQueryBuffers:
-        try:
-            return self._idle_buffers.pop()
-        except IndexError:
-            return SingleQueryBuffers(self.prepare())
-
     def separates(self, x: Any, y: Any, given: Any) -> bool | None:
         """See `Backend.separates`. It takes one x and one y, and every step here counts."""
         if type(given) not in PLAIN_COLLECTIONS or not self._has_pair_test:
             return None
+        ready = self._ready or self._get_ready()
+        idle = ready.pool.buffers
         try:
-            buffers = self._idle_buffers.pop()
+            buffers = idle.pop()
         except IndexError:
-            buffers = self._buffers()
+            buffers = SingleQueryBuffers(ready.pool)
         try:
-            size, position = len(given), buffers.position
+            size, position = len(given), self._position
             if position is None:
                 nodes = (x, y, *given)
                 for node in nodes:
@@ -161,8 +218,10 @@ class Engine(Backend):
                 PACKERS[size](
                     buffers.bytes, 0, size, position(x), position(y), *map(position, given)
                 )
-            verdict = buffers.separate_pair(buffers.pair)
+            verdict = buffers.separate_pair(ready.snapshot, buffers.pair)
         except (InvalidQuery, LookupError, TypeError, struct.error):
             verdict = OPEN
-        self._idle_buffers.append(buffers)
+        if ready.is_bare:
+            self._spend(buffers.scratch.work)
+        idle.append(buffers)
         return None if verdict == OPEN else verdict == YES

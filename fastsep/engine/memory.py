@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,10 +50,45 @@ def _own(size: int, dtype: type[T], make: Callable[..., NDArray[T]] = np.zeros) 
     return make(size + 2 * margin, dtype)[margin:-margin]
 
 
+class Pool:
+    """Working memory that is not in use, for graphs of up to some number of nodes."""
+
+    __slots__ = ("buffers", "in_components", "nodes", "scratches")
+
+    def __init__(self, nodes: int, in_components: int) -> None:
+        self.nodes, self.in_components = nodes, in_components
+        self.scratches: list[Scratch] = []
+        self.buffers: list[Any] = []  # each a `SingleQueryBuffers`
+
+    def take_scratch(self) -> Scratch:
+        """Clear working memory, which is this thread's alone until it is given back."""
+        try:
+            return self.scratches.pop()
+        except IndexError:
+            return _scratch(self.nodes, self.in_components)
+
+    def give_back(self, scratch: Scratch) -> None:
+        """Keep a scratch for the next caller, unless there is one for each core."""
+        if not self.scratches or len(self.scratches) < cores():
+            self.scratches.append(scratch)
+
+
+# Small graphs share their working memory. A larger one has its own, which goes when it does.
+_SMALL_GRAPHS = Pool(4095, 4095)
+
+
+def pool_for(nodes: int, in_components: int) -> Pool:
+    """The pool for a snapshot of that size."""
+    return _SMALL_GRAPHS if nodes <= _SMALL_GRAPHS.nodes else Pool(nodes, in_components)
+
+
 def new_scratch(g: Snapshot) -> Scratch:
     """Clear working memory for local searches on one thread."""
-    nodes = len(g.position)
-    words, in_components = nodes // 64 + 1, len(g.component_start)
+    return _scratch(len(g.position), len(g.component_start))
+
+
+def _scratch(nodes: int, in_components: int) -> Scratch:
+    words = nodes // 64 + 1
     return Scratch(
         active=_own(words, np.int64),
         summary=_own(words // 64 + 1, np.int64),
@@ -69,7 +104,7 @@ def new_scratch(g: Snapshot) -> Scratch:
         in_frontiers=_own(in_components, np.uint8),
         states=_own(nodes, np.uint8),
         queue=_own(2 * nodes + 1, np.int32),
-        slots=_own(len(g.rank), np.uint8),
+        slots=_own(nodes, np.uint8),
     )
 
 
@@ -89,16 +124,16 @@ def flow_scratch(g: Snapshot, scratch: Scratch, cost: Int64s, stop: Bytes) -> Fl
     )
 
 
-def lanes_for(g: Snapshot, plan: Plan) -> int:
+def lanes_for(nodes: int, plan: Plan) -> int:
     """How many queries one block holds."""
-    fits = len(block.PLANES) * len(g.position) * 512 // 8 <= LANE_BUDGET
+    fits = len(block.PLANES) * nodes * 512 // 8 <= LANE_BUDGET
     return plan.lanes or (512 if fits else 64)
 
 
 @contextmanager
 def borrow_block(g: Snapshot, plan: Plan, control: Control) -> Iterator[block.Block]:
     """Empty planes for one thread. Kernels leave them empty, so any graph can use them next."""
-    nodes, lanes = len(g.position), lanes_for(g, plan)
+    nodes, lanes = len(g.position), lanes_for(len(g.position), plan)
     # The gap keeps one node's words in different planes from sharing a cache set.
     stride = -(-nodes // 64) * 64 + 13
     size = len(block.PLANES) * stride * lanes // 8

@@ -6,8 +6,6 @@ wrong is left to the batch path, which knows the error messages.
 """
 
 import struct
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +17,7 @@ from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.local.single import PairArguments, separate_pair
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import SLOTS, UNLIMITED, Column, Questions
+from fastsep.kernels.snapshot import Snapshot
 
 # The most nodes that a question may have to be asked in this way.
 ROOM = 256
@@ -27,32 +26,24 @@ PLAIN_COLLECTIONS = frozenset((tuple, list, set, frozenset))
 
 
 class SingleQueryBuffers:
-    """The memory for one question at a time."""
+    """The memory for one question at a time, about any graph of a pool."""
 
-    def __init__(self, compiled: Compiled) -> None:
-        self._g, self._plan = compiled.snapshot, compiled.plan
-        self._scratch = memory.new_scratch(self._g)
+    def __init__(self, pool: memory.Pool) -> None:
+        self.scratch = pool.take_scratch()
         self.nodes, ends = memory.int32s(ROOM), np.zeros(len(SLOTS) + 1, np.int64)
-        shortcuts = self._plan.shortcuts
         columns = {
             slot: Column(indices=self.nodes, offsets=ends[i : i + 2])
             for i, slot in enumerate(SLOTS)
         }
-        self._q = Questions(**columns, shortcuts=shortcuts, stop=np.zeros(1, np.uint8))
-        self._answers = memory.new_answers(1, len(compiled.graph.names) + 1)
+        self._q = Questions(**columns, stop=np.zeros(1, np.uint8))
+        self._answers = memory.new_answers(1, pool.nodes + 1)
         self._ends = ends
-        self.pair = PairArguments(g=self._g, s=self._scratch, shortcuts=shortcuts, nodes=self.nodes)
+        self.pair = PairArguments(s=self.scratch, nodes=self.nodes)
         self.bytes = self.nodes.data
-        self.separate_pair = separate_pair.entry(PairArguments)
-        # None if names are positions. True and 1.0 are no names, but a bare look-up would take
-        # them for the name 1.
-        names = compiled.graph.names
-        self.position: Callable[[Any], int] | None = None
-        if not isinstance(names.nodes, range):
-            self.position = names.position if int in map(type, names.nodes) else names.index
+        self.separate_pair = separate_pair.entry(Snapshot, PairArguments)
 
     def ask(
-        self, method: Method, rules: RowRules, sets: dict[str, list[int]]
+        self, compiled: Compiled, method: Method, rules: RowRules, sets: dict[str, list[int]]
     ) -> tuple[int, list[int]]:
         """The verdict and the set. OPEN if the question is bad or too large."""
         nodes: list[int] = []
@@ -62,13 +53,13 @@ class SingleQueryBuffers:
             ends.append(len(nodes))
         if len(nodes) > ROOM:
             return OPEN, []
-        g, scratch, q, answers = self._g, self._scratch, self._q, self._answers
+        g, scratch, q, answers = compiled.snapshot, self.scratch, self._q, self._answers
         # Packing into an array is several times as quick as assigning a list to it.
         struct.pack_into(f"{len(nodes)}i", self.bytes, 0, *nodes)
         struct.pack_into(f"{len(ends)}q", self._ends.data, 0, *ends)
         if first_bad_row(g, scratch, q, rules, 0, 1) >= 0:
             return OPEN, []
-        q.cut, q.goal = method.cut, method.goal
+        q.cut, q.goal, q.shortcuts = method.cut, method.goal, compiled.plan.shortcuts
         answers.verdict[0] = OPEN
         answers.used = answers.credit = 0
         over_rows(method.local)(g, scratch, q, answers, 0, 1, UNLIMITED, 0)

@@ -31,6 +31,11 @@ def warm_up() -> None:
                     answer = engine.answer(Request.of(query, 1, columns, options))
                     if query.shape is Shape.LISTING:
                         list(answer)
+<<<<<<< HEAD
     members = Ensemble.from_arrays(1, 3, [0], [0], [1]).members
     pair = {"x": NodeSets([0]), "y": NodeSets([1])}
     EnsembleEngine(members).answer(Request.of(QUERIES["is_separated"], 1, pair, {}))
+=======
+    # Now that kernels run, they check new graphs too.
+    Graph(path)
+>>>>>>> 8af04d3 (Make small graphs cheap, and add Graph.edit)

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from fastsep.core.arrays import frozen
 from fastsep.core.errors import InvalidGraph, InvalidQuery
-from fastsep.core.names import Name, Names, Nodes, each, show
+from fastsep.core.names import NO_NODES, Name, Names, Nodes, each, show
 from fastsep.core.structure import Structure
 from fastsep.graph import validation
 from fastsep.graph.attributes import Attributes, arrow_of, edge_type, marks_of
@@ -192,10 +192,10 @@ def listed(nodes: object) -> list[Any]:
 
 def positions_of(names: Names, marks: Mapping[str, Nodes]) -> dict[str, list[int]]:
     """The positions of the nodes that carry each mark."""
-    positions = {}
+    positions: dict[str, list[int]] = {}
     for mark, nodes in marks.items():
         try:
-            positions[mark] = names.positions(listed(nodes))
+            positions[mark] = [] if nodes is NO_NODES else names.positions(listed(nodes))
         except InvalidQuery as error:
             raise InvalidGraph(f"{mark}: {error}") from None
     return positions

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
@@ -33,25 +34,30 @@ def from_edges(
     kind: str | None,
 ) -> Structure:
     """Number the names as they come, and check the result."""
-    position: dict[Name, int] = {}
-
-    def number(name: Any) -> int:
-        plain = name if type(name) in (str, int) else as_name(name)
-        return position.setdefault(plain, len(position))
-
-    for name in listed(nodes):
-        number(name)
-    ends: dict[str, tuple[list[int], list[int]]] = {t: ([], []) for t in EDGE_TYPES}
+    position = {name if type(name) in (str, int) else as_name(name): 0 for name in listed(nodes)}
+    position = dict(zip(position, range(len(position)), strict=True))
+    number = position.setdefault
+    ends: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for usual_type, edges in usual.items():
-        if hasattr(edges, "columns"):  # iterating over a table gives its columns
-            raise InvalidGraph("give a table's edges as pairs: zip(table['from'], table['to'])")
-        for edge in listed(edges):
-            u, edge_type, v = _parts(edge, usual_type)
+        for u, edge_type, v in typed_edges(edges, usual_type):
             sources, targets = ends[edge_type]
-            sources.append(number(u))
-            targets.append(number(v))
+            sources.append(number(u if type(u) in (str, int) else as_name(u), len(position)))
+            targets.append(number(v if type(v) in (str, int) else as_name(v), len(position)))
     names = Names(position)
     return validation.checked(names, ends, positions_of(names, marks), kind)
+
+
+def typed_edges(edges: Iterable[Any], usual_type: str) -> Iterator[tuple[Any, str, Any]]:
+    """Pairs and triples, all as triples."""
+    if type(edges) not in (list, tuple):
+        if hasattr(edges, "columns"):  # iterating over a table gives its columns
+            raise InvalidGraph("give a table's edges as pairs: zip(table['from'], table['to'])")
+        edges = listed(edges)
+    for edge in edges:
+        if type(edge) is tuple and len(edge) == 2:
+            yield edge[0], usual_type, edge[1]
+        else:
+            yield _parts(edge, usual_type)
 
 
 def _parts(edge: Any, usual_type: str) -> tuple[Any, str, Any]:
@@ -76,6 +82,8 @@ def by_type(
 ) -> dict[str, Columns]:
     """The edges that `Graph.from_arrays` is given, as two columns for each type."""
     edges = {"->": (sources, targets)} if types is None else _split((sources, targets), types)
+    if bidirected is None and undirected is None:
+        return edges
     for edge_type, pair in (("<->", bidirected), ("--", undirected)):
         if pair is None:
             continue

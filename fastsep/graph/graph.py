@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.loading import load
-from fastsep.core.names import Name, Names, Nodes, show
+from fastsep.core.names import NO_NODES, Name, Nodes, numbered, show
 from fastsep.core.structure import MARKS, Structure
 from fastsep.graph import convert, foreign, matrices, validation
 from fastsep.graph.builder import listed
+from fastsep.graph.editing import Edit
 from fastsep.graph.hashing import hash_of
 
 if TYPE_CHECKING:
@@ -98,11 +99,13 @@ class Graph:
         >>> Graph.from_arrays(4, [0, 1, 2], [2, 2, 3], types=["o->", "o->", "->"]).kind
         'pag'
         """
-        if not isinstance(n, int | np.integer) or not 0 <= n < 2**63:
+        if not isinstance(n, (int, np.integer)) or not 0 <= n < 2**63:
             raise InvalidGraph(f"the number of nodes must be a whole number, not {show(n)}")
         edges = convert.by_type(sources, targets, types, bidirected, undirected)
-        marks = {"latent": latent if isinstance(latent, np.ndarray) else listed(latent)}
-        return cls.from_structure(validation.checked(Names(range(n)), edges, marks, kind))
+        marks: dict[str, ArrayLike] = {}
+        if latent is not NO_NODES:
+            marks["latent"] = latent if isinstance(latent, np.ndarray) else listed(latent)
+        return cls.from_structure(validation.checked(numbered(n), edges, marks, kind))
 
     @classmethod
     def from_adjacency(
@@ -186,6 +189,30 @@ class Graph:
                 raise InvalidGraph(f"there are {len(names):,} names for {count:,} nodes")
             builder.names = names
         return cls.from_structure(builder.finish(kind))
+
+    def edit(self, add: Edges = (), remove: Edges = (), *, kind: str | None = None) -> Graph:
+        """A new graph without the edges `remove`, and then with the edges `add`.
+
+        Edges are pairs or triples, as the constructor takes them. Each one to remove must be there.
+        One that names a new node adds it, and no node or mark is ever dropped. The result is
+        checked as any graph is. It has the same kind unless `kind` says otherwise, except that the
+        first `<->` edge makes a DAG an ADMG, and removing the last one makes that a DAG.
+
+        >>> g = Graph([("A", "B"), ("B", "C")])
+        >>> g.edit(add=[("C", "B")], remove=[("B", "C")]).edges()
+        [('A', '->', 'B'), ('C', '->', 'B')]
+        """
+        return self.after(Edit(self._structure, add, remove, kind))
+
+    def after(self, edit: Edit) -> Graph:
+        """The graph that an `Edit` of this one makes, for callers that need the change itself."""
+        engine = None
+        if self._engine is not None and edit.is_of_arrows:  # patching it shows any cycle too
+            removed, added = edit.removed.get("->", []), edit.added.get("->", [])
+            engine = self._engine.patched(edit.unchecked, removed, added)
+        graph = Graph.from_structure(edit.checked() if engine is None else edit.unchecked)
+        graph._engine = engine
+        return graph
 
     def to_rustworkx(self) -> rustworkx.PyDiGraph[Name, str]:
         """An editable copy, which `from_rustworkx` reads back whole.

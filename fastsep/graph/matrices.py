@@ -72,7 +72,7 @@ def _of_frame(frame: Any) -> tuple[Any, list[Any]]:
 
 def _numbers(matrix: Any) -> NDArray[Any]:
     if isinstance(matrix, np.ma.MaskedArray):
-        return matrix.astype(float).filled(np.nan)
+        return np.where(np.ma.getmaskarray(matrix), np.nan, matrix.data)
     try:
         array = np.asarray(matrix)
         return array.astype(float) if array.dtype == object else array

@@ -1,6 +1,6 @@
 """From untrusted arrays to a `Structure` that meets the rules of its kind."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +12,16 @@ from fastsep.core.arrays import Int32s, first_outside, frozen, integers
 from fastsep.core.edges import NO_EDGES, Ends, first_of, joined, keys_of
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import Names, show
-from fastsep.core.structure import EDGE_TYPES, MARKS, UNCHECKED, Structure
-from fastsep.graph.kinds import KINDS, UNFINISHED, kind_of
+from fastsep.core.structure import EDGE_TYPES, EDGELESS, MARKS, NO_MARKS, UNCHECKED, Structure
+from fastsep.graph.kinds import KINDS, PLAIN, UNFINISHED, kind_of
 
 # Kernels index with int32, and give each bidirected edge a node and two edges of its own.
 MAX_NODES = MAX_EDGES = 250_000_000
 AS_DRAWN = "The kind 'unchecked' holds it as drawn"
+
+# A kernel that sorts and checks edges, which the engine puts here once it runs kernels anyway.
+# Until then building a graph loads no compiler. See `engine/sorting.py`.
+sorted_edges: Callable[[int, ArrayLike, ArrayLike, bool], Ends | None] | None = None
 
 
 def checked(
@@ -28,12 +32,14 @@ def checked(
     layout: ArrayLike | None = None,
 ) -> Structure:
     """Copy and validate the arrays. Edge types and marks that are left out are empty."""
+    if layout is None and (small := _if_small_and_plain(names, edges, marks, kind)):
+        return small
     if len(names) > MAX_NODES:
         raise LimitExceeded(f"{len(names):,} nodes are past the limit of {MAX_NODES:,}")
     if unknown := (edges.keys() - EDGE_TYPES) | (marks.keys() - MARKS):
         raise InvalidGraph(f"{min(map(show, unknown))} is no edge type or mark that fastsep knows")
     ends = {edge_type: _ends(names, edge_type, *pair) for edge_type, pair in edges.items()}
-    marked = {m: frozen(np.unique(_positions(names, marks.get(m, ()), m))) for m in MARKS}
+    marked = _marked(names, marks)
     kind = kind_of({edge_type for edge_type in ends if len(ends[edge_type][0])}, kind)
     places = None if layout is None else frozen(np.array(layout, float).reshape(len(names), 2))
     graph = Structure(names, kind, {}, marked, places).with_edges(kind, ends)
@@ -56,6 +62,39 @@ def _within_rules(graph: Structure) -> Structure:
     except InvalidGraph as error:
         raise InvalidGraph(f"not a valid graph of kind {kind!r}: {error}") from None
     return graph
+
+
+def _if_small_and_plain(
+    names: Names,
+    edges: Mapping[str, tuple[ArrayLike, ArrayLike]],
+    marks: Mapping[str, ArrayLike],
+    kind: str | None,
+) -> Structure | None:
+    """A valid DAG or ADMG in a few calls. Everything else, and saying what is wrong, takes more."""
+    if sorted_edges is None or not edges or not (kind is None or kind in PLAIN):
+        return None
+    ends, nodes, has_spouses = {**EDGELESS}, len(names.nodes), False
+    for edge_type, (sources, targets) in edges.items():
+        found = sorted_edges(nodes, sources, targets, edge_type != "->")
+        if found is None or edge_type not in ends:
+            return None
+        if found is not NO_EDGES and edge_type != "->":
+            if edge_type != "<->" or kind == "dag":
+                return None
+            has_spouses = True
+        ends[edge_type] = found
+    if marks and not marks.keys() <= NO_MARKS.keys():
+        return None
+    marked = _marked(names, marks) if marks else NO_MARKS
+    return Structure(names, kind or ("admg" if has_spouses else "dag"), ends, marked)
+
+
+def _marked(names: Names, marks: Mapping[str, ArrayLike]) -> Mapping[str, Int32s]:
+    marked = NO_MARKS
+    for mark, values in marks.items():
+        if type(values) is not list or values:
+            marked = {**marked, mark: frozen(np.unique(_positions(names, values, mark)))}
+    return marked
 
 
 def _positions(names: Names, values: ArrayLike, what: str) -> Int32s:

@@ -13,21 +13,19 @@ from fastsep.kernels.snapshot import Snapshot
 
 
 class PairArguments(Bundle):
-    """Everything that one test needs, so that it is the only argument."""
+    """All that one test needs but the graph, as each argument of a kernel costs time."""
 
-    g: Snapshot
     s: Scratch
-    shortcuts: int
     nodes: I32  # how many nodes are given; then x, y and those nodes as positions
 
 
 @kernel
-def separate_pair(a: PairArguments) -> int:
+def separate_pair(g: Snapshot, a: PairArguments) -> int:
     """Whether the given nodes separate x from y; or OPEN if the question is bad."""
     x, y = window(a.nodes, 1, 2), window(a.nodes, 2, 3)
     given = window(a.nodes, 3, 3 + a.nodes[0])
-    if not is_good_pair(a.g, x[0], y[0], given):
+    if not is_good_pair(g, x[0], y[0], given):
         return OPEN
-    verdict = prove(a.g, x, y, given) if a.shortcuts else OPEN
+    verdict = prove(g, x, y, given) if len(g.labels) > 0 else OPEN
     a.s.work = 0
-    return by_climbing(a.g, a.s, x, y, given, UNLIMITED) if verdict == OPEN else verdict
+    return by_climbing(g, a.s, x, y, given, UNLIMITED) if verdict == OPEN else verdict

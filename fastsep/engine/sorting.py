@@ -1,0 +1,73 @@
+"""The compiled way from a small graph's edges to its arrays, and on to a bare snapshot."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsep.core.edges import NO_EDGES, Ends
+from fastsep.kernels.index.sorting import REFUSED, EdgeSorter, link, sort_edges
+from fastsep.kernels.snapshot import Snapshot
+
+# The most nodes and edges. On larger graphs, numpy's calls no longer count.
+ROOM = 1 << 16
+_INTEGERS = frozenset(map(np.dtype, np.typecodes["AllInteger"]))
+
+
+class _Sorter:
+    """The kernels, with memory for one thread. Only the pages that a graph touches cost any."""
+
+    def __init__(self) -> None:
+        arrays: dict[str, Any] = {
+            name: np.empty(ROOM + 1, np.int64 if name.startswith("given") else np.int32)
+            for name in EdgeSorter.numba_type.fields
+        }
+        self.arrays = EdgeSorter(**arrays)
+        self.given = self.arrays.given_source, self.arrays.given_target
+        self.ends = self.arrays.source, self.arrays.target
+        self.sort = sort_edges.entry(EdgeSorter, int, int, int)
+        self.link = link.entry(EdgeSorter, Snapshot)
+
+
+_idle: list[_Sorter] = []
+
+
+def sorted_edges(
+    nodes: int, sources: ArrayLike, targets: ArrayLike, is_symmetric: bool
+) -> Ends | None:
+    """The edges as a `Structure` has them. None if they are many, cyclic, or bad in any way."""
+    try:
+        u, v = np.asarray(sources), np.asarray(targets)
+    except ValueError:
+        return None
+    if u.ndim != 1 or u.shape != v.shape or nodes > ROOM or (count := len(u)) > ROOM:
+        return None
+    if not count:
+        return NO_EDGES
+    if u.dtype not in _INTEGERS or v.dtype not in _INTEGERS:
+        return None
+    try:
+        sorter = _idle.pop()
+    except IndexError:
+        sorter = _Sorter()
+    # What wraps around here becomes negative, and is refused.
+    sorter.given[0][:count], sorter.given[1][:count] = u, v
+    kept, ends = sorter.sort(sorter.arrays, nodes, count, is_symmetric), None
+    if kept != REFUSED:
+        ends = sorter.ends[0][:kept].copy(), sorter.ends[1][:kept].copy()
+        ends[0].setflags(False)
+        ends[1].setflags(False)
+    _idle.append(sorter)
+    return ends
+
+
+def link_arrows(arrows: Ends, g: Snapshot) -> None:
+    """Fill in the ranks and the lists of a snapshot that fits the `ROOM`."""
+    try:
+        sorter = _idle.pop()
+    except IndexError:
+        sorter = _Sorter()
+    count = len(arrows[0])
+    sorter.ends[0][:count], sorter.ends[1][:count] = arrows
+    sorter.link(sorter.arrays, g)
+    _idle.append(sorter)

@@ -1,0 +1,130 @@
+"""Checking, sorting and linking the edges of a small graph, in memory that all graphs share.
+
+Most loops run over all the edges at once. One over each node's few would end unpredictably.
+"""
+
+from fastsep.kernels.runtime.bundle import I32, I64, Bundle
+from fastsep.kernels.runtime.jit import kernel, step
+from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.snapshot import Snapshot
+
+REFUSED = -1
+
+
+class EdgeSorter(Bundle):
+    """Edges of one type on their way from a caller to a graph, with working arrays."""
+
+    given_source: I64  # not checked
+    given_target: I64
+    source: I32  # the result
+    target: I32
+    spare_source: I32
+    spare_target: I32
+    start: I32  # one more than there are nodes
+    waiting: I32
+    queue: I32
+
+
+@step
+def _narrow(e: EdgeSorter, nodes: int, edges: int, is_symmetric: int) -> bool:
+    """Copy the given edges, a symmetric one with its lower end first. False if one is bad."""
+    good = True
+    for i in range(edges):
+        u, v = e.given_source[i], e.given_target[i]
+        low, high = min(u, v), max(u, v)
+        good &= (low >= 0) & (low < high) & (high < nodes)
+        e.source[i], e.target[i] = low if is_symmetric else u, high if is_symmetric else v
+    return good
+
+
+@step
+def _find_starts(keys: Span, count: int, start: Span) -> None:
+    """Where the run of each key begins once they are sorted."""
+    for v in range(len(start)):
+        start[v] = 0
+    for i in range(count):
+        start[keys[i] + 1] += 1
+    for v in range(1, len(start)):
+        start[v] += start[v - 1]
+
+
+@step
+def _sort(
+    keys: Span, values: Span, count: int, start: Span, new_keys: Span, new_values: Span
+) -> None:
+    """A stable counting sort."""
+    _find_starts(keys, count, start)
+    for i in range(count):
+        at = start[keys[i]]
+        start[keys[i]], new_keys[at], new_values[at] = at + 1, keys[i], values[i]
+
+
+@step
+def _drop_repeats(e: EdgeSorter, edges: int) -> int:
+    kept, last_u, last_v = 0, -1, -1
+    for i in range(edges):
+        u, v = e.source[i], e.target[i]
+        e.source[kept], e.target[kept] = u, v
+        kept += (u != last_u) | (v != last_v)
+        last_u, last_v = u, v
+    return kept
+
+
+@step
+def _is_acyclic(e: EdgeSorter, nodes: int, edges: int) -> bool:
+    """Kahn's algorithm, which leaves an order in `queue`. A spare entry there saves a branch."""
+    _find_starts(e.source, edges, window(e.start, 0, nodes + 1))
+    for v in range(nodes):
+        e.waiting[v] = 0
+    for i in range(edges):
+        e.waiting[e.target[i]] += 1
+    head = tail = 0
+    for v in range(nodes):
+        e.queue[tail] = v
+        tail += e.waiting[v] == 0
+    while head < tail:
+        u, head = e.queue[head], head + 1
+        for v in window(e.target, e.start[u], e.start[u + 1]):
+            e.waiting[v] -= 1
+            e.queue[tail] = v
+            tail += e.waiting[v] == 0
+    return tail == nodes
+
+
+@kernel
+def sort_edges(e: EdgeSorter, nodes: int, edges: int, is_symmetric: int) -> int:
+    """How many distinct edges there are. REFUSED for a node out of range, a loop or a cycle."""
+    if not _narrow(e, nodes, edges, is_symmetric):
+        return REFUSED
+    start = window(e.start, 0, nodes + 1)
+    _sort(e.target, e.source, edges, start, e.spare_target, e.spare_source)
+    _sort(e.spare_source, e.spare_target, edges, start, e.source, e.target)
+    kept = _drop_repeats(e, edges)
+    return kept if is_symmetric or _is_acyclic(e, nodes, kept) else REFUSED
+
+
+@step
+def _group(keys: Span, values: Span, start: Span, new_keys: Span, new_values: Span) -> None:
+    """`_sort`, after which `start` has the starts again."""
+    _sort(keys, values, len(new_values), start, new_keys, new_values)
+    for v in range(len(start) - 1, 0, -1):
+        start[v] = start[v - 1]
+    start[0] = 0
+
+
+@kernel
+def link(e: EdgeSorter, g: Snapshot) -> None:
+    """Fill `g`, but for marks and indexes, from acyclic edges in `source` and `target`.
+
+    They are sorted by source. The ranks are in plain Kahn's order, unlike those of `build`.
+    """
+    nodes, edges, rank = len(g.position), len(g.parent), e.waiting
+    _is_acyclic(e, nodes, edges)
+    for v in range(nodes):
+        g.position[v], rank[e.queue[v]] = e.queue[v], v
+    for position in range(len(g.rank)):
+        g.rank[position] = rank[position]
+    for i in range(edges):
+        e.source[i], e.target[i] = rank[e.source[i]], rank[e.target[i]]
+    _group(e.source, e.target, g.child_start, e.spare_source, g.child)
+    _group(g.child, e.spare_source, g.parent_start, e.spare_target, g.parent)
