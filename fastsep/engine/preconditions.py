@@ -3,7 +3,6 @@
 import numpy as np
 
 from fastsep.algorithms.chains import levels
-from fastsep.algorithms.equivalence.pag import visible_arrows
 from fastsep.algorithms.feedback import hub_graph
 from fastsep.algorithms.links import Links
 from fastsep.core.arrays import Bools, Bytes, Int32s, Int64s, offsets_of

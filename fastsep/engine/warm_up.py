@@ -36,3 +36,5 @@ def warm_up() -> None:
     members = Ensemble.from_arrays(1, 3, [0], [0], [1]).members
     pair = {"x": NodeSets([0]), "y": NodeSets([1])}
     EnsembleEngine(members).answer(Request.of(QUERIES["is_separated"], 1, pair, {}))
+    # Now that kernels run, they check new graphs too.
+    Graph(path)
