@@ -1,45 +1,71 @@
-"""The PC algorithm with a perfect oracle, sending each level's tests as one batch.
+"""The PC algorithm with a perfect oracle, sending each level's tests in large batches.
 
     python examples/batched_pc.py [FILE] [--server HOST:PORT]
 
 In the order-independent form of PC (Colombo and Maathuis 2014), no test of a level depends on
-another's answer. So a whole run takes a handful of calls, and a server costs little.
+another's answer. So a run takes few calls, and a server costs little. A level can have hundreds of
+millions of tests, so they are made as they are needed, and memory stays level.
 """
 
 import argparse
 import time
-from itertools import combinations
+from itertools import chain, combinations, islice
 
 import numpy as np
 
 import fastsep as fs
 
+BATCH = 1 << 17
+
+
+def tests(adjacent, size):
+    """Tables with a row (x, y, *given) for each test of a level. Nodes are positions.
+
+    The sets come from x's neighbours as the level found them. The caller removes edges from
+    `adjacent` as it goes, and those are not tested again.
+    """
+    for x, around in enumerate([np.flatnonzero(row) for row in adjacent]):
+        subsets = combinations(around.tolist(), size)
+        while len(ys := np.flatnonzero(adjacent[x])):
+            if not (some := list(islice(subsets, max(1, BATCH // len(adjacent))))):
+                break
+            sets = np.fromiter(chain.from_iterable(some), np.int32).reshape(len(some), size)
+            is_outside = np.ones((len(sets), len(adjacent)), bool)
+            np.put_along_axis(is_outside, sets, False, axis=1)
+            i, j = np.nonzero(is_outside[:, ys])
+            yield np.column_stack([np.full(len(i), x), ys[j], sets[i]])
+
+
+def batches(tables):
+    """The same rows, with short tables joined."""
+    waiting, rows = [], 0
+    for table in tables:
+        waiting.append(table)
+        if (rows := rows + len(table)) >= BATCH:
+            yield np.concatenate(waiting)
+            waiting, rows = [], 0
+    if rows:
+        yield np.concatenate(waiting)
+
 
 def skeleton(truth):
-    """Each node's neighbours, and a separator for each pair with no edge. Nodes are positions."""
-    n = len(truth.nodes)
-    neighbours = [set(range(n)) - {v} for v in range(n)]
-    separators = {}
-    for size in range(n - 1):
-        tests = [
-            (x, y, *given)
-            for x in range(n)
-            for y in sorted(neighbours[x])
-            for given in combinations(sorted(neighbours[x] - {y}), size)
-        ]
-        if not tests:
-            break
-        table, start = np.array(tests), time.perf_counter()
-        given = fs.NodeSets(table[:, 2:].ravel(), size * np.arange(len(tests) + 1))
-        answers = fs.batch.is_separated(
-            truth, fs.NodeSets(table[:, 0]), fs.NodeSets(table[:, 1]), given
-        )
-        print(f"Level {size}: {len(tests):,} tests in {(time.perf_counter() - start) * 1e3:.1f} ms")
-        for x, y, *separator in table[answers].tolist():
-            neighbours[x].discard(y)
-            neighbours[y].discard(x)
-            separators[x, y] = separators[y, x] = separator
-    return neighbours, separators
+    """Each node's neighbours, and a separator for each pair with no edge."""
+    adjacent, separators = ~np.eye(len(truth.nodes), dtype=bool), {}
+    size = 0
+    while size < adjacent.sum(axis=1).max(initial=0):
+        count, start = 0, time.perf_counter()
+        for table in batches(tests(adjacent, size)):
+            given = fs.NodeSets(table[:, 2:].ravel(), size * np.arange(len(table) + 1))
+            x, y = fs.NodeSets(table[:, 0]), fs.NodeSets(table[:, 1])
+            found = table[fs.batch.is_separated(truth, x, y, given)]
+            _, firsts = np.unique(found[:, 0] * len(adjacent) + found[:, 1], return_index=True)
+            for u, v, *separator in found[firsts].tolist():
+                adjacent[u, v] = adjacent[v, u] = False
+                separators[u, v] = separators[v, u] = separator
+            count += len(table)
+        print(f"Level {size}: {count:,} tests in {time.perf_counter() - start:.3f} s", flush=True)
+        size += 1
+    return [np.flatnonzero(row).tolist() for row in adjacent], separators
 
 
 def pc(truth):

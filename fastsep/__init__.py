@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from fastsep import batch
 from fastsep.cluster import distribute
+from fastsep.core.distance import Distance
 from fastsep.core.errors import (
     AccessDenied,
     Cancelled,
@@ -44,6 +45,7 @@ from fastsep.queries.adjustment import (
     is_backdoor_set,
 )
 from fastsep.queries.closures import ancestors, anterior, descendants, markov_blanket, moralize
+from fastsep.queries.distances import distance
 from fastsep.queries.explanations import Reason, why_no_adjustment, why_not_adjustment_set
 from fastsep.queries.factors import Factor, chain_components, factorization
 from fastsep.queries.frontdoor import find_frontdoor_set, is_frontdoor_set
@@ -77,6 +79,7 @@ __all__ = [
     "Cancelled",
     "Change",
     "Comparison",
+    "Distance",
     "Ensemble",
     "Factor",
     "FastsepError",
@@ -111,6 +114,7 @@ __all__ = [
     "connect",
     "connected",
     "descendants",
+    "distance",
     "distribute",
     "do_rule_applies",
     "draw",

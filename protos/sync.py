@@ -57,6 +57,11 @@ def response_of(query: Query[Any]) -> Message:
         Shape.GRAPH: {"data": "GraphData", **parts, "marks": "repeated NamedMark"},
         Shape.FORMULA: {"formula": "Formula", "hedge": "Hedge", "text": "string"},
         Shape.COMPARISON: {answer.field: "optional bool"},
+        Shape.DISTANCE: {
+            "counts": "repeated uint64",
+            "shares": "repeated double",
+            "pairs": "uint64",
+        },
     }[query.shape]
 
 

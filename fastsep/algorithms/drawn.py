@@ -1,10 +1,16 @@
 """Two graphs side by side: their observed nodes, and their edges as they are drawn."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from fastsep.algorithms.equivalence.classes import observed_mag
-from fastsep.core.edges import mask_of
+from fastsep.core.arrays import Int32s, Int64s
+from fastsep.core.distance import EdgeLists
+from fastsep.core.edges import among, flipped, joined, mask_of, where
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, show
-from fastsep.core.structure import UNCHECKED, Structure
+from fastsep.core.structure import EDGE_TYPES, SYMMETRIC, UNCHECKED, Structure
 
 
 def require_same_nodes(truth: Structure, learned: Structure) -> None:
@@ -29,3 +35,50 @@ def observed_drawing(graph: Structure) -> Structure:
     if graph.kind == UNCHECKED:
         return graph.restricted(~mask_of(len(graph.names), graph.hidden))
     return observed_mag(graph)
+
+
+def with_opposite_arcs_joined(graph: Structure) -> Structure:
+    """The graph with one `--` edge for each two arrows that point both ways."""
+    arcs = graph.edges["->"]
+    is_two_way = among(arcs, flipped(arcs)) & (arcs[0] != arcs[1])
+    lines = joined(graph.edges["--"], where(arcs, is_two_way))
+    return graph.with_edges(
+        graph.kind, {**graph.edges, "->": where(arcs, ~is_two_way), "--": lines}
+    )
+
+
+class Hamming:
+    """Counts the pairs, of a node of `x` and one of `y`, whose edges differ from the true ones.
+
+    Graphs come as a list of edges for each of `EDGE_TYPES`.
+    """
+
+    def __init__(self, n: int, truth: Sequence[EdgeLists], x: Int32s, y: Int32s) -> None:
+        self._n, self._in_x, self._in_y = n, mask_of(n, x), mask_of(n, y)
+        pairs, marks = self._marks(truth)
+        # The last entry is what a search finds for a pair beyond all the true ones.
+        self._pairs, self._true_marks = np.append(pairs, n * n), np.append(marks, 0)
+
+    def distances(self, guesses: Sequence[EdgeLists]) -> Int64s:
+        """The count for each of some graphs."""
+        keys, marks = self._marks(guesses)
+        guess, pairs = np.divmod(keys, max(self._n * self._n, 1))
+        at, count = np.searchsorted(self._pairs, pairs), len(guesses[0].start) - 1
+        is_extra = self._pairs[at] != pairs
+        is_right = ~is_extra & (self._true_marks[at] == marks)
+        extra, right = (np.bincount(guess[each], minlength=count) for each in (is_extra, is_right))
+        return np.asarray(len(self._pairs) - 1 - right + extra, np.int64)
+
+    def _marks(self, graphs: Sequence[EdgeLists]) -> tuple[Int64s, Int64s]:
+        """A number for each adjacent pair of each graph, in order, and a bit for each edge."""
+        keys, bits, n = [], [], self._n
+        for i, (start, u, v) in enumerate(graphs):
+            graph = np.arange(len(start) - 1).repeat(np.diff(start))
+            counts = self._in_x[u] & self._in_y[v] | self._in_x[v] & self._in_y[u]
+            is_reversed = (u > v) & (EDGE_TYPES[i] not in SYMMETRIC)
+            keys.append(((graph * n + np.minimum(u, v)) * n + np.maximum(u, v))[counts])
+            bits.append((1 << (2 * i + is_reversed))[counts])
+        pairs, pair = np.unique(np.concatenate(keys), return_inverse=True)
+        marks = np.zeros(len(pairs), np.int64)
+        np.bitwise_or.at(marks, pair, np.concatenate(bits))
+        return pairs, marks

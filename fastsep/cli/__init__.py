@@ -11,6 +11,7 @@ import typer
 from fastsep.cli.adjust import adjust
 from fastsep.cli.batch import batch
 from fastsep.cli.check import check
+from fastsep.cli.compare import compare
 from fastsep.cli.criteria import frontdoor, rule, separator, sequential
 from fastsep.cli.draw import draw
 from fastsep.cli.graphfile import with_file_options
@@ -69,6 +70,7 @@ for command in (
     related,
     factors,
     equivalent,
+    compare,
     transform,
     info,
     convert,

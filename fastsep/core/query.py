@@ -59,6 +59,7 @@ class Shape(Enum):
     FORMULA = auto()  # a Formula or a Hedge
     GRAPH = auto()  # a Structure
     COMPARISON = auto()  # one value, about several graphs
+    DISTANCE = auto()  # a Distance, from another graph or from each member of an ensemble
 
 
 @dataclass(frozen=True)

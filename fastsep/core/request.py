@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.members import Members
 from fastsep.core.query import Options, Query
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
@@ -31,7 +32,7 @@ class Request:
     columns: Mapping[str, NodeSets]
     options: Options
     costs: Costs | None = None
-    other_graph: Structure | None = None
+    other_graph: Structure | Members | None = None
     # The error of the row after the last, which has an unknown name. It counts if no earlier row
     # is bad in another way.
     unreadable: InvalidQuery | None = None

@@ -12,12 +12,17 @@ import numpy as np
 from fastsep.core.arrays import Int32s
 from fastsep.core.names import show
 from fastsep.core.query import Query
-from fastsep.core.request import Request
+from fastsep.core.request import EMPTY, Request
 from fastsep.core.structure import Structure
 
 
 def fault_of(graph: Structure, request: Request, row: int = 0) -> str | None:
     """The first rule that a row breaks, in words, or None."""
+    if all(
+        request.columns[name] is EMPTY and not (column.required or column.single)
+        for name, column in request.query.columns.items()
+    ):
+        return None
     sets = {name: column[0] for name, column in request.part(row, row + 1).columns.items()}
     for name, nodes in sets.items():
         if request.query.columns[name].required and not len(nodes):

@@ -1,6 +1,7 @@
 """Compiling ahead of the first query."""
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
@@ -28,10 +29,10 @@ def warm_up() -> None:
         columns = {name: NodeSets([nodes[name]]) for name in nodes.keys() & query.columns}
         for engine, options in product(engines, query.variants()):
             with suppress(UnsupportedQuery, InvalidQuery):
-                if not query.other_graph:
-                    answer = engine.answer(Request.of(query, 1, columns, options))
-                    if query.shape is Shape.LISTING:
-                        list(answer)
+                request = Request.of(query, 1, columns, options)
+                answer = engine.answer(replace(request, other_graph=engine.structure))
+                if query.shape is Shape.LISTING:
+                    list(answer)
     members = Ensemble.from_arrays(1, 3, [0], [0], [1]).members
     pair = {"x": NodeSets([0]), "y": NodeSets([1])}
     EnsembleEngine(members).answer(Request.of(QUERIES["is_separated"], 1, pair, {}))

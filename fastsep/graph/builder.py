@@ -18,7 +18,7 @@ from fastsep.core.names import Name, Names, Nodes, each, show
 from fastsep.core.structure import Structure
 from fastsep.graph import validation
 from fastsep.graph.attributes import Attributes, arrow_of, edge_type, marks_of
-from fastsep.graph.kinds import FEEDBACK_ADVICE, UNFINISHED
+from fastsep.graph.kinds import AS_DRAWN, FEEDBACK_ADVICE, UNFINISHED
 
 # The attribute that holds a node's name, percent-encoded, where a format cannot spell it.
 EXACT_NAME = "fastsep_name"
@@ -148,7 +148,7 @@ class GraphBuilder:
         raise InvalidGraph(
             f"the graph has a cycle: {u} -> {v} -> {u}{FEEDBACK_ADVICE}. If two opposite arcs "
             "stand for an undirected edge, say what that means with `kind` (or --kind), such as "
-            f"cpdag. {validation.AS_DRAWN}"
+            f"cpdag. {AS_DRAWN}"
         )
 
     def join_opposite_arcs(self) -> None:
@@ -163,7 +163,9 @@ class GraphBuilder:
             )
         if kind == UNFINISHED and "<->" in self.edges:
             u, v = (show(self.names[end[0]]) for end in self.edges["<->"])
-            raise InvalidGraph(f"the edge {u} <-> {v} marks a conflict, and fits no kind of graph")
+            raise InvalidGraph(
+                f"the edge {u} <-> {v} marks a conflict, and fits no kind of graph. {AS_DRAWN}"
+            )
 
     def _opposite_arcs(self) -> np.ndarray[Any, np.dtype[np.bool_]]:
         u, v = np.array(self.edges.get("->", ((), ())), np.int64)

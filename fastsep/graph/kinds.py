@@ -38,6 +38,7 @@ CLASSES = ("cpdag", "mpdag", "mag", "pag")
 UNFINISHED = "pdag"
 # What a graph can be, and so what a file can say that it is.
 ALL_KINDS = (*KINDS, UNCHECKED)
+AS_DRAWN = "The kind 'unchecked' holds it as drawn"
 FEEDBACK_ADVICE = '; if it is feedback, say so with kind="cyclic" (or --kind cyclic)'
 
 
@@ -60,5 +61,7 @@ def kind_of(present: Set[str], kind: str | None) -> str:
             f"kind {show(kind)} is not supported; the kinds are {', '.join(ALL_KINDS)}"
         )
     if others := present - KINDS["mpdag" if kind == UNFINISHED else kind].edge_types:
-        raise InvalidGraph(f"a graph of kind {kind!r} cannot hold {min(others)!r} edges")
+        raise InvalidGraph(
+            f"a graph of kind {kind!r} cannot hold {min(others)!r} edges. {AS_DRAWN}"
+        )
     return kind

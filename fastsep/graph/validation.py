@@ -13,11 +13,10 @@ from fastsep.core.edges import NO_EDGES, Ends, first_of, joined, keys_of
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import Names, show
 from fastsep.core.structure import EDGE_TYPES, MARKS, UNCHECKED, Structure
-from fastsep.graph.kinds import FEEDBACK_ADVICE, KINDS, PLAIN, UNFINISHED, kind_of
+from fastsep.graph.kinds import AS_DRAWN, FEEDBACK_ADVICE, KINDS, PLAIN, UNFINISHED, kind_of
 
 # Kernels index with int32, and give each bidirected edge a node and two edges of its own.
 MAX_NODES = MAX_EDGES = 250_000_000
-AS_DRAWN = "The kind 'unchecked' holds it as drawn"
 
 
 def checked(

@@ -9,8 +9,7 @@ from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.graph import foreign, matrices
 from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.graph import Graph
-from fastsep.graph.kinds import UNFINISHED, kind_of
-from fastsep.graph.validation import AS_DRAWN
+from fastsep.graph.kinds import AS_DRAWN, UNFINISHED, kind_of
 from fastsep.queries.asking import GraphLike, converted
 
 

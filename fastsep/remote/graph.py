@@ -8,11 +8,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import grpc
+import numpy as np
 
+from fastsep.core.distance import Distance
 from fastsep.core.errors import ServerUnavailable
+from fastsep.core.members import Members
 from fastsep.core.query import Query, Shape
 from fastsep.core.request import Request
 from fastsep.core.sets import Answers, Table, join
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.handle import GraphHandle
 from fastsep.remote.chunks import IN_FLIGHT, Cutter, Span
@@ -45,9 +49,9 @@ class RemoteGraph(GraphHandle):
             responses = self._responses(request)
             next(responses)  # it holds no items, and comes as soon as the question is found valid
             return _chunks(responses, query)
-        held = {"graph": (self.graph, self.digest)}
-        if request.other_graph:
-            other = Graph.from_structure(request.other_graph)
+        held: dict[str, tuple[Graph | Ensemble, str]] = {"graph": (self.graph, self.digest)}
+        if (h := request.other_graph) is not None:
+            other = Ensemble.from_members(h) if isinstance(h, Members) else Graph.from_structure(h)
             held["other"] = other, self.client.send(other)
         message = self._message(request, **{k: {"digest": d} for k, (_, d) in held.items()})
 
@@ -55,14 +59,18 @@ class RemoteGraph(GraphHandle):
             for graph, digest in held.values():
                 self.client.restore(graph, digest)
 
-        return Recovery(self.client, restore).run(lambda: self._call_once(query, message))
+        return Recovery(self.client, restore).run(lambda: self._call_once(request, message))
 
-    def _call_once(self, query: Query[Any], message: bytes) -> Any:
+    def _call_once(self, request: Request, message: bytes) -> Any:
+        query = request.query
         response = self.client.call(BY_QUERY[query], message)
         if query.shape is Shape.FORMULA:
             return read_answer(response, self.names)
         if query.shape is Shape.COMPARISON:
             return getattr(response, query.answer.field)
+        if query.shape is Shape.DISTANCE:
+            counts, is_one = np.array(response.counts), not isinstance(request.other_graph, Members)
+            return Distance(int(counts[0]) if is_one else counts, response.pairs)
         assembly = Assembly()
         for part in response:
             assembly.add(part.data)

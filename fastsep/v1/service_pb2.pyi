@@ -1081,3 +1081,29 @@ class ListReasonsAgainstAdjustmentResponse(_message.Message):
     reasons: _containers.RepeatedCompositeFieldContainer[Reason]
     progress: Progress
     def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., reasons: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
+
+class GetDistanceRequest(_message.Message):
+    __slots__ = ("graph", "other", "batch", "x", "y", "metric")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    OTHER_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    METRIC_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    other: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    metric: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., other: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., metric: _Optional[str] = ...) -> None: ...
+
+class GetDistanceResponse(_message.Message):
+    __slots__ = ("counts", "shares", "pairs")
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
+    SHARES_FIELD_NUMBER: _ClassVar[int]
+    PAIRS_FIELD_NUMBER: _ClassVar[int]
+    counts: _containers.RepeatedScalarFieldContainer[int]
+    shares: _containers.RepeatedScalarFieldContainer[float]
+    pairs: int
+    def __init__(self, counts: _Optional[_Iterable[int]] = ..., shares: _Optional[_Iterable[float]] = ..., pairs: _Optional[int] = ...) -> None: ...

@@ -259,6 +259,11 @@ class FastsepServiceStub(object):
                 request_serializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentRequest.SerializeToString,
                 response_deserializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentResponse.FromString,
                 _registered_method=True)
+        self.GetDistance = channel.unary_unary(
+                '/fastsep.v1.FastsepService/GetDistance',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetDistanceRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetDistanceResponse.FromString,
+                _registered_method=True)
 
 
 class FastsepServiceServicer(object):
@@ -576,6 +581,13 @@ class FastsepServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetDistance(self, request, context):
+        """How many pairs of nodes a guess gets wrong, by some metric. Nodes are matched by name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_FastsepServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -788,6 +800,11 @@ def add_FastsepServiceServicer_to_server(servicer, server):
                     servicer.ListReasonsAgainstAdjustment,
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentRequest.FromString,
                     response_serializer=fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentResponse.SerializeToString,
+            ),
+            'GetDistance': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetDistance,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetDistanceRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetDistanceResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -1939,6 +1956,33 @@ class FastsepService(object):
             '/fastsep.v1.FastsepService/ListReasonsAgainstAdjustment',
             fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentRequest.SerializeToString,
             fastsep_dot_v1_dot_service__pb2.ListReasonsAgainstAdjustmentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetDistance(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetDistance',
+            fastsep_dot_v1_dot_service__pb2.GetDistanceRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetDistanceResponse.FromString,
             options,
             channel_credentials,
             insecure,

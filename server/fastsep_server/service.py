@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 import grpc
+import numpy as np
 
 from fastsep.core.control import AnswerTooLarge
 from fastsep.core.errors import InvalidQuery
@@ -49,6 +50,7 @@ class Service:
             Shape.LISTING: self._list,
             Shape.GRAPH: self._transform,
             Shape.COMPARISON: self._compare,
+            Shape.DISTANCE: self._measure,
         }
         for query, rpc in rpcs.BY_QUERY.items():
             bodies[rpc] = partial(by_shape.get(query.shape, self._answer), query)
@@ -77,6 +79,21 @@ class Service:
         work = partial(jobs.answer, g.structure, request, call.control)
         answer = await _on_whole_graph(call, max(g.size, h.size), work)
         return bytes(call.rpc.response(**{query.answer.field: answer}).SerializeToString())
+
+    async def _measure(self, query: Query[Any], call: Call) -> bytes:
+        message = await call.message()
+        rows = rows_of(query, message, self._limits)
+        truth = await self._graphs.open(call, message.graph)
+        guess = await self._graphs.open(call, message.other, or_ensemble=True)
+        exchange = Exchange(query, message, rows, truth)
+        request = await self._ask(call, graph_tier(call.bytes), exchange, lambda request: request)
+        request = replace(request, other_graph=guess.content)
+        work = partial(jobs.answer, truth.structure, request, call.control)
+        with self._naming_the_limit():
+            found = await _on_whole_graph(call, max(truth.size, guess.size), work)
+        counts, shares = np.ravel(found.count).tolist(), np.ravel(found.share).tolist()
+        response = call.rpc.response(counts=counts, shares=shares, pairs=found.pairs)
+        return bytes(response.SerializeToString())
 
     async def _answer(self, query: Query[Any], call: Call) -> bytes:
         exchange, graph = await self._begin(query, call)

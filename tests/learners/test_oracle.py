@@ -3,6 +3,7 @@
 import copy
 import importlib.resources
 import pickle
+import runpy
 import subprocess
 import sys
 from itertools import combinations
@@ -144,3 +145,19 @@ def test_the_example(remote, server):
 def test_another_librarys_graph_is_told_its_converter():
     with pytest.raises(fs.InvalidGraph, match=r"Graph\.from_pgmpy"):
         fs.Oracle(DAG([("a", "b")]))
+
+
+def test_the_example_in_small_batches(monkeypatch):
+    example = runpy.run_path(str(EXAMPLE))
+    monkeypatch.setitem(example["pc"].__globals__, "BATCH", 50)
+    truth = example["random_dag"](14)
+    assert max(map(len, example["batches"](example["tests"](~np.eye(14, dtype=bool), 3)))) < 100
+    assert example["pc"](truth) == fs.to_cpdag(truth)
+
+
+def test_the_example_that_scores_pc(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["score_pc.py", "--runs", "4", "--rows", "200"])
+    runpy.run_path(str(EXAMPLE.with_name("score_pc.py")), run_name="__main__")
+    first, _, *scores = capsys.readouterr().out.splitlines()
+    assert "of 4 results are no CPDAG" in first
+    assert [line.split()[-1] for line in scores] == ["105"] * 2 + ["210"] * 4

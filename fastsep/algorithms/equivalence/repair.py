@@ -2,8 +2,9 @@
 
 from collections import deque
 
+from fastsep.algorithms.drawn import with_opposite_arcs_joined
 from fastsep.algorithms.links import Links, adjacency
-from fastsep.core.edges import Ends, among, both_ways, ends_of, flipped, joined, where
+from fastsep.core.edges import Ends, among, both_ways, ends_of, joined, where
 from fastsep.core.structure import Structure
 
 
@@ -14,10 +15,8 @@ def nearby_dag(graph: Structure) -> Structure:
     arrow and adds no v-structure if that is possible. Where it is stuck, it makes a sink of the
     node that reverses the fewest arrows, and then adds the fewest v-structures.
     """
-    arcs = graph.edges["->"]
-    is_two_way = among(arcs, flipped(arcs))
-    lines = both_ways(joined(graph.edges["--"], graph.edges["<->"], where(arcs, is_two_way)))
-    arrows = where(arcs, ~is_two_way)
+    edges = with_opposite_arcs_joined(graph).edges
+    arrows, lines = edges["->"], both_ways(joined(edges["--"], edges["<->"]))
     peeling = _Peeling(graph, arrows, where(lines, ~among(lines, both_ways(arrows))))
     return graph.with_edges("dag", {"->": peeling.run()})
 

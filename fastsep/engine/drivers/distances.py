@@ -1,0 +1,156 @@
+"""The distances between a graph and one guess or many: matching their nodes, and each metric."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from fastsep.algorithms import drawn
+from fastsep.core.arrays import Int32s, Int64s
+from fastsep.core.distance import Distance, EdgeLists, each_graph
+from fastsep.core.errors import InvalidQuery, UnsupportedQuery
+from fastsep.core.job import Job
+from fastsep.core.members import Members
+from fastsep.core.names import Names, show
+from fastsep.core.sets import NodeSets
+from fastsep.core.structure import EDGE_TYPES, Structure
+from fastsep.engine.drivers.aid import false_claims
+
+Guess = Structure | Members
+# The most nodes that the separators of one batch could have, which bounds its memory.
+_SEPARATOR_NODES = 1 << 24
+_LEAST_ROWS, _MOST_ROWS = 512, 1 << 16
+
+
+def distance(job: Job) -> Distance:
+    """See `fastsep.distance`."""
+    guess, metric = job.request.other_graph, job.request.options["metric"]
+    assert guess is not None
+    measure = {"shd": _shd, "separation": _separation}.get(metric, _aid)
+    counts, pairs = measure(job, guess)
+    return Distance(counts if isinstance(guess, Members) else int(counts[0]), pairs)
+
+
+def _chosen(job: Job, everything: Int32s) -> tuple[Int32s, Int32s, int]:
+    """The treatments, the outcomes, and how many nodes are both."""
+    x, y = (np.unique(at) if len(at := job.nodes(column)) else everything for column in "xy")
+    both = len(x) if x is y else len(np.intersect1d(x, y, assume_unique=True))
+    return x, y, both
+
+
+def _places(names: Names, among: Names) -> Int32s | None:
+    """Where each name is among the others, or -1. None if all are where they were."""
+    if names.nodes == among.nodes:
+        return None
+    return np.array(
+        [-1 if (v := among.find(name)) is None else v for name in names.nodes], np.int32
+    )
+
+
+def _have_same_nodes(these: Names, those: Names) -> bool:
+    return these.nodes == those.nodes or set(these.nodes) == set(those.nodes)
+
+
+@contextmanager
+def _about(guess: Guess, member: int) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidQuery, UnsupportedQuery) as error:
+        which = f"member {member}" if isinstance(guess, Members) else "the guess"
+        raise type(error)(f"{which}: {error}") from None
+
+
+def _aid(job: Job, guess: Guess) -> tuple[Int64s, int]:
+    truth = job.graph
+    _require_no_latent(job, truth)
+    if isinstance(guess, Structure) or not _are_all_gradable(guess):
+        for member, graph in enumerate(each_graph(guess)):
+            with _about(guess, member):
+                job.request.query.require_support(graph, job.request.options)
+                _require_no_latent(job, graph)
+    if not _have_same_nodes(truth.names, guess.names):
+        drawn.require_same_nodes(truth, next(each_graph(guess)))
+    place = _places(guess.names, truth.names)
+    arrows, lines = (EdgeLists.of(guess, edge_type).moved(place) for edge_type in ("->", "--"))
+    x, y, both = _chosen(job, np.arange(len(truth.names), dtype=np.int32))
+    return false_claims(job, arrows, lines, x, y), len(x) * len(y) - both
+
+
+def _are_all_gradable(members: Members) -> bool:
+    return set(members.kinds) <= {"dag", "cpdag"} and not members.marks.keys() & {
+        "latent",
+        "selected",
+    }
+
+
+def _require_no_latent(job: Job, graph: Structure) -> None:
+    if len(latent := graph.marks["latent"]):
+        raise UnsupportedQuery(
+            f"{job.request.options['metric']} takes no graph with latent nodes, such as "
+            f"{show(graph.names.nodes[latent[0]])}, since its sets could hold them"
+        )
+
+
+def _shd(job: Job, guess: Guess) -> tuple[Int64s, int]:
+    truth, names = job.graph, job.graph.names
+    everything = np.arange(len(names), dtype=np.int32)
+    runs: Iterator[Guess]
+    if _have_same_nodes(names, guess.names):
+        runs = iter([guess]) if isinstance(guess, Structure) else map(guess.take, guess.runs())
+    else:
+        everything, truth = np.setdiff1d(everything, truth.hidden), drawn.observed_drawing(truth)
+        runs = _observed_drawings(job, guess)
+    x, y, both = _chosen(job, everything)
+
+    def edges(graphs: Guess) -> list[EdgeLists]:
+        place = _places(graphs.names, names)
+        return [EdgeLists.of(graphs, edge_type).moved(place) for edge_type in EDGE_TYPES]
+
+    hamming, counts = drawn.Hamming(len(names), edges(truth), x, y), []
+    for run in runs:
+        job.control.check()
+        counts.append(hamming.distances(edges(run)))
+    return np.concatenate(counts), len(x) * len(y) - both * (both + 1) // 2
+
+
+def _observed_drawings(job: Job, guess: Guess) -> Iterator[Structure]:
+    for member, graph in enumerate(each_graph(guess)):
+        with _about(guess, member):
+            drawn.require_same_nodes(job.graph, graph)
+            drawing = drawn.observed_drawing(graph)
+        yield drawing
+
+
+def _separation(job: Job, guess: Guess) -> tuple[Int64s, int]:
+    truth, counts = job.graph, []
+    x, y, both = _chosen(
+        job, np.setdiff1d(np.arange(len(truth.names), dtype=np.int32), truth.hidden)
+    )
+    for member, graph in enumerate(each_graph(guess)):
+        with _about(guess, member):
+            job.request.query.require_support(graph, job.request.options)
+            drawn.require_same_nodes(truth, graph)
+        counts.append(_false_separators(job, job.on(graph), x, y))
+    return np.array(counts, np.int64), len(x) * len(y) - both
+
+
+def _false_separators(truth: Job, guess: Job, xs: Int32s, ys: Int32s) -> int:
+    there = _places(truth.graph.names, guess.graph.names)
+    here = _places(guess.graph.names, truth.graph.names)
+
+    def column(nodes: Int32s, place: Int32s | None, offsets: Int64s | None = None) -> NodeSets:
+        return NodeSets.adopt(nodes if place is None else place[nodes], offsets)
+
+    wrong, pairs = 0, len(xs) * len(ys)
+    step = min(max(_SEPARATOR_NODES // max(len(guess.graph.names), 1), _LEAST_ROWS), _MOST_ROWS)
+    for first in range(0, pairs, step):
+        i, j = np.divmod(np.arange(first, min(first + step, pairs)), len(ys))
+        differ = xs[i] != ys[j]
+        if not differ.any():
+            continue
+        x, y = xs[i[differ]], ys[j[differ]]
+        found = guess.ask("find_separator", x=column(x, there), y=column(y, there))
+        given = column(found.sets.indices, here, found.sets.offsets)
+        holds = truth.ask("is_separated", x=column(x, None), y=column(y, None), given=given)
+        wrong += int(np.count_nonzero(found.found & ~holds))
+    return wrong

@@ -1,0 +1,90 @@
+"""How far a guess is from the true graph."""
+
+from typing import Annotated
+
+from fastsep.core.distance import Distance
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.loading import load
+from fastsep.core.names import Names, Nodes
+from fastsep.core.query import Answer, Column, OneOf, Scope, Shape
+from fastsep.core.request import EMPTY, Request
+from fastsep.core.sets import NodeSets
+from fastsep.graph.kinds import ALL_KINDS, KINDS
+from fastsep.queries.asking import EnsembleLike, GraphLike, backend_of, structure_of
+from fastsep.queries.functions import OTHER_GRAPH, checked_threads, record_of
+
+AIDS = ("parent_aid", "ancestor_aid", "oset_aid")
+METRICS = ("shd", *AIDS, "separation")
+
+_Chosen = Annotated[Nodes, Column(observed=True, unselected=True)]
+_Metric = Annotated[
+    str,
+    OneOf(
+        *METRICS,
+        required=True,
+        **dict.fromkeys(AIDS, Scope(("dag", "cpdag"))),
+        separation=Scope(tuple(KINDS), tuple(KINDS)),
+    ),
+]
+
+
+def _distance(
+    g: GraphLike, h: Annotated[GraphLike, OTHER_GRAPH], metric: _Metric, x: _Chosen, y: _Chosen
+) -> None:
+    """`g` is the truth, and `x` and `y` the treatments and outcomes. An empty set means all."""
+
+
+_DISTANCE = record_of(
+    _distance,
+    Answer(Shape.DISTANCE, "counts", lambda graph, options, answer: answer),
+    Scope(ALL_KINDS, ALL_KINDS),
+    rpc="GetDistance",
+    run=lambda job: load("fastsep.engine.drivers.distances:distance")(job),
+)
+
+
+def distance(
+    truth: GraphLike,
+    guess: GraphLike | EnsembleLike,
+    metric: str,
+    threads: int | None = None,
+    *,
+    treatments: Nodes | None = None,
+    outcomes: Nodes | None = None,
+) -> Distance:
+    """How many pairs of nodes a guess gets wrong, by some metric. Nodes are matched by name.
+
+    - `"shd"`: the unordered pairs whose edges differ as they are drawn.
+    - `"parent_aid"`, `"ancestor_aid"`, `"oset_aid"`: the ordered pairs for which the guess
+      misleads one who adjusts for the treatment's parents, its ancestors, or the optimal set
+      (Henckel, Würtzen and Weichwald 2024). They take DAGs and CPDAGs. On DAGs the first is the
+      structural intervention distance (Peters and Bühlmann 2015).
+    - `"separation"`: the ordered pairs whose `find_separator` in the guess is no separator in the
+      truth (Wahl and Runge 2025).
+
+    With `treatments` or `outcomes`, only the pairs of one of each count. If `guess` is an
+    `Ensemble`, `count` and `share` are arrays.
+
+    >>> from fastsep import Graph
+    >>> truth = Graph([("A", "B"), ("B", "C"), ("A", "C")])
+    >>> distance(truth, Graph([("A", "B"), ("B", "C")]), "parent_aid")
+    Distance(count=1, pairs=6)
+    >>> distance(truth, Graph(nodes=["A", "B", "C"]), "oset_aid", treatments="A").share
+    1.0
+    """
+    backend, threads = backend_of(truth), checked_threads(threads)
+    x = _column(backend.names, "treatments", treatments)
+    y = _column(backend.names, "outcomes", outcomes)
+    other = guess.members if isinstance(guess, EnsembleLike) else structure_of(guess)
+    options = _DISTANCE.settle({"metric": metric})
+    request = Request(_DISTANCE, 1, {"x": x, "y": y}, options, other_graph=other)
+    answer: Distance = backend.answer(request, threads)
+    return answer
+
+
+def _column(names: Names, argument: str, nodes: Nodes | None) -> NodeSets:
+    if nodes is None:
+        return EMPTY
+    if not (positions := names.positions(nodes)):
+        raise InvalidQuery(f"{argument} is empty; for all nodes, leave it out")
+    return NodeSets.from_rows([positions])

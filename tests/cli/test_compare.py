@@ -1,0 +1,40 @@
+"""`fastsep compare`, and the repair as a transformation."""
+
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def files(run):
+    Path("true").write_text("dag { a -> b -> c }")
+    Path("none").write_text("dag { c b a }")
+    Path("cycle").write_text("dag { a -> b -> c -> a }")
+    Path("arcs.csv").write_text("from,to\na,b\nb,c\nc,b\n")
+
+
+def test_an_invalid_guess_is_scored_as_drawn(run):
+    none, cycle = run("compare true none cycle --json").json["guesses"]
+    assert none["oset_aid"] == {"count": 3, "pairs": 6, "share": 0.5}
+    assert (cycle["kind"], cycle["shd"]["count"], cycle["oset_aid"]) == ("unchecked", 1, None)
+    assert "has a cycle" in cycle["fault"]
+    assert "repair" in cycle["refusals"]["oset_aid"]
+
+
+def test_repair(run):
+    (arcs,) = run("compare true arcs.csv --other-kind cpdag --repair --json").json["guesses"]
+    assert arcs["changes"] == [{"u": "a", "v": "b", "before": "->", "after": "--"}]
+    assert (arcs["kind"], arcs["separation"]["count"]) == ("cpdag", 0)
+    status, out, err = run("transform cycle repaired-dag --kind unchecked")
+    assert (status, "b -> a" in out, err) == (0, True, "a -> b becomes a <- b\n")
+
+
+def test_chosen_pairs_and_metrics(run):
+    out = run("compare true none --metric oset_aid -x a -y b,c").out
+    assert out.split() == ["guess", "kind", "oset_aid", "none", "dag", "2", "(100.0%)"]
+
+
+def test_bad_input(run):
+    assert "--metric must be one of" in run("compare true none --metric sid").error
+    assert "g: the guess: the graphs must have the same" in run("compare true none g").error
+    assert "unchecked" in run("compare true -", stdin="dag { a -> b -> c -> a }").error
