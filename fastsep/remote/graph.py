@@ -8,11 +8,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import grpc
+import numpy as np
 
+from fastsep.core.distance import Distance
 from fastsep.core.errors import ServerUnavailable
-from fastsep.core.query import Query, Shape
+from fastsep.core.members import Members
+from fastsep.core.query import Shape
 from fastsep.core.request import Request
 from fastsep.core.sets import Answers, Table, join
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.handle import GraphHandle
 from fastsep.remote.chunks import IN_FLIGHT, Cutter, Span
@@ -44,20 +48,25 @@ class RemoteGraph(GraphHandle):
             chunks = self._listing(request)
             next(chunks)
             return chunks
-        graphs, fields = {self.digest: self.graph}, {}
-        if request.other_graph:
-            other = Graph.from_structure(request.other_graph)
+        held: dict[str, Graph | Ensemble] = {self.digest: self.graph}
+        fields = {}
+        if (h := request.other_graph) is not None:
+            other = Ensemble.from_members(h) if isinstance(h, Members) else Graph.from_structure(h)
             digest = self.client.send(other)
-            graphs[digest], fields["other"] = other, {"digest": digest}
+            held[digest], fields["other"] = other, {"digest": digest}
         message = self._message(request, **fields)
-        return Recovery(self.client, graphs).run(lambda: self._call_once(query, message))
+        return Recovery(self.client, held).run(lambda: self._call_once(request, message))
 
-    def _call_once(self, query: Query[Any], message: bytes) -> Any:
+    def _call_once(self, request: Request, message: bytes) -> Any:
+        query = request.query
         response = self.client.call(BY_QUERY[query], message)
         if query.shape is Shape.FORMULA:
             return read_answer(response, self.names)
         if query.shape is Shape.COMPARISON:
             return getattr(response, query.answer.field)
+        if query.shape is Shape.DISTANCE:
+            counts, is_one = np.array(response.counts), not isinstance(request.other_graph, Members)
+            return Distance(int(counts[0]) if is_one else counts, response.pairs)
         assembly = Assembly()
         for part in response:
             assembly.add(part.data)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 import grpc
+import numpy as np
 
 from fastsep.core.query import Listing, Query, Shape
 from fastsep.core.request import Request
@@ -44,6 +45,7 @@ class Service:
             Shape.LISTING: self._list,
             Shape.GRAPH: self._transform,
             Shape.COMPARISON: self._compare,
+            Shape.DISTANCE: self._measure,
         }
         for query, rpc in rpcs.BY_QUERY.items():
             bodies[rpc] = partial(by_shape.get(query.shape, self._answer), query)
@@ -72,6 +74,20 @@ class Service:
         work = partial(jobs.answer, g.structure, request, call.control)
         answer = await self._on_whole_graph(call, max(g.size, h.size), work)
         return bytes(call.rpc.response(**{query.answer.field: answer}).SerializeToString())
+
+    async def _measure(self, query: Query[Any], call: Call) -> bytes:
+        message = await call.message()
+        rows = rows_of(query, message, self._limits)
+        truth = await self._graphs.open(call, message.graph)
+        guess = await self._graphs.open(call, message.other, or_ensemble=True)
+        exchange = Exchange(query, message, rows, truth)
+        request = await call.run(graph_tier(call.bytes), partial(exchange.ask, lambda asked: asked))
+        request = replace(request, other_graph=guess.content)
+        work = partial(jobs.answer, truth.structure, request, call.control)
+        found = await self._on_whole_graph(call, max(truth.size, guess.size), work)
+        counts, shares = np.ravel(found.count).tolist(), np.ravel(found.share).tolist()
+        response = call.rpc.response(counts=counts, shares=shares, pairs=found.pairs)
+        return bytes(response.SerializeToString())
 
     async def _answer(self, query: Query[Any], call: Call) -> bytes:
         exchange, graph = await self._begin(query, call)
