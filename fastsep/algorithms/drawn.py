@@ -7,7 +7,7 @@ import numpy as np
 from fastsep.algorithms.equivalence.classes import observed_mag
 from fastsep.core.arrays import Int32s, Int64s
 from fastsep.core.distance import EdgeLists
-from fastsep.core.edges import among, flipped, joined, mask_of, where
+from fastsep.core.edges import mask_of
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, show
 from fastsep.core.structure import EDGE_TYPES, SYMMETRIC, UNCHECKED, Structure
@@ -35,16 +35,6 @@ def observed_drawing(graph: Structure) -> Structure:
     if graph.kind == UNCHECKED:
         return graph.restricted(~mask_of(len(graph.names), graph.hidden))
     return observed_mag(graph)
-
-
-def with_opposite_arcs_joined(graph: Structure) -> Structure:
-    """The graph with one `--` edge for each two arrows that point both ways."""
-    arcs = graph.edges["->"]
-    is_two_way = among(arcs, flipped(arcs)) & (arcs[0] != arcs[1])
-    lines = joined(graph.edges["--"], where(arcs, is_two_way))
-    return graph.with_edges(
-        graph.kind, {**graph.edges, "->": where(arcs, ~is_two_way), "--": lines}
-    )
 
 
 class Hamming:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import fastsep as fs
-from fastsep.algorithms.drawn import with_opposite_arcs_joined
+from fastsep.algorithms.equivalence.repair import with_opposite_arcs_joined
 from fastsep.cli.graphfile import Context, GraphFile
 from fastsep.cli.options import Texts, named, nodes
 from fastsep.cli.output import counted, note, print_json

@@ -46,7 +46,8 @@ def _of_feedback(graph: Structure) -> Preconditions:
     component = strong_components(graph)
     steps, is_loop = hub_graph(graph, component).edges["->"], np.bincount(component) > 1
     level = np.concatenate((2 * component + 1, 2 * np.flatnonzero(is_loop)), dtype=np.int32)
-    marks = mask_of(len(level), np.flatnonzero(is_loop[component])) * np.uint8(UNCERTAIN)
+    marks = np.zeros(len(level), np.uint8)
+    marks[: len(component)] = is_loop[component] * UNCERTAIN
     unused = np.zeros(len(steps[0]), np.bool_)
     made = _by_level(steps, unused, unused, marks, level)
     made.has_feedback = True

@@ -55,8 +55,8 @@ def sorted_edges(
     kept, ends = sorter.sort(sorter.arrays, nodes, count, is_symmetric), None
     if kept != REFUSED:
         ends = sorter.ends[0][:kept].copy(), sorter.ends[1][:kept].copy()
-        ends[0].setflags(False)
-        ends[1].setflags(False)
+        ends[0].setflags(write=False)
+        ends[1].setflags(write=False)
     _idle.append(sorter)
     return ends
 

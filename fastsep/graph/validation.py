@@ -92,7 +92,7 @@ def _if_small_and_plain(
 def _marked(names: Names, marks: Mapping[str, ArrayLike]) -> Mapping[str, Int32s]:
     marked = NO_MARKS
     for mark, values in marks.items():
-        if type(values) is not list or values:
+        if not isinstance(values, list) or values:
             marked = {**marked, mark: frozen(np.unique(_positions(names, values, mark)))}
     return marked
 

@@ -41,7 +41,8 @@ def link(lists: Lists, ends: Span) -> None:
 @step
 def _enqueue_if_free(p: Peeling, v: int, tail: int, edges: int) -> int:
     """Join v's list to the queue, to count only if v has no parent left. Returns the tail."""
-    p.out.next[tail], last = p.out.first[v], p.last[v]
+    last: int = p.last[v]
+    p.out.next[tail] = p.out.first[v]
     return tail + (last - tail) * int((p.waiting[v] == 0) & (last < edges))
 
 

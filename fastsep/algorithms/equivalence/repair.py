@@ -2,9 +2,8 @@
 
 from collections import deque
 
-from fastsep.algorithms.drawn import with_opposite_arcs_joined
 from fastsep.algorithms.links import Links, adjacency
-from fastsep.core.edges import Ends, among, both_ways, ends_of, joined, where
+from fastsep.core.edges import Ends, among, both_ways, ends_of, flipped, joined, where
 from fastsep.core.structure import Structure
 
 
@@ -89,3 +88,13 @@ class _Peeling:
         )
         parts = rustworkx.strongly_connected_components(digraph)  # in postorder
         return [sorted(nodes[i] for i in part) for part in reversed(parts)]
+
+
+def with_opposite_arcs_joined(graph: Structure) -> Structure:
+    """The graph with one `--` edge for each two arrows that point both ways."""
+    arcs = graph.edges["->"]
+    is_two_way = among(arcs, flipped(arcs)) & (arcs[0] != arcs[1])
+    lines = joined(graph.edges["--"], where(arcs, is_two_way))
+    return graph.with_edges(
+        graph.kind, {**graph.edges, "->": where(arcs, ~is_two_way), "--": lines}
+    )
