@@ -24,7 +24,7 @@ from fastsep.core.errors import (
     UnsupportedQuery,
 )
 from fastsep.core.formula import Formula, Hedge
-from fastsep.core.sets import Independencies, NodeSets, OptimalSet, SetAnswers
+from fastsep.core.sets import Independencies, NodeSets, OptimalSet, PartialAnswers, SetAnswers
 from fastsep.drawing.draw import draw
 from fastsep.drawing.picture import Picture
 from fastsep.formats.files import parse, read, write
@@ -97,6 +97,7 @@ __all__ = [
     "NodeSets",
     "OptimalSet",
     "Oracle",
+    "PartialAnswers",
     "Path",
     "Picture",
     "Reason",

@@ -1,19 +1,21 @@
 """From the arguments of a public function to a request. Nothing is sent or computed here."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Mapping, Sized
 from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsep.core.arrays import integers
-from fastsep.core.columns import as_rows, column_of
+from fastsep.core.columns import as_rows, column_of, columns_by_title, is_column, python_cells
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import Names
+from fastsep.core.names import Names, Unread, is_name, show
 from fastsep.core.query import Query
 from fastsep.core.request import Request
-from fastsep.core.sets import NodeSets
+from fastsep.core.sets import Errors, NodeSets
 
 
 def single_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]) -> Request:
@@ -28,57 +30,105 @@ def single_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]
     return replace(_request(query, names, 1, columns, arguments), other_graph=other)
 
 
-def batch_request(
-    query: Query[Any], names: Names, arguments: Mapping[str, Any], beside: Mapping[str, Sized] = {}
-) -> Request:
+def batch_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]) -> Request:
     """The request for some columns. It ends before the first row with an unknown name.
 
-    `beside` has columns that hold no nodes, but must be as long.
+    On an ensemble, the argument `graph` may say which member each row asks.
     """
+    request, unread = _whole_request(query, names, arguments, most=1)
+    if not unread:
+        return request
+    name = min(unread, key=lambda name: min(unread[name]))
+    row = min(unread[name])
+    error = InvalidQuery(why_unread(names, name, unread[name][row], suggest=True), row)
+    return replace(request.part(0, row), unreadable=error)
+
+
+def lenient_request(
+    query: Query[Any], names: Names, arguments: Mapping[str, Any]
+) -> tuple[Request, Errors]:
+    """The request for all rows, and the errors of those whose names could not be read."""
+    request, unread = _whole_request(query, names, arguments, most=None)
+    errors: Errors = np.full(request.rows, None)
+    for name, values in reversed(unread.items()):
+        errors[list(values)] = reasons_of(names, name, values)
+    return request, errors
+
+
+def why_unread(names: Names, column: str, value: object, suggest: bool = False) -> str:
+    """The fault of a row that holds a value that is no node."""
+    if value is None:
+        return f"{column} has a missing value (null), where a name or a list of names must be"
+    return names.unknown(value, suggest)
+
+
+def reasons_of(names: Names, column: str, unread: Unread) -> list[str]:
+    """`why_unread` for each row. A wrong name often fills many, and is worded once."""
+    once = lru_cache(None, typed=True)(partial(why_unread, names, column))
+    return [
+        once(value) if value is None or is_name(value) else why_unread(names, column, value)
+        for value in unread.values()
+    ]
+
+
+def from_table(query: Query[Any], table: object) -> dict[str, Any]:
+    """The arguments that a table of questions stands for. A wrong title must not lose a column."""
+    arguments: dict[str, Any] = {}
+    for title, column in columns_by_title(table):
+        if title not in (*query.columns, "graph"):
+            raise InvalidQuery(
+                f"the table has a column {show(title)}, but {query.name} takes only "
+                f"{', '.join(query.columns)}; select and rename the columns that you mean"
+            )
+        if title in arguments:
+            raise InvalidQuery(f"the table has two columns titled {title}")
+        arguments[str(title)] = column
+    return arguments
+
+
+def _whole_request(
+    query: Query[Any], names: Names, arguments: Mapping[str, Any], most: int | None
+) -> tuple[Request, dict[str, Unread]]:
+    """With the first unread rows of each column that has any: see `column_of`."""
     shared: dict[str, NodeSets] = {}
     by_row: dict[str, Any] = {}
     for name, column in query.columns.items():
-        value = arguments[name]
-        if isinstance(value, np.ndarray) and not value.ndim:
-            value = value.item()
-        if isinstance(value, NodeSets):
+        if isinstance(value := arguments[name], NodeSets):
             by_row[name] = value
             continue
+        if isinstance(value, np.ndarray) and not value.ndim:
+            value = value.item()
         # `()` is the default of optional arguments in single queries, and means the same here.
         if value is None or (isinstance(value, tuple) and not value and not column.required):
             continue
-        if isinstance(value, str | set | frozenset) or not isinstance(value, Iterable):
-            shared[name] = NodeSets.from_rows([names.positions(value)])
-        else:
+        if is_column(value):
             by_row[name] = as_rows(value)
+        else:
+            shared[name] = NodeSets.from_rows([names.positions(value)])
         if column.ordered:
-            for nodes in by_row.get(name, [value]):
+            for nodes in python_cells(by_row.get(name, [value])):
                 _require_order(name, nodes)
-    rows, unreadable = _common_length({**by_row, **beside}), None
+    member, is_shared = _members(arguments.get("graph"))
+    rows = _common_length(by_row if member is None or is_shared else by_row | {"graph": member})
+    unread = {}
     for name, value in by_row.items():
-        try:
-            by_row[name] = _sets(names, value if unreadable is None else value[:rows])
-        except InvalidQuery as error:
-            unreadable, rows = error, error.row or 0
-            by_row[name] = _sets(names, value[:rows])
-    if unreadable is None:
-        return _request(query, names, rows, shared | by_row, arguments)
-    earlier = {name: sets[:rows] for name, sets in by_row.items()}
-    return replace(_request(query, names, rows, shared | earlier, arguments), unreadable=unreadable)
+        if not isinstance(value, NodeSets):
+            by_row[name], own = column_of(names, value, most)
+            unread |= {name: own} if own else {}
+    request = _request(query, names, rows, shared | by_row, arguments)
+    if member is not None:
+        request = replace(request, member=member.repeat(rows) if is_shared else member)
+    return request, unread
 
 
-def ensemble_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]) -> Request:
-    """`batch_request`, where the argument `graph` may say which member each row asks."""
-    if (graph := arguments["graph"]) is None:
-        return batch_request(query, names, arguments)
+def _members(graph: Any) -> tuple[NDArray[np.integer[Any]] | None, bool]:
+    """The argument `graph`, and whether it is one member for all rows."""
+    if graph is None:
+        return None, False
     if isinstance(graph, NodeSets) and graph.one_a_row:
         graph = graph.indices
     is_shared = np.isscalar(graph) or getattr(graph, "ndim", 1) == 0
-    member = integers([graph] if is_shared else graph, "graph", InvalidQuery)
-    request = batch_request(query, names, arguments, {} if is_shared else {"graph": member})
-    return replace(
-        request, member=member.repeat(request.rows) if is_shared else member[: request.rows]
-    )
+    return integers([graph] if is_shared else graph, "graph", InvalidQuery), is_shared
 
 
 def _request(
@@ -96,10 +146,6 @@ def _require_order(name: str, nodes: object) -> None:
     """A set's order would depend on the hash seed."""
     if isinstance(nodes, set | frozenset) and len(nodes) > 1:
         raise InvalidQuery(f"the order of {name} counts, so it must be a list or tuple, not a set")
-
-
-def _sets(names: Names, value: Any) -> NodeSets:
-    return value if isinstance(value, NodeSets) else column_of(names, value)
 
 
 def _common_length(columns: Mapping[str, Sized]) -> int:

@@ -1,7 +1,11 @@
-"""From a user's column of names to positions: lists, numpy arrays, pandas and Arrow."""
+"""From a user's column of names to positions: lists, numpy, pandas, and all that speaks Arrow."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from itertools import chain
 from typing import Any
 
@@ -10,49 +14,152 @@ from numpy.typing import NDArray
 
 from fastsep.core.arrays import first_outside, offsets_of
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import Names
+from fastsep.core.extras import ARROW, require
+from fastsep.core.loading import load
+from fastsep.core.names import Names, Unread, each, is_name
 from fastsep.core.sets import NodeSets
 
 _NAMES = {str, int}
 _COLLECTIONS = {list, tuple, set, frozenset, np.ndarray}
 
 
-def as_rows(column: Any) -> list[Any] | NDArray[Any]:
-    """A column as something that has a length and can be sliced.
+@dataclass(frozen=True)
+class SideBySide:
+    """The columns of a table, which together hold each row's names."""
 
-    Looping over a data frame gives its titles, and over an Arrow array gives wrappers, so these
-    are asked for their values. Neither library has to be imported for that.
+    parts: Sequence[Any]
+
+    def __len__(self) -> int:
+        return len(self.parts[0])
+
+
+def is_column(value: object) -> bool:
+    """Whether an argument has a value for each row, and not the nodes that all rows share."""
+    if isinstance(value, str | set | frozenset):
+        return False
+    return isinstance(value, Iterable) or _speaks_arrow(value)
+
+
+def as_rows(column: Any) -> Any:
+    """A column as a list, a numpy array, an Arrow chunked array of names, or `SideBySide`."""
+    if isinstance(column, list | np.ndarray):
+        return column
+    if _is_pandas(column, "DataFrame") and column.shape[1]:
+        return SideBySide([as_rows(part) for _, part in column.items()])
+    if (array := _in_arrow(column)) is not None:
+        if _is_table(array):
+            return SideBySide(list(map(as_rows, array.flatten())))
+        if load("fastsep.core.arrow:holds_names")(array.type):
+            return array
+        if not hasattr(column, "to_list"):
+            return array.to_pylist()
+    # Unlike their numpy forms, these keep integers that stand beside a missing value.
+    if hasattr(column, "to_list") and not isinstance(column.dtype, np.dtype):
+        return column.to_list()
+    # Looping over a data frame would give its titles.
+    return column.to_numpy() if hasattr(column, "to_numpy") else list(column)
+
+
+def columns_by_title(table: Any) -> list[tuple[object, Any]]:
+    """The columns of a data frame, or of any table that has Arrow's C stream interface."""
+    if _is_pandas(table, "DataFrame"):
+        return list(table.items())
+    if _speaks_arrow(table):
+        array = require("pyarrow", "`table`", ARROW).chunked_array(_stream_of(table))
+        if _is_table(array):
+            return list(zip((field.name for field in array.type), array.flatten(), strict=True))
+    raise InvalidQuery(f"table must be a data frame or an Arrow table, not {type(table).__name__}")
+
+
+def _speaks_arrow(value: object) -> bool:
+    return hasattr(type(value), "__arrow_c_stream__") or hasattr(type(value), "__arrow_c_array__")
+
+
+def _is_table(array: Any) -> bool:
+    return bool(sys.modules["pyarrow"].types.is_struct(array.type) and array.type.num_fields)
+
+
+def _is_pandas(value: object, *classes: str) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and any(isinstance(value, pandas.__dict__[c]) for c in classes)
+
+
+@cache
+def _has_pyarrow() -> bool:
+    return find_spec("pyarrow") is not None
+
+
+def _stream_of(value: Any) -> Any:
+    if hasattr(type(value), "__arrow_c_stream__"):
+        return value
+    return [sys.modules["pyarrow"].array(value)]
+
+
+def _in_arrow(column: Any) -> Any:
+    """The column as a chunked array, or None if its values are Python's own or must become so."""
+    if hasattr(column, "to_numpy") and not _has_pyarrow():
+        return None  # pandas and polars do without pyarrow
+    if _is_pandas(column, "DataFrame", "Series", "Index", "Categorical"):
+        if isinstance(getattr(column, "dtype", np.dtype(object)), np.dtype):
+            return None
+        pyarrow = load("pyarrow")
+        try:
+            return pyarrow.chunked_array(_stream_of(sys.modules["pandas"].Series(column)))
+        except (pyarrow.ArrowException, TypeError, ValueError, OverflowError):
+            return None  # such as categories that mix text and numbers
+    if not _speaks_arrow(column):
+        return None
+    pyarrow = require("pyarrow", f"a column from {type(column).__name__}", ARROW)
+    is_ready = isinstance(column, pyarrow.ChunkedArray)
+    return column if is_ready else pyarrow.chunked_array(_stream_of(column))
+
+
+def python_cells(rows: Any) -> Iterable[object]:
+    """Those cells of `as_rows` that may be any Python object."""
+    if isinstance(rows, SideBySide):
+        return chain.from_iterable(map(python_cells, rows.parts))
+    return rows if isinstance(rows, list | np.ndarray) else ()
+
+
+def column_of(names: Names, rows: Any, most: int | None) -> tuple[NodeSets, Unread]:
+    """The positions of `as_rows`, and the rows that hold something other than nodes.
+
+    Those rows get positions that mean nothing. After the `most` first of them, so may any row.
     """
-    if hasattr(column, "to_pylist"):
-        is_numbers = str(getattr(column, "type", "")).startswith(("int", "uint"))
-        # numpy has no missing integer: it would turn the whole column into floats.
-        return np.asarray(column) if is_numbers and not column.null_count else column.to_pylist()
-    if hasattr(column, "to_numpy"):
-        values = column.to_numpy()
-        return column.to_numpy(dtype=object) if values.dtype.kind == "f" else values  # type: ignore[no-any-return]
-    return column if isinstance(column, np.ndarray) else list(column)
-
-
-def column_of(names: Names, rows: list[Any] | NDArray[Any]) -> NodeSets:
-    """The positions of a column that has one node argument in each row."""
+    if isinstance(rows, SideBySide):
+        return _side_by_side([column_of(names, part, most) for part in rows.parts])
+    if not isinstance(rows, list | np.ndarray):
+        return load("fastsep.core.arrow:column_of")(names, rows, most)  # type: ignore[no-any-return]
     if isinstance(rows, np.ndarray):
-        if rows.dtype.kind in "iu" and rows.ndim <= 2 and isinstance(names.nodes, range):
-            return _numbered(names, rows)
+        is_numbers = rows.dtype.kind in "iu" and rows.ndim <= 2 and isinstance(names.nodes, range)
+        if is_numbers and first_outside(flat := rows.reshape(-1), len(names)) is None:
+            offsets = np.arange(len(rows) + 1) * rows.shape[1] if rows.ndim == 2 else None
+            return NodeSets(flat, offsets), {}
         rows = rows.tolist()
     kinds = set(map(type, rows))
     with suppress(KeyError, ValueError, TypeError):
         if kinds <= _NAMES:
-            return NodeSets(_looked_up(names, rows))
-        if kinds <= _COLLECTIONS and set(map(type, flat := list(chain(*rows)))) <= _NAMES:
-            return NodeSets(_looked_up(names, flat), offsets_of(list(map(len, rows))))
-    return _row_by_row(names, rows)
+            return NodeSets(_looked_up(names, rows)), {}
+        if kinds == {np.ndarray}:  # as pandas reads lists; looping over each is slower
+            rows = list(map(np.ndarray.tolist, rows))
+        if kinds <= _COLLECTIONS and set(map(type, rows)) <= _COLLECTIONS:
+            members = list(chain.from_iterable(rows))
+            if set(map(type, members)) <= _NAMES:
+                return NodeSets(_looked_up(names, members), offsets_of(list(map(len, rows)))), {}
+    return _row_by_row(names, rows, most)
 
 
-def _numbered(names: Names, rows: NDArray[Any]) -> NodeSets:
-    width, flat = rows.shape[1] if rows.ndim == 2 else 1, rows.reshape(-1)
-    if (bad := first_outside(flat, len(names))) is not None:
-        raise InvalidQuery(names.unknown(flat[bad]), bad // width)
-    return NodeSets(flat, np.arange(len(rows) + 1) * width if rows.ndim == 2 else None)
+def _side_by_side(parts: Sequence[tuple[NodeSets, Unread]]) -> tuple[NodeSets, Unread]:
+    if len(parts) == 1:
+        return parts[0]
+    columns, width = [sets for sets, _ in parts], len(parts)
+    unread = {row: value for _, own in reversed(parts) for row, value in own.items()}
+    rows = len(columns[0])
+    if all(sets.one_a_row for sets in columns):
+        members = np.column_stack([sets.indices for sets in columns]).ravel()
+        return NodeSets.adopt(members, np.arange(rows + 1) * width), unread
+    cells = NodeSets.concatenate(columns).take(np.arange(rows * width).reshape(width, -1).T.ravel())
+    return NodeSets.adopt(cells.indices, cells.offsets[::width].copy()), unread
 
 
 def _looked_up(names: Names, flat: list[Any]) -> NDArray[np.int32]:
@@ -61,14 +168,18 @@ def _looked_up(names: Names, flat: list[Any]) -> NDArray[np.int32]:
     return np.fromiter(map(names.index, flat), np.int32, len(flat))
 
 
-def _row_by_row(names: Names, rows: Iterable[object]) -> NodeSets:
-    """For rows of mixed forms, and to find the row that holds an unknown name."""
+def _row_by_row(names: Names, rows: list[Any], most: int | None) -> tuple[NodeSets, Unread]:
+    """For rows of mixed forms, and for those among which some are bad."""
     members: list[int] = []
-    sizes: list[int] = []
-    try:
-        for nodes in rows:
-            members += (positions := names.positions(nodes))
-            sizes.append(len(positions))
-    except InvalidQuery as error:
-        raise InvalidQuery(error.reason, len(sizes)) from None
-    return NodeSets(members, offsets_of(sizes))
+    sizes, unread = np.zeros(len(rows), np.int64), {}
+    for row, nodes in enumerate(rows):
+        start = len(members)
+        for name in each(nodes):
+            if (position := names.find(name) if is_name(name) else None) is None:
+                unread[row] = name
+                break
+            members.append(position)
+        sizes[row] = len(members) - start
+        if len(unread) == most:
+            break
+    return NodeSets(members, offsets_of(sizes)), unread

@@ -74,9 +74,7 @@ class EnsembleBackend(ABC):
         members, asked = self.members, request.member
         if asked is not None and (bad := first_outside(asked, len(members))) is not None:
             self.check(request.part(0, bad))
-            raise InvalidQuery(
-                f"graph is {asked[bad]}, but there are {len(members):,} members", bad
-            )
+            raise InvalidQuery(no_such_member(members, asked[bad]), bad)
         for member in self._examples(asked):
             try:
                 request.query.require_support(members.structure(member), request.options)
@@ -100,9 +98,8 @@ class EnsembleBackend(ABC):
                 if is_barred and mark in self.members.marks and request.rows:
                     bad += self._first_marked(request, request.columns[name], mark)
         for row, member in sorted(bad):
-            if reason := fault_of(self.members.structure(member), request, row):
-                is_of_all = reason == fault_of(self.members.nodes_alone, request, row)
-                return InvalidQuery(reason if is_of_all else f"in member {member}, {reason}", row)
+            if reason := reason_in_member(self.members, request, row, member):
+                return InvalidQuery(reason, row)
         return None
 
     def _first_marked(self, request: Request, sets: NodeSets, mark: str) -> list[tuple[int, int]]:
@@ -120,6 +117,18 @@ class EnsembleBackend(ABC):
             return [(row := int(rows.argmax()), int(asked[row]))] if rows.any() else []
         hits = np.isin(asked.repeat(sets.sizes) * n + sets.indices, owner * n + marked.indices)
         return [(row := sets.row_of(int(hits.argmax())), int(asked[row]))] if hits.any() else []
+
+
+def no_such_member(members: Members, member: int) -> str:
+    """The fault of a row that asks a member that is not there."""
+    return f"graph is {member}, but there are {len(members):,} members"
+
+
+def reason_in_member(members: Members, request: Request, row: int, member: int) -> str | None:
+    """The fault of a row in one member, which is named if its marks are the cause."""
+    reason = fault_of(members.structure(member), request, row)
+    is_of_all = reason is None or reason == fault_of(members.nodes_alone, request, row)
+    return reason if is_of_all else f"in member {member}, {reason}"
 
 
 def width_of(request: Request) -> int:

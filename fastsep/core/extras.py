@@ -5,6 +5,8 @@ from typing import Any
 
 from fastsep.core.errors import FastsepError
 
+ARROW = "'fastsep[arrow]'"
+
 
 class MissingPackage(FastsepError, ImportError):
     """A function needs a package that is not installed. The message says how to get it."""

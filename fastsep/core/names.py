@@ -19,6 +19,8 @@ from fastsep.core.errors import InvalidGraph, InvalidQuery
 Name: TypeAlias = str | int
 Nodes: TypeAlias = Name | Iterable[Name]
 NO_NODES: Nodes = ()  # the default of most node arguments, which can be told by identity
+# The rows of a column that could not be read, each with its first value that is no node.
+Unread: TypeAlias = dict[int, Any]
 
 # Looking for the nearest name costs microseconds a name, and an error should be quick.
 _NAMES_SEARCHED = 50_000
@@ -41,6 +43,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+
+def is_name(value: object) -> bool:
+    """Whether a node could have this name."""
+    return isinstance(value, str | int | np.integer) and not isinstance(value, bool)
 
 
 def as_name(value: object) -> Name:
@@ -68,11 +75,12 @@ def each(nodes: object) -> Iterable[Any]:
 class Names:
     """The distinct names of a graph's nodes, in order. `range(n)` stands for the names 0..n-1."""
 
-    __slots__ = ("has_integers", "index", "nodes")
+    __slots__ = ("has_integers", "in_arrow", "index", "nodes")
 
     def __init__(self, nodes: Iterable[Name]) -> None:
         self.nodes: Sequence[Name]
         self.index: Callable[[Any], int]  # the bare look-up, for where speed counts
+        self.in_arrow: dict[Any, Any] | None = None  # by type, once `core.arrow` has needed them
         if isinstance(nodes, range) and nodes.start == 0 and nodes.step == 1:
             self.nodes, self.index, self.has_integers = nodes, nodes.index, True
             return
@@ -122,13 +130,15 @@ class Names:
         is_number = self.find(text) is None and re.fullmatch(r"0|-?[1-9][0-9]{0,99}", text)
         return int(text) if is_number and self.find(int(text)) is not None else text
 
-    def unknown(self, name: object) -> str:
-        """The message for a name that no node has."""
-        if not isinstance(name, str | int | np.integer) or isinstance(name, bool):
+    def unknown(self, name: object, suggest: bool = True) -> str:
+        """The message for a name that no node has. To `suggest` the nearest one is slow."""
+        if not is_name(name):
             return f"a node name is a str or an int, not {show(name)}"
         message = f"unknown node {show(name)}"
         if isinstance(self.nodes, range):
             return f"{message}; the nodes are the integers in {self.nodes}"
+        if not suggest:
+            return message
         spelled = {str(node)[:80].lower(): node for node in islice(self.nodes, _NAMES_SEARCHED)}
         nearest = difflib.get_close_matches(str(name)[:80].lower(), spelled, n=1)
         return f"{message}; did you mean {show(spelled[nearest[0]])}?" if nearest else message

@@ -231,6 +231,34 @@ class Independencies(Table):
 
 
 Answers: TypeAlias = Bools | SetAnswers | NodeSets
+# For each row of a batch: why it is bad, or None.
+Errors: TypeAlias = NDArray[np.object_]
+
+
+@dataclass(frozen=True, eq=False)
+class PartialAnswers:
+    """What a batch gives with `keep_going=True`.
+
+    `errors[i]` says why row i is bad, or is None. `answers` is what the batch of only the good
+    rows gives, so that no bad row can pass for a no. `to_frame` and `to_arrow` put the two together.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("A", "B"), ("B", "C")])
+    >>> some = fs.batch.is_separated(g, ["A", "Q", "C"], "C", {"B"}, keep_going=True)
+    >>> some.answered.tolist(), some.answers.tolist()
+    ([True, False, False], [True])
+    >>> some.errors.tolist()
+    [None, "unknown node 'Q'", "x and y must be disjoint, but both hold 'C'"]
+    """
+
+    answers: Answers
+    errors: Errors
+    members: int = 1  # of an ensemble, how many answered each good row
+
+    @property
+    def answered(self) -> Bools:
+        """Whether each row has an answer."""
+        return ~self.errors.astype(np.bool_)
 
 
 def join(parts: Sequence[Any]) -> Answers:

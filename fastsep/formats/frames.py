@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Mapping
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from fastsep.core.arrays import Bools
+from fastsep.core.arrays import Bools, Int64s
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.extras import require
-from fastsep.core.names import Name, Names
-from fastsep.core.sets import NodeSets, SetAnswers, Table, join
+from fastsep.core.extras import ARROW, require
+from fastsep.core.loading import load
+from fastsep.core.names import Names
+from fastsep.core.sets import Errors, NodeSets, PartialAnswers, SetAnswers, Table, join
 from fastsep.queries.asking import EnsembleLike, GraphLike, names_of
 from fastsep.queries.independencies import Independence
 from fastsep.queries.instruments import Instrument
@@ -31,6 +32,7 @@ def to_frame(g: GraphLike | EnsembleLike, answers: object) -> pandas.DataFrame:
 
     A set is a tuple of names. Where a search found none, `found` is false and `set` is None. An
     empty listing gives a frame with no columns. An ensemble's rows come member after member.
+    After `keep_going=True`, a bad row has its reason under `error`, and its answers are missing.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "B"), ("B", "C")])
@@ -44,10 +46,16 @@ def to_frame(g: GraphLike | EnsembleLike, answers: object) -> pandas.DataFrame:
     """
     pandas = require("pandas", "to_frame", "pandas")
     names = names_of(g)
-    columns = _columns(names, answers)
-    cells = {title: _cells(names.nodes, column) for title, column in columns.items()}
+    answers, errors, places = _with_errors(answers)
+    cells = {title: _cells(names, column) for title, column in _columns(names, answers).items()}
     if "found" in cells:
         cells["set"][~cells["found"]] = None
+    if errors is not None:
+        for title, column in cells.items():
+            cells[title] = np.append(column.astype(object), None)[places]
+            if column.dtype == bool:
+                cells[title] = pandas.arrays.BooleanArray(cells[title].astype(bool), places < 0)
+        cells["error"] = pandas.array(errors, "string")
     return pandas.DataFrame(cells)
 
 
@@ -61,36 +69,49 @@ def to_arrow(g: GraphLike | EnsembleLike, answers: object) -> pyarrow.Table:
     >>> to_arrow(g, fs.batch.find_separator(g, "A", ["B", "C"])).to_pydict()
     {'found': [False, True], 'set': [None, ['B']]}
     """
+    require("pyarrow", "to_arrow", ARROW)
     names = names_of(g)
-    return arrow_table(arrow_names(names), _columns(names, answers))
+    answers, errors, _ = _with_errors(answers)
+    return arrow_table(arrow_names(names), _columns(names, answers), errors)
 
 
 def arrow_names(names: Names) -> pyarrow.Array:
     """All the names of a graph, as one Arrow array."""
-    pyarrow = require("pyarrow", "to_arrow", "pyarrow")
-    if isinstance(names.nodes, range):
-        return pyarrow.array(np.arange(len(names)))
-    if all(isinstance(name, int) and abs(name) < 2**63 for name in names.nodes):
-        return pyarrow.array(names.nodes, pyarrow.int64())
-    spelled = list(map(str, names.nodes))
-    if len(set(spelled)) < len(spelled):
-        raise InvalidQuery("an Arrow column cannot tell a node such as 7 from another named '7'")
-    return pyarrow.array(spelled, pyarrow.large_string())
+    return load("fastsep.core.arrow:all_names")(names)
 
 
-def arrow_table(names: pyarrow.Array, columns: Columns) -> pyarrow.Table:
-    """Columns of positions as a table of the `names` at them."""
+def arrow_table(
+    names: pyarrow.Array, columns: Columns, errors: Errors | None = None
+) -> pyarrow.Table:
+    """Columns of positions as a table of the `names` at them, with a row of nulls for each error."""
     import pyarrow
+
+    from fastsep.core import arrow
 
     def array(title: str, column: NodeSets | Bools) -> pyarrow.Array:
         if not isinstance(column, NodeSets):
-            return pyarrow.array(column)
+            return arrow.from_numpy(column)
         found = columns.get("found") if title == "set" else None
-        missing = None if found is None else pyarrow.array(~np.asarray(found))
-        members = names.take(column.indices)
-        return pyarrow.LargeListArray.from_arrays(column.offsets, members, mask=missing)
+        return arrow.lists_of(names, column, None if found is None else np.asarray(found))
 
-    return pyarrow.table({title: array(title, column) for title, column in columns.items()})
+    arrays = {title: array(title, column) for title, column in columns.items()}
+    if errors is not None:
+        is_bad = errors.astype(np.bool_)
+        if is_bad.any():
+            good = arrow.from_numpy(np.cumsum(~is_bad) - 1, ~is_bad)
+            arrays = {title: column.take(good) for title, column in arrays.items()}
+        bad = arrow.from_numpy(np.cumsum(is_bad) - 1, is_bad)
+        arrays["error"] = arrow.from_texts(errors[is_bad].tolist()).take(bad)
+    return pyarrow.Table.from_arrays(list(arrays.values()), list(arrays))
+
+
+def _with_errors(answers: object) -> tuple[object, Errors | None, Int64s]:
+    """The answers; and of a partial batch, each row's error and its place among them, or -1."""
+    if not isinstance(answers, PartialAnswers):
+        return answers, None, np.empty(0, np.int64)
+    errors = np.tile(answers.errors, answers.members)
+    is_bad = errors.astype(np.bool_)
+    return answers.answers, errors, np.where(is_bad, -1, np.cumsum(~is_bad) - 1)
 
 
 def titled(answers: object) -> Columns:
@@ -140,9 +161,19 @@ def _positions(names: Names, nodes: object) -> list[int]:
     return sorted(positions) if isinstance(nodes, frozenset) else positions
 
 
-def _cells(nodes: Sequence[Name], column: NodeSets | Bools) -> Any:
+def _cells(names: Names, column: NodeSets | Bools) -> Any:
+    """Sets as tuples. Those of one size are made together, which spares a slice for each."""
     if not isinstance(column, NodeSets):
         return column
-    flat = tuple(map(nodes.__getitem__, column.indices.tolist()))
-    sets = (flat[start:stop] for start, stop in pairwise(column.offsets.tolist()))
-    return np.fromiter(sets, object, len(column))
+    if len(column.indices) < len(names):
+        members = np.fromiter(map(names.nodes.__getitem__, column.indices.tolist()), object)
+    else:
+        members = np.fromiter(names.nodes, object)[column.indices]
+    cells, sizes, starts = np.empty(len(column), object), column.sizes, column.offsets
+    order = np.argsort(sizes, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1) if len(order) else ():
+        size = int(sizes[rows[0]])
+        alike = iter(members[starts[rows, None] + np.arange(size)].ravel().tolist())
+        sets = zip(*[alike] * size, strict=True) if size else repeat(())
+        cells[rows] = np.fromiter(sets, object, len(rows))
+    return cells
