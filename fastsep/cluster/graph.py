@@ -23,7 +23,7 @@ from fastsep.core.request import EMPTY, Request
 from fastsep.core.sets import Table, join
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.ensemble_handle import EnsembleHandle
-from fastsep.graph.graph import Graph
+from fastsep.graph.graph import Edges, Graph
 from fastsep.graph.handle import GraphHandle
 from fastsep.queries.asking import backend_of
 from fastsep.queries.functions import BatchFunction
@@ -100,6 +100,10 @@ class ClusterGraph(GraphHandle):
             # One search cannot be shared out.
             return backend_of(self.graph).answer(request, threads)
         return self._submit(tasks.answer, self._held, request, 0).result()
+
+    def edit(self, add: Edges = (), remove: Edges = (), *, kind: str | None = None) -> ClusterGraph:
+        """`Graph.edit`. The new graph goes to the cluster whole."""
+        return ClusterGraph(self.graph.edit(add, remove, kind=kind), self.client, self._rows_a_task)
 
     def write_parquet(
         self, folder: str | os.PathLike[str], query: BatchFunction[Any], *args: Any, **options: Any

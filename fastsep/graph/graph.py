@@ -203,11 +203,7 @@ class Graph:
         >>> g.edit(add=[("C", "B")], remove=[("B", "C")]).edges()
         [('A', '->', 'B'), ('C', '->', 'B')]
         """
-        return self.after(Edit(self._structure, add, remove, kind))
-
-    def after(self, edit: Edit) -> Graph:
-        """The graph that an `Edit` of this one makes, for callers that need the change itself."""
-        engine = None
+        edit, engine = Edit(self._structure, add, remove, kind), None
         if self._engine is not None and edit.is_of_arrows:  # patching it shows any cycle too
             removed, added = edit.removed.get("->", []), edit.added.get("->", [])
             engine = self._engine.patched(edit.unchecked, removed, added)

@@ -16,16 +16,18 @@ from fastsep.core.members import Members
 from fastsep.core.query import Shape
 from fastsep.core.request import Request
 from fastsep.core.sets import Answers, Table, join
+from fastsep.graph.convert import typed_edges
 from fastsep.graph.ensemble import Ensemble
-from fastsep.graph.graph import Graph
+from fastsep.graph.graph import Edges, Graph
 from fastsep.graph.handle import GraphHandle
 from fastsep.remote.chunks import IN_FLIGHT, Cutter, Span
 from fastsep.remote.columns import encode_batch, read_answers
 from fastsep.remote.connection import Connection, Recovery
+from fastsep.remote.edits import edit_request
 from fastsep.remote.formulas import read_answer
 from fastsep.remote.framing import with_batch
 from fastsep.remote.parts import Assembly
-from fastsep.remote.rpcs import BY_QUERY
+from fastsep.remote.rpcs import BY_QUERY, EDIT_GRAPH
 from fastsep.remote.status import TooLarge
 
 
@@ -56,6 +58,18 @@ class RemoteGraph(GraphHandle):
             held[digest], fields["other"] = other, {"digest": digest}
         message = self._message(request, **fields)
         return Recovery(self.client, held).run(lambda: self._call_once(request, message))
+
+    def edit(self, add: Edges = (), remove: Edges = (), *, kind: str | None = None) -> RemoteGraph:
+        """`Graph.edit`, on the server. Only the change travels."""
+        added, removed = list(typed_edges(add, "->")), list(typed_edges(remove, "->"))
+        graph, client = self.graph.edit(added, removed, kind=kind), self.client
+        message = edit_request(self.digest, added, removed, kind, client.limits)
+        if message is None:
+            return RemoteGraph(client, graph, client.send(graph))
+        # Calls take turns among the replicas, and one that missed the edit would need it whole.
+        for _ in client.endpoint.addresses:
+            response = self._recovery().run(lambda: client.call(EDIT_GRAPH, message))
+        return RemoteGraph(client, graph, response.info.digest)
 
     def _call_once(self, request: Request, message: bytes) -> Any:
         query = request.query

@@ -218,11 +218,15 @@ class Assembly:
 
 def _names_of(serialized: bytes) -> Sequence[Name]:
     part = GraphData.FromString(serialized)
-    names, flags = part.names, part.integer_names
+    return typed_names(part.names, part.integer_names)
+
+
+def typed_names(names: Sequence[str], flags: bytes) -> Sequence[Name]:
+    """Names from the wire, of which those with a flag stand for integers."""
     if not flags:
         return names
     if len(flags) != len(names) or max(flags) > 1:
-        raise InvalidGraph("integer_names must hold a 0 or a 1 for each of the part's names")
+        raise InvalidGraph("integer_names must hold a 0 or a 1 for each of the names")
     return [_integer(name) if flag else name for name, flag in zip(names, flags, strict=True)]
 
 

@@ -23,5 +23,6 @@ class Rpc:
 
 GET_SERVER_INFO = Rpc("GetServerInfo")
 PUT_GRAPH = Rpc("PutGraph")
+EDIT_GRAPH = Rpc("EditGraph")
 GET_GRAPH = Rpc("GetGraph")
 BY_QUERY = {query: Rpc(query.rpc) for query in QUERIES.values()}

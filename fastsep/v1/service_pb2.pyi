@@ -54,6 +54,26 @@ class PutGraphResponse(_message.Message):
     already_held: bool
     def __init__(self, info: _Optional[_Union[_graph_pb2.GraphInfo, _Mapping]] = ..., already_held: bool = ...) -> None: ...
 
+class EditGraphRequest(_message.Message):
+    __slots__ = ("graph", "add", "remove", "kind", "integer_names")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    ADD_FIELD_NUMBER: _ClassVar[int]
+    REMOVE_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    INTEGER_NAMES_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    add: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    remove: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    kind: str
+    integer_names: bytes
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., add: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., remove: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., integer_names: _Optional[bytes] = ...) -> None: ...
+
+class EditGraphResponse(_message.Message):
+    __slots__ = ("info",)
+    INFO_FIELD_NUMBER: _ClassVar[int]
+    info: _graph_pb2.GraphInfo
+    def __init__(self, info: _Optional[_Union[_graph_pb2.GraphInfo, _Mapping]] = ...) -> None: ...
+
 class GetGraphRequest(_message.Message):
     __slots__ = ("graph",)
     GRAPH_FIELD_NUMBER: _ClassVar[int]

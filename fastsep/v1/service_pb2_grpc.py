@@ -59,6 +59,11 @@ class FastsepServiceStub(object):
                 request_serializer=fastsep_dot_v1_dot_service__pb2.PutGraphRequest.SerializeToString,
                 response_deserializer=fastsep_dot_v1_dot_service__pb2.PutGraphResponse.FromString,
                 _registered_method=True)
+        self.EditGraph = channel.unary_unary(
+                '/fastsep.v1.FastsepService/EditGraph',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.EditGraphRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.EditGraphResponse.FromString,
+                _registered_method=True)
         self.GetGraph = channel.unary_stream(
                 '/fastsep.v1.FastsepService/GetGraph',
                 request_serializer=fastsep_dot_v1_dot_service__pb2.GetGraphRequest.SerializeToString,
@@ -294,6 +299,14 @@ class FastsepServiceServicer(object):
     def PutGraph(self, request_iterator, context):
         """Stores a graph, sent in one part or several. A server with a store on disk answers once the
         graph is written there. Fails with INVALID_ARGUMENT on a cycle.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EditGraph(self, request, context):
+        """Stores the graph that differs from another by some edges, as PutGraph would. The other stays.
+        Fails with INVALID_ARGUMENT if an edge to remove is not there, or the result is not valid.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -601,6 +614,11 @@ def add_FastsepServiceServicer_to_server(servicer, server):
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.PutGraphRequest.FromString,
                     response_serializer=fastsep_dot_v1_dot_service__pb2.PutGraphResponse.SerializeToString,
             ),
+            'EditGraph': grpc.unary_unary_rpc_method_handler(
+                    servicer.EditGraph,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.EditGraphRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.EditGraphResponse.SerializeToString,
+            ),
             'GetGraph': grpc.unary_stream_rpc_method_handler(
                     servicer.GetGraph,
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.GetGraphRequest.FromString,
@@ -876,6 +894,33 @@ class FastsepService(object):
             '/fastsep.v1.FastsepService/PutGraph',
             fastsep_dot_v1_dot_service__pb2.PutGraphRequest.SerializeToString,
             fastsep_dot_v1_dot_service__pb2.PutGraphResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EditGraph(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/EditGraph',
+            fastsep_dot_v1_dot_service__pb2.EditGraphRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.EditGraphResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,4 +1,4 @@
-"""Getting hold of the graph that a call is about: by digest, by alias, inline or uploaded."""
+"""Getting hold of the graph that a call is about: by digest or alias, inline, sent or edited."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -14,10 +14,11 @@ from fastsep.core.structure import Structure
 from fastsep.formats.files import read
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.kinds import PLAIN
+from fastsep.remote.edits import read_edit
 from fastsep.remote.parts import Assembly
 from fastsep.remote.settings import CannotStart
 from fastsep.v1.graph_pb2 import GraphData, GraphRef
-from fastsep.v1.service_pb2 import PutGraphRequest, PutGraphResponse
+from fastsep.v1.service_pb2 import EditGraphResponse, PutGraphRequest, PutGraphResponse
 from fastsep_server import jobs, telemetry
 from fastsep_server.calls import Admission, Call
 from fastsep_server.memory import Loaded, all_nodes
@@ -104,12 +105,30 @@ class Graphs:
         received = await self._receive(call, unread.pop())
         if digest not in ("", received.digest):
             raise InvalidGraph(f"the graph's digest is {received.digest}, not {show(digest)}")
-        graph = call.enter_context(self._memory.hold(received))
-        if store:
-            await call.run(graph_tier(call.bytes + graph.size), lambda: store.write(graph))
+        graph = await self._keep(call, received)
         await self.prepare(call, graph)
-        telemetry.log("debug", "graph stored", digest=graph.digest, bytes=graph.nbytes)
         return PutGraphResponse(info=graph.info).SerializeToString()
+
+    async def edit(self, call: Call) -> bytes:
+        """The EditGraph RPC."""
+        message = await call.message()
+        old = await self.open(call, message.graph)
+        tier = graph_tier(call.bytes + old.size)
+        edit = await call.run(tier, partial(read_edit, message, old.structure))
+        new = edit.unchecked
+        self._require_room(len(new.names), new.edge_count)
+        if new.kind in PLAIN or len(new.names) + new.edge_count < TINY_GRAPH:
+            edited = await call.run(tier, lambda: Loaded(edit.checked()))
+        else:
+            edited = await self._build_apart(call, edit.checked)
+        return EditGraphResponse(info=(await self._keep(call, edited)).info).SerializeToString()
+
+    async def _keep(self, call: Call, new: Loaded) -> Loaded:
+        graph = call.enter_context(self._memory.hold(new))
+        if store := self._store:
+            await call.run(graph_tier(call.bytes + graph.size), lambda: store.write(graph))
+        telemetry.log("debug", "graph stored", digest=graph.digest, bytes=graph.nbytes)
+        return graph
 
     async def _receive(self, call: Call, request: PutGraphRequest) -> Loaded:
         assembly, pieces, text_bytes, form = Assembly(), [], 0, request.WhichOneof("part")

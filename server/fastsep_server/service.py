@@ -39,6 +39,7 @@ class Service:
         bodies: dict[rpcs.Rpc, Any] = {
             rpcs.GET_SERVER_INFO: self._server_info,
             rpcs.PUT_GRAPH: self._graphs.put,
+            rpcs.EDIT_GRAPH: self._graphs.edit,
             rpcs.GET_GRAPH: self._get_graph,
         }
         by_shape = {
