@@ -71,19 +71,22 @@ def reasons_of(names: Names, column: str, unread: Unread) -> list[str]:
     ]
 
 
-def from_table(query: Query[Any], table: object) -> dict[str, Any]:
-    """The arguments that a table of questions stands for. A wrong title must not lose a column."""
-    arguments: dict[str, Any] = {}
-    for title, column in columns_by_title(table):
+def with_table(query: Query[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """A call's keywords, with one for each column of its `table`.
+
+    No column is ignored, since one with a wrong title would change the question.
+    """
+    spread, table = dict(keywords), keywords["table"]
+    for title, column in () if table is None else columns_by_title(table):
         if title not in (*query.columns, "graph"):
             raise InvalidQuery(
                 f"the table has a column {show(title)}, but {query.name} takes only "
                 f"{', '.join(query.columns)}; select and rename the columns that you mean"
             )
-        if title in arguments:
-            raise InvalidQuery(f"the table has two columns titled {title}")
-        arguments[str(title)] = column
-    return arguments
+        if title in spread:
+            raise InvalidQuery(f"{title} is given twice: as a column of the table, and once more")
+        spread[str(title)] = column
+    return spread
 
 
 def _whole_request(
@@ -110,7 +113,7 @@ def _whole_request(
                 _require_order(name, nodes)
     member, is_shared = _members(arguments.get("graph"))
     rows = _common_length(by_row if member is None or is_shared else by_row | {"graph": member})
-    unread = {}
+    unread: dict[str, Unread] = {}
     for name, value in by_row.items():
         if not isinstance(value, NodeSets):
             by_row[name], own = column_of(names, value, most)

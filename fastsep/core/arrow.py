@@ -53,7 +53,9 @@ def to_numpy(values: pa.Array | pa.ChunkedArray, null: int = -1) -> NDArray[Any]
     if values.null_count:
         values = pc.coalesce(values, from_numpy(np.array([null], np.int32))[0])
     kind = "i" if pa.types.is_signed_integer(values.type) else "u"
-    whole = np.frombuffer(values.buffers()[1], f"{kind}{values.type.byte_width}", values.offset + len(values))
+    whole = np.frombuffer(
+        values.buffers()[1], f"{kind}{values.type.byte_width}", values.offset + len(values)
+    )
     return whole[values.offset :]
 
 

@@ -127,7 +127,8 @@ def _out_of_order(sequences: NodeSets, x: NodeSets, count: int) -> Int64s:
     filled = np.flatnonzero(sequences.sizes)
     last = filled << 32 | sequences.indices[sequences.offsets[1:][filled] - 1]
     repeated, of_x = pairs[1:][pairs[1:] == pairs[:-1]], _pairs(x)
-    return np.r_[repeated, of_x[~np.isin(of_x, pairs)], last[~np.isin(last, of_x)]] >> 32
+    faults: Int64s = np.r_[repeated, of_x[~np.isin(of_x, pairs)], last[~np.isin(last, of_x)]]
+    return faults >> 32
 
 
 def _note_faults_in_members(

@@ -240,7 +240,7 @@ class PartialAnswers:
     """What a batch gives with `keep_going=True`.
 
     `errors[i]` says why row i is bad, or is None. `answers` is what the batch of only the good
-    rows gives, so that no bad row can pass for a no. `to_frame` and `to_arrow` put the two together.
+    rows gives, so that no bad row can pass for a no. `to_frame` and `to_arrow` join the two.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "B"), ("B", "C")])

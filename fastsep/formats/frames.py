@@ -52,7 +52,7 @@ def to_frame(g: GraphLike | EnsembleLike, answers: object) -> pandas.DataFrame:
         cells["set"][~cells["found"]] = None
     if errors is not None:
         for title, column in cells.items():
-            cells[title] = np.append(column.astype(object), None)[places]
+            cells[title] = np.append(column.astype(object), np.full(1, None))[places]
             if column.dtype == bool:
                 cells[title] = pandas.arrays.BooleanArray(cells[title].astype(bool), places < 0)
         cells["error"] = pandas.array(errors, "string")
@@ -83,7 +83,7 @@ def arrow_names(names: Names) -> pyarrow.Array:
 def arrow_table(
     names: pyarrow.Array, columns: Columns, errors: Errors | None = None
 ) -> pyarrow.Table:
-    """Columns of positions as a table of the `names` at them, with a row of nulls for each error."""
+    """Columns of positions as a table of the `names` at them, and a row of nulls for each error."""
     import pyarrow
 
     from fastsep.core import arrow

@@ -7,13 +7,14 @@ its annotation what it is: a `Column`, `OneOf` some values, `COSTS`, or `OTHER_G
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Literal, Protocol, TypeVar, cast, overload
 
-from fastsep.core.arguments import batch_request, ensemble_request
+from fastsep.core.arguments import batch_request, lenient_request, with_table
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import Names
 from fastsep.core.query import QUERIES, Answer, Column, OneOf, Query, Scope
 from fastsep.core.request import Request
+from fastsep.core.screening import good_rows
+from fastsep.core.sets import PartialAnswers
 from fastsep.queries.asking import (
     EnsembleLike,
     GraphLike,
@@ -26,6 +27,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 T_co = TypeVar("T_co", covariant=True)
 
 COSTS, OTHER_GRAPH = "costs", "another graph"
+# What a batch function with rows takes beside its query's arguments, with the defaults.
+_ROW_KEYWORDS = {"table": None, "graph": None, "keep_going": False, "threads": None}
 
 
 def record_of(
@@ -91,6 +94,11 @@ class BatchFunction(Protocol[T_co]):
 
     __name__: str
 
+    @overload
+    def __call__(
+        self, g: GraphLike | EnsembleLike, *columns: Any, keep_going: Literal[True], **keywords: Any
+    ) -> PartialAnswers: ...
+    @overload
     def __call__(self, g: GraphLike | EnsembleLike, *columns: Any, **keywords: Any) -> T_co: ...
 
     def request(self, g: GraphLike, *columns: Any, **keywords: Any) -> Request:
@@ -103,27 +111,37 @@ def batch_of(single: Callable[..., Any]) -> BatchFunction[Any]:
     parameters = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
     if not query.columns:  # then the options stand in their place
         parameters = [each.replace(kind=each.POSITIONAL_OR_KEYWORD) for each in parameters]
-    for name in ("graph", "threads") if query.has_rows else ("threads",):
-        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None))
+    for name, default in (_ROW_KEYWORDS if query.has_rows else {"threads": None}).items():
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default))
 
     def ask(*args: Any, **kwargs: Any) -> Any:
-        arguments = bind(args, kwargs)
+        arguments = bind(args, with_table(query, kwargs) if "table" in kwargs else kwargs)
         g, threads = arguments["g"], checked_threads(arguments["threads"])
         if query.has_rows and isinstance(g, EnsembleLike):
             members = ensemble_backend_of(g)
-            return members.ask(ensemble_request(query, members.names, arguments), threads)
+            if not arguments["keep_going"]:
+                return members.ask(batch_request(query, members.names, arguments), threads)
+            whole, errors = lenient_request(query, members.names, arguments)
+            answers = members.ask(good_rows(members.members, whole, errors), threads)
+            return PartialAnswers(
+                answers, errors, len(members.members) if whole.member is None else 1
+            )
         backend = backend_of(g)
-        request = on_one_graph(backend.names, arguments)
+        _require_no_member(arguments)
+        if arguments.get("keep_going"):
+            whole, errors = lenient_request(query, backend.names, arguments)
+            request = good_rows(backend.structure, whole, errors)
+            return PartialAnswers(backend.answer(request, threads), errors)
+        request = batch_request(query, backend.names, arguments)
         backend.require_readable(request)
         return backend.answer(request, threads)
 
     def request(g: GraphLike, *args: Any, **kwargs: Any) -> Request:
-        return on_one_graph(structure_of(g).names, bind((g, *args), kwargs))
-
-    def on_one_graph(names: Names, arguments: dict[str, Any]) -> Request:
-        if arguments.get("graph") is not None:
-            raise InvalidQuery("`graph` says which member of an Ensemble, but this is one graph")
-        return batch_request(query, names, arguments)
+        arguments = bind((g, *args), with_table(query, kwargs) if "table" in kwargs else kwargs)
+        _require_no_member(arguments)
+        if arguments.get("keep_going"):
+            raise InvalidQuery("keep_going is only for answers that come back to this process")
+        return batch_request(query, structure_of(g).names, arguments)
 
     ask.__name__ = ask.__qualname__ = query.name
     ask.__module__ = "fastsep.batch"
@@ -131,6 +149,11 @@ def batch_of(single: Callable[..., Any]) -> BatchFunction[Any]:
     vars(ask).update(request=request, __signature__=inspect.Signature(parameters))
     bind = binder(ask)
     return cast(BatchFunction[Any], ask)
+
+
+def _require_no_member(arguments: dict[str, Any]) -> None:
+    if arguments.get("graph") is not None:
+        raise InvalidQuery("`graph` says which member of an Ensemble, but this is one graph")
 
 
 def checked_threads(threads: int | None) -> int | None:
