@@ -13,7 +13,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, wait
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import count, islice
 from multiprocessing import get_context
@@ -89,17 +89,30 @@ def resident_mib(server: psutil.Process) -> float:
     return total / 2**20
 
 
+def start_workers(server: Server) -> psutil.Process:
+    """Worker processes start on demand, and a late one would look like growth."""
+    process = psutil.Process(server.process.pid)
+    with fs.connect(server.address) as client, ThreadPoolExecutor(CLIENTS) as threads:
+        remote = client.put(random_graph(10_000))
+        while len(process.children()) < WORKER_PROCESSES:
+            list(threads.map(fs.moralize, [remote] * CLIENTS))
+    return process
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=300)
     seconds = parser.parse_args().seconds
-    pool = ProcessPoolExecutor(CLIENTS, get_context("spawn"))
+    # Forked clients start with the kernels loaded, which would take up all of a short run.
+    for ask in QUERIES.values():
+        ask(random_graph(1000), *random_rows(1000, 600))
+    pool = ProcessPoolExecutor(CLIENTS, get_context("fork"))
+    pool.submit(int).result()  # this forks them all, before gRPC has any threads
     with Server(max_memory_bytes=GRAPH_MEMORY) as server, pool:
+        process, memory = start_workers(server), list[float]()
         clients = [pool.submit(run_client, server.address, i, seconds) for i in range(CLIENTS)]
-        process, memory = psutil.Process(server.process.pid), list[float]()
         while wait(clients, 0.2).not_done:
-            if memory or len(process.children()) == WORKER_PROCESSES:  # they start on demand
-                memory.append(resident_mib(process))
+            memory.append(resident_mib(process))
         tally = sum((client.result() for client in clients), Counter[str]())
         until(lambda: not server.metric("fastsep_open_calls"))
         calls, evictions = (server.metric(f"fastsep_{x}_total") for x in ("calls", "evictions"))
