@@ -1,82 +1,45 @@
-// A fastsep client, built from the protos alone. With `fastsep serve` running:
+// With `fastsep serve` running:
 //
 //     npm install && node client.js [ADDRESS]
 //
-// It uploads a graph, asks one question by name and a million in columns, and checks the answers.
+// This uploads a graph, asks one question and then a million, all by name, and checks the answers.
 import assert from "node:assert/strict";
-import { fileURLToPath } from "node:url";
-import { promisify } from "node:util";
-import grpc from "@grpc/grpc-js";
-import protoLoader from "@grpc/proto-loader";
+import { areSeparated, call, connect, findSeparators, putGraph } from "./fastsep.js";
 
 const NODES = 1000;
 const ROWS = 1_000_000;
 
-const definition = protoLoader.loadSync("fastsep/v1/service.proto", {
-  includeDirs: [fileURLToPath(new URL("../../protos", import.meta.url))],
-  longs: Number,
-});
-const { FastsepService } = grpc.loadPackageDefinition(definition).fastsep.v1;
-const client = new FastsepService(
-  process.argv[2] ?? "127.0.0.1:50051",
-  grpc.credentials.createInsecure(),
-  { "grpc.max_receive_message_length": -1, "grpc.enable_http_proxy": 0 },
-);
-const testSeparation = promisify(client.testSeparation.bind(client));
-
-// An `Integers` message, at two bytes each. Graphs of over 65,536 nodes need four.
-function integers(values) {
-  const data = Buffer.alloc(2 * values.length);
-  values.forEach((value, i) => data.writeUInt16LE(value, 2 * i));
-  return { data, width: 2 };
-}
-
-function putGraph(data) {
-  return new Promise((resolve, reject) => {
-    const call = client.putGraph((error, reply) => (error ? reject(error) : resolve(reply.info)));
-    call.end({ data });
-  });
-}
+const client = connect(process.argv[2] ?? "127.0.0.1:50051");
 
 // The chain v0 -> v1 -> v2 -> ...
-const positions = Array.from({ length: NODES }, (_, i) => i);
-const info = await putGraph({
-  nodeCount: NODES,
-  names: positions.map((i) => `v${i}`),
-  edges: [
-    { type: "->", sources: integers(positions.slice(0, -1)), targets: integers(positions.slice(1)) },
-  ],
-});
-const graph = { digest: info.digest };
-console.log(`Sent a ${info.kind} of ${info.nodeCount} nodes and ${info.edgeCount} edges.`);
+const names = Array.from({ length: NODES }, (_, i) => `v${i}`);
+const graph = await putGraph(client, names.slice(1).map((name, i) => [names[i], name]));
 
-const { separated } = await testSeparation({ graph, x: ["v0"], y: ["v2"], given: ["v1"] });
-assert.equal(separated, true);
+const one = await call(client, "testSeparation", { graph, x: ["v0"], y: ["v2"], given: ["v1"] });
+assert.equal(one.separated, true);
 console.log("v0 and v2 are separated given v1.");
 
-const randomNode = () => Math.floor(Math.random() * NODES);
-const rows = [];
-while (rows.length < ROWS) {
-  const [x, y, z] = [randomNode(), randomNode(), randomNode()];
-  if (x < y && z !== x && z !== y) rows.push({ x, y, given: rows.length % 4 ? [z] : [] });
-}
-const batch = {
-  rows: ROWS,
-  x: { nodes: integers(rows.map((row) => row.x)) },
-  y: { nodes: integers(rows.map((row) => row.y)) },
-  given: {
-    nodes: integers(rows.flatMap((row) => row.given)),
-    sizes: integers(rows.map((row) => row.given.length)),
-  },
-};
-const start = performance.now();
-const { flags } = (await testSeparation({ graph, batch })).batch;
-const elapsed = performance.now() - start;
+const pairs = [{ x: "v0", y: "v1" }, { x: "v5", y: "v9" }, { x: "v0", y: "v9", exclude: ["v1"] }];
+assert.deepEqual(await findSeparators(client, graph, pairs), [null, ["v6"], ["v2"]]);
+console.log("Nothing separates v0 from v1, and v6 separates v5 from v9.");
 
 // In a chain, two nodes are separated just when a given node lies between them.
-rows.forEach(({ x, y, given }, i) => {
-  const answer = Boolean((flags[i >> 3] >> (i & 7)) & 1);
-  assert.equal(answer, given.some((z) => x < z && z < y), `row ${i}`);
-});
+const random = () => Math.floor(Math.random() * NODES);
+const [rows, expected] = [[], []];
+while (rows.length < ROWS) {
+  const [x, y, z] = [random(), random(), random()];
+  if (x >= y || z === x || z === y) continue;
+  const given = rows.length % 4 ? [names[z]] : [];
+  rows.push({ x: names[x], y: names[y], given });
+  expected.push(given.length > 0 && x < z && z < y);
+}
+const start = performance.now();
+const answers = await areSeparated(client, graph, rows);
+const elapsed = performance.now() - start;
+assert.deepEqual(answers, expected);
 console.log(`${ROWS} answers in ${elapsed.toFixed(0)} ms, all right.`);
+
+// An error names the first bad row.
+rows[70_000].y = "v1000";
+await assert.rejects(areSeparated(client, graph, rows), { row: 70_000, details: /unknown node/ });
 client.close();

@@ -4,7 +4,7 @@ A query takes tens of nanoseconds, so the bytes on the wire and the passes over 
 speed of a remote batch. Hence narrow integers, sizes in place of offsets, and bits for flags.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -49,8 +49,8 @@ def read_integers(
     return np.frombuffer(data, dtype)
 
 
-def _column(sets: NodeSets, shared: bool = False) -> Buffers:
-    nodes = field(pb.Column, "nodes", _integers(sets.indices))
+def _column(sets: NodeSets, shared: bool = False, form: str = "nodes") -> Buffers:
+    nodes = field(pb.Column, form, _integers(sets.indices))
     if shared or sets.one_a_row:
         return [*nodes, _SHARED] if shared else nodes
     return nodes + field(pb.Column, "sizes", _integers(_sizes(sets)))
@@ -63,9 +63,9 @@ def _sizes(sets: NodeSets) -> NDArray[Any]:
     return sizes if sizes.sum(dtype=np.uint32) == len(sets.indices) else sets.sizes
 
 
-def read_column(message: pb.Column, rows: int, what: str) -> NodeSets:
-    """A checked column of `rows` rows, or of one if it is shared."""
-    nodes = read_integers(message.nodes, f"{what}.nodes")
+def read_column(message: pb.Column, rows: int, what: str, form: str = "nodes") -> NodeSets:
+    """A checked column of `rows` rows, or of one if it is shared, from the field `form`."""
+    nodes = _members(message, what, form)
     offsets = None
     if message.shared:
         if message.HasField("sizes"):
@@ -88,6 +88,15 @@ def read_column(message: pb.Column, rows: int, what: str) -> NodeSets:
     return NodeSets.adopt(nodes.view("<i4").astype(np.int32, copy=False), offsets)
 
 
+def _members(message: pb.Column | pb.Costs, what: str, form: str) -> NDArray[Any]:
+    """A batch has positions in `nodes` all through, or indices of names in `named`."""
+    other = "named" if form == "nodes" else "nodes"
+    if getattr(message, other).data:
+        has = "no names" if form == "nodes" else "names"
+        raise InvalidQuery(f"the batch has {has}, so {what} takes {form}, not {other}")
+    return read_integers(getattr(message, form), f"{what}.{form}")
+
+
 def _require_rows(length: int, rows: int, what: str) -> None:
     if length != rows:
         raise InvalidQuery(f"{what} has {length:,} rows, but the batch has {rows:,}")
@@ -108,29 +117,35 @@ def encode_batch(request: Request) -> Buffers:
     return buffers
 
 
-def read_batch(message: pb.Batch, query: Query[Any], options: Mapping[str, str]) -> Request:
+def read_batch(
+    message: pb.Batch,
+    query: Query[Any],
+    options: Mapping[str, str],
+    form: str = "nodes",
+    positions: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray,
+) -> Request:
+    """Its columns hold the numbers in the field `form`. Those of costs go through `positions`."""
     columns = {}
     for each, column in message.ListFields():
         if each.name in query.columns:
-            columns[each.name] = read_column(column, message.rows, each.name)
-        elif each.name not in ("rows", "costs", "members"):
+            columns[each.name] = read_column(column, message.rows, each.name, form)
+        elif each.name not in ("rows", "costs", "members", "names"):
             raise InvalidQuery(f"{query.name} takes {', '.join(query.columns)}, not {each.name}")
     request = Request.of(query, message.rows, columns, options)
     if message.HasField("members"):
         member = read_integers(message.members, "members")
         _require_rows(len(member), message.rows, "members")
         request = replace(request, member=member)
-    return request.with_costs(_read_costs(message.costs)) if message.HasField("costs") else request
-
-
-def _read_costs(message: pb.Costs) -> Costs:
-    if len(values := message.values) % 8:
+    if not message.HasField("costs"):
+        return request
+    if len(values := message.costs.values) % 8:
         raise InvalidQuery(f"costs.values: {len(values)} bytes do not divide into doubles")
-    return Costs(read_integers(message.nodes, "costs.nodes"), np.frombuffer(values, "<f8"))
+    nodes = positions(_members(message.costs, "costs", form))
+    return request.with_costs(Costs(nodes, np.frombuffer(values, "<f8")))
 
 
-def encode_answers(answers: Answers | Table) -> Buffers:
-    """A serialized `Answers`."""
+def encode_answers(answers: Answers | Table, form: str = "nodes") -> Buffers:
+    """A serialized `Answers`, whose columns have their members in the field `form`."""
     message, columns = pb.Answers(rows=len(answers)), {}
     if isinstance(answers, Table):
         columns = vars(answers)
@@ -144,7 +159,7 @@ def encode_answers(answers: Answers | Table) -> Buffers:
         message.flags = _bits(answers)
     buffers: Buffers = [message.SerializeToString()]
     for name, sets in columns.items():
-        buffers += field(pb.Answers, name, _column(sets))
+        buffers += field(pb.Answers, name, _column(sets, form=form))
     return buffers
 
 

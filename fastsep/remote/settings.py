@@ -84,7 +84,7 @@ class Limits:
     max_answer_size: int = _limit(
         100_000_000, "Set members, or edges, in the answer to one call.", most=500_000_000
     )
-    max_text_bytes: int = _limit(8 * MiB, "A graph sent as text, or the names of one question.")
+    max_text_bytes: int = _limit(8 * MiB, "A graph sent as text, or a question's or batch's names.")
     max_nesting: int = _limit(100, "Depth of braces in a graph's text.", most=200)
     max_message_bytes: int = _limit(64 * MiB, "One request message.", least=65536, most=2**31 - 1)
     max_calls: int = _limit(1024, "Calls running, queued or idle.")

@@ -1,6 +1,7 @@
+from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -13,25 +14,29 @@ class Integers(_message.Message):
     def __init__(self, data: _Optional[bytes] = ..., width: _Optional[int] = ...) -> None: ...
 
 class Column(_message.Message):
-    __slots__ = ("nodes", "sizes", "shared")
+    __slots__ = ("nodes", "sizes", "shared", "named")
     NODES_FIELD_NUMBER: _ClassVar[int]
     SIZES_FIELD_NUMBER: _ClassVar[int]
     SHARED_FIELD_NUMBER: _ClassVar[int]
+    NAMED_FIELD_NUMBER: _ClassVar[int]
     nodes: Integers
     sizes: Integers
     shared: bool
-    def __init__(self, nodes: _Optional[_Union[Integers, _Mapping]] = ..., sizes: _Optional[_Union[Integers, _Mapping]] = ..., shared: bool = ...) -> None: ...
+    named: Integers
+    def __init__(self, nodes: _Optional[_Union[Integers, _Mapping]] = ..., sizes: _Optional[_Union[Integers, _Mapping]] = ..., shared: bool = ..., named: _Optional[_Union[Integers, _Mapping]] = ...) -> None: ...
 
 class Costs(_message.Message):
-    __slots__ = ("nodes", "values")
+    __slots__ = ("nodes", "values", "named")
     NODES_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
+    NAMED_FIELD_NUMBER: _ClassVar[int]
     nodes: Integers
     values: bytes
-    def __init__(self, nodes: _Optional[_Union[Integers, _Mapping]] = ..., values: _Optional[bytes] = ...) -> None: ...
+    named: Integers
+    def __init__(self, nodes: _Optional[_Union[Integers, _Mapping]] = ..., values: _Optional[bytes] = ..., named: _Optional[_Union[Integers, _Mapping]] = ...) -> None: ...
 
 class Batch(_message.Message):
-    __slots__ = ("rows", "x", "y", "given", "z", "include", "exclude", "within", "history", "do", "costs", "members")
+    __slots__ = ("rows", "x", "y", "given", "z", "include", "exclude", "within", "history", "do", "costs", "members", "names")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
@@ -44,6 +49,7 @@ class Batch(_message.Message):
     DO_FIELD_NUMBER: _ClassVar[int]
     COSTS_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
     rows: int
     x: Column
     y: Column
@@ -56,10 +62,11 @@ class Batch(_message.Message):
     do: Column
     costs: Costs
     members: Integers
-    def __init__(self, rows: _Optional[int] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., include: _Optional[_Union[Column, _Mapping]] = ..., exclude: _Optional[_Union[Column, _Mapping]] = ..., within: _Optional[_Union[Column, _Mapping]] = ..., history: _Optional[_Union[Column, _Mapping]] = ..., do: _Optional[_Union[Column, _Mapping]] = ..., costs: _Optional[_Union[Costs, _Mapping]] = ..., members: _Optional[_Union[Integers, _Mapping]] = ...) -> None: ...
+    names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, rows: _Optional[int] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., include: _Optional[_Union[Column, _Mapping]] = ..., exclude: _Optional[_Union[Column, _Mapping]] = ..., within: _Optional[_Union[Column, _Mapping]] = ..., history: _Optional[_Union[Column, _Mapping]] = ..., do: _Optional[_Union[Column, _Mapping]] = ..., costs: _Optional[_Union[Costs, _Mapping]] = ..., members: _Optional[_Union[Integers, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Answers(_message.Message):
-    __slots__ = ("rows", "flags", "sets", "x", "y", "given", "z", "guaranteed", "nodes", "edges", "cause")
+    __slots__ = ("rows", "flags", "sets", "x", "y", "given", "z", "guaranteed", "nodes", "edges", "cause", "names")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     FLAGS_FIELD_NUMBER: _ClassVar[int]
     SETS_FIELD_NUMBER: _ClassVar[int]
@@ -71,6 +78,7 @@ class Answers(_message.Message):
     NODES_FIELD_NUMBER: _ClassVar[int]
     EDGES_FIELD_NUMBER: _ClassVar[int]
     CAUSE_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
     rows: int
     flags: bytes
     sets: Column
@@ -82,4 +90,5 @@ class Answers(_message.Message):
     nodes: Column
     edges: Column
     cause: Column
-    def __init__(self, rows: _Optional[int] = ..., flags: _Optional[bytes] = ..., sets: _Optional[_Union[Column, _Mapping]] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., guaranteed: _Optional[bytes] = ..., nodes: _Optional[_Union[Column, _Mapping]] = ..., edges: _Optional[_Union[Column, _Mapping]] = ..., cause: _Optional[_Union[Column, _Mapping]] = ...) -> None: ...
+    names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, rows: _Optional[int] = ..., flags: _Optional[bytes] = ..., sets: _Optional[_Union[Column, _Mapping]] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., guaranteed: _Optional[bytes] = ..., nodes: _Optional[_Union[Column, _Mapping]] = ..., edges: _Optional[_Union[Column, _Mapping]] = ..., cause: _Optional[_Union[Column, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -12,6 +12,7 @@ from google.protobuf.message import DecodeError
 
 from fastsep.core.errors import LimitExceeded
 from fastsep.remote.settings import Limits
+from fastsep.v1.columns_pb2 import Batch
 
 # About what a field takes when parsed, with the Python object that is made of it.
 FIELD_BYTES = 128
@@ -43,7 +44,7 @@ def count_fields(data: bytes, message_class: Any, limits: Limits, most: int) -> 
 
 
 def _walk(data: bytes, at: int, end: int, descriptor: Any, tally: _Tally, most_text: int) -> None:
-    """`most_text` bounds the bytes of this message's own names."""
+    """`most_text` bounds the bytes of this message's own names, and of its batch's."""
     (lists, messages), text = _layout(descriptor), 0
     while at < end and tally.fields <= tally.most:
         start, (tag, at) = at, _varint(data, at)
@@ -52,7 +53,8 @@ def _walk(data: bytes, at: int, end: int, descriptor: Any, tally: _Tally, most_t
         else:
             size = _varint(data, at)[1] - at if tag & 7 == _VARINT else _FIXED_SIZES[tag & 7]
         if tag in messages:
-            _walk(data, at, min(at + size, end), messages[tag], tally, len(data))
+            own = most_text if messages[tag] is Batch.DESCRIPTOR else len(data)
+            _walk(data, at, min(at + size, end), messages[tag], tally, own)
         at += size
         tally.fields += 1
         if tag in lists and (text := text + at - start) > most_text:

@@ -24,6 +24,7 @@ from fastsep.remote.settings import Limits
 from fastsep.remote.status import CannotResume
 from fastsep_server import VERSION
 from fastsep_server.memory import Loaded
+from fastsep_server.named import encode_named_answers, read_named_batch
 
 T = TypeVar("T")
 
@@ -77,6 +78,7 @@ class Exchange:
         if self._graph.kind in query.scope.inconclusive:
             self._response = partial(self._response, inconclusive=True)
         self._has_batch = _has_batch(query, message)
+        self.listed_names = len(message.batch.names) if self._has_batch else 0
         self._in_columns = self._has_batch if query.columns else message.as_columns
         # An answer by name may spell the longest name at every turn.
         self.symbol_size = 1 if self._in_columns else graph.longest_name
@@ -113,6 +115,8 @@ class Exchange:
                 )
             if message.batch.HasField("members") and not self._is_ensemble:
                 raise InvalidQuery("members is for an ensemble, but this is one graph")
+            if self.listed_names:
+                return read_named_batch(message.batch, query, options, names)
             return read_batch(message.batch, query, options)
         columns = {
             name: NodeSets.from_rows([names.positions(map(names.from_text, texts))])
@@ -126,6 +130,8 @@ class Exchange:
         """The whole answer of a query that has no stream."""
         if isinstance(answer, Formula | Hedge):
             fields = fields_of(answer, self._names, by_name=not self._in_columns)
+        elif self.listed_names:
+            return with_batch(self._response(), encode_named_answers(answer, self._names.nodes))
         elif self._in_columns:
             return with_batch(self._response(), encode_answers(answer))
         elif isinstance(answer, SetAnswers):

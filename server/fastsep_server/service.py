@@ -26,6 +26,8 @@ T = TypeVar("T")
 _NODE_BYTES, _EDGE_BYTES = 16, 10
 # The engine picks the size of a listing's chunks, so a low --max-answer-size must not refuse them.
 _CHUNK_MEMBERS = 2**25
+# Looking up one of a batch's names takes about as long as reading this much of its columns.
+_BYTES_A_NAME = 512
 
 
 class Service:
@@ -96,17 +98,21 @@ class Service:
 
         def answer(request: Request) -> bytes:
             engine = graph.ensemble or graph.engine
+            if request.unreadable:  # which counts unless an earlier row is bad
+                engine.check(request)
+                raise request.unreadable
             return exchange.response(engine.answer(request, self._threads, call.control))
 
+        size = call.bytes + _BYTES_A_NAME * exchange.listed_names
         if query.shape is Shape.FORMULA:
             tier = Tier.FORMULAS
             call.control.max_members //= exchange.symbol_size
         elif graph.ensemble:  # a row may have to compile many members
-            tier = batch_tier(query.shape, exchange.rows, 1, graph.size, call.bytes)
+            tier = batch_tier(query.shape, exchange.rows, 1, graph.size, size)
         else:
             method = graph.engine.method_of(query, query.settle(exchange.options))
             lanes = 512 if method.lanes else 1
-            tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, call.bytes)
+            tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, size)
         call.rows = exchange.rows
         return await call.run(tier, partial(exchange.ask, answer))
 

@@ -1,0 +1,73 @@
+"""Batches by name: a list of names, and columns of indices into it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fastsep.core.arrays import first_outside
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Names
+from fastsep.core.query import Query
+from fastsep.core.request import Request
+from fastsep.core.sets import Answers, NodeSets, SetAnswers
+from fastsep.remote.columns import encode_answers, read_batch
+from fastsep.remote.framing import Buffers
+from fastsep.v1 import columns_pb2 as pb
+
+
+def read_named_batch(
+    message: pb.Batch, query: Query[Any], options: Mapping[str, str], names: Names
+) -> Request:
+    """The request in positions. It ends before the first row with an unknown name."""
+    if not query.has_rows:
+        raise InvalidQuery(f"{query.name} takes its names in the request, and not in a batch")
+    texts = list(message.names)
+    found = list(map(names.find, texts))
+    if names.has_integers:
+        found = [names.find(names.from_text(text)) for text in texts]
+    # The last entry is for all indices past the list.
+    table = np.array([*(-1 if v is None else v for v in found), -1], np.int32)
+
+    def fault(what: str, index: int, row: int | None = None) -> InvalidQuery:
+        past = f"{what} holds the index {index:,}, but the batch has {len(texts):,} names"
+        return InvalidQuery(names.unknown(texts[index]) if index < len(texts) else past, row)
+
+    def all_known(what: str, indices: Any) -> Any:
+        positions = table.take(indices, mode="clip")
+        if (bad := first_outside(positions, len(names))) is not None:
+            raise fault(what, int(indices[bad]))
+        return positions
+
+    request = read_batch(message, query, options, "named", lambda at: all_known("costs", at))
+    columns: dict[str, NodeSets] = {}
+    faults: list[tuple[int, str, int]] = []
+    for name, sets in request.columns.items():
+        if getattr(message, name).shared:
+            positions = all_known(name, sets.indices)
+        else:
+            positions = table.take(sets.indices, mode="clip")
+            if (bad := first_outside(positions, len(names))) is not None:
+                faults.append((sets.row_of(bad), name, int(sets.indices[bad])))
+        columns[name] = NodeSets.adopt(positions, None if sets.one_a_row else sets.offsets)
+    request = replace(request, columns=columns)
+    if not faults:
+        return request
+    row, name, index = min(faults, key=lambda each: each[0])
+    return replace(request.part(0, row), unreadable=fault(name, index, row))
+
+
+def encode_named_answers(answers: Answers, nodes: Sequence[object]) -> Buffers:
+    """A serialized `Answers` that lists the names in its sets, in the order of the graph."""
+    sets = answers.sets if isinstance(answers, SetAnswers) else answers
+    if not isinstance(sets, NodeSets):
+        return encode_answers(answers)
+    is_used, index = np.zeros(len(nodes), np.bool_), np.empty(len(nodes), np.int32)
+    is_used[sets.indices] = True
+    used = np.flatnonzero(is_used)
+    index[used] = np.arange(len(used))
+    sets = NodeSets.adopt(index[sets.indices], sets.offsets)
+    answers = replace(answers, sets=sets) if isinstance(answers, SetAnswers) else sets
+    listed = pb.Answers(names=[str(nodes[v]) for v in used.tolist()])
+    return [listed.SerializeToString(), *encode_answers(answers, "named")]
