@@ -10,7 +10,7 @@ import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from fastsep import batch
-from fastsep.cluster import distribute
+from fastsep.cluster.graph import distribute
 from fastsep.core.errors import (
     AccessDenied,
     Cancelled,

@@ -6,7 +6,7 @@ effect is amenable. Selection nodes are examined as nodes that are given.
 
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
-from enum import IntEnum
+from enum import Enum
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,22 +19,38 @@ from fastsep.core.edges import flipped, mask_of, where
 from fastsep.core.job import Job
 from fastsep.core.sets import NodeSets, Table
 
+_BELOW = "it is, or descends from, {source}."
 
-class Cause(IntEnum):
-    """The numbers travel over the wire, so new ones go at the end."""
 
-    OVERLAP = 0
-    LATENT = 1
-    NOT_AMENABLE = 2
-    FORBIDDEN_IN_SET = 3
-    FORBIDDEN_SELECTED = 4
-    FORBIDDEN_EXPOSURE = 5
-    SELECTION = 6
-    OPEN_GIVEN_SET = 7
-    OPEN_GIVEN_ALL = 8
-    EXCLUDED_ON_PATH = 9
-    EXCLUDED_ELSEWHERE = 10
-    UNMEASURED = 11
+class Cause(Enum):
+    """Each one's public name and its words. It travels as its `number`, so new ones go last."""
+
+    OVERLAP = "overlap", "It holds {nodes}, of the exposure or the outcome."
+    LATENT = "latent", "It holds {nodes}, which is not observed."
+    NOT_AMENABLE = (
+        "not_amenable",
+        "The {kind} does not settle whether a path from the exposure to the outcome is causal: "
+        "its first edge may point back, or be confounded.",
+    )
+    FORBIDDEN_IN_SET = "forbidden", "{nodes} may not be adjusted for{whose}: " + _BELOW
+    FORBIDDEN_SELECTED = "forbidden", "{nodes} biases the sample that it selects: " + _BELOW
+    FORBIDDEN_EXPOSURE = "forbidden", "{nodes} is part of the exposure: " + _BELOW
+    SELECTION = (
+        "selection",
+        "The outcome is associated with selection, apart from the effect: {path}",
+    )
+    OPEN_GIVEN_SET = "open_path", "It leaves a biasing path open{whose}: {path}"
+    OPEN_GIVEN_ALL = (
+        "open_path",
+        "Adjusting for all that may help leaves a biasing path open{whose}: {path}",
+    )
+    EXCLUDED_ON_PATH = "excluded", "{nodes} is on it, but excluded."
+    EXCLUDED_ELSEWHERE = "excluded", "{nodes} would block another path, but is excluded."
+    UNMEASURED = "latent", "If {nodes} were measured, {z} would be an adjustment set."
+
+    @property
+    def number(self) -> int:
+        return list(Cause).index(self)
 
 
 class Finding(NamedTuple):
@@ -94,12 +110,12 @@ class _Effect:
     def note(self, cause: Cause, nodes: Set[int], would_work: Iterable[int] = ()) -> None:
         """Record a cause, unless there is no node that it is about."""
         if nodes:
-            self.findings.append(Finding([cause], sorted(nodes), sorted(would_work), [], []))
+            self.findings.append(Finding([cause.number], sorted(nodes), sorted(would_work), [], []))
 
     def examine(self, chosen: Set[int]) -> None:
         """Record the causes that adjusting for more nodes cannot mend."""
         if self.is_class and not self.job.ask("is_amenable", x=self.x, y=self.y)[0]:
-            self.findings.append(Finding([Cause.NOT_AMENABLE], [], [], [], []))
+            self.findings.append(Finding([Cause.NOT_AMENABLE.number], [], [], [], []))
         self.note(Cause.FORBIDDEN_IN_SET, self.forbidden & chosen)
         self.note(Cause.FORBIDDEN_SELECTED, self.forbidden & self.selected)
         self.note(Cause.FORBIDDEN_EXPOSURE, self.forbidden & self.x)
@@ -114,9 +130,9 @@ class _Effect:
         )
 
     def _first_path(self, cause: Cause, job: Job, **question: str | Set[int]) -> Finding | None:
-        if (chunk := next(job.ask("open_paths", **question), None)) is None:
+        if (chunk := next(job.ask("open_paths", None, **question), None)) is None:
             return None
-        self.findings.append(Finding([cause], [], [], *next(chunk.rows())))
+        self.findings.append(Finding([cause.number], [], [], *next(chunk.rows())))
         return self.findings[-1]
 
     def _back_door_graph(self) -> Job:
@@ -133,16 +149,10 @@ class _Effect:
         if not barred:
             return set()
         job = self.job.on(self.job.graph.without("latent"))
-        request = job.request_for(
-            "find_adjustment_set",
-            x=self.x,
-            y=self.y,
-            include=include,
-            effect=self.kind,
-            method="minimum",
-        )
         costs = Costs(np.array(sorted(barred)), np.full(len(barred), float(len(job.graph.names))))
-        return set(job.answer(request.with_costs(costs)).sets.indices.tolist())
+        question = {"x": self.x, "y": self.y, "include": include, "effect": self.kind}
+        found = job.ask("find_adjustment_set", costs, method="minimum", **question)
+        return set(found.sets.indices.tolist())
 
     def chunks(self) -> Iterator[Table]:
         """The findings, as a listing."""

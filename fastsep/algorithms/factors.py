@@ -5,8 +5,8 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from fastsep.algorithms.links import Links, components
-from fastsep.core.edges import both_ways, distinct, flipped
+from fastsep.algorithms.links import Links, Relatives, components
+from fastsep.core.edges import distinct
 from fastsep.core.structure import Structure
 
 
@@ -28,16 +28,12 @@ def chain_components(graph: Structure) -> Iterator[list[int]]:
 
 def factor_cliques(graph: Structure) -> Iterator[list[int]]:
     """For each component in turn, the maximal cliques that meet it, once its parents are joined."""
-    n = len(graph.names)
-    parents, neighbours = (
-        Links(n, flipped(graph.edges["->"])),
-        Links(n, both_ways(graph.edges["--"])),
-    )
+    links = Relatives(graph)
     for component in chain_components(graph):
         # With the small neighbourhoods first, a hub has few candidates left when its turn comes.
         done: set[int] = set()
-        for v in sorted(component, key=lambda v: len(neighbours.row(v))):
-            yield from _cliques_at(v, done, neighbours, parents)
+        for v in sorted(component, key=lambda v: len(links.neighbours.row(v))):
+            yield from _cliques_at(v, done, links.neighbours, links.parents)
             done.add(v)
 
 

@@ -1,13 +1,15 @@
 """Following edges from Python: adjacent sets, components and shortest paths."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from fastsep.core.arrays import Int32s, offsets_of
-from fastsep.core.edges import Ends, both_ways, distinct, ends_of, joined, where
+from fastsep.core.edges import Ends, both_ways, distinct, ends_of, flipped, joined, where
 from fastsep.core.structure import Structure
+
+Steps = Callable[[int], Iterable[int]]
+_NO_NODE = -1
 
 
 class Links(dict[int, set[int]]):
@@ -32,13 +34,7 @@ class Links(dict[int, set[int]]):
 
     def reach(self, start: Iterable[int]) -> list[int]:
         """The nodes of `start`, and all that they lead to."""
-        reached = list(seen := set(start))
-        for v in reached:
-            for w in self.row(v):
-                if w not in seen:
-                    seen.add(w)
-                    reached.append(w)
-        return reached
+        return list(search(start, self.row))
 
     def gap(self, nodes: set[int]) -> tuple[int, int] | None:
         """Two of the nodes that are not linked, or None if they form a clique."""
@@ -53,6 +49,15 @@ def adjacency(graph: Structure) -> Links:
     return Links(len(graph.names), *map(both_ways, graph.edges.values()))
 
 
+class Relatives:
+    """Each node's parents, its children, its `--` neighbours, and all that are adjacent to it."""
+
+    def __init__(self, graph: Structure) -> None:
+        n, directed = len(graph.names), graph.edges["->"]
+        self.parents, self.children = Links(n, flipped(directed)), Links(n, directed)
+        self.neighbours, self.adjacent = Links(n, both_ways(graph.edges["--"])), adjacency(graph)
+
+
 def components(n: int, edges: Ends) -> Int32s:
     """For each node, the lowest node that the edges connect it with, in either direction."""
     label, (u, v) = np.arange(n, dtype=np.int32), edges
@@ -64,27 +69,30 @@ def components(n: int, edges: Ends) -> Int32s:
     return label
 
 
-def shortest_path(start: int, goal: int, steps: Callable[[int], Iterable[int]]) -> list[int]:
-    """The nodes along a shortest path, or [] if there is none."""
-    return list(paths_back([start], [goal], steps)[goal])[::-1]
-
-
-def paths_back(
-    start: list[int], goals: list[int], steps: Callable[[int], Iterable[int]]
-) -> dict[int, Iterator[int]]:
-    """For each goal, the nodes of a shortest path to it from `start`, last first; or no nodes."""
-    before, queue = dict.fromkeys(start, -1), deque(start)
-    unreached = set(goals).difference(start)
-    while queue and unreached:
-        for w in steps(v := queue.popleft()):
+def search(
+    start: Iterable[int], steps: Steps, goals: Iterable[int] = (_NO_NODE,)
+) -> dict[int, int]:
+    """Each node that the steps lead to, with the one before it, until all `goals` are reached."""
+    before = dict.fromkeys(start, _NO_NODE)
+    queue, unreached = list(before), set(goals).difference(before)
+    for v in queue:
+        if not unreached:
+            break
+        for w in steps(v):
             if w not in before:
                 before[w] = v
                 queue.append(w)
                 unreached.discard(w)
+    return before
 
-    def back(v: int) -> Iterator[int]:
-        while v in before:
-            yield v
-            v = before[v]
 
-    return {goal: back(goal) for goal in goals}
+def path_back(before: dict[int, int], v: int) -> Iterator[int]:
+    """The nodes of the shortest path to v that a `search` found, last first; or no nodes."""
+    while v in before:
+        yield v
+        v = before[v]
+
+
+def shortest_path(start: int, goal: int, steps: Steps) -> list[int]:
+    """The nodes along a shortest path, or [] if there is none."""
+    return list(path_back(search([start], steps, [goal]), goal))[::-1]

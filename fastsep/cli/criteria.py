@@ -111,12 +111,9 @@ def rule(
     do: Annotated[Texts, options.nodes("Interventions that stay.")] = None,
 ) -> None:
     """Test the three rules of do-calculus."""
-    (xs, ys), zs = ctx.effect(x, y), ctx.given(x, y, given)
     kept = ctx.typed.nodes(do)
-    with ctx.answering() as g:
+    with ctx.conditioning(x, y, given) as (g, xs, ys, zs):
         applies = {k: fs.do_rule_applies(g, xs, ys, zs, do=kept, rule=k) for k in (1, 2, 3)}
-    if (x or y) and not given:
-        ctx.note_unused("--given")
     seeing, setting, neither = (
         _probability(ys, *sets) for sets in ((kept, xs + zs), (kept + xs, zs), (kept, zs))
     )

@@ -14,7 +14,7 @@ from fastsep.cli.options import Json, Server, Texts, answering, named, nodes
 from fastsep.cli.output import counted, note, print_json
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
-from fastsep.cluster import ClusterGraph
+from fastsep.cluster.graph import ClusterGraph
 from fastsep.core.names import Name, show
 from fastsep.core.request import Request
 from fastsep.core.spelling import spell_set
@@ -24,6 +24,7 @@ from fastsep.graph.builder import with_more_marks
 from fastsep.queries.asking import GraphLike
 
 T = TypeVar("T")
+_Question = tuple[GraphLike, list[Name], list[Name], list[Name]]
 
 
 @dataclass
@@ -90,10 +91,6 @@ class GraphFile:
         """The nodes of `-x` and `-y`."""
         return self.typed_or_marked(x, "exposure"), self.typed_or_marked(y, "outcome")
 
-    def given(self, x: Texts, y: Texts, given: Texts) -> list[Name]:
-        """The nodes of `--given`. The adjusted ones belong to the file's own question alone."""
-        return self.typed.nodes(given) if x or y else self.typed_or_marked(given, "adjusted")
-
     def note_unused(self, option: str | None = None, mark: str = "adjusted") -> None:
         """Say that an answer left a mark out, and which option would bring it in."""
         if marked := self.in_order(getattr(self.graph, mark)):
@@ -113,6 +110,16 @@ class Context(GraphFile):
         """The graph to ask, with a spinner if the answers take long."""
         with answering(self.graph, self.server) as g, working("Answering"):
             yield g
+
+    @contextmanager
+    def conditioning(self, x: Texts, y: Texts, given: Texts) -> Iterator[_Question]:
+        """The graph to ask, x, y and `--given`. Adjusted marks serve the file's question alone."""
+        xs, ys = self.effect(x, y)
+        zs = self.typed.nodes(given) if x or y else self.typed_or_marked(given, "adjusted")
+        with self.answering() as g:
+            yield g, xs, ys, zs
+        if (x or y) and not given:
+            self.note_unused("--given")
 
     def ask(self, query: Callable[..., T], *arguments: object, **options: object) -> T:
         """The answer to one query about the graph."""

@@ -16,12 +16,9 @@ def separated(
     ctx: Context, x: options.Exposure = None, y: options.Outcome = None, given: options.Given = None
 ) -> None:
     """Test whether x and y are separated, given some nodes. If not, show an open path."""
-    (xs, ys), zs = ctx.effect(x, y), ctx.given(x, y, given)
-    with ctx.answering() as g:
+    with ctx.conditioning(x, y, given) as (g, xs, ys, zs):
         answer = fs.is_separated(g, xs, ys, zs)
         path = None if answer else next(fs.open_paths(g, xs, ys, zs))
-    if (x or y) and not given:
-        ctx.note_unused("--given")
     verdict = "separated" if answer else "not separated"
     lines = [f"{spell_side(xs)} and {spell_side(ys)} are {verdict} {_spell_given(ctx, zs)}."]
     if path:
@@ -39,11 +36,8 @@ def paths(
     limit: options.Limit = 100,
 ) -> None:
     """List the open paths between x and y, a shortest one first."""
-    (xs, ys), zs = ctx.effect(x, y), ctx.given(x, y, given)
-    with ctx.answering() as g:
+    with ctx.conditioning(x, y, given) as (g, xs, ys, zs):
         found, truncated = up_to(limit, fs.open_paths(g, xs, ys, zs, effect=effect))
-    if (x or y) and not given:
-        ctx.note_unused("--given")
     title = f"{counted(len(found), 'open path')} {_spell_given(ctx, zs)}{whose(ctx.graph.kind)}"
     lines = list_under(title + (":" if found else "."), map(spell_path, found), truncated)
     documents = [path._asdict() for path in found]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import uuid
@@ -9,7 +10,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,8 +76,7 @@ class ClusterGraph(GraphHandle):
     def answer(self, request: Request, threads: int | None = None) -> Any:
         query = request.query
         if query.has_rows:
-            parts = ((request.part(r.start, r.stop), r.start) for r in self._runs(request))
-            return join(list(self._in_order(tasks.answer, parts)))
+            return join(list(self._in_order(tasks.answer, self._parts(request))))
         if query is _STATEMENTS:
             query.require_support(self.structure, request.options)
             return self._statements(request)
@@ -107,26 +107,17 @@ class ClusterGraph(GraphHandle):
         """`write_parquet`, for a request."""
         final = _local_folder(folder)
         draft = final.with_name(f".{final.name}.{uuid.uuid4().hex}")
-        is_listing = request.query is _STATEMENTS
         count = self._count(request)
         # Part names sort as the rows do, however many there are.
         digits = max(6, len(str(count)))
-
         echo = [
             k for k, sets in request.columns.items() if sets is not EMPTY and len(sets) == count
         ]
-
-        def arguments(i: int, rows: range) -> tuple[Any, ...]:
-            part = str(draft / f"part-{i:0{digits}}.parquet")
-            if is_listing:
-                return request, rows, part
-            return request.part(rows.start, rows.stop), rows.start, echo, part
-
-        task = tasks.write_statements if is_listing else tasks.write_answers
+        files = (str(draft / f"part-{i:0{digits}}.parquet") for i in itertools.count())
         self._submit(tasks.open_folder, str(final), str(draft)).result()
         try:
-            parts = (arguments(*run) for run in enumerate(self._runs(request)))
-            counts = list(self._in_order(task, parts))
+            parts = ((*part, echo, next(files)) for part in self._parts(request))
+            counts = list(self._in_order(tasks.write, parts))
         except BaseException:
             self._submit(tasks.drop_folder, str(draft)).result()
             raise
@@ -139,8 +130,8 @@ class ClusterGraph(GraphHandle):
             return request.rows
         return len(BasisIndex(self.graph.structure, request.options["basis"]))
 
-    def _runs(self, request: Request) -> Iterable[range]:
-        """What each task gets. There is always one, so that no rows give an empty answer."""
+    def _parts(self, request: Request) -> Iterator[tuple[Request, int]]:
+        """Each task's request and first row. There is one even for no rows, to answer with none."""
         count, basis = self._count(request), request.options.get("basis")
         rows = min(_MOST_ROWS, max(_FEWEST_ROWS, _WORK_A_TASK // (self._size + 1)))
         if basis == "local":
@@ -148,17 +139,18 @@ class ClusterGraph(GraphHandle):
         elif basis == "missing_edge":
             rows //= _LISTING_COST
         rows = self._rows_a_task or rows
-        return (range(at, min(at + rows, count)) for at in range(0, max(count, 1), rows))
+        for at in range(0, max(count, 1), rows):
+            run = range(count)[at : at + rows]
+            yield replace(request, stretch=run) if basis else request.part(at, run.stop), at
 
     def _statements(self, request: Request) -> Iterator[Table]:
         most = tasks.MEMBERS_A_TASK
-        stretches = ((request, run, 0, most) for run in self._runs(request))
+        stretches = ((part, 0, most) for part, _ in self._parts(request))
         with closing(self._in_order(tasks.statements, stretches)) as results:
             for chunks, rest in results:
                 yield from chunks
                 while rest is not None:
-                    future = self._submit(tasks.statements, self._held, request, *rest, most)
-                    chunks, rest = future.result()
+                    chunks, rest = self._submit(tasks.statements, self._held, *rest, most).result()
                     yield from chunks
 
     def _in_order(
@@ -171,7 +163,7 @@ class ClusterGraph(GraphHandle):
         try:
             while True:
                 window = _TASKS_A_THREAD * max(1, sum(self.client.nthreads().values()))
-                flying.extend(islice(futures, max(0, window - len(flying))))
+                flying.extend(itertools.islice(futures, max(0, window - len(flying))))
                 if not flying:
                     return
                 yield flying.popleft().result()

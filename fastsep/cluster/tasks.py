@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import shutil
-import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from fastsep.core.sets import Independencies, NodeSets, Table
 from fastsep.formats import frames
 from fastsep.graph.graph import Graph
 from fastsep.queries.asking import backend_of
+from fastsep.text.writing import replacing
 
 # One pair can have any number of statements, so a task hands back about this many members at most.
 MEMBERS_A_TASK = 1 << 22
@@ -44,16 +45,17 @@ def answer(graph: Graph, request: Request, first_row: int) -> Any:
 
 
 def statements(
-    graph: Graph, request: Request, stretch: range, skip: int, most: int
-) -> tuple[list[Table], tuple[range, int] | None]:
-    """The first chunks of part of a basis, and the `stretch` and `skip` of what is left of it.
+    graph: Graph, request: Request, skip: int, most: int
+) -> tuple[list[Table], tuple[Request, int] | None]:
+    """The first chunks of part of a basis, and the `request` and `skip` of what is left of it.
 
     The part is the statements about a stretch of nodes or pairs, less the first `skip` of them.
     """
+    assert request.stretch is not None
     chunks, members = [], 0
-    subject, of_subject = stretch.start, 0
+    subject, stop, of_subject = request.stretch.start, request.stretch.stop, 0
     numbers = BasisIndex(graph.structure, request.options["basis"]).numbers
-    for chunk in answer(graph, replace(request, stretch=stretch), 0):
+    for chunk in answer(graph, request, 0):
         subjects = numbers(chunk.x, chunk.y)
         if subjects[-1] != subject:
             subject, of_subject = int(subjects[-1]), 0
@@ -63,56 +65,43 @@ def statements(
             members += sum(len(sets.indices) for sets in vars(chunks[-1]).values())
         skip = max(0, skip - len(chunk))
         if members >= most:
-            return chunks, (range(subject, stretch.stop), of_subject)
+            return chunks, (replace(request, stretch=range(subject, stop)), of_subject)
     return chunks, None
 
 
-def write_answers(
-    graph: Graph, request: Request, first_row: int, echo: list[str], part: str
-) -> int:
-    """Answer part of a batch into a file, after the columns to `echo`. Returns how many rows."""
-
-    def pieces() -> Iterator[frames.Columns]:
-        """Sets may be as large as the graph, so each piece is sized by the one before."""
-        start, rows = 0, request.rows
-        if request.query.shape is not Shape.TEST:
-            rows = _MEMBERS_A_WRITE // (len(graph.nodes) + 1) + 1
-        while True:
-            piece = request.part(start, start + rows)
-            answers = frames.titled(answer(graph, piece, first_row + start))
-            yield {**{name: piece.columns[name] for name in echo}, **answers}
-            if (start := start + rows) >= request.rows:
-                return
-            members = sum(len(c.indices) for c in answers.values() if isinstance(c, NodeSets))
-            rows = min(4 * rows, rows * _MEMBERS_A_WRITE // (members + 1) + 1)
-
-    return _write(graph, pieces(), part)
-
-
-def write_statements(graph: Graph, request: Request, subjects: range, part: str) -> int:
-    """List part of a basis into a file, a chunk at a time. Returns the number of rows."""
-    chunks = answer(graph, replace(request, stretch=subjects), 0)
-    none = Independencies(EMPTY, EMPTY, EMPTY)[:0]  # so that even an empty part has the columns
-    return _write(graph, (frames.titled(c) for each in ([none], chunks) for c in each), part)
+def _columns(
+    graph: Graph, request: Request, first_row: int, echo: list[str]
+) -> Iterator[frames.Columns]:
+    """The chunks of a listing, or the answers of a batch after its columns to `echo`."""
+    if request.query.shape is Shape.LISTING:
+        none = Independencies(EMPTY, EMPTY, EMPTY)[:0]  # so that even an empty part has the columns
+        yield from map(frames.titled, chain([none], answer(graph, request, 0)))
+        return
+    # Sets may be as large as the graph, so each piece is sized by the one before.
+    start, rows = 0, request.rows
+    if request.query.shape is not Shape.TEST:
+        rows = _MEMBERS_A_WRITE // (len(graph.nodes) + 1) + 1
+    while True:
+        piece = request.part(start, start + rows)
+        answers = frames.titled(answer(graph, piece, first_row + start))
+        yield {**{name: piece.columns[name] for name in echo}, **answers}
+        if (start := start + rows) >= request.rows:
+            return
+        members = sum(len(c.indices) for c in answers.values() if isinstance(c, NodeSets))
+        rows = min(4 * rows, rows * _MEMBERS_A_WRITE // (members + 1) + 1)
 
 
-def _write(graph: Graph, chunks: Iterable[frames.Columns], part: str) -> int:
-    """A worker that dies here leaves only a hidden draft, and its task starts afresh."""
+def write(graph: Graph, request: Request, first_row: int, echo: list[str], part: str) -> int:
+    """Answer into a file, and return how many rows. If the worker dies, the task starts afresh."""
     from pyarrow import parquet
 
     names = frames.arrow_names(graph.structure.names)
-    parts = (frames.arrow_table(names, columns) for columns in chunks)
-    draft, first = Path(part).with_name(f".{uuid.uuid4().hex}"), next(parts)
-    rows = len(first)
-    with draft.open("xb") as file:
-        with parquet.ParquetWriter(file, first.schema) as writer:
-            writer.write_table(first)
-            for table in parts:
-                writer.write_table(table)
-                rows += len(table)
-        file.flush()
-        os.fsync(file.fileno())  # or a crash could leave the name without the content
-    draft.replace(part)
+    parts = (frames.arrow_table(names, c) for c in _columns(graph, request, first_row, echo))
+    first, rows = next(parts), 0
+    with replacing(part) as file, parquet.ParquetWriter(file, first.schema) as writer:
+        for table in chain([first], parts):
+            writer.write_table(table)
+            rows += len(table)
     return rows
 
 

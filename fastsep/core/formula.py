@@ -7,14 +7,14 @@ hides any outer value of the same node there. Equal terms are often one object.
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeAlias
 
 from fastsep.core.names import Name, printable
+from fastsep.core.spelling import spell
 
 
 class _Term:
@@ -190,7 +190,8 @@ class _Notation:
         return text if bare else self.brackets % text
 
 
-_PLAIN = re.compile(r"-?\d+|\w[\w.]*")
+# Primes, brackets and signs mean something here, so fewer names go without quotes.
+_spell = partial(spell, bare=re.compile(r"-?\d+|\w[\w.]*"))
 _SPECIAL = {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -202,11 +203,6 @@ _SPECIAL = {
 }
 
 
-def _text_name(name: Name) -> str:
-    text = str(name)
-    return text if _PLAIN.fullmatch(text) else printable(json.dumps(text, ensure_ascii=False))
-
-
 def _latex_name(name: Name) -> str:
     text = str(name)
     if re.fullmatch(r"[A-Za-z]|[0-9]+", text):
@@ -214,7 +210,7 @@ def _latex_name(name: Name) -> str:
     return rf"\text{{{printable(text).translate(str.maketrans(_SPECIAL))}}}"
 
 
-_TEXT = _Notation(_text_name, " | ", "do", " ", "Σ_{%s} %s", "%s / %s", "[%s]", False)
+_TEXT = _Notation(_spell, " | ", "do", " ", "Σ_{%s} %s", "%s / %s", "[%s]", False)
 _LATEX = _Notation(
     name=_latex_name,
     bar=r" \mid ",

@@ -9,6 +9,7 @@ from typing import Any
 
 from fastsep.core.arrays import Int32s
 from fastsep.core.control import Control
+from fastsep.core.costs import Costs
 from fastsep.core.query import QUERIES
 from fastsep.core.request import Request
 from fastsep.core.sets import NodeSets, Table
@@ -35,24 +36,21 @@ class Job:
         """The same job, for asking another graph on the same nodes."""
         return replace(self, engine=type(self.engine)(graph), graph=graph)
 
-    def request_for(self, query: str, **arguments: str | NodeSets | Iterable[int]) -> Request:
-        """A request from options, `NodeSets`, and sets of positions that all rows share."""
+    def ask(
+        self, query: str, costs: Costs | None = None, **arguments: str | NodeSets | Iterable[int]
+    ) -> Any:
+        """Answer another query, which stops when this job does.
+
+        Each argument is an option, a `NodeSets`, or a set of positions that all rows share.
+        """
         options = {name: value for name, value in arguments.items() if isinstance(value, str)}
         columns = {
             name: value if isinstance(value, NodeSets) else NodeSets.from_rows([list(value)])
             for name, value in arguments.items()
             if not isinstance(value, str)
         }
-        rows = max(map(len, columns.values()))
-        return Request.of(QUERIES[query], rows, columns, options)
-
-    def answer(self, request: Request) -> Any:
-        """Answer another request, which stops when this job does."""
-        return self.engine.answer(request, self.threads, self.control)
-
-    def ask(self, query: str, **arguments: str | NodeSets | Iterable[int]) -> Any:
-        """`answer`, for `request_for` those arguments."""
-        return self.answer(self.request_for(query, **arguments))
+        request = Request.of(QUERIES[query], max(map(len, columns.values())), columns, options)
+        return self.engine.answer(replace(request, costs=costs), self.threads, self.control)
 
     def chunks(self, rows: Iterator[list[int]]) -> Iterator[Table]:
         """Sets as the chunks of a listing."""

@@ -4,7 +4,6 @@ import functools
 import os
 import pkgutil
 import threading
-from collections.abc import Callable
 from typing import Any
 
 # Held while code is imported or compiled, and a fork waits for it. The child would otherwise
@@ -21,8 +20,3 @@ def load(name: str) -> Any:
     """What `"module:attribute"` names."""
     with LOADING:
         return pkgutil.resolve_name(name)
-
-
-def late(name: str) -> Callable[..., Any]:
-    """The function that `"module:attribute"` names, which is imported at its first call."""
-    return lambda *arguments: load(name)(*arguments)

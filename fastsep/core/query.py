@@ -79,7 +79,7 @@ class Listing(Answer[T]):
     item: type
     items: Callable[[Structure, Options, Any], Iterable[Any]]
     # About what a listing holds for each node of the graph while it is open.
-    node_bytes: int
+    node_bytes: int = 16
     table: type[Table] = Table
 
 

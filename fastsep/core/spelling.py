@@ -10,10 +10,10 @@ from fastsep.core.names import Name, printable
 _BARE = re.compile(r"-?\d++|\w[\w./+()'-]*+")
 
 
-def spell(name: Name) -> str:
+def spell(name: Name, bare: re.Pattern[str] = _BARE) -> str:
     """A name in running text. An unusual one is a JSON string, which the options read back."""
     text = str(name)
-    return text if _BARE.fullmatch(text) else printable(json.dumps(text, ensure_ascii=False))
+    return text if bare.fullmatch(text) else printable(json.dumps(text, ensure_ascii=False))
 
 
 def spell_list(nodes: Iterable[Name]) -> str:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.core.arrays import Bools, Int32s, frozen
-from fastsep.core.edges import NO_EDGES, Ends, distinct
+from fastsep.core.edges import NO_EDGES, Ends, distinct, joined, mask_of, pairs_of
 from fastsep.core.names import Names
+
+Label = TypeVar("Label")
 
 EDGE_TYPES = ("->", "<->", "--", "o->", "o-o")
 SYMMETRIC = ("<->", "--", "o-o")
@@ -46,10 +48,18 @@ class Structure:
     @property
     def isolated(self) -> Int32s:
         """The nodes that have no edge."""
-        is_isolated = np.ones(len(self.names), np.bool_)
-        for sources, targets in self.edges.values():
-            is_isolated[sources] = is_isolated[targets] = False
-        return np.flatnonzero(is_isolated).astype(np.int32)
+        has_edge = mask_of(len(self.names), np.concatenate(self.skeleton))
+        return np.flatnonzero(~has_edge).astype(np.int32)
+
+    @property
+    def skeleton(self) -> Ends:
+        """The ends of the edges of all types, with the lower position first."""
+        u, v = joined(*self.edges.values())
+        return np.minimum(u, v), np.maximum(u, v)
+
+    def edges_between(self, labels: Sequence[Label]) -> Iterator[tuple[Label, str, Label]]:
+        """Every edge as `(u, type, v)`, with a label for each position."""
+        return ((labels[u], t, labels[v]) for t in self.edges for u, v in pairs_of(self.edges[t]))
 
     def with_edges(self, kind: str, edges: Mapping[str, Ends]) -> Structure:
         """The same nodes with other edges, which the caller knows to make a graph of that kind."""

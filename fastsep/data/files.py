@@ -9,11 +9,10 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from fastsep import text
 from fastsep.data.columns import find_columns
 from fastsep.data.common import GraphLike, InvalidData, Name, as_graph, observed, show
 from fastsep.data.missing import missing_codes, without_codes
-from fastsep.text.reading import Source
+from fastsep.text.reading import Source, decode, read_bytes, reported_as
 from fastsep.text.table import Table, filled, strip
 
 # "None" is left out: it is a common category.
@@ -43,14 +42,14 @@ def read_data(
     if decimal not in (None, *_OTHER_MARK):
         raise InvalidData(f"decimal must be '.' or ',', not {show(decimal)}")
     nodes = list(g) if isinstance(g, list | tuple) else observed(as_graph(g))  # type: ignore[arg-type]
-    with text.reported_as(InvalidData):
-        data = text.read_bytes(source)
+    with reported_as(InvalidData):
+        data = read_bytes(source)
         try:
             found = _binary(data, nodes)
         except Exception as error:  # each library has its own
             raise InvalidData(f"the data file cannot be read: {error}") from None
         if not isinstance(found, pd.DataFrame):
-            found = _delimited(found or text.decode(data, encoding), nodes, decimal)
+            found = _delimited(found or decode(data, encoding), nodes, decimal)
     codes, places = missing_codes(missing, found), find_columns([*found], nodes)
     columns = {v: without_codes(found.iloc[:, j], codes.get(str(v))) for v, j in places.items()}
     return pd.DataFrame(columns)

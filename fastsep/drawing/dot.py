@@ -13,6 +13,7 @@ from fastsep.core.names import Name
 from fastsep.core.structure import Structure
 from fastsep.drawing.focus import edges_cut
 from fastsep.drawing.scene import Scene
+from fastsep.graph.attributes import DOT_ARROWS
 
 Style = Mapping[str, object]
 
@@ -34,13 +35,7 @@ _KEYS = {
     "selected": "double box: selected on",
     "latent": "dashed oval: latent",
 }
-_EDGES: dict[str, Style] = {
-    "->": {},
-    "<->": {"dir": "both", "style": "dashed"},
-    "--": {"dir": "none"},
-    "o->": {"dir": "both", "arrowtail": "odot"},
-    "o-o": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
-}
+_EDGES: dict[str, Style] = {**DOT_ARROWS, "<->": DOT_ARROWS["<->"] | {"style": "dashed"}}
 _ON_PATH: Style = {"color": _RED, "penwidth": 2.6}
 _LINE_WIDTH, _LONGEST_NAME = 22, 120
 _CAPTION_WIDTH = 80

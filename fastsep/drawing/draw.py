@@ -5,7 +5,7 @@ from fastsep.core.names import Nodes
 from fastsep.drawing.dot import dot_of
 from fastsep.drawing.focus import focus
 from fastsep.drawing.picture import Picture
-from fastsep.drawing.scene import scene_of
+from fastsep.drawing.scene import answered, scene_of
 from fastsep.graph.graph import Graph
 from fastsep.queries.asking import GraphLike, converted
 
@@ -44,7 +44,8 @@ def draw(
     """
     if not isinstance(max_nodes, int) or max_nodes < 2:
         raise InvalidQuery(f"max_nodes must be a whole number from 2, not {max_nodes!r}")
-    scene = scene_of(converted(g), x, y, given, show, moral)
+    g = converted(g)
+    scene = answered(g, scene_of(g.structure, x, y, given), show, moral)
     return Picture(dot_of(scene, focus(scene, max_nodes), places), " ".join(scene.captions))
 
 

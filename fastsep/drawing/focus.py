@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from fastsep.algorithms.links import Links, paths_back
+from fastsep.algorithms.links import Links, path_back, search
 from fastsep.core.arrays import Bools, Int64s
 from fastsep.core.edges import both_ways, flipped, joined, mask_of, where
 from fastsep.core.structure import Structure
@@ -55,10 +55,10 @@ def _by_interest(scene: Scene) -> Iterator[int]:
     links = Links(n, where(everything, matters[everything[0]] & matters[everything[1]]))
     # The paths from each given node to the two sides show what it blocks or opens.
     xs, ys = set(x), set(y)
-    to_x = paths_back(x, [*y, *given], lambda v: () if v in ys else links.row(v))
-    to_y = paths_back(y, given, lambda v: () if v in xs else links.row(v))
-    yield from chain.from_iterable(to_x[v] for v in y)
-    yield from chain.from_iterable(side[v] for v in given for side in (to_x, to_y))
+    to_x = search(x, lambda v: () if v in ys else links.row(v), [*y, *given])
+    to_y = search(y, lambda v: () if v in xs else links.row(v), given)
+    yield from chain.from_iterable(path_back(to_x, v) for v in y)
+    yield from chain.from_iterable(path_back(side, v) for v in given for side in (to_x, to_y))
     yield from _around(links, [*asked, *path])
 
 

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from fastsep.core.backend import Backend
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Nodes
 from fastsep.core.names import show as quoted
 from fastsep.core.structure import Structure
-from fastsep.graph.graph import Graph
 from fastsep.queries.adjustment import find_adjustment_set
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.closures import moralize
@@ -28,6 +26,7 @@ class Scene:
     x: Sequence[Name]
     y: Sequence[Name]
     given: Sequence[Name]
+    is_marked: bool  # whether the question is the one that the graph's marks ask
     path: Path | None = None
     adjusts: bool = False  # whether `given` is a valid adjustment set
     moral_of: Structure | None = None
@@ -40,19 +39,11 @@ class Scene:
         return replace(self, captions=[*self.captions, f"{verdict}{member}.", *reasons], path=path)
 
 
-def scene_of(
-    g: Graph | Backend,
-    x: Nodes | None,
-    y: Nodes | None,
-    given: Nodes | None,
-    show: str | None,
-    moral: bool,
-) -> Scene:
-    """Ask what `draw` was asked to show."""
-    scene = _roles(g.structure, x, y, given)
+def answered(g: GraphLike, scene: Scene, show: str | None, moral: bool) -> Scene:
+    """The scene with what `draw` was asked to show."""
     if show is None:
         has_effects = scene.graph.kind not in ("chain", "undirected")
-        from_marks = x is None and y is None and has_effects and not moral
+        from_marks = scene.is_marked and has_effects and not moral
         show = ("bias" if from_marks else "separation") if scene.x and scene.y else "roles"
     if show not in SHOWS:
         raise InvalidQuery(f"show must be one of {', '.join(SHOWS)}, not {quoted(show)}")
@@ -67,7 +58,8 @@ def scene_of(
     return _adjustment(g, scene) if show == "adjustment" else scene
 
 
-def _roles(graph: Structure, x: Nodes | None, y: Nodes | None, given: Nodes | None) -> Scene:
+def scene_of(graph: Structure, x: Nodes | None, y: Nodes | None, given: Nodes | None) -> Scene:
+    """The question, with no answer yet."""
     # The marks belong to the diagram's own question, and must not slip into another.
     own = x is None and y is None
     roles = []
@@ -75,7 +67,7 @@ def _roles(graph: Structure, x: Nodes | None, y: Nodes | None, given: Nodes | No
         marked = graph.marks[mark].tolist() if own else []
         positions = marked if nodes is None else sorted(set(graph.names.positions(nodes)))
         roles.append([graph.names.nodes[v] for v in positions])
-    return Scene(graph, roles[0], roles[1], roles[2])
+    return Scene(graph, roles[0], roles[1], roles[2], own)
 
 
 def _separation(g: GraphLike, scene: Scene) -> Scene:

@@ -69,6 +69,6 @@ def write(graph: Structure) -> Iterator[str]:
             key if key in graph.marks else f'{key}="{value}"' for key, value in own.items()
         )
         yield f"{id} [{listed}]" if own else id
-    for u, edge_type, v in writing.edges(graph, ids):
+    for u, edge_type, v in graph.edges_between(ids):
         yield f"{u} {edge_type.replace('o', '@')} {v}"
     yield "}"

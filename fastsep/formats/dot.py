@@ -4,15 +4,7 @@ from collections.abc import Iterator
 
 from fastsep.core.structure import Structure
 from fastsep.formats import braces, writing
-
-_DRAWN = {
-    "->": "",
-    "<->": " [dir=both]",
-    "--": " [dir=none]",
-    "o->": " [dir=both, arrowtail=odot]",
-    "o-o": " [dir=both, arrowtail=odot, arrowhead=odot]",
-    "o--": " [dir=back, arrowtail=odot]",
-}
+from fastsep.graph.attributes import DOT_ARROWS
 
 
 def write(graph: Structure) -> Iterator[str]:
@@ -26,6 +18,7 @@ def write(graph: Structure) -> Iterator[str]:
     for id, own in zip(ids, attributes, strict=True):
         listed = ", ".join(f'{key}="{value}"' for key, value in own.items())
         yield f"  {id} [{listed}];" if own else f"  {id};"
-    for u, edge_type, v in writing.edges(graph, ids):
-        yield f"  {u} -- {v};" if undirected else f"  {u} -> {v}{_DRAWN[edge_type]};"
+    drawn = {t: f" [{', '.join(map('='.join, a.items()))}]" for t, a in DOT_ARROWS.items() if a}
+    for u, edge_type, v in graph.edges_between(ids):
+        yield f"  {u} -- {v};" if undirected else f"  {u} -> {v}{drawn.get(edge_type, '')};"
     yield "}"

@@ -246,7 +246,7 @@ def write(graph: Structure, delimiter: str = ",") -> Iterator[str]:
         alone.add(names.index("source"))  # or their edge could pass for a repeated header
     words = {type: word for word, type in TYPE_WORDS.items()}
     yield delimiter.join(("source", "target", "type")[:width])
-    for u, type, v in writing.edges(graph, cells):
+    for u, type, v in graph.edges_between(cells):
         yield delimiter.join((u, v, words.get(type, type))[:width])
     for v in sorted(alone):
         yield cells[v] + delimiter * (width - 1)

@@ -118,7 +118,7 @@ def write(graph: Structure) -> Iterator[str]:
     for id, own in zip(ids, attributes, strict=True):
         data = "".join(map(_data, own, own.values()))
         yield f"    <node id={id}>{data}</node>" if own else f"    <node id={id}/>"
-    for u, type, v in writing.edges(graph, ids):
+    for u, type, v in graph.edges_between(ids):
         rest = "/>" if type == "->" else f">{_data(EDGE_TYPE, type)}</edge>"
         yield f"    <edge source={u} target={v}{rest}"
         # networkx and igraph have no undirected edge in a directed graph. With an arc each way,

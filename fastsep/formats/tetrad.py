@@ -81,7 +81,7 @@ def write(graph: Structure) -> Iterator[str]:
                 raise writing.refusal("Tetrad text", f"{show(names[v])} as latent and selected")
             listed[v] = pair[0] + names[v] + pair[1]
     yield from ("Graph Nodes:", ";".join(listed), "", "Graph Edges:")
-    for number, (u, type, v) in enumerate(writing.edges(graph, names), 1):
+    for number, (u, type, v) in enumerate(graph.edges_between(names), 1):
         yield f"{number}. {u} {_ARROWS.get(type, type)} {v}"
     if not writing.plain_kind(graph) and graph.kind != _usual_kind(writing.present(graph)):
         yield from ("", "Graph Attributes:", f"kind: {graph.kind}")

@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from fastsep.core.errors import InvalidGraph
@@ -31,13 +30,6 @@ def require_spellable(format: str, names: list[str], unspellable: str) -> None:
     """Refuse a name in which the pattern `unspellable` is found."""
     if (name := next(filter(re.compile(unspellable).search, names), None)) is not None:
         raise refusal(format, f"the name {show(name)}")
-
-
-def edges(graph: Structure, ids: Sequence[str]) -> Iterator[tuple[str, str, str]]:
-    """Every edge, between the given spellings of its nodes."""
-    for edge_type, (sources, targets) in graph.edges.items():
-        for u, v in zip(sources.tolist(), targets.tolist(), strict=True):
-            yield ids[u], edge_type, ids[v]
 
 
 def described(graph: Structure, unspellable: str) -> tuple[list[str], list[dict[str, str]]]:

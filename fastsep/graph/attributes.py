@@ -70,6 +70,14 @@ _LAG_KEY = re.compile(
     r"(?:ged|time|order|step|hour|day|week|month|year)?s?(?![a-z])|time[ _.]?(?:shift|offset)"
 )
 GRAPHVIZ_KEYS = ("dir", "arrowhead", "arrowtail", "style")
+# The attributes with which Graphviz draws each type of edge.
+DOT_ARROWS: dict[str, dict[str, str]] = {
+    "->": {},
+    "<->": {"dir": "both"},
+    "--": {"dir": "none"},
+    "o->": {"dir": "both", "arrowtail": "odot"},
+    "o-o": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
+}
 _GRAPHVIZ_ENDS = {"none": "", "odot": "o"}
 
 
@@ -84,19 +92,14 @@ def marks_of(attributes: Attributes) -> dict[str, bool]:
     if "suid" in keys:
         keys.pop("selected", None)  # in Cytoscape, with the mouse
     for key, value in keys.items():
-        said: Iterable[tuple[str, bool]] = ()
+        # Where two attributes disagree, the mark stands: it only ever rules answers out.
         if _ROLE_KEY.fullmatch(key):
-            said = [(mark, True) for mark in map(_role, each(value)) if mark]
-        elif word := _mark_word(key := _IS.sub("", key)):
-            if word != key and _text(value) in (*_TRUTH, "1"):
-                raise InvalidGraph(f"{show(key)} is no mark; did you mean {word!r}?")
-            if word == key:
-                said = [
-                    (_MARK_WORDS.get(key, "latent"), truth(key, value) is (key not in _OBSERVED))
-                ]
-        for mark, is_marked in said:
-            # Where two attributes disagree, the mark stands: it only ever rules answers out.
-            marks[mark] = marks.get(mark, False) or is_marked
+            marks |= dict.fromkeys(filter(None, map(_role, each(value))), True)
+        elif (word := _mark_word(key := _IS.sub("", key))) == key:
+            mark = _MARK_WORDS.get(key, "latent")
+            marks[mark] = truth(key, value) is (key not in _OBSERVED) or marks.get(mark, False)
+        elif word and _text(value) in (*_TRUTH, "1"):
+            raise InvalidGraph(f"{show(key)} is no mark; did you mean {word!r}?")
     return marks
 
 

@@ -12,7 +12,8 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsep.core.arrays import frozen
+from fastsep.core.arrays import Bools, frozen
+from fastsep.core.edges import among, where
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.names import Name, Names, Nodes, each, show
 from fastsep.core.structure import Structure
@@ -164,9 +165,9 @@ class GraphBuilder:
                 u, v = (show(self.names[end[0]]) for end in self.edges[type])
                 raise InvalidGraph(f"the edge {u} {type} {v} {cause}, and fits no kind of graph")
 
-    def _opposite_arcs(self) -> np.ndarray[Any, np.dtype[np.bool_]]:
-        u, v = np.array(self.edges.get("->", ((), ())), np.int64)
-        return np.isin(u << 32 | v, v << 32 | u) & (u != v)  # type: ignore[no-any-return]
+    def _opposite_arcs(self) -> Bools:
+        u, v = np.array(self.edges.get("->", ((), ())), np.int32)
+        return among((u, v), where((v, u), u != v))
 
     def _with_opposite_arcs_joined(self) -> dict[str, tuple[Any, Any]]:
         arcs, lines = (np.array(self.edges.get(t, ((), ())), np.int32) for t in ("->", "--"))

@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.loading import load
 from fastsep.core.names import Name, Names, Nodes, show
-from fastsep.core.structure import MARKS, Structure
+from fastsep.core.structure import MARKS, SYMMETRIC, Structure
 from fastsep.graph import convert, foreign, validation
 from fastsep.graph.builder import listed
-from fastsep.graph.hashing import hash_of
 
 if TYPE_CHECKING:
     import networkx
@@ -223,12 +222,7 @@ class Graph:
 
     def edges(self) -> list[tuple[Name, str, Name]]:
         """Every edge as `(u, type, v)`, by type and then by the positions of u and v."""
-        nodes = self.nodes
-        return [
-            (nodes[u], edge_type, nodes[v])
-            for edge_type, (sources, targets) in self._structure.edges.items()
-            for u, v in zip(sources.tolist(), targets.tolist(), strict=True)
-        ]
+        return list(self._structure.edges_between(self.nodes))
 
     def __eq__(self, other: object) -> bool:
         """Whether kind, nodes, edges and marks agree, in whatever order the nodes are."""
@@ -238,7 +232,11 @@ class Graph:
 
     def __hash__(self) -> int:
         if not hasattr(self, "_hash"):
-            self._hash = hash_of(self._structure)
+            edges = frozenset(
+                hash((t, frozenset((u, v))) if t in SYMMETRIC else (t, u, v))
+                for u, t, v in self._structure.edges_between(self.nodes)
+            )
+            self._hash = hash((self.kind, frozenset(self.nodes), edges, *map(self._marked, MARKS)))
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -249,5 +247,5 @@ class Graph:
         return cast(str | None, load("fastsep.drawing.draw:notebook_svg")(self))
 
     def __repr__(self) -> str:
-        edges = sum(len(sources) for sources, _ in self._structure.edges.values())
+        edges = self._structure.edge_count
         return f"<Graph: {self.kind}, {len(self.nodes):,} nodes, {edges:,} edges>"

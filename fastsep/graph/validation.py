@@ -9,7 +9,7 @@ from fastsep.algorithms.cycles import check_acyclic
 from fastsep.algorithms.equivalence.pdag import Meek
 from fastsep.algorithms.quoting import arrows, named
 from fastsep.core.arrays import Int32s, first_outside, frozen, integers
-from fastsep.core.edges import NO_EDGES, Ends, first_of, joined, keys_of
+from fastsep.core.edges import NO_EDGES, Ends, first_of, keys_of
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import Names, show
 from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
@@ -70,8 +70,7 @@ def _ends(names: Names, edge_type: str, sources: ArrayLike, targets: ArrayLike) 
 
 def _check_one_edge_a_pair(graph: Structure) -> None:
     """Refuse two edges between the same nodes, which only an ADMG may have."""
-    u, v = joined(*graph.edges.values())
-    keys = np.sort(keys_of((np.minimum(u, v), np.maximum(u, v))))
+    keys = np.sort(keys_of(graph.skeleton))
     if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
         a, b = divmod(int(repeated[0]), 1 << 32)
         edges = (f"{named(graph, a)} {arrow} {named(graph, b)}" for arrow in arrows(graph, a, b))

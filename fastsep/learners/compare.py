@@ -114,14 +114,15 @@ def compare(truth: GraphLike, learned: Any, *, as_drawn: bool = False) -> Compar
             if builder.kind is None:
                 raise
             wide = builder.kind not in _DAGS or not _is_dag_class(true)
-            between, (edges,) = _forms([true], as_drawn, wide)
+            between, (form,) = _forms([true], as_drawn, wide)
+            edges = Graph.from_structure(form).edges()
             differences = _differences(true.names, edges, builder.named_edges())
             return Comparison(False, between, *differences, str(error), truth, None)
     other = backend_of(learned).structure
     _require_same(true, other.names.nodes, _hidden(other))
     wide = not (_is_dag_class(true) and _is_dag_class(other))
     between, forms = _forms([true, other], as_drawn, wide)
-    differences = _differences(true.names, *forms)
+    differences = _differences(true.names, *(Graph.from_structure(g).edges() for g in forms))
     equivalent = are_equivalent(true, other) if between == "drawn" else not any(differences)
     return Comparison(equivalent, between, *differences, None, truth, learned)
 
@@ -136,7 +137,7 @@ def _builder(learned: Any, names: Names) -> GraphBuilder:
 
 
 def _hidden(graph: Structure) -> frozenset[Name]:
-    return graph.names.at([*graph.marks["latent"].tolist(), *graph.marks["selected"].tolist()])
+    return graph.names.at(graph.hidden.tolist())
 
 
 def _is_dag_class(graph: Structure) -> bool:
@@ -153,23 +154,15 @@ def _require_same(true: Structure, nodes: Sequence[Name], hidden: Iterable[Name]
             )
 
 
-def _forms(graphs: list[Structure], as_drawn: bool, wide: bool) -> tuple[str, list[list[Edge]]]:
-    """What is compared, and each graph's edges in that form. It is PAGs if the class is `wide`."""
+def _forms(graphs: list[Structure], as_drawn: bool, wide: bool) -> tuple[str, list[Structure]]:
+    """What is compared, and each graph in that form. It is PAGs if the class is `wide`."""
     if not (as_drawn or wide):
-        between, forms = "cpdag", [cpdag_of(classes.member_of(g)) for g in graphs]
-    elif as_drawn or any(g.kind == "chain" for g in graphs):
-        between, forms = "drawn", _drawn(graphs)
-    else:
+        return "cpdag", [cpdag_of(classes.member_of(g)) for g in graphs]
+    if not as_drawn and all(g.kind != "chain" for g in graphs):
         mags = list(map(classes.observed_mag, graphs))
-        if any(len(mag.edges["--"][0]) for mag in mags):
-            between, forms = "drawn", _drawn(graphs)
-        else:
-            between, forms = "pag", list(map(classes.pag_of, mags))
-    return between, [Graph.from_structure(form).edges() for form in forms]
-
-
-def _drawn(graphs: list[Structure]) -> list[Structure]:
-    return [classes.observed_mag(g) if _hidden(g) else g for g in graphs]
+        if not any(len(mag.edges["--"][0]) for mag in mags):
+            return "pag", list(map(classes.pag_of, mags))
+    return "drawn", [classes.observed_mag(g) if _hidden(g) else g for g in graphs]
 
 
 def _by_pair(names: Names, edges: Iterable[Edge]) -> dict[tuple[int, int], set[Edge]]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from fastsep.core.loading import late
 from fastsep.core.names import Name
 from fastsep.core.query import OneOf
 from fastsep.queries.asking import GraphLike
@@ -143,10 +142,7 @@ def find_adjustment_set(
 
 
 @query(
-    SETS,
-    ADJUSTABLE,
-    rpc="ListAdjustmentSets",
-    run=late("fastsep.engine.drivers.minimal_sets:adjustment_sets"),
+    SETS, ADJUSTABLE, rpc="ListAdjustmentSets", run="engine.drivers.minimal_sets:adjustment_sets"
 )
 def adjustment_sets(
     g: GraphLike,

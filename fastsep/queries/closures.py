@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.loading import late
 from fastsep.core.names import Name, Nodes, each
 from fastsep.core.query import Column, Scope
 from fastsep.graph.graph import Graph
@@ -82,7 +81,7 @@ def _within(within: Nodes | None) -> Nodes:
     return nodes
 
 
-@query(GRAPH, _BY_COMPONENT, rpc="Moralize", run=late("fastsep.engine.drivers.moral:moral_graph"))
+@query(GRAPH, _BY_COMPONENT, rpc="Moralize", run="engine.drivers.moral:moral_graph")
 def moralize(g: GraphLike, within: Annotated[Nodes | None, Column(read=_within)] = None) -> Graph:
     """The moral graph of the ancestors of `within`, or of the whole graph, as an undirected graph.
 

@@ -2,8 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
-from fastsep.algorithms import explanations
-from fastsep.algorithms.explanations import Cause
+from fastsep.algorithms.explanations import Cause, Finding, against_all, against_set
 from fastsep.core.names import Name, Nodes
 from fastsep.core.query import Column, Options
 from fastsep.core.spelling import spell_set, spell_side
@@ -22,32 +21,6 @@ from fastsep.queries.records import (
     listing,
 )
 
-_BELOW = "it is, or descends from, {source}."
-_WORDS = {
-    Cause.OVERLAP: ("overlap", "It holds {nodes}, of the exposure or the outcome."),
-    Cause.LATENT: ("latent", "It holds {nodes}, which is not observed."),
-    Cause.NOT_AMENABLE: (
-        "not_amenable",
-        "The {kind} does not settle whether a path from the exposure to the outcome is causal: "
-        "its first edge may point back, or be confounded.",
-    ),
-    Cause.FORBIDDEN_IN_SET: ("forbidden", "{nodes} may not be adjusted for{whose}: " + _BELOW),
-    Cause.FORBIDDEN_SELECTED: ("forbidden", "{nodes} biases the sample that it selects: " + _BELOW),
-    Cause.FORBIDDEN_EXPOSURE: ("forbidden", "{nodes} is part of the exposure: " + _BELOW),
-    Cause.SELECTION: (
-        "selection",
-        "The outcome is associated with selection, apart from the effect: {path}",
-    ),
-    Cause.OPEN_GIVEN_SET: ("open_path", "It leaves a biasing path open{whose}: {path}"),
-    Cause.OPEN_GIVEN_ALL: (
-        "open_path",
-        "Adjusting for all that may help leaves a biasing path open{whose}: {path}",
-    ),
-    Cause.EXCLUDED_ON_PATH: ("excluded", "{nodes} is on it, but excluded."),
-    Cause.EXCLUDED_ELSEWHERE: ("excluded", "{nodes} would block another path, but is excluded."),
-    Cause.UNMEASURED: ("latent", "If {nodes} were measured, {z} would be an adjustment set."),
-}
-
 
 class Reason(NamedTuple):
     """One reason why adjustment fails: its `cause`, a sentence, and the nodes or the path it names.
@@ -63,8 +36,8 @@ class Reason(NamedTuple):
 
 
 def _reason(graph: Structure, options: Options, *row: list[int]) -> Reason:
-    finding = explanations.Finding(*row)
-    cause, words = _WORDS[Cause(finding.cause[0])]
+    finding = Finding(*row)
+    cause, words = list(Cause)[finding.cause[0]].value
     nodes, z = ([graph.names.nodes[v] for v in each] for each in (finding.sets, finding.z))
     path = path_of(graph, options, finding.nodes, finding.edges) if finding.nodes else None
     text = words.format(
@@ -78,12 +51,10 @@ def _reason(graph: Structure, options: Options, *row: list[int]) -> Reason:
     return Reason(cause, text, tuple(nodes), path)
 
 
-_REASONS = listing(
-    "reasons", Reason, explanations.Finding._fields, _reason, at_once, node_bytes=256
-)
+_REASONS = at_once(listing("reasons", Reason, Finding._fields, _reason), node_bytes=256)
 
 
-@query(_REASONS, ADJUSTABLE, rpc="ListReasonsAgainstSet", run=explanations.against_set)
+@query(_REASONS, ADJUSTABLE, rpc="ListReasonsAgainstSet", run=against_set)
 def why_not_adjustment_set(
     g: GraphLike, x: X, y: Y, z: Annotated[Nodes, Column()], *, effect: Effect = "total"
 ) -> list[Reason]:
@@ -101,7 +72,7 @@ def why_not_adjustment_set(
     """
 
 
-@query(_REASONS, ADJUSTABLE, rpc="ListReasonsAgainstAdjustment", run=explanations.against_all)
+@query(_REASONS, ADJUSTABLE, rpc="ListReasonsAgainstAdjustment", run=against_all)
 def why_no_adjustment(
     g: GraphLike,
     x: X,

@@ -1,16 +1,18 @@
 """The components of a chain graph, and how its distribution factorizes over them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 from fastsep.algorithms import factors
 from fastsep.core.names import Name
-from fastsep.core.query import Scope
+from fastsep.core.query import Options, Scope
+from fastsep.core.sets import Table
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
-from fastsep.queries.records import at_once, sets
+from fastsep.queries.records import SETS, at_once
 
 _CHAINS = ("dag", "chain", "undirected", "cpdag")
 
@@ -35,7 +37,7 @@ class Factor(NamedTuple):
 
 
 @query(
-    sets(at_once, node_bytes=64),
+    at_once(SETS, node_bytes=64),
     Scope(_CHAINS, _CHAINS),
     rpc="ListChainComponents",
     run=lambda job: job.chunks(factors.chain_components(job.graph)),
@@ -50,7 +52,8 @@ def chain_components(g: GraphLike) -> list[frozenset[Name]]:
     """
 
 
-def _factors(graph: Structure, cliques: Iterator[frozenset[Name]]) -> Iterator[Factor]:
+def _factors(graph: Structure, options: Options, chunks: Iterable[Table]) -> Iterator[Factor]:
+    cliques = SETS.decode(graph, options, chunks)
     components = list(map(graph.names.at, factors.chain_components(graph)))
     place = {v: i for i, component in enumerate(components) for v in component}
     # A clique belongs to the last component that it meets.
@@ -60,7 +63,7 @@ def _factors(graph: Structure, cliques: Iterator[frozenset[Name]]) -> Iterator[F
 
 
 @query(
-    sets(_factors, node_bytes=512),
+    replace(SETS, decode=_factors, node_bytes=512),
     Scope(_CHAINS),
     rpc="ListFactorCliques",
     run=lambda job: job.chunks(factors.factor_cliques(job.graph)),

@@ -2,6 +2,7 @@
 
 The declaration is the single function's signature and docstring. Each parameter after `g` says in
 its annotation what it is: a `Column`, `OneOf` some values, `COSTS`, or `OTHER_GRAPH`.
+A `run` that needs numba, or is slow to import, is given as `"module:function"` within `fastsep`.
 """
 
 import functools
@@ -11,6 +12,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 from fastsep.core.arguments import batch_request
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.loading import load
 from fastsep.core.query import QUERIES, Answer, Column, OneOf, Query, Scope
 from fastsep.core.request import Request
 from fastsep.queries.asking import GraphLike, backend_of, structure_of
@@ -28,7 +30,7 @@ def record_of(
     *,
     rpc: str,
     kernels: str | None = None,
-    run: Callable[[Any], Any] | None = None,
+    run: Callable[[Any], Any] | str | None = None,
 ) -> Query[Any]:
     """The record of a function's query. A parameter that does not say what it is is an error."""
     _, *parameters = inspect.signature(function).parameters.values()
@@ -39,7 +41,8 @@ def record_of(
     options = {name: role for name, role in roles.items() if isinstance(role, OneOf)}
     other = next((name for name, role in roles.items() if role == OTHER_GRAPH), None)
     takes_costs, name = COSTS in roles.values(), function.__name__.lstrip("_")
-    return Query(name, columns, options, takes_costs, other, answer, scope, rpc, kernels, run)
+    runner = (lambda job: load(f"fastsep.{run}")(job)) if isinstance(run, str) else run
+    return Query(name, columns, options, takes_costs, other, answer, scope, rpc, kernels, runner)
 
 
 def query(answer: Answer[Any], scope: Scope, **record: Any) -> Callable[[F], F]:

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastsep.core.formula import Formula, Hedge
-from fastsep.core.loading import late
 from fastsep.core.names import Nodes
 from fastsep.core.query import Column, OneOf
 from fastsep.queries.asking import GraphLike
@@ -11,12 +10,7 @@ from fastsep.queries.functions import query
 from fastsep.queries.records import FORMULA, UNSELECTED, Given, X, Y, verdict
 
 
-@query(
-    FORMULA,
-    UNSELECTED,
-    rpc="Identify",
-    run=late("fastsep.algorithms.identification.methods:identify"),
-)
+@query(FORMULA, UNSELECTED, rpc="Identify", run="algorithms.identification.methods:identify")
 def identify(
     g: GraphLike,
     x: Annotated[Nodes, Column(required=True, observed=True)],

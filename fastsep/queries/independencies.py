@@ -1,17 +1,15 @@
 """The independencies that a graph implies among its observed nodes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Annotated, NamedTuple
 
-from fastsep.core.loading import late
 from fastsep.core.names import Name
 from fastsep.core.query import OneOf, Options
 from fastsep.core.sets import Independencies
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
-from fastsep.queries.records import ANY_GRAPH, lazily, listing
+from fastsep.queries.records import ANY_GRAPH, listing
 
 
 class Independence(NamedTuple):
@@ -31,13 +29,10 @@ def _statement(graph: Structure, options: Options, *sets: list[int]) -> Independ
 
 
 @query(
-    replace(
-        listing("statements", Independence, ("x", "y", "given"), _statement, lazily),
-        table=Independencies,
-    ),
+    listing("statements", Independence, ("x", "y", "given"), _statement, table=Independencies),
     ANY_GRAPH,
     rpc="ListImpliedIndependencies",
-    run=late("fastsep.engine.drivers.independencies:independencies"),
+    run="engine.drivers.independencies:independencies",
 )
 def implied_independencies(
     g: GraphLike,

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
-from fastsep.core.loading import late
 from fastsep.core.names import Name, Nodes
 from fastsep.core.query import Column, Options
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
-from fastsep.queries.records import UNSELECTED, Given, lazily, listing, verdict
+from fastsep.queries.records import UNSELECTED, Given, listing, verdict
 
 _X = Annotated[Nodes, Column(required=True, single=True)]
 _Y = Annotated[Nodes, Column(required=True, single=True, apart_from=("x",))]
@@ -45,10 +44,10 @@ def _instrument(graph: Structure, options: Options, z: list[int], given: list[in
 
 
 @query(
-    listing("instruments", Instrument, ("z", "given"), _instrument, lazily),
+    listing("instruments", Instrument, ("z", "given"), _instrument),
     UNSELECTED,
     rpc="ListInstruments",
-    run=late("fastsep.engine.drivers.instruments:instruments"),
+    run="engine.drivers.instruments:instruments",
 )
 def instruments(g: GraphLike, x: _X, y: _Y) -> Iterator[Instrument]:
     """The instruments for the effect of `x` on `y`, lazily, each with one conditioning set.

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Annotated, NamedTuple
 
-from fastsep.core.loading import late
 from fastsep.core.names import Name
 from fastsep.core.query import OneOf, Options
 from fastsep.core.spelling import spell
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
-from fastsep.queries.records import ANY_GRAPH, WITH_SELECTION, Given, X, Y, lazily, listing
+from fastsep.queries.records import ANY_GRAPH, WITH_SELECTION, Given, X, Y, listing
 
 # What the numbers in the column `edges` stand for.
 _STEPS = ("->", "<-", "<->", "--")
@@ -44,10 +43,10 @@ def path_of(graph: Structure, options: Options, nodes: list[int], edges: list[in
 
 
 @query(
-    listing("paths", Path, ("nodes", "edges"), path_of, lazily, node_bytes=72),
+    listing("paths", Path, ("nodes", "edges"), path_of, node_bytes=72),
     ANY_GRAPH,
     rpc="ListOpenPaths",
-    run=late("fastsep.engine.drivers.paths:open_paths"),
+    run="engine.drivers.paths:open_paths",
 )
 def open_paths(
     g: GraphLike, x: X, y: Y, given: Given = (), *, effect: _Effect = "none"

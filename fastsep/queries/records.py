@@ -1,7 +1,8 @@
 """The scopes, parameters and answers that several queries share."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Annotated, Any, TypeVar
+from dataclasses import replace
+from typing import Annotated, Any
 
 from fastsep.core.costs import CostsLike
 from fastsep.core.formula import Formula, Hedge
@@ -12,8 +13,6 @@ from fastsep.core.structure import Structure
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
 from fastsep.queries.functions import COSTS
-
-T = TypeVar("T")
 
 ANY_GRAPH = Scope(tuple(KINDS), tuple(KINDS))
 UNSELECTED = Scope(PLAIN)
@@ -44,43 +43,26 @@ def _set_found(graph: Structure, options: Options, answers: SetAnswers) -> froze
 
 
 def listing(
-    field: str,
-    item: type,
-    columns: tuple[str, ...],
-    make: Callable[..., Any],
-    collect: Callable[[Structure, Iterator[Any]], T],
-    node_bytes: int = 16,
-) -> Listing[T]:
-    """`make(graph, options, *row)` gives each `item`, and `collect` the answer from all of them."""
+    field: str, item: type, columns: tuple[str, ...], make: Callable[..., Any], **record: Any
+) -> Listing[Any]:
+    """An answer that comes lazily. `make(graph, options, *row)` gives each `item`."""
 
     def items(graph: Structure, options: Options, chunk: Table) -> Iterator[Any]:
         return (make(graph, options, *row) for row in chunk.rows())
 
-    def decode(graph: Structure, options: Options, chunks: Iterable[Table]) -> T:
-        return collect(graph, (each for chunk in chunks for each in items(graph, options, chunk)))
+    def decode(graph: Structure, options: Options, chunks: Iterable[Table]) -> Iterator[Any]:
+        return (each for chunk in chunks for each in items(graph, options, chunk))
 
-    return Listing(Shape.LISTING, field, decode, columns, item, items, node_bytes)
-
-
-def sets(collect: Callable[[Structure, Iterator[Any]], T], node_bytes: int = 16) -> Listing[T]:
-    """A listing of sets."""
-    return listing(
-        "sets", frozenset, ("sets",), lambda g, _, row: g.names.at(row), collect, node_bytes
-    )
+    return Listing(Shape.LISTING, field, decode, columns, item, items, **record)
 
 
-def lazily(graph: Structure, items: Iterator[Any]) -> Iterator[Any]:
-    """The `collect` of a listing that may be long."""
-    return items
-
-
-def at_once(graph: Structure, items: Iterator[Any]) -> list[Any]:
-    """The `collect` of a listing that is short."""
-    return list(items)
+def at_once(lazy: Listing[Any], node_bytes: int) -> Listing[Any]:
+    """A listing that is short, as a list."""
+    return replace(lazy, decode=lambda *answer: list(lazy.decode(*answer)), node_bytes=node_bytes)
 
 
 SEARCH = Answer(Shape.SEARCH, "nodes", _set_found)
 CLOSURE = Answer(Shape.CLOSURE, "nodes", lambda g, _, sets: g.names.at(sets.indices.tolist()))
-SETS = sets(lazily)
+SETS = listing("sets", frozenset, ("sets",), lambda g, _, row: g.names.at(row))
 GRAPH = Answer(Shape.GRAPH, "data", lambda g, _, answer: Graph.from_structure(answer))
 FORMULA: Answer[Formula | Hedge] = Answer(Shape.FORMULA, "formula", lambda g, _, answer: answer)

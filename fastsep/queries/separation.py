@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from fastsep.core.loading import late
 from fastsep.core.names import Name
 from fastsep.core.query import OneOf
 from fastsep.queries.asking import GraphLike, backend_of
@@ -40,12 +39,9 @@ def is_separated(g: GraphLike, x: X, y: Y, given: Given = ()) -> bool:
     array([ True, False])
     """
     backend = backend_of(g)
-    quick = backend.separates(x, y, given)
-    return (
-        bool(backend.ask(_IS_SEPARATED, {"x": x, "y": y, "given": given}))
-        if quick is None
-        else quick
-    )
+    if (quick := backend.separates(x, y, given)) is not None:
+        return quick
+    return bool(backend.ask(_IS_SEPARATED, {"x": x, "y": y, "given": given}))
 
 
 # Learners ask this millions of times, so it has a body of its own.
@@ -123,12 +119,7 @@ def is_minimal_separator(
     """
 
 
-@query(
-    SETS,
-    ANY_GRAPH,
-    rpc="ListMinimalSeparators",
-    run=late("fastsep.engine.drivers.minimal_sets:separators"),
-)
+@query(SETS, ANY_GRAPH, rpc="ListMinimalSeparators", run="engine.drivers.minimal_sets:separators")
 def minimal_separators(
     g: GraphLike, x: X, y: Y, *, include: Include = (), exclude: Exclude = ()
 ) -> Iterator[frozenset[Name]]:

@@ -1,6 +1,6 @@
 """From one graph to another: equivalence classes, their members, margins and interventions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated
 
 from fastsep.algorithms import interventions
@@ -81,16 +81,12 @@ def orient(g: GraphLike, arrows: Iterable[Sequence[Name]]) -> Graph:
     return _orient(g, [u for u, _ in pairs], [v for _, v in pairs])
 
 
-def _edge_limit(job: Job) -> int:
-    return min(projection.MAX_NEW_EDGES, job.control.max_members)
+def _bounded(make: Callable[[Structure, int], Structure]) -> Callable[[Job], Structure]:
+    """The `run` of a graph that may have far more edges than the one that it is made from."""
+    return lambda job: make(job.graph, min(projection.MAX_NEW_EDGES, job.control.max_members))
 
 
-@query(
-    GRAPH,
-    WITH_SELECTION,
-    rpc="ProjectLatents",
-    run=lambda job: projection.latent_projection(job.graph, _edge_limit(job)),
-)
+@query(GRAPH, WITH_SELECTION, rpc="ProjectLatents", run=_bounded(projection.latent_projection))
 def latent_projection(g: GraphLike) -> Graph:
     """The graph without its latent nodes, with the same separations and identifiable effects.
 
@@ -102,12 +98,7 @@ def latent_projection(g: GraphLike) -> Graph:
     """
 
 
-@query(
-    GRAPH,
-    Scope(_WITH_MAGS, _WITH_MAGS),
-    rpc="GetMag",
-    run=lambda job: classes.observed_mag(job.graph, _edge_limit(job)),
-)
+@query(GRAPH, Scope(_WITH_MAGS, _WITH_MAGS), rpc="GetMag", run=_bounded(classes.observed_mag))
 def to_mag(g: GraphLike) -> Graph:
     """The maximal ancestral graph of the nodes that are neither latent nor selected.
 
@@ -122,12 +113,7 @@ def to_mag(g: GraphLike) -> Graph:
     """
 
 
-@query(
-    GRAPH,
-    ADJUSTABLE_UNSELECTED,
-    rpc="GetPag",
-    run=lambda job: classes.pag_of(job.graph, _edge_limit(job)),
-)
+@query(GRAPH, ADJUSTABLE_UNSELECTED, rpc="GetPag", run=_bounded(classes.pag_of))
 def to_pag(g: GraphLike) -> Graph:
     """The PAG of the observed nodes: what FCI finds with a perfect test (Zhang 2008).
 

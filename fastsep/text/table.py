@@ -163,17 +163,13 @@ class Table:
                 good, f"a quote is out of place, or a cell too long ({error})"
             ) from None
 
-    def line(self, row: int) -> int:
-        """The line on which a row starts."""
-        lines = reader(self._text, self.delimiter)
-        for _ in islice(lines, row):
-            pass
-        return lines.line_num + 1
-
     def error(self, row: int, reason: str, column: int | None = None) -> InvalidText:
         """The error for a row, or for one of its cells."""
+        lines = reader(self._text, self.delimiter)
+        for _ in islice(lines, int(row)):
+            pass
         where = "" if column is None else f", column {column + 1}"
-        return InvalidText(f"line {self.line(int(row))}{where}: {reason}")
+        return InvalidText(f"line {lines.line_num + 1}{where}: {reason}")
 
     def first(self, cells: int = 1) -> int | None:
         """The first row that is no comment and reaches that many cells."""

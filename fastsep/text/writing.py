@@ -5,7 +5,9 @@ import os
 import re
 import stat
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 
 def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
@@ -27,7 +29,8 @@ def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
         old = None
     if old is None or (stat.S_ISREG(old.st_mode) and not _is_descriptor(path)):
         try:
-            _replace(os.path.realpath(path) if os.path.islink(path) else path, data, old)
+            with replacing(os.path.realpath(path) if os.path.islink(path) else path, old) as file:
+                file.write(data)
         except OSError as error:  # which names the temporary file, or none
             raise OSError(error.errno, error.strerror, path) from None
     else:
@@ -44,16 +47,18 @@ def _is_descriptor(path: str) -> bool:
     return True
 
 
-def _replace(path: str, data: bytes, old: os.stat_result | None) -> None:
+@contextmanager
+def replacing(path: str, old: os.stat_result | None = None) -> Iterator[BinaryIO]:
+    """A hidden file that takes the name `path` once it is complete, with the access of `old`."""
     if old is not None:
         os.close(os.open(path, os.O_WRONLY))  # a rename would not heed a read-only file
     temporary = os.path.join(os.path.dirname(path), f".fastsep-{os.urandom(8).hex()}.tmp")
     mode = 0o666 if old is None else 0o600
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
+            yield file
             file.flush()
-            os.fsync(file.fileno())
+            os.fsync(file.fileno())  # or a crash could leave the name without the content
         if old is not None:
             _copy_access(old, temporary)
         os.replace(temporary, path)

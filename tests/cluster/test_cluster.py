@@ -150,7 +150,7 @@ def test_a_part_with_large_sets_is_written_in_pieces(g, tmp_path, monkeypatch):
     monkeypatch.setattr(tasks, "_MEMBERS_A_WRITE", 200)
     (x, _), part = pairs(g, 300), tmp_path / "part"
     request = Request.of(QUERIES["ancestors"], len(x), {"x": x}, {})
-    assert tasks.write_answers(g, request, 0, ["x"], str(part)) == len(x)
+    assert tasks.write(g, request, 0, ["x"], str(part)) == len(x)
     assert parquet.ParquetFile(part).num_row_groups > 5
     expected = {"x": table(g, x)["set"], **table(g, fs.batch.ancestors(g, x))}
     assert parquet.read_table(part).to_pydict() == expected

@@ -7,18 +7,8 @@ import numpy as np
 from fastsep.algorithms.equivalence.classes import observed_mag
 from fastsep.algorithms.equivalence.pag import SharedMarks
 from fastsep.algorithms.equivalence.pdag import cpdag_of
-from fastsep.algorithms.links import Links, adjacency
-from fastsep.core.edges import (
-    Ends,
-    among,
-    both_ways,
-    distinct,
-    ends_of,
-    flipped,
-    joined,
-    mask_of,
-    where,
-)
+from fastsep.algorithms.links import Relatives
+from fastsep.core.edges import Ends, among, distinct, ends_of, joined, mask_of, where
 from fastsep.core.errors import UnsupportedQuery
 from fastsep.core.structure import Structure
 
@@ -30,7 +20,7 @@ def are_equivalent(g: Structure, h: Structure) -> bool:
         raise UnsupportedQuery(
             "a chain graph cannot be compared with a graph that needs '<->' edges"
         )
-    if (aligned := h.in_order_of(g.names)) is None or not _same(*map(_skeleton, (g, aligned))):
+    if (aligned := h.in_order_of(g.names)) is None or not _same(g.skeleton, aligned.skeleton):
         return False
     if "chain" in (g.kind, h.kind):
         return _same(*(ends_of(_complex_arrows(graph)) for graph in (g, aligned)))
@@ -41,11 +31,6 @@ def are_equivalent(g: Structure, h: Structure) -> bool:
 
 def _same(these: Ends, those: Ends) -> bool:
     return np.array_equal(distinct(these), distinct(those))
-
-
-def _skeleton(graph: Structure) -> Ends:
-    u, v = joined(*graph.edges.values())
-    return np.minimum(u, v), np.maximum(u, v)
 
 
 def _same_colliders(g: Structure, h: Structure) -> bool:
@@ -79,29 +64,26 @@ def _complex_arrows(graph: Structure) -> Iterator[tuple[int, int]]:
 
     See Frydenberg (1990) and Studený (1997).
     """
-    n, directed, adjacent = len(graph.names), graph.edges["->"], adjacency(graph)
-    parents, children = Links(n, flipped(directed)), Links(n, directed)
-    neighbours = Links(n, both_ways(graph.edges["--"]))
-    for a in np.unique(directed[0]).tolist():
-        near, known = adjacent[a] | {a}, dict[int, bool]()
-        for c in children.row(a):
-            beyond = (v for v in neighbours.row(c) if v not in near)
-            if not parents[c] <= near or any(
-                _leads_to_stranger(v, near, neighbours, parents, known) for v in beyond
+    links = Relatives(graph)
+    for a in np.unique(graph.edges["->"][0]).tolist():
+        near, known = links.adjacent[a] | {a}, dict[int, bool]()
+        for c in links.children.row(a):
+            beyond = (v for v in links.neighbours.row(c) if v not in near)
+            if not links.parents[c] <= near or any(
+                _leads_outside(v, near, links, known) for v in beyond
             ):
                 yield a, c
 
 
-def _leads_to_stranger(
-    start: int, near: set[int], neighbours: Links, parents: Links, known: dict[int, bool]
-) -> bool:
+def _leads_outside(start: int, near: set[int], links: Relatives, known: dict[int, bool]) -> bool:
     """Whether a `--` path that avoids `near` leads to a node with a parent outside it."""
     if start not in known:
         reached, seen, found = [start], {start}, False
         for v in reached:
-            if found := known.get(v) or not parents[v] <= near:
+            if found := known.get(v) or not links.parents[v] <= near:
                 break
-            reached += (more := [w for w in neighbours.row(v) if w not in seen and w not in near])
+            more = [w for w in links.neighbours.row(v) if w not in seen and w not in near]
+            reached += more
             seen.update(more)
         known.update(dict.fromkeys(reached, found))
     return known[start]

@@ -11,7 +11,7 @@ from fastsep.algorithms.chains import levels
 from fastsep.algorithms.cycles import check_acyclic, ranks
 from fastsep.algorithms.equivalence.chordal import orient_without_colliders
 from fastsep.algorithms.latents.mag import check_mag
-from fastsep.algorithms.links import Links, adjacency
+from fastsep.algorithms.links import Links, adjacency, search
 from fastsep.algorithms.quoting import spell
 from fastsep.core.arrays import Bools, Int32s
 from fastsep.core.edges import (
@@ -46,13 +46,8 @@ def visible_parents(y: int, parents: set[int], heads: Links, adjacent: Links) ->
 
     The colliders must be parents of y too. `heads[v]` holds the nodes with an arrowhead into v.
     """
-    reached = [p for p in parents if not heads[p] <= adjacent[y]]
-    visible = set(reached)
-    for p in reached:
-        more = [q for q in heads[p] & parents if q not in visible and p in heads[q]]
-        visible.update(more)
-        reached += more
-    return visible
+    start = [p for p in parents if not heads[p] <= adjacent[y]]
+    return set(search(start, lambda p: [q for q in heads[p] & parents if p in heads[q]]))
 
 
 def visible_arrows(graph: Structure, arrows: Ends) -> Bools:

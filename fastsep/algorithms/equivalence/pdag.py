@@ -7,10 +7,9 @@ import numpy as np
 
 from fastsep.algorithms.cycles import check_acyclic, ranks
 from fastsep.algorithms.equivalence.chordal import orient_without_colliders
-from fastsep.algorithms.links import Links, adjacency
+from fastsep.algorithms.links import Links, Relatives
 from fastsep.algorithms.quoting import named, spell
 from fastsep.core.edges import (
-    Ends,
     among,
     both_ways,
     ends_of,
@@ -51,14 +50,12 @@ def cpdag_of(dag: Structure) -> Structure:
     return dag.with_edges("cpdag", {"->": where(edges, ~among(edges, free)), "--": free})
 
 
-class Meek:
+class Meek(Relatives):
     """A partly directed graph whose `--` edges are being oriented by Meek's (1995) rules."""
 
     def __init__(self, graph: Structure) -> None:
-        n, directed = len(graph.names), graph.edges["->"]
-        self.graph, self.adjacent = graph, adjacency(graph)
-        self.parents, self.children = Links(n, flipped(directed)), Links(n, directed)
-        self.neighbours = Links(n, both_ways(graph.edges["--"]))
+        super().__init__(graph)
+        self.graph = graph
         self.oriented: list[tuple[int, int]] = []
 
     def reason(self, a: int, b: int) -> tuple[int, list[int]] | None:
@@ -142,7 +139,7 @@ def check_mpdag(graph: Structure) -> None:
 def check_cpdag(graph: Structure) -> None:
     """Refuse a graph that is not the CPDAG of any DAG."""
     _check_closed(graph)
-    free: Ends = both_ways(cpdag_of(member_dag(graph)).edges["--"])
+    free = both_ways(cpdag_of(member_dag(graph)).edges["--"])
     if edge := first_of(graph.edges["->"], among(graph.edges["->"], free)):
         raise InvalidGraph(
             f"an equivalent DAG reverses {spell(graph, *edge)}, so a CPDAG leaves it undirected; "

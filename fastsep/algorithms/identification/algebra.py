@@ -18,6 +18,7 @@ Product: TypeAlias = Mapping[int, int]
 # In mentions of a node, once a formula is written out, and in sums within sums.
 MAX_SYMBOLS = 5_000_000
 MAX_DEPTH = 50
+_TOO_LARGE = "the effect is identifiable, but its formula is past the limit of"
 
 
 class _Term(NamedTuple):
@@ -76,7 +77,8 @@ class Algebra:
     def marginal(self, over: Set[int], product: Product) -> Product:
         """The sum, with the nodes that the chain rule removes gone, and each of the rest bound as
         closely as it can be."""
-        powers, users = dict(product), self._users(over, product)
+        powers, users = dict[int, int](), {v: set[int]() for v in over}
+        self._replace(set(), product, powers, users)
         for v in sorted(over, key=self._rank, reverse=True):
             self._control.check()
             if (merged := self._without(v, users[v], powers)) is not None:
@@ -96,14 +98,6 @@ class Algebra:
         term = self._terms[number]
         return term.given if term.body else term.nodes | term.given
 
-    def _users(self, over: Set[int], product: Product) -> dict[int, set[int]]:
-        users: dict[int, set[int]] = {v: set() for v in over}
-        for term in product:
-            for v in self._free(term):
-                if v in users:
-                    users[v].add(term)
-        return users
-
     def _without(self, v: int, users: set[int], powers: Product) -> Product | None:
         """The sum over v of the terms that hold it, if it is that of P(v | g) P(h | g, v)."""
         if len(users) > 2 or any(powers[term] != 1 or self._terms[term].body for term in users):
@@ -116,6 +110,7 @@ class Algebra:
     def _replace(
         self, old: set[int], new: Product, powers: dict[int, int], users: dict[int, set[int]]
     ) -> None:
+        """Change the terms of a product, and with them the terms that hold each summed node."""
         changes = {**dict.fromkeys(old, -1), **new}
         for term, change in changes.items():
             powers[term] = powers.get(term, 0) + change
@@ -149,7 +144,7 @@ class Algebra:
             self._stored += len(term.nodes) + len(term.given) + len(term.body)
             self._admit(max(size, self._stored))
             if depth > MAX_DEPTH:
-                raise LimitExceeded(_too_large(f"{MAX_DEPTH} sums within one another"))
+                raise LimitExceeded(f"{_TOO_LARGE} {MAX_DEPTH} sums within one another")
             self._numbers[term] = len(self._terms)
             self._terms.append(term)
             self._sizes.append(size)
@@ -158,7 +153,7 @@ class Algebra:
 
     def _admit(self, symbols: int) -> None:
         if symbols > MAX_SYMBOLS:
-            raise LimitExceeded(_too_large(f"{MAX_SYMBOLS:,} symbols"))
+            raise LimitExceeded(f"{_TOO_LARGE} {MAX_SYMBOLS:,} symbols")
         self._control.admit(symbols)
 
     def named(self, nodes: Iterable[int]) -> tuple[Name, ...]:
@@ -204,7 +199,3 @@ class Algebra:
                 else formula.Probability(self.named(nodes), self.named(given))
             )
         return self._public[number]
-
-
-def _too_large(limit: str) -> str:
-    return f"the effect is identifiable, but its formula is past the limit of {limit}"

@@ -1,6 +1,7 @@
 """Trying the methods in turn: adjustment, the front door, the g-formula, and ID."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -63,11 +64,8 @@ class _Search:
 
         Turning one changes nothing for the others, so each is tested once.
         """
-        moved = set()
-        for v in sorted(given):
-            if self._ask("do_rule_applies", rule="2", x=[v], y=y, do=x, given=given - {v})[0]:
-                moved.add(v)
-        return moved
+        rule_2 = partial(self._ask, "do_rule_applies", rule="2", y=y, do=x)
+        return {v for v in given if rule_2(x=[v], given=given - {v})[0]}
 
     def effect(self, x: set[int], y: set[int], skip_adjustment: bool) -> _Found | Stuck:
         """P(y | do(x))."""

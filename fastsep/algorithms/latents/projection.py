@@ -1,5 +1,7 @@
 """Graphs on the observed nodes alone: the latent projection, and the MAG."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fastsep.algorithms.cycles import ranks
@@ -24,8 +26,9 @@ from fastsep.core.structure import Structure
 MAX_NEW_EDGES = 50_000_000
 
 
-def _past_the_limit(what: str, limit: int) -> LimitExceeded:
-    return LimitExceeded(f"{what} is past the limit of {limit:,} new edges")
+def _admit(edges: int, what: str, limit: int) -> None:
+    if edges > limit:
+        raise LimitExceeded(f"{what} is past the limit of {limit:,} new edges")
 
 
 class _NewEdges:
@@ -38,8 +41,7 @@ class _NewEdges:
     def join(self, these: Int32s | list[int], those: Int32s | list[int]) -> None:
         """Add an edge from each of these to each other one of those."""
         self._count += len(these) * len(those)
-        if self._count > self._limit:
-            raise _past_the_limit(self._what, self._limit)
+        _admit(self._count, self._what, self._limit)
         u, v = np.asarray(these, np.int32), np.asarray(those, np.int32)
         self._blocks.append((u.repeat(len(v)), np.tile(v, len(u))))
 
@@ -69,11 +71,7 @@ def latent_projection(graph: Structure, limit: int = MAX_NEW_EDGES) -> Structure
         arcs.join(shown(u), shown(v))
     edges = {"->": joined(directed, arrows.ends()), "<->": joined(bidirected, arcs.ends())}
     projected = graph.with_edges("admg", edges).restricted(~hidden)
-    return (
-        projected
-        if len(projected.edges["<->"][0])
-        else projected.with_edges("dag", projected.edges)
-    )
+    return replace(projected, kind="admg" if len(projected.edges["<->"][0]) else "dag")
 
 
 def _shown_below(directed: Ends, hidden: Bools, limit: int) -> dict[int, Int32s]:
@@ -90,8 +88,8 @@ def _shown_below(directed: Ends, hidden: Bools, limit: int) -> dict[int, Int32s]
         if sum(map(len, parts)) > len(largest):
             whole = np.unique(np.concatenate(parts))
             below[v] = whole if len(whole) > len(largest) else largest
-            if (stored := stored + len(whole) * (below[v] is whole)) > limit:
-                raise _past_the_limit("the latent projection", limit)
+            stored += len(whole) if below[v] is whole else 0
+            _admit(stored, "the latent projection", limit)
     return below
 
 
@@ -121,13 +119,11 @@ def mag_of(graph: Structure, limit: int = MAX_NEW_EDGES) -> Structure:
                 least += inside.bit_count()
                 unrelated = districts.spouses[i] & ~districts.above[i] & ~always
                 arcs += ((nodes[i], nodes[j]) for j in bits_of(unrelated))
-        if least > limit:
-            raise _past_the_limit("the MAG", limit)
+        _admit(least, "the MAG", limit)
         # Each of these goes in both ways, like a `<->` edge of which neither end is an ancestor.
         for i, j in districts.unrelated_pairs(always):
             arcs += (nodes[i], nodes[j]), (nodes[j], nodes[i])
-            if len(arcs) > limit:
-                raise _past_the_limit("the MAG", limit)
+            _admit(len(arcs), "the MAG", limit)
     for v, nodes, inside in own:
         district = [nodes[i] for i in bits_of(inside)]
         arrows.join(list({*district, *(u for w in district for u in parents.row(w))}), [v])
