@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastsep.core.distance import Distance
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.loading import load
 from fastsep.core.names import Names, Nodes
 from fastsep.core.query import Answer, Column, OneOf, Scope, Shape
 from fastsep.core.request import EMPTY, Request
@@ -39,7 +38,7 @@ _DISTANCE = record_of(
     Answer(Shape.DISTANCE, "counts", lambda graph, options, answer: answer),
     Scope(ALL_KINDS, ALL_KINDS),
     rpc="GetDistance",
-    run=lambda job: load("fastsep.engine.drivers.distances:distance")(job),
+    run="engine.drivers.distances:distance",
 )
 
 
