@@ -12,7 +12,7 @@ from fastsep.algorithms.cycles import check_acyclic, ranks
 from fastsep.algorithms.equivalence.chordal import Orient, orient_without_colliders
 from fastsep.algorithms.equivalence.selection import selection_tails
 from fastsep.algorithms.latents.mag import check_mag
-from fastsep.algorithms.links import Links, adjacency
+from fastsep.algorithms.links import Links, adjacency, search
 from fastsep.algorithms.quoting import spell
 from fastsep.core.arrays import Bools, Int32s
 from fastsep.core.edges import (
@@ -50,13 +50,8 @@ def visible_parents(y: int, parents: set[int], heads: Links, adjacent: Links) ->
 
     The colliders must be parents of y too. `heads[v]` holds the nodes with an arrowhead into v.
     """
-    reached = [p for p in parents if not heads[p] <= adjacent[y]]
-    visible = set(reached)
-    for p in reached:
-        more = [q for q in heads[p] & parents if q not in visible and p in heads[q]]
-        visible.update(more)
-        reached += more
-    return visible
+    start = [p for p in parents if not heads[p] <= adjacent[y]]
+    return set(search(start, lambda p: [q for q in heads[p] & parents if p in heads[q]]))
 
 
 def _evident_marks(mag: Structure, into: Ends) -> tuple[Bools, Bools]:
