@@ -1,32 +1,46 @@
 """`fastsep batch`."""
 
-import sys
-from collections.abc import Iterator, Mapping
-from json import dumps
-from typing import Annotated
+import io
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, redirect_stdout
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 
 import fastsep as fs
-from fastsep.cli import options
+from fastsep.cli import answerfile, options, queryfile
+from fastsep.cli.answerfile import Answered
 from fastsep.cli.graphfile import Context
 from fastsep.cli.options import named
-from fastsep.cli.output import Speller, note, print_json_list
-from fastsep.cli.progress import working
+from fastsep.cli.output import counted, note
+from fastsep.cli.progress import Work, working
+from fastsep.cli.questions import Questions
 from fastsep.core.costs import Costs
-from fastsep.core.names import Names, show
-from fastsep.core.query import QUERIES
+from fastsep.core.ensembles import members_in
+from fastsep.core.extras import ARROW, require
+from fastsep.core.names import show
+from fastsep.core.query import QUERIES, Query, Shape
 from fastsep.core.request import Request
-from fastsep.core.spelling import spell
+from fastsep.core.screening import good_rows
+from fastsep.core.sets import Answers, NodeSets
 from fastsep.formats.frames import Columns, titled
-from fastsep.queries.asking import backend_of
+from fastsep.formats.registry import FORMATS, suffix
+from fastsep.queries.asking import GraphLike, backend_of
+from fastsep.text.reading import InvalidText, label, opened
+from fastsep.text.writing import replacing
 
 _QUERIES = {name: query for name, query in sorted(QUERIES.items()) if query.has_rows}
-_PRINTED_AT_ONCE = 1 << 15
+# The rows that are read at a time, and how many such runs may wait. A cluster needs far more rows.
+_ROWS_AT_ONCE, _RUNS_AHEAD, _ROWS_FOR_A_CLUSTER = 1 << 18, 2, 1 << 22
+# About how many members of answers are in memory at a time.
+_MEMBERS_AT_ONCE = 1 << 23
 
-# How a column's names are spelled, and the template for those of a row.
-Cell = tuple[Speller, str]
+RequestOf = Callable[[dict[str, NodeSets]], Request]
 
 _INCONCLUSIVE = (
     "with feedback, a row without a valid set is no proof that adjustment fails: the criterion is "
@@ -48,6 +62,13 @@ def batch(
         str | None, typer.Option(metavar="N", help="Of do-calculus: 1, 2 or 3.")
     ] = None,
     cost: options.Cost = None,
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", metavar="PATH", help="A .parquet, .csv or .json file."),
+    ] = "-",
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Give a bad row its reason, and answer the rest.")
+    ] = False,
     threads: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Default: all cores.")
     ] = None,
@@ -59,11 +80,10 @@ def batch(
 ) -> None:
     """Answer a table of questions, a row each, and print it as CSV with the answers.
 
-    The table has a column for each node argument of the query, such as x,y,given. A cell holds
-    a name, or several as A;B or {A, B}. If any row is bad, nothing is answered.
+    The table is CSV or Parquet, of any size, with a column for each node argument of the query,
+    such as x,y,given. A cell holds a name, or several as A;B or {A, B}. If any row is bad, nothing
+    is answered, unless --keep-going is given.
     """
-    from fastsep.cli import queryfile
-
     if (asked := _QUERIES.get(query.replace("-", "_"))) is None:
         raise fs.InvalidQuery(f"--query must be one of {', '.join(_QUERIES)}, not {show(query)}")
     typed = {"method": method, "effect": effect, "criterion": criterion, "rule": rule}
@@ -75,68 +95,142 @@ def batch(
     settings = asked.settle(settings)
     if ctx.path == queries == "-":
         raise fs.InvalidQuery("only one of the graph and the queries can come from standard input")
-    names = ctx.graph.structure.names
-    with (
-        options.answering(ctx.graph, ctx.server, scheduler) as g,
-        queryfile.reading(queries, queries_encoding, asked, names) as questions,
-    ):
-        rows = len(questions["x"])
-        request = Request.of(asked, rows, questions, settings)
-        if (costs := ctx.typed.costs(cost)) is not None:
-            request = request.with_costs(Costs.of(names, costs))
-        if parquet is not None:
-            ctx.write_parquet(g, parquet, request)
-            return
-        with working(f"Answering {request.rows:,} queries"):
-            answers = backend_of(g).answer(request, threads)
-    if isinstance(answers, fs.SetAnswers):
-        columns = {**questions, **titled(answers)}
-    else:
-        verdict = "separated" if asked.answer.field == "separated" else "valid"
-        columns = {**questions, "nodes" if isinstance(answers, fs.NodeSets) else verdict: answers}
-    with working("Writing the answers", prints=True):
-        if ctx.json:
-            head = {"query": asked.name, **settings}
-            print_json_list(head, "answers", _json_rows(columns, names), lambda: {"count": rows})
-        else:
-            _print_csv(columns, names)
+    if parquet is not None and (keep_going or output != "-"):
+        raise fs.InvalidQuery("--parquet takes neither --output nor --keep-going")
+    form = _form_of(output, ctx, queries)
+    names, given_costs = ctx.graph.structure.names, ctx.typed.costs(cost)
+    costs = None if given_costs is None else Costs.of(names, given_costs)
+
+    def request_of(columns: dict[str, NodeSets]) -> Request:
+        request = Request.of(asked, len(columns["x"]), columns, settings)
+        return request if costs is None else request.with_costs(costs)
+
+    rows = _ROWS_AT_ONCE if scheduler is None else _ROWS_FOR_A_CLUSTER
+    try:
+        with ExitStack() as stack:
+            g = stack.enter_context(options.answering(ctx.graph, ctx.server, scheduler))
+            file = stack.enter_context(opened(queries))
+            runs = queryfile.read(file, queries_encoding, asked, names, rows, keep_going)
+            if parquet is not None:
+                _write_on_cluster(ctx, g, parquet, list(runs), request_of)
+                return
+            runs = stack.enter_context(closing(_read_ahead(runs)))
+            out = stack.enter_context(replacing(output))
+            progress = _Progress(stack.enter_context(working("Answering")))
+            parts = progress.count(_answer(g, runs, request_of, threads))
+            if form == "parquet":
+                answerfile.write_parquet(parts, names, out)
+            else:
+                text = io.TextIOWrapper(out, "utf-8", "backslashreplace")
+                stack.callback(text.detach)
+                with redirect_stdout(text):
+                    if form == "json":
+                        answerfile.print_json(parts, names, {"query": asked.name, **settings})
+                    else:
+                        answerfile.print_csv(parts, names)
+    except InvalidText as error:
+        reason = str(error).replace("`encoding=`, or --encoding", "--queries-encoding")
+        raise fs.InvalidQuery(f"{label(queries)}: {reason}") from None
+    if progress.bad:
+        note(f"no answer for {progress.bad:,} of {counted(progress.rows, 'row')}; see `error`")
     if ctx.graph.kind in asked.scope.inconclusive:
         note(_INCONCLUSIVE)
 
 
-def _rows(
-    columns: Columns, cells: Mapping[str, Cell], none: str, row: str
-) -> Iterator[Iterator[str]]:
-    """The rows as text, some at a time. Where no set exists, `none` stands in its place."""
-    for start in range(0, len(columns["x"]), _PRINTED_AT_ONCE):
-        rows = slice(start, start + _PRINTED_AT_ONCE)
-        part = {title: column[rows] for title, column in columns.items()}
-        texts = {}
-        for title, column in part.items():
-            if isinstance(column, fs.NodeSets):
-                speller, template = cells[title]
-                texts[title] = list(map(template.__mod__, speller.rows(column)))
-            else:
-                texts[title] = list(map(("false", "true").__getitem__, column.tolist()))
-        if isinstance(found := part.get("found"), np.ndarray):
-            texts["set"] = np.where(found, np.array(texts["set"], object), none).tolist()
-        yield map(row.__mod__, zip(*texts.values(), strict=True))
+def _form_of(output: str, ctx: Context, queries: str) -> str:
+    """The format of the answers, once their path is found fit."""
+    forms = {".csv": "csv", ".json": "json", **dict.fromkeys(FORMATS["parquet"], "parquet")}
+    if (own := suffix(output)) not in (*forms, ".txt", ""):
+        raise fs.InvalidQuery(f"--output must end in .parquet, .csv or .json, not {show(own)}")
+    form = forms.get(own, "json" if ctx.json else "csv")
+    if ctx.json and form != "json":
+        raise fs.InvalidQuery(f"--json does not go with an --output that ends in {own}")
+    for source in {ctx.path, queries} - {"-"} if output != "-" and os.path.isfile(output) else ():
+        if os.path.samefile(source, output):
+            raise fs.InvalidQuery(f"--output would replace {show(source)}, which is being read")
+    if form == "parquet":
+        require("pyarrow", "writing Parquet", ARROW)
+    return form
 
 
-def _json_rows(columns: Columns, names: Names) -> Iterator[Iterator[str]]:
-    row = "{" + ", ".join(f'"{title}": %s' for title in columns) + "}"
-    return _rows(columns, dict.fromkeys(columns, (Speller(names, dumps), "[%s]")), "null", row)
+def _read_ahead(runs: Iterator[Questions]) -> Generator[Questions, None, None]:
+    """The same runs, read on another thread while the one before is answered."""
+    thread = ThreadPoolExecutor(1)
+    coming = deque(thread.submit(next, runs, None) for _ in range(_RUNS_AHEAD))
+    try:
+        while (run := coming.popleft().result()) is not None:
+            coming.append(thread.submit(next, runs, None))
+            yield run
+    finally:
+        thread.shutdown(cancel_futures=True)
 
 
-def _print_csv(columns: Columns, names: Names) -> None:
-    """A set is `"{A, B}"`, but a column x or y of single nodes just has their names."""
-    from fastsep.text.table import quote
+def _answer(
+    g: GraphLike, runs: Iterable[Questions], request_of: RequestOf, threads: int | None
+) -> Iterator[Answered]:
+    """Sets may be as large as the graph, so the rows go in parts, each sized by the one before."""
+    backend = backend_of(g)
+    most = _MEMBERS_AT_ONCE // (len(backend.names) + 1) + 1
+    for run in runs:
+        whole, start = request_of(run.columns), 0
+        while True:
+            is_test = whole.query.shape is Shape.TEST
+            rows = slice(start, len(run) if is_test else min(start + most, len(run)))
+            request = whole.part(rows.start, rows.stop)
+            if (errors := None if run.errors is None else run.errors[rows]) is not None:
+                request = good_rows(backend.structure, request, errors)
+            try:
+                answers = backend.answer(request, threads)
+            except fs.InvalidQuery as error:
+                raise _in_file(error, [run], start) from None
+            yield Answered(run, rows, _titled(whole.query, answers), errors)
+            if request.rows:
+                most = min(
+                    4 * most, request.rows * _MEMBERS_AT_ONCE // (members_in(answers) + 1) + 1
+                )
+            if (start := rows.stop) == len(run):
+                break
 
-    in_quotes = Speller(names, lambda v: spell(v).replace('"', '""'))
-    cells = dict.fromkeys(columns, (in_quotes, '"{%s}"'))
-    for side in ("x", "y"):
-        if isinstance(column := columns.get(side), fs.NodeSets) and column.one_a_row:
-            cells[side] = Speller(names, lambda v: quote(spell(v))), "%s"
-    print(",".join(columns))
-    for rows in _rows(columns, cells, "", ",".join(["%s"] * len(columns)) + "\n"):
-        sys.stdout.write("".join(rows))
+
+def _titled(query: Query[Any], answers: Answers) -> Columns:
+    if isinstance(answers, fs.SetAnswers):
+        return titled(answers)
+    verdict = "separated" if query.answer.field == "separated" else "valid"
+    return {"nodes" if isinstance(answers, NodeSets) else verdict: answers}
+
+
+def _in_file(error: fs.InvalidQuery, runs: list[Questions], start: int = 0) -> Exception:
+    """The error of a row among some runs, by that row's place in the file."""
+    if error.row is not None:
+        row = start + error.row
+        for run in runs:
+            if row < len(run):
+                return run.error(row, error.reason)
+            row -= len(run)
+    return error
+
+
+def _write_on_cluster(
+    ctx: Context, g: GraphLike, folder: str, runs: list[Questions], request_of: RequestOf
+) -> None:
+    columns = {n: NodeSets.concatenate([run.columns[n] for run in runs]) for n in runs[0].columns}
+    try:
+        ctx.write_parquet(g, folder, request_of(columns))
+    except fs.InvalidQuery as error:
+        raise _in_file(error, runs) from None
+
+
+@dataclass
+class _Progress:
+    """How many rows have been written, and how many of them are bad."""
+
+    work: Work
+    rows: int = 0
+    bad: int = 0
+
+    def count(self, parts: Iterable[Answered]) -> Iterator[Answered]:
+        for part in parts:
+            yield part
+            self.rows += part.rows.stop - part.rows.start
+            self.bad += 0 if part.errors is None else int(np.count_nonzero(part.errors))
+            self.work.status = f": {counted(self.rows, 'row')}"

@@ -1,149 +1,142 @@
-"""A table of queries: a column for each node argument, and a row for each question."""
+"""Reading a table of queries, a run of rows at a time, so that it may be larger than memory."""
 
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from fastsep.cli.progress import working
+from fastsep.cli import questions
+from fastsep.cli.questions import Questions, holds_nodes, role_of
 from fastsep.cli.typed import TypedSets
-from fastsep.core.arrays import Int32s, offsets_of
-from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import Names, show
+from fastsep.core.arrays import Int64s
+from fastsep.core.extras import ARROW, require
+from fastsep.core.loading import load
+from fastsep.core.names import Names
 from fastsep.core.query import Query
-from fastsep.core.sets import NodeSets
-from fastsep.text.reading import InvalidText, label, read_text
-from fastsep.text.table import Cells, Row, Table, filled, strip, unprotect
+from fastsep.text.reading import InvalidText, is_parquet, read_blocks
+from fastsep.text.table import Cells, Row, Table, filled, unprotect
 
-_SYNONYMS = {"exposure": "x", "treatment": "x", "outcome": "y", "instrument": "z"}
-_CONDITIONING = re.compile(r"z|given|cond(ition(ing|ed)?)?(set|on)?|adjust(ed|ment)?(set)?")
-# Columns that may hold names, or numbers like names, and are still no part of the question.
-_IGNORED_TITLES = ("", "id", "row", "index", "note", "notes", "comment", "set", "nodes")
-_TEXTS_AT_ONCE = 1 << 16
+# About what a row takes as text.
+_CHARACTERS_A_ROW = 32
 
 
-@contextmanager
-def reading(
-    path: str, encoding: str | None, query: Query[Any], names: Names
-) -> Iterator[dict[str, NodeSets]]:
-    """The columns that a file gives. Within the block, a bad row is named by its line."""
-    try:
-        with working("Reading the queries"):
-            columns, table, cells = _read(read_text(path, encoding), query, names)
-        try:
-            yield columns
-        except InvalidQuery as error:
-            if error.row is None:
-                raise
-            raise table.error(cells.rows[error.row], error.reason) from None
-    except InvalidText as error:
-        reason = str(error).replace("`encoding=`, or --encoding", "--queries-encoding")
-        raise InvalidQuery(f"{label(path)}: {reason}") from None
+def read(
+    file: BinaryIO, encoding: str | None, query: Query[Any], names: Names, rows: int, keep: bool
+) -> Iterator[Questions]:
+    """Runs of about that many rows, at least one. To `keep` bad rows is to note their errors."""
+    start = file.read(8)
+    file.seek(0)
+    if is_parquet(start):
+        require("pyarrow", "reading Parquet", ARROW)
+        yield from load("fastsep.cli.parquetfile:read")(file, query, names, rows, keep)
+        return
+    blocks = read_blocks(file, encoding, rows * _CHARACTERS_A_ROW)
+    table, layout, first = _layout(next(blocks), query, names, keep)
+    yield layout.read(table, first)
+    for block in blocks:
+        yield layout.read(table := table.followed_by(block), 0)
 
 
-def _read(text: str, query: Query[Any], names: Names) -> tuple[dict[str, NodeSets], Table, Cells]:
-    """Without a header, the columns are the query's, in order."""
-    required = {name for name, column in query.columns.items() if column.required}
+@dataclass(frozen=True)
+class _Layout:
+    """What the top of a file says about all of its rows."""
+
+    query: Query[Any]
+    names: Names
+    keep: bool
+    titles: Row
+    places: dict[str, int]
+    others: dict[int, InvalidText]  # each with the error for its holding nodes
+
+    def read(self, table: Table, start: int) -> Questions:
+        plain = TypedSets(self.names, suggest=False)
+        for i, error in self.others.items():
+            if holds_nodes({row[i] for row in table.rows(start) if len(row) > i}, plain):
+                raise error
+        places, least = list(self.places.values()), len(_required(self.query))
+        table.misshapen = {} if self.keep else None
+        cells = table.cells(start, places, len(self.titles), least)
+        typed, most = (plain, None) if self.keep else (TypedSets(self.names), 1)
+        sets, row_of, reasons = questions.sets_of(cells.texts, typed, most)
+        if reasons and not self.keep:
+            code, reason = reasons.popitem()
+            row, column = np.argwhere(cells.codes == code)[0]
+            raise table.error(cells.rows[row], reason, places[column])
+        codes = dict(zip(self.places, cells.codes.T, strict=True))
+        columns = {name: questions.column_from(sets, row_of[codes[name]]) for name in codes}
+
+        def as_given(name: str, rows: Int64s) -> list[Any]:
+            return [unprotect(cells.texts[code]) for code in codes[name][rows].tolist()]
+
+        errors, unread = None, {}
+        if self.keep:
+            errors, by_code = (
+                np.full(len(cells.rows), None),
+                questions.reasons_by_code(reasons, len(cells.texts)),
+            )
+            for name in reversed(codes):
+                unread[name] = is_bad = by_code.astype(bool)[codes[name]]
+                errors[is_bad] = by_code[codes[name][is_bad]]
+            _note_misshapen(table, cells, errors)
+        return Questions(
+            columns,
+            lambda row, reason: table.error(cells.rows[row], reason),
+            errors,
+            unread,
+            as_given,
+        )
+
+
+def _note_misshapen(table: Table, cells: Cells, errors: Any) -> None:
+    for at, reason in (table.misshapen or {}).items():
+        row = int(np.searchsorted(cells.rows, at))
+        if row == len(cells.rows) or cells.rows[row] != at:
+            raise table.error(at, reason)  # it has nothing where the question should be
+        errors[row] = reason
+
+
+def _required(query: Query[Any]) -> set[str]:
+    return {name for name, column in query.columns.items() if column.required}
+
+
+def _layout(text: str, query: Query[Any], names: Names, keep: bool) -> tuple[Table, _Layout, int]:
+    """With the first row that is a question. Without a header, the columns are the query's."""
     typed = TypedSets(names, suggest=False)
 
     def is_header(row: Row) -> bool:
         # Nodes are often named X and Y. Beside those, only the exact titles make a header.
-        is_question = all(_holds_nodes(cell, typed) for cell in row if cell)
-        titles = set(row) if is_question else {_role(cell, query) for cell in row}
-        return required <= titles and (not is_question or titles <= {*query.columns, "z", ""})
+        is_question = all(holds_nodes([cell], typed) for cell in row if cell)
+        titles = set(row) if is_question else {role_of(cell, query) for cell in row}
+        return _required(query) <= titles and (
+            not is_question or titles <= {*query.columns, "z", ""}
+        )
 
     table = Table(text, is_header)
     table.require_narrow()
     table.blank_missing()
-    if table.titles_at is None:
+    if (at := table.titles_at) is None:
         start, titles = _first_question(table, query, typed), list(query.columns)
     else:
-        start, titles = table.titles_at + 1, table.titles(table.titles_at)
-        _check_titles(table, table.titles_at, titles, query, typed)
-    places = {_role(title, query): i for i, title in enumerate(titles)}
-    places = {column: places[column] for column in query.columns if column in places}
-    cells = table.cells(start, list(places.values()), len(titles), len(required))
-    sets, row_of = _distinct_sets(table, cells, TypedSets(names), list(places.values()))
-    columns = {
-        column: _take(sets, row_of[codes])
-        for column, codes in zip(places, cells.codes.T, strict=True)
-    }
-    return columns, table, cells
-
-
-def _role(title: str, query: Query[Any]) -> str:
-    word = re.sub(r"[#\s_.]", "", title.lower())
-    if _CONDITIONING.fullmatch(word) and word not in query.columns:
-        return "given" if "given" in query.columns else "z"
-    return _SYNONYMS.get(word, word)
-
-
-def _holds_nodes(cell: str, typed: TypedSets) -> bool:
-    try:
-        return bool(typed.positions(unprotect(cell)))
-    except InvalidQuery:
-        return False
+        start, titles = at + 1, table.titles(at)
+    error = partial(table.error, at or 0)
+    places, others = questions.places_of(titles, query, error)
+    for i, row in enumerate(table.head[: at or 0]):
+        if filled(row) > 1 and all(holds_nodes([cell], typed) for cell in row[:2]):
+            raise table.error(i, "this looks like a question, but stands above the header")
+    lost = {i: error(questions.lost_column(titles[i], query), i) for i in others}
+    return table, _Layout(query, names, keep, titles, places, lost), start
 
 
 def _first_question(table: Table, query: Query[Any], typed: TypedSets) -> int:
     start = table.first()
     if start is None:
         raise InvalidText(f"found no questions, and no header such as {','.join(query.columns)}")
-    if not any(_holds_nodes(cell, typed) for cell in table.head[start]):
+    if not holds_nodes(table.head[start], typed):
         reason = f"this row has no node of the graph, and is no header: {','.join(query.columns)}"
         raise table.error(start, reason)
-    if {_role(cell, query) for cell in table.head[start] if cell} <= set(query.columns):
+    if {role_of(cell, query) for cell in table.head[start] if cell} <= set(query.columns):
         reason = "cannot tell if this row is a header or a question; start the file with the line "
         raise table.error(start, reason + ",".join(query.columns))
     return start
-
-
-def _check_titles(table: Table, at: int, titles: Row, query: Query[Any], typed: TypedSets) -> None:
-    """A question must not lose a column, or a row, just because its title was not understood."""
-    roles = [_role(title, query) for title in titles]
-    for i, role in enumerate(roles):
-        if role in query.columns and roles.index(role) < i:
-            raise table.error(at, f"a second column stands for {role}", i)
-        if role in query.columns or role in _IGNORED_TITLES:
-            continue
-        below = {row[i] for row in table.rows(at + 1) if len(row) > i}
-        if any(_holds_nodes(strip(cell), typed) for cell in below):
-            reason = f"the column {show(titles[i])} holds nodes, but {query.name} takes only "
-            raise table.error(at, reason + ", ".join(query.columns), i)
-    for i, row in enumerate(table.head[:at]):
-        if filled(row) > 1 and all(_holds_nodes(cell, typed) for cell in row[:2]):
-            raise table.error(i, "this looks like a question, but stands above the header")
-
-
-def _distinct_sets(
-    table: Table, cells: Cells, typed: TypedSets, places: list[int]
-) -> tuple[NodeSets, Int32s]:
-    """The sets that the cells' distinct texts stand for, and the row among them of each text."""
-    parts: list[NodeSets] = []
-    row_of = np.empty(len(cells.texts), np.int32)
-    for start in range(0, len(cells.texts), _TEXTS_AT_ONCE):
-        texts = cells.texts[start : start + _TEXTS_AT_ONCE]
-        members, sizes, left = typed.split_all(texts)
-        others = []
-        for i in np.flatnonzero(left).tolist():
-            try:
-                others.append(typed.positions(unprotect(texts[i])))
-            except InvalidQuery as error:
-                row, column = np.argwhere(cells.codes == start + i)[0]
-                raise table.error(cells.rows[row], error.reason, places[column]) from None
-        parts += NodeSets(members, offsets_of(sizes[~left])), NodeSets.from_rows(others)
-        row_of[start + np.argsort(left, kind="stable")] = np.arange(start, start + len(texts))
-    return NodeSets.concatenate(parts), row_of
-
-
-def _take(sets: NodeSets, rows: Int32s) -> NodeSets:
-    """The column whose row i is `sets[rows[i]]`."""
-    sizes, starts = sets.sizes[rows], sets.offsets[rows]
-    if (sizes == 1).all():
-        return NodeSets(sets.indices[starts])
-    offsets = offsets_of(sizes)
-    return NodeSets(
-        sets.indices[np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])], offsets
-    )

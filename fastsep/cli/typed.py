@@ -113,7 +113,7 @@ class TypedSets(dict[str, int | None]):
 
     def _known(self, word: str) -> int:
         if (position := self[word]) is None:
-            raise InvalidQuery(self._names.unknown(word) if self._suggest else word)
+            raise InvalidQuery(self._names.unknown(word, self._suggest))
         return position
 
 

@@ -21,17 +21,29 @@ from fastsep.text.table import HEADER_OPTION, MISSING, Cells, Table, protect, qu
 _NETWORKX = re.compile(r"^([^\s,]++[ \t,][^\s,]++)[ \t,](\{.*\})\r?$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"'(\w++)': ('[^']*+'|\([^()]*+\)|[^,}]*+)")
 
+# A builder with the nodes and their marks, and the rest of what `add_edges` takes.
+Parts = tuple[GraphBuilder, Int32s, Table, Cells, Columns]
+
 
 def read(text: str, header: bool | None) -> GraphBuilder:
     """Read an edge list. With `header=None`, a first row that cannot be told is refused."""
-    builder, ends, table, cells, columns = read_nodes(text, header)
-    add_edges(builder, ends, table, cells, columns)
-    return builder
+    return with_edges(read_nodes(text, header))
 
 
-def read_nodes(
-    text: str, header: bool | None
-) -> tuple[GraphBuilder, Int32s, Table, Cells, Columns]:
+def with_edges(parts: Parts) -> GraphBuilder:
+    """The builder of `read_nodes`, once it has the edges too."""
+    add_edges(*parts)
+    return parts[0]
+
+
+def nodes_and_marks(table: Table, cells: Cells, columns: Columns) -> tuple[GraphBuilder, Int32s]:
+    """For a table whose cells are exact, and so need none of the checks of text."""
+    builder, ends = _nodes(table, cells, columns)
+    _add_marks(builder, ends, table, cells, columns)
+    return builder, ends
+
+
+def read_nodes(text: str, header: bool | None) -> Parts:
     """The nodes with their marks, and all that `add_edges` takes."""
     table = Table(_with_types_of_networkx(text) if _NETWORKX.match(text) else text, is_header)
     table.require_narrow()

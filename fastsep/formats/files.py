@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.extras import ARROW, require
 from fastsep.core.loading import load
 from fastsep.core.members import Members
 from fastsep.core.names import Nodes
@@ -49,6 +50,13 @@ def read(
         if format == "native" or (not format and registry.is_native(data, path)):
             _refuse_convention(convention, "native")
             graph = load("fastsep.formats.native:load")(io.BytesIO(data), kind)
+        elif format == "parquet" or (
+            format in (None, "edgelist") and registry.is_parquet(data, path)
+        ):
+            _refuse_convention(convention, "parquet")
+            graph = load("fastsep.formats.edgelist:with_edges")(parquet_nodes(data, header)).finish(
+                kind
+            )
         else:
             graph = _parse(decode(data, encoding), path, format, header, convention).finish(kind)
         marks = {"latent": latent, "selected": selected}
@@ -115,8 +123,8 @@ def write(g: Graph | Ensemble, path: str | os.PathLike[str], format: str | None 
 def _parse(
     text: str, path: str, format: str | None, header: bool | None, convention: str | None
 ) -> GraphBuilder:
-    if format == "native":
-        raise InvalidGraph("the native format is not text; read takes a path")
+    if format in ("native", "parquet"):
+        raise InvalidGraph(f"the {format} format is not text; read takes a path")
     if not text or text.isspace():
         raise InvalidGraph("the text is empty, so it holds no graph")
     format = format or registry.detect(text, path, is_matrix=convention is not None)
@@ -130,6 +138,12 @@ def _parse(
             raise InvalidGraph(other) from None
         raise
     return builder
+
+
+def parquet_nodes(data: bytes, header: bool | None) -> Any:
+    """What `edgelist.read_nodes` gives, for an edge list in Parquet."""
+    require("pyarrow", "reading Parquet", ARROW)
+    return load("fastsep.formats.parquet:read_nodes")(data, header)
 
 
 def _refuse_convention(convention: str | None, format: str) -> None:

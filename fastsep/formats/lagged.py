@@ -10,6 +10,8 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Nodes, show
 from fastsep.formats import edgelist
 from fastsep.formats.columns import Columns
+from fastsep.formats.files import parquet_nodes
+from fastsep.formats.registry import is_parquet
 from fastsep.graph.attributes import is_lag_key
 from fastsep.graph.builder import GraphBuilder, listed, refuse_lookalikes
 from fastsep.graph.lagged import LaggedGraph, Link
@@ -39,16 +41,19 @@ def read_lagged(
     """
     path = os.fspath(path)
     with reported_as(InvalidGraph, label(path)):
-        variables, links = _read(decode(read_bytes(path), encoding), header)
-        refuse_lookalikes(variables.names)
+        if is_parquet(data := read_bytes(path), path):
+            variables, links = _read(parquet_nodes(data, header))
+        else:
+            variables, links = _read(edgelist.read_nodes(decode(data, encoding), header))
+        refuse_lookalikes(list(map(str, variables.names)))
         if variables.marks["selected"]:
             raise InvalidGraph("a lagged graph has no selection marks; mark nodes of its window")
         hidden = [*(variables.names[v] for v in variables.marks["latent"]), *listed(latent)]
         return LaggedGraph(links, hidden, variables=variables.names)
 
 
-def _read(text: str, header: bool | None) -> tuple[GraphBuilder, list[Link]]:
-    variables, ends, table, cells, columns = edgelist.read_nodes(text, header)
+def _read(parts: edgelist.Parts) -> tuple[GraphBuilder, list[Link]]:
+    variables, ends, table, cells, columns = parts
     column = _lag_column(columns)
     codes, is_link = cells.codes[:, columns.read.index(column)], (ends >= 0).all(axis=1)
     # Under a key that says nothing, the lags pass the reader of the other columns.

@@ -6,12 +6,14 @@ from pathlib import PurePath
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.formats.scanner import BEFORE_BRACE
+from fastsep.text import reading
 
 # The usual suffixes of each format.
 FORMATS = {
     "dagitty": (".dagitty", ".dag"),
     "dot": (".dot", ".gv"),
     "edgelist": (".csv", ".tsv", ".edgelist", ".edges"),
+    "parquet": (".parquet", ".pq"),
     "matrix": (),
     "tetrad": (".tetrad",),
     "gml": (".gml",),
@@ -120,8 +122,13 @@ def by_suffix(path: str) -> str | None:
 
 
 def is_native(data: bytes, path: str) -> bool:
-    """Whether a file is in the one binary format: a zip archive that starts with its manifest."""
+    """Whether a file is in the native format: a zip archive that starts with its manifest."""
     return by_suffix(path) == "native" or (data[:2] == b"PK" and data[30:42] == b"manifest.npy")
+
+
+def is_parquet(data: bytes, path: str) -> bool:
+    """Whether a file is Parquet, or is named so."""
+    return by_suffix(path) == "parquet" or reading.is_parquet(data)
 
 
 def detect(text: str, path: str, is_matrix: bool = False) -> str:

@@ -2,8 +2,9 @@
 
 - `reading.read_text` takes a path, `"-"` for standard input, or a binary file. It may be gzipped.
   A spreadsheet, a Parquet file or another binary file is refused under its own name.
-- `writing.write_bytes(path, data)` replaces a file whole or not at all.
-- `table` splits delimited text into rows and cells.
+  `opened` and `read_blocks` do the same for a table that may be larger than memory.
+- `writing.replacing(path)` replaces a file whole or not at all.
+- `table` splits delimited text into rows and cells, and `parquet` reads and writes that format.
 
 Bad input raises `InvalidText`. Within `with reported_as(InvalidGraph, label(path))` that becomes
 the caller's own error, and starts with the name of the file.

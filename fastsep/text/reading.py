@@ -1,15 +1,18 @@
 """From a file to its text, or to an error that names the file."""
 
+import codecs
 import gzip
 import io
 import os
 import re
+import shutil
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, cast
 
 from fastsep.core.errors import FastsepError, LimitExceeded
 from fastsep.core.names import show
@@ -20,10 +23,16 @@ Source: TypeAlias = str | os.PathLike[str] | BinaryIO
 MAX_EXPANSION = 100
 ALWAYS_EXPANDED = 64 << 20
 
+# Beyond this, a copy of a pipe's or a gzip file's content is a temporary file.
+_HELD_BYTES = 16 << 20
+# The csv module takes no longer cell, so an open quote need not be followed further.
+_LONGEST_CELL = 1 << 17
+
+_PARQUET = rb"PAR1[\0\x15]"
 _EXPORT, _UNPACK = "save it as CSV", "unpack it first"
 # How a binary file starts, what it is called, and what to do about it.
 _BINARY = (
-    (rb"PAR1[\0\x15]", "a Parquet file", _EXPORT),
+    (_PARQUET, "a Parquet file", _EXPORT),
     (rb"ARROW1\0|FEA1\0", "an Arrow (Feather) file", _EXPORT),
     (rb"PK\x03\x04.*xl/(?:workbook|worksheets)", "an Excel workbook", _EXPORT),
     (rb"\xd0\xcf\x11\xe0", "an Excel workbook or another Office file", _EXPORT),
@@ -87,11 +96,33 @@ def read_bytes(source: Source) -> bytes:
         data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
     else:
         data = source.read()
-    return _unzip(data) if data.startswith(b"\x1f\x8b") else data
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    _unzip(io.BytesIO(data), plain := io.BytesIO())
+    return plain.getvalue()
 
 
-def _unzip(data: bytes) -> bytes:
-    packed, plain = io.BytesIO(data), io.BytesIO()
+@contextmanager
+def opened(path: str) -> Iterator[BinaryIO]:
+    """What `read_bytes` gives, as a file in which one can seek, and which need not fit in memory."""
+    with ExitStack() as stack:
+
+        def copy() -> BinaryIO:
+            return cast(BinaryIO, stack.enter_context(tempfile.SpooledTemporaryFile(_HELD_BYTES)))
+
+        file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+        if path == "-" or not file.seekable():
+            shutil.copyfileobj(file, file := copy())
+            file.seek(0)
+        is_packed = file.read(2) == b"\x1f\x8b"
+        file.seek(0)
+        if is_packed:
+            _unzip(file, file := copy())
+            file.seek(0)
+        yield file
+
+
+def _unzip(packed: BinaryIO, plain: BinaryIO) -> None:
     try:
         with gzip.open(packed) as file:
             while plain.write(file.read(1 << 20)):
@@ -102,7 +133,72 @@ def _unzip(data: bytes) -> bytes:
                     )
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InvalidText(f"the gzip data is damaged: {error}") from None
-    return plain.getvalue()
+
+
+def is_parquet(data: bytes) -> bool:
+    """Whether a file starts as Parquet does."""
+    return re.match(_PARQUET, data) is not None
+
+
+def read_blocks(file: BinaryIO, encoding: str | None, size: int) -> Iterator[str]:
+    """The text of a table, in at least one block of whole rows and of about `size` characters."""
+    if len(start := file.read(size)) < size:
+        yield decode(start, encoding)
+        return
+    _refuse_binary(start)
+    encoding = encoding or _encoding_of(file, size)
+    file.seek(0)
+    try:
+        text = io.TextIOWrapper(file, encoding, newline="")
+    except LookupError:
+        raise InvalidText(f"unknown encoding {show(encoding)}") from None
+    mark = "\ufeff"
+    try:
+        while block := text.read(size):
+            block = _to_end_of_row(block, text, size).removeprefix(mark)
+            if "\0" in block:
+                raise UnicodeError
+            yield block
+            mark = ""
+    except UnicodeError:
+        raise InvalidText(f"it is not {encoding} text; {_ADVICE}") from None
+    finally:
+        if not file.closed:
+            text.detach()  # or it would close the file
+
+
+def _to_end_of_row(block: str, text: io.TextIOWrapper, size: int) -> str:
+    """A line end within quotes is part of a cell."""
+    lines, is_open, added = [block], block.count('"') % 2, 0
+    while line := text.readline(most := max(size, _LONGEST_CELL)):
+        if len(line) == most:
+            raise LimitExceeded(f"a line is past the limit of {most:,} characters")
+        lines.append(line)
+        is_open, added = (is_open + line.count('"')) % 2, added + len(line)
+        if not is_open or added > _LONGEST_CELL:
+            break
+    return "".join(lines)
+
+
+def _encoding_of(file: BinaryIO, size: int) -> str:
+    """What `decode` would take a large file for, going by its first block that is not UTF-8."""
+    file.seek(0)
+    if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return "UTF-16"
+    file.seek(0)
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        while block := file.read(size):
+            decoder.decode(block)
+    except UnicodeError:
+        return "UTF-8" if _as_windows_saves(block) is None else "Windows-1252"
+    return "UTF-8"
+
+
+def _refuse_binary(data: bytes) -> None:
+    for start, name, advice in _BINARY:
+        if re.match(start, data, re.DOTALL):
+            raise InvalidText(f"this is {name}, not text; {advice}")
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
@@ -111,9 +207,7 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     >>> decode(b"Gr\\xf6\\xdfe;Alter"), decode("β".encode("utf-16"))
     ('Größe;Alter', 'β')
     """
-    for start, name, advice in _BINARY:
-        if re.match(start, data, re.DOTALL):
-            raise InvalidText(f"this is {name}, not text; {advice}")
+    _refuse_binary(data)
     try:
         # Not left to charset_normalizer, which takes some short UTF-8 texts for Windows-1252.
         text = data.decode(encoding or "utf-8")

@@ -1,6 +1,7 @@
 """Delimited text as spreadsheets, R and pandas save it."""
 
 import _csv
+import copy
 import csv
 import io
 import re
@@ -97,8 +98,13 @@ class Table:
     """A table's text, with the delimiter that suits its first rows.
 
     `head` has those rows, stripped, and `titles_at` the place among them of the first row that
-    `is_header` knows, if any.
+    `is_header` knows, if any. If `misshapen` is set, `cells` notes there why a row has too many or
+    too few cells, and goes on.
     """
+
+    misshapen: dict[int, str] | None = None
+    _lines_before = 0
+    _missing: Sequence[str] = ()
 
     def __init__(self, text: str, is_header: Callable[[Row], bool] = lambda row: False) -> None:
         if _PRINTED_BY_R.search(text, 0, _BLOCK):
@@ -133,7 +139,18 @@ class Table:
             return texts <= quoted and any(re.fullmatch(r"[\w.]+", text) for text in texts)
 
         has_quotes = is_quoted(self.head[top : top + 1]) or is_quoted(self.head[top + 1 :])
-        missing = MISSING if has_quotes else _NEVER_NAMES
+        self._missing = MISSING if has_quotes else _NEVER_NAMES
+        self._blank(self._missing)
+
+    def followed_by(self, text: str) -> "Table":
+        """The next block of the same file, with no header, and with lines counted on."""
+        table = copy.copy(self)
+        table._lines_before += unix_lines(self._text).count("\n")
+        table._text, table.titles_at = text, None
+        table._blank(self._missing)
+        return table
+
+    def _blank(self, missing: Sequence[str]) -> None:
         edge, words = re.escape(self.delimiter) + r"\r\n", "|".join(map(re.escape, missing))
         if any(word in self._text for word in missing):
             bare = rf"({_QUOTED})|(?<![^{edge}]) ?(?:{words})(?![^{edge}])"
@@ -169,7 +186,7 @@ class Table:
         for _ in islice(lines, int(row)):
             pass
         where = "" if column is None else f", column {column + 1}"
-        return InvalidText(f"line {lines.line_num + 1}{where}: {reason}")
+        return InvalidText(f"line {self._lines_before + lines.line_num + 1}{where}: {reason}")
 
     def first(self, cells: int = 1) -> int | None:
         """The first row that is no comment and reaches that many cells."""
@@ -252,10 +269,14 @@ class Table:
             return []
         if cells > width:
             reason = f"{cells} cells, where {width} are expected; a name that holds "
-            raise self.error(at, reason + f"{self.delimiter!r} needs quotes", width)
-        if len(row) < least and self.delimiter != " ":
+            reason += f"{self.delimiter!r} needs quotes"
+        elif len(row) < least and self.delimiter != " ":
             reason = f"{show(row[0])} has no {self.delimiter!r}, so it is no row of this table"
-            raise self.error(at, reason)
+        else:
+            return row
+        if self.misshapen is None:
+            raise self.error(at, reason, width if cells > width else None)
+        self.misshapen[at] = reason
         return row
 
 

@@ -3,39 +3,61 @@
 import gzip
 import os
 import re
+import shutil
 import stat
 import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import BinaryIO, cast
+
+# Beyond this, what waits for a pipe does so in a temporary file.
+_HELD_BYTES = 16 << 20
 
 
 def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
+    """Replace a file with some bytes, as `replacing` does."""
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Replace a file, whole or not at all. `"-"` is standard output, and `.gz` compresses.
 
-    A link is followed, and the file keeps its permissions. A pipe or a device is written to.
+    A link is followed, and the file keeps its permissions. A pipe or a device is written to, once
+    all is there.
     """
-    if path == "-":
-        sys.stdout.flush()
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-        return
     path = os.fspath(path)
-    if path.lower().endswith(".gz"):
-        data = gzip.compress(data, 6, mtime=0)
+    with _destination(path) as file:
+        if path.lower().endswith(".gz"):
+            with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                yield cast(BinaryIO, packed)
+        else:
+            yield file
+
+
+def _destination(path: str) -> AbstractContextManager[BinaryIO]:
     try:
-        old = os.stat(path)
+        old = None if path == "-" else os.stat(path)
     except FileNotFoundError:
-        old = None
-    if old is None or (stat.S_ISREG(old.st_mode) and not _is_descriptor(path)):
-        try:
-            with replacing(os.path.realpath(path) if os.path.islink(path) else path, old) as file:
-                file.write(data)
-        except OSError as error:  # which names the temporary file, or none
-            raise OSError(error.errno, error.strerror, path) from None
-    else:
-        with open(path, "ab") as stream:
-            stream.write(data)
+        return _replace(path, None)
+    is_file = old is not None and stat.S_ISREG(old.st_mode) and not _is_descriptor(path)
+    return _replace(path, old) if is_file else _hold(path)
+
+
+@contextmanager
+def _hold(path: str) -> Iterator[BinaryIO]:
+    with tempfile.SpooledTemporaryFile(_HELD_BYTES) as held:
+        yield cast(BinaryIO, held)
+        held.seek(0)
+        if path == "-":
+            sys.stdout.flush()
+            shutil.copyfileobj(held, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+        else:
+            with open(path, "ab") as stream:
+                shutil.copyfileobj(held, stream)
 
 
 def _is_descriptor(path: str) -> bool:
@@ -48,23 +70,25 @@ def _is_descriptor(path: str) -> bool:
 
 
 @contextmanager
-def replacing(path: str, old: os.stat_result | None = None) -> Iterator[BinaryIO]:
-    """A hidden file that takes the name `path` once it is complete, with the access of `old`."""
-    if old is not None:
-        os.close(os.open(path, os.O_WRONLY))  # a rename would not heed a read-only file
-    temporary = os.path.join(os.path.dirname(path), f".fastsep-{os.urandom(8).hex()}.tmp")
+def _replace(path: str, old: os.stat_result | None) -> Iterator[BinaryIO]:
+    real = os.path.realpath(path) if os.path.islink(path) else path
+    temporary = os.path.join(os.path.dirname(real), f".fastsep-{os.urandom(8).hex()}.tmp")
     mode = 0o666 if old is None else 0o600
     try:
+        if old is not None:
+            os.close(os.open(path, os.O_WRONLY))  # a rename would not heed a read-only file
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())  # or a crash could leave the name without the content
         if old is not None:
             _copy_access(old, temporary)
-        os.replace(temporary, path)
-    except BaseException:
+        os.replace(temporary, real)
+    except BaseException as error:
         with suppress(OSError):
             os.unlink(temporary)
+        if isinstance(error, OSError) and error.errno and error.filename in (None, temporary):
+            raise OSError(error.errno, error.strerror, path) from None
         raise
 
 

@@ -7,7 +7,7 @@ import itertools
 import pytest
 
 import fastsep as fs
-from fastsep.cli import queryfile
+from fastsep.cli import questions
 from fastsep.core.query import QUERIES
 
 ANSWERS = 'x,y,given,separated\nA,M,"{X}",true\nA,M,"{}",false\nX,Y,"{M, ""B b""}",true\n'
@@ -77,7 +77,7 @@ def test_more_rows_than_are_printed_at_once(run):
 
 
 def test_cells_that_are_read_in_bulk_and_one_by_one(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(queryfile, "_TEXTS_AT_ONCE", 3)
+    monkeypatch.setattr(questions, "_TEXTS_AT_ONCE", 3)
     cells = {
         "a|b": ["a|b"],
         "b|a": ["b", "a"],

@@ -1,0 +1,168 @@
+"""Writing a batch's questions with their answers, a run of rows at a time."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from itertools import chain
+from json import dumps
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from fastsep.cli.output import Speller, print_json_list
+from fastsep.cli.questions import Questions
+from fastsep.core.arrays import Bools, offsets_of
+from fastsep.core.names import Names, printable
+from fastsep.core.sets import Errors, NodeSets
+from fastsep.core.spelling import spell, spell_set
+from fastsep.formats.frames import Columns, arrow_names, arrow_table
+from fastsep.text.table import protect, quote
+
+_PRINTED_AT_ONCE = 1 << 15
+
+
+class Answered(NamedTuple):
+    """Some `rows` of the questions. With `errors` for those, `answers` has only the good ones."""
+
+    questions: Questions
+    rows: slice
+    answers: Columns
+    errors: Errors | None
+
+
+class _Spelling(NamedTuple):
+    """How cells are written: sets by their column, what could not be read, and no value."""
+
+    sets: Callable[[str, NodeSets], tuple[Speller, str]]
+    as_given: Callable[[Any], str]
+    none: str
+
+
+def print_json(parts: Iterable[Answered], names: Names, head: Mapping[str, object]) -> None:
+    """One document, with an object for each row."""
+    speller, count = Speller(names, dumps), 0
+    spelling = _Spelling(lambda title, sets: (speller, "[%s]"), dumps, "null")
+
+    def rows() -> Iterator[Iterable[str]]:
+        nonlocal count
+        for texts in chain.from_iterable(_texts(part, spelling) for part in parts):
+            count += len(texts["x"])
+            row = "{" + ", ".join(f'"{title}": %s' for title in texts) + "}"
+            yield map(row.__mod__, zip(*texts.values(), strict=True))
+
+    print_json_list(head, "answers", rows(), lambda: {"count": count})
+
+
+def print_csv(parts: Iterable[Answered], names: Names) -> None:
+    """A set is `"{A, B}"`, but a column x or y of single nodes just has their names."""
+    in_braces = Speller(names, lambda v: spell(v).replace('"', '""')), '"{%s}"'
+    alone = Speller(names, lambda v: quote(spell(v))), "%s"
+
+    def as_given(cell: Any) -> str:
+        if isinstance(cell, list):
+            return quote(spell_set("null" if name is None else name for name in cell))
+        return "" if cell is None else quote(protect(printable(str(cell))))
+
+    spelling = _Spelling(
+        lambda title, sets: alone if title in ("x", "y") and sets.one_a_row else in_braces,
+        as_given,
+        "",
+    )
+    for i, part in enumerate(parts):
+        titles = [
+            *part.questions.columns,
+            *part.answers,
+            *([] if part.errors is None else ["error"]),
+        ]
+        if i == 0:
+            print(",".join(titles))
+        row = ",".join(["%s"] * len(titles)) + "\n"
+        for texts in _texts(part, spelling):
+            sys.stdout.write("".join(map(row.__mod__, zip(*texts.values(), strict=True))))
+
+
+def _texts(part: Answered, spelling: _Spelling) -> Iterator[dict[str, list[str]]]:
+    """The cells of each column, for some rows at a time."""
+    questions, count = part.questions, part.rows.stop - part.rows.start
+    is_bad = np.zeros(count, bool) if part.errors is None else part.errors.astype(bool)
+    columns = {title: sets[part.rows] for title, sets in questions.columns.items()}
+    columns_and_answers = {**columns, **{t: _spread(c, is_bad) for t, c in part.answers.items()}}
+    for start in range(0, count, _PRINTED_AT_ONCE):
+        rows, texts = slice(start, start + _PRINTED_AT_ONCE), {}
+        for title, whole in columns_and_answers.items():
+            if isinstance(column := whole[rows], NodeSets):
+                speller, template = spelling.sets(title, column)
+                texts[title] = list(map(template.__mod__, speller.rows(column)))
+            else:
+                texts[title] = list(map(("false", "true").__getitem__, column.tolist()))
+        if isinstance(found := columns_and_answers.get("found"), np.ndarray):
+            _replace(texts["set"], ~found[rows], spelling.none)
+        if part.errors is not None:
+            for title in part.answers:
+                _replace(texts[title], is_bad[rows], spelling.none)
+            for title, is_unread in questions.unread.items():
+                at = np.flatnonzero(is_unread[part.rows][rows])
+                cells = questions.as_given(title, at + part.rows.start + start)
+                for i, cell in zip(at.tolist(), cells, strict=True):
+                    texts[title][i] = spelling.as_given(cell)
+            reasons = part.errors[rows].tolist()
+            spelled = {reason: spelling.as_given(reason) for reason in set(reasons)}
+            texts["error"] = list(map(spelled.__getitem__, reasons))
+        yield texts
+
+
+def _replace(texts: list[str], where: Bools, text: str) -> None:
+    for i in np.flatnonzero(where).tolist():
+        texts[i] = text
+
+
+def _spread(column: NodeSets | Bools, is_bad: Bools) -> NodeSets | Bools:
+    """The answers of the good rows, with a blank for each bad one between them."""
+    if not is_bad.any():
+        return column
+    values = column.sizes if isinstance(column, NodeSets) else column
+    spread: Any = np.zeros(len(is_bad), values.dtype)
+    spread[~is_bad] = values
+    if isinstance(column, NodeSets):
+        return NodeSets.adopt(column.indices, offsets_of(spread))
+    return np.asarray(spread)
+
+
+def write_parquet(parts: Iterable[Answered], names: Names, file: BinaryIO) -> None:
+    """Each part is written on another thread, while the next is answered."""
+    import pyarrow
+
+    from fastsep.core import arrow
+    from fastsep.text.parquet import ParquetWriter
+
+    def table_of(part: Answered) -> tuple[Any, Any]:
+        """The table, and the types that its readers should get."""
+        questions, rows = part.questions, part.rows
+        answers = arrow_table(spelled, part.answers, part.errors)
+        if questions.table is not None:
+            asked, schema = questions.table[rows], questions.schema
+        else:
+            good = {title: ~unread[rows] for title, unread in questions.unread.items()}
+            lists = {
+                title: arrow.lists_of(spelled, sets[rows], good.get(title))
+                for title, sets in questions.columns.items()
+            }
+            asked = pyarrow.Table.from_arrays(list(lists.values()), list(lists))
+            schema = asked.schema
+        # The answers of an earlier run give way. What pandas noted of the columns is then untrue.
+        kept = [i for i, title in enumerate(schema.names) if title not in answers.schema.names]
+        notes = schema.metadata if len(kept) == len(schema) else None
+        schema = pyarrow.schema([*map(schema.field, kept), *answers.schema], notes)
+        arrays = [*map(asked.column, kept), *answers.columns]
+        return pyarrow.Table.from_arrays(arrays, schema.names), schema
+
+    spelled, parts = arrow_names(names), iter(parts)
+    table, schema = table_of(first := next(parts))
+    writer = ParquetWriter(file, schema, list(first.questions.columns))
+    with closing(writer), ThreadPoolExecutor(1) as thread:
+        writing: Future[None] = thread.submit(writer.write, table)
+        for part in parts:
+            writing.result()
+            writing = thread.submit(lambda part: writer.write(table_of(part)[0]), part)
+        writing.result()

@@ -1,0 +1,110 @@
+"""Questions from a Parquet file. A list holds exact names, and a text reads as a cell of CSV."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsep.cli import questions
+from fastsep.cli.questions import Questions
+from fastsep.cli.typed import TypedSets
+from fastsep.core import arrow
+from fastsep.core.arguments import reasons_of, why_unread
+from fastsep.core.arrays import Int64s
+from fastsep.core.names import Names, show
+from fastsep.core.query import Query
+from fastsep.core.sets import NodeSets
+from fastsep.text.parquet import ParquetReader, as_names, checked
+from fastsep.text.reading import InvalidText
+
+# Of a column that is no part of the question, so many cells of each run are tried as typed sets.
+_CELLS_TRIED = 200
+
+
+def read(
+    file: BinaryIO, query: Query[Any], names: Names, rows: int, keep: bool
+) -> Iterator[Questions]:
+    """See `queryfile.read`."""
+    reader, start = ParquetReader(file), 0
+    titles = reader.titles
+    places, others = questions.places_of(
+        titles, query, lambda reason, i: InvalidText(f"column {show(titles[i])}: {reason}")
+    )
+    for name, column in query.columns.items():
+        if column.required and name not in places:
+            raise InvalidText(f"there is no column {name}; the titles are {show(titles)}")
+    for table in reader.tables(rows, places.values(), only_those=False):
+        with checked():
+            for i in others:
+                if _holds_nodes(table.column(i), names):
+                    raise InvalidText(questions.lost_column(titles[i], query))
+            cells = {name: as_names(table.column(i), titles[i]) for name, i in places.items()}
+            read = {name: _column(name, cells[name], names, keep) for name in cells}
+        error, errors, unread = partial(_error, start), None, {}
+        if keep:
+            errors = np.full(len(table), None)
+            for name, (_, reasons) in reversed(read.items()):
+                unread[name] = np.zeros(len(table), bool)
+                unread[name][list(reasons)], errors[list(reasons)] = True, list(reasons.values())
+        elif faults := [fault for _, reasons in read.values() for fault in reasons.items()]:
+            raise error(*min(faults, key=lambda fault: fault[0]))
+        columns = {name: sets for name, (sets, _) in read.items()}
+        as_given = partial(_as_given, cells)
+        yield Questions(columns, error, errors, unread, as_given, table, reader.schema)
+        start += len(table)
+
+
+def _error(start: int, row: int, reason: str) -> InvalidText:
+    return InvalidText(f"row {start + row}, counted from 0: {reason}")
+
+
+def _as_given(cells: dict[str, pa.ChunkedArray], name: str, rows: Int64s) -> list[Any]:
+    column = cells[name]
+    if not arrow.is_list(column.type):
+        return list(arrow.values_at(column, rows).to_pylist())
+    return [column[row].as_py() for row in rows.tolist()]
+
+
+def _column(
+    name: str, cells: pa.ChunkedArray, names: Names, keep: bool
+) -> tuple[NodeSets, dict[int, str]]:
+    """With why each bad row is so, or unless they are kept, at least the first."""
+    typed, most = TypedSets(names, suggest=not keep), None if keep else 1
+    if arrow.is_list(cells.type):
+        sets, unread = arrow.column_of(names, cells, most, typed.__getitem__)
+        if keep:
+            return sets, dict(zip(unread, reasons_of(names, name, unread), strict=True))
+        return sets, {row: why_unread(names, name, unread[row], suggest=True) for row in unread}
+    found = arrow.positions(names, cells)
+    if found.min(initial=0) >= 0:
+        return NodeSets.adopt(found), {}
+    # What is not one exact name may be several, or none. A null's code is -1, the last text's.
+    texts, codes = arrow.distinct(arrow.values_at(cells, missed := np.flatnonzero(found < 0)))
+    texts = [*(text.replace("\0", "\ufffd") for text in texts), ""]
+    sets, row_of, reasons = questions.sets_of(texts, typed, most)
+    reasons[len(texts) - 1] = why_unread(names, name, None)
+    why = questions.reasons_by_code(reasons, len(texts))[codes]
+    bad = np.flatnonzero(why.astype(bool))[:most]
+    if len(bad) and not keep:
+        return sets, {int(missed[bad[0]]): why[bad[0]]}
+    rows = np.arange(len(found), dtype=np.int32)
+    is_typed = codes >= 0
+    rows[missed[is_typed]] = len(found) + row_of[codes[is_typed]]
+    both = NodeSets.concatenate([NodeSets.adopt(found.clip(0)), sets])
+    return questions.column_from(both, rows), dict(zip(missed[bad].tolist(), why[bad], strict=True))
+
+
+def _holds_nodes(column: pa.ChunkedArray, names: Names) -> bool:
+    with suppress(InvalidText):  # then it is of another type
+        values = as_names(column, "")
+        values = pc.list_flatten(values) if arrow.is_list(values.type) else values
+        first, _ = arrow.distinct(
+            arrow.values_at(values, np.arange(min(len(values), _CELLS_TRIED)))
+        )
+        is_exact = arrow.positions(names, values).max(initial=-1) >= 0
+        return bool(is_exact) or questions.holds_nodes(first, TypedSets(names, suggest=False))
+    return False
