@@ -12,6 +12,7 @@ from fastsep.cli.adjust import adjust
 from fastsep.cli.batch import batch
 from fastsep.cli.check import check
 from fastsep.cli.compare import compare
+from fastsep.cli.compile import compile
 from fastsep.cli.criteria import frontdoor, rule, separator, sequential
 from fastsep.cli.draw import draw
 from fastsep.cli.estimate import estimate
@@ -76,6 +77,7 @@ for command in (
     transform,
     info,
     convert,
+    compile,
     serve,
 ):
     # Left to itself, the list of commands cuts each summary off at the end of the line.

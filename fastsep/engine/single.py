@@ -6,6 +6,7 @@ wrong is left to the batch path, which knows the error messages.
 """
 
 import struct
+from collections.abc import Callable
 
 import numpy as np
 
@@ -40,7 +41,12 @@ class SingleQueryBuffers:
         self._ends = ends
         self.pair = PairArguments(s=self.scratch, nodes=self.nodes)
         self.bytes = self.nodes.data
+        self.separate_pair: Callable[[Snapshot, PairArguments], int] = self._first_pair
+
+    def _first_pair(self, g: Snapshot, pair: PairArguments) -> int:
+        """Other questions should not wait for this kernel, nor later pairs for a look-up."""
         self.separate_pair = separate_pair.entry(Snapshot, PairArguments)
+        return self.separate_pair(g, pair)
 
     def ask(
         self, compiled: Compiled, method: Method, rules: RowRules, sets: dict[str, list[int]]

@@ -1,5 +1,7 @@
 """The compiled way from a small graph's edges to its arrays, and on to a bare snapshot."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,8 +27,14 @@ class _Sorter:
         self.arrays = EdgeSorter(**arrays)
         self.given = self.arrays.given_source, self.arrays.given_target
         self.ends = self.arrays.source, self.arrays.target
-        self.sort = sort_edges.entry(EdgeSorter, int, int, int)
-        self.link = link.entry(EdgeSorter, Snapshot)
+
+    @cached_property
+    def sort(self) -> Callable[[EdgeSorter, int, int, int], int]:
+        return sort_edges.entry(EdgeSorter, int, int, int)
+
+    @cached_property
+    def link(self) -> Callable[[EdgeSorter, Snapshot], None]:
+        return link.entry(EdgeSorter, Snapshot)
 
 
 _idle: list[_Sorter] = []

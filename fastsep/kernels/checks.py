@@ -16,6 +16,7 @@ SINGLE = 32
 ORDERED = 64  # for one slot at most: it has no repeats, holds all of x, and ends with a node of x
 
 _X, _Y = SLOTS.index("x"), SLOTS.index("y")
+_SLOT_COUNT = len(SLOTS)
 
 
 class RowRules(Bundle):
@@ -144,7 +145,7 @@ def first_bad_row(
     for slot, column in enumerate(_columns(q)):
         shared |= (len(column.offsets) == 1) << slot
         ordered = slot if rules.required[slot] & ORDERED else ordered
-    own = (1 << len(SLOTS)) - 1 - shared
+    own = (1 << _SLOT_COUNT) - 1 - shared
     # A shared column may be large, so it is claimed once for all rows.
     bad, row = NONE if _claim_row(g, s, q, rules, start, shared) else start, start
     while bad == NONE and row < stop and not is_raised(q.stop):

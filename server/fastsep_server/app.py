@@ -14,8 +14,9 @@ from typing import Any
 import grpc
 import prometheus_client
 
+from fastsep.core.errors import FastsepError
 from fastsep.engine.threads import cores
-from fastsep.engine.warm_up import warm_up
+from fastsep.engine.warm_up import load_first, load_rest
 from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolve
 from fastsep.remote.credentials import read_tokens
 from fastsep.remote.settings import CannotStart, Limits, Settings
@@ -94,12 +95,13 @@ async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
         await each.start()
     telemetry.log("info", "warming up", None, version=VERSION, **addresses)
 
-    warming = asyncio.create_task(asyncio.to_thread(_warm_up, graphs))
+    warming = asyncio.create_task(asyncio.to_thread(_warm_up, graphs, admission.workers.threads))
     stop = asyncio.create_task(signals.get())
     await asyncio.wait((warming, stop), return_when=asyncio.FIRST_COMPLETED)
     if not warming.done():
         _exit()
-    warming.result()
+    is_complete = warming.result()
+    _ = asyncio.create_task(_compile_the_rest(admission, is_complete))  # noqa: RUF006
     admission.start()
     intake.start()
     await health.report(serving=True)
@@ -131,11 +133,25 @@ def _signals() -> asyncio.Queue[int]:
     return queue
 
 
-def _warm_up(graphs: Graphs) -> None:
-    warm_up()
+def _warm_up(graphs: Graphs, processes: int) -> bool:
+    """Get ready for separation and adjustment. True if nothing else is left to compile."""
+    is_complete = load_first(processes)
     for graph in graphs.aliases.values():
         graph.prepare()
     gc.freeze()  # a full collection would stop every call, to look over numba's objects
+    return is_complete
+
+
+async def _compile_the_rest(admission: Admission, is_complete: bool) -> None:
+    """If this fails, calls still get their answers: each compiles what it lacks."""
+    try:
+        if not is_complete:
+            await asyncio.to_thread(load_rest, admission.workers.threads)
+        telemetry.log("info", "compiled")
+    except (FastsepError, OSError) as error:
+        telemetry.log("error", "compiling failed", error)
+    finally:
+        admission.compiled.set()
 
 
 def _listen(server: Any, ip: str, port: int, credentials: grpc.ServerCredentials | None) -> str:

@@ -47,6 +47,7 @@ class Admission:
         self.workers = workers
         self.processes = Processes(limits, workers)
         self.ready = asyncio.Event()
+        self.compiled = asyncio.Event()  # the kernels of all other queries are there too
         self.calls = 0
         self.held = 0
         # Streams are counted apart, so that those that nobody reads cannot shut out requests.

@@ -6,6 +6,7 @@ stopped nor bounded, and would hold the interpreter lock against every other cal
 
 import asyncio
 import copyreg
+import logging
 import os
 import pickle
 import signal
@@ -115,6 +116,7 @@ def _serve(most_bytes: int, server: int) -> None:
     # Windows never gives a process a new parent. There, one ends when it finds its pipes closed.
     if os.name == "posix":
         threading.Thread(target=_end_with, args=(server,), daemon=True).start()
+    logging.disable()  # the server has reported a cache that cannot be written
     _limit_memory(most_bytes)
     try:
         while True:

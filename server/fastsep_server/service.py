@@ -1,6 +1,6 @@
 """The RPCs. Every query takes the one path that its shape calls for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -10,6 +10,7 @@ import numpy as np
 
 from fastsep.core.query import Listing, Query, Shape
 from fastsep.core.request import Request
+from fastsep.engine.warm_up import is_loaded
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
@@ -50,8 +51,15 @@ class Service:
         }
         for query, rpc in rpcs.BY_QUERY.items():
             bodies[rpc] = partial(by_shape.get(query.shape, self._answer), query)
+            if not query.has_rows:
+                bodies[rpc] = partial(self._once_compiled, bodies[rpc])
         handlers = {rpc.name: self._admission.handler(rpc, body) for rpc, body in bodies.items()}
         return grpc.method_handlers_generic_handler(rpcs.SERVICE, handlers)
+
+    async def _once_compiled(self, body: Callable[[Call], Awaitable[T]], call: Call) -> T:
+        """Wait here for the kernels. On a thread, it would hold up calls that have theirs."""
+        await self._admission.compiled.wait()
+        return await body(call)
 
     async def _server_info(self, call: Call) -> bytes:
         await call.message()
@@ -93,6 +101,7 @@ class Service:
     async def _answer(self, query: Query[Any], call: Call) -> bytes:
         exchange, graph = await self._begin(query, call)
         await self._graphs.prepare(call, graph)
+        compiled = self._admission.compiled
 
         def answer(request: Request) -> bytes:
             engine = graph.ensemble or graph.engine
@@ -102,9 +111,12 @@ class Service:
             tier = Tier.FORMULAS
             call.control.max_members //= exchange.symbol_size
         elif graph.ensemble:  # a row may have to compile many members
+            await compiled.wait()
             tier = batch_tier(query.shape, exchange.rows, 1, graph.size, call.bytes)
         else:
             method = graph.engine.method_of(query, query.settle(exchange.options))
+            if not (compiled.is_set() or is_loaded(method)):
+                await compiled.wait()
             lanes = 512 if method.lanes else 1
             tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, call.bytes)
         call.rows = exchange.rows

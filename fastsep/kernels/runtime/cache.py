@@ -4,23 +4,28 @@ numba's own cache looks only at the file of the kernel itself, so it serves old 
 in another file has changed. It also fails on a read-only home and on a truncated file. Here each
 compiled kernel is one checksummed file, named by everything that its code depends on. A file that
 cannot be read or written costs a compilation and nothing else.
+
+Whoever can write here can run code as any reader. So, whatever the umask, everyone may read and
+only the owner may write.
 """
 
-import contextlib
 import hashlib
 import os
-import pickle
 import sys
 import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import llvmlite
 import numba
 import platformdirs
-from numba.core import caching, compiler, serialize
+
+from fastsep.kernels.runtime.machine import TRIPLE
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+# No kernel takes this long, so the process that has its lock has been suspended.
+_PATIENCE_SECONDS = 60
 
 
 def _sources_digest() -> str:
@@ -31,49 +36,64 @@ def _sources_digest() -> str:
 
 
 # Taken as the kernels are imported: by the first query, an upgrade may have replaced their files.
-_SOURCES = _sources_digest()
+SOURCES = _sources_digest()
 
 
 def folder() -> Path:
     """Where the kernels of these very sources are kept."""
     chosen = numba.config.CACHE_DIR
     root = Path(chosen, "fastsep") if chosen else platformdirs.user_cache_path("fastsep")
-    return root / _SOURCES
+    return root / SOURCES
 
 
-class KernelCache(caching.NullCache):  # type: ignore[misc]
-    """What a numba dispatcher asks before it compiles, and tells afterwards."""
+def path_of(name: str, signature: object, level: str) -> Path:
+    """The file of a kernel, for arguments of some types and a level of processor."""
+    versions = numba.__version__, llvmlite.__version__, sys.version
+    settings = bool(numba.config.BOUNDSCHECK), str(numba.config.OPT)
+    key = repr((str(signature), TRIPLE, versions, settings))
+    return folder() / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.{level}"
 
-    def __init__(self, name: str) -> None:
-        self._name = name
 
-    def _path(self, signature: object, codegen: Any) -> Path:
-        versions = numba.__version__, llvmlite.__version__, sys.version
-        settings = bool(numba.config.BOUNDSCHECK), str(numba.config.OPT)
-        key = repr((str(signature), codegen.magic_tuple(), versions, settings))
-        return folder() / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+def read(path: Path) -> bytes | None:
+    """The machine code, or None if it has to be compiled."""
+    with suppress(OSError):
+        stored = path.read_bytes()
+        checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if hashlib.sha256(code).digest() == checksum:
+            return code
+    return None
 
-    def load_overload(self, signature: object, context: Any) -> Any:
-        """The compiled kernel, or None if it has to be compiled."""
-        context.refresh()
-        with contextlib.suppress(OSError):
-            stored = self._path(signature, context.codegen()).read_bytes()
-            checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-            if hashlib.sha256(payload).digest() == checksum:
-                return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
-        if sys.stderr is not None and sys.stderr.isatty():
-            print(f"fastsep: compiling {self._name} for this machine (once)", file=sys.stderr)
-        return None
 
-    def save_overload(self, signature: object, compiled: Any) -> None:
-        """Store a kernel, in such a way that another process sees all of it or none."""
-        path = self._path(signature, compiled.codegen)
-        payload = serialize.dumps(compiled._reduce())
-        draft = path.with_name(f"{path.name}.{uuid.uuid4().hex}")
-        with contextlib.suppress(OSError):
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            try:
-                draft.write_bytes(hashlib.sha256(payload).digest() + payload)
-                os.replace(draft, path)
-            finally:
-                draft.unlink(missing_ok=True)
+def write(path: Path, code: bytes) -> None:
+    """Store machine code, in such a way that another process sees all of it or none."""
+    _make_folder(path.parent)
+    draft = path.with_name(f"{path.name}.{uuid.uuid4().hex}")
+    try:
+        draft.touch(0o600, exist_ok=False)
+        draft.write_bytes(hashlib.sha256(code).digest() + code)
+        draft.chmod(0o644)
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def turn(path: Path) -> Iterator[None]:
+    """Wait for any other process that is compiling this kernel, and make the next ones wait."""
+    from filelock import FileLock  # slow to import, and a filled cache never needs it
+
+    with ExitStack() as stack:
+        # Without the lock, at worst two processes do the same work. A timeout is an OSError too.
+        with suppress(OSError, NotImplementedError):
+            _make_folder(path.parent)
+            # Anyone who could read the file could hold the lock.
+            stack.enter_context(FileLock(path.with_suffix(".lock"), _PATIENCE_SECONDS, 0o600))
+        yield
+
+
+def _make_folder(path: Path) -> None:
+    for each in (*reversed(path.parents), path):
+        if not each.exists():
+            with suppress(FileExistsError):
+                each.mkdir(0o755)
+                each.chmod(0o755)

@@ -5,6 +5,7 @@ arrays it has no reference count, and no test for negative indices on each acces
 `NUMBA_BOUNDSCHECK`, and then a negative index is an error too. Integers are read as int64.
 """
 
+import functools
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeVar
@@ -12,7 +13,7 @@ from typing import Any, Protocol, TypeVar
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, imputils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -33,8 +34,25 @@ def primitive(generate: Callable[..., Any]) -> Callable[[F], F]:
     """
 
     def declare(declaration: F) -> F:
-        generate.__name__ = declaration.__name__
-        return intrinsic(generate)  # type: ignore[no-any-return]
+        emitters = {}
+
+        def signature_for(typing: Any) -> Callable[..., Any]:
+            @functools.wraps(declaration)
+            def typer(*args: Any) -> Any:
+                signature, emit = generate(typing, *args)
+                emitters[signature.args] = emit
+                return signature
+
+            return typer
+
+        # Not numba's `intrinsic`, whose first use loads all that numba knows of numpy.
+        type_callable(declaration)(signature_for)
+        lower_builtin(declaration, types.VarArg(types.Any))(
+            lambda context, builder, called, args: emitters[called.args](
+                context, builder, called, args
+            )
+        )
+        return declaration
 
     return declare
 

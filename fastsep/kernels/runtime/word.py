@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from fastsep.kernels.runtime.span import Span, SpanType, address_of, make_span, primitive
 
@@ -90,7 +90,7 @@ def _on_bits(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
     def generate(typing: Any, bits: Any) -> Any:
         return types.int64(types.int64), lambda context, builder, _, args: emit(builder, args[0])
 
-    return intrinsic(generate)  # type: ignore[no-any-return]
+    return primitive(generate)(lambda bits: bits)
 
 
 # The index of the lowest and of the highest set bit of a nonzero integer, and how many are set.

@@ -1,0 +1,87 @@
+"""Every kernel, with the classes of its arguments, for compiling ahead of the first query."""
+
+import functools
+import pkgutil
+import typing
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fastsep.kernels import separation
+from fastsep.kernels.lanes.block import Block, NarrowBlock
+from fastsep.kernels.lanes.rows import over_blocks
+from fastsep.kernels.local.flow import FlowScratch
+from fastsep.kernels.local.rows import over_rows
+from fastsep.kernels.method import Method
+from fastsep.kernels.runtime.jit import Classes, Kernel
+from fastsep.kernels.scratch import Scratch
+
+# Separation and adjustment as they are asked by default.
+_FIRST_METHODS = [
+    replace(separation.IS_SEPARATED, by_component=None),
+    separation.IS_AMENABLE,
+    separation.ADJUSTS,
+    separation.SEPARATOR["minimal"],
+    separation.ADJUSTMENT_SET["canonical"],
+]
+# No kernel of these modules is needed to hold a graph, or to answer a batch with those methods.
+_LATER = tuple(
+    f"fastsep.kernels.{name}" for name in ("distances", "local.listing", "local.single", "paths")
+)
+
+
+class Variant(NamedTuple):
+    """A kernel for arguments of some classes."""
+
+    kernel: Kernel[..., Any]
+    classes: Classes
+
+
+@functools.cache
+def variants() -> tuple[Variant, ...]:
+    """All of them, in the same order in every process."""
+    return tuple(dict.fromkeys(_within(_globals())))
+
+
+def first_variants() -> list[Variant]:
+    """What it takes to hold graphs, and to answer the usual batches on them."""
+    plain = [
+        each
+        for each in _globals()
+        if isinstance(each, Kernel) and not each.function.__module__.startswith(_LATER)
+    ]
+    return variants_of([*_FIRST_METHODS, *plain])
+
+
+def variants_of(methods: object) -> list[Variant]:
+    """Less the narrow blocks, which take less time to compile than a graph that needs them."""
+    return [each for each in dict.fromkeys(_within(methods)) if NarrowBlock not in each.classes]
+
+
+def _globals() -> list[object]:
+    modules = pkgutil.walk_packages([str(Path(__file__).parent)], "fastsep.kernels.")
+    return [value for each in modules for value in vars(import_module(each.name)).values()]
+
+
+def _within(value: object) -> Iterator[Variant]:
+    if isinstance(value, Kernel):
+        yield _variant(value)
+    elif isinstance(value, Method):
+        yield _variant(over_rows(value.local), {Scratch: FlowScratch} if value.flows else None)
+        if value.lanes:
+            yield _variant(over_blocks(value.lanes))
+            yield _variant(over_blocks(value.lanes), {Block: NarrowBlock})
+        yield from _within(vars(value))
+    elif isinstance(value, dict):
+        yield from _within(list(value.values()))
+    elif isinstance(value, list):
+        for each in value:
+            yield from _within(each)
+
+
+def _variant(kernel: Kernel[..., Any], subclasses: dict[type, type] | None = None) -> Variant:
+    hints = typing.get_type_hints(kernel.function)
+    del hints["return"]
+    return Variant(kernel, tuple((subclasses or {}).get(each, each) for each in hints.values()))

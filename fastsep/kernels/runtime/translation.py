@@ -1,0 +1,119 @@
+"""From Python to LLVM's language, which is the same for every processor of a family.
+
+Left to itself, numba optimizes each step and makes machine code of it, and then does both again in
+every step that calls it. Here it only translates, and `machine.py` gets a whole kernel at once.
+"""
+
+import functools
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import codegen, compiler, typed_passes, typing, untyped_passes
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import PassManager
+from numba.core.registry import cpu_target
+from numba.core.typing import templates
+
+from fastsep.kernels.runtime import integers
+from fastsep.kernels.runtime.machine import ENTRY, ENVIRONMENT
+
+# numba's other passes serve arrays, closures, `with` and `raise`, which kernels do not have.
+_PASSES = (
+    untyped_passes.TranslateByteCode,
+    untyped_passes.FixupArgs,
+    untyped_passes.IRProcessing,
+    untyped_passes.DeadBranchPrune,
+    untyped_passes.GenericRewrites,
+    untyped_passes.ReconstructSSA,
+    typed_passes.NopythonTypeInference,
+    typed_passes.PreLowerStripPhis,
+    typed_passes.IRLegalization,
+    typed_passes.AnnotateTypes,
+    typed_passes.NativeLowering,
+    typed_passes.NoPythonBackend,
+)
+
+
+class _Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        passes = PassManager("kernel")
+        for each in _PASSES:
+            passes.add_pass(each)
+        passes.finalize()
+        return [passes]
+
+
+class _Unoptimized(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """One function as numba wrote it, with a list of the libraries that it calls."""
+
+    def add_llvm_module(self, module: Any) -> None:
+        self._final_module.link_in(module)
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        return self._final_module
+
+
+class _Typing(typing.BaseContext):  # type: ignore[misc]
+    def load_additional_registries(self) -> None:
+        self.install_registry(integers.TYPING)  # before numba's own, so that these are chosen
+
+    def install_registry(self, registry: Any) -> None:
+        loader = self._registries.setdefault(registry, templates.RegistryLoader(registry))
+        for template in loader.new_registrations("attributes"):
+            # These are for arrays and strings, and making one loads all of numba.
+            if not issubclass(template, templates._OverloadAttributeTemplate):
+                self.insert_attributes(template(self))
+        super().install_registry(registry)
+
+
+@functools.cache
+def _target() -> Any:
+    """numba's context with numbers, tuples and loops. The rest takes half a second to load."""
+    for name in ("builtins", "iterators", "numbers", "rangeobj", "tupleobj"):
+        import_module(f"numba.cpython.{name}")
+    target = cpu_target.target_context.subtarget(
+        typing_context=_Typing(),
+        load_additional_registries=lambda: None,
+        post_lowering=lambda module, library: None,  # which would link numba's allocator
+    )
+    target.install_registry(integers.LOWERING)
+    return target
+
+
+@functools.cache
+def translate(function: Callable[..., Any], arguments: tuple[Any, ...], is_step: bool) -> Any:
+    """numba's `CompileResult` for arguments of these types, without machine code."""
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cfunc_wrapper = flags.release_gil = True
+    flags.no_cpython_wrapper = flags.forceinline = is_step
+    flags.error_model = "numpy"
+    target = _target()
+    library = _Unoptimized(target.codegen(), function.__qualname__)
+    return compiler.compile_extra(
+        target.typing_context, target, function, arguments, None, flags, {}, library, _Pipeline
+    )
+
+
+@global_compiler_lock
+def module_of(kernel: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """A kernel with all its steps. It exports only `ENTRY` and `ENVIRONMENT`."""
+    translated = translate(kernel, arguments, False)
+    module, libraries = llvm.parse_assembly(""), [translated.library]
+    for library in libraries:
+        module.link_in(library._get_module_for_linking(), preserve=True)
+        if isinstance(library, _Unoptimized):
+            called = dict.fromkeys(library._linking_libraries)
+            libraries += [each for each in called if each not in libraries]
+    names = translated.fndesc
+    exported = {names.llvm_cpython_wrapper_name: ENTRY, names.env_name: ENVIRONMENT}
+    for value in (*module.functions, *module.global_variables):
+        if value.name in exported:
+            value.name = exported[value.name]
+        elif not value.is_declaration:
+            value.linkage = "internal"
+    return module
