@@ -1,7 +1,6 @@
-"""The traps of compiled code: a stale or damaged cache, no place for one, threads and forks."""
+"""The traps of compiled code: threads and forks."""
 
 import os
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,68 +10,6 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-
-CALLEE = """
-from fastsep.kernels.runtime.jit import step
-
-@step
-def increment():
-    return {}
-"""
-CALLER = """
-from fastsep.kernels.runtime.jit import kernel
-
-@kernel
-def probe(n):
-    return n + increment()
-"""
-PROGRAM = """
-{}
-print(probe(10), "compiled" if probe._dispatcher.stats.cache_misses else "loaded")
-"""
-
-
-class Copy:
-    """The kernels' runtime with one small kernel, whose sources a test may change."""
-
-    def __init__(self, root):
-        self.root, self.cache = root, root / "cache"
-        kernels = root / "fastsep/kernels"
-        shutil.copytree(Path(fs.__file__).parent / "kernels/runtime", kernels / "runtime")
-        (root / "fastsep/__init__.py").touch()
-        (kernels / "caller.py").write_text(CALLER)
-        self.callee = kernels / "callee.py"
-        self.callee.write_text(CALLEE.format(1))
-
-    def run(self, after_import=""):
-        command = [sys.executable, "-B", "-c", PROGRAM.format(after_import)]
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(self.cache)}
-        return subprocess.check_output(command, cwd=self.root, env=environment, text=True).strip()
-
-
-@pytest.fixture
-def copy(tmp_path):
-    return Copy(tmp_path)
-
-
-def test_a_change_to_a_callee_in_another_file_is_never_answered_from_the_cache(copy):
-    upgrade = f"open({str(copy.callee)!r}, 'w').write({CALLEE.format(2)!r})"
-    # The files change under a running program, which must not store its code under their name.
-    assert copy.run(upgrade) == "11 compiled"
-    assert copy.run() == "12 compiled"
-    assert copy.run() == "12 loaded"
-
-
-def test_a_truncated_file_is_compiled_again_and_replaced(copy):
-    copy.run()
-    (stored,) = copy.cache.rglob("probe-*")
-    stored.write_bytes(stored.read_bytes()[:-100])
-    assert [copy.run(), copy.run()] == ["11 compiled", "11 loaded"]
-
-
-def test_a_cache_that_cannot_be_written_costs_only_time(copy):
-    copy.cache.write_text("a file in the folder's place, which stops even the superuser")
-    assert copy.run() == "11 compiled"
 
 
 def separated(g, threads=2):

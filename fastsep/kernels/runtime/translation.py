@@ -5,12 +5,12 @@ every step that calls it. Here it only translates, and `machine.py` gets a whole
 """
 
 import functools
+import inspect
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import codegen, compiler, typed_passes, typing, untyped_passes
+from numba.core import codegen, compiler, cpu, typed_passes, types, typing, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
 from numba.core.registry import cpu_target
@@ -71,18 +71,30 @@ class _Typing(typing.BaseContext):  # type: ignore[misc]
         super().install_registry(registry)
 
 
+class _Target(cpu.CPUContext):  # type: ignore[misc]
+    """Numbers, tuples and loops. The rest of what numba knows takes half a second to load."""
+
+    def load_additional_registries(self) -> None:
+        from numba.cpython import builtins, iterators, numbers, rangeobj, tupleobj  # noqa: F401
+
+        self.install_registry(integers.LOWERING)
+
+    def get_function(self, function: Any, signature: Any, _firstcall: bool = True) -> Any:
+        # What numba has written in Python, such as `min` of floats, it compiles in its own context.
+        if isinstance(function, types.Function):
+            key = function.get_impl_key(signature.as_function())
+            if inspect.isbuiltin(key) and key not in self._defns:
+                self._defns[key] = cpu_target.target_context._defns[key]
+        return super().get_function(function, signature, _firstcall)
+
+    def post_lowering(self, module: Any, library: Any) -> None:
+        """numba would link its allocator here."""
+
+
 @functools.cache
-def _target() -> Any:
-    """numba's context with numbers, tuples and loops. The rest takes half a second to load."""
-    for name in ("builtins", "iterators", "numbers", "rangeobj", "tupleobj"):
-        import_module(f"numba.cpython.{name}")
-    target = cpu_target.target_context.subtarget(
-        typing_context=_Typing(),
-        load_additional_registries=lambda: None,
-        post_lowering=lambda module, library: None,  # which would link numba's allocator
-    )
-    target.install_registry(integers.LOWERING)
-    return target
+def _target() -> _Target:
+    """Kernels have a context of their own, so that other users of numba see no change."""
+    return _Target(_Typing())
 
 
 @functools.cache
