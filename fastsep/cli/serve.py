@@ -1,5 +1,6 @@
 """`fastsep serve`, which has a flag for each setting and each limit."""
 
+import signal
 from dataclasses import Field, fields
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -10,11 +11,15 @@ import typer
 from fastsep.remote.credentials import setting
 from fastsep.remote.settings import Limits, Settings
 
-_FILES = typer.Argument(help="Graphs to preload. models/asia.csv gets the alias asia.")
+_FILES = typer.Argument(
+    help="Graphs to preload, or folders of them. models/asia.csv gets the alias asia."
+)
 
 
 def serve(files: Annotated[list[Path] | None, _FILES] = None, **flags: Any) -> None:
-    """Answer queries over gRPC, until SIGTERM or Ctrl-C."""
+    """Answer queries over gRPC, until SIGTERM or Ctrl-C. SIGHUP reads the files again."""
+    if hasattr(signal, "SIGHUP"):  # until the server handles it, there is nothing to read again
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # The option parser takes an empty variable for one that is not set.
     for name in ("tls_cert", "tls_key", "tls_client_ca", "token_file", "store"):
         setting(f"FASTSEP_{name.upper()}", flags[name])

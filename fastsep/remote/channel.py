@@ -140,8 +140,8 @@ class Channel:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.pid = os.getpid()
-        tokens = read_tokens(endpoint.token_file, endpoint.token)
-        self.metadata = (("authorization", f"Bearer {tokens[0]}"),) if tokens else None
+        self._endpoint = endpoint
+        self.metadata = self._first_metadata = _metadata(endpoint)
         options = dict(_OPTIONS)
         # gRPC would send even 127.0.0.1 to http_proxy, and would name a list to it as one host.
         if len(endpoint.addresses) > 1 or is_loopback(endpoint.addresses[0][0]):
@@ -151,7 +151,7 @@ class Channel:
             first = join_address(*endpoint.addresses[0])
             options["grpc.default_authority"] = endpoint.server_name or first
         target, settings = _target(endpoint), list(options.items())
-        if uses_tls(endpoint, bool(tokens)):
+        if uses_tls(endpoint, bool(self.metadata)):
             if (endpoint.client_cert is None) != (endpoint.client_key is None):
                 raise AccessDenied("a client certificate and its key must be given together")
             pems = read_pems(endpoint.tls_ca, endpoint.client_key, endpoint.client_cert)
@@ -170,8 +170,19 @@ class Channel:
             )
         return method
 
+    def renew_token(self) -> bool:
+        """Read the token again. True if it has been rotated, so that a refused call may pass."""
+        if self._endpoint.token_file:
+            self.metadata = _metadata(self._endpoint)
+        return self.metadata != self._first_metadata
+
     def close(self) -> None:
         self._channel.close()
+
+
+def _metadata(endpoint: Endpoint) -> tuple[tuple[str, str]] | None:
+    tokens = read_tokens(endpoint.token_file, endpoint.token)
+    return (("authorization", f"Bearer {tokens[0]}"),) if tokens else None
 
 
 def _target(endpoint: Endpoint) -> str:

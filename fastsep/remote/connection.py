@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar, cast
 
 import grpc
 
-from fastsep.core.errors import InvalidGraph, ServerUnavailable
+from fastsep.core.errors import AccessDenied, InvalidGraph, ServerUnavailable
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.remote import rpcs
@@ -78,6 +78,10 @@ class Connection:
         for _ in range(OFFERS):
             if not Recovery(self).run(lambda: self._upload(graph, digest)).already_held:
                 return
+
+    def renew_token(self) -> bool:
+        """Whether the token's file, read again, holds another token than at first."""
+        return self._own_channel().renew_token()
 
     def _upload(self, graph: Graph | Ensemble, digest: str = "") -> Any:
         size = min(PART_BYTES, self.limits["max-message-bytes"] // 2)
@@ -154,6 +158,7 @@ class Recovery:
         self._first_row = first_row
         self._restores = 0
         self._outages = 0
+        self._may_renew = True
         self._give_up_at = 0.0
 
     def run(self, attempt: Callable[[], T]) -> T:
@@ -178,6 +183,8 @@ class Recovery:
             self._restores += 1
             for digest, graph in self._graphs.items():
                 self._client.restore(graph, digest)
+        elif isinstance(error, AccessDenied) and self._may_renew and self._client.renew_token():
+            self._may_renew = False
         else:
             raise error from None
 

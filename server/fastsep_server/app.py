@@ -8,6 +8,7 @@ import platform
 import signal
 import socket
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,12 @@ import prometheus_client
 from fastsep.engine.threads import cores
 from fastsep.engine.warm_up import warm_up
 from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolve
-from fastsep.remote.credentials import read_tokens
 from fastsep.remote.settings import CannotStart, Limits, Settings
 from fastsep_server import VERSION, security, telemetry
 from fastsep_server.calls import Admission
-from fastsep_server.graphs import Graphs, read_files
+from fastsep_server.graphs import Graphs
 from fastsep_server.intake import Intake
+from fastsep_server.reloading import GraphFiles, keeping_the_last_good
 from fastsep_server.service import Service
 from fastsep_server.standard import Health, health_handlers, reflection_handlers
 from fastsep_server.store import Store
@@ -59,14 +60,17 @@ def run(files: list[Path], settings: Settings, limits: Limits) -> None:
 
 
 async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
-    signals = _signals()
-    ip, tokens = resolve(settings.host)[0], read_tokens(settings.token_file)
-    credentials = security.tls_credentials(settings)
-    security.require_safe(settings, ip, bool(tokens))
+    signals, ip = _signals(), resolve(settings.host)[0]
+    tokens, certificates = security.TokenCheck(settings.token_file), security.Certificates(settings)
+    credentials = certificates.credentials
+    security.require_safe(settings, ip, bool(tokens.hashes))
     admission = Admission(limits, Workers(settings.threads or cores()))
     graphs = Graphs(admission, Store(settings.store, limits) if settings.store else None)
-    for alias, structure in read_files(files).items():
-        graphs.preload(alias, structure)
+    graph_files = GraphFiles(files, graphs.aliases, admission)
+    if hasattr(signal, "SIGHUP"):  # Windows has none
+        on_hangup = partial(_reload, tokens, certificates, graph_files)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, on_hangup)
+    graph_files.load()
 
     health, intake = Health(), Intake(limits, admission.memory)
     probes = health_handlers(health, intake)
@@ -81,7 +85,7 @@ async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
     }
     server = grpc.aio.server(
         handlers=[Service(admission, graphs).handlers(), probes, reflection_handlers(intake)],
-        interceptors=[security.TokenCheck(tokens)] if tokens else [],
+        interceptors=[tokens] if tokens.hashes else [],
         options=list(options.items()),
     )
     servers, addresses = [server], {"address": _listen(server, ip, settings.port, credentials)}
@@ -103,16 +107,29 @@ async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
     admission.start()
     intake.start()
     await health.report(serving=True)
-    guards = {"tls": bool(credentials), "tokens": len(tokens)}
+    guards = {"tls": bool(credentials), "tokens": len(tokens.hashes)}
     telemetry.log("info", "ready", None, **addresses, **guards, graphs=sorted(graphs.aliases))
     print(f"fastsep is serving on {addresses['address']}", flush=True)
 
+    reloading = asyncio.create_task(graph_files.reload_when_asked())
     await stop
+    reloading.cancel()
     telemetry.log("info", "draining", calls=admission.calls, grace=settings.grace)
     await health.stop()
     ends = (server.stop(settings.grace), signals.get())  # a second signal cuts the drain short
     await asyncio.wait(map(asyncio.ensure_future, ends), return_when=asyncio.FIRST_COMPLETED)
     _exit()
+
+
+def _reload(
+    tokens: security.TokenCheck, certificates: security.Certificates, graph_files: GraphFiles
+) -> None:
+    """Credentials change at once, so that revoking one never waits for a large graph."""
+    with keeping_the_last_good("tokens"):
+        tokens.reload()
+    with keeping_the_last_good("certificates"):
+        certificates.reload()
+    graph_files.ask_to_reload()
 
 
 def _exit() -> None:

@@ -148,11 +148,16 @@ class Call(ExitStack):
         self._parsed = 0  # the bytes counted for the last message, if it has many fields
         self._streamed = 0
         self._is_oversize = False
+        self._trailers: tuple[tuple[str, str], ...] = ()
 
     def _leave(self) -> None:
         self._admission.calls -= 1
         self._admission.give_back(self.bytes)
         self._admission.streamed -= self._streamed
+
+    def add_trailer(self, name: str, value: str) -> None:
+        self._trailers += ((name, value),)
+        self._context.set_trailing_metadata(self._trailers)
 
     def hold(self, size: int) -> None:
         """Count bytes that stay in memory until the call ends, however long its client takes."""

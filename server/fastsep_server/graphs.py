@@ -1,27 +1,24 @@
 """Getting hold of the graph that a call is about: by digest or alias, inline, sent or edited."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 from fastsep.core.errors import GraphNotFound, InvalidGraph, InvalidQuery, UnsupportedQuery
 from fastsep.core.members import Members
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
-from fastsep.formats.files import read
-from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.kinds import PLAIN
 from fastsep.remote.edits import read_edit
 from fastsep.remote.parts import Assembly
-from fastsep.remote.settings import CannotStart
 from fastsep.v1.graph_pb2 import GraphData, GraphRef
 from fastsep.v1.service_pb2 import EditGraphResponse, PutGraphRequest, PutGraphResponse
 from fastsep_server import jobs, telemetry
+from fastsep_server.aliases import Aliases
 from fastsep_server.calls import Admission, Call
-from fastsep_server.memory import Loaded, all_nodes
+from fastsep_server.jobs import all_nodes
+from fastsep_server.memory import Loaded
 from fastsep_server.store import Store, summary_of
 from fastsep_server.workers import TINY_GRAPH, Tier, graph_tier
 
@@ -29,18 +26,6 @@ from fastsep_server.workers import TINY_GRAPH, Tier, graph_tier
 _SHORT_TEXT = 1000
 # No node or edge takes less memory, which is enough to refuse a hopeless graph unbuilt.
 _LEAST_NODE_BYTES, _LEAST_EDGE_BYTES = 32, 8
-
-
-def read_files(files: Sequence[Path]) -> dict[str, Structure | Members]:
-    """The graphs to preload, each under its file's name without the format's extension."""
-    structures: dict[str, Structure | Members] = {}
-    for path in files:
-        alias = Path(path.name.removesuffix(".gz")).stem
-        if alias in structures:
-            raise CannotStart(f"two of the files would both have the alias {show(alias)}")
-        graph = read(path)
-        structures[alias] = graph.members if isinstance(graph, Ensemble) else graph.structure
-    return structures
 
 
 @dataclass
@@ -54,30 +39,24 @@ class _Load:
 
 class Graphs:
     def __init__(self, admission: Admission, store: Store | None) -> None:
-        self.aliases: dict[str, Loaded] = {}
+        self.aliases = Aliases(admission.memory)
         self._limits = admission.limits
         self._workers = admission.workers
         self._processes = admission.processes
         self._store = store
         self._memory = admission.memory
-        self._preloaded = ExitStack()
         self._loading: dict[str, _Load] = {}
 
-    def preload(self, alias: str, structure: Structure | Members) -> None:
-        """Hold a graph for good."""
-        self._limits.require_graph(all_nodes(structure), structure.edge_count)
-        self.aliases[alias] = self._preloaded.enter_context(self._memory.hold(Loaded(structure)))
-
-    async def open(self, call: Call, ref: GraphRef, or_ensemble: bool = False) -> Loaded:
-        """The graph that `ref` names, held until the call ends."""
+    async def open(
+        self, call: Call, ref: GraphRef, or_ensemble: bool = False, resumed: str = ""
+    ) -> Loaded:
+        """The graph that `ref` names, held until the call ends. For `resumed`, see `Aliases`."""
         source = ref.WhichOneof("source")
         if source == "digest":
             graph = self._memory.find(ref.digest) or await self._from_store(ref.digest)
         elif source == "alias":
-            if ref.alias not in self.aliases:
-                known = ", ".join(map(show, sorted(self.aliases))) or "none"
-                raise GraphNotFound(f"no graph has the alias {show(ref.alias)}; there are: {known}")
-            graph = self.aliases[ref.alias]
+            graph = self.aliases.find(ref.alias, resumed)
+            call.add_trailer("fastsep-digest", graph.digest)
         elif source == "text":
             self._limits.require("max_text_bytes", len(ref.text.encode()), "bytes of text")
             graph = await self._from_text(call, ref.text)

@@ -1,5 +1,6 @@
 """Work on a whole graph. A worker process imports this, and so not the rest of the server."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,9 @@ from fastsep.core.request import Request
 from fastsep.core.structure import Structure
 from fastsep.engine.engine import Engine
 from fastsep.formats import dagitty, native
+from fastsep.formats.files import read
 from fastsep.graph.builder import GraphBuilder
+from fastsep.graph.ensemble import Ensemble
 from fastsep.remote.settings import Limits
 
 
@@ -37,6 +40,31 @@ def load(path: Path) -> Structure | Members:
             return native.load(file)
     except OSError as error:
         raise InvalidGraph(f"the file cannot be read: {error.strerror}") from None
+
+
+def read_file(path: Path, limits: Limits) -> Structure | Members:
+    """The graph in a file of any format. Half of an edge list would be a valid graph too."""
+    before = _status_of(path)
+    graph, after = read(path), _status_of(path)
+    # A file that is replaced by a rename is read whole, be it the old one or the new.
+    if before and after and os.path.samestat(before, after) and _stamp(before) != _stamp(after):
+        raise InvalidGraph(f"{path} changed while it was read; write a copy, and rename that")
+    content = graph.members if isinstance(graph, Ensemble) else graph.structure
+    limits.require_graph(all_nodes(content), content.edge_count)
+    return content
+
+
+def _status_of(path: Path) -> os.stat_result | None:
+    return path.stat() if os.path.isfile(path) else None
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
+
+
+def all_nodes(content: Structure | Members) -> int:
+    """What --max-nodes bounds. An ensemble's nodes count once for each member."""
+    return content.size - content.edge_count if isinstance(content, Members) else len(content.names)
 
 
 def edge_count(draft: GraphBuilder) -> int:

@@ -7,6 +7,7 @@ import sys
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from fastsep.core.members import ENSEMBLE, Members
 from fastsep.core.structure import UNCHECKED, Structure
@@ -16,16 +17,12 @@ from fastsep.formats.native import digest_of
 from fastsep.remote.settings import Limits
 from fastsep.v1.graph_pb2 import GraphInfo
 from fastsep_server import telemetry
+from fastsep_server.jobs import all_nodes
 
 # The objects around a graph's arrays, and the working memory of even the smallest graph.
 _GRAPH_BYTES = 32_768
 # A name's slot in the tuple, its entry in the dict, and the int of its position.
 _NAME_BYTES = 96
-
-
-def all_nodes(content: Structure | Members) -> int:
-    """What --max-nodes bounds. An ensemble's nodes count once for each member."""
-    return content.size - content.edge_count if isinstance(content, Members) else len(content.names)
 
 
 class Loaded:
@@ -57,6 +54,11 @@ class Loaded:
             self.nbytes += sum(sys.getsizeof(name) + _NAME_BYTES for name in nodes)
         self.users = 0
         self.is_prepared = False
+
+    @cached_property
+    def numbering(self) -> int:
+        """The same for graphs in which each position is the same node."""
+        return hash(repr(self.structure.names.nodes))
 
     def prepare(self) -> None:
         """Build what the kernels read."""

@@ -201,7 +201,19 @@ def _fingerprint(digest: str, request: Request) -> str:
     hashed = hashlib.sha256(json.dumps(head).encode())
     for nodes in columns.values():
         hashed.update(np.ascontiguousarray(nodes, "<i4").data)
-    return hashed.hexdigest()[:32]
+    return f"{hashed.hexdigest()[:32]}@{digest}"
+
+
+def resumed_digest(message: Any) -> str:
+    """The graph on which a listing began, if the request resumes one."""
+    return str(getattr(message, "resume_token", "")).rpartition("@")[2]
+
+
+def uses_positions(query: Query[Any], message: Any) -> bool:
+    """Whether the question or its answer means nothing without the graph's list of nodes."""
+    if query.columns:
+        return _has_batch(query, message)
+    return isinstance(query.answer, Listing) and message.as_columns
 
 
 def _position_of(token: str, fingerprint: str) -> int:

@@ -17,7 +17,14 @@ from fastsep_server import VERSION, jobs
 from fastsep_server.calls import Admission, Call
 from fastsep_server.graphs import Graphs
 from fastsep_server.memory import Loaded
-from fastsep_server.messages import Exchange, Step, options_of, rows_of
+from fastsep_server.messages import (
+    Exchange,
+    Step,
+    options_of,
+    resumed_digest,
+    rows_of,
+    uses_positions,
+)
 from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
 
 T = TypeVar("T")
@@ -79,7 +86,7 @@ class Service:
     async def _measure(self, query: Query[Any], call: Call) -> bytes:
         message = await call.message()
         rows = rows_of(query, message, self._limits)
-        truth = await self._graphs.open(call, message.graph)
+        truth = await self._open(query, call, message)
         guess = await self._graphs.open(call, message.other, or_ensemble=True)
         exchange = Exchange(query, message, rows, truth)
         request = await call.run(graph_tier(call.bytes), partial(exchange.ask, lambda asked: asked))
@@ -137,11 +144,19 @@ class Service:
         message = await call.message()
         rows = rows_of(query, message, self._limits)
         in_batch = query.has_rows and message.HasField("batch")
-        graph = await self._graphs.open(call, message.graph, or_ensemble=in_batch)
+        graph = await self._open(query, call, message, or_ensemble=in_batch)
         if graph.ensemble and not message.batch.HasField("members"):
             rows *= graph.info.member_count
             self._limits.require("max_rows", rows, "rows, counted once for each member")
         return Exchange(query, message, rows, graph), graph
+
+    async def _open(
+        self, query: Query[Any], call: Call, message: Any, or_ensemble: bool = False
+    ) -> Loaded:
+        resumed = resumed_digest(message)  # a token ties a listing to its graph, as a digest does
+        if message.graph.alias and not resumed and uses_positions(query, message):
+            self._graphs.aliases.require_fixed_positions(message.graph.alias)
+        return await self._graphs.open(call, message.graph, or_ensemble, resumed)
 
     async def _on_whole_graph(self, call: Call, size: int, work: Callable[[], T]) -> T:
         if size < TINY_GRAPH:

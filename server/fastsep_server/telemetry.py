@@ -21,6 +21,12 @@ GRAPHS = Gauge("fastsep_graphs", "Graphs in memory that can be asked by digest."
 GRAPH_BYTES = Gauge("fastsep_graph_bytes", "Memory that graphs take.")
 EVICTIONS = Counter("fastsep_evictions", "Graphs dropped from memory to make room.")
 DAMAGED_FILES = Counter("fastsep_damaged_files", "Reads of a stored graph that found it damaged.")
+RELOADS = Counter("fastsep_reloads", "Reloads that have ended, with failures or without.")
+RELOAD_FAILURES = Counter(
+    "fastsep_reload_failures", "Files that a reload could not use, so the old stayed.", ["what"]
+)
+for _what in ("graph", "tokens", "certificates"):
+    RELOAD_FAILURES.labels(_what)  # an alert on an increase needs the zero before it
 
 _logger = logging.getLogger("fastsep")
 _LEVELS = {name.lower(): level for name, level in logging.getLevelNamesMapping().items()}

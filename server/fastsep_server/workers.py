@@ -37,12 +37,13 @@ class Tier(Enum):
     MESSAGES = auto()  # parsing those with many fields
     HEAVY_MESSAGES = auto()
     OVERSIZE = auto()  # any work on a request that, decoded, may be larger than the whole queue
+    RELOADS = auto()
     PROCESSES = auto()  # each thread waits for one
 
 
 # Threads that run Python share the interpreter lock.
 _TWO_THREADS = (Tier.GRAPHS, Tier.HEAVY_GRAPHS, Tier.FORMULAS)
-_ONE_THREAD = (Tier.MESSAGES, Tier.HEAVY_MESSAGES, Tier.OVERSIZE)
+_ONE_THREAD = (Tier.MESSAGES, Tier.HEAVY_MESSAGES, Tier.OVERSIZE, Tier.RELOADS)
 
 
 def batch_tier(shape: Shape, rows: int, lanes: int, graph_size: int, message_bytes: int) -> Tier:

@@ -13,7 +13,7 @@ from tests.servers import Server, command, random_graph
 LIKE_WINDOWS = """
 import asyncio, builtins, signal, sys
 sys.modules["resource"] = None
-del signal.SIGKILL, asyncio.SelectorEventLoop.add_signal_handler
+del signal.SIGKILL, signal.SIGHUP, asyncio.SelectorEventLoop.add_signal_handler
 def open_outside_proc(file, *args, plain=open, **options):
     if str(file).startswith("/proc/"):
         raise FileNotFoundError(file)

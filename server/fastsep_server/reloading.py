@@ -1,0 +1,122 @@
+"""A server's files and folders of graphs: read at the start, and again on SIGHUP."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from fastsep.core.errors import FastsepError
+from fastsep.core.members import Members
+from fastsep.core.names import show
+from fastsep.core.structure import Structure
+from fastsep.formats.registry import by_suffix
+from fastsep.remote.settings import CannotStart
+from fastsep_server import jobs, telemetry
+from fastsep_server.aliases import Aliases
+from fastsep_server.calls import Admission
+from fastsep_server.memory import Loaded
+from fastsep_server.workers import Tier
+
+
+@contextmanager
+def keeping_the_last_good(what: str, **fields: object) -> Iterator[None]:
+    """Log and count a failure to read something again, and go on."""
+    try:
+        yield
+    except Exception as error:
+        telemetry.RELOAD_FAILURES.labels(what).inc()
+        unforeseen = None if isinstance(error, FastsepError) else error
+        telemetry.log("error", "reload failed", unforeseen, what=what, **fields, cause=error)
+
+
+class GraphFiles:
+    def __init__(self, paths: Sequence[Path], aliases: Aliases, admission: Admission) -> None:
+        self._aliases = aliases
+        self._admission = admission
+        # The files of each path, as they were last found.
+        self._found = {path: [path] for path in paths}
+        self._folders = [path for path in paths if path.is_dir()]
+        self._streams = set(filter(_is_stream, paths))
+        self._is_stale = asyncio.Event()
+
+    def load(self) -> None:
+        """Read them all. Any failure keeps the server from starting."""
+        self._found |= {folder: _graph_files(folder) for folder in self._folders}
+        for alias, files in self._by_alias().items():
+            content = jobs.read_file(_only(alias, files), self._admission.limits)
+            self._aliases.point(alias, Loaded(content))
+
+    def ask_to_reload(self) -> None:
+        """Requests that come during a reload make one more, after it."""
+        self._is_stale.set()
+
+    async def reload_when_asked(self) -> None:
+        while await self._is_stale.wait():
+            self._is_stale.clear()
+            await self._reload()
+            telemetry.RELOADS.inc()
+            digests = {alias: graph.digest for alias, graph in sorted(self._aliases.items())}
+            telemetry.log("info", "reloaded", graphs=digests)
+
+    async def _reload(self) -> None:
+        run = partial(self._admission.workers.run, Tier.RELOADS)
+        for folder in self._folders:
+            with keeping_the_last_good("graph", path=folder):
+                self._found[folder] = await run(partial(_graph_files, folder))
+        by_alias = self._by_alias()
+        for alias in self._aliases.keys() - by_alias.keys():
+            self._aliases.drop(alias)
+        for alias, files in by_alias.items():
+            with keeping_the_last_good("graph", alias=alias):
+                if (path := _only(alias, files)) not in self._streams:
+                    # A parser on a thread would hold the interpreter lock against every call.
+                    read = partial(jobs.read_file, path, self._admission.limits)
+                    content = await self._admission.processes.run(read)
+                    ready = partial(_ready, content, self._admission.memory.find)
+                    self._aliases.point(alias, await run(ready))
+
+    def _by_alias(self) -> dict[str, list[Path]]:
+        """An alias is its file's name without the format's extension."""
+        by_alias = defaultdict(list)
+        for files in self._found.values():
+            for path in files:
+                by_alias[Path(path.name.removesuffix(".gz")).stem].append(path)
+        return by_alias
+
+
+def _ready(content: Structure | Members, find: Callable[[str], Loaded | None]) -> Loaded:
+    """Do all that takes time before the alias moves, so that no call waits for it."""
+    graph = Loaded(content)
+    graph = find(graph.digest) or graph
+    graph.prepare()
+    _ = graph.numbering
+    return graph
+
+
+def _graph_files(folder: Path) -> list[Path]:
+    """Those with the suffix of a format. Hidden ones are editors' and half-written copies."""
+    try:
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        files = [p for p in paths if by_suffix(p.name) and not (p.is_dir() or _is_stream(p))]
+    except OSError as error:
+        raise CannotStart(f"cannot read the folder {folder}: {error.strerror}") from None
+    if others := [path.name for path in sorted({*paths} - {*files})]:
+        telemetry.log("info", "not graph files", folder=folder, names=others)
+    if not files:
+        telemetry.log("warning", "no graph files", folder=folder)
+    return files
+
+
+def _only(alias: str, files: list[Path]) -> Path:
+    if len(files) > 1:
+        raise CannotStart(f"{files[0]} and {files[1]} would both have the alias {show(alias)}")
+    if alias.encode(errors="replace").decode() != alias:
+        raise CannotStart(f"the name of {show(str(files[0]))} is not UTF-8, as an alias must be")
+    return files[0]
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether it can be read only once."""
+    return str(path) in ("-", "/dev/stdin") or path.is_fifo() or path.is_char_device()
