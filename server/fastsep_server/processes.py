@@ -112,9 +112,10 @@ def _send(value: object, pipe: IO[bytes]) -> None:
 def _serve(most_bytes: int, server: int) -> None:
     """The life of a process."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # systemd sends it to all of a service
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # Windows never gives a process a new parent. There, one ends when it finds its pipes closed.
     if os.name == "posix":
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # likewise, and it is for the server
         threading.Thread(target=_end_with, args=(server,), daemon=True).start()
     _limit_memory(most_bytes)
     try:
