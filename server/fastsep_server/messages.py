@@ -212,7 +212,7 @@ def resumed_digest(message: Any) -> str:
 def uses_positions(query: Query[Any], message: Any) -> bool:
     """Whether the question or its answer means nothing without the graph's list of nodes."""
     if query.columns:
-        return _has_batch(query, message)
+        return _has_batch(query, message) and not message.batch.names
     return isinstance(query.answer, Listing) and message.as_columns
 
 

@@ -157,7 +157,11 @@ def test_under_load_no_call_fails_and_no_answer_mixes_two_graphs(served, folder)
         fs.Graph([(f"v{u}", f"v{v}") for u, _, v in random_graph(n, seed).edges()], nodes)
         for seed, nodes in enumerate((names, names[::-1]))
     ]
-    columns = [[[names[v] for v in row] for row in c.tolist()] for c in random_rows(n, 5000)]
+    rows, named = random_rows(n, 5000), {"rows": 1000, "names": names}
+    for key, column in zip(("x", "y", "given"), rows, strict=True):
+        parts = {"named": column[:1000].indices, "sizes": column[:1000].sizes}
+        named[key] = {part: {"data": v.astype("<u4").tobytes()} for part, v in parts.items()}
+    columns = [[[names[v] for v in row] for row in column.tolist()] for column in rows]
     flags = [fs.batch.is_separated(g, *columns).tolist() for g in graphs]
     statements = [list(islice(fs.implied_independencies(g, basis="local"), 40)) for g in graphs]
     ancestors = [fs.ancestors(g, "v59") for g in graphs]
@@ -172,6 +176,13 @@ def test_under_load_no_call_fails_and_no_answer_mixes_two_graphs(served, folder)
     def one_by_name():
         request = pb.GetAncestorsRequest(graph={"alias": "busy"}, x=["v59"])
         return ancestors.index(set(stub.GetAncestors(request).nodes))
+
+    def batch_by_name():
+        request = pb.TestSeparationRequest(graph={"alias": "busy"}, batch=named)
+        bits = np.frombuffer(stub.TestSeparation(request).batch.flags, np.uint8)
+        return [each[:1000] for each in flags].index(
+            np.unpackbits(bits, bitorder="little").tolist()
+        )
 
     def listing_in_pages(between=lambda: None):
         listed, token = [], ""
@@ -197,7 +208,7 @@ def test_under_load_no_call_fails_and_no_answer_mixes_two_graphs(served, folder)
         before = seen.copy()
         until(lambda: any(r.done() for r in runs) or all((seen - before)[a, which] for a in asks))
 
-    seen, asks = Counter(), (batch_of_five_calls, one_by_name, listing_in_pages)
+    seen, asks = Counter(), (batch_of_five_calls, one_by_name, batch_by_name, listing_in_pages)
     switch_to(0)
     with fs.connect(served.address) as client, ThreadPoolExecutor(len(asks)) as threads:
         old = client.get("busy")
