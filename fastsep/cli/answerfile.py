@@ -1,8 +1,9 @@
 """Writing a batch's questions with their answers, a run of rows at a time."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import chain
 from json import dumps
@@ -11,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from fastsep.cli.output import Speller, print_json_list
-from fastsep.cli.questions import Questions
+from fastsep.cli.questions import ParquetRows, Questions
 from fastsep.core.arrays import Bools, offsets_of
 from fastsep.core.names import Names, printable
 from fastsep.core.sets import Errors, NodeSets
@@ -20,6 +21,7 @@ from fastsep.formats.frames import Columns, arrow_names, arrow_table
 from fastsep.text.table import protect, quote
 
 _PRINTED_AT_ONCE = 1 << 15
+_PARTS_WAITING = 2
 
 
 class Answered(NamedTuple):
@@ -129,40 +131,46 @@ def _spread(column: NodeSets | Bools, is_bad: Bools) -> NodeSets | Bools:
     return np.asarray(spread)
 
 
-def write_parquet(parts: Iterable[Answered], names: Names, file: BinaryIO) -> None:
-    """Each part is written on another thread, while the next is answered."""
-    import pyarrow
+def write_parquet(parts: Iterable[Answered], names: Names, file: BinaryIO, echo: bool) -> None:
+    """Each part is written on another thread, while the next is answered.
 
-    from fastsep.core import arrow
+    The answers follow the columns that were read, or without `echo`, those that hold no question.
+    """
     from fastsep.text.parquet import ParquetWriter
 
-    def table_of(part: Answered) -> tuple[Any, Any]:
-        """The table, and the types that its readers should get."""
-        questions, rows = part.questions, part.rows
-        answers = arrow_table(spelled, part.answers, part.errors)
-        if questions.table is not None:
-            asked, schema = questions.table[rows], questions.schema
-        else:
-            good = {title: ~unread[rows] for title, unread in questions.unread.items()}
-            lists = {
-                title: arrow.lists_of(spelled, sets[rows], good.get(title))
-                for title, sets in questions.columns.items()
-            }
-            asked = pyarrow.Table.from_arrays(list(lists.values()), list(lists))
-            schema = asked.schema
-        # The answers of an earlier run give way. What pandas noted of the columns is then untrue.
-        kept = [i for i, title in enumerate(schema.names) if title not in answers.schema.names]
-        notes = schema.metadata if len(kept) == len(schema) else None
-        schema = pyarrow.schema([*map(schema.field, kept), *answers.schema], notes)
-        arrays = [*map(asked.column, kept), *answers.columns]
-        return pyarrow.Table.from_arrays(arrays, schema.names), schema
-
-    spelled, parts = arrow_names(names), iter(parts)
-    table, schema = table_of(first := next(parts))
-    writer = ParquetWriter(file, schema, list(first.questions.columns))
+    spelled = arrow_names(names)
+    tables = (_table(part, spelled, echo) for part in parts)
+    first = next(tables)
+    writer = ParquetWriter(file, first.schema, first.places)
     with closing(writer), ThreadPoolExecutor(1) as thread:
-        writing: Future[None] = thread.submit(writer.write, table)
-        for part in parts:
-            writing.result()
-            writing = thread.submit(lambda part: writer.write(table_of(part)[0]), part)
-        writing.result()
+        waiting = deque([thread.submit(writer.write, first.table)])
+        for each in tables:
+            waiting.append(thread.submit(writer.write, each.table))
+            if len(waiting) > _PARTS_WAITING:
+                waiting.popleft().result()
+        for written in waiting:
+            written.result()
+
+
+def _table(part: Answered, names: Any, echo: bool) -> ParquetRows:
+    import pyarrow
+
+    from fastsep.core.arrow import lists_of
+
+    questions, rows = part.questions, part.rows
+    if questions.source is not None:
+        asked, schema, places = questions.source
+        asked = asked[rows]
+    else:
+        good = {title: ~unread[rows] for title, unread in questions.unread.items()}
+        lists = [lists_of(names, sets[rows], good.get(t)) for t, sets in questions.columns.items()]
+        asked = pyarrow.Table.from_arrays(lists, list(questions.columns))
+        schema, places = asked.schema, list(range(len(lists)))
+    answers = arrow_table(names, part.answers, part.errors)
+    # The answers of an earlier run give way. What pandas noted of the columns is then untrue.
+    kept = [i for i, title in enumerate(schema.names) if title not in answers.schema.names]
+    kept = [i for i in kept if echo or i not in places]
+    notes = schema.metadata if len(kept) == len(schema) else None
+    schema = pyarrow.schema([*map(schema.field, kept), *answers.schema], notes)
+    table = pyarrow.Table.from_arrays([*map(asked.column, kept), *answers.columns], schema.names)
+    return ParquetRows(table, schema, [at for at, i in enumerate(kept) if i in places])

@@ -36,7 +36,7 @@ from fastsep.text.writing import replacing
 
 _QUERIES = {name: query for name, query in sorted(QUERIES.items()) if query.has_rows}
 # The rows that are read at a time, and how many such runs may wait. A cluster needs far more rows.
-_ROWS_AT_ONCE, _RUNS_AHEAD, _ROWS_FOR_A_CLUSTER = 1 << 18, 2, 1 << 22
+_ROWS_AT_ONCE, _RUNS_AHEAD, _ROWS_FOR_A_CLUSTER = 1 << 18, 6, 1 << 21
 # About how many members of answers are in memory at a time.
 _MEMBERS_AT_ONCE = 1 << 23
 
@@ -69,6 +69,9 @@ def batch(
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Give a bad row its reason, and answer the rest.")
     ] = False,
+    answers_only: Annotated[
+        bool, typer.Option("--answers-only", help="In Parquet, do not repeat the questions.")
+    ] = False,
     threads: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Default: all cores.")
     ] = None,
@@ -98,6 +101,8 @@ def batch(
     if parquet is not None and (keep_going or output != "-"):
         raise fs.InvalidQuery("--parquet takes neither --output nor --keep-going")
     form = _form_of(output, ctx, queries)
+    if answers_only and form != "parquet":
+        raise fs.InvalidQuery("--answers-only needs an --output that ends in .parquet")
     names, given_costs = ctx.graph.structure.names, ctx.typed.costs(cost)
     costs = None if given_costs is None else Costs.of(names, given_costs)
 
@@ -119,7 +124,7 @@ def batch(
             progress = _Progress(stack.enter_context(working("Answering")))
             parts = progress.count(_answer(g, runs, request_of, threads))
             if form == "parquet":
-                answerfile.write_parquet(parts, names, out)
+                answerfile.write_parquet(parts, names, out, echo=not answers_only)
             else:
                 text = io.TextIOWrapper(out, "utf-8", "backslashreplace")
                 stack.callback(text.detach)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsep.cli import questions
-from fastsep.cli.questions import Questions
+from fastsep.cli.questions import ParquetRows, Questions
 from fastsep.cli.typed import TypedSets
 from fastsep.core import arrow
 from fastsep.core.arguments import reasons_of, why_unread
@@ -54,7 +54,8 @@ def read(
             raise error(*min(faults, key=lambda fault: fault[0]))
         columns = {name: sets for name, (sets, _) in read.items()}
         as_given = partial(_as_given, cells)
-        yield Questions(columns, error, errors, unread, as_given, table, reader.schema)
+        source = ParquetRows(table, reader.schema, list(places.values()))
+        yield Questions(columns, error, errors, unread, as_given, source)
         start += len(table)
 
 

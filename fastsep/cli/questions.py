@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,14 @@ _IGNORED = re.compile(r"|id|row|index|indexlevel\d+|notes?|comment|set|nodes")
 _TEXTS_AT_ONCE = 1 << 16
 
 
+class ParquetRows(NamedTuple):
+    """Rows with all their columns, the file's own types for those, and which are the questions'."""
+
+    table: Any
+    schema: Any
+    places: list[int]
+
+
 @dataclass(frozen=True)
 class Questions:
     """A run of a file's rows, with a column for each node argument that the file gives."""
@@ -34,9 +42,7 @@ class Questions:
     errors: Errors | None
     unread: dict[str, Bools]
     as_given: Callable[[str, Int64s], list[Any]]
-    # Of a Parquet file: the rows with all their columns, and the types that the file gives those.
-    table: Any = None
-    schema: Any = None
+    source: ParquetRows | None = None
 
     def __len__(self) -> int:
         return len(self.columns["x"])

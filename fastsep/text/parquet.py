@@ -1,7 +1,7 @@
 """Parquet files of names, read and written some rows at a time. This loads pyarrow."""
 
 import base64
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
@@ -13,6 +13,8 @@ from fastsep.core.names import show
 from fastsep.text.reading import InvalidText
 
 _BUFFER_BYTES = 1 << 20
+# A file with rows of more bytes than this is read fewer rows at a time.
+_BYTES_A_ROW = 64
 
 
 @contextmanager
@@ -54,14 +56,13 @@ class ParquetReader:
                 page_checksum_verification=True,
             ).reader
             held: list[pa.RecordBatch] = []
-            count = 0
+            count, wanted = 0, named if only_those else None
             # A batch of lists cannot span two row groups, as each has its own dictionary.
             for group in range(self._metadata.num_row_groups):
-                for batch in reader.iter_batches(
-                    rows, [group], named if only_those else None, False
-                ):
+                step = max(1, min(rows, rows * _BYTES_A_ROW // self._bytes_a_row(group)))
+                for batch in reader.iter_batches(step, [group], wanted, use_threads=False):
                     held.append(batch)
-                    if (count := count + len(batch)) >= rows // 4:
+                    if (count := count + len(batch)) >= step // 4:
                         yield pa.Table.from_batches(held).combine_chunks()
                         held, count = [], 0
             if count:
@@ -69,6 +70,12 @@ class ParquetReader:
             elif not self.rows:
                 none = self.schema.empty_table()
                 yield none.select(sorted(of_names)) if only_those else none
+
+    def _bytes_a_row(self, group: int) -> int:
+        """About how much memory each row of a row group takes."""
+        stored = self._metadata.row_group(group)
+        values = sum(stored.column(i).num_values for i in range(stored.num_columns))
+        return int(stored.total_byte_size + 4 * values) // max(int(stored.num_rows), 1) + 1
 
 
 def _leaves(schema: pa.Schema) -> list[range]:
@@ -110,9 +117,11 @@ class ParquetWriter:
     greatest value, which for names take longer to find than all the rest of the writing.
     """
 
-    def __init__(self, file: BinaryIO, schema: pa.Schema, unsummarized: Sequence[str]) -> None:
-        self._file, self._schema = file, schema
-        self._summarized = [title for title in schema.names if title not in unsummarized]
+    def __init__(self, file: BinaryIO, schema: pa.Schema, unsummarized: Collection[int]) -> None:
+        # Each write to a Python file has to wait for the GIL.
+        self._file = pa.BufferedOutputStream(pa.PythonFile(file, "w"), 8 * _BUFFER_BYTES)
+        self._schema = schema
+        self._summarized = [name for i, name in enumerate(schema.names) if i not in unsummarized]
         self._writer: Any = None
 
     def write(self, table: pa.Table) -> None:
@@ -127,3 +136,4 @@ class ParquetWriter:
     def close(self) -> None:
         if self._writer is not None:
             self._writer.close()
+        self._file.detach()

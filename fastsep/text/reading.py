@@ -104,7 +104,7 @@ def read_bytes(source: Source) -> bytes:
 
 @contextmanager
 def opened(path: str) -> Iterator[BinaryIO]:
-    """What `read_bytes` gives, as a file in which one can seek, and which need not fit in memory."""
+    """What `read_bytes` gives, as a seekable file, which need not fit in memory."""
     with ExitStack() as stack:
 
         def copy() -> BinaryIO:

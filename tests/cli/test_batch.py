@@ -1,8 +1,10 @@
 """Query files, as people save them, and the tables that answer them."""
 
 import csv
+import gzip
 import io
 import itertools
+import sys
 
 import pytest
 
@@ -123,3 +125,79 @@ def test_no_cell_is_a_formula(run, tmp_path):
 )
 def test_a_bad_file_is_not_answered(run, options, queries, message):
     assert message in run(f"batch g - {options}", stdin=queries).error
+
+
+@pytest.fixture
+def short_runs(monkeypatch):
+    """Blocks of some 250 characters, and parts of a few rows."""
+    module = sys.modules["fastsep.cli.batch"]
+    monkeypatch.setattr(module, "_ROWS_AT_ONCE", 8)
+    monkeypatch.setattr(module, "_MEMBERS_AT_ONCE", 10)
+
+
+LONG = (
+    '"x","y","given","note"\n' + '"A","M","X","é\n\n,"\n"A","M",NA,""\n\n"X","Y","M;B b",""\n' * 40
+)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        str.encode,
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r").encode("utf-16"),
+        lambda text: text.replace("é", "e", 30).encode("cp1252"),
+        lambda text: gzip.compress(text.encode()),
+    ],
+)
+def test_a_file_of_many_blocks_reads_as_one_does(run, tmp_path, short_runs, save):
+    (tmp_path / "q").write_bytes(save(LONG))
+    header, rows = ANSWERS.split("\n", 1)
+    assert run("batch g q") == (0, f"{header}\n{rows * 40}", "")
+    for last, message in ('"A","W",,', "line 242, column 2: unknown"), ('"A","A",,', "line 242: x"):
+        (tmp_path / "q").write_bytes(save(LONG + last))
+        assert message in run("batch g q").error
+
+
+def test_what_is_wrong_in_a_later_block_is_found(run, tmp_path, short_runs):
+    start = b"x,y,controls\n" + b"A,M,\n" * 200
+    for end, message in (b"A,M,X\n", "holds nodes"), (b"A,\x81\x8d\n", "is not"), (b"\0", "is not"):
+        (tmp_path / "q").write_bytes(start + end)
+        assert message in run("batch g q -o out.csv").error
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["g", "q"]
+
+
+def test_sets_are_answered_in_parts(run, request):
+    queries = "x\n" + "Y\nA\nQ\nnobody\n" * 60
+    whole = run("batch g - --query ancestors --keep-going", stdin=queries)
+    request.getfixturevalue("short_runs")
+    assert run("batch g - --query ancestors --keep-going", stdin=queries) == whole
+
+
+def test_keep_going(run):
+    queries = "x,y\nX,Y\n=cmd(),Y\nA,A\nP,Q\nX,Y,M\nA,X\n"
+    command = "batch g - --query find_adjustment_set --keep-going"
+    status, out, err = run(command, stdin=queries)
+    assert (status, err) == (0, "fastsep: note: no answer for 3 of 6 rows; see `error`\n")
+    assert list(csv.reader(io.StringIO(out))) == [
+        ["x", "y", "found", "set", "error"],
+        ["X", "Y", "true", "{A}", ""],
+        ["'=cmd()'", "Y", "", "", "unknown node '=cmd()'"],
+        ["A", "A", "", "", "x and y must be disjoint, but both hold 'A'"],
+        ["P", "Q", "false", "", ""],
+        ["X", "Y", "", "", "3 cells, where 2 are expected; a name that holds ',' needs quotes"],
+        ["A", "X", "true", "{}", ""],
+    ]
+    first, second, *_ = run(command, "--json", stdin=queries).json["answers"]
+    assert first == {"x": ["X"], "y": ["Y"], "found": True, "set": ["A"], "error": None}
+    assert (second["x"], second["found"], second["set"]) == ("=cmd()", None, None)
+
+
+def test_the_output_file(run, tmp_path):
+    (tmp_path / "q.csv").write_text(QUERY_FILES["clean"])
+    assert run("batch g q.csv -o a.csv.gz") == run("batch g q.csv -o a.json") == (0, "", "")
+    assert gzip.decompress((tmp_path / "a.csv.gz").read_bytes()).decode() == ANSWERS
+    assert (tmp_path / "a.json").read_text() == run("batch g q.csv --json").out
+    assert "is being read" in run("batch g q.csv -o ./q.csv").error
+    assert "must end in" in run("batch g q.csv -o a.xlsx").error
+    assert "--json does not go" in run("batch g q.csv -o a.parquet --json").error

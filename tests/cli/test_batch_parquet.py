@@ -1,0 +1,154 @@
+"""Questions in Parquet, as each library saves them, and answers that each library can read."""
+
+import datetime
+import gzip
+import sys
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from tests.cli.test_batch import ANSWERS
+
+ASKED = {"x": ["A", "A", "X"], "y": ["M", "M", "Y"], "given": [["X"], [], ["M", "B b"]]}
+SEPARATED = [True, False, True]
+
+
+def save(columns, **options):
+    parquet.write_table(pa.table(columns), "q", **options)
+
+
+def packed():
+    save(ASKED)
+    Path("q").write_bytes(gzip.compress(Path("q").read_bytes()))
+
+
+WRITERS = {
+    "pyarrow": lambda: save(ASKED),
+    "a row a group": lambda: save(ASKED, row_group_size=1),
+    "no dictionary": lambda: save(ASKED, use_dictionary=False, use_compliant_nested_type=False),
+    "polars": lambda: pl.DataFrame(ASKED).write_parquet("q"),
+    "categories": lambda: pl.DataFrame(ASKED).cast({"x": pl.Categorical}).write_parquet("q"),
+    "pandas": lambda: pd.DataFrame(ASKED, index=["A", "X", "Y"]).to_parquet("q"),
+    "duckdb": lambda: duckdb.from_arrow(pa.table(ASKED)).write_parquet("q"),
+    "sets as text": lambda: save(ASKED | {"given": ["X", "", "{M, B b}"]}),
+    "bytes": lambda: save(ASKED | {"x": [b"A", b"A", b"X"]}),
+    "other titles": lambda: save(dict(zip(["Exposure", "Y", "z"], ASKED.values(), strict=True))),
+    "after a struct": lambda: save({"about": [{"a": 1, "b": [{"c": 2, "d": 3}]}] * 3} | ASKED),
+    "gzipped": packed,
+}
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_a_parquet_file_reads_as_the_csv_does(run, writer):
+    WRITERS[writer]()
+    assert run("batch g q") == (0, ANSWERS, "")
+    assert run("batch g q -o a.parquet") == (0, "", "")
+    answers = parquet.read_table("a.parquet")
+    assert answers["separated"].to_pylist() == SEPARATED
+    if writer != "gzipped":
+        assert answers.drop_columns("separated") == parquet.read_table("q")
+    assert pl.read_parquet("a.parquet")["separated"].to_list() == SEPARATED
+    assert pd.read_parquet("a.parquet")["separated"].tolist() == SEPARATED
+    assert duckdb.sql("select list(separated) from 'a.parquet'").fetchall() == [(SEPARATED,)]
+
+
+def test_other_columns_are_kept_and_earlier_answers_replaced(run):
+    when = pa.array([datetime.datetime(2020, 1, 1)] * 3, pa.timestamp("ms", "Europe/Oslo"))
+    save({"id": [7, 8, 9], **ASKED, "when": when, "separated": [None] * 3})
+    run("batch g q -o a.parquet --answers-only")
+    expected = pa.table({"id": [7, 8, 9], "when": when, "separated": SEPARATED})
+    assert parquet.read_table("a.parquet") == expected
+
+
+def test_from_csv_to_parquet(run):
+    run("batch g - -o a.pq --query find_adjustment_set --keep-going", stdin="x,y\nA,X\nP,Q\nq,A\n")
+    assert parquet.read_table("a.pq").to_pydict() == {
+        "x": [["A"], ["P"], None],
+        "y": [["X"], ["Q"], ["A"]],
+        "found": [True, False, None],
+        "set": [[], None, None],
+        "error": [None, None, "unknown node 'q'"],
+    }
+
+
+@pytest.mark.parametrize(
+    "edges", [{"from": [1, 2], "to": [2, 3]}, {"a": ["1", "2"], "b": ["2", "3"]}]
+)
+@pytest.mark.parametrize("spell", [int, float, str])
+def test_numbers_and_their_digits_name_the_same_node(run, edges, spell):
+    parquet.write_table(pa.table(edges), "graph")
+    save({"x": [spell(1)] * 2, "y": [spell(3)] * 2, "given": [[], [spell(2)]]})
+    answers = run("batch graph q --json").json["answers"]
+    assert [answer["separated"] for answer in answers] == [False, True]
+
+
+BAD = {
+    "x": ["A", None, "A", "A", "a\0", "A", "A"],
+    "y": ["M", "M", "M", "M", "M", "A", "M"],
+    "given": [["X"], [], None, ["X", "X;M"], [], [], []],
+}
+
+
+@pytest.mark.parametrize("rows", [4, 1000])
+def test_bad_rows_in_any_run(run, monkeypatch, rows):
+    monkeypatch.setattr(sys.modules["fastsep.cli.batch"], "_ROWS_AT_ONCE", rows)
+    save({title: column * 5 for title, column in BAD.items()}, row_group_size=9)
+    assert run("batch g q -o a.parquet --keep-going").status == 0
+    answers = parquet.read_table("a.parquet").to_pydict()
+    assert answers["separated"] == [True, *[None] * 5, False] * 5
+    assert answers["given"] == BAD["given"] * 5
+    reasons = (
+        "x has a missing",
+        "given has a missing",
+        "node 'X;M'",
+        "unknown node",
+        "both hold 'A'",
+    )
+    for row, reason in enumerate(reasons, 1):
+        assert reason in answers["error"][28 + row]
+        save({title: [column[0]] * 10 + column[row:] for title, column in BAD.items()})
+        if row != 5 and rows == 4:
+            continue
+        error = run("batch g q -o a.parquet").error
+        assert "q: row 10, counted from 0: " in error and reason in error
+    assert parquet.read_table("a.parquet").to_pydict() == answers
+    save(BAD)
+    lines = run("batch g q --keep-going").out.splitlines()
+    assert lines[4] == 'A,M,"{X, ""X;M""}",,"unknown node \'X;M\'"'
+
+
+def test_no_rows(run):
+    parquet.write_table(pa.table(ASKED)[:0], "q")
+    assert run("batch g q").out == "x,y,given,separated\n"
+    run("batch g q -o a.parquet --keep-going")
+    assert parquet.read_table("a.parquet").column_names == [*ASKED, "separated", "error"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"x": ["A"], "w": ["M"]}, "there is no column y"),
+        ({"x": ["A"], "y": ["M"], "controls": [["X"]]}, "'controls' holds nodes"),
+        ({"x": ["A"], "y": ["M"], "controls": ["X;Y"]}, "'controls' holds nodes"),
+        ({"x": ["A"], "y": ["M"], "z": ["X"], "given": ["X"]}, "a second column stands for given"),
+        ({"x": ["A"], "y": [0.5]}, "'y' holds double"),
+        ({"x": ["A"], "y": [[["M"]]]}, "'y' holds list"),
+        ({"x": ["A"], "y": ["m"]}, "did you mean 'M'"),
+    ],
+)
+def test_a_bad_file_is_not_answered(run, columns, message):
+    save(columns)
+    assert message in run("batch g q").error
+
+
+def test_a_damaged_file_gets_a_message(run):
+    save(ASKED, write_page_checksum=True)
+    data = Path("q").read_bytes()
+    for damaged in data[:-20], data.replace(b"B b", b"B c", 1), data[:4] + bytes(60) + data[64:]:
+        Path("q").write_bytes(damaged)
+        assert "the Parquet file is damaged" in run("batch g q").error
