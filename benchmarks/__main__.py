@@ -13,6 +13,7 @@ import fastsep as fs
 from benchmarks import (
     bases,
     better_sets,
+    changing,
     checks,
     distances,
     effects,
@@ -46,6 +47,8 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "window": (lagged.window, "ms for a window of a lagged graph, and for tigramite's oracle"),
     "pcmci": (lagged.pcmci, "seconds for tigramite's PCMCI+, with each oracle"),
     "ensembles": (ensembles.ensembles, "µs a graph for one question of many, building included"),
+    "fresh": (changing.fresh, "µs to build a graph and ask it once"),
+    "edit": (changing.edit, "µs for one edit and one question"),
     "transports": (transports.transports, "µs a separation query: one thread, all cores, gRPC"),
     "floor": (floor.floor, "the time of 512 queries, in passes over the edges"),
     "pairwise": (bases.pairwise, "ms for the pairwise basis"),
@@ -61,7 +64,17 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "memory": (resources.memory, "load, then separation queries on two threads"),
     "startup": (resources.startup, "seconds for `fastsep separated` on a small file"),
 }
-OWN_GRAPHS = ("effect", "ensembles", "window", "pcmci", "worst", "memory", "startup")
+OWN_GRAPHS = (
+    "effect",
+    "ensembles",
+    "fresh",
+    "edit",
+    "window",
+    "pcmci",
+    "worst",
+    "memory",
+    "startup",
+)
 GRAPH_HELP = "A graph file, wide-N, deep-N, or a network in FASTSEP_CORPUS. May be repeated."
 TIMEOUT_HELP = "Seconds a peer has for a graph."
 RESULTS = Path("benchmark-results")

@@ -27,12 +27,12 @@ def ensembles(run: Run) -> Iterator[Record]:
         return
     for n in run.sized((10, 50, 200), tiny=(6,)):
         rng = run.rng()
-        dags = [_random_dag(rng, n) for _ in range(run.sized(5000, tiny=20))]
+        dags = [random_dag(rng, n) for _ in range(run.sized(5000, tiny=20))]
         for kind, task in CASES:
             yield {"nodes": n, "kind": kind, "question": task, **_measure(n, dags, kind, task)}
 
 
-def _random_dag(rng: np.random.Generator, n: int) -> Any:
+def random_dag(rng: np.random.Generator, n: int) -> Any:
     """About two edges a node, which follow a random order of the nodes."""
     ends = np.sort(rng.integers(n, size=(2 * n, 2)), axis=1)
     return rng.permutation(n).astype(np.int32)[np.unique(ends[ends[:, 0] < ends[:, 1]], axis=0)]
@@ -61,7 +61,7 @@ def _measure(n: int, dags: list[Any], kind: str, task: str) -> Record:
     else:
         sets = zip(answers.found.ravel(), answers.sets.tolist(), strict=True)
         expected = [set(nodes) if found else None for found, nodes in sets]
-    peer, theirs = _by_cifly(n, dags, task)
+    peer, theirs = by_cifly(n, dags, task)
     cross_check(f"ciflypy, {task} in an ensemble", [(0, 1, [])] * len(dags), theirs, expected)
     kept = build()
     times = {
@@ -75,7 +75,7 @@ def _measure(n: int, dags: list[Any], kind: str, task: str) -> Record:
     }
 
 
-def _by_cifly(n: int, dags: list[Any], task: str) -> tuple[float, list[Any]]:
+def by_cifly(n: int, dags: list[Any], task: str) -> tuple[float, list[Any]]:
     """Its rule tables are parsed once, and its edges are lists of pairs beforehand."""
     import ciflypy
 

@@ -8,7 +8,7 @@ from fastsep.algorithms.equivalence.classes import observed_mag
 from fastsep.core.arrays import Int32s, Int64s
 from fastsep.core.distance import EdgeLists
 from fastsep.core.edges import mask_of
-from fastsep.core.errors import InvalidQuery
+from fastsep.core.errors import InvalidQuery, UnsupportedQuery
 from fastsep.core.names import Name, show
 from fastsep.core.structure import EDGE_TYPES, SYMMETRIC, UNCHECKED, Structure
 
@@ -34,6 +34,11 @@ def observed_drawing(graph: Structure) -> Structure:
         return graph
     if graph.kind == UNCHECKED:
         return graph.restricted(~mask_of(len(graph.names), graph.hidden))
+    if graph.kind == "cyclic":
+        raise UnsupportedQuery(
+            "no drawing of its observed nodes stands for a cyclic graph with latent or selected "
+            "nodes; the metric 'separation' takes it"
+        )
     return observed_mag(graph)
 
 

@@ -3,6 +3,7 @@
 import functools
 import os
 import pkgutil
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -26,3 +27,11 @@ def load(name: str) -> Any:
 def late(name: str) -> Callable[..., Any]:
     """The function that `"module:attribute"` names, which is imported at its first call."""
     return lambda *arguments: load(name)(*arguments)
+
+
+def has_engine() -> bool:
+    """Whether this process has asked a local graph, and so may run kernels for other work too.
+
+    Until then building a graph loads no compiler, which a client of a server never needs.
+    """
+    return "fastsep.engine.engine" in sys.modules

@@ -20,7 +20,8 @@ def routes(g: fs.Graph, x: Names, y: Name, own: Names | None) -> list[Route]:
     """The optimal set comes first. It may ask too much of the rows, so a minimal one follows."""
     is_causal = g.kind in ("dag", "admg")
     if own is not None and not fs.is_adjustment_set(g, x, y, own):
-        raise NotEstimable(f"the graph does not make {{{spell_all(own)}}} an adjustment set")
+        verb = "is not known to make" if g.kind == "cyclic" else "does not make"
+        raise NotEstimable(f"the graph {verb} {{{spell_all(own)}}} an adjustment set")
     if is_causal and not g.selected and y not in fs.descendants(g, x):
         return [Route("no causal path")]
     if own is not None:
@@ -32,7 +33,8 @@ def routes(g: fs.Graph, x: Names, y: Name, own: Names | None) -> list[Route]:
         return [_adjusting(x, y, z) for z in sets]
     if not is_causal or g.selected:
         case = "a graph with selection" if g.selected else f"the kind {g.kind}"
-        raise NotEstimable(f"no adjustment set exists, and that is the only method for {case}")
+        verb = "was found" if g.kind == "cyclic" else "exists"
+        raise NotEstimable(f"no adjustment set {verb}, and that is the only method for {case}")
     if isinstance(answer := fs.identify(g, x, y), fs.Hedge):
         found = next(fs.instruments(g, x, y), None) if len(x) == 1 else None
         hint = f"; if effects are linear, try instrument={show(found.node)}" if found else ""

@@ -23,9 +23,7 @@ from fastsep.engine.encoding import following
 from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions
 from fastsep.engine.single import PACKERS, PLAIN_COLLECTIONS, SingleQueryBuffers
-from fastsep.engine.sorting import sorted_edges
 from fastsep.engine.validate import rules_of
-from fastsep.graph import validation
 from fastsep.graph.editing import Pair
 from fastsep.kernels.answers import OPEN, YES
 from fastsep.kernels.method import Method
@@ -84,13 +82,11 @@ class Engine(Backend):
 
     def _compile(self, follows: tuple[str, ...]) -> None:
         graph = following(self.structure, follows) if follows else self.structure
-        validation.sorted_edges = sorted_edges
         self._compiled[follows] = compiled = Compiled.of(graph, self.plan)
         if not follows:
             self._ready = compiled
 
     def _get_ready(self) -> Compiled:
-        validation.sorted_edges = sorted_edges  # as kernels are about to run anyway
         if self._credit < 0 or (ready := Compiled.bare(self.structure)) is None:
             return self.prepare()
         self._ready = ready

@@ -1,7 +1,8 @@
 """Adjacency matrices, whose numbers mean something else in each tool.
 
 - `row_to_column`: a number other than 0 is an arrow from its row to its column, and a 1 in both
-  directions is `--`. `column_to_row` is the transpose, as in pcalg's `amat.cpdag` and LiNGAM.
+  directions is `--`, or in a cyclic graph a loop. `column_to_row` is the transpose, as in pcalg's
+  `amat.cpdag` and LiNGAM.
 - `gadjid`: 1 is an arrow from row to column, and 2, in one direction or both, is `--`.
   `gadjid_column_to_row` is the transpose.
 - `causal_learn`: the mark at the row's node; -1 is a tail, 1 an arrowhead and 2 a circle. 4 and 5
@@ -90,6 +91,7 @@ def add_entries(
     if codes is None:
         is_line = entries.where((1, 1))
         arrows = [(~is_line, "->"), (is_line, "--")]
+        builder.lines_are_arcs = bool(is_line.any())
     else:
         if (bad := entries.outside(codes)).any():
             _refuse(builder, entries, bad, f"which is no edge in the convention {name}")

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsep.core.arrays import frozen
+from fastsep.core.edges import NO_EDGES, both_ways, joined
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.names import NO_NODES, Name, Names, Nodes, each, show
 from fastsep.core.structure import Structure
@@ -40,6 +41,8 @@ class GraphBuilder:
         self.kind, self._is_text = kind, is_text
         # Set where the source writes MAGs and ADMGs alike, so that `<->` needs a stated kind.
         self.needs_kind = False
+        # Set where each `--` was written as an arc each way, which in a cyclic graph is a loop.
+        self.lines_are_arcs = False
         self.ids: dict[Name, int] = {}
         self.names: list[Any] = list(names)
         self.edges: dict[str, tuple[Any, Any]] = defaultdict(lambda: ([], []))
@@ -134,6 +137,8 @@ class GraphBuilder:
         self._refuse_unclear_edges(kind or self.kind)
         if kind in _PARTLY_DIRECTED:
             edges |= self._with_opposite_arcs_joined()
+        elif kind == "cyclic" and self.lines_are_arcs:
+            edges["->"] = joined(edges.get("->", NO_EDGES), both_ways(edges.pop("--")))
         layout = None
         if self.layout:
             layout = np.full((len(names), 2), np.nan)
@@ -141,7 +146,9 @@ class GraphBuilder:
         marked = {mark: list(at) for mark, at in self.marks.items()} | positions_of(names, marks)
         try:
             return validation.checked(names, edges, marked, kind or self.kind, layout)
-        except InvalidGraph:
+        except InvalidGraph as error:
+            if self.lines_are_arcs and not (kind or self.kind):
+                raise InvalidGraph(f"{error}. Here it is a 1 each way{FEEDBACK_ADVICE}") from None
             if kind is not None or not (opposite := self._opposite_arcs()).any():
                 raise
         u, v = (show(self.names[end[np.argmax(opposite)]]) for end in self.edges["->"])

@@ -182,6 +182,8 @@ def _stacked(stack: Any) -> NDArray[Any]:
             "data frames may differ in the order of their nodes, so pass "
             "Ensemble(map(Graph.from_adjacency, frames))"
         )
+    if isinstance(stack, list | tuple) and any(hasattr(each, "tocoo") for each in stack):
+        raise InvalidGraph("for sparse matrices, pass Ensemble(map(Graph.from_adjacency, stack))")
     try:
         return np.asarray(stack)
     except ValueError:

@@ -4,7 +4,6 @@ A union is a valid graph of a kind exactly if each of its members is, so the che
 serve a run of members at once. Only a run that fails is taken apart, to name the first bad member.
 """
 
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -15,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastsep.algorithms.equivalence.pdag import cpdag_of, member_dag
 from fastsep.core.arrays import Int64s, first_outside, integers
 from fastsep.core.errors import InvalidGraph, LimitExceeded
-from fastsep.core.loading import load
+from fastsep.core.loading import has_engine, load
 from fastsep.core.members import RUN_SIZE, Members, shifted
 from fastsep.core.names import Names, show
 from fastsep.core.sets import NodeSets
@@ -64,7 +63,8 @@ def of_structures(graphs: Sequence[Structure]) -> Members:
             odd = min(set(graph.names.nodes) ^ set(names.nodes), key=repr)
             raise InvalidGraph(
                 f"member {i}: its nodes differ from those of member 0, as only one of them has "
-                f"{show(odd)}; list a node that has no edge in `nodes=`"
+                f"{show(odd)}; list a node that has no edge in `nodes=`, and remove latent nodes "
+                "that differ with `latent_projection`"
             )
         aligned.append(same)
     return Members.of_unions(names, aligned, [graph.kind for graph in graphs])
@@ -194,8 +194,7 @@ def _with_dags(members: Members) -> Members:
 def _checked(drawn: Members, numbers: Int64s | None = None) -> Members:
     """Members of one kind, whose edges may break its rules. Errors call them by `numbers`."""
     kind = drawn.kind_of(0)
-    # The kernel is several times as quick, but a client of a remote graph must never compile.
-    may_compile = "fastsep.engine.engine" in sys.modules and _has_plain_edges(drawn, kind)
+    may_compile = has_engine() and _has_plain_edges(drawn, kind)  # several times as quick
     if may_compile and load("fastsep.engine.member_loops:are_acyclic")(drawn):
         return drawn
     for run in drawn.runs(RUN_SIZE if kind in PLAIN else _CLASS_RUN_SIZE):

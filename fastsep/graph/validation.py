@@ -1,6 +1,6 @@
 """From untrusted arrays to a `Structure` that meets the rules of its kind."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,16 +11,13 @@ from fastsep.algorithms.quoting import arrows, named
 from fastsep.core.arrays import Int32s, first_outside, frozen, integers
 from fastsep.core.edges import NO_EDGES, Ends, first_of, joined, keys_of
 from fastsep.core.errors import InvalidGraph, LimitExceeded
+from fastsep.core.loading import has_engine, load
 from fastsep.core.names import Names, show
 from fastsep.core.structure import EDGE_TYPES, EDGELESS, MARKS, NO_MARKS, UNCHECKED, Structure
 from fastsep.graph.kinds import AS_DRAWN, FEEDBACK_ADVICE, KINDS, PLAIN, UNFINISHED, kind_of
 
 # Kernels index with int32, and give each bidirected edge a node and two edges of its own.
 MAX_NODES = MAX_EDGES = 250_000_000
-
-# A kernel that sorts and checks edges, which the engine puts here once it runs kernels anyway.
-# Until then building a graph loads no compiler. See `engine/sorting.py`.
-sorted_edges: Callable[[int, ArrayLike, ArrayLike, bool], Ends | None] | None = None
 
 
 def checked(
@@ -71,8 +68,9 @@ def _if_small_and_plain(
     kind: str | None,
 ) -> Structure | None:
     """A valid DAG or ADMG in a few calls. Everything else, and saying what is wrong, takes more."""
-    if sorted_edges is None or not edges or not (kind is None or kind in PLAIN):
+    if not (edges and (kind is None or kind in PLAIN) and has_engine()):
         return None
+    sorted_edges = load("fastsep.engine.sorting:sorted_edges")
     ends, nodes, has_spouses = {**EDGELESS}, len(names.nodes), False
     for edge_type, (sources, targets) in edges.items():
         found = sorted_edges(nodes, sources, targets, edge_type != "->")

@@ -134,10 +134,8 @@ def _forms(graphs: list[Structure], as_drawn: bool, wide: bool) -> tuple[str, li
     """What is compared, and each graph in that form. It is PAGs if the class is `wide`."""
     if not (as_drawn or wide):
         return "cpdag", [cpdag_of(classes.member_of(g)) for g in graphs]
-    if not as_drawn and all(g.kind != "chain" for g in graphs):
-        mags = list(map(classes.observed_mag, graphs))
-        if not any(len(mag.edges["--"][0]) for mag in mags):
-            return "pag", list(map(classes.pag_of, mags))
+    if not as_drawn and all(g.kind not in ("chain", "undirected") for g in graphs):
+        return "pag", list(map(classes.pag_of, graphs))
     return "drawn", list(map(observed_drawing, graphs))
 
 

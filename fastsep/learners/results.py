@@ -9,7 +9,7 @@ from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.graph import foreign, matrices
 from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.graph import Graph
-from fastsep.graph.kinds import AS_DRAWN, UNFINISHED, kind_of
+from fastsep.graph.kinds import AS_DRAWN, PLAIN, UNFINISHED, kind_of
 from fastsep.queries.asking import GraphLike, converted
 
 
@@ -42,13 +42,14 @@ def _builder(result: Any, truth: Structure, convention: str | None) -> GraphBuil
         raise InvalidGraph("gcastle's learner has no result yet; call its `learn` first")
     if hasattr(result, "shape") or isinstance(result, list):
         nodes = _names_of(result, truth)
-        return _with_kind(matrices.of_matrix(result, nodes, convention))
+        return _with_kind(matrices.of_matrix(result, nodes, convention), truth)
     if convention is not None:
         raise InvalidGraph(f"a convention is for a matrix, not for {type(result).__name__}")
     if foreign.is_pgmpy(result):
         return foreign.of_pgmpy(result)
     if foreign.is_networkx(result):
-        return _with_kind(foreign.of_networkx(result, None if result.is_directed() else UNFINISHED))
+        kind = None if result.is_directed() else UNFINISHED
+        return _with_kind(foreign.of_networkx(result, kind), truth)
     if not foreign.is_causallearn(result):
         return None
     builder = foreign.of_causallearn(result)
@@ -72,10 +73,17 @@ def _names_of(matrix: Any, truth: Structure) -> Sequence[Name]:
     return [by_text[v] for v in numbers] if by_text.keys() == set(numbers) else observed
 
 
-def _with_kind(builder: GraphBuilder) -> GraphBuilder:
+def _with_kind(builder: GraphBuilder, truth: Structure) -> GraphBuilder:
     """Say what a learner means by such edges, where its output does not."""
     if builder.kind is None and not builder.needs_kind:
         builder.join_opposite_arcs()
         types = {edge_type for edge_type, (sources, _) in builder.edges.items() if len(sources)}
         builder.kind = UNFINISHED if "--" in types <= {"->", "--"} else kind_of(types, None)
+        if truth.kind == "cyclic" and "--" in types:
+            raise InvalidGraph(
+                "beside a cyclic truth, two opposite arcs could be feedback or an undirected edge; "
+                "pass a Graph of the kind 'cyclic' or 'pdag'"
+            )
+        if truth.kind == "cyclic" and builder.kind in PLAIN:
+            builder.kind = "cyclic"
     return builder

@@ -12,6 +12,7 @@ from fastsep.core.names import Names
 from fastsep.core.structure import Structure
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
+from fastsep.graph.lagged import LaggedGraph
 
 if TYPE_CHECKING:
     import rustworkx
@@ -57,7 +58,9 @@ def converted(g: GraphLike) -> Graph | Backend:
         raise UnsupportedQuery(ONE_GRAPH_ONLY)
     if isinstance(g, load("rustworkx:PyDiGraph")):
         return Graph.from_rustworkx(g)
+    if isinstance(g, LaggedGraph):
+        raise InvalidGraph("a LaggedGraph is endless; `window(p)` gives a Graph of its last steps")
     raise InvalidGraph(
         f"expected a fastsep Graph, a remote graph or a rustworkx PyDiGraph, not {type(g).__name__}"
-        "; Graph.from_networkx, Graph.from_pgmpy and fastsep.read make a Graph"
+        "; Graph.from_networkx, Graph.from_pgmpy, Graph.from_adjacency and fastsep.read make one"
     )

@@ -6,9 +6,9 @@ import numpy as np
 
 import fastsep as fs
 from fastsep.core.query import QUERIES
-from tests.kinds import graph_of, random_model
+from tests.kinds import graph_of, random_mag_under_selection, random_model
 
-KINDS = ("dag", "admg", "chain", "undirected", "cpdag", "mpdag", "mag", "pag")
+KINDS = ("dag", "admg", "cyclic", "chain", "undirected", "cpdag", "mpdag", "mag", "pag")
 N = 6
 # Rows keep the last two nodes out of the columns that may hold no latent or selection node.
 FREE = N - 2
@@ -20,6 +20,8 @@ def graphs_of(kind, count, seed=0, selected=False):
     rng, graphs = random.Random(f"{kind}{seed}"), []
     for _ in range(count):
         edges = graph_of(random_model(rng, kind, N)).edges()
+        if kind == "pag" and len(graphs) % 2:
+            edges = fs.to_pag(fs.Graph(random_mag_under_selection(rng, N), kind="mag")).edges()
         marks = {"latent": [], "selected": [], "exposure": []}
         for v in range(FREE, N):
             marks[rng.choice(["latent", "exposure", "selected" if selected else "exposure"])] += [v]

@@ -39,13 +39,13 @@ def test_each_kind_on_a_server(client, kind):
 def test_mixed_members_in_many_calls(client, monkeypatch):
     monkeypatch.setattr(ensemble_handle, "_NUMBERS_AT_ONCE", 150)
     remote = client.put(e := fs.Ensemble(MIXED))
-    assert (remote.digest, len(remote), remote[3]) == (digest_of(e.members), 16, MIXED[3])
+    assert (remote.digest, len(remote), remote[3]) == (digest_of(e.members), 18, MIXED[3])
     assert client.get(remote.digest).ensemble == e
     check_against_a_loop(MIXED, [remote], variants=VARIANTS[::3])
     for copied in pickle.loads(pickle.dumps(remote)), copy.deepcopy(remote):
         with copied.client:
             assert fs.batch.ancestors(copied, 0) == fs.batch.ancestors(e, 0)
-    assert fs.batch.is_separated(remote, [], []).shape == (16, 0)
+    assert fs.batch.is_separated(remote, [], []).shape == (18, 0)
     check_bad_rows(client.put(MARKED))
 
 
@@ -103,17 +103,17 @@ def test_another_client_needs_only_the_protos(server):
 def test_limits_the_store_and_recovery_apply(tmp_path):
     fs.write(PAIR, tmp_path / "pair.npz")
     store, e = tmp_path / "store", fs.Ensemble(MIXED)
-    flags = {"max_nodes": 100, "max_rows": 10, "max_memory_bytes": 200_000, "store": store}
+    flags = {"max_nodes": 110, "max_rows": 10, "max_memory_bytes": 200_000, "store": store}
     with Server(tmp_path / "pair.npz", **flags) as server, fs.connect(server.address) as client:
         assert fs.batch.is_separated(client.get("pair"), "a", "c").tolist() == [[False], [True]]
-        with pytest.raises(fs.LimitExceeded, match="102 nodes"):
+        with pytest.raises(fs.LimitExceeded, match="114 nodes"):
             client.put(fs.Ensemble([*MIXED, MIXED[0]]))
         remote, expected = client.put(e), fs.batch.is_separated(e, 0, [1, 2])
         path = store / f"{remote.digest}.npz"
         assert fs.read(path) == e
         batch = {"rows": 1, "x": {"nodes": integers(0)}}
         request = pb.GetAncestorsRequest(graph={"digest": remote.digest}, batch=batch)
-        with pytest.raises(grpc.RpcError, match="16 rows, counted once for each member"):
+        with pytest.raises(grpc.RpcError, match="18 rows, counted once for each member"):
             server.stub().GetAncestors(request)
         for is_stored in True, False:
             before = server.metric("fastsep_evictions_total")
@@ -130,7 +130,10 @@ def test_limits_the_store_and_recovery_apply(tmp_path):
 def test_on_a_cluster():
     local = {"host": "127.0.0.1", "processes": True, "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=1, threads_per_worker=2, **local) as made, Client(made) as dask:
-        graphs = graphs_of("admg", 2) + graphs_of("cpdag", 2)
+        graphs = graphs_of("admg", 2) + graphs_of("cpdag", 1) + graphs_of("cyclic", 1)
         spread = fs.distribute(fs.Ensemble(graphs), dask, rows_a_task=8)
         assert check_against_a_loop(graphs, [spread], variants=VARIANTS[::4])
         check_bad_rows(fs.distribute(MARKED, dask, rows_a_task=2))
+        turned = fs.distribute(PAIR[0], dask).edit([("c", "b")], [("b", "c")])
+        assert (turned.client, turned.graph) == (dask, PAIR[1])
+        assert fs.distance(turned, PAIR, "parent_aid").count.tolist() == [3, 0]

@@ -15,6 +15,7 @@ from fastsep.engine.engine import Engine
 from fastsep.engine.plan import Plan
 from fastsep.formats.native import digest_of
 from fastsep.graph import validation
+from fastsep.graph.kinds import KINDS
 from tests.kinds import graph_of, random_edges, random_model
 
 # Those that answer with a sequence come last, as they replace a bare snapshot.
@@ -44,7 +45,7 @@ def step(rng, g, types, most=2):
     edges = [edge for edge in g.edges() if edge not in remove] + add
     kind = None if g.kind in ("dag", "admg") else g.kind
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(validation, "sorted_edges", None)
+        patch.setattr(validation, "has_engine", lambda: False)
         marks = {"latent": g.latent, "selected": g.selected}
         rebuilt = outcome(fs.Graph, edges, g.nodes, kind=kind, **marks)
     edited = outcome(g.edit, add, remove)
@@ -103,7 +104,7 @@ def test_a_long_walk_keeps_the_snapshot_true(is_asked):
     assert patched > 280 if is_asked else not patched
 
 
-@pytest.mark.parametrize("kind", ["dag", "chain", "undirected", "cpdag", "mpdag", "mag", "pag"])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "admg"])
 def test_every_kind_is_checked_as_when_it_is_built(kind):
     rng, changes = random.Random(0), 0
     for _ in range(4):
@@ -206,7 +207,7 @@ def test_a_chain_of_edits_holds_only_its_last_graph():
 def test_the_kernel_accepts_and_refuses_what_numpy_does(monkeypatch):
     rng = np.random.default_rng(0)
     asked(fs.Graph([(0, 1)]))
-    assert validation.sorted_edges is not None
+    assert validation.has_engine()
     cases = [([2**64 - 1], [0]), ([2**32], [1]), ([0.0], [1]), ([True], [0]), ([[0]], [[1]])]
     for dtype in (np.int8, np.uint16, np.int32, np.uint64, ">i4") * 40:
         cases.append(rng.integers(rng.choice([0, 0, -1]), 7, (2, rng.integers(6))).astype(dtype))
@@ -219,5 +220,5 @@ def test_the_kernel_accepts_and_refuses_what_numpy_does(monkeypatch):
         ]
 
     quick = build()
-    monkeypatch.setattr(validation, "sorted_edges", None)
+    monkeypatch.setattr(validation, "has_engine", lambda: False)
     assert quick == build()

@@ -74,3 +74,17 @@ def test_arrays_take_every_edge_type():
     for types, message in ((["->"] * 2, "2 types"), (["=>"], "no edge type"), ("<->", "not both")):
         with pytest.raises(fs.InvalidGraph, match=message):
             fs.Graph.from_arrays(2, [0], [1], types=types, bidirected=([0], [1]))
+
+
+def test_a_one_each_way_is_a_loop_in_a_cyclic_graph():
+    matrix = np.array([[0, 1, 0], [1, 0, 1], [0, 0, 0]])
+    loop = fs.Graph([(0, 1), (1, 0), (1, 2)], kind="cyclic")
+    for form in FORMS:
+        assert fs.Graph.from_adjacency(form(matrix), kind="cyclic") == loop
+    assert fs.Graph.from_adjacency(matrix.T, convention="column_to_row", kind="cyclic") == loop
+    assert fs.Ensemble.from_adjacency([ONES, matrix], kind="cyclic")[1] == loop
+    assert fs.parse("a,b\n0,1\n1,0", "matrix", kind="cyclic").edges()[1] == ("b", "->", "a")
+    with pytest.raises(fs.InvalidGraph, match='a 1 each way.*kind="cyclic"'):
+        fs.Graph.from_adjacency(matrix)
+    with pytest.raises(fs.InvalidGraph, match="cannot hold '--'"):
+        fs.Graph.from_adjacency([[0, 2], [2, 0]], convention="gadjid", kind="cyclic")

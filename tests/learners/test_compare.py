@@ -1,6 +1,8 @@
 import random
 from itertools import combinations
 
+import networkx
+import numpy as np
 import pytest
 from pgmpy.base import PDAG
 
@@ -98,3 +100,26 @@ def test_the_observed_nodes_must_agree():
         fs.compare(graph_of("a<-u->b", latent="u"), graph_of("a<-u->b"))
     with pytest.raises(fs.InvalidQuery, match="only the true graph observes 'c'"):
         fs.compare(graph_of("a->b->c"), graph_of("a->b"))
+
+
+def test_selection_calls_for_pags():
+    truth = graph_of("p->kept<-q->r", selected="kept")
+    report = fs.compare(truth, fs.to_pag(truth))
+    assert (report.between, report.equivalent, report.shd) == ("pag", True, 0)
+    assert fs.compare(truth, graph_of("p->q<-r")).shd == 2
+
+
+def test_a_cyclic_truth():
+    ring = np.roll(np.eye(3), 1, axis=1)
+    truth = fs.Graph.from_adjacency(ring, kind="cyclic")
+    for learned in (ring, networkx.DiGraph(ring), ring.T):
+        report = fs.compare(truth, learned)
+        assert (report.equivalent, report.fault) == (True, None)
+    assert fs.compare(truth, ring.T, as_drawn=True).shd == 3
+    for learned in (ring + ring.T, networkx.DiGraph(ring + ring.T)):
+        with pytest.raises(fs.InvalidGraph, match="could be feedback or an undirected edge"):
+            fs.compare(truth, learned)
+    hidden = fs.Graph([*truth.edges(), ("u", 0)], kind="cyclic", latent="u")
+    assert fs.compare(hidden, truth).equivalent
+    with pytest.raises(fs.UnsupportedQuery, match="no drawing of its observed nodes"):
+        fs.distance(hidden, truth, "shd")

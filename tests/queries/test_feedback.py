@@ -8,6 +8,7 @@ import pytest
 import rustworkx
 
 import fastsep as fs
+from fastsep import data
 from fastsep.algorithms.feedback import components_without_compiling
 from fastsep.engine.components import strong_components
 from tests import reference_feedback as ref
@@ -146,3 +147,9 @@ def test_a_cycle_without_the_kind_points_to_it(text):
     with pytest.raises(fs.InvalidGraph, match='kind="cyclic"'):
         fs.parse(f"dag {{ {text} }}")
     assert fs.ancestors(fs.parse(f"dag {{ {text} }}", kind="cyclic"), "a") >= {"a", "b"}
+
+
+def test_an_estimate_does_not_claim_that_no_set_exists():
+    g, rows = cyclic("X->W->X, W->Y"), dict(zip("XWY", np.eye(3, 50), strict=True))
+    with pytest.raises(data.NotEstimable, match="no adjustment set was found"):
+        data.estimate_effect(g, rows, "X", "Y")
