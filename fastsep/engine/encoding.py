@@ -70,7 +70,8 @@ def _marks(graph: Structure, named: int, nodes: int) -> Bytes | None:
     if nodes == named and not len(latent) and not len(selected):
         return None
     marks = np.zeros(nodes, np.uint8)
-    marks[named:], marks[latent] = snapshot.LATENT | snapshot.HIDDEN, snapshot.LATENT
+    marks[latent] = snapshot.LATENT
+    marks[named:] = snapshot.LATENT | snapshot.HIDDEN  # a loop's hub is among the latent nodes too
     marks[selected] = snapshot.SELECTED
     return marks
 

@@ -6,6 +6,7 @@ import os
 import struct
 import threading
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, TypeVar, cast
 
 from fastsep.core.backend import Backend
@@ -39,6 +40,7 @@ _WORTH_A_LOCK = 1000
 # beside its search. A batch of a few rows counts as a visit to everything; a longer one ends it.
 _CREDIT, _CREDIT_A_NODE_OR_EDGE, _FEE, _FEW_ROWS = 2000, 4, 100, 64
 _USUAL_PLAN = Plan()
+_UNUSED: Any = MappingProxyType({})
 # What `_single_method` found for DAGs and ADMGs with no selection, where only the kind counts.
 _PLAIN_METHODS: dict[str, dict[tuple[object, ...], Method | None]] = {"dag": {}, "admg": {}}
 
@@ -54,11 +56,15 @@ class Engine(Backend):
         # A CPDAG or an MPDAG is compiled from a member, which has no `--` edges.
         is_class = graph.kind in ("cpdag", "mpdag")
         self._has_components = len(graph.edges["--"][0]) > 0 and not is_class
-        self._compiled: dict[tuple[str, ...], Compiled] = {}
+        self._whole: Compiled | None = None
+        # Even an empty dict shows in the memory of a small graph, so these two are made if needed.
+        self._parts: dict[tuple[str, ...], Compiled] = _UNUSED if self._is_plain else {}
+        # By process: a forked child must not wait for a thread that only its parent has.
+        self._locks: dict[int, threading.Lock] = (
+            _UNUSED if len(graph.names.nodes) < _WORTH_A_LOCK else {}
+        )
         self._ready: Compiled | None = None  # for single questions and short batches
         self._credit = _CREDIT if (is_usual := self._is_plain and plan is None) else -1
-        # By process: a forked child must not wait for a thread that only its parent has.
-        self._locks: dict[int, threading.Lock] = {}
         self._single_methods = _PLAIN_METHODS.get(graph.kind, {}) if is_usual else {}
         plan, names = self.plan, graph.names
         self._has_pair_test = plan.shortcuts and plan.path != "lanes" and not self._has_components
@@ -71,20 +77,19 @@ class Engine(Backend):
     def prepare(self, follows: tuple[str, ...] = ()) -> Compiled:
         """The snapshot of the graph, or of some types of its edges. The first call builds it."""
         follows = () if self._is_plain else follows
-        if follows not in self._compiled:
-            if len(self.names.nodes) < _WORTH_A_LOCK:
-                self._compile(follows)
-            else:
-                with self._locks.setdefault(os.getpid(), threading.Lock()):
-                    if follows not in self._compiled:
-                        self._compile(follows)
-        return self._compiled[follows]
+        if built := self._parts.get(follows) if follows else self._whole:
+            return built
+        if self._locks is _UNUSED:
+            return self._compile(follows)
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
+            return (self._parts.get(follows) if follows else self._whole) or self._compile(follows)
 
-    def _compile(self, follows: tuple[str, ...]) -> None:
-        graph = following(self.structure, follows) if follows else self.structure
-        self._compiled[follows] = compiled = Compiled.of(graph, self.plan)
-        if not follows:
-            self._ready = compiled
+    def _compile(self, follows: tuple[str, ...]) -> Compiled:
+        if follows:
+            self._parts[follows] = made = Compiled.of(following(self.structure, follows), self.plan)
+        else:
+            self._whole = self._ready = made = Compiled.of(self.structure, self.plan)
+        return made
 
     def _get_ready(self) -> Compiled:
         if self._credit < 0 or (ready := Compiled.bare(self.structure)) is None:
@@ -105,7 +110,7 @@ class Engine(Backend):
         """Count work on a bare snapshot. With no credit left, the next call builds a full one."""
         self._credit -= visits + _FEE
         if self._credit < 0:
-            self._ready = self._compiled.get(())
+            self._ready = self._whole
 
     @property
     def nbytes(self) -> int:

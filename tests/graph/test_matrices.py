@@ -84,7 +84,7 @@ def test_a_one_each_way_is_a_loop_in_a_cyclic_graph():
     assert fs.Graph.from_adjacency(matrix.T, convention="column_to_row", kind="cyclic") == loop
     assert fs.Ensemble.from_adjacency([ONES, matrix], kind="cyclic")[1] == loop
     assert fs.parse("a,b\n0,1\n1,0", "matrix", kind="cyclic").edges()[1] == ("b", "->", "a")
-    with pytest.raises(fs.InvalidGraph, match='a 1 each way.*kind="cyclic"'):
+    with pytest.raises(fs.InvalidGraph, match=r'a 1 each way.*kind="cyclic"'):
         fs.Graph.from_adjacency(matrix)
     with pytest.raises(fs.InvalidGraph, match="cannot hold '--'"):
         fs.Graph.from_adjacency([[0, 2], [2, 0]], convention="gadjid", kind="cyclic")

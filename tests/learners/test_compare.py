@@ -103,7 +103,7 @@ def test_the_observed_nodes_must_agree():
 
 
 def test_selection_calls_for_pags():
-    truth = graph_of("p->kept<-q->r", selected="kept")
+    truth = fs.Graph([("p", "kept"), ("q", "kept"), ("q", "r")], selected="kept")
     report = fs.compare(truth, fs.to_pag(truth))
     assert (report.between, report.equivalent, report.shd) == ("pag", True, 0)
     assert fs.compare(truth, graph_of("p->q<-r")).shd == 2

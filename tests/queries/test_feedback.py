@@ -33,6 +33,7 @@ def models(count, selected=(0,)):
 def test_worked_examples():
     g = cyclic("X->A->B->A, Y->B")
     assert fs.is_separated(g, "X", "Y") and not fs.is_separated(g, "X", "Y", ["A", "B"])
+    assert fs.connected(g, "X") == {"A", "B"}
     g = cyclic("X->W->X->Y, C->W, C->Y")
     sets = [z for z in subsets("CW") if fs.is_adjustment_set(g, "X", "Y", z)]
     assert sets == [{"C"}, {"C", "W"}]
