@@ -12,6 +12,7 @@ from fastsep.cli.adjust import adjust
 from fastsep.cli.batch import batch
 from fastsep.cli.check import check
 from fastsep.cli.compare import compare
+from fastsep.cli.compile import compile
 from fastsep.cli.criteria import frontdoor, rule, separator, sequential
 from fastsep.cli.draw import draw
 from fastsep.cli.estimate import estimate
@@ -37,21 +38,13 @@ app = typer.Typer(
 )
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+@app.callback(invoke_without_command=True)
+def _options(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    if version:
+        from importlib import metadata
 
-        print(f"fastsep {version('fastsep')}")
+        print(f"fastsep {metadata.version('fastsep')}")
         raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: bool = typer.Option(
-        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
-    ),
-) -> None:
-    pass
 
 
 for command in (
@@ -76,6 +69,7 @@ for command in (
     transform,
     info,
     convert,
+    compile,
     serve,
 ):
     # Left to itself, the list of commands cuts each summary off at the end of the line.

@@ -5,7 +5,6 @@ import os
 import pkgutil
 import sys
 import threading
-from collections.abc import Callable
 from typing import Any
 
 # Held while code is imported or compiled, and a fork waits for it. The child would otherwise
@@ -22,11 +21,6 @@ def load(name: str) -> Any:
     """What `"module:attribute"` names."""
     with LOADING:
         return pkgutil.resolve_name(name)
-
-
-def late(name: str) -> Callable[..., Any]:
-    """The function that `"module:attribute"` names, which is imported at its first call."""
-    return lambda *arguments: load(name)(*arguments)
 
 
 def has_engine() -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated
 
-from fastsep.core.loading import late
 from fastsep.core.names import Name
 from fastsep.core.query import OneOf
 from fastsep.queries.asking import GraphLike
@@ -150,10 +149,7 @@ def find_adjustment_set(
 
 
 @query(
-    SETS,
-    _ADJUSTING,
-    rpc="ListAdjustmentSets",
-    run=late("fastsep.engine.drivers.minimal_sets:adjustment_sets"),
+    SETS, _ADJUSTING, rpc="ListAdjustmentSets", run="engine.drivers.minimal_sets:adjustment_sets"
 )
 def adjustment_sets(
     g: GraphLike,
