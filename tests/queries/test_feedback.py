@@ -8,6 +8,7 @@ import pytest
 import rustworkx
 
 import fastsep as fs
+from fastsep import data
 from fastsep.algorithms.feedback import components_without_compiling
 from fastsep.engine.components import strong_components
 from tests import reference_feedback as ref
@@ -32,6 +33,7 @@ def models(count, selected=(0,)):
 def test_worked_examples():
     g = cyclic("X->A->B->A, Y->B")
     assert fs.is_separated(g, "X", "Y") and not fs.is_separated(g, "X", "Y", ["A", "B"])
+    assert fs.connected(g, "X") == {"A", "B"}
     g = cyclic("X->W->X->Y, C->W, C->Y")
     sets = [z for z in subsets("CW") if fs.is_adjustment_set(g, "X", "Y", z)]
     assert sets == [{"C"}, {"C", "W"}]
@@ -146,3 +148,9 @@ def test_a_cycle_without_the_kind_points_to_it(text):
     with pytest.raises(fs.InvalidGraph, match='kind="cyclic"'):
         fs.parse(f"dag {{ {text} }}")
     assert fs.ancestors(fs.parse(f"dag {{ {text} }}", kind="cyclic"), "a") >= {"a", "b"}
+
+
+def test_an_estimate_does_not_claim_that_no_set_exists():
+    g, rows = cyclic("X->W->X, W->Y"), dict(zip("XWY", np.eye(3, 50), strict=True))
+    with pytest.raises(data.NotEstimable, match="no adjustment set was found"):
+        data.estimate_effect(g, rows, "X", "Y")
