@@ -51,7 +51,7 @@ def are_acyclic(members: Members) -> bool:
     peeling = Peeling(
         sources=_column(sources),
         targets=_column(targets),
-        out=_lists(n, _most(sources) + 1),
+        next=np.empty(_most(sources) + 1 + n, np.int32),
         waiting=np.empty(n, np.int32),
         last=np.empty(n, np.int32),
     )

@@ -1,7 +1,5 @@
 """The compiled way from a small graph's edges to its arrays, and on to a bare snapshot."""
 
-from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,14 +26,6 @@ class _Sorter:
         self.given = self.arrays.given_source, self.arrays.given_target
         self.ends = self.arrays.source, self.arrays.target
 
-    @cached_property
-    def sort(self) -> Callable[[EdgeSorter, int, int, int], int]:
-        return sort_edges.entry(EdgeSorter, int, int, int)
-
-    @cached_property
-    def link(self) -> Callable[[EdgeSorter, Snapshot], None]:
-        return link.entry(EdgeSorter, Snapshot)
-
 
 _idle: list[_Sorter] = []
 
@@ -60,7 +50,8 @@ def sorted_edges(
         sorter = _Sorter()
     # What wraps around here becomes negative, and is refused.
     sorter.given[0][:count], sorter.given[1][:count] = u, v
-    kept, ends = sorter.sort(sorter.arrays, nodes, count, is_symmetric), None
+    sort = sort_edges.entry(EdgeSorter, int, int, int)
+    kept, ends = sort(sorter.arrays, nodes, count, is_symmetric), None
     if kept != REFUSED:
         ends = sorter.ends[0][:kept].copy(), sorter.ends[1][:kept].copy()
         ends[0].setflags(write=False)
@@ -77,5 +68,5 @@ def link_arrows(arrows: Ends, g: Snapshot) -> None:
         sorter = _Sorter()
     count = len(arrows[0])
     sorter.ends[0][:count], sorter.ends[1][:count] = arrows
-    sorter.link(sorter.arrays, g)
+    link.entry(EdgeSorter, Snapshot)(sorter.arrays, g)
     _idle.append(sorter)

@@ -120,7 +120,9 @@ class Ensemble:
 
     @classmethod
     def _marked(cls, members: Members, marks: Mapping[str, Nodes]) -> Ensemble:
-        return cls.from_members(stacking.with_marks(members, positions_of(members.names, marks)))
+        if marks:
+            members = stacking.with_marks(members, positions_of(members.names, marks))
+        return cls.from_members(members)
 
     @property
     def members(self) -> Members:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.core.errors import InvalidGraph
-from fastsep.core.names import Names, Nodes, show
+from fastsep.core.names import NO_NODES, Names, Nodes, numbered, show
 from fastsep.core.structure import Structure
 from fastsep.graph import validation
 from fastsep.graph.adjacency import add_entries
@@ -14,23 +14,27 @@ from fastsep.graph.builder import GraphBuilder, listed, positions_of
 
 # The rows, columns and values of the entries other than 0.
 Entries = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
+# The kinds in which a matrix of 0 and 1 has nothing to decode.
+_OF_ARROWS = (None, "dag", "admg", "cyclic")
 
 
 def from_adjacency(
     matrix: Any, nodes: Nodes | None, convention: str | None, kind: str | None, latent: Nodes
 ) -> Structure:
     """See `Graph.from_adjacency`."""
-    names, entries, are_arrows = _read(matrix, nodes)
-    if are_arrows and convention in (None, "row_to_column"):  # nothing is left to decode
-        marks = positions_of(names, {"latent": latent})
-        return validation.checked(names, {"->": entries[:2]}, marks, kind)
+    names, entries = _read(matrix, nodes)
+    if kind in _OF_ARROWS and convention in (None, "row_to_column") and _are_ones(entries[2]):
+        marks = {} if latent is NO_NODES else positions_of(names, {"latent": latent})
+        try:
+            return validation.checked(names, {"->": entries[:2]}, marks, kind)
+        except InvalidGraph:
+            pass  # a cycle may be a 1 each way, for which the builder has its own words
     return _builder(names, entries, convention).finish(kind, {"latent": latent})
 
 
 def of_matrix(matrix: Any, nodes: Nodes | None, convention: str | None) -> GraphBuilder:
     """The graph that a matrix draws, not yet checked."""
-    names, entries, _ = _read(matrix, nodes)
-    return _builder(names, entries, convention)
+    return _builder(*_read(matrix, nodes), convention)
 
 
 def _builder(names: Names, entries: Entries, convention: str | None) -> GraphBuilder:
@@ -39,8 +43,7 @@ def _builder(names: Names, entries: Entries, convention: str | None) -> GraphBui
     return builder
 
 
-def _read(matrix: Any, nodes: Nodes | None) -> tuple[Names, Entries, bool]:
-    """The names and the entries, and whether each is known to be a 1 with a 0 opposite."""
+def _read(matrix: Any, nodes: Nodes | None) -> tuple[Names, Entries]:
     if hasattr(matrix, "loc") and hasattr(matrix, "columns"):
         matrix, titles = _of_frame(matrix)
         nodes = titles if nodes is None else nodes
@@ -56,8 +59,13 @@ def _read(matrix: Any, nodes: Nodes | None) -> tuple[Names, Entries, bool]:
     if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
         u, v = (show(names.nodes[end[missing.argmax()]]) for end in (rows, columns))
         raise InvalidGraph(f"NaN in row {u} and column {v} does not say if there is an edge")
-    count = np.count_nonzero
-    return names, entries, not (is_sparse or count(values != 1) or count(matrix[columns, rows]))
+    return names, entries
+
+
+def _are_ones(values: NDArray[Any]) -> bool:
+    if values.itemsize == 1:  # as most are; on a small graph a call of numpy would show
+        return not values.tobytes().strip(b"\1")
+    return not np.count_nonzero(values != 1)
 
 
 def _of_frame(frame: Any) -> tuple[Any, list[Any]]:
@@ -84,7 +92,7 @@ def names_of(nodes: Nodes | None, count: int) -> Names:
     """The names of `count` positions, which are the integers from 0 unless `nodes` lists them."""
     if isinstance(nodes, set | frozenset):
         raise InvalidGraph("a set of names does not say which row each belongs to; give a list")
-    names = Names(range(count) if nodes is None else listed(nodes))
+    names = numbered(count) if nodes is None else Names(listed(nodes))
     if len(names) != count:
         raise InvalidGraph(f"there are {len(names):,} names for {count:,} nodes")
     return names
@@ -92,8 +100,10 @@ def names_of(nodes: Nodes | None, count: int) -> Names:
 
 def _entries(matrix: NDArray[Any]) -> Entries:
     # numpy finds the set bytes of a flat mask many times as quickly as the entries of a table.
-    rows, columns = np.divmod((matrix != 0).ravel().nonzero()[0], len(matrix))
-    return rows, columns, matrix[rows, columns]
+    flat = matrix.ravel()
+    places = flat.astype(np.bool_, copy=False).nonzero()[0]
+    rows, columns = np.divmod(places, len(matrix))
+    return rows, columns, flat[places]
 
 
 def _sparse_entries(matrix: Any) -> Entries:

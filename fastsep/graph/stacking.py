@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsep.algorithms.equivalence.pdag import cpdag_of, member_dag
-from fastsep.core.arrays import Int64s, first_outside, integers
+from fastsep.core.arrays import Int32s, Int64s, first_outside, integers
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.loading import has_engine, load
 from fastsep.core.members import RUN_SIZE, Members, shifted
@@ -86,7 +86,7 @@ def by_type(
             f"member has {len(member):,} rows, sources {len(u):,} and targets {len(v):,}"
         )
     is_grouped = (member[1:] >= member[:-1]).all()
-    extremes = np.r_[member[:1], member[-1:]] if is_grouped else member
+    extremes = member[:: max(len(member) - 1, 1)] if is_grouped else member
     if first_outside(extremes, count) is not None:
         bad = first_outside(member, count)
         raise InvalidGraph(f"member[{bad}] is {member[bad]}, but there are {count:,} members")
@@ -102,7 +102,7 @@ def by_type(
         if not is_grouped:
             order = np.argsort(member)
             member, u, v = member[order], u[order], v[order]
-        offsets = member.searchsorted(np.arange(count + 1, dtype=np.int32)).astype(np.int64)
+        offsets = _offsets(member, count)
         return NodeSets.adopt(u, offsets), NodeSets.adopt(v, offsets)
 
     if types is None or isinstance(types, str):
@@ -110,6 +110,16 @@ def by_type(
     if (spelled := np.asarray(types, str)).shape != member.shape:
         raise InvalidGraph(f"there are {len(member):,} edges but {spelled.size:,} types")
     return {str(each): grouped(np.flatnonzero(spelled == each)) for each in np.unique(spelled)}
+
+
+def _offsets(member: Int32s, count: int) -> Int64s:
+    """Where each member's rows start in a sorted column. A search for each would miss the cache."""
+    is_start = np.ones(len(member) + 1, np.bool_)
+    np.not_equal(member[1:], member[:-1], out=is_start[1:-1])
+    starts = is_start.nonzero()[0].astype(np.int64, copy=False)
+    if len(starts) > count:  # each member has a row
+        return starts
+    return starts[member[starts[:-1]].searchsorted(np.arange(count + 1, dtype=np.int32))]
 
 
 def of_edges(names: Names, count: int, edges: Edges, kind: str | None) -> Members:

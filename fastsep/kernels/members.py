@@ -23,9 +23,9 @@ class Peeling(Bundle):
 
     sources: Column
     targets: Column
-    out: Lists  # with room for one more edge
+    next: I32  # the edge after each edge in a list; then the heads of the queue and of each list
     waiting: I32  # the parents that each node has left
-    last: I32  # the edge that ends each node's list
+    last: I32  # the entry of `next` that ends each node's list
 
 
 @step
@@ -42,27 +42,28 @@ def link(lists: Lists, ends: Span) -> None:
 def _enqueue_if_free(p: Peeling, v: int, tail: int, edges: int) -> int:
     """Join v's list to the queue, to count only if v has no parent left. Returns the tail."""
     last: int = p.last[v]
-    p.out.next[tail] = p.out.first[v]
-    return tail + (last - tail) * int((p.waiting[v] == 0) & (last < edges))
+    p.next[tail] = p.next[edges + 1 + v]
+    return tail + ((last - tail) & -int((p.waiting[v] == 0) & (last < edges)))
 
 
 @step
 def _is_acyclic(p: Peeling, sources: Span, targets: Span) -> bool:
     """Kahn's algorithm with a queue of edges, whose one loop has no branch to mispredict."""
     edges = len(sources)
-    link(p.out, sources)
     for v in range(len(p.waiting)):
-        p.waiting[v], p.last[v] = 0, edges
-    for i in range(edges):
-        p.waiting[targets[i]] += 1
-        p.last[sources[edges - 1 - i]] = edges - 1 - i
-    edge, tail, dropped = edges, edges, 0  # the entry after the edges heads the queue
+        p.waiting[v], p.last[v] = 0, edges + 1 + v
+    for edge in range(edges):
+        source = sources[edge]
+        p.next[p.last[source]], p.last[source] = edge, edge
+        p.waiting[targets[edge]] += 1
+    edge, tail, dropped = edges, edges, 0
     for v in range(len(p.waiting)):
         tail = _enqueue_if_free(p, v, tail, edges)
     while edge != tail:
-        edge, dropped = p.out.next[edge], dropped + 1
-        p.waiting[targets[edge]] -= 1
-        tail = _enqueue_if_free(p, targets[edge], tail, edges)
+        edge, dropped = p.next[edge], dropped + 1
+        target = targets[edge]
+        p.waiting[target] -= 1
+        tail = _enqueue_if_free(p, target, tail, edges)
     return dropped == edges
 
 
@@ -137,10 +138,12 @@ def _are_apart(t: MemberTests, member: int, x: Span, y: Span) -> bool:
         v, head = t.reached[head], head + 1
         deleted, edge = _TREATED if t.flags[v] & _CAUSAL else 0, t.into.first[v]
         while edge != NONE:
-            _flag(t, sources[edge], 0)
-            if not t.flags[sources[edge]] & (_BLOCKED | deleted):
-                _unite(t, sources[edge], v)
-            edge = t.into.next[edge]
+            u, edge = sources[edge], t.into.next[edge]
+            if not t.flags[u]:  # a node that is new has no family yet, and is not blocked
+                _flag(t, u, 0)
+                t.leader[u] = t.leader[v]
+            elif not t.flags[u] & (_BLOCKED | deleted):
+                _unite(t, u, v)
     left, right = members(t.left, member), members(t.right, member)
     for edge in range(len(left)):
         if t.flags[left[edge]] and t.flags[right[edge]]:

@@ -82,11 +82,12 @@ def _parts(guesses: int, treatments: Int32s, size: int, lanes_each: int) -> list
 
 
 def _edges(arrows: EdgeLists, lines: EdgeLists, first: int, last: int) -> Edges:
+    is_all = last - first == len(arrows.start) - 1
     return Edges(
-        arrow_start=arrows.start[first : last + 1],
+        arrow_start=arrows.start if is_all else arrows.start[first : last + 1],
         tail=arrows.source,
         head=arrows.target,
-        line_start=lines.start[first : last + 1],
+        line_start=lines.start if is_all else lines.start[first : last + 1],
         left=lines.source,
         right=lines.target,
     )

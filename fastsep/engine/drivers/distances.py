@@ -63,7 +63,7 @@ def _about(guess: Guess, member: int) -> Iterator[None]:
 def _aid(job: Job, guess: Guess) -> tuple[Int64s, int]:
     truth = job.graph
     _require_no_latent(job, truth)
-    if isinstance(guess, Structure) or not _are_all_gradable(guess):
+    if not _are_all_gradable(guess):
         for member, graph in enumerate(each_graph(guess)):
             with _about(guess, member):
                 job.request.query.require_support(graph, job.request.options)
@@ -76,11 +76,10 @@ def _aid(job: Job, guess: Guess) -> tuple[Int64s, int]:
     return false_claims(job, arrows, lines, x, y), len(x) * len(y) - both
 
 
-def _are_all_gradable(members: Members) -> bool:
-    return set(members.kinds) <= {"dag", "cpdag"} and not members.marks.keys() & {
-        "latent",
-        "selected",
-    }
+def _are_all_gradable(guess: Guess) -> bool:
+    kinds = {guess.kind} if isinstance(guess, Structure) else set(guess.kinds)
+    is_marked = any(len(guess.marks.get(mark, ())) for mark in ("latent", "selected"))
+    return kinds <= {"dag", "cpdag"} and not is_marked
 
 
 def _require_no_latent(job: Job, graph: Structure) -> None:
