@@ -97,13 +97,16 @@ def _scratch(nodes: int, in_components: int) -> Scratch:
         leader=_own(nodes + 2, np.int32),
         lowest=_own(nodes + 2, np.int32),
         visited=_own(nodes, np.int32),
-        found=_own(nodes, np.int32),
+        found=_own(nodes + 1, np.int32),
         frontiers=_own(QUEUES * in_components, np.int32),
         frontier_head=_own(QUEUES, np.int64),
         frontier_tail=_own(QUEUES, np.int64),
-        in_frontiers=_own(in_components, np.uint8),
+        sides=_own(nodes, np.uint8),
+        lookup_credit=_own(2, np.int64),
+        subtree_start=_own(nodes, np.int32),
+        subtree_stop=_own(nodes, np.int32),
         states=_own(nodes, np.uint8),
-        queue=_own(2 * nodes + 1, np.int32),
+        queue=_own(2 * nodes + 2, np.int32),
         slots=_own(nodes, np.uint8),
     )
 
@@ -131,7 +134,7 @@ def lanes_for(nodes: int, plan: Plan) -> int:
 
 
 @contextmanager
-def borrow_block(g: Snapshot, plan: Plan, control: Control) -> Iterator[block.Block]:
+def borrow_block(g: Snapshot, s: Scratch, plan: Plan, control: Control) -> Iterator[block.Block]:
     """Empty planes for one thread. Kernels leave them empty, so any graph can use them next."""
     nodes, lanes = len(g.position), lanes_for(len(g.position), plan)
     # The gap keeps one node's words in different planes from sharing a cache set.
@@ -148,10 +151,12 @@ def borrow_block(g: Snapshot, plan: Plan, control: Control) -> Iterator[block.Bl
     planes = (block.Block if lanes == 512 else block.NarrowBlock)(
         row=_own(lanes, np.int64, np.empty),
         max_sweeps=plan.max_sweeps,
-        is_active=_own(nodes, np.uint8),
-        edge=_own(len(g.parent), np.int64, np.empty),
+        s=s,
+        is_active=_own(nodes // 64 * 64 + 64, np.uint8),
+        edge=_own(len(g.parent) + 1, np.int64, np.empty),
         pending=_own(len(g.parent), np.int64, np.empty),
         active=_own(nodes, np.int32, np.empty),
+        delayed=_own(block.AHEAD, np.int64),
         staged_position=_own(lanes * block.SHORT_ROW, np.int32, np.empty),
         staged_lane=_own(lanes * block.SHORT_ROW, np.int32, np.empty),
         spare=words[0, -1:],

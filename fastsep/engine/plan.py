@@ -8,8 +8,9 @@ from typing import Literal
 class Plan:
     """How to answer, which never changes what is answered. Tests use it to force each path."""
 
-    path: Literal["auto", "local", "lanes"] = "auto"
+    path: Literal["auto", "local", "lanes", "two_step"] = "auto"
     lanes: int | None = None  # 512 or 64; by default the widest that fits the memory budget
     max_sweeps: int = 128
+    max_visits: int = 1 << 60  # of a row that is forced to take two steps
     shortcuts: bool = True
     slice_rows: int | None = None

@@ -28,6 +28,8 @@ _PILOT_ROWS = 16
 _BUDGET_RATIO = 8
 # Sorting pays where a lane costs more visits than this.
 _WORTH_SORTING = 3
+# Two steps pay where a lane costs more visits than this. The first is about this share of a block.
+_WORTH_TWO_STEPS, _FIRST_STEP = 100, 1 / 6
 
 
 class Solver:
@@ -60,7 +62,9 @@ class Solver:
     def solve(self) -> None:
         """Settle every row."""
         path, sweep = self.compiled.plan.path, self.method.lanes
-        if sweep is not None and path == "lanes":
+        if self.method.two_step is not None and path == "two_step":
+            self._sweep(self.method.two_step, self._open)
+        elif sweep is not None and path == "lanes":
             self._sweep(sweep, self._open)
         elif sweep is not None and path == "auto":
             self._mix(sweep)
@@ -74,11 +78,19 @@ class Solver:
         price = int(self._block_cost / lanes)
         if price > 2 * SHORTCUT_COST:
             self._take_shortcuts(price)
+        if self.method.two_step is not None and price > _WORTH_TWO_STEPS:
+            self._fill_blocks(self.method.two_step, self._block_cost * _FIRST_STEP)
+        self._fill_blocks(sweep, self._block_cost)
+
+    def _fill_blocks(self, sweep: Sweep, block_cost: float) -> None:
+        """Give a lane to each row that is not cheaper without one."""
+        lanes = self.compiled.lanes
         if self._open >= lanes:
-            self._search_while_it_pays(price)
-            spare = self._open % lanes if self._block_cost > _CALL_COST else 0
-            self._sweep(sweep, self._open - spare)
-        if not self._avoid_last_block():
+            self._search_while_it_pays(int(block_cost / lanes))
+            spare = self._open % lanes if block_cost > _CALL_COST else 0
+            if not self._sweep(sweep, self._open - spare):
+                return
+        if not self._avoid_last_block(block_cost):
             self._sweep(sweep, self._open)
 
     def _take_shortcuts(self, price: int) -> None:
@@ -94,14 +106,14 @@ class Solver:
             if budget <= 0 or self._search(budget, price, _PILOT_ROWS * (budget + ROW_COST)):
                 return
 
-    def _avoid_last_block(self) -> bool:
+    def _avoid_last_block(self, block_cost: float) -> bool:
         """Try to do without a last block that is not full. True if it is no longer needed.
 
         It costs as much for few rows as for many, so this pays only if every row is settled:
         budgets are generous, and a few failures end the attempt. One row is always left to the
         local search, which is linear and so no dearer than a block.
         """
-        cost = int(self._block_cost + _CALL_COST)
+        cost = int(block_cost + _CALL_COST)
         while (before := self._open) > 1:
             price = cost // before
             budget = min(_BUDGET_RATIO * price, cost // 4)
@@ -128,19 +140,29 @@ class Solver:
             self._recount()
         return row == stop
 
-    def _sweep(self, sweep: Sweep, count: int) -> None:
-        """Give `count` of the open rows to the lanes."""
+    def _sweep(self, sweep: Sweep, count: int) -> bool:
+        """Give `count` of the open rows to the lanes. False if two steps ran out of credit."""
         if not count:
-            return
-        run, g = over_blocks(sweep), self.compiled.snapshot
-        queue, done = self._queue(), 0
-        blocks = max(1, int(VISITS_A_CALL / (self._block_cost + _CALL_COST)))
-        with memory.borrow_block(g, self.compiled.plan, self.control) as block:
-            while done < count:
-                stop = min(count, done + blocks * self.compiled.lanes)
-                done = run(g, block, self.q, self.answers, queue, done, stop)
+            return True
+        compiled, run, queue, done = self.compiled, over_blocks(sweep), self._queue(), 0
+        g, lanes, cost = compiled.snapshot, compiled.lanes, self._block_cost
+        blocks = max(1, int(VISITS_A_CALL / (cost + _CALL_COST)))
+        with (
+            compiled.scratch() as s,
+            memory.borrow_block(g, s, compiled.plan, self.control) as block,
+        ):
+            # Searches after a first step may cost what the floods that they spare would.
+            block.budget = int(cost / 12)
+            self.answers.credit = int(cost / 8)
+            if compiled.plan.path == "two_step":
+                block.budget, self.answers.credit = compiled.plan.max_visits, UNLIMITED
+            while done < count and self.answers.credit >= 0:
+                done = run(
+                    g, block, self.q, self.answers, queue, done, min(count, done + blocks * lanes)
+                )
                 self._between_calls()
         self._recount()
+        return done == count
 
     def _queue(self) -> Queue:
         """The open rows, in the order in which they get a lane."""

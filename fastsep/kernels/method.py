@@ -21,6 +21,7 @@ class Method:
     cut: int = NO_CUT
     _: KW_ONLY
     lanes: Sweep | None = None
+    two_step: Sweep | None = None  # what spares a block its floods
     # What a block of rows costs, in local visits for each node and edge that it sweeps.
     weight: float = 512.0
     descends: bool = False  # it sweeps the whole graph, not only ancestors

@@ -30,11 +30,16 @@ class Scratch(Bundle):
     part: I32  # the part that each node's family is in
     leader: I32  # union-find over parts
     lowest: I32  # the lowest node of each part
-    # For `bidirectional.py`, and empty if the graph has no `--` edge.
-    frontiers: I32  # four queues, end to end
+    # For `local/bidirectional.py`.
+    frontiers: I32  # four queues, end to end; empty if the graph has no `--` edge
     frontier_head: I64
     frontier_tail: I64
-    in_frontiers: U8  # a bit for each queue that a node was put in
+    sides: U8  # a bit for each queue that a node was put in
+    # For `lanes/bidirectional.py`, which has those too, but keeps its two queues in `queue`.
+    lead: int  # how much more time the near side has had
+    lookup_credit: I64  # of each side, in visits
+    subtree_start: I32  # of each node in `found`, in the forest's numbers
+    subtree_stop: I32
     # For `criteria/search.py`.
     states: U8  # how the last search reached each node
     queue: I32  # each node that it reached, once for each state

@@ -5,14 +5,18 @@ from typing import cast
 
 from fastsep.kernels.criteria import do_calculus, optimal
 from fastsep.kernels.lanes import queries as lanes
+from fastsep.kernels.lanes import two_step
 from fastsep.kernels.local import bidirectional, flow, separation, separators
 from fastsep.kernels.local.rows import Search
 from fastsep.kernels.method import CUTS, Method
 from fastsep.kernels.questions import BACK_DOOR, CANONICAL, MINIMAL
 
-_SEPARATION = Method(separation.separation, lanes=lanes.separation, weight=1.5, has_shortcuts=True)
-_ADJUSTS = Method(separation.adjustment, lanes=lanes.adjustment, weight=1.5)
-_MINIMAL = Method(separators.minimal, MINIMAL, lanes=lanes.search, weight=3.0)
+_TEST, _SEARCH = two_step.in_two_steps(two_step.test), two_step.in_two_steps(two_step.minimal)
+_SEPARATION = Method(
+    separation.separation, lanes=lanes.separation, two_step=_TEST, weight=1.5, has_shortcuts=True
+)
+_ADJUSTS = Method(separation.adjustment, lanes=lanes.adjustment, two_step=_TEST, weight=1.5)
+_MINIMAL = Method(separators.minimal, MINIMAL, lanes=lanes.search, two_step=_SEARCH, weight=3.0)
 _CANONICAL = Method(separators.canonical, CANONICAL, lanes=lanes.search, weight=3.0)
 _MINIMUM = Method(cast(Search, flow.minimum), flows=True)
 

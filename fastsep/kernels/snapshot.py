@@ -32,6 +32,7 @@ class Snapshot(Digraph):
     position: I32
     selected: I32  # positions
     largest_component: int
+    main_root: int
     forest: I32  # see `index/forest.py`
     labels: I32  # see `index/reachability.py`
 

@@ -11,6 +11,8 @@ _PATHS = {
     "local": {"path": "local"},
     "lanes": {"path": "lanes"},
     "64 lanes": {"path": "lanes", "lanes": 64},
+    "two steps": {"path": "two_step"},
+    "two steps, cut short": {"path": "two_step", "lanes": 64, "max_visits": 6},
     "handover": {"path": "lanes", "max_sweeps": 2},
 }
 PLANS = {

@@ -138,7 +138,7 @@ def build(e: EdgeList, g: Snapshot, forest: ForestScratch, seeds: int) -> int:
     """Fill `g` from the edges of an acyclic graph. Returns what `seeds` nodes typically reach."""
     _assign_ranks(e, g, _queue_by_depth(e))
     _link(e, g)
-    forest.main, reach = _sample_ancestors(g, e.samples, seeds)
+    g.main_root, reach = _sample_ancestors(g, e.samples, seeds)
     build_forest(g, forest)
     build_labels(g, e.spare)
     return reach

@@ -7,7 +7,7 @@ from fastsep.kernels.snapshot import Snapshot, children, parents
 
 # The fields of a node's entry in `Snapshot.forest`.
 ROOT, ENTER, LEAVE, FOREST_FIELDS = 0, 1, 2, 3
-MAIN = -1  # the ROOT of the main tree
+MAIN = -1  # the ROOT of the main tree, which gets every node that `Snapshot.main_root` can reach
 
 
 class ForestScratch(Bundle):
@@ -17,7 +17,6 @@ class ForestScratch(Bundle):
     size: I32  # of each subtree
     order: I32  # each node after the one above it
     is_attached: U8
-    main: int  # the root whose tree gets every node that it can reach
 
 
 @step
@@ -27,9 +26,16 @@ def tree_entry(g: Snapshot, v: int) -> Span:
 
 
 @step
+def root_of(g: Snapshot, v: int) -> int:
+    """The root of the tree that v is in."""
+    root: int = tree_entry(g, v)[ROOT]
+    return g.main_root if root == MAIN else root
+
+
+@step
 def _attach(g: Snapshot, f: ForestScratch, v: int) -> None:
     """Attach v to the parent with the lowest ROOT, so that most nodes share one tree."""
-    f.above[v], f.size[v], root = v, 1, MAIN if v == f.main else v
+    f.above[v], f.size[v], root = v, 1, MAIN if v == g.main_root else v
     for u in parents(g, v):
         if tree_entry(g, u)[ROOT] < root:
             f.above[v], root = u, tree_entry(g, u)[ROOT]

@@ -9,12 +9,15 @@ from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.simd import copy_eight
 from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.runtime.word import Word, WordType, any_lane, limbs, lowest_bit, no_lanes
+from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
 
 PLANES = ("ancestral", "blocked", "reached", "treated", "proper")
 
 # Rows up to this long are loaded without a branch on their length.
 SHORT_ROW = 8
+# A pass prefetches the words of the edge that is this far ahead. It is a power of two.
+AHEAD = 32
 
 
 class Block(Bundle):
@@ -27,14 +30,19 @@ class Block(Bundle):
     row: I64  # the row in each lane
     loaded: int  # lanes in use
     max_sweeps: int  # after this many, a flood gives up on the lanes that still change
-    is_active: U8
+    is_active: U8  # padded to a multiple of 64
     active: I32  # in descending order
-    active_size: int
+    active_size: int  # those from the floor on. Before it, only `ancestral` has words.
+    ancestral_size: int  # all of them
     edge: I64  # into the active nodes: the parent in the high half, the child in the low
     edge_size: int
     pending: I64  # those edges that a flood is not done with
+    delayed: I64  # AHEAD edges whose words are being prefetched; zeros between blocks
+    swept: int  # how many nodes and edges are active
     staged_position: I32  # SHORT_ROW for each lane
     staged_lane: I32
+    s: Scratch  # for `two_step.py`
+    budget: int  # of one lane's search there
     ancestral: Annotated[Span, WordType(512)]
     blocked: Annotated[Span, WordType(512)]
     reached: Annotated[Span, WordType(512)]
@@ -60,8 +68,9 @@ def _set_lane(plane: Span, v: int, lane: int) -> None:
 
 
 @step
-def _lane_of(plane: Span, v: int, lane: int) -> int:
-    return int(limbs(plane, v)[lane >> 6] >> (lane & 63)) & 1
+def has_lane(plane: Span, v: int, lane: int) -> bool:
+    """Whether a lane of the plane holds v."""
+    return bool(limbs(plane, v)[lane >> 6] >> (lane & 63) & 1)
 
 
 @step
@@ -85,6 +94,8 @@ def release(b: Block, has_cut: bool) -> None:
         b.ancestral[v] = b.blocked[v] = b.reached[v] = no_lanes(b.ancestral)
         if has_cut:
             b.treated[v] = b.proper[v] = no_lanes(b.ancestral)
+    for v in window(b.active, b.active_size, b.ancestral_size):
+        b.is_active[v], b.ancestral[v] = 0, no_lanes(b.ancestral)
 
 
 @step
@@ -174,11 +185,11 @@ def write_verdicts(b: Block, answers: AnswerBuffer, failed: Word, unfinished: Wo
     """NO in the failed lanes, HARD in the other unfinished ones, and YES in the rest."""
     b.spare[0] = ~failed
     for lane in range(b.loaded):
-        answers.verdict[b.row[lane]] = _lane_of(b.spare, 0, lane)
+        answers.verdict[b.row[lane]] = has_lane(b.spare, 0, lane)
     if any_lane(unfinished & ~failed):
         b.spare[0] = unfinished & ~failed
         for lane in range(b.loaded):
-            if _lane_of(b.spare, 0, lane):
+            if has_lane(b.spare, 0, lane):
                 answers.verdict[b.row[lane]] = HARD
 
 

@@ -22,7 +22,15 @@ from fastsep.kernels.lanes.sweeps import (
     reach_boundary,
     start_past_cut,
 )
-from fastsep.kernels.questions import BACK_DOOR, CANONICAL, NO_CUT, Column, Questions, members
+from fastsep.kernels.questions import (
+    BACK_DOOR,
+    CANONICAL,
+    NO_CUT,
+    TOTAL,
+    Column,
+    Questions,
+    members,
+)
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.runtime.word import Word, no_lanes
@@ -41,7 +49,16 @@ def _start(g: Snapshot, b: Block, q: Questions, blocked: Column) -> None:
     load(g, b, blocked, b.blocked)
     load(g, b, q.x, b.reached)
     load(g, b, q.y, b.ancestral)
-    close_upward(g, b)
+    close_upward(g, b, 0)
+
+
+@step
+def _cut(g: Snapshot, b: Block, q: Questions, chosen: Column) -> Word:
+    """`apply_cut`. Returns the lanes that it rules out, as it forbids a chosen node or X."""
+    erase(b, b.reached)
+    apply_cut(g, b, q)
+    failed = meets(g, b, chosen, b.reached)
+    return failed | meets(g, b, q.x, b.reached) if q.cut == TOTAL else failed
 
 
 @step
@@ -68,7 +85,7 @@ def adjustment(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bo
     _start(g, b, q, q.z)
     if is_raised(q.stop):
         return False
-    failed = _blocks_a_latent(g, b) | apply_cut(g, b, q, q.z)
+    failed = _blocks_a_latent(g, b) | _cut(g, b, q, q.z)
     if is_raised(q.stop):
         return False
     start_past_cut(b)
@@ -97,7 +114,7 @@ def search(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
     _start(g, b, q, q.include)
     failed = no_lanes(b.reached)
     if q.cut != NO_CUT and not is_raised(q.stop):
-        failed = apply_cut(g, b, q, q.include)
+        failed = _cut(g, b, q, q.include)
     if is_raised(q.stop):
         return False
     # Either way, `reached` now holds nodes that may not be chosen: X, or the forbidden ones.
@@ -161,7 +178,7 @@ def is_minimal(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bo
 def ancestors(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
     """X and its ancestors."""
     load(g, b, q.x, b.ancestral)
-    close_upward(g, b)
+    close_upward(g, b, 0)
     return write_sets(g, b, q, answers, b.ancestral, no_lanes(b.reached), no_lanes(b.reached))
 
 

@@ -5,17 +5,23 @@ its own family and in those of its children, so an edge joins two families unles
 blocked. A flood is therefore plain connectivity along the edges that do not leave a blocked node.
 """
 
-from fastsep.kernels.lanes.block import Block, active, erase, load, load_everywhere, meets
+from typing import TypeAlias
+
+from fastsep.kernels.lanes.block import AHEAD, Block, active, load, load_everywhere, meets
 from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL, Column, Questions
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span, is_raised, window
-from fastsep.kernels.runtime.word import Word, any_lane, bit_count, limbs, no_lanes
-from fastsep.kernels.snapshot import Snapshot, parents
+from fastsep.kernels.runtime.simd import nonzero_in_64
+from fastsep.kernels.runtime.span import Span, is_raised, prefetch, window
+from fastsep.kernels.runtime.word import Word, any_lane, bit_count, highest_bit, limbs, no_lanes
+from fastsep.kernels.snapshot import NONE, Snapshot, component_of, parents
 
 # Seeing which lanes have reached their goal costs about as much as a sweep of this many edges.
 _WORTH_LOOKING = 1000
 # A flood may always take this many sweeps, and one more for each lane that needs them.
 _FREE_SWEEPS = 8
+_IN_CACHE = 4096  # nodes
+
+Planes: TypeAlias = tuple[Span, ...]
 
 
 @step
@@ -33,32 +39,79 @@ def edges(b: Block) -> Span:
 @step
 def _add_component(b: Block, start: int, stop: int) -> None:
     """Where one node of a chain component is ancestral, all are."""
-    lanes, is_active = no_lanes(b.ancestral), False
+    lanes = no_lanes(b.ancestral)
     for v in range(start, stop):
         if b.is_active[v]:
-            lanes, is_active = lanes | b.ancestral[v] | b.blocked[v] | b.reached[v], True
-    for v in range(start, stop if is_active else start):
+            lanes |= b.ancestral[v] | b.blocked[v] | b.reached[v]
+    for v in range(start, stop):
         b.ancestral[v], b.is_active[v] = lanes, 1
 
 
 @step
-def close_upward(g: Snapshot, b: Block) -> None:
-    """Fill `ancestral` with the ancestors of all that is loaded, and list what is active."""
+def _active_below(b: Block, v: int) -> int:
+    """The highest active node below v, or NONE. It skips the others 64 at a time."""
+    if v > 0 and b.is_active[v - 1]:  # a branch, so that a dense block need not wait for the load
+        return v - 1
+    start = v & -64
+    bits = nonzero_in_64(b.is_active, start) & ((1 << (v & 63)) - 1)
+    while bits == 0 and start > 0:
+        start -= 64
+        bits = nonzero_in_64(b.is_active, start)
+    return start + highest_bit(bits) if bits else NONE
+
+
+@step
+def _hand_up(b: Block, edge: int, slot: int) -> None:
+    """Delay an edge until its parent's word has arrived, and pass lanes up the one before it."""
+    u, v = ends(b.delayed[slot])
+    b.ancestral[u] |= b.ancestral[v]
+    b.delayed[slot] = edge
+    prefetch(b.ancestral, ends(edge)[0])
+
+
+@step
+def close_upward(g: Snapshot, b: Block, floor: int) -> None:
+    """Fill `ancestral` with the ancestors of all that is loaded, and list what is active.
+
+    The passes that follow leave out the nodes before `floor`, and the edges out of them.
+    """
     load_everywhere(g, b, g.selected, b.ancestral)
-    nodes = count = 0
-    for v in range(len(b.ancestral) - 1, -1, -1):
-        if len(g.component_start) > 0 and g.component_start[v] < v and g.component_stop[v] == v + 1:
-            _add_component(b, g.component_start[v], v + 1)
-        if b.is_active[v]:
-            b.active[nodes] = v
-            nodes += 1
-            b.ancestral[v] = lanes = b.ancestral[v] | b.blocked[v] | b.reached[v]
-            for u in parents(g, v):
-                b.ancestral[u] |= lanes
-                b.is_active[u] = 1
-                b.edge[count] = u << 32 | v
-                count += 1
-    b.active_size, b.edge_size = nodes, count
+    # A chain component needs all that comes from below it, so there edges hardly wait.
+    has_components = len(g.component_start) > 0
+    slots = 0 if has_components else AHEAD - 1
+    nodes = above_floor = count = listed = 0
+    v, completed = _active_below(b, len(b.ancestral)), len(b.ancestral)
+    while v != NONE:
+        if has_components and v < completed:
+            _hand_up(b, 0, 0)
+            completed, stop = component_of(g, v)
+            _add_component(b, completed, stop)
+            v = stop - 1
+        b.active[nodes] = v
+        nodes += 1
+        if v >= floor:
+            b.ancestral[v] |= b.blocked[v] | b.reached[v]
+            above_floor = nodes
+        for u in parents(g, v):
+            b.is_active[u], b.edge[listed] = 1, u << 32 | v
+            _hand_up(b, u << 32 | v, count & slots)
+            count, listed = count + 1, listed + (floor == 0 or u >= floor)
+        v = _active_below(b, v)
+    for i in range(count, count + slots + 1):
+        _hand_up(b, 0, i & slots)
+    b.active_size, b.ancestral_size = above_floor, nodes
+    b.edge_size, b.swept = listed, nodes + count
+
+
+@step
+def _look_ahead(todo: Span, i: int, direction: int, above: Planes, below: Planes) -> None:
+    """Where planes outgrow the cache, prefetch the words at the two ends of an edge to come."""
+    if len(above[0]) > _IN_CACHE:
+        u, v = ends(todo[max(0, min(i + direction * AHEAD, len(todo) - 1))])
+        for plane in above:
+            prefetch(plane, u)
+        for plane in below:
+            prefetch(plane, v)
 
 
 @step
@@ -67,7 +120,9 @@ def _sweep(b: Block, todo: Span, into: Span, live: Word, direction: int) -> tupl
     changed = no_lanes(b.reached)
     first = at = 0 if direction > 0 else len(todo) - 1
     for i in range(len(todo)):
-        edge = todo[first + i * direction]
+        here = first + i * direction
+        _look_ahead(todo, here, direction, (b.blocked, b.reached), (b.ancestral, b.reached))
+        edge = todo[here]
         u, v = ends(edge)
         joined, above, below = b.ancestral[v] & ~b.blocked[u] & live, b.reached[u], b.reached[v]
         reached = (above | below) & joined
@@ -112,22 +167,20 @@ def flood(g: Snapshot, b: Block, q: Questions, goal: Column, live: Word) -> Word
 def reach_boundary(b: Block) -> None:
     """After a flood, reach also the blocked parents in each family that it reached."""
     for i in range(b.edge_size - 1, -1, -1):
+        _look_ahead(edges(b), i, -1, (b.reached,), (b.reached,))
         u, v = ends(b.edge[i])
         b.reached[u] |= b.reached[v]
 
 
 @step
-def apply_cut(g: Snapshot, b: Block, q: Questions, chosen: Column) -> Word:
-    """Fill `treated` and `proper`, and reach what the deleted edges lead to, which is forbidden.
-
-    Returns the lanes that this rules out, as it forbids a chosen node or X.
-    """
-    erase(b, b.reached)
+def apply_cut(g: Snapshot, b: Block, q: Questions) -> None:
+    """Fill `treated` and `proper`, and reach what the deleted edges lead to, which is forbidden."""
     load(g, b, q.x, b.treated)
     load(g, b, q.y, b.proper)
     if q.cut == TOTAL:
-        for edge in edges(b):
-            u, v = ends(edge)
+        for i in range(b.edge_size):
+            _look_ahead(edges(b), i, 1, (b.proper, b.treated), (b.proper,))
+            u, v = ends(b.edge[i])
             b.proper[u] |= b.proper[v] & ~b.treated[u]
     elif q.cut == DIRECT:
         load(g, b, q.y, b.reached)
@@ -136,10 +189,9 @@ def apply_cut(g: Snapshot, b: Block, q: Questions, chosen: Column) -> Word:
             b.proper[v] = ~no_lanes(b.proper)
     if not is_raised(q.stop):
         for i in range(b.edge_size - 1, -1, -1):
+            _look_ahead(edges(b), i, -1, (b.reached, b.treated), (b.reached, b.proper))
             u, v = ends(b.edge[i])
             b.reached[v] |= b.reached[u] | (b.treated[u] & b.proper[v])
-    failed = meets(g, b, chosen, b.reached)
-    return failed | meets(g, b, q.x, b.reached) if q.cut == TOTAL else failed
 
 
 @step
@@ -151,8 +203,9 @@ def start_past_cut(b: Block) -> None:
     for v in active(b):
         b.reached[v] = b.treated[v]
         b.blocked[v] |= b.treated[v]
-    for edge in edges(b):
-        u, v = ends(edge)
+    for i in range(b.edge_size):
+        _look_ahead(edges(b), i, 1, (b.treated,), (b.reached, b.proper, b.ancestral))
+        u, v = ends(b.edge[i])
         b.reached[v] |= b.treated[u] & ~b.proper[v] & b.ancestral[v]
 
 
@@ -177,4 +230,4 @@ def descend(g: Snapshot, b: Block) -> None:
         b.active[len(b.reached) - 1 - v] = v
         if len(g.component_start) > 0 and g.component_start[v] < v and g.component_stop[v] == v + 1:
             _reach_component(b, g.component_start[v], v + 1)
-    b.active_size = len(b.reached)
+    b.active_size = b.ancestral_size = len(b.reached)

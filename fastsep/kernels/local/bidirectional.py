@@ -20,7 +20,7 @@ from fastsep.kernels.snapshot import NONE, Snapshot, children, parents
 
 # A queue's number is one of the first two plus its side, which is 0 for X and 1 for Y.
 _CERTAIN, _TENTATIVE, QUEUES = 0, 2, 4
-_BOTH_CERTAIN = 3 << _CERTAIN  # as bits of `in_frontiers`
+_BOTH_CERTAIN = 3 << _CERTAIN  # as bits of `sides`
 # A side tries the indexes on this many of the first families of each queue.
 _LOOKUPS = 32
 # In visits, the lead that a side gets while only the other one has found a root.
@@ -33,11 +33,11 @@ _GROWTH = 4
 @step
 def _push(s: Scratch, queue: int, v: int) -> bool:
     """Returns whether both sides are now certain of the family."""
-    if not s.in_frontiers[v] & (1 << queue):
-        s.in_frontiers[v] |= 1 << queue
+    if not s.sides[v] & (1 << queue):
+        s.sides[v] |= 1 << queue
         s.frontiers[s.frontier_tail[queue]] = v
         s.frontier_tail[queue] += 1
-    return bool(s.in_frontiers[v] & _BOTH_CERTAIN == _BOTH_CERTAIN)
+    return bool(s.sides[v] & _BOTH_CERTAIN == _BOTH_CERTAIN)
 
 
 @step
@@ -76,7 +76,7 @@ def _advance(g: Snapshot, s: Scratch, queue: int, last: int) -> bool:
             if first > last:
                 continue
             is_known = (is_certain and first <= v) or is_active(s, first)
-            if is_known or s.in_frontiers[child] & _BOTH_CERTAIN:
+            if is_known or s.sides[child] & _BOTH_CERTAIN:
                 met |= _push(s, _CERTAIN + side, child)
             else:
                 _push(s, _TENTATIVE + side, child)
@@ -126,7 +126,7 @@ def _from_both_sides(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
     verdict = _alternate(g, s, q, last, budget)
     for queue in range(QUEUES):
         for v in window(s.frontiers, queue * len(g.position), s.frontier_tail[queue]):
-            s.in_frontiers[v] = 0
+            s.sides[v] = 0
     clear(s, ALL_FLAGS)
     return verdict
 

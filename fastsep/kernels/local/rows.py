@@ -30,7 +30,7 @@ def write_found(g: Snapshot, s: Scratch, answers: AnswerBuffer, row: int) -> Non
 
 
 @step
-def _cost_of_marking(q: Question) -> int:
+def cost_of_marking(q: Question) -> int:
     """Searches do not count flagging their own nodes, each of which is a fraction of a visit."""
     return ROW_COST + (len(q.z) + len(q.given) + len(q.include) + len(q.exclude)) // 8
 
@@ -68,7 +68,7 @@ def over_rows(
                 if not has_room(answers, s.found_size):
                     return row
                 write_found(g, s, answers, row)
-            cost = min(s.work, budget) + _cost_of_marking(question)
+            cost = min(s.work, budget) + cost_of_marking(question)
             visits += cost
             answers.credit -= cost
             if verdict != OPEN:

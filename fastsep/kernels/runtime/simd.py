@@ -1,7 +1,7 @@
-"""Eight elements of a span at a time.
+"""Many elements of a span at a time.
 
 A loop over a short row mispredicts its end, which costs more than the row. These read past the
-row's end instead, so the span must go on for eight elements.
+row's end instead, so the span must go on for as many as they read.
 """
 
 from typing import Any
@@ -12,10 +12,10 @@ from numba import types
 from fastsep.kernels.runtime.span import Span, address_of, primitive
 
 
-def _address(context: Any, builder: Any, span: Any, index: Any) -> Any:
-    address_of(context, builder, span, builder.add(index, index.type(7)))  # for its bounds check
+def _address(context: Any, builder: Any, span: Any, index: Any, count: int = 8) -> Any:
+    address_of(context, builder, span, builder.add(index, index.type(count - 1)))  # checks bounds
     first = address_of(context, builder, span, index)
-    return builder.bitcast(first, ir.VectorType(first.type.pointee, 8).as_pointer())
+    return builder.bitcast(first, ir.VectorType(first.type.pointee, count).as_pointer())
 
 
 def _copy_eight(typing: Any, source: Any, start: Any, into: Any, at: Any) -> Any:
@@ -47,3 +47,16 @@ def _find_in_eight(typing: Any, span: Any, start: Any, value: Any) -> Any:
 @primitive(_find_in_eight)
 def find_in_eight(span: Span, start: int, value: int) -> int:  # type: ignore[empty-body]
     """Eight bits, of which bit i says whether `span[start + i] == value`."""
+
+
+def _nonzero_in_64(typing: Any, span: Any, start: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        many = builder.load(_address(context, builder, *args, count=64), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", many, many.type(None)), ir.IntType(64))
+
+    return types.int64(span, types.int64), emit
+
+
+@primitive(_nonzero_in_64)
+def nonzero_in_64(span: Span, start: int) -> int:  # type: ignore[empty-body]
+    """64 bits, of which bit i says whether `span[start + i] != 0`."""

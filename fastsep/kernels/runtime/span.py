@@ -183,3 +183,21 @@ def _is_raised(typing: Any, flag: Any) -> Any:
 @primitive(_is_raised)
 def is_raised(flag: Span) -> bool:  # type: ignore[empty-body]
     """Whether another thread has set the first byte. A plain read would be lifted out of loops."""
+
+
+def _prefetch(typing: Any, span: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = builder.gep(builder.extract_value(args[0], 0), [args[1]])
+        address = builder.bitcast(element, cgutils.voidptr_t)
+        for_reading_data_into_all_caches = [cgutils.int32_t(i) for i in (0, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [address.type] + [cgutils.int32_t] * 3)
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, *for_reading_data_into_all_caches])
+        return context.get_dummy_value()
+
+    return types.none(span, types.int64), emit
+
+
+@primitive(_prefetch)
+def prefetch(span: Span, index: int) -> None:
+    """Have the processor start to load `span[index]`, and go on. Any index is harmless."""
