@@ -47,6 +47,7 @@ class Admission:
         self.workers = workers
         self.processes = Processes(limits, workers)
         self.ready = asyncio.Event()
+        self.compiled = asyncio.Event()  # the kernels of all other queries are there too
         self.calls = 0
         self.held = 0
         # Streams are counted apart, so that those that nobody reads cannot shut out requests.
@@ -148,11 +149,16 @@ class Call(ExitStack):
         self._parsed = 0  # the bytes counted for the last message, if it has many fields
         self._streamed = 0
         self._is_oversize = False
+        self._trailers: tuple[tuple[str, str], ...] = ()
 
     def _leave(self) -> None:
         self._admission.calls -= 1
         self._admission.give_back(self.bytes)
         self._admission.streamed -= self._streamed
+
+    def add_trailer(self, name: str, value: str) -> None:
+        self._trailers += ((name, value),)
+        self._context.set_trailing_metadata(self._trailers)
 
     def hold(self, size: int) -> None:
         """Count bytes that stay in memory until the call ends, however long its client takes."""

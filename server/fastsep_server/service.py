@@ -1,6 +1,6 @@
 """The RPCs. Every query takes the one path that its shape calls for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -10,6 +10,7 @@ import numpy as np
 
 from fastsep.core.query import Listing, Query, Shape
 from fastsep.core.request import Request
+from fastsep.engine.warm_up import is_loaded
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
@@ -17,7 +18,14 @@ from fastsep_server import VERSION, jobs
 from fastsep_server.calls import Admission, Call
 from fastsep_server.graphs import Graphs
 from fastsep_server.memory import Loaded
-from fastsep_server.messages import Exchange, Step, options_of, rows_of
+from fastsep_server.messages import (
+    Exchange,
+    Step,
+    options_of,
+    resumed_digest,
+    rows_of,
+    uses_positions,
+)
 from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
 
 T = TypeVar("T")
@@ -26,6 +34,8 @@ T = TypeVar("T")
 _NODE_BYTES, _EDGE_BYTES = 16, 10
 # The engine picks the size of a listing's chunks, so a low --max-answer-size must not refuse them.
 _CHUNK_MEMBERS = 2**25
+# Looking up one of a batch's names takes about as long as reading this much of its columns.
+_BYTES_A_NAME = 512
 
 
 class Service:
@@ -50,8 +60,15 @@ class Service:
         }
         for query, rpc in rpcs.BY_QUERY.items():
             bodies[rpc] = partial(by_shape.get(query.shape, self._answer), query)
+            if not query.has_rows:
+                bodies[rpc] = partial(self._once_compiled, bodies[rpc])
         handlers = {rpc.name: self._admission.handler(rpc, body) for rpc, body in bodies.items()}
         return grpc.method_handlers_generic_handler(rpcs.SERVICE, handlers)
+
+    async def _once_compiled(self, body: Callable[[Call], Awaitable[T]], call: Call) -> T:
+        """Wait here for the kernels. On a thread, it would hold up calls that have theirs."""
+        await self._admission.compiled.wait()
+        return await body(call)
 
     async def _server_info(self, call: Call) -> bytes:
         await call.message()
@@ -79,7 +96,7 @@ class Service:
     async def _measure(self, query: Query[Any], call: Call) -> bytes:
         message = await call.message()
         rows = rows_of(query, message, self._limits)
-        truth = await self._graphs.open(call, message.graph)
+        truth = await self._open(query, call, message)
         guess = await self._graphs.open(call, message.other, or_ensemble=True)
         exchange = Exchange(query, message, rows, truth)
         request = await call.run(graph_tier(call.bytes), partial(exchange.ask, lambda asked: asked))
@@ -93,20 +110,28 @@ class Service:
     async def _answer(self, query: Query[Any], call: Call) -> bytes:
         exchange, graph = await self._begin(query, call)
         await self._graphs.prepare(call, graph)
+        compiled = self._admission.compiled
 
         def answer(request: Request) -> bytes:
             engine = graph.ensemble or graph.engine
+            if request.unreadable:  # which counts unless an earlier row is bad
+                engine.check(request)
+                raise request.unreadable
             return exchange.response(engine.answer(request, self._threads, call.control))
 
+        size = call.bytes + _BYTES_A_NAME * exchange.listed_names
         if query.shape is Shape.FORMULA:
             tier = Tier.FORMULAS
             call.control.max_members //= exchange.symbol_size
         elif graph.ensemble:  # a row may have to compile many members
-            tier = batch_tier(query.shape, exchange.rows, 1, graph.size, call.bytes)
+            await compiled.wait()
+            tier = batch_tier(query.shape, exchange.rows, 1, graph.size, size)
         else:
             method = graph.engine.method_of(query, query.settle(exchange.options))
+            if not (compiled.is_set() or is_loaded(method)):
+                await compiled.wait()
             lanes = 512 if method.lanes else 1
-            tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, call.bytes)
+            tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, size)
         call.rows = exchange.rows
         return await call.run(tier, partial(exchange.ask, answer))
 
@@ -137,11 +162,19 @@ class Service:
         message = await call.message()
         rows = rows_of(query, message, self._limits)
         in_batch = query.has_rows and message.HasField("batch")
-        graph = await self._graphs.open(call, message.graph, or_ensemble=in_batch)
+        graph = await self._open(query, call, message, or_ensemble=in_batch)
         if graph.ensemble and not message.batch.HasField("members"):
             rows *= graph.info.member_count
             self._limits.require("max_rows", rows, "rows, counted once for each member")
         return Exchange(query, message, rows, graph), graph
+
+    async def _open(
+        self, query: Query[Any], call: Call, message: Any, or_ensemble: bool = False
+    ) -> Loaded:
+        resumed = resumed_digest(message)  # a token ties a listing to its graph, as a digest does
+        if message.graph.alias and not resumed and uses_positions(query, message):
+            self._graphs.aliases.require_fixed_positions(message.graph.alias)
+        return await self._graphs.open(call, message.graph, or_ensemble, resumed)
 
     async def _on_whole_graph(self, call: Call, size: int, work: Callable[[], T]) -> T:
         if size < TINY_GRAPH:
