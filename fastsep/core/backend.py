@@ -9,6 +9,7 @@ from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, Nodes
 from fastsep.core.query import Query
 from fastsep.core.request import Request
+from fastsep.core.sets import Answers
 from fastsep.core.structure import Structure
 
 T = TypeVar("T")
@@ -27,6 +28,10 @@ class Backend(ABC):
 
         A listing refuses bad input now, and makes its chunks as they are read.
         """
+
+    def answer_short(self, query: Query[Any], arguments: Mapping[str, Any]) -> Answers | None:
+        """A shorter way to the answers for a few rows of `NodeSets`, or None."""
+        return None
 
     def check(self, request: Request) -> None:
         """Raise the error of a batch's first bad row, if it has one."""

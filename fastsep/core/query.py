@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from itertools import product
 from numbers import Integral
 from typing import Any, Generic, TypeVar
@@ -128,7 +129,7 @@ class Query(Generic[T]):
     def shape(self) -> Shape:
         return self.answer.shape
 
-    @property
+    @cached_property
     def has_rows(self) -> bool:
         """Whether it takes a batch of any number of questions."""
         return self.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE)

@@ -78,6 +78,11 @@ class NodeSets:
         return np.arange(len(self) + 1) if self._offsets is None else self._offsets
 
     @property
+    def arrays(self) -> tuple[Int32s, Int64s | None]:
+        """The indices, and the offsets unless each row is one node."""
+        return self._indices, self._offsets
+
+    @property
     def sizes(self) -> Int64s:
         """The number of members of each row."""
         return np.diff(self.offsets)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import struct
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
@@ -16,12 +17,14 @@ from fastsep.core.loading import load
 from fastsep.core.query import Options, Query, Shape
 from fastsep.core.request import Request
 from fastsep.core.rules import fault_of
+from fastsep.core.sets import Answers
 from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.encoding import following
 from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions
+from fastsep.engine.short import MOST_ROWS, ShortBatch
 from fastsep.engine.single import PACKERS, PLAIN_COLLECTIONS, SingleQueryBuffers
 from fastsep.engine.sorting import sorted_edges
 from fastsep.engine.validate import rules_of
@@ -39,10 +42,11 @@ _WORTH_A_LOCK = 1000
 # A bare snapshot serves until its questions have cost about what a full one does. In visits, that
 # is a fixed amount, and for a patched one more for each node and edge. A question costs a fee
 # beside its search. A batch of a few rows counts as a visit to everything; a longer one ends it.
-_CREDIT, _CREDIT_A_NODE_OR_EDGE, _FEE, _FEW_ROWS = 2000, 4, 100, 64
+_CREDIT, _CREDIT_A_NODE_OR_EDGE, _FEE = 2000, 4, 100
 _USUAL_PLAN = Plan()
 # What `_single_method` found for DAGs and ADMGs with no selection, where only the kind counts.
-_PLAIN_METHODS: dict[str, dict[tuple[object, ...], Method | None]] = {"dag": {}, "admg": {}}
+_PLAIN_METHODS: dict[str, dict[object, Method | None]] = {"dag": {}, "admg": {}}
+_IDLE_SHORT_BATCHES: dict[tuple[Query[Any], int], list[ShortBatch]] = defaultdict(list)
 
 
 class Engine(Backend):
@@ -130,8 +134,17 @@ class Engine(Backend):
         self, request: Request, threads: int | None = None, control: Control | None = None
     ) -> Any:
         """See `Backend.answer`."""
-        query, control = request.query, control or Control()
+        query = request.query
         query.require_support(self.structure, request.options)
+        if 0 < request.rows <= MOST_ROWS and request.costs is None:
+            if control:
+                control.check()
+            arguments = {**request.columns, **request.options}
+            if (answers := self.answer_short(query, arguments, request.rows)) is not None:
+                if control and query.shape is not Shape.TEST:
+                    control.admit(len(getattr(answers, "sets", answers).indices))
+                return answers
+        control = control or Control()
         if query.run:
             if fault := fault_of(self.structure, request):
                 raise InvalidQuery(fault)
@@ -141,6 +154,31 @@ class Engine(Backend):
             return batch.verdicts()
         return batch.sets() if query.shape is Shape.SEARCH else batch.sets().sets
 
+    def answer_short(
+        self, query: Query[Any], arguments: Mapping[str, Any], rows: int = 0
+    ) -> Answers | None:
+        """See `Backend.answer_short`."""
+        if not query.kernels or self.plan is not _USUAL_PLAN:
+            return None
+        method = self._single_method(query, arguments)
+        if method is None or method.lanes is None:  # only such searches keep to a budget
+            return None
+        idle = _IDLE_SHORT_BATCHES[query, id(method)]
+        try:
+            short = idle.pop()
+        except IndexError:
+            short = ShortBatch(query, method)
+        answers = None
+        if rows := short.load(arguments, rows):
+            ready = self._ready or self._get_ready()
+            scratch = ready.pool.take_scratch()
+            answers = short.answer(ready, scratch, rows)
+            ready.pool.give_back(scratch)
+            if ready.is_bare:
+                self._spend(short.visits)
+        idle.append(short)
+        return answers
+
     def check(self, request: Request) -> None:
         """See `Backend.check`."""
         request.query.require_support(self.structure, request.options)
@@ -148,7 +186,7 @@ class Engine(Backend):
 
     def _batch(self, request: Request, threads: int | None, control: Control) -> Batch:
         method = self.method_of(request.query, request.options)
-        if self._credit < 0 or request.rows > _FEW_ROWS or method.keeps_order:
+        if self._credit < 0 or request.rows > MOST_ROWS or method.keeps_order:
             compiled = self.prepare(method.follows)
         elif (compiled := self._ready or self._get_ready()).is_bare:
             self._spend(compiled.size)
@@ -158,10 +196,7 @@ class Engine(Backend):
         """See `Backend.ask`. A plain question is written into buffers that are used again."""
         if query.run or arguments.get("costs") is not None:
             return super().ask(query, arguments)
-        key = query, *(repr(arguments[name]) for name in query.options)
-        if key not in self._single_methods:
-            self._single_methods[key] = self._single_method(query, query.settle(arguments))
-        if (method := self._single_methods[key]) is None:
+        if (method := self._single_method(query, arguments)) is None:
             return super().ask(query, arguments)
         sets = {name: self.names.positions(arguments[name]) for name in query.columns}
         ready = self._ready or self._get_ready()
@@ -180,8 +215,16 @@ class Engine(Backend):
             return cast(T, verdict == YES)
         return cast(T, self.names.at(found) if verdict == YES else None)
 
-    def _single_method(self, query: Query[Any], options: Options) -> Method | None:
-        """The kernels for a query, if `SingleQueryBuffers` can run them."""
+    def _single_method(self, query: Query[Any], arguments: Mapping[str, Any]) -> Method | None:
+        """The kernels for a query, if they can run without a `Batch`."""
+        key: object = query
+        if query.options:
+            key = query, *[repr(arguments[name]) for name in query.options]
+        if key not in self._single_methods:
+            self._single_methods[key] = self._find_single_method(query, query.settle(arguments))
+        return self._single_methods[key]
+
+    def _find_single_method(self, query: Query[Any], options: Options) -> Method | None:
         query.require_support(self.structure, options)
         method, is_ordered = (
             self.method_of(query, options),

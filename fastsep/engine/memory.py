@@ -34,7 +34,7 @@ UNIT_COSTS = np.zeros(0, np.int64)
 _ALIGNMENT = 64
 _TOUCHED_AT_ONCE = 2 << 20
 _ONE_A_ROW, _SHARED = np.zeros(0, np.int64), np.zeros(1, np.int64)
-_EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
+EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
 # Planes do not depend on the graph, so all graphs share a few buffers.
 _idle_buffers: list[Bytes] = []
 
@@ -187,7 +187,7 @@ def _touched_zeros(size: int, control: Control) -> Bytes:
 
 def _column(sets: NodeSets, rows: int) -> Column:
     if sets is EMPTY:
-        return _EMPTY_COLUMN
+        return EMPTY_COLUMN
     offsets = _SHARED if len(sets) != rows else _ONE_A_ROW if sets.one_a_row else sets.offsets
     return Column(indices=sets.indices, offsets=offsets)
 
@@ -196,7 +196,7 @@ def questions_of(
     rows: int, given: Mapping[str, NodeSets], method: Method, plan: Plan, stop: Bytes
 ) -> Questions:
     """The columns of a batch, as kernels take them."""
-    columns = dict.fromkeys(SLOTS, _EMPTY_COLUMN)
+    columns = dict.fromkeys(SLOTS, EMPTY_COLUMN)
     for name, sets in given.items():
         columns[name] = _column(sets, rows)
     return Questions(

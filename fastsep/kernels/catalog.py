@@ -70,9 +70,9 @@ def _within(value: object) -> Iterator[Variant]:
         yield _variant(value)
     elif isinstance(value, Method):
         yield _variant(over_rows(value.local), {Scratch: FlowScratch} if value.flows else None)
-        if value.lanes:
-            yield _variant(over_blocks(value.lanes))
-            yield _variant(over_blocks(value.lanes), {Block: NarrowBlock})
+        for sweep in filter(None, (value.lanes, value.two_step)):
+            yield _variant(over_blocks(sweep))
+            yield _variant(over_blocks(sweep), {Block: NarrowBlock})
         yield from _within(vars(value))
     elif isinstance(value, dict):
         yield from _within(list(value.values()))

@@ -16,7 +16,7 @@ from fastsep.core.loading import load
 from fastsep.core.query import QUERIES, Answer, Column, OneOf, Query, Scope
 from fastsep.core.request import Request
 from fastsep.core.screening import good_rows
-from fastsep.core.sets import PartialAnswers
+from fastsep.core.sets import NodeSets, PartialAnswers
 from fastsep.queries.asking import (
     EnsembleLike,
     GraphLike,
@@ -82,10 +82,12 @@ def binder(function: Callable[..., Any]) -> Callable[[tuple[Any, ...], Any], dic
     defaults = {name: p.default for name, p in parameters.items() if p.default is not p.empty}
     positional = [name for name, p in parameters.items() if p.kind is not p.KEYWORD_ONLY]
 
+    names = dict(parameters).keys()
+
     def bind(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        passed = dict(zip(positional, args, strict=False), **kwargs)
+        passed = dict(zip(positional, args), **kwargs)  # noqa: B905, as the keyword takes time
         arguments = defaults | passed
-        if len(passed) < len(args) + len(kwargs) or arguments.keys() != parameters.keys():
+        if len(passed) < len(args) + len(kwargs) or arguments.keys() != names:
             signature.bind(*args, **kwargs)  # raises the TypeError that says what is wrong
         return arguments
 
@@ -135,6 +137,9 @@ def batch_of(single: Callable[..., Any]) -> BatchFunction[Any]:
             whole, errors = lenient_request(query, backend.names, arguments)
             request = good_rows(backend.structure, whole, errors)
             return PartialAnswers(backend.answer(request, threads), errors)
+        is_plain = type(arguments.get("x")) is NodeSets and arguments.get("costs") is None
+        if is_plain and (answers := backend.answer_short(query, arguments)) is not None:
+            return answers
         request = batch_request(query, backend.names, arguments)
         backend.require_readable(request)
         return backend.answer(request, threads)

@@ -64,7 +64,7 @@ class Call:
         self.answers.verdict[0], self.answers.credit = OPEN, 0
         q = self.questions(control)
         over_rows(self.method.local)(self.g, self.scratch, q, self.answers, 0, 1, UNLIMITED, 0)
-        assert not self.scratch.flags.any() and not self.scratch.in_frontiers.any()
+        assert not self.scratch.flags.any() and not self.scratch.sides.any()
         return self.scratch.work
 
 
@@ -108,7 +108,7 @@ def test_the_amenability_check_stops_between_treatments():
 def test_a_block_stops_while_it_writes_its_sets():
     call = Call(chain(), QUERIES["ancestors"], x=[[N - 1]] * 8)
     control, queue = raised_by(call.answers.pool, 0), Queue(rows=np.arange(8))
-    with memory.borrow_block(call.g, call.compiled.plan, control) as block:
+    with memory.borrow_block(call.g, call.scratch, call.compiled.plan, control) as block:
         run = over_blocks(call.method.lanes)
         run(call.g, block, call.questions(control), call.answers, queue, 0, 8)
     assert np.count_nonzero(call.answers.pool) == 8

@@ -56,10 +56,11 @@ class Bundle(int):
     numba_type: ClassVar[BundleType]
     _forms: ClassVar[dict[str, Any]]
     _margin: ClassVar[bytes]
+    _table: Any
 
     def __init_subclass__(cls) -> None:
         hints = typing.get_type_hints(cls, include_extras=True)
-        del hints["numba_type"], hints["_forms"], hints["_margin"]
+        del hints["numba_type"], hints["_forms"], hints["_margin"], hints["_table"]
         fields = {name: _numba_type(hint) for name, hint in hints.items()}
         # numba takes two types of one name for the same type.
         cls.numba_type = BundleType(f"{cls.__module__}.{cls.__name__}", fields)
@@ -87,6 +88,10 @@ class Bundle(int):
         bundle = super().__new__(cls, table.buffer_info()[0] + len(cls._margin))
         bundle.__dict__.update(parts, _table=table)
         return bundle
+
+    def lengths(self) -> memoryview:
+        """The length that kernels see of each field. A caller may lower it, to use only a part."""
+        return memoryview(self._table)[len(self._margin) // 8 + 1 :: 2]
 
 
 def _numba_type(hint: Any) -> Any:
