@@ -40,7 +40,7 @@ def first_outside(array: NDArray[np.integer[Any]], stop: int) -> int | None:
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
     """The same array, made read-only."""
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 
@@ -48,5 +48,5 @@ def offsets_of(sizes: ArrayLike) -> Int64s:
     """Where each of a run of segments starts, and then where the last one ends."""
     sizes = np.asarray(sizes)
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, dtype=np.int64, out=offsets[1:])
+    np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
     return offsets

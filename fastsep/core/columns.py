@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -139,13 +139,14 @@ def column_of(names: Names, rows: Any, most: int | None) -> tuple[NodeSets, Unre
     kinds = set(map(type, rows))
     with suppress(KeyError, ValueError, TypeError):
         if kinds <= _NAMES:
-            return NodeSets(_looked_up(names, rows)), {}
+            return NodeSets.adopt(_looked_up(names, rows)), {}
         if kinds == {np.ndarray}:  # as pandas reads lists; looping over each is slower
             rows = list(map(np.ndarray.tolist, rows))
         if kinds <= _COLLECTIONS and set(map(type, rows)) <= _COLLECTIONS:
             members = list(chain.from_iterable(rows))
             if set(map(type, members)) <= _NAMES:
-                return NodeSets(_looked_up(names, members), offsets_of(list(map(len, rows)))), {}
+                offsets = np.fromiter(accumulate(map(len, rows), initial=0), np.int64)
+                return NodeSets.adopt(_looked_up(names, members), offsets), {}
     return _row_by_row(names, rows, most)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,7 +25,6 @@ from fastsep.kernels.questions import DIRECT, TOTAL
 from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import NONE, Snapshot
 
-_IN_CACHE = 20_000  # nodes and edges
 # Each arrow of an edit costs a copy of the snapshot, and a new one costs about this many.
 _MOST_PATCHES = 8
 _NO_ARROW = NONE, NONE
@@ -113,9 +111,7 @@ class Compiled:
         """What one block of lanes costs, in the visits of a local search."""
         # Even a block that makes few nodes active looks at each node once.
         visited = self.size if method.descends else self._reach + self.nodes / 16
-        # Words are large, so they outgrow the processor's caches long before a search's flags do.
-        slowdown = 1 + math.log10(max(1, self._reach / _IN_CACHE))
-        return method.weight * slowdown * visited + 1
+        return method.weight * visited + 1
 
     @contextmanager
     def scratch(self) -> Iterator[Scratch]:

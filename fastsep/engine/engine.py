@@ -71,7 +71,7 @@ class Engine(Backend):
         self._credit = _CREDIT if (is_usual := self._is_plain and plan is None) else -1
         self._single_methods = _PLAIN_METHODS.get(graph.kind, {}) if is_usual else {}
         plan, names = self.plan, graph.names
-        self._has_pair_test = plan.shortcuts and plan.path != "lanes" and not self._has_components
+        self._has_pair_test = plan.shortcuts and plan.may_climb and not self._has_components
         # None if names are positions. True and 1.0 are no names, but a bare look-up would take
         # them for the name 1.
         self._position: Callable[[Any], int] | None = None
@@ -231,7 +231,7 @@ class Engine(Backend):
             self.method_of(query, options),
             any(c.ordered for c in query.columns.values()),
         )
-        if method.flows or method.guarantee or is_ordered or self.plan.path == "lanes":
+        if method.flows or method.guarantee or is_ordered or not self.plan.may_climb:
             return None
         # Single calls use the snapshot for separation, and do not test preconditions.
         if not self._is_plain and (method.follows or self.prepare().preconditions(method)):

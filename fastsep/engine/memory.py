@@ -1,5 +1,6 @@
 """Allocating what kernels work on. They allocate nothing themselves."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -35,8 +36,8 @@ _ALIGNMENT = 64
 _TOUCHED_AT_ONCE = 2 << 20
 _ONE_A_ROW, _SHARED = np.zeros(0, np.int64), np.zeros(1, np.int64)
 EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
-# Planes do not depend on the graph, so all graphs share a few buffers.
-_idle_buffers: list[Bytes] = []
+# A block serves any graph that it has room for, so all graphs share a few of each width.
+_idle_blocks = {lanes: deque[block.Block](maxlen=2 * cores()) for lanes in (64, 512)}
 
 
 def int32s(size: int) -> Int32s:
@@ -134,27 +135,40 @@ def lanes_for(nodes: int, plan: Plan) -> int:
 
 
 @contextmanager
-def borrow_block(g: Snapshot, s: Scratch, plan: Plan, control: Control) -> Iterator[block.Block]:
+def borrow_block(g: Snapshot, plan: Plan, control: Control) -> Iterator[block.Block]:
     """Empty planes for one thread. Kernels leave them empty, so any graph can use them next."""
-    nodes, lanes = len(g.position), lanes_for(len(g.position), plan)
+    nodes, edges, lanes = len(g.position), len(g.parent), lanes_for(len(g.position), plan)
+    idle = _idle_blocks[lanes]
+    try:
+        planes = idle.pop()
+    except IndexError:
+        planes = _block(nodes, edges, lanes, control)
+    if len(planes.active) < nodes or len(planes.pending) < edges:
+        nodes, edges = max(nodes, len(planes.active)), max(edges, len(planes.pending))
+        del planes  # so that the two are not held at once
+        planes = _block(nodes, edges, lanes, control)
+    planes.max_sweeps = plan.max_sweeps
+    try:
+        yield planes
+    except Cancelled:  # raised between kernel calls, when the planes are empty
+        idle.append(planes)
+        raise
+    idle.append(planes)
+
+
+def _block(nodes: int, edges: int, lanes: int, control: Control) -> block.Block:
     # The gap keeps one node's words in different planes from sharing a cache set.
     stride = -(-nodes // 64) * 64 + 13
     size = len(block.PLANES) * stride * lanes // 8
-    try:
-        buffer = _idle_buffers.pop()
-    except IndexError:
-        buffer = np.empty(0, np.uint8)
-    if len(buffer) < size + _ALIGNMENT:
-        buffer = _touched_zeros(size + _ALIGNMENT, control)
+    buffer = _touched_zeros(size + _ALIGNMENT, control)
     skip = -buffer.ctypes.data % _ALIGNMENT
     words = buffer[skip : skip + size].view(np.int64).reshape(len(block.PLANES), stride, -1)
-    planes = (block.Block if lanes == 512 else block.NarrowBlock)(
+    return (block.Block if lanes == 512 else block.NarrowBlock)(
         row=_own(lanes, np.int64, np.empty),
-        max_sweeps=plan.max_sweeps,
-        s=s,
+        s=_scratch(nodes, 0),
         is_active=_own(nodes // 64 * 64 + 64, np.uint8),
-        edge=_own(len(g.parent) + 1, np.int64, np.empty),
-        pending=_own(len(g.parent), np.int64, np.empty),
+        edge=_own(edges + 1, np.int64, np.empty),
+        pending=_own(edges, np.int64, np.empty),
         active=_own(nodes, np.int32, np.empty),
         delayed=_own(block.AHEAD, np.int64),
         staged_position=_own(lanes * block.SHORT_ROW, np.int32, np.empty),
@@ -162,18 +176,6 @@ def borrow_block(g: Snapshot, s: Scratch, plan: Plan, control: Control) -> Itera
         spare=words[0, -1:],
         **{name: words[i, :nodes] for i, name in enumerate(block.PLANES)},
     )
-
-    def give_back() -> None:
-        words[0, -1] = 0
-        if len(_idle_buffers) < 2 * cores():
-            _idle_buffers.append(buffer)
-
-    try:
-        yield planes
-    except Cancelled:  # raised between kernel calls, when the planes are empty
-        give_back()
-        raise
-    give_back()
 
 
 def _touched_zeros(size: int, control: Control) -> Bytes:

@@ -14,3 +14,8 @@ class Plan:
     max_visits: int = 1 << 60  # of a row that is forced to take two steps
     shortcuts: bool = True
     slice_rows: int | None = None
+
+    @property
+    def may_climb(self) -> bool:
+        """Whether a row may go straight to a local search."""
+        return self.path in ("auto", "local")

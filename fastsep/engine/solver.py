@@ -3,7 +3,8 @@
 A block of lanes costs the same whatever it is asked, while a local search costs anything from a
 few visits to the whole graph, and which is not known in advance. So each row that has no shortcut
 gets a local search whose budget is the price of a lane. The rows that run out are packed into
-blocks, and the few that the lanes give up on get a local search with no budget.
+blocks. On a large graph a block first tries two steps, in which lanes only find the ancestors.
+The few rows that the lanes give up on get a local search with no budget.
 """
 
 from collections.abc import Callable
@@ -29,7 +30,9 @@ _BUDGET_RATIO = 8
 # Sorting pays where a lane costs more visits than this.
 _WORTH_SORTING = 3
 # Two steps pay where a lane costs more visits than this. The first is about this share of a block.
-_WORTH_TWO_STEPS, _FIRST_STEP = 100, 1 / 6
+_WORTH_TWO_STEPS, _FIRST_STEP = 100, 1 / 4
+# The share of a block that the second step may waste: on one row, and in all.
+_ROW_RISK, _RISK = 1 / 8, 1 / 3
 
 
 class Solver:
@@ -62,10 +65,8 @@ class Solver:
     def solve(self) -> None:
         """Settle every row."""
         path, sweep = self.compiled.plan.path, self.method.lanes
-        if self.method.two_step is not None and path == "two_step":
-            self._sweep(self.method.two_step, self._open)
-        elif sweep is not None and path == "lanes":
-            self._sweep(sweep, self._open)
+        if sweep is not None and path in ("lanes", "two_step"):
+            self._sweep((path == "two_step" and self.method.two_step) or sweep, self._open)
         elif sweep is not None and path == "auto":
             self._mix(sweep)
         else:
@@ -74,23 +75,20 @@ class Solver:
             self._search(UNLIMITED, 0, UNLIMITED)
 
     def _mix(self, sweep: Sweep) -> None:
-        lanes = self.compiled.lanes
-        price = int(self._block_cost / lanes)
+        lanes, cost = self.compiled.lanes, self._block_cost
+        price = int(cost / lanes)
         if price > 2 * SHORTCUT_COST:
             self._take_shortcuts(price)
         if self.method.two_step is not None and price > _WORTH_TWO_STEPS:
-            self._fill_blocks(self.method.two_step, self._block_cost * _FIRST_STEP)
-        self._fill_blocks(sweep, self._block_cost)
-
-    def _fill_blocks(self, sweep: Sweep, block_cost: float) -> None:
-        """Give a lane to each row that is not cheaper without one."""
-        lanes = self.compiled.lanes
+            if self._open >= lanes:
+                self._search_while_it_pays(int(price * _FIRST_STEP))
+            if self._open >= lanes or not self._avoid_last_block(cost * _FIRST_STEP):
+                self._sweep(self.method.two_step, self._open)
         if self._open >= lanes:
-            self._search_while_it_pays(int(block_cost / lanes))
-            spare = self._open % lanes if block_cost > _CALL_COST else 0
-            if not self._sweep(sweep, self._open - spare):
-                return
-        if not self._avoid_last_block(block_cost):
+            self._search_while_it_pays(price)
+            spare = self._open % lanes if cost > _CALL_COST else 0
+            self._sweep(sweep, self._open - spare)
+        if not self._avoid_last_block(cost):
             self._sweep(sweep, self._open)
 
     def _take_shortcuts(self, price: int) -> None:
@@ -140,39 +138,36 @@ class Solver:
             self._recount()
         return row == stop
 
-    def _sweep(self, sweep: Sweep, count: int) -> bool:
-        """Give `count` of the open rows to the lanes. False if two steps ran out of credit."""
+    def _sweep(self, sweep: Sweep, count: int) -> None:
+        """Give `count` of the open rows to the lanes. Two steps stop once they no longer pay."""
         if not count:
-            return True
+            return
         compiled, run, queue, done = self.compiled, over_blocks(sweep), self._queue(), 0
-        g, lanes, cost = compiled.snapshot, compiled.lanes, self._block_cost
-        blocks = max(1, int(VISITS_A_CALL / (cost + _CALL_COST)))
-        with (
-            compiled.scratch() as s,
-            memory.borrow_block(g, s, compiled.plan, self.control) as block,
-        ):
-            # Searches after a first step may cost what the floods that they spare would.
-            block.budget = int(cost / 12)
-            self.answers.credit = int(cost / 8)
-            if compiled.plan.path == "two_step":
-                block.budget, self.answers.credit = compiled.plan.max_visits, UNLIMITED
+        g, plan, cost = compiled.snapshot, compiled.plan, self._block_cost
+        rows_a_call = compiled.lanes * max(1, int(VISITS_A_CALL / (cost + _CALL_COST)))
+        with memory.borrow_block(g, plan, self.control) as block:
+            if plan.path == "two_step":
+                block.budget, self.answers.credit = plan.max_visits, UNLIMITED
+            else:
+                block.budget, self.answers.credit = int(cost * _ROW_RISK), int(cost * _RISK)
             while done < count and self.answers.credit >= 0:
-                done = run(
-                    g, block, self.q, self.answers, queue, done, min(count, done + blocks * lanes)
-                )
+                stop = min(count, done + rows_a_call)
+                done = run(g, block, self.q, self.answers, queue, done, stop)
                 self._between_calls()
         self._recount()
-        return done == count
 
     def _queue(self) -> Queue:
         """The open rows, in the order in which they get a lane."""
         lanes = self.compiled.lanes
-        rows = np.flatnonzero(self.answers.verdict[self.rows.start : self.rows.stop] == OPEN)
-        rows += self.rows.start
+        start, stop = self.rows.start, self.rows.stop
+        if self._open == len(self.rows):
+            rows = np.arange(start, stop)
+        else:
+            rows = start + np.flatnonzero(self.answers.verdict[start:stop] == OPEN)
         pays = len(rows) > lanes and self._block_cost > _WORTH_SORTING * lanes
         # Rows with a set gain nothing, as its ancestors may be anywhere.
         has_sets = len(self.q.z.indices) or len(self.q.given.indices)
-        if has_sets or not (pays or self.compiled.plan.path == "lanes"):
+        if has_sets or not (pays or self.compiled.plan.path != "auto"):
             return Queue(rows=rows)
         sorting = Sorting(
             rows=rows,

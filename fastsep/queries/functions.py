@@ -63,7 +63,7 @@ def query(answer: Answer[Any], scope: Scope, **record: Any) -> Callable[[F], F]:
 
         @functools.wraps(declared)
         def ask(*args: Any, **kwargs: Any) -> Any:
-            arguments = bind(args, kwargs)
+            arguments = bind(*args, **kwargs)
             if name := query.other_graph:
                 arguments[name] = structure_of(arguments[name])
             return backend_of(arguments["g"]).ask(query, arguments)
@@ -75,23 +75,19 @@ def query(answer: Answer[Any], scope: Scope, **record: Any) -> Callable[[F], F]:
     return declare
 
 
-def binder(function: Callable[..., Any]) -> Callable[[tuple[Any, ...], Any], dict[str, Any]]:
-    """What gives a call's arguments by name, several times as quickly as `Signature.bind`."""
-    signature = inspect.signature(function)
-    parameters = signature.parameters
+def binder(function: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
+    """What gives a call's arguments by name, ten times as quickly as `Signature.bind`.
+
+    It is a function with the same parameters, written out as `dataclasses` writes `__init__`.
+    """
+    parameters = inspect.signature(function).parameters
     defaults = {name: p.default for name, p in parameters.items() if p.default is not p.empty}
-    positional = [name for name, p in parameters.items() if p.kind is not p.KEYWORD_ONLY]
-
-    names = dict(parameters).keys()
-
-    def bind(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        passed = dict(zip(positional, args), **kwargs)  # noqa: B905, as the keyword takes time
-        arguments = defaults | passed
-        if len(passed) < len(args) + len(kwargs) or arguments.keys() != names:
-            signature.bind(*args, **kwargs)  # raises the TypeError that says what is wrong
-        return arguments
-
-    return bind
+    heads = [f"{name}={name}" if name in defaults else name for name in parameters]
+    heads.insert(sum(p.kind is not p.KEYWORD_ONLY for p in parameters.values()), "*")
+    body = ", ".join(f"{name!r}: {name}" for name in parameters)
+    bind = eval(f"lambda {', '.join(heads).removesuffix(', *')}: {{{body}}}", defaults)
+    bind.__qualname__ = function.__name__  # for the TypeError of a wrong call
+    return cast(Callable[..., dict[str, Any]], bind)
 
 
 class BatchFunction(Protocol[T_co]):
@@ -120,7 +116,7 @@ def batch_of(single: Callable[..., Any]) -> BatchFunction[Any]:
         parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default))
 
     def ask(*args: Any, **kwargs: Any) -> Any:
-        arguments = bind(args, with_table(query, kwargs) if "table" in kwargs else kwargs)
+        arguments = bind(*args, **(with_table(query, kwargs) if "table" in kwargs else kwargs))
         g, threads = arguments["g"], checked_threads(arguments["threads"])
         if query.has_rows and isinstance(g, EnsembleLike):
             members = ensemble_backend_of(g)
@@ -145,7 +141,7 @@ def batch_of(single: Callable[..., Any]) -> BatchFunction[Any]:
         return backend.answer(request, threads)
 
     def request(g: GraphLike, *args: Any, **kwargs: Any) -> Request:
-        arguments = bind((g, *args), with_table(query, kwargs) if "table" in kwargs else kwargs)
+        arguments = bind(g, *args, **(with_table(query, kwargs) if "table" in kwargs else kwargs))
         _require_no_member(arguments)
         if arguments.get("keep_going"):
             raise InvalidQuery("keep_going is only for answers that come back to this process")

@@ -22,6 +22,7 @@ from fastsep.kernels.answers import NO, OPEN
 from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.collect import collect
 from fastsep.kernels.criteria.preconditions import rule_out
+from fastsep.kernels.lanes.block import PLANES
 from fastsep.kernels.lanes.rows import Queue, over_blocks
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.questions import UNLIMITED, Column
@@ -108,7 +109,7 @@ def test_the_amenability_check_stops_between_treatments():
 def test_a_block_stops_while_it_writes_its_sets():
     call = Call(chain(), QUERIES["ancestors"], x=[[N - 1]] * 8)
     control, queue = raised_by(call.answers.pool, 0), Queue(rows=np.arange(8))
-    with memory.borrow_block(call.g, call.scratch, call.compiled.plan, control) as block:
+    with memory.borrow_block(call.g, call.compiled.plan, control) as block:
         run = over_blocks(call.method.lanes)
         run(call.g, block, call.questions(control), call.answers, queue, 0, 8)
     assert np.count_nonzero(call.answers.pool) == 8
@@ -161,15 +162,19 @@ def test_work_on_terms_that_are_known_already_can_be_cancelled():
     ],
     ids=lambda query: query.name,
 )
-def test_a_cancelled_sweep_gives_its_planes_back_empty(query):
+@pytest.mark.parametrize("path", ["lanes", "two_step"])
+def test_a_cancelled_sweep_gives_its_planes_back_empty(query, path):
     """Planes are shared between all graphs."""
-    engine = Engine(random_graph(20_000, window=100).structure, Plan(path="lanes"))
+    engine = Engine(random_graph(20_000, window=100).structure, Plan(path=path))
     columns = dict(zip(query.columns, random_rows(20_000, 1_000_000), strict=False))
     request = Request.of(query, 1_000_000, columns, {})
     for seconds in (0.03, 0.04, 0.05):
-        memory._idle_buffers.clear()
+        memory._idle_blocks[512].clear()
         engine.answer(request.part(0, 2), 1)
         threading.Timer(seconds, (control := Control()).cancel).start()
         with pytest.raises(fs.Cancelled):
             engine.answer(request, 1, control)
-        assert [buffer.any() for buffer in memory._idle_buffers] == [False]
+        (block,) = memory._idle_blocks[512]
+        for name in (*PLANES, "is_active", "delayed"):
+            assert not getattr(block, name).any()
+        assert not block.s.sides.any()

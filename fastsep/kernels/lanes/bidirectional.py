@@ -24,6 +24,7 @@ REACHED, BLOCKED, FIXED = 3, 4, 8
 _HANDICAP = 16
 # A look-up in the forest costs this many visits, and one more for so many blocked nodes.
 _LOOKUP_COST, _BLOCKED_A_VISIT = 4, 8
+_SPARED = 32  # about the visits that a look-up saves if it makes the sides meet
 
 
 @step
@@ -132,8 +133,10 @@ def index_blocked(g: Snapshot, s: Scratch) -> None:
 def _highest_open(g: Snapshot, s: Scratch, v: int) -> int:
     """The last node on the way up from v in the forest, before any that is blocked."""
     number, nearest = tree_entry(g, v)[ENTER], NONE
+    # A blocked node's family holds its parents, but not its neighbours along `--` edges.
+    last = number - (len(g.component_start) == 0)
     for i in range(s.found_size):  # a counted loop, which is vectorized
-        is_above = (s.subtree_start[i] <= number) & (number < s.subtree_stop[i])
+        is_above = (s.subtree_start[i] <= last) & (number < s.subtree_stop[i])
         nearest = max(nearest, s.subtree_start[i] << 32 | i if is_above else NONE)
     if nearest == NONE:
         return root_of(g, v)
@@ -164,7 +167,8 @@ def alternate(g: Snapshot, b: Block, s: Scratch, lane: int, may_jump: bool, budg
         is_rooted = may_jump and s.sides[g.main_root] & 1 << side != 0
         # Look-ups are paid for by spreading, so a large set cannot make them quadratic.
         looks_up = may_jump and not is_rooted and s.lookup_credit[side] >= 0
-        if looks_up and not s.sides[next_of(s, side)] & BLOCKED and _jump(g, s, side):
+        if looks_up and _jump(g, s, side):
+            s.lookup_credit[side] += _SPARED
             return NO
         spreading = s.work
         if spread(g, b, s, lane, side):

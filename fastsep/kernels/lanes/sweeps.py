@@ -19,7 +19,7 @@ from fastsep.kernels.snapshot import NONE, Snapshot, component_of, parents
 _WORTH_LOOKING = 1000
 # A flood may always take this many sweeps, and one more for each lane that needs them.
 _FREE_SWEEPS = 8
-_IN_CACHE = 4096  # nodes
+_IN_CACHE = 2048  # active nodes
 
 Planes: TypeAlias = tuple[Span, ...]
 
@@ -80,7 +80,7 @@ def close_upward(g: Snapshot, b: Block, floor: int) -> None:
     has_components = len(g.component_start) > 0
     slots = 0 if has_components else AHEAD - 1
     nodes = above_floor = count = listed = 0
-    v, completed = _active_below(b, len(b.ancestral)), len(b.ancestral)
+    v, completed = _active_below(b, len(g.position)), len(g.position)
     while v != NONE:
         if has_components and v < completed:
             _hand_up(b, 0, 0)
@@ -104,9 +104,9 @@ def close_upward(g: Snapshot, b: Block, floor: int) -> None:
 
 
 @step
-def _look_ahead(todo: Span, i: int, direction: int, above: Planes, below: Planes) -> None:
-    """Where planes outgrow the cache, prefetch the words at the two ends of an edge to come."""
-    if len(above[0]) > _IN_CACHE:
+def _look_ahead(b: Block, todo: Span, i: int, direction: int, above: Planes, below: Planes) -> None:
+    """Where words outgrow the cache, prefetch the words at the two ends of an edge to come."""
+    if b.active_size > _IN_CACHE:
         u, v = ends(todo[max(0, min(i + direction * AHEAD, len(todo) - 1))])
         for plane in above:
             prefetch(plane, u)
@@ -121,7 +121,7 @@ def _sweep(b: Block, todo: Span, into: Span, live: Word, direction: int) -> tupl
     first = at = 0 if direction > 0 else len(todo) - 1
     for i in range(len(todo)):
         here = first + i * direction
-        _look_ahead(todo, here, direction, (b.blocked, b.reached), (b.ancestral, b.reached))
+        _look_ahead(b, todo, here, direction, (b.blocked, b.reached), (b.ancestral, b.reached))
         edge = todo[here]
         u, v = ends(edge)
         joined, above, below = b.ancestral[v] & ~b.blocked[u] & live, b.reached[u], b.reached[v]
@@ -167,7 +167,7 @@ def flood(g: Snapshot, b: Block, q: Questions, goal: Column, live: Word) -> Word
 def reach_boundary(b: Block) -> None:
     """After a flood, reach also the blocked parents in each family that it reached."""
     for i in range(b.edge_size - 1, -1, -1):
-        _look_ahead(edges(b), i, -1, (b.reached,), (b.reached,))
+        _look_ahead(b, edges(b), i, -1, (b.reached,), (b.reached,))
         u, v = ends(b.edge[i])
         b.reached[u] |= b.reached[v]
 
@@ -179,7 +179,7 @@ def apply_cut(g: Snapshot, b: Block, q: Questions) -> None:
     load(g, b, q.y, b.proper)
     if q.cut == TOTAL:
         for i in range(b.edge_size):
-            _look_ahead(edges(b), i, 1, (b.proper, b.treated), (b.proper,))
+            _look_ahead(b, edges(b), i, 1, (b.proper, b.treated), (b.proper,))
             u, v = ends(b.edge[i])
             b.proper[u] |= b.proper[v] & ~b.treated[u]
     elif q.cut == DIRECT:
@@ -189,7 +189,7 @@ def apply_cut(g: Snapshot, b: Block, q: Questions) -> None:
             b.proper[v] = ~no_lanes(b.proper)
     if not is_raised(q.stop):
         for i in range(b.edge_size - 1, -1, -1):
-            _look_ahead(edges(b), i, -1, (b.reached, b.treated), (b.reached, b.proper))
+            _look_ahead(b, edges(b), i, -1, (b.reached, b.treated), (b.reached, b.proper))
             u, v = ends(b.edge[i])
             b.reached[v] |= b.reached[u] | (b.treated[u] & b.proper[v])
 
@@ -204,7 +204,7 @@ def start_past_cut(b: Block) -> None:
         b.reached[v] = b.treated[v]
         b.blocked[v] |= b.treated[v]
     for i in range(b.edge_size):
-        _look_ahead(edges(b), i, 1, (b.treated,), (b.reached, b.proper, b.ancestral))
+        _look_ahead(b, edges(b), i, 1, (b.treated,), (b.reached, b.proper, b.ancestral))
         u, v = ends(b.edge[i])
         b.reached[v] |= b.treated[u] & ~b.proper[v] & b.ancestral[v]
 
@@ -222,12 +222,12 @@ def _reach_component(b: Block, start: int, stop: int) -> None:
 @step
 def descend(g: Snapshot, b: Block) -> None:
     """Add to `reached` all that it leads to around the blocked nodes, and take those out of it."""
-    for v in range(len(b.reached)):
+    for v in range(len(g.position)):
         lanes = b.reached[v]
         for u in parents(g, v):
             lanes |= b.reached[u]
         b.reached[v] = lanes & ~b.blocked[v]
-        b.active[len(b.reached) - 1 - v] = v
+        b.active[len(g.position) - 1 - v] = v
         if len(g.component_start) > 0 and g.component_start[v] < v and g.component_stop[v] == v + 1:
             _reach_component(b, g.component_start[v], v + 1)
-    b.active_size = b.ancestral_size = len(b.reached)
+    b.active_size = b.ancestral_size = len(g.position)
