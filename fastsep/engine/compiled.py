@@ -97,6 +97,11 @@ class Compiled:
         """How many queries one block holds."""
         return memory.lanes_for(self.nodes, self.plan)
 
+    @property
+    def is_shallow(self) -> bool:
+        """Whether the ancestors of a block's queries are typically the lesser part of the graph."""
+        return 2 * self._reach < self.size
+
     def preconditions(self, method: Method) -> Preconditions | None:
         """What rules out rows of an adjustment query before any search, if anything does."""
         if method.cut not in (TOTAL, DIRECT) or not has_preconditions(self._drawn):

@@ -18,7 +18,7 @@ from fastsep.core.loading import load
 from fastsep.core.query import Options, Query, Shape
 from fastsep.core.request import Request
 from fastsep.core.rules import fault_of
-from fastsep.core.sets import Answers
+from fastsep.core.sets import Answers, NodeSets
 from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
@@ -135,17 +135,15 @@ class Engine(Backend):
         self, request: Request, threads: int | None = None, control: Control | None = None
     ) -> Any:
         """See `Backend.answer`."""
-        query = request.query
+        query, control = request.query, control or Control()
         query.require_support(self.structure, request.options)
         if 0 < request.rows <= MOST_ROWS and request.costs is None:
-            if control:
-                control.check()
-            arguments = {**request.columns, **request.options}
-            if (answers := self.answer_short(query, arguments, request.rows)) is not None:
-                if control and query.shape is not Shape.TEST:
-                    control.admit(len(getattr(answers, "sets", answers).indices))
+            control.check()
+            answers = self.answer_short(query, {**request.columns, **request.options}, request.rows)
+            if isinstance(sets := getattr(answers, "sets", answers), NodeSets):
+                control.admit(len(sets.indices))
+            if answers is not None:
                 return answers
-        control = control or Control()
         if query.run:
             if fault := fault_of(self.structure, request):
                 raise InvalidQuery(fault)

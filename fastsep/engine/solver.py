@@ -20,7 +20,7 @@ from fastsep.kernels.index.shortcuts import SHORTCUT_COST, take_shortcuts
 from fastsep.kernels.lanes.rows import BUCKETS, Queue, Sorting, Sweep, over_blocks, sort_by_depth
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import UNLIMITED, Questions
+from fastsep.kernels.questions import NO_CUT, UNLIMITED, Questions
 
 # What a call for lanes costs before any sweep, in visits.
 _CALL_COST = 5000
@@ -79,7 +79,9 @@ class Solver:
         price = int(cost / lanes)
         if price > 2 * SHORTCUT_COST:
             self._take_shortcuts(price)
-        if self.method.two_step is not None and price > _WORTH_TWO_STEPS:
+        # In a shallow graph floods end soon, so they cost no more than the passes of a cut.
+        spares_enough = self.method.cut == NO_CUT or not self.compiled.is_shallow
+        if self.method.two_step is not None and price > _WORTH_TWO_STEPS and spares_enough:
             if self._open >= lanes:
                 self._search_while_it_pays(int(price * _FIRST_STEP))
             if self._open >= lanes or not self._avoid_last_block(cost * _FIRST_STEP):

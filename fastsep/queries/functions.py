@@ -134,8 +134,8 @@ def batch_of(single: Callable[..., Any]) -> BatchFunction[Any]:
             request = good_rows(backend.structure, whole, errors)
             return PartialAnswers(backend.answer(request, threads), errors)
         is_plain = type(arguments.get("x")) is NodeSets and arguments.get("costs") is None
-        if is_plain and (answers := backend.answer_short(query, arguments)) is not None:
-            return answers
+        if is_plain and (short := backend.answer_short(query, arguments)) is not None:
+            return short
         request = batch_request(query, backend.names, arguments)
         backend.require_readable(request)
         return backend.answer(request, threads)

@@ -40,7 +40,7 @@ def models(kind, count=EXAMPLES, selected=(0, 0, 1, 2)):
 
 def check(model, queries, rows):
     g = graph_of(model)
-    paths, columns = engines(g), columns_of(g, rows)
+    paths, columns = {**engines(g), "short batches": g}, columns_of(g, rows)
     for query in queries:
         expected = [query.of(model, row) for row in rows]
         check_batches(g, paths, query, rows, columns, expected)

@@ -51,7 +51,7 @@ def find_in_eight(span: Span, start: int, value: int) -> int:  # type: ignore[em
 
 def _nonzero_in_64(typing: Any, span: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        many = builder.load(_address(context, builder, *args, count=64), align=1)
+        many = builder.load(_address(context, builder, args[0], args[1], 64), align=1)
         return builder.bitcast(builder.icmp_unsigned("!=", many, many.type(None)), ir.IntType(64))
 
     return types.int64(span, types.int64), emit
