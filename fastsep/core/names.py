@@ -38,6 +38,13 @@ def show(name: object) -> str:
     return text.encode("ascii", "backslashreplace").decode()
 
 
+def suggestion(name: object, others: Iterable[object]) -> str:
+    """A question that offers the likeliest of the others for a misspelt name, if any is near."""
+    spelled = {str(other)[:80].lower(): other for other in others}
+    nearest = difflib.get_close_matches(str(name)[:80].lower(), spelled, n=1)
+    return f"did you mean {show(spelled[nearest[0]])}?" if nearest else ""
+
+
 def printable(text: str) -> str:
     """The text, with an escape for each character that a terminal would act on or hide."""
     if text.isprintable():
@@ -139,9 +146,8 @@ class Names:
             return f"{message}; the nodes are the integers in {self.nodes}"
         if not suggest:
             return message
-        spelled = {str(node)[:80].lower(): node for node in islice(self.nodes, _NAMES_SEARCHED)}
-        nearest = difflib.get_close_matches(str(name)[:80].lower(), spelled, n=1)
-        return f"{message}; did you mean {show(spelled[nearest[0]])}?" if nearest else message
+        hint = suggestion(name, islice(self.nodes, _NAMES_SEARCHED))
+        return f"{message}; {hint}" if hint else message
 
 
 @functools.lru_cache(64)

@@ -11,7 +11,7 @@ from fastsep.data.columns import MIN_FREE_ROWS, Column
 from fastsep.data.common import Array, NotEstimable, spell
 from fastsep.data.contrast import Contrast
 from fastsep.data.learners import Learner
-from fastsep.data.terms import lines, solve
+from fastsep.data.terms import lines, logarithm, solve
 
 MIN_OVERLAP = 0.8
 
@@ -102,6 +102,14 @@ def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learne
         powers, u = np.arange(1, 4 if is_curved else 2)[:, None], left / spread
         basis = (u**powers - (u**powers).mean(axis=1, keepdims=True)) / spread
         derivatives = (powers * u ** (powers - 1) / spread**2).sum(axis=1)
+        # In a skewed x, few rows tell the slope at the short end, and the weights must show that.
+        if log := logarithm(x.values, kurtosis=4.5):
+            at = np.array([x.values, high, low])
+            flattens = is_curved and low.min() > 0 and np.cov(abs(own), left)[0, 1] < 0
+            curves = [log(at), np.array([predict({x.name: v}) for v in at]), np.exp(-log(at))]
+            for mid, up, down in curves if flattens else curves[:2]:
+                basis = np.vstack([basis, learner.left(others, mid, trees=False)])
+                derivatives = np.r_[derivatives, ((up - down) / (high - low)).sum()]
         weights += solve(basis @ basis.T, derivatives) @ basis
     return [slopes, weights, residuals]
 

@@ -4,6 +4,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # which loads its slow parts on first use
 
 import fastsep as fs
 from fastsep.data.columns import Options, Sample, sample_of
@@ -50,13 +51,12 @@ def instrument_bounds(
     >>> instrument_bounds(trial, "x", "y", "z")
     (0.0, 0.5)
     """
-    from scipy.optimize import linprog
-
     sample = _sample(frame, x, y, z)
     if sample[x].size != 2:
         raise InvalidData(f"the bounds take two values of {show(x)}, not {sample[x].size}")
     took = sample[x].values == two_codes(sample[x], treated, None)[0]
-    counts = _counts(sample[z].values, took, sample[y].values == event_code(sample[y], event))
+    happened = sample[y].values == event_code(sample[y], event)
+    counts = scipy.stats.contingency.crosstab(sample[z].values, took, happened).count
     frequencies = counts / counts.sum(axis=(1, 2), keepdims=True)
 
     # The unknowns are the shares, under each z, of those who take x and whose outcomes without
@@ -71,7 +71,7 @@ def instrument_bounds(
     ]
     sides = np.vstack([as_seen, alike]), np.r_[frequencies.ravel(), np.zeros(len(alike))]
     effect = (y1 - y0) * (arm == 0)
-    least, most = (linprog(sign * effect, A_eq=sides[0], b_eq=sides[1]) for sign in (1, -1))
+    least, most = (scipy.optimize.linprog(sign * effect, None, None, *sides) for sign in (1, -1))
     if not (least.success and most.success):
         value, p = _inequality(counts)
         raise NotEstimable(
@@ -95,7 +95,7 @@ def instrumental_inequality(frame: Any, x: Name, y: Name, z: Name) -> Inequality
     (1.9, True)
     """
     sample = _sample(frame, x, y, z)
-    counts = _counts(*(sample[v].values for v in (z, x, y)))
+    counts = scipy.stats.contingency.crosstab(*(sample[v].values for v in (z, x, y))).count
     return Inequality(*_inequality(counts), sample.rows, sample.dropped)
 
 
@@ -114,16 +114,8 @@ def _sample(frame: Any, x: Name, y: Name, z: Name) -> Sample:
     return sample
 
 
-def _counts(*codes: Array) -> Array:
-    shape = [int(each.max()) + 1 for each in codes]
-    cells = np.ravel_multi_index([each.astype(np.intp) for each in codes], shape)
-    return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
-
-
 def _inequality(counts: Array) -> tuple[float, float]:
     """The value and its p-value, with Bonferroni's correction, from counts by z, x and y."""
-    from scipy.stats import hypergeom
-
     arms, treatments, outcomes = counts.shape
     sizes = counts.sum(axis=(1, 2))
     value = float((counts / sizes[:, None, None]).max(axis=0).sum(axis=1).max())
@@ -137,5 +129,5 @@ def _inequality(counts: Array) -> tuple[float, float]:
     one, other = np.nonzero(~np.eye(arms, dtype=bool))
     n, m = sizes[one, None], sizes[other, None]
     hits, other_hits = counts[one, :, 1], m - counts[other, :, 0]
-    p = hypergeom.sf(hits - 1, n + m, hits + other_hits, n)
+    p = scipy.stats.hypergeom.sf(hits - 1, n + m, hits + other_hits, n)
     return value, float(min(p.min() * p.size, 1))

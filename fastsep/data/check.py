@@ -1,10 +1,10 @@
 """Test a graph's implied independencies against data."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 import fastsep as fs
 from fastsep.data import common
@@ -93,9 +93,7 @@ def _adjusted(p: Array, correction: str) -> Array:
     if correction == "holm":
         adjusted[order] = np.maximum.accumulate(p[order] * np.arange(count, 0, -1))
     elif correction == "fdr" and count:
-        from scipy.stats import false_discovery_control  # slow to import
-
-        adjusted[order] = false_discovery_control(p[order])
+        adjusted[order] = scipy.stats.false_discovery_control(p[order])
     return np.asarray(np.minimum(adjusted, 1))
 
 
@@ -113,16 +111,13 @@ def _suspicion(
         return suspicion
     pairs = [(min(x, y), max(x, y)) for x, y, _ in statements.rows()]
     suspects = {pairs[i] for i in np.flatnonzero(violated)}
-    weakest, gains = defaultdict(list), defaultdict(list)
+    local, scores = given_parents(g, suspects), dict.fromkeys(suspects, np.inf)
     for pair, gain in zip(pairs, results.gain.tolist(), strict=True):
-        if pair in suspects and gain == gain:
-            weakest[pair].append(gain)
-    local = given_parents(g, suspects)
-    for (x, y, _), gain in zip(local.rows(), tester(local).gain.tolist(), strict=True):
-        if gain == gain:
-            gains[x, y].append(gain)
-    score = {pair: max(gains[pair], default=min(weakest[pair])) for pair in suspects}
-    suspicion[violated] = [score[pairs[i]] for i in np.flatnonzero(violated)]
+        if gain < scores.get(pair, -np.inf):
+            scores[pair] = gain
+    gains = zip(tester(local).gain.tolist(), local.x.tolist(), local.y.tolist(), strict=True)
+    scores |= {(x, y): gain for gain, x, y in sorted(e for e in gains if not np.isnan(e[0]))}
+    suspicion[violated] = [scores[pairs[i]] for i in np.flatnonzero(violated)]
     return suspicion
 
 

@@ -1,6 +1,5 @@
 """The columns of a data frame as numbers or as categories, without the incomplete rows."""
 
-import difflib
 import re
 import unicodedata
 from collections import defaultdict
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fastsep.core.names import suggestion
 from fastsep.data.common import Array, InvalidData, Name, Nodes, NotEstimable, listed, show
 from fastsep.data.missing import as_numbers, missing_codes, refuse_codes, without_codes
 
@@ -96,7 +96,7 @@ def sample_of(frame: Any, nodes: Sequence[Name], used: Iterable[Name], options: 
     categorical, continuous = set(listed(options.categorical)), set(listed(options.continuous))
     places = find_columns([*frame], [*nodes] if cluster is None else [*nodes, cluster])
     if unknown := listed((categorical | continuous).difference(nodes)):
-        hint = _nearest(unknown[0], nodes) or "only the observed nodes have a type"
+        hint = suggestion(unknown[0], nodes) or "only the observed nodes have a type"
         raise InvalidData(f"{show(unknown[0])} cannot be categorical or continuous: {hint}")
     if both := listed(categorical & continuous):
         raise InvalidData(f"{show(both[0])} cannot be both categorical and continuous")
@@ -142,18 +142,12 @@ def find_columns(titles: Sequence[Any], nodes: Sequence[Name]) -> dict[Name, int
             raise InvalidData(f"{len(found)} columns are named {show(node)}")
         if not found:
             taken = set(map(str, nodes))
-            hint = _nearest(node, [title for title in titles if str(title) not in taken])
+            hint = suggestion(node, [title for title in titles if str(title) not in taken])
             raise InvalidData(
                 f"the data have no column {show(node)}; {hint + ' ' if hint else ''}"
                 f"{'If' if hint else 'if'} the node was not measured, mark it latent"
             )
     return {node: places[str(node)][0] for node in nodes}
-
-
-def _nearest(name: Name, others: Iterable[Any]) -> str:
-    spelled = {str(other)[:80].lower(): other for other in others}
-    nearest = difflib.get_close_matches(str(name)[:80].lower(), spelled, n=1)
-    return f"did you mean {show(spelled[nearest[0]])}?" if nearest else ""
 
 
 def _typed(name: Name, series: Any, categorical: bool, continuous: bool) -> Column:

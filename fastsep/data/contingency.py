@@ -24,28 +24,22 @@ class StratifiedTest:
     """Tests on one sample, whose size sets that of two look-up tables."""
 
     def __init__(self, rows: int, level: float) -> None:
-        counts = np.arange(rows + 1)
-        self._rows, self._z = rows, special.ndtri((1 + level) / 2)
-        self._k_log_k, self._log_factorial = (
-            special.xlogy(counts, counts),
-            special.gammaln(counts + 1),
-        )
+        self._rows, self._z, k = rows, special.ndtri((1 + level) / 2), np.arange(rows + 1)
+        self._k_log_k, self._log_factorial = special.xlogy(k, k), special.gammaln(k + 1)
 
     def record(self, x: Column, y: Column, given: Sequence[Column], at: int, out: Results) -> None:
+        """Record nothing if the table is too large, or too sparse to have power."""
         stratum, count = strata(given, self._rows)
         if count * x.size * y.size > MAX_CELLS:
-            out.reason[at] = "too many categories"
             return
         cells = (stratum * x.size + x.values) * y.size + y.values
         table = np.bincount(cells, minlength=count * x.size * y.size).reshape(-1, x.size, y.size)
         varies = ((table.sum(1) > 0).sum(1) > 1) & ((table.sum(2) > 0).sum(1) > 1)
         table = table[varies]
         if table.sum() - len(table) + 1 < MIN_FREE_ROWS:
-            out.reason[at] = "too few rows"
             return
         excess, variance, third, log_p, least_log_p = self._moments(*_two_by_two(table))
         if least_log_p > np.log(_LEAST_P) or variance < 1e-9:
-            out.reason[at] = "too few rows"
             return
         # A scale of 2 is the chi-squared's own, and no tail is taken to be lighter than that.
         scale = max(third / (2 * variance), 2)

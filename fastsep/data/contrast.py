@@ -39,9 +39,8 @@ class Contrast:
     def __str__(self) -> str:
         if self.treated:
             among = ", among the treated" if self.among_treated else ""
-            return "{} under do({}) less that under do({}){}".format(
-                self.measure, *self.arms(), among
-            )
+            high, low = self.arms()
+            return f"{self.measure} under do({high}) less that under do({low}){among}"
         each = "each of " if len(self.x) > 1 else ""
         return f"{self.measure} for one more unit of {each}{spell_all(c.name for c in self.x)}"
 
@@ -88,7 +87,9 @@ def two_codes(column: Column, treated: object, control: object) -> tuple[int, in
             return 1 - column.code(control), column.code(control)
         high = 1 if treated is None else column.code(treated)
         return high, 1 - high
-    raise _unclear(column, "the two to compare with `treated=` and `control=`")
+    raise _unclear(
+        column, "the two to compare with `treated=` and `control=` (--treated, --control)"
+    )
 
 
 def event_code(column: Column, event: object) -> int:
@@ -97,7 +98,7 @@ def event_code(column: Column, event: object) -> int:
         return column.code(event)
     if column.size == 2 and column.ordered:
         return 1
-    raise _unclear(column, "the one whose probability you mean with `event=`")
+    raise _unclear(column, "the one whose probability you mean with `event=` (--event)")
 
 
 def _unclear(column: Column, choice: str) -> fs.InvalidQuery:
@@ -110,10 +111,8 @@ def _unclear(column: Column, choice: str) -> fs.InvalidQuery:
 def _outcome(column: Column, event: object) -> tuple[Array, str]:
     if column.size:
         code = event_code(column, event)
-        return (
-            column.values == code,
-            f"probability of {spell_values({column.name: column.levels[code]})}",
-        )
+        happening = spell_values({column.name: column.levels[code]})
+        return column.values == code, f"probability of {happening}"
     if event is not None:
         raise fs.InvalidQuery(f"{show(column.name)} is continuous, so it takes no `event`")
     return column.values, f"mean of {spell(column.name)}"

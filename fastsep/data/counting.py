@@ -41,10 +41,8 @@ def counted(
 
     def effects(counts: Array, means: Array, filler: int = 0) -> Array:
         def margin(nodes: Sequence[Name]) -> Table:
-            axes, places = (
-                [v for v in sizes if v in nodes and v != y],
-                np.arange(len(counts))[:, None],
-            )
+            axes = [v for v in sizes if v in nodes and v != y]
+            places = np.arange(len(counts))[:, None]
             require_fits(math.prod(shape := [len(counts), *map(sizes.__getitem__, axes)]))
             for v in axes:
                 places = places * sizes[v] + sample[v].values[first]

@@ -39,7 +39,8 @@ def independent_groups(sample: Sample, x: Column, y: Column, *series: Array) -> 
     These are the caller's clusters, or else long blocks if both series follow the rows' order.
     """
     series, rows = series or (x.values, y.values), sample.rows
-    if sample.clusters is not None or not any(map(_wanders, series, (x, y), [sample] * 2)):
+    wanders = any(map(_wanders, series, (x, y), [sample] * 2))
+    if sample.clusters is not None or not (wanders or all(map(_is_regular, series, (x, y)))):
         return sample.clusters
     spectra = abs(np.fft.rfft([s / s.std() - s.mean() / s.std() for s in series], 2 * rows)) ** 2
     one, other = np.fft.irfft(spectra)[:, 1 : rows // 2] / rows  # the autocorrelations
@@ -65,3 +66,9 @@ def _wanders(series: Array, column: Column, sample: Sample) -> bool:
     breaks = np.any([np.zeros(sample.rows - 1), *(c for c in changes if c.mean() < 0.2)], axis=0)
     steps = np.diff(sample[column.name].values)[~breaks]
     return bool((steps < 0).any() and (steps > 0).any())
+
+
+def _is_regular(series: Array, column: Column) -> bool:
+    """Whether an amount zigzags or never turns. Sorting may do that to one, but not to two."""
+    steps, zigzags = np.diff(column.values), np.diff(series * 1.0).var() > 2.3 * series.var()
+    return not column.size and bool(zigzags or steps.min() * steps.max() >= 0)

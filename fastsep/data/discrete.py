@@ -19,6 +19,10 @@ from fastsep.data.tables import LOGARITHMS, Table, contract, require_fits
 Key = Name | tuple[Name, ...]
 # Tables are often printed with three or four digits.
 _ROUNDING = 5e-3
+_NO_DISTRIBUTION = (
+    "the potentials of a component are 0 in all its states, for states of its parents or of the "
+    "nodes that were set that can occur"
+)
 
 
 class Policy(NamedTuple):
@@ -162,7 +166,7 @@ class DiscreteModel:
             for v in parents:
                 case = case * len(self.states[v]) + codes[v]
             if (sums[case, -1] == 0).any():
-                raise self._no_distribution()
+                raise InvalidData(_NO_DISTRIBUTION)
             # With each case's sums shifted by its number, one search serves all the rows.
             steps = (sums.clip(max=1) + np.arange(len(sums))[:, None]).ravel()
             draws = case + rng.random(rows) * sums[case, -1].clip(max=1)
@@ -178,7 +182,7 @@ class DiscreteModel:
         needed = {self._place[v] for v in fs.anterior(self.graph, [*nodes, *given])}
         tables = [table for i in sorted(needed) for table in self._conditional(i)]
         if self.graph.kind != "dag" and contract(tables, [], LOGARITHMS).values < -1e-9:
-            raise self._no_distribution()
+            raise InvalidData(_NO_DISTRIBUTION)
         logs = contract([table.at(fixed) for table in tables], nodes, LOGARITHMS).values
         if logs.max() == -np.inf:
             raise fs.InvalidQuery(f"{common.spell_values(given)} has probability 0")
@@ -196,12 +200,6 @@ class DiscreteModel:
         parents = listed(factor.parents.intersection(v for table in logs for v in table.axes))
         total = contract(logs, parents, LOGARITHMS)
         return [*logs, Table(total.axes, np.where(total.values == -np.inf, 0, -total.values))]
-
-    def _no_distribution(self) -> InvalidData:
-        return InvalidData(
-            "the potentials of a component are 0 in all its states, for states of its parents or "
-            "of the nodes that were set that can occur"
-        )
 
     def _shape(self, nodes: Iterable[Name]) -> list[int]:
         return [len(self.states[v]) for v in nodes]

@@ -45,7 +45,7 @@ def read_data(
     with reported_as(InvalidData):
         data = read_bytes(source)
         try:
-            found = _binary(data, nodes)
+            found = _binary(data, nodes, decimal or ".")
         except Exception as error:  # each library has its own
             raise InvalidData(f"the data file cannot be read: {error}") from None
         if not isinstance(found, pd.DataFrame):
@@ -55,20 +55,23 @@ def read_data(
     return pd.DataFrame(columns)
 
 
-def _binary(data: bytes, nodes: Sequence[Name]) -> Any:
+def _binary(data: bytes, nodes: Sequence[Name], decimal: str) -> Any:
     """A frame, the text of the sheet that names the most nodes, or None for other bytes."""
     file, names = io.BytesIO(data), [*map(str, nodes)]
     if data.startswith(b"PAR1"):
         return (frame := pd.read_parquet(file)).reset_index(drop=not any(frame.index.names))
     if re.match(rb"<stata_dta>|[n-s][\x01\x02]\x01", data):
+        with pd.read_stata(file, iterator=True) as reader:  # another column's labels may not read
+            frame = reader.read(columns=names if {*names} <= {*reader.variable_labels()} else None)
         # An amount with labels for a few of its values must not pass for categories.
-        labelled = (frame := pd.read_stata(file)).select_dtypes("category")
+        labelled = frame.select_dtypes("category")
         mixed = [v for v in labelled if not all(isinstance(c, str) for c in frame[v].dropna())]
         return frame.astype(dict.fromkeys(mixed, object))
     if re.match(rb"PK\x03\x04.*xl/|\xd0\xcf\x11\xe0", data, re.DOTALL):
         sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False)
         best = max(sheets.values(), key=lambda s: s[:100].astype(str).isin(names).sum(axis=None))
-        return best.to_csv(header=False, index=False)
+        cells = best.map(lambda v: str(v).replace(".", decimal) if isinstance(v, float) else str(v))
+        return cells.to_csv(header=False, index=False)
     return None
 
 

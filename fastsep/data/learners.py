@@ -8,11 +8,12 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from threadpoolctl import ThreadpoolController
 
 import fastsep as fs
 from fastsep.data.columns import Column, Sample
-from fastsep.data.common import Array, Name, progress, show
+from fastsep.data.common import Array, Name, progress, require_count, show
 from fastsep.data.terms import CODE, CURVE, EXTRA, LINE, flexible, lines, solve
 
 FOLDS = 5
@@ -82,8 +83,6 @@ class Learner(NamedTuple):
 
     def _smooth(self, columns: Sequence[Column], table: Array, target: Array) -> Predictor:
         """The mix of regressions that best predicts the rows left out."""
-        from scipy.optimize import nnls
-
         terms, grams = flexible(columns, table, target), np.zeros(())
         kinds = np.repeat([LINE, CURVE, CODE, EXTRA], [*map(len, terms(table[:, :1]))])
         chunks = [slice(at, at + _CHUNK) for at in range(0, len(target), _CHUNK)]
@@ -97,7 +96,7 @@ class Learner(NamedTuple):
             return np.asarray(by_fold[self.folds, ..., np.arange(len(target))])
 
         each = predicted(slopes, table)
-        weights = nnls(each, target, maxiter=1000)[0]
+        weights = scipy.optimize.nnls(each, target, maxiter=1000)[0]
         return lambda t: each @ weights if t is table else predicted(weights @ slopes, t)
 
     def _boosted(self, smooth: Predictor, table: Array, target: Array) -> Predictor:
@@ -129,14 +128,24 @@ class Learner(NamedTuple):
 @contextmanager
 def learning(model: Any, sample: Sample, seed: int) -> Iterator[Learner]:
     """A learner for a sample. The rows of a cluster share a fold, unless it is a column too."""
-    if model not in (None, "linear") and not hasattr(model, "get_params"):
-        raise fs.InvalidQuery(f"learner is 'linear' or a scikit-learn estimator, not {show(model)}")
+    require_count("seed", seed)
+    model = model if model in (None, "linear") else _estimator(model)
     apart = sample.clusters is None or sample.cluster in sample.columns
     units: Any = np.arange(sample.rows) if apart else sample.clusters
     folds = np.random.default_rng(seed).permutation(units.max() + 1) % FOLDS
     # The order of a sum, and so its last digits, would follow the number of BLAS's threads.
     with _controller().limit(limits=1, user_api="blas"), progress("Fitting", "models") as bar:
         yield Learner(model, folds[units], len(folds), seed, bar.update)
+
+
+def _estimator(model: Any) -> Any:
+    """A regressor, or a classifier that gives probabilities."""
+    from sklearn import base, calibration
+
+    if isinstance(model, type) or not all(hasattr(model, a) for a in ("get_params", "predict")):
+        raise fs.InvalidQuery(f"learner is 'linear' or a scikit-learn estimator, not {show(model)}")
+    only_labels = base.is_classifier(model) and not hasattr(model, "predict_proba")
+    return calibration.CalibratedClassifierCV(model) if only_labels else model
 
 
 def _straight(columns: Sequence[Column], table: Array, target: Array) -> Predictor:

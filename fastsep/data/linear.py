@@ -82,12 +82,12 @@ class LinearModel:
         """A data frame of independent draws, without the latent nodes."""
         common.require_count("rows", rows)
         noise = np.random.default_rng(seed).standard_normal((len(self._place), rows))
-        values = self._solve(self._errors(noise) + self._column(self.intercepts))
+        values = self._solve(self._errors(noise) + np.c_[[*self.intercepts.values()]])
         return pd.DataFrame({v: values[self._place[v]] for v in common.observed(self.graph)})
 
     def mean(self) -> Any:
         """The mean of every node, as a series."""
-        return pd.Series(self._solve(self._column(self.intercepts))[:, 0], list(self._place))
+        return pd.Series(self._solve(np.array([*self.intercepts.values()])), list(self._place))
 
     def covariance(self) -> Any:
         """The implied covariance of all nodes, as a data frame."""
@@ -99,11 +99,7 @@ class LinearModel:
     def effect(self, x: Name, y: Name) -> float:
         """The total effect: the sum, over directed paths, of the product of the coefficients."""
         common.require_nodes(self.graph, [x, y])
-        push = self._column({v: float(v == x) for v in self._place})
-        return float(self._solve(push)[self._place[y], 0])
-
-    def _column(self, numbers: Mapping[Name, float]) -> Array:
-        return np.array([numbers[v] for v in self._place], float)[:, None]
+        return float(self._solve(np.array([v == x for v in self._place], float))[self._place[y]])
 
     def _solve(self, values: Array) -> Array:
         """Add to each node's own part what its parents pass on, in place."""
@@ -113,7 +109,7 @@ class LinearModel:
         return values
 
     def _errors(self, noise: Array) -> Array:
-        errors = noise * np.sqrt(self._column(self.variances))
+        errors = noise * np.sqrt(np.c_[[*self.variances.values()]])
         errors[self._correlated] = self._root @ noise[self._correlated]
         return np.asarray(errors)
 
@@ -126,9 +122,7 @@ class LinearModel:
             matrix[at[u], at[v]] = matrix[at[v], at[u]] = number
         values, vectors = np.linalg.eigh(matrix)
         if values.min(initial=0) < -1e-12 * values.max(initial=0):
-            raise InvalidData(
-                "the covariances are too large for the variances: no errors have both"
-            )
+            raise InvalidData("the covariances are too large for errors with these variances")
         return [self._place[v] for v in at], vectors * np.sqrt(values.clip(0)) @ vectors.T
 
 

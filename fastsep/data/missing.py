@@ -10,7 +10,7 @@ import pandas as pd
 from fastsep.core.names import each
 from fastsep.data.common import Array, InvalidData, Name, show
 
-_CODE = re.compile(r"-[1-9]|-?(9+[6-9](\.9+|\.25)?|88+|77+|666+)|-10{3,}|-32768")
+_CODE = re.compile(r"9|-[1-9](00+)?|-?(9+[4-9](\.9+|\.25)?|88|77|(\d)\4\4+|1e\+\d\d)|-32768")
 
 
 def missing_codes(missing: Any, titles: Iterable[Any]) -> dict[str, list[Any]]:
@@ -18,7 +18,7 @@ def missing_codes(missing: Any, titles: Iterable[Any]) -> dict[str, list[Any]]:
     if not isinstance(missing, Mapping):
         return {} if missing is None else {str(name): [*each(missing)] for name in titles}
     if unknown := {*map(str, missing)}.difference(map(str, titles)):
-        raise InvalidData(f"`missing` names {show(min(unknown))}, which is no column")
+        raise InvalidData(f"`missing` names {show(min(unknown))}, which is no column in use")
     return {str(name): [*each(codes)] for name, codes in missing.items()}
 
 
@@ -46,7 +46,8 @@ def refuse_codes(name: Name, series: Any) -> None:
     rest = values[~np.isin(values, [*suspects])]
     for code, count in suspects.items() if len(rest) and np.ptp(rest) else ():
         far = max(rest.min() - code, code - rest.max()) > 3 * rest.std() + np.ptp(rest) / 4
-        if (far or code <= -99 < 0 <= rest.min()) and (count > 1 or abs(code) >= 999):
+        lone = code <= -99 < 0 <= rest.min() or (code < 0 < rest.min() and len(distinct) > 20)
+        if (far or lone) and (count > 1 or abs(code) >= 999):
             raise InvalidData(
                 f"column {show(name)} holds {code:.7g} in {count:,} rows, and otherwise runs from "
                 f"{rest.min():.4g} to {rest.max():.4g}; if that means a missing value, say "

@@ -1,5 +1,6 @@
 """The result of a model check: as a table, as text and as a plot."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from fastsep.data.common import Name, spell, spell_all, spell_rows
 
 _CORRECTIONS = {"holm": "Holm's correction", "fdr": "FDR control", "none": "no correction"}
 _COLOURS = {"violated": "#c2410c", "consistent": "#64748b"}
-_LABEL_CHARACTERS, _NAMES = 70, 12
+_PAST_LABEL, _NAMES = r"(?<=^.{69}).{2,}", 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,7 +95,7 @@ class ModelCheck:
         shown = self.table[self.table.estimate.notna()].head(limit).reset_index(drop=True)
         if not len(shown):
             raise fs.UnsupportedQuery("no statement has an effect size, so there is no plot")
-        labels = [_shortened(_statement(row, "⊥")) for row in shown.itertuples()]
+        labels = [re.sub(_PAST_LABEL, "…", _statement(row, "⊥")) for row in shown.itertuples()]
         size = 5.5 + 0.085 * max(map(len, labels)), 1.7 + 0.28 * len(shown)
         figure = figures.Figure(figsize=size, layout="constrained")
         axes = figure.subplots()
@@ -122,10 +123,6 @@ class ModelCheck:
 def _statement(row: Any, sign: str) -> str:
     given = f" | {spell_all(row.given)}" if row.given else ""
     return f"{spell(row.x)} {sign} {spell(row.y)}{given}"
-
-
-def _shortened(label: str) -> str:
-    return label if len(label) <= _LABEL_CHARACTERS else label[: _LABEL_CHARACTERS - 1] + "…"
 
 
 def _finding(row: Any) -> str:

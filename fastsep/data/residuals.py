@@ -17,7 +17,7 @@ from fastsep.data.statements import DETERMINED, Results
 from fastsep.data.terms import logarithm
 
 # An amount's residuals have most of the risk. Their sizes, which show a U shape, have the rest.
-_SIZES = 0.15
+_SIZES, _HALVES = 0.15, 0.05
 
 
 class _View(NamedTuple):
@@ -45,15 +45,20 @@ class ResidualTest:
         except NotEstimable as reason:
             out.withdraw(at, str(reason))
             return
-        found = []
-        for one, other in product(ones, others):
-            if not one.share == other.share == _SIZES:  # a shared spread is too hard to take out
-                mean, errors, freedom = mean_of(one.left * other.left, groups)
-                # Rare categories that never met would have too little variance by chance.
-                error = np.sqrt(max(errors @ errors, one.variances @ other.variances / rows**2))
-                p = 2 * special.stdtr(freedom, -abs(mean) / error) / (one.share * other.share)
-                scale = np.linalg.norm(one.left) * np.linalg.norm(other.left) / rows
-                found.append((p, -abs(mean) / scale, mean / scale, error / scale))
+        # A shared spread is too hard to take out, so two sizes make no pair.
+        pairs = [(a, b) for a, b in product(ones, others) if not a.share == b.share == _SIZES]
+        for c in given:  # a dependence may have opposite signs in the two halves of a column
+            left = ones[0].left * np.where(c.values > c.moments[0], 1, -1)
+            own = ones[0]._replace(left=left, share=_HALVES / len(given))
+            pairs.append((own, others[0]._replace(share=1)))
+        found, risk = [], 1 + _HALVES * bool(given)
+        for one, other in pairs:
+            mean, errors, freedom = mean_of(one.left * other.left, groups)
+            # Rare categories that never met would have too little variance by chance.
+            error = np.sqrt(max(errors @ errors, one.variances @ other.variances / rows**2))
+            p = 2 * special.stdtr(freedom, -abs(mean) / error) * risk / (one.share * other.share)
+            scale = np.linalg.norm(one.left) * np.linalg.norm(other.left) / rows
+            found.append((p, -abs(mean) / scale, mean / scale, error / scale))
         p, _, r, error = min(found)
         ends = r + special.stdtrit(freedom, (1 + self._level) / 2) * error * np.array([0, -1, 1])
         out.test[at], out.reason[at], out.p[at] = "residual covariance", "", min(p, 1)

@@ -41,10 +41,9 @@ def routes(g: fs.Graph, x: Names, y: Name, own: Names | None) -> list[Route]:
 
 
 def by_instrument(g: fs.Graph, x: Names, y: Name, z: Name, own: Names | None) -> Route:
-    if fs.is_instrument(g, x, y, z, own or ()):
-        return Route("Wald ratio", _in_order(g, own or ()), instrument=(z,))
-    found = dict(fs.instruments(g, x, y))
-    if own is None and z in found:
+    is_valid = fs.is_instrument(g, x, y, z, own or ())
+    found = {z: own or ()} if is_valid else dict(fs.instruments(g, x, y))
+    if is_valid or (own is None and z in found):
         return Route("Wald ratio", _in_order(g, found[z]), instrument=(z,))
     raise NotEstimable(
         f"the graph does not make {show(z)} an instrument given {{{spell_all(own or ())}}}; "

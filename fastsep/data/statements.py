@@ -1,9 +1,8 @@
 """The statements of a basis as pairs of nodes, and what tests say about them."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class Statements:
     given: fs.NodeSets
 
     @classmethod
-    def from_rows(cls, rows: Sequence[tuple[int, int, Sequence[int]]]) -> Statements:
+    def from_rows(cls, rows: Sequence[tuple[int, int, Sequence[int]]]) -> Self:
         x, y = (np.array([row[side] for row in rows], np.intp) for side in (0, 1))
         return cls(x, y, fs.NodeSets.from_rows(row[2] for row in rows))
 
@@ -83,13 +82,7 @@ def _listed(g: fs.Graph, basis: str, most: int) -> Statements | None:
         if count > most or members > MAX_MEMBERS:
             return None
     if basis == "local" or not chunks:
-        pairs = (
-            (min(x, y), max(x, y), tuple(given))
-            for c in chunks
-            for (x,), ys, given in zip(c.x.tolist(), c.y.tolist(), c.given.tolist(), strict=True)
-            for y in ys
-        )
-        return Statements.from_rows(list(dict.fromkeys(pairs)))
+        return Statements.from_rows(list(dict.fromkeys(_pairs(chunks))))
     xs, ys = zip(*((chunk.x.indices, chunk.y.indices) for chunk in chunks), strict=True)
     sets = fs.NodeSets.concatenate([chunk.given for chunk in chunks])
     return Statements(np.concatenate(xs), np.concatenate(ys), sets)
@@ -97,14 +90,12 @@ def _listed(g: fs.Graph, basis: str, most: int) -> Statements | None:
 
 def given_parents(g: fs.Graph, pairs: set[tuple[int, int]]) -> Statements:
     """For those of the pairs that the local basis covers, one node given the other's parents."""
-    partners: dict[int, set[int]] = {}
-    for u, v in pairs:
-        partners.setdefault(u, set()).add(v)
-        partners.setdefault(v, set()).add(u)
-    rows = [
-        (min(x, y), max(x, y), given)
-        for c in fs.batch.implied_independencies(g, "local")
-        for (x,), ys, given in zip(c.x.tolist(), c.y.tolist(), c.given.tolist(), strict=True)
-        for y in sorted(partners.get(x, set()).intersection(ys))
-    ]
-    return Statements.from_rows(rows)
+    local = _pairs(fs.batch.implied_independencies(g, "local"))
+    return Statements.from_rows([row for row in local if row[:2] in pairs])
+
+
+def _pairs(chunks: Iterable[Any]) -> Iterator[tuple[int, int, tuple[int, ...]]]:
+    for c in chunks:
+        sets = map(tuple, c.given.tolist())
+        for (x,), ys, z in zip(c.x.tolist(), c.y.tolist(), sets, strict=True):
+            yield from ((min(x, y), max(x, y), z) for y in ys)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,17 +16,8 @@ import fastsep as fs
 from fastsep.data.common import Array
 
 MAX_ENTRIES = 1 << 24
-
-
-class Arithmetic(NamedTuple):
-    one: float
-    times: Callable[..., Any]
-    plus: np.ufunc
-
-
-PLAIN = Arithmetic(1.0, np.multiply, np.add)
-# A product of some hundred probabilities would underflow.
-LOGARITHMS = Arithmetic(0.0, np.add, np.logaddexp)
+# How to multiply and to add. A plain product of some hundred probabilities would underflow.
+PLAIN, LOGARITHMS = (np.multiply, np.add), (np.add, np.logaddexp)
 
 
 @dataclass(frozen=True)
@@ -55,14 +45,12 @@ def require_fits(entries: int) -> None:
         )
 
 
-def contract(
-    tables: Sequence[Table], keep: Sequence[Hashable], arithmetic: Arithmetic = PLAIN
-) -> Table:
+def contract(tables: Sequence[Table], keep: Sequence[Hashable], arithmetic: Any = PLAIN) -> Table:
     """The product of the tables, summed over every axis but `keep`.
 
     All the steps are planned first, so one that is too large is refused before any work.
     """
-    order = _elimination_order(tables, keep)
+    (times, plus), order = arithmetic, _elimination_order(tables, keep)
     turn = {axis: i for i, axis in enumerate(order)}
     buckets: list[list[Table]] = [[] for _ in range(len(order) + 1)]
 
@@ -70,14 +58,14 @@ def contract(
         buckets[min((turn[a] for a in table.axes if a in turn), default=-1)].append(table)
 
     def product(bucket: list[Table], axes: Sequence[Hashable]) -> Array:
-        one = np.full([1] * len(axes), arithmetic.one)
-        return np.asarray(reduce(arithmetic.times, (t.along(axes) for t in bucket), one))
+        one = np.full([1] * len(axes), times.identity, float)
+        return np.asarray(reduce(times, (t.along(axes) for t in bucket), one))
 
     for table in tables:
         file(table)
     for axis, bucket in zip(order, buckets, strict=False):
         axes = tuple(dict.fromkeys([axis, *(a for table in bucket for a in table.axes)]))
-        file(Table(axes[1:], np.asarray(arithmetic.plus.reduce(product(bucket, axes), axis=0))))
+        file(Table(axes[1:], np.asarray(plus.reduce(product(bucket, axes), axis=0))))
         bucket.clear()
     return Table(tuple(keep), product(buckets[-1], keep))
 
@@ -92,20 +80,17 @@ def _elimination_order(tables: Sequence[Table], keep: Sequence[Hashable]) -> lis
             around[axis].update(table.axes)
     require_fits(math.prod(sizes.get(axis, 1) for axis in keep))
     left = {axis: i for i, axis in enumerate(sizes) if axis not in keep}
-    axes, ticks = list(sizes), count()
 
-    def entry(axis: Hashable) -> tuple[int, int, int]:
+    def entry(axis: Hashable) -> tuple[int, int, Hashable]:
         # numpy has at most 64 axes, and a hub is not worth pricing until it has fewer.
         many = len(around[axis]) > 60
         cost = 1 << 60 if many else math.prod(map(sizes.__getitem__, around[axis]))
-        latest[axis] = next(ticks)
-        return cost, left[axis], latest[axis]
+        return cost, left[axis], axis
 
-    latest: dict[Hashable, int] = {}
     heap, order = sorted(map(entry, left)), []
     while left:
-        cost, place, tick = heapq.heappop(heap)
-        if (axis := axes[place]) not in left or tick != latest[axis]:
+        cost, _, axis = heapq.heappop(heap)
+        if axis not in left or cost != entry(axis)[0]:  # an entry that is out of date
             continue
         require_fits(cost)
         order.append(axis)

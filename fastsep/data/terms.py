@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
 import fastsep as fs
 from fastsep.data.columns import MAX_CODES, Column
@@ -13,6 +13,7 @@ from fastsep.data.common import Array
 
 MAX_TERMS, _MAX_ROWS = 3000, 60_000
 _MAX_PRODUCTS, _MAX_BUMPS, _MAX_JUMPS, _FEW_LINES = 80, 170, 16, 16
+_MAX_VARYING, _MAX_CROSSED = 400, 30
 LINE, CURVE, CODE, EXTRA = range(4)
 
 
@@ -70,8 +71,10 @@ def flexible(
 
     def terms(t: Array) -> list[Array]:
         bends, each = factors(t, plain := straight(t))
-        indicators = np.vstack([t[:0], *(t[j] == values[:, None] for j, values in codes.items())])
-        return [plain, curves(t, plain), indicators, np.r_[bends, each[u] * each[v]]]
+        rows = [*plain, *(bumps := curves(t, plain)), *_indicators(t, crossed)]
+        by_code = (_indicators(t, {j: values}) * rows[i] for j, i, values in varying)
+        coded = np.vstack([_indicators(t, codes), *by_code])
+        return [plain, bumps, coded, np.r_[bends, each[u] * each[v]]]
 
     plain = straight(table)
     slopes, means = solve(plain @ plain.T, plain @ target), plain[1:].mean(axis=1, keepdims=True)
@@ -82,7 +85,10 @@ def flexible(
     smooth = np.r_[plain, curves(table, plain)]
     left = target - solve(smooth @ smooth.T, smooth @ target) @ smooth
     jumps = _jumps(table, amounts, left, _MAX_JUMPS)
-    codes = {j: np.unique(c.values) for j, c in enumerate(columns) if _has_codes(c, table[j], left)}
+    codes, left = _codes(columns, table, left)
+    many = [j for j, c in enumerate(columns) if c.size > MAX_CODES or c.may_be_codes]
+    crossed = {j: values for j in many if len(values := np.unique(table[j])) <= _MAX_CROSSED}
+    varying = _varying(columns, table, np.r_[smooth, _indicators(table, crossed)], left)
     left, each = target - slopes @ plain, factors(table, plain)[1]
     # A jump may show only in a product, so the two factors of the best one get a search each.
     for i in np.ravel(_pairs(each, left, len(means), 1)):
@@ -112,14 +118,39 @@ def _jumps(table: Array, amounts: list[int], left: Array, most: int) -> list[tup
     return [(j, at, np.mean(table[j] > at)) for _, j, at in sorted(found)[-most:]]
 
 
-def _has_codes(column: Column, values: Array, left: Array) -> bool:
-    """Many categories, or whole numbers whose rows are alike in what curves leave (an F test)."""
+def _indicators(table: Array, codes: dict[int, Array]) -> Array:
+    return np.vstack([table[:0], *(table[j] == values[:, None] for j, values in codes.items())])
+
+
+def _codes(columns: Sequence[Column], table: Array, left: Array) -> tuple[dict[int, Array], Array]:
+    """The values of columns with many categories, or that act as codes, and what those leave."""
+    codes = {}
+    for j, c in enumerate(columns):
+        if c.size > MAX_CODES or (c.may_be_codes and _f_test(table[j], left, left**0, left) < 0.2):
+            codes[j], code = np.unique(c.values), pd.factorize(table[j])[0]
+            left = left - (np.bincount(code, left) / np.bincount(code))[code]
+    return codes, left
+
+
+def _varying(columns: Sequence[Column], table: Array, terms: Array, left: Array) -> list[Any]:
+    """The terms whose slopes differ between a column's values: the column, term and values."""
+    found, products, squares = [], (terms * left).T.copy(), (terms**2).T.copy()
+    for j in (j for j, c in enumerate(columns) if c.size or c.may_be_codes):
+        p, values = _f_test(table[j], products, squares, left), np.unique(table[j])
+        if p.min() < 0.01 / len(p):  # where one surely does, others likely do
+            found += [(p[i], j, i, values) for i in np.flatnonzero(p < 0.03)]
+    counts = np.cumsum([len(values) for *_, values in sorted(found)])
+    return [each[1:] for each in sorted(found)[: sum(counts <= _MAX_VARYING)]]
+
+
+def _f_test(values: Array, products: Array, squares: Array, left: Array) -> Array:
+    """The p-value of a slope for each value, from a term's products with `left` and its squares."""
     code, distinct = pd.factorize(values)
-    free = len(code) - len(distinct)
-    if not column.may_be_codes or len(distinct) > min(free, MAX_TERMS / 3):
-        return column.size > MAX_CODES
-    share = (np.bincount(code, left) ** 2 / np.bincount(code)).sum() / (left @ left or 1)
-    return bool(special.betainc(len(distinct) / 2, free / 2, min(share, 1)) > 0.8)
+    if len(distinct) > min(free := len(code) - len(distinct), MAX_TERMS / 3):
+        return np.ones(1)
+    sums = sparse.csc_array((np.ones(len(code)), code, np.arange(len(code) + 1)))
+    share = ((sums @ products) ** 2 / (sums @ squares + 1e-9)).sum(axis=0) / (left @ left or 1)
+    return np.asarray(special.betainc(free / 2, len(distinct) / 2, 1 - share.clip(0, 1)))
 
 
 def _pairs(factors: Array, left: Array, lines: int, most: int) -> tuple[Array, Array]:

@@ -300,6 +300,7 @@ def test_random_walks_are_untested_but_sorted_rows_are_tested():
     [
         ({"test": "lineer"}, "'linear' or a function"),
         ({"test": "linear", "cluster": "b"}, "only the default test"),
+        ({"seed": -1}, "seed must be a whole number"),
         ({"cluster": "site"}, "no column 'site'"),
         ({"cluster": "sex"}, "under 5 clusters"),
         ({"missing": {"d": 9}}, "'d', which is no column"),
@@ -395,3 +396,28 @@ def test_names_stay_text_in_the_summary_and_the_plot(tmp_path):
     assert figure.axes[0].get_yticklabels()[0].get_text().startswith("$x^$ ⊥")
     assert figure.axes[0].lines[1].get_xdata()[0] == check.table.estimate[0]
     assert "<b>" not in (tmp_path / "plot.svg").read_text()
+
+
+def test_series_that_zigzag_or_only_grow_are_not_taken_for_independent_rows():
+    rng, signs = np.random.default_rng(0), (-1) ** np.arange(800)
+    zigzags = ({v: series(rng, 800) * signs for v in "ab"} for _ in range(30))
+    verdicts = [check_model(APART, each).verdict for each in zigzags]
+    assert verdicts.count("not rejected") >= 25
+    totals = {v: rng.exponential(size=300).cumsum() for v in "ab"}
+    assert "serial dependence" in str(check_model(APART, totals))
+
+
+def test_opposite_slopes_in_two_groups_do_not_cancel():
+    x, noise = np.random.default_rng(0).standard_normal((2, 500))
+    sign = np.random.default_rng(1).choice([-1, 1], 500)
+    assert check_model(CHAIN, {"a": x, "b": sign, "c": x * sign / 2 + noise}).rejected
+
+
+@pytest.mark.parametrize("code", [-1, -9, -200, -555, -995, 99999999, -1e30])
+def test_other_codes_among_ages_are_refused_until_they_are_named(code):
+    rng = np.random.default_rng(0)
+    frame = {"a": np.r_[rng.integers(18, 80, 195), [code] * 5], "b": rng.random(200)}
+    with pytest.raises(InvalidData, match="if that means a missing value") as error:
+        check_model(APART, frame)
+    advised = float(str(error.value).split("missing=")[1].split()[0])
+    assert check_model(APART, frame, missing=advised).dropped == 5

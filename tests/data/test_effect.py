@@ -7,7 +7,8 @@ import pytest
 from scipy.optimize import linprog
 from scipy.special import expit
 from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 import fastsep as fs
@@ -191,15 +192,17 @@ def test_poor_overlap_points_to_the_effect_on_the_treated(learner):
 
 
 @pytest.mark.parametrize(
-    "learner", [ExtraTreesRegressor(10, min_samples_leaf=10), LogisticRegression()]
+    "learner",
+    [ExtraTreesRegressor(10, min_samples_leaf=10), LogisticRegression(), RidgeClassifier()],
 )
 def test_a_learner_of_ones_own_is_used_and_seeded(learner):
     frame, _ = confounded(lambda x, c, e: x + c + e / 2, 1000)
     one, two = (estimate_effect(CONFOUNDED, frame, "x", "y", learner=learner) for _ in "12")
     assert_near(one, 1, 0.45)
     assert one.estimate == two.estimate != estimate_effect(CONFOUNDED, frame, "x", "y").estimate
-    with pytest.raises(fs.InvalidQuery, match="scikit-learn estimator"):
-        estimate_effect(CONFOUNDED, frame, "x", "y", learner="forest")
+    for bad in ("forest", type(learner), StandardScaler()):
+        with pytest.raises(fs.InvalidQuery, match="scikit-learn estimator"):
+            estimate_effect(CONFOUNDED, frame, "x", "y", learner=bad)
 
 
 def test_the_number_of_threads_changes_no_digit():
@@ -497,3 +500,34 @@ def test_a_broken_inequality_gives_no_bounds(scale, verdict):
         instrument_bounds(frame, "x", "y", "z")
     frame.loc[frame.x == 1, "y"] = 2
     assert (instrumental_inequality(frame, "x", "y", "z").p_value < 0.05) == (scale == 100)
+
+
+BY_CODE = {
+    "slopes": lambda c, site, year, table: c * table[site, 0],
+    "sexes": lambda c, site, year, table: table[site, 1 * (c > 0)],
+    "cells": lambda c, site, year, table: table[site, year],
+}
+
+
+@pytest.mark.parametrize("name", BY_CODE)
+def test_each_of_many_codes_may_have_its_own_interaction(name):
+    rng = np.random.default_rng(0)
+    (c, noise), (site, year) = rng.normal(size=(2, 5000)), rng.integers(14, size=(2, 5000))
+    push = BY_CODE[name](c, site, year, rng.normal(size=(14, 14)))
+    x = rng.random(5000) < expit(push)
+    frame = {"c": c > 0 if name == "sexes" else c, "s": site, "t": year, "x": x}
+    g = fs.Graph([("x", "y"), *product("cst", "xy")])
+    assert_near(estimate_effect(g, frame | {"y": x + push + noise}, "x", "y"), 1, 0.16)
+
+
+@pytest.mark.parametrize(
+    ("curve", "truth"), [(lambda x: x, 1), (np.log, np.exp(0.5))], ids=["line", "logarithm"]
+)
+def test_intervals_cover_the_slope_of_a_skewed_dose(curve, truth):
+    intervals = []
+    for c, u, noise in np.random.default_rng(0).normal(size=(20, 3, 1000)):
+        x = np.exp(0.6 * c + 0.8 * u)
+        frame = {"c": c, "x": x, "y": curve(x) + c + noise}
+        intervals.append(estimate_effect(CONFOUNDED, frame, "x", "y").interval)
+    low, high = np.array(intervals).T
+    assert np.mean((low < truth) & (truth < high)) > 0.8 and np.mean(high - low) < 0.8

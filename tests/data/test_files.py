@@ -118,3 +118,14 @@ def test_a_label_on_one_value_does_not_make_an_amount_categories(tmp_path):
 def test_units_and_stray_marks_never_turn_numbers_into_categories(cell):
     with pytest.raises(InvalidData, match="which is no number"):
         check_model(dag("dose->pain"), read(f"dose,pain\n{cell},a\n1.5,b\n2.5,a\n"))
+
+
+def test_statas_labels_on_other_columns_do_not_matter(tmp_path):
+    frame = pd.DataFrame({"dose": [0.5, 1.5], "other": [8, 9]})
+    frame.to_stata(tmp_path / "data.dta", value_labels={"other": {8: "unknown", 9: "unknown"}})
+    assert read_data(tmp_path / "data.dta", ["dose"]).dose.tolist() == [0.5, 1.5]
+
+
+def test_the_decimal_mark_is_for_a_sheets_text_and_leaves_its_numbers(tmp_path):
+    workbook(pd.DataFrame({"dose": [1.234, "2,5"]}), path := tmp_path / "data.xlsx")
+    assert read_data(path, ["dose"], decimal=",").dose.tolist() == [1.234, 2.5]
