@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 
@@ -29,8 +30,14 @@ class TypedSets(dict[str, int | None]):
         self._names, self._suggest = names, suggest
 
     def __missing__(self, word: str) -> int | None:
-        position = self[word] = self._names.find(self._names.from_text(word))
+        position = self[word] = self._find(word)
         return position
+
+    def _find(self, text: str) -> int | None:
+        """The node of that name. An accent may be joined to its letter, or apart as on macOS."""
+        if (found := self._names.find(self._names.from_text(text))) is not None or text.isascii():
+            return found
+        return self._names.find(normalize("NFD" if is_normalized("NFC", text) else "NFC", text))
 
     def positions(self, text: str) -> list[int]:
         """The nodes in a text: `A`, `A,B`, `A;B`, `A B`, `{A, "b, c"}`, or none.
@@ -38,7 +45,7 @@ class TypedSets(dict[str, int | None]):
         A node's whole name comes first, so names need quotes only where they share a text.
         """
         # Not remembered, as most texts with several names occur only once.
-        if text and (whole := self._names.find(self._names.from_text(text))) is not None:
+        if text and (whole := self._find(text)) is not None:
             return [whole]
         if text in _NOTHING:
             return []

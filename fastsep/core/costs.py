@@ -60,11 +60,11 @@ class Costs:
             raise InvalidQuery(
                 f"costs holds position {self.nodes[bad]}, but the graph has {len(names)} nodes"
             )
-        for i in np.flatnonzero(~(np.isfinite(self.values) & (self.values > 0))):
+        if len(at := np.flatnonzero(~(np.isfinite(self.values) & (self.values > 0)))):
+            node, cost = names.nodes[self.nodes[at[0]]], self.values[at[0]]
             raise InvalidQuery(
-                f"the cost of {show(names.nodes[self.nodes[i]])} is {self.values[i]}, but must be "
-                "positive and finite; use include for a node that is free, and exclude for one "
-                "that is out of reach"
+                f"the cost of {show(node)} is {cost}, but must be positive and finite; use include "
+                "for a node that is free, and exclude for one that is out of reach"
             )
         costs = np.ones(len(names))
         costs[self.nodes] = self.values

@@ -7,11 +7,11 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.graph.attributes import (
     EDGE_TYPE,
+    END_KEY,
     GRAPHVIZ_KEYS,
     LAVAAN_ADVICE,
     LAVAAN_OPERATORS,
     is_edge_key,
-    is_end_key,
     is_lag_key,
     is_node_key,
     spelled_arrow,
@@ -102,7 +102,7 @@ def _under_titles(table: Table, at: int) -> Columns:
             raise table.error(at, f"{show(operator)} in this column {LAVAAN_ADVICE}", i)
     arrows = [i for i in keys if _has_arrows(body, i)]
     free = [i for i, key in keys.items() if key and i not in arrows and not is_lag_key(key)]
-    free.sort(key=lambda i: is_end_key(keys[i]))  # `endpoint1` holds nodes only if nothing else can
+    free.sort(key=lambda i: bool(END_KEY.fullmatch(keys[i])))  # `endpoint1` seldom holds nodes
     try:
         source = free.pop(0) if source is None else source
         target = free.pop(0) if target is None else target

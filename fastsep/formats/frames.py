@@ -117,27 +117,18 @@ def _columns(names: Names, answers: object) -> Mapping[str, Any]:
     if isinstance(items[0], _COLUMNAR):
         chunks = list(map(titled, items))
         return {title: join([chunk[title] for chunk in chunks]) for title in chunks[0]}
-    rows = [_fields(item) for item in items]
-    return {
-        title: NodeSets.from_rows(_positions(names, row[title]) for row in rows)
-        for title in rows[0]
-    }
+    rows = [_fields(names, item) for item in items]
+    return {title: NodeSets.from_rows(row[title] for row in rows) for title in rows[0]}
 
 
-def _fields(item: Any) -> Mapping[str, Any]:
-    """The node arguments that make up one item of a listing by name."""
-    if isinstance(item, frozenset):
-        return {"set": item}
+def _fields(names: Names, item: Any) -> Mapping[str, list[int]]:
+    """The positions that make up one item of a listing by name. Only a path's are not sorted."""
     if isinstance(item, Path):
-        return {"nodes": item.nodes}
-    if isinstance(item, Independence | Instrument):
-        return dict(item._asdict())
-    raise InvalidQuery(f"a listing of {type(item).__name__} cannot be made a table")
-
-
-def _positions(names: Names, nodes: object) -> list[int]:
-    positions = names.positions(nodes)
-    return sorted(positions) if isinstance(nodes, frozenset) else positions
+        return {"nodes": names.positions(item.nodes)}
+    if not isinstance(item, frozenset | Independence | Instrument):
+        raise InvalidQuery(f"a listing of {type(item).__name__} cannot be made a table")
+    sets = {"set": item} if isinstance(item, frozenset) else item._asdict()
+    return {title: sorted(names.positions(nodes)) for title, nodes in sets.items()}
 
 
 def _cells(nodes: Sequence[Name], column: NodeSets | Bools) -> Any:

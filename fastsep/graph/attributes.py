@@ -58,7 +58,7 @@ LAVAAN_ADVICE = (
 # A key for the mark at one end of an edge, as Tetrad's `endpoint1`. Group 1 or 2 is the first end.
 _END = r"(?:edge[ _.]?)?(?:end(?:[ _.]?point)?|mark|arrow(?:[ _.]?head)?)"
 _FIRST, _SECOND = "(?:node)?1|source|src|from|left", "(?:node)?2|target|dst|to|right"
-_END_KEY = re.compile(
+END_KEY = re.compile(
     rf"{_END}[ _.]?(?:at[ _.]?)?(?:({_FIRST}|[au])|{_SECOND}|[bv])"
     rf"|(?:({_FIRST})|{_SECOND})[ _.]?{_END}"
 )
@@ -130,12 +130,7 @@ def is_node_key(key: str) -> bool:
 def is_edge_key(key: str) -> bool:
     """Whether an attribute in lower case can bear on an edge's type."""
     known = key in (*GRAPHVIZ_KEYS, "description", "tau", "op") or _IS.sub("", key) in _TYPE_FLAGS
-    return known or bool(_TYPE_KEY.fullmatch(key)) or is_lag_key(key) or is_end_key(key)
-
-
-def is_end_key(key: str) -> bool:
-    """Whether an attribute in lower case is the mark at one end of an edge."""
-    return bool(_END_KEY.fullmatch(key))
+    return known or is_lag_key(key) or bool(_TYPE_KEY.fullmatch(key) or END_KEY.fullmatch(key))
 
 
 def is_lag_key(key: str) -> bool:
@@ -202,7 +197,7 @@ def _stated_arrow(key: str, value: object) -> str | None:
             )
     elif word in LAVAAN_OPERATORS:
         raise InvalidGraph(f"{show(value)} {LAVAAN_ADVICE}")
-    elif (end := _END_KEY.fullmatch(key)) and word in _END_MARKS:
+    elif (end := END_KEY.fullmatch(key)) and word in _END_MARKS:
         is_first = end.lastindex is not None
         if word not in (_TAILS if is_first else _HEADS):
             raise InvalidGraph(

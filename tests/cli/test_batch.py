@@ -32,6 +32,18 @@ def test_a_query_file_reads_as_the_clean_one(run, variant):
     assert run("batch g -", stdin=QUERY_FILES[variant]) == (0, ANSWERS, "")
 
 
+@pytest.mark.parametrize(("own", "typed"), [("\xe4b", "a\u0308b"), ("a\u0308b", "\xe4b")])
+def test_an_accent_may_be_saved_apart_from_its_letter(run, tmp_path, own, typed):
+    fs.write(fs.Graph([("A", own), (own, "B")], nodes=["C"]), path := tmp_path / "accents.dagitty")
+    queries = f"x,y,given\nA,B,{typed}\nA,B,C;{typed}\n{typed},B,\n"
+    answers = run("batch", str(path), "-", "--json", stdin=queries).json["answers"]
+    assert [(row["given"], row["separated"]) for row in answers] == [
+        ([own], True),
+        (["C", own], True),
+        ([], False),
+    ]
+
+
 def test_no_set_is_not_the_empty_set(run):
     command, queries = "batch g - --query find_adjustment_set", "x,y\nX,Y\nA,X\nP,Q\n"
     assert (

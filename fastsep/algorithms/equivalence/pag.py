@@ -69,7 +69,7 @@ def _evident_marks(mag: Structure, into: Ends) -> tuple[Bools, Bools]:
     """
     n, skeleton = len(mag.names), both_ways(joined(*mag.edges.values()))
 
-    def has_stranger(heads: Ends, at: Int32s, of: Int32s) -> Bools:
+    def is_unshielded(heads: Ends, at: Int32s, of: Int32s) -> Bools:
         """Whether a node that is not adjacent to `of` has one of the arrowheads into `at`."""
         found = np.zeros(len(at), np.bool_)
         for extreme, none in ((np.minimum, n), (np.maximum, -1)):
@@ -80,8 +80,8 @@ def _evident_marks(mag: Structure, into: Ends) -> tuple[Bools, Bools]:
             found[tried] = ~among((of[tried], other[tried]), skeleton)
         return found
 
-    has_head = has_stranger(into, into[1], into[0])
-    has_tail = has_stranger(where(into, has_head), into[0], into[1])
+    has_head = is_unshielded(into, into[1], into[0])
+    has_tail = is_unshielded(where(into, has_head), into[0], into[1])
     has_tail[len(mag.edges["->"][0]) :] = False
     return has_head | has_tail, has_tail
 
@@ -197,8 +197,8 @@ class _Tails:
             return False
         if any(a in parents[b] for b in onward & parents[c]):
             return True
-        has_stranger = len(onward & adjacent[c]) < len(onward) - 1
-        if has_stranger and any(b != c and b not in adjacent[c] for b in self._starts(a, [c])):
+        tries_rule_9 = len(onward & adjacent[c]) < len(onward) - 1
+        if tries_rule_9 and any(b != c and b not in adjacent[c] for b in self._starts(a, [c])):
             return True
         starts: set[int] = set()
         for b in self._starts(a, parents[c]):

@@ -88,16 +88,16 @@ class Districts:
         count = len(self.nodes)
         upward = self._arrows[1][::-1], self._arrows[0][::-1]
         below = self._hand_on((1 << i for i in range(count)), upward)
-        # A path leaves a's own area at a node of its rim, which must then be an ancestor of b.
-        past_rim, rim_of = [0] * count, [0] * count
+        # A path leaves a's district at a spouse of it, its exit, which must be an ancestor of b.
+        below_exit, exit_of = [0] * count, [0] * count
         for a, (inside, beside) in self.among_ancestors(always).items():
             for c in bits_of(beside & ~inside):
-                past_rim[a] |= below[c]
-                rim_of[c] |= 1 << a
-        for a, under_rim in enumerate(self._hand_on(rim_of, self._arrows)):
+                below_exit[a] |= below[c]
+                exit_of[c] |= 1 << a
+        for a, exit_above in enumerate(self._hand_on(exit_of, self._arrows)):
             if not always >> a & 1:
                 related = self.above[a] | below[a] | self.spouses[a] | always
-                candidates = past_rim[a] & under_rim & self._district[a] & ~related
+                candidates = below_exit[a] & exit_above & self._district[a] & ~related
                 for b in bits_of(candidates & ((1 << a) - 1)):
                     if self._within(a, self.above[a] | self.above[b] | always) >> b & 1:
                         yield a, b
