@@ -3,6 +3,7 @@
 import functools
 import os
 import pkgutil
+import sys
 import threading
 from typing import Any
 
@@ -20,3 +21,11 @@ def load(name: str) -> Any:
     """What `"module:attribute"` names."""
     with LOADING:
         return pkgutil.resolve_name(name)
+
+
+def has_engine() -> bool:
+    """Whether this process has asked a local graph, and so may run kernels for other work too.
+
+    Until then building a graph loads no compiler, which a client of a server never needs.
+    """
+    return "fastsep.engine.engine" in sys.modules
