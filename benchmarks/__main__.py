@@ -37,6 +37,8 @@ from benchmarks.run import Disagreement, Record, Run
 
 PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "separation": (throughput.separation, "µs a separation query"),
+    "tight": (throughput.tight, "µs a separation by a minimal set, or by one node less"),
+    "few": (throughput.few, "µs a separation query, in batches of 16"),
     "separator": (throughput.separator, "µs a minimal separator"),
     "adjustment": (throughput.adjustment, "µs a minimal adjustment set"),
     "pc": (throughput.pc_replay, "µs a query of a PC run"),

@@ -11,9 +11,8 @@ from numba.extending import intrinsic
 
 from benchmarks.networks import Array, Network
 from benchmarks.run import Record, Run
-from benchmarks.throughput import MICRO, SOME, checked_by_cifly, workload
+from benchmarks.throughput import MICRO, SOME, TASKS, checked_by_cifly, workload
 from benchmarks.timing import typical
-from benchmarks.workloads import MIXES
 
 LANES = 512
 
@@ -55,8 +54,8 @@ def floor(run: Run) -> Iterator[Record]:
     def measure(network: Network) -> Iterator[Record]:
         unit = one_pass(network)
         passes = {
-            task: checked_by_cifly(run, task, *workload(run, network, task))[0] * LANES / unit
-            for task in MIXES
+            name: checked_by_cifly(run, task, *workload(run, network, name))[0] * LANES / unit
+            for name, task in TASKS.items()
         }
         yield {"one pass, µs": unit * MICRO, **passes}
 

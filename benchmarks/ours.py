@@ -1,9 +1,11 @@
 """fastsep's runner. It uses only the public API, on one thread unless told otherwise."""
 
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 import fastsep as fs
 from benchmarks.timing import Timing, one_by_one, timed
@@ -13,7 +15,7 @@ from fastsep.queries.asking import GraphLike
 
 def batch_call(
     g: GraphLike, task: str, questions: Questions, threads: int | None = 1
-) -> Callable[[], Any]:
+) -> partial[Any]:
     x, y = fs.NodeSets(questions.x), fs.NodeSets(questions.y)
     z = fs.NodeSets(questions.z.members, questions.z.starts)
     if task == "separation":
@@ -32,6 +34,23 @@ def batches(
         spent, answers = timed(batch_call(g, task, questions, threads))
         seconds.append(spent / len(questions))
     return statistics.median(seconds), answers
+
+
+def short_batches(g: GraphLike, draws: Sequence[Questions], rows: int) -> tuple[float, Any]:
+    """`batches` of separations, with a call for each few `rows`."""
+
+    def ask_each(parts: Sequence[Any]) -> list[Any]:
+        return [fs.batch.is_separated(g, x, y, z) for x, y, z in parts]
+
+    seconds = []
+    for questions in draws:
+        x, y, z = batch_call(g, "separation", questions).args[1:]
+        parts = [
+            (x[i : i + rows], y[i : i + rows], z[i : i + rows]) for i in range(0, len(x), rows)
+        ]
+        spent, answers = timed(ask_each, parts)
+        seconds.append(spent / len(questions))
+    return statistics.median(seconds[1:]), np.concatenate(answers)
 
 
 def singles(g: fs.Graph, task: str, rows: Sequence[Any], budget: float) -> Timing:

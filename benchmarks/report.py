@@ -52,10 +52,10 @@ def table(records: list[Record]) -> str:
     words = ("graph", "shape", "task", "kind", "note")
     sides = ["left" if column in words else "right" for column in columns]
     text: str = tabulate(cells, columns, "pipe", colalign=sides, disable_numparse=True)
-    gains = [record["gain"] for record in records if "gain" in record]
-    if len(gains) > 3:
-        mean = statistics.geometric_mean(gains)
-        text += f"\n\nGain: geometric mean {cell(mean)}, least {cell(min(gains))}."
+    for title in ("gain", "gain over Bayes-ball"):
+        if len(gains := [record[title] for record in records if title in record]) > 3:
+            mean = statistics.geometric_mean(gains)
+            text += f"\n\nThe {title}: geometric mean {cell(mean)}, least {cell(min(gains))}."
     return text
 
 

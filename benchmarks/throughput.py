@@ -25,13 +25,32 @@ SOME = [
     "deep-100000",
 ]
 MICRO = 1e6
+# What each workload asks. Tight questions are separations too.
+TASKS = {"separation": "separation", "tight": "separation"} | {task: task for task in MIXES}
+FEW = 16
 
 
-def compare(task: str, run: Run) -> Iterator[Record]:
+def compare(name: str, run: Run) -> Iterator[Record]:
     def measure(network: Network) -> Iterator[Record]:
-        yield against_peers(run, task, *workload(run, network, task))
+        yield against_peers(run, TASKS[name], *workload(run, network, name))
 
     return run.each_graph(REAL + SCALING, measure)
+
+
+def few(run: Run) -> Iterator[Record]:
+    def measure(network: Network) -> Iterator[Record]:
+        g, draws = network.graph(), workload(run, network, "separation")[1]
+        seconds, answers = ours.short_batches(g, draws, FEW)
+        peer = run.verify(
+            "ciflypy", network, "separation", *sample(run, network, draws[-1], answers)
+        )
+        yield {
+            "fastsep": seconds * MICRO,
+            "ciflypy": peer.seconds * MICRO,
+            "gain": peer.seconds / seconds,
+        }
+
+    return run.each_graph(SOME, measure)
 
 
 def pc_replay(run: Run) -> Iterator[Record]:
@@ -67,14 +86,16 @@ def bidirected(run: Run) -> Iterator[Record]:
     return run.each_graph(SOME, measure)
 
 
-def workload(run: Run, network: Network, task: str) -> tuple[Network, list[Questions]]:
-    """The graph for a task, a batch to warm up on, and a fresh batch for each timed call."""
+def workload(run: Run, network: Network, name: str) -> tuple[Network, list[Questions]]:
+    """The graph for a workload, a batch to warm up on, and a fresh batch for each timed call."""
     rng = run.rng()
-    if task != "separation":
+    if TASKS[name] != "separation":
         network = network.with_latents(rng)
     count = run.sized(512 * int(np.clip(400_000 // network.n, 4, 128)), tiny=512)
     sizes = [max(512, count // 4)] + [count] * REPEATS
-    return network, [workloads.draw(network, MIXES[task], rng, size) for size in sizes]
+    if name == "tight":
+        return network, [workloads.tight(network, rng, size) for size in sizes]
+    return network, [workloads.draw(network, MIXES[name], rng, size) for size in sizes]
 
 
 def sample(
@@ -112,10 +133,12 @@ def against_peers(run: Run, task: str, network: Network, draws: Sequence[Questio
             record[peer] = str(reason)
     if not times:
         raise Unavailable("no time, as no other tool answered to check it")
-    times.pop("Bayes-ball", None)
+    textbook = times.pop("Bayes-ball", None)
     if times:
         record["gain"] = min(times.values()) / seconds
+    if textbook:
+        record["gain over Bayes-ball"] = textbook / seconds
     return {**record, "details": {"questions asked": asked}}
 
 
-separation, separator, adjustment = (partial(compare, task) for task in MIXES)
+separation, tight, separator, adjustment = (partial(compare, name) for name in TASKS)

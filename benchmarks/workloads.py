@@ -95,6 +95,42 @@ def draw(network: Network, mix: list[Drafter], rng: np.random.Generator, count: 
     return Questions(x, y, Lists(np.r_[0, kept.sum(axis=1).cumsum()], z[kept]))
 
 
+def tight(network: Network, rng: np.random.Generator, count: int) -> Questions:
+    """`count` tests given a minimal separator, from which half the time one node is missing."""
+    pairs = draw(network, [_far_with_barred, _near_with_barred], rng, 2 * count)
+    x, y = fs.NodeSets(pairs.x), fs.NodeSets(pairs.y)
+    barred = fs.NodeSets(pairs.z.members, pairs.z.starts)
+    cuts = fs.batch.find_separator(network.graph(), x, y, exclude=barred)
+    if not len(separable := np.flatnonzero(cuts.found)):
+        raise Unavailable("the graph has no pair that can be separated")
+    chosen = rng.choice(separable, count, replace=len(separable) < count)
+    sets = cuts.sets.take(chosen)
+    is_short = (sets.sizes > 0) & (rng.random(count) < 0.5)
+    missing = sets.offsets[:-1][is_short] + rng.integers(sets.sizes[is_short])
+    z = Lists(np.r_[0, (sets.sizes - is_short).cumsum()], np.delete(sets.indices, missing))
+    # A separator lies next to x, and a search must not know which end that is.
+    ends = rng.permuted(np.stack((pairs.x[chosen], pairs.y[chosen])), axis=0)
+    return Questions(ends[0], ends[1], z)
+
+
+def _far_with_barred(network: Network, rng: np.random.Generator, count: int) -> Draft:
+    x, y = rng.integers(network.n, size=(2, count))
+    return x, y, _barred(network, x, y, rng)
+
+
+def _near_with_barred(network: Network, rng: np.random.Generator, count: int) -> Draft:
+    x = rng.integers(network.n, size=count)
+    y = _walk(network.neighbours, x, rng.integers(2, 6, count), rng)
+    return x, y, _barred(network, x, y, rng)
+
+
+def _barred(network: Network, x: Array, y: Array, rng: np.random.Generator) -> Array:
+    """Up to four parents and grandparents, which move a separator away from the parents."""
+    steps = np.ones(len(x), int)
+    above = [_walk(network.parents, end, k * steps, rng) for end in (x, y) for k in (1, 2)]
+    return _some_of(np.column_stack(above), rng)
+
+
 def pc_run(network: Network) -> Questions:
     """The questions, in order, that pgmpy's PC asks of a perfect oracle for the network."""
     try:
@@ -117,7 +153,8 @@ def pc_run(network: Network) -> Questions:
 
 
 def _some_of(z: Array, rng: np.random.Generator) -> Array:
-    return np.where(np.arange(WIDTH) < rng.integers(WIDTH + 1, size=(len(z), 1)), z, -1)
+    rows, width = z.shape
+    return np.where(np.arange(width) < rng.integers(width + 1, size=(rows, 1)), z, -1)
 
 
 def _step(lists: Lists, at: Array, rng: np.random.Generator) -> Array:

@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pytest
 
+import fastsep as fs
 from benchmarks import better_sets, networks, ours, throughput, workloads
 from benchmarks.peers import PEERS, r_dagitty
 from benchmarks.run import Disagreement, Run
@@ -99,3 +100,14 @@ def test_a_call_past_its_time_out_is_ended():
         assert child.call(60, abs, -1) == 1
     finally:
         child.close()
+
+
+def test_tight_questions_are_a_minimal_separator_or_one_node_short_of_it():
+    network = networks.load("deep-300", 0)
+    questions, g = workloads.tight(network, np.random.default_rng(0), 200), network.graph()
+    separated = [fs.is_separated(g, *questions.row(i)) for i in range(200)]
+    assert 70 < sum(separated) < 130
+    for i, holds in enumerate(separated):
+        x, y, z = questions.row(i)
+        wider = ([*z, v] for v in range(300) if v not in (x, y, *z))
+        assert any(fs.is_minimal_separator(g, x, y, each) for each in ([z] if holds else wider))

@@ -20,7 +20,8 @@ There are three traversals. The first two are tuned by hand, and answer the same
 separation and adjustment at different costs:
 
 - `local/` takes one question, climbs through its ancestors, and stops once the answer is certain.
-- `lanes/` takes 512 questions, one bit each, and sweeps the whole graph a few times.
+- `lanes/` takes 512 questions, one bit each, and sweeps the whole graph a few times. On a large
+  graph it sweeps only for their ancestors, and then searches from both ends of each question.
 - `criteria/search.py` follows a table of rules. Every other criterion is a few such tables.
 
 `index/` builds the snapshot, with two indexes that settle many separations without a traversal.
