@@ -26,6 +26,7 @@ from benchmarks import (
     networks,
     report,
     resources,
+    startup,
     throughput,
     transports,
     whole_graphs,
@@ -59,7 +60,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "edge_list": (files.edge_list, "seconds to read an edge list with string names"),
     "worst": (worst.worst, "512 queries on hard shapes, at two sizes"),
     "memory": (resources.memory, "load, then separation queries on two threads"),
-    "startup": (resources.startup, "seconds for `fastsep separated` on a small file"),
+    "startup": (startup.startup, "the wait for the first answer, of a command and of a server"),
 }
 OWN_GRAPHS = ("effect", "ensembles", "window", "pcmci", "worst", "memory", "startup")
 GRAPH_HELP = "A graph file, wide-N, deep-N, or a network in FASTSEP_CORPUS. May be repeated."

@@ -1,12 +1,6 @@
-"""What it costs to get to the first answer: loading, memory and start-up."""
+"""What it costs to get to the first answer: loading and memory."""
 
-import json
-import os
 import re
-import statistics
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,15 +16,6 @@ from benchmarks.timing import Child, timed, typical
 from benchmarks.workloads import Row
 
 STATUS = Path("/proc/self/status")
-ONE_CACHED_FUNCTION = """
-import numba
-
-@numba.njit(cache=True)
-def successor(n):
-    return n + 1
-
-print(successor(1))
-"""
 
 
 def build(run: Run) -> Iterator[Record]:
@@ -104,26 +89,3 @@ def _load_and_ask(name: str, seed: int) -> tuple[Record, list[Row], list[Any]]:
         "peak, GB": int(kilobytes) * 1024 / 1e9,
     }
     return record, [questions.row(i) for i in range(100)], answers[:100].tolist()
-
-
-def startup(run: Run) -> Iterator[Record]:
-    with tempfile.TemporaryDirectory() as folder:
-        diagram, script = Path(folder, "chain.dagitty"), Path(folder, "baseline.py")
-        diagram.write_text("dag { A -> B -> C }")
-        script.write_text(ONE_CACHED_FUNCTION)
-        program = Path(sys.executable).with_name("fastsep")
-        command = [str(program), "separated", str(diagram), "-x", "A", "-y", "C", "--given", "B"]
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, "cache"))}
-
-        def seconds(*arguments: Any) -> float:
-            return timed(lambda: subprocess.check_output(arguments, env=environment))[0]
-
-        cold, _ = seconds(*command), seconds(sys.executable, script)
-        turns = [
-            (seconds(*command), seconds(sys.executable, script)) for _ in range(run.sized(7, 1))
-        ]
-        reply = subprocess.check_output([*command, "--json"], env=environment)
-    if not json.loads(reply)["separated"]:
-        raise Disagreement("`fastsep separated` finds that B does not block A -> B -> C")
-    warm, baseline = map(statistics.median, zip(*turns, strict=True))
-    yield {"cold": cold, "warm": warm, "numba script": baseline, "warm / script": warm / baseline}
