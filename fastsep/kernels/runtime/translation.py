@@ -59,8 +59,18 @@ class _Unoptimized(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 
 class _Typing(typing.BaseContext):  # type: ignore[misc]
+    def init(self) -> None:
+        self._resolved: dict[object, Any] = {}
+
     def load_additional_registries(self) -> None:
         self.install_registry(integers.TYPING)  # before numba's own, so that these are chosen
+
+    def resolve_function_type(self, function: Any, args: Any, kwargs: Any) -> Any:
+        """numba would try dozens of templates for each `+` and each index, over and over."""
+        key = function, tuple(args), tuple(dict(kwargs).items())
+        if self._resolved.get(key) is None:
+            self._resolved[key] = super().resolve_function_type(function, args, kwargs)
+        return self._resolved[key]
 
     def install_registry(self, registry: Any) -> None:
         loader = self._registries.setdefault(registry, templates.RegistryLoader(registry))
