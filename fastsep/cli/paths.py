@@ -17,7 +17,10 @@ def separated(
 ) -> None:
     """Test whether x and y are separated, given some nodes. If not, show an open path."""
     with ctx.conditioning(x, y, given) as (g, xs, ys, zs):
-        answer = fs.is_separated(g, xs, ys, zs)
+        # A lone name takes the way for pairs, which has the least to compile.
+        answer = fs.is_separated(
+            g, xs[0] if len(xs) == 1 else xs, ys[0] if len(ys) == 1 else ys, zs
+        )
         path = None if answer else next(fs.open_paths(g, xs, ys, zs))
     verdict = "separated" if answer else "not separated"
     lines = [f"{spell_side(xs)} and {spell_side(ys)} are {verdict} {_spell_given(ctx, zs)}."]

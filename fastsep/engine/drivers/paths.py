@@ -12,6 +12,7 @@ from fastsep.core.sets import NodeSets, Table
 from fastsep.core.structure import Structure
 from fastsep.engine.components import strong_components
 from fastsep.engine.memory import int32s
+from fastsep.graph.kinds import PLAIN
 from fastsep.kernels import paths, questions
 from fastsep.kernels.local.rows import VISITS_A_CALL
 from fastsep.kernels.method import CUTS
@@ -23,7 +24,9 @@ _CHUNK_PATHS, _GROWTH = 4096, 4
 
 def open_paths(job: Job) -> Iterator[Table]:
     """The paths of a question. In an equivalence class, they are those of one member."""
-    graph, request, control = job.engine.prepare().graph, job.request, job.control
+    graph, request, control = job.graph, job.request, job.control
+    if graph.kind not in PLAIN:  # only then can it differ, and be worth a snapshot
+        graph = job.engine.prepare().graph
     search, wanted = _set_up(graph, request, control), 1
     while search.depth != NONE:
         edges: list[Int32s] = []

@@ -15,11 +15,12 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
 from numba.core.registry import cpu_target
 from numba.core.typing import templates
+from numba.extending import models, register_model
 
 from fastsep.kernels.runtime import integers
 from fastsep.kernels.runtime.machine import ENTRY, ENVIRONMENT
 
-# numba's other passes serve arrays, closures, `with` and `raise`, which kernels do not have.
+# numba's other passes serve arrays, closures, `with` and reference counts, which kernels lack.
 _PASSES = (
     untyped_passes.TranslateByteCode,
     untyped_passes.FixupArgs,
@@ -29,7 +30,6 @@ _PASSES = (
     untyped_passes.ReconstructSSA,
     typed_passes.NopythonTypeInference,
     typed_passes.PreLowerStripPhis,
-    typed_passes.IRLegalization,
     typed_passes.AnnotateTypes,
     typed_passes.NativeLowering,
     typed_passes.NoPythonBackend,
@@ -58,19 +58,31 @@ class _Unoptimized(codegen.JITCodeLibrary):  # type: ignore[misc]
         return self._final_module
 
 
-class _Typing(typing.BaseContext):  # type: ignore[misc]
-    def init(self) -> None:
-        self._resolved: dict[object, Any] = {}
+class _Remembering(types.Function):  # type: ignore[misc]
+    """numba would try dozens of templates for each `+` and each index, over and over."""
 
+    def __init__(self, templates: tuple[Any, ...]) -> None:
+        super().__init__(templates)
+        self._signatures: dict[object, Any] = {}
+
+    def get_call_type(self, context: Any, args: Any, kwargs: Any) -> Any:
+        key = tuple(args), tuple(dict(kwargs).items())
+        if key not in self._signatures:
+            self._signatures[key] = super().get_call_type(context, args, kwargs)
+        return self._signatures[key]
+
+
+register_model(_Remembering)(models.OpaqueModel)
+_remembering = functools.cache(_Remembering)
+
+
+class _Typing(typing.BaseContext):  # type: ignore[misc]
     def load_additional_registries(self) -> None:
         self.install_registry(integers.TYPING)  # before numba's own, so that these are chosen
 
-    def resolve_function_type(self, function: Any, args: Any, kwargs: Any) -> Any:
-        """numba would try dozens of templates for each `+` and each index, over and over."""
-        key = function, tuple(args), tuple(dict(kwargs).items())
-        if self._resolved.get(key) is None:
-            self._resolved[key] = super().resolve_function_type(function, args, kwargs)
-        return self._resolved[key]
+    def resolve_value_type(self, value: Any) -> Any:
+        found = super().resolve_value_type(value)
+        return _remembering(found.templates) if type(found) is types.Function else found
 
     def install_registry(self, registry: Any) -> None:
         loader = self._registries.setdefault(registry, templates.RegistryLoader(registry))
