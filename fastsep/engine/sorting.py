@@ -1,7 +1,6 @@
 """The compiled way from a small graph's edges to its arrays, and on to a bare snapshot."""
 
-from collections.abc import Callable
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ _INTEGERS = frozenset(map(np.dtype, np.typecodes["AllInteger"]))
 
 
 class _Sorter:
-    """The kernels, with memory for one thread. Only the pages that a graph touches cost any."""
+    """The kernels' memory, for one thread. Only the pages that a graph touches cost any."""
 
     def __init__(self) -> None:
         arrays: dict[str, Any] = {
@@ -28,13 +27,10 @@ class _Sorter:
         self.given = self.arrays.given_source, self.arrays.given_target
         self.ends = self.arrays.source, self.arrays.target
 
-    @cached_property
-    def sort(self) -> Callable[[EdgeSorter, int, int, int], int]:
-        return sort_edges.entry(EdgeSorter, int, int, int)
 
-    @cached_property
-    def link(self) -> Callable[[EdgeSorter, Snapshot], None]:
-        return link.entry(EdgeSorter, Snapshot)
+# Looked up once, and each only when it is needed.
+_sort_edges = cache(lambda: sort_edges.entry(EdgeSorter, int, int, int))
+_link = cache(lambda: link.entry(EdgeSorter, Snapshot))
 
 
 _idle: list[_Sorter] = []
@@ -60,7 +56,7 @@ def sorted_edges(
         sorter = _Sorter()
     # What wraps around here becomes negative, and is refused.
     sorter.given[0][:count], sorter.given[1][:count] = u, v
-    kept, ends = sorter.sort(sorter.arrays, nodes, count, is_symmetric), None
+    kept, ends = _sort_edges()(sorter.arrays, nodes, count, is_symmetric), None
     if kept != REFUSED:
         ends = sorter.ends[0][:kept].copy(), sorter.ends[1][:kept].copy()
         ends[0].setflags(write=False)
@@ -77,5 +73,5 @@ def link_arrows(arrows: Ends, g: Snapshot) -> None:
         sorter = _Sorter()
     count = len(arrows[0])
     sorter.ends[0][:count], sorter.ends[1][:count] = arrows
-    sorter.link(sorter.arrays, g)
+    _link()(sorter.arrays, g)
     _idle.append(sorter)

@@ -7,7 +7,7 @@ array only when it asks for it.
 
 import struct
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from operator import mul
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -71,6 +71,9 @@ def write_table(f: Fields, buffer: int) -> int:
     return buffer + MARGIN_BYTES
 
 
+_write_table = cache(lambda: write_table.entry(Fields, int))
+
+
 class Layout(Generic[B]):
     """Makes bundles of a class from some `sizes`. It borrows the arrays that have no length."""
 
@@ -98,10 +101,6 @@ class Layout(Generic[B]):
         self._fields = Fields(**dict(zip(Fields._forms, columns, strict=True)))
         self._pack = struct.Struct(f"{len(sizes) + 2 * len(self._borrowed)}q").pack_into
 
-    @cached_property
-    def _write_table(self) -> Callable[[Fields, int], int]:
-        return write_table.entry(Fields, int)
-
     def new(
         self, sizes: tuple[int, ...], borrowed: Sequence[NDArray[Any]] = (), make: Any = np.zeros
     ) -> B:
@@ -114,7 +113,7 @@ class Layout(Generic[B]):
                     raise TypeError(f"{self._class.__name__} takes contiguous {dtype}: {array!r}")
                 sizes += (len(array), address_of(array, True))
         self._pack(buffer, 0, *sizes)
-        table = self._write_table(self._fields, address_of(buffer))
+        table = _write_table()(self._fields, address_of(buffer))
         bundle = int.__new__(self._class, table)
         bundle.__dict__ = {"_buffer": buffer, "_borrowed": borrowed}
         return bundle
