@@ -14,9 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from fastsep.core.errors import FastsepError
-from fastsep.engine.sorting import sorted_edges
 from fastsep.engine.threads import cores, run_all
-from fastsep.graph import validation
 from fastsep.kernels.catalog import Variant, first_variants, variants, variants_of
 from fastsep.kernels.method import Method
 from fastsep.kernels.runtime import cache, jit, machine
@@ -64,7 +62,6 @@ def load_first(processes: int) -> bool:
     """
     missing, first = _load_stored(), first_variants()
     _compile([each for each in first if each in missing], (), processes, 0, _load)
-    validation.sorted_edges = sorted_edges  # now that kernels run, they check new graphs too
     return all(each in first for each in missing)
 
 
