@@ -26,7 +26,8 @@ def targets():
     assert array[0] == 2**30
 
 
-def test_a_graph_holds_the_edges_that_were_checked(targets):
+def test_a_graph_holds_the_edges_that_were_checked(targets, monkeypatch):
+    monkeypatch.setattr("fastsep.graph.validation.has_engine", lambda: False)  # numpy's check
     assert fs.Graph.from_arrays(3, [0, 1], targets).edges() == [(0, "->", 1), (1, "->", 2)]
 
 
