@@ -108,6 +108,8 @@ def _scratch(nodes: int, in_components: int) -> Scratch:
         subtree_stop=_own(nodes, np.int32),
         states=_own(nodes, np.uint8),
         queue=_own(2 * nodes + 2, np.int32),
+        new_rank=_own(nodes, np.int32),
+        old_rank=_own(nodes, np.int32),
         slots=_own(nodes, np.uint8),
     )
 

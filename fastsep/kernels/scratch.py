@@ -34,7 +34,7 @@ class Scratch(Bundle):
     frontiers: I32  # four queues, end to end; empty if the graph has no `--` edge
     frontier_head: I64
     frontier_tail: I64
-    sides: U8  # a bit for each queue that a node was put in
+    sides: U8  # from which ends a node was reached; zeros between searches
     # For `lanes/bidirectional.py`, which has those too, but keeps its two queues in `queue`.
     lead: int  # how much more time the near side has had
     lookup_credit: I64  # of each side, in visits
@@ -44,6 +44,9 @@ class Scratch(Bundle):
     states: U8  # how the last search reached each node
     queue: I32  # each node that it reached, once for each state
     queue_size: int
+    # For `index/patch.py`: of each node that moves, and of the one that takes its place.
+    new_rank: I32
+    old_rank: I32
     # For `checks.py`.
     slots: U8  # by position: a bit for each slot of the row that names the node
 

@@ -144,9 +144,9 @@ class Graphs:
 
     async def _from_text(self, call: Call, text: str) -> Loaded:
         def if_tiny() -> Loaded | None:
-            draft = jobs.draft_of(text, self._limits)
-            is_tiny = len(draft.names) + jobs.edge_count(draft) < TINY_GRAPH
-            return Loaded(draft.finish(None)) if is_tiny else None
+            builder = jobs.builder_of(text, self._limits)
+            is_tiny = len(builder.names) + jobs.edge_count(builder) < TINY_GRAPH
+            return Loaded(builder.finish(None)) if is_tiny else None
 
         if len(text) < _SHORT_TEXT and (graph := await call.run(Tier.GRAPHS, if_tiny)):
             return graph

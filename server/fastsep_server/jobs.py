@@ -21,17 +21,17 @@ def answer(graph: Structure, request: Request, control: Control) -> Any:
     return Engine(graph).answer(request, 1, control)
 
 
-def draft_of(text: str, limits: Limits) -> GraphBuilder:
+def builder_of(text: str, limits: Limits) -> GraphBuilder:
     """The graph as it is written, not yet checked against the rules of its kind."""
     if not text.strip():
         raise InvalidGraph("the text is empty, so it holds no graph")
-    draft = dagitty.read(text.removeprefix("\ufeff"), limits.max_nesting)
-    limits.require_graph(len(draft.names), edge_count(draft))
-    return draft
+    builder = dagitty.read(text.removeprefix("\ufeff"), limits.max_nesting)
+    limits.require_graph(len(builder.names), edge_count(builder))
+    return builder
 
 
 def parse(text: str, limits: Limits) -> Structure:
-    return draft_of(text, limits).finish(None)
+    return builder_of(text, limits).finish(None)
 
 
 def load(path: Path) -> Structure | Members:
@@ -67,5 +67,5 @@ def all_nodes(content: Structure | Members) -> int:
     return content.size - content.edge_count if isinstance(content, Members) else len(content.names)
 
 
-def edge_count(draft: GraphBuilder) -> int:
-    return sum(len(sources) for sources, _ in draft.edges.values())
+def edge_count(builder: GraphBuilder) -> int:
+    return sum(len(sources) for sources, _ in builder.edges.values())

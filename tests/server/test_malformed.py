@@ -7,7 +7,7 @@ import os
 import random
 import struct
 from collections import Counter
-from itertools import cycle, islice
+from itertools import cycle, islice, repeat
 
 import grpc
 import psutil
@@ -17,7 +17,7 @@ import fastsep as fs
 from fastsep.core.query import QUERIES, Shape
 from fastsep.graph.kinds import KINDS
 from fastsep.remote.parts import parts_of
-from fastsep.remote.rpcs import BY_QUERY, GET_GRAPH, GET_SERVER_INFO, PUT_GRAPH
+from fastsep.remote.rpcs import BY_QUERY, EDIT_GRAPH, GET_GRAPH, GET_SERVER_INFO, PUT_GRAPH
 from fastsep.v1 import service_pb2
 from tests.servers import Server
 
@@ -41,7 +41,7 @@ WORDS = [
 ]
 TEST_EQUIVALENCE = BY_QUERY[QUERIES["are_equivalent"]]
 RPCS = {rpc: query for query, rpc in BY_QUERY.items()}
-RPCS |= dict.fromkeys((PUT_GRAPH, GET_GRAPH, GET_SERVER_INFO, TEST_EQUIVALENCE))
+RPCS |= dict.fromkeys((PUT_GRAPH, EDIT_GRAPH, GET_GRAPH, GET_SERVER_INFO, TEST_EQUIVALENCE))
 
 
 def some_graph(rng, query, known):
@@ -64,8 +64,14 @@ def valid_request(rng, rpc, known):
     message = rpc.request(graph=source, **rng.choice(query.variants()) if query else {})
     if rpc is TEST_EQUIVALENCE:
         message.MergeFrom(rpc.request(other=some_graph(rng, None, known)[1]))
+    elif query and query.shape is Shape.DISTANCE:
+        message.MergeFrom(rpc.request(other=source))
+    elif rpc is EDIT_GRAPH:
+        for edges in (message.add, message.remove):
+            u, edge_type, v = rng.choice(graph.edges())
+            edges.add(source=u, type=edge_type, target=v if edges is message.remove else "new")
     if query and query.columns:
-        rows = 1 if rpc.returns_stream or query.shape is Shape.FORMULA else rng.randint(1, 4)
+        rows = rng.randint(1, 4) if query.has_rows else 1
         by_name, draws = rng.random() < 0.3, [rng.sample(range(7), 7) for _ in range(rows)]
         for i, name in enumerate(query.columns):
             nodes = [draw[0 if name == "history" else i] for draw in draws]  # it must end with x
@@ -185,10 +191,7 @@ def costs_of(request, g):
     return {"costs": {g.nodes[v]: cost for v, (cost,) in pairs}}
 
 
-def expected_rows(query, request, g):
-    """The library's answer to each question that the request holds."""
-    options = {name: value for name in query.options if (value := getattr(request, name))}
-    options = query.settle(options) | costs_of(request, g)
+def questions_of(query, request, g):
     if query.columns and request.HasField("batch"):
         batch, rows = request.batch, request.batch.rows
         columns = [
@@ -201,6 +204,30 @@ def expected_rows(query, request, g):
     else:
         named = {str(node): node for node in g.nodes}
         questions = [[[named[text] for text in getattr(request, c)] for c in query.columns]]
+    return questions
+
+
+def edited(g, request):
+    flags = iter(request.integer_names or repeat(0))
+    add, remove = (
+        [
+            (
+                int(e.source) if next(flags) else e.source,
+                e.type or "->",
+                int(e.target) if next(flags) else e.target,
+            )
+            for e in edges
+        ]
+        for edges in (request.add, request.remove)
+    )
+    return g.edit(add, remove, kind=request.kind or None)
+
+
+def expected_rows(query, request, g):
+    """The library's answer to each question that the request holds."""
+    options = {name: value for name in query.options if (value := getattr(request, name))}
+    options = query.settle(options) | costs_of(request, g)
+    questions = questions_of(query, request, g)
     if query.name == "moralize":
         return [fs.moralize(g, within or None) for (within,) in questions]
     if query.name == "orient":
@@ -282,7 +309,14 @@ def page(listing, request):
 
 def check_any(rpc, request, responses, known):
     first = responses[0]
-    if query := RPCS[rpc]:
+    if (query := RPCS[rpc]) and query.shape is Shape.DISTANCE:
+        truth, guess = (graph_of(source, known) for source in (request.graph, request.other))
+        ((x, y),) = questions_of(query, request, truth)
+        distance = fs.distance(
+            truth, guess, request.metric, treatments=x or None, outcomes=y or None
+        )
+        assert first.counts == [distance.count]
+    elif query:
         check(query, request, responses, graph_of(request.graph, known))
     elif rpc is TEST_EQUIVALENCE:
         pair = (graph_of(source, known) for source in (request.graph, request.other))
@@ -291,6 +325,8 @@ def check_any(rpc, request, responses, known):
         assert first.limits["max-rows"] == 300
     elif not getattr(first, "already_held", False):
         g = graph_of(getattr(request, "graph", request), known)
+        if rpc is EDIT_GRAPH:
+            g = edited(g, request)
         assert (first.info.node_count, first.info.edge_count) == (len(g.nodes), len(g.edges()))
 
 

@@ -12,9 +12,7 @@ from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.scratch import Scratch, activate, clear, next_below, visited
 from fastsep.kernels.snapshot import BARREN, NONE, Snapshot, children, parents
 
-# No search runs here, so the scratch has other uses. The active nodes are those whose lists are
-# written anew. These flags say which way a node moves, `part` has its new rank, and `leader` has
-# the old rank of the node that takes its place.
+# The active nodes are those whose lists are written anew. `Scratch.sides` says which way they move.
 _EARLIER, _LATER = 1, 2
 Arrow = tuple[int, int]
 
@@ -24,15 +22,15 @@ def _flag_reached(
     start: Span, items: Span, s: Scratch, first: int, last: int, cut: Arrow, flag: int
 ) -> None:
     """Flag what the lists lead to from `first`, on the way to the rank `last`."""
-    s.flags[first], s.found[0], size = flag, first, 1
+    s.sides[first], s.found[0], size = flag, first, 1
     while size:
         size -= 1
         v = s.found[size]
         activate(s, v)
         for w in window(items, start[v], start[v + 1]):
             is_between = min(first, last) <= w <= max(first, last)
-            if is_between and not s.flags[w] and (v != cut[0] or w != cut[1]):
-                s.flags[w], s.found[size] = flag, w
+            if is_between and not s.sides[w] and (v != cut[0] or w != cut[1]):
+                s.sides[w], s.found[size] = flag, w
                 size += 1
 
 
@@ -47,9 +45,9 @@ def _trade_ranks(old: Snapshot, new: Snapshot, s: Scratch) -> None:
     taken = 0
     for flag in (_LATER, _EARLIER):
         for v in visited(s):
-            if s.flags[v] == flag:
+            if s.sides[v] == flag:
                 rank, taken = s.visited[taken], taken + 1
-                s.part[v], s.leader[rank] = rank, v
+                s.new_rank[v], s.old_rank[rank] = rank, v
                 new.position[rank], new.marks[rank] = old.position[v], old.marks[v] & ~BARREN
                 if old.position[v] < len(new.rank):
                     new.rank[old.position[v]] = rank
@@ -68,7 +66,7 @@ def _copy(source: Span, into: Span, plus: int) -> None:
 @step
 def _prepend(s: Scratch, row: Span, v: int, is_sorted: bool) -> None:
     """Put the new rank of v at the free start of a list, or in its place if that is sorted."""
-    rank, at = s.part[v] if s.flags[v] else v, 0
+    rank, at = s.new_rank[v] if s.sides[v] else v, 0
     while is_sorted and at + 1 < len(row) and row[at + 1] < rank:
         row[at] = row[at + 1]
         at += 1
@@ -97,7 +95,7 @@ def _write_lists(
         free = end = free - len(run)
         if v == NONE:
             return True
-        was = s.leader[v] if s.flags[v] else v
+        was = s.old_rank[v] if s.sides[v] else v
         for i in range(old_start[was + 1] - 1, old_start[was] - 1, -1):
             if was != cut[0] or old_items[i] != cut[1]:
                 free -= 1
@@ -126,7 +124,7 @@ def _patch(old: Snapshot, new: Snapshot, s: Scratch, cut: Arrow, added: Arrow) -
         new.marks[v] = old.marks[v] & ~BARREN
     if tail != NONE and tail >= head:
         _flag_reached(old.child_start, old.child, s, head, tail, cut, _LATER)
-        if s.flags[tail]:
+        if s.sides[tail]:
             return NO
         _flag_reached(old.parent_start, old.parent, s, tail, head, cut_upward, _EARLIER)
         _trade_ranks(old, new, s)
@@ -150,5 +148,8 @@ def patch(
     """
     cut = _rank_of(old, cut_tail), _rank_of(old, cut_head)
     verdict = _patch(old, new, s, cut, (_rank_of(old, tail), _rank_of(old, head)))
+    v = next_below(s, len(old.position))
+    while v != NONE:
+        s.sides[v], v = 0, next_below(s, v)
     clear(s, ALL_FLAGS)
     return verdict
