@@ -159,10 +159,12 @@ __all__ = [
     "write",
 ]
 
-if not _TYPE_CHECKING:  # to a type checker, this would make every misspelt name valid
+if _TYPE_CHECKING:
+    from fastsep import aio as aio
+else:  # to a type checker, this would make every misspelt name valid
 
     def __getattr__(name: str) -> object:
-        """Load `fastsep.data` on first use: it needs an extra, and is slow to import."""
-        if name == "data":
-            return _importlib.import_module("fastsep.data")
+        """Load `aio` and `data` on first use: both are slow to import, and one needs an extra."""
+        if name in ("aio", "data"):
+            return _importlib.import_module(f"fastsep.{name}")
         raise AttributeError(f"module 'fastsep' has no attribute {name!r}")

@@ -16,6 +16,7 @@ from fastsep.core.names import Names, Unread, is_name, show
 from fastsep.core.query import Query
 from fastsep.core.request import Request
 from fastsep.core.sets import Errors, NodeSets
+from fastsep.core.waiting import computed
 
 
 def single_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]) -> Request:
@@ -30,6 +31,7 @@ def single_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]
     return replace(_request(query, names, 1, columns, arguments), other_graph=other)
 
 
+@computed
 def batch_request(query: Query[Any], names: Names, arguments: Mapping[str, Any]) -> Request:
     """The request for some columns. It ends before the first row with an unknown name.
 
@@ -44,6 +46,7 @@ def batch_request(query: Query[Any], names: Names, arguments: Mapping[str, Any])
     return replace(request.part(0, row), unreadable=error)
 
 
+@computed
 def lenient_request(
     query: Query[Any], names: Names, arguments: Mapping[str, Any]
 ) -> tuple[Request, Errors]:
@@ -71,6 +74,7 @@ def reasons_of(names: Names, column: str, unread: Unread) -> list[str]:
     ]
 
 
+@computed
 def with_table(query: Query[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
     """A call's keywords, with one for each column of its `table`.
 

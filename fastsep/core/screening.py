@@ -19,12 +19,14 @@ from fastsep.core.request import Request
 from fastsep.core.rules import fault_of
 from fastsep.core.sets import Errors, NodeSets
 from fastsep.core.structure import Structure
+from fastsep.core.waiting import computed
 
 # The rows that break one rule, each with a number that its message depends on, such as a node.
 # If a row comes more than once, its least number counts.
 Breaches: TypeAlias = tuple[Int64s, Int64s]
 
 
+@computed
 def good_rows(graph: Structure | Members, request: Request, errors: Errors) -> Request:
     """Note in `errors` why each further row is bad, and give the request for the others."""
     is_open = ~errors.astype(np.bool_)

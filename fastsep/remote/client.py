@@ -9,6 +9,7 @@ from typing import Any, overload
 from fastsep.core.errors import GraphNotFound
 from fastsep.core.members import Members
 from fastsep.core.names import show
+from fastsep.core.waiting import waiter
 from fastsep.formats.native import DIGEST
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
@@ -48,10 +49,10 @@ class Client(Connection):
 
         def download() -> RemoteGraph | RemoteEnsemble:
             assembly, digest = Assembly(), ""
-            for response in self.call(rpcs.GET_GRAPH, request):
+            for response in waiter().responses(self.call(rpcs.GET_GRAPH, request)):
                 digest = digest or response.info.digest
                 assembly.add(response.data)
-            if isinstance(content := assembly.content(), Members):
+            if isinstance(content := waiter().compute(assembly.content), Members):
                 return RemoteEnsemble(self, Ensemble.from_members(content), digest)
             return RemoteGraph(self, Graph.from_structure(content), digest)
 

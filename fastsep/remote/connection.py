@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar, cast
 import grpc
 
 from fastsep.core.errors import AccessDenied, InvalidGraph, ServerUnavailable
+from fastsep.core.waiting import computed, waiter
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.remote import rpcs
@@ -60,10 +61,17 @@ class Connection:
                 self._channel.close()
 
     def call(self, rpc: rpcs.Rpc, request: bytes | Iterator[bytes], *, future: bool = False) -> Any:
-        """Make one call, with no recovery."""
+        """Make one call, with no recovery. Wait for a stream or a future through the `waiter`."""
         channel = self._own_channel()
-        method = channel.method(rpc).future if future else channel.method(rpc)
-        return method(request, timeout=self.deadline, metadata=channel.metadata)
+        method, options = (
+            channel.method(rpc),
+            {"timeout": self.deadline, "metadata": channel.metadata},
+        )
+        if rpc.returns_stream:
+            return method(request, **options)
+        if future:
+            return method.future(request, **options)
+        return waiter().call(method, request, **options)
 
     def send(self, graph: Graph | Ensemble) -> str:
         """Upload a graph, and return its digest."""
@@ -75,9 +83,13 @@ class Connection:
         A call cannot pick its replica. So offer the graph to each in turn until one takes it:
         every miss then cures one replica, wherever the question goes next.
         """
-        for _ in range(OFFERS):
-            if not Recovery(self).run(lambda: self._upload(graph, digest)).already_held:
-                return
+
+        def offer() -> None:
+            for _ in range(OFFERS):
+                if not Recovery(self).run(lambda: self._upload(graph, digest)).already_held:
+                    return
+
+        waiter().share((self, digest), offer)
 
     def renew_token(self) -> bool:
         """Whether the token's file, read again, holds another token than at first."""
@@ -109,7 +121,8 @@ class Connection:
         while True:
             channel = self._own_channel()
             try:
-                return channel.method(rpcs.GET_SERVER_INFO)(
+                return waiter().call(
+                    channel.method(rpcs.GET_SERVER_INFO),
                     GetServerInfoRequest().SerializeToString(),
                     timeout=max(end - time.monotonic(), 1),
                     metadata=channel.metadata,
@@ -121,14 +134,19 @@ class Connection:
 
     def _own_channel(self) -> Channel:
         channel = self._channel
-        if self.closed:
-            raise ServerUnavailable(f"the client of {self.endpoint} is closed")
-        if channel is None or channel.pid != os.getpid():  # a channel does not survive a fork
-            with self._opening:
-                if self._channel is None or self._channel is channel:
-                    self._channel = Channel(self.endpoint)
-                return self._channel
+        # A channel does not survive a fork.
+        if self.closed or channel is None or channel.pid != os.getpid():
+            return self._open(in_place_of=channel)
         return channel
+
+    @computed  # it reads files and looks up names
+    def _open(self, in_place_of: Channel | None) -> Channel:
+        with self._opening:
+            if self.closed:
+                raise ServerUnavailable(f"the client of {self.endpoint} is closed")
+            if self._channel is None or self._channel is in_place_of:
+                self._channel = Channel(self.endpoint)
+            return self._channel
 
     def __enter__(self) -> Self:
         return self
@@ -202,4 +220,4 @@ class Recovery:
         elif now >= self._give_up_at:
             raise error from None
         self._outages += 1
-        time.sleep(min(0.01 * self._outages, 0.2))
+        waiter().sleep(min(0.01 * self._outages, 0.2))

@@ -16,6 +16,7 @@ from fastsep.core.members import Members
 from fastsep.core.query import Shape
 from fastsep.core.request import Request
 from fastsep.core.sets import Answers, Table, join
+from fastsep.core.waiting import waiter
 from fastsep.graph.convert import typed_edges
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Edges, Graph
@@ -62,7 +63,8 @@ class RemoteGraph(GraphHandle):
     def edit(self, add: Edges = (), remove: Edges = (), *, kind: str | None = None) -> RemoteGraph:
         """`Graph.edit`, on the server. Only the change travels."""
         added, removed = list(typed_edges(add, "->")), list(typed_edges(remove, "->"))
-        graph, client = self.graph.edit(added, removed, kind=kind), self.client
+        graph = waiter().compute(lambda: self.graph.edit(added, removed, kind=kind))
+        client = self.client
         message = edit_request(self.digest, added, removed, kind, client.limits)
         if message is None:
             return RemoteGraph(client, graph, client.send(graph))
@@ -82,9 +84,9 @@ class RemoteGraph(GraphHandle):
             counts, is_one = np.array(response.counts), not isinstance(request.other_graph, Members)
             return Distance(int(counts[0]) if is_one else counts, response.pairs)
         assembly = Assembly()
-        for part in response:
+        for part in waiter().responses(response):
             assembly.add(part.data)
-        return assembly.finish()
+        return waiter().compute(assembly.finish)
 
     def _message(self, request: Request, **fields: object) -> bytes:
         query = request.query
@@ -136,6 +138,8 @@ class RemoteGraph(GraphHandle):
     def _finish(self, request: Request, message: bytes, start: int, future: Any) -> Answers:
         """The answers to one message: from `future`, or else by calling until there are some."""
         rpc = BY_QUERY[request.query]
+        if future:
+            waiter().until_ended(future)
         try:
             response = future.result() if future else self.client.call(rpc, message)
         except grpc.RpcError as failure:
@@ -152,9 +156,9 @@ class RemoteGraph(GraphHandle):
             message = self._message(request, resume_token=resume_token)
             call = self.client.call(BY_QUERY[request.query], message)
             try:
-                for response in call:
+                for response in waiter().responses(call):
                     if response.progress.done:
-                        call.code()  # waits for the end, or the server would count a cancellation
+                        waiter().until_ended(call)  # or the server would count a cancellation
                         return
                     if response.batch.rows:
                         recovery = self._recovery()  # progress renews the patience
@@ -169,10 +173,10 @@ class RemoteGraph(GraphHandle):
                 call.cancel()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RemoteGraph, (self.client, self.graph, self.digest)
+        return type(self), (self.client, self.graph, self.digest)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> RemoteGraph:
-        return RemoteGraph(copy.deepcopy(self.client, memo), self.graph, self.digest)
+        return type(self)(copy.deepcopy(self.client, memo), self.graph, self.digest)
 
     def __repr__(self) -> str:
         return f"<RemoteGraph {self.digest[:12]} at {self.client.endpoint}: {self.graph!r}>"

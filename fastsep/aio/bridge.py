@@ -1,0 +1,106 @@
+"""Running the blocking client's own code in a task, as SQLAlchemy does for its asyncio API.
+
+The code runs in a greenlet, on the event loop's thread. Wherever it would block, its `Waiter`
+switches to the task with something to await. The result is switched back in, and an exception is
+thrown in: so a cancellation unwinds that code as Ctrl-C would.
+
+The channel is the blocking client's too, used through its futures. `grpc.aio` can report an upload
+that the server ends early as a cancellation or as INTERNAL, which would defeat recovery.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from greenlet import getcurrent, greenlet
+
+from fastsep.core.waiting import WAITER, Waiter
+
+T = TypeVar("T")
+
+_shared: dict[Hashable, asyncio.Event] = {}  # the work that is under way, by event loop and key
+
+
+async def run(work: Callable[[], T]) -> T:
+    """The result of `work`, which lets other tasks go on whenever it waits."""
+
+    def start() -> T:
+        WAITER.set(_IN_TASK)  # each greenlet has a context of its own
+        return work()
+
+    child = greenlet(start)
+    value: Any = child.switch()
+    while not child.dead:
+        try:
+            result = await value
+        except BaseException as error:
+            value = child.throw(type(error), error, error.__traceback__)
+        else:
+            value = child.switch(result)
+    return value  # type: ignore[no-any-return]
+
+
+def _await(awaitable: Awaitable[T]) -> T:
+    task: Any = getcurrent().parent
+    return task.switch(awaitable)  # type: ignore[no-any-return]
+
+
+def _on_thread(pool: ThreadPoolExecutor | None, work: Callable[..., T], *args: object) -> T:
+    """`asyncio.to_thread` would hand the waiter on to a thread that has no task to switch to."""
+    return _await(asyncio.get_running_loop().run_in_executor(pool, work, *args))
+
+
+class _InTask(Waiter):
+    def call(self, method: Any, request: object, **options: Any) -> Any:
+        self.until_ended(call := method.future(request, **options))
+        return call.result()
+
+    def until_ended(self, call: Any) -> None:
+        if call.done():
+            return
+        loop, ended = asyncio.get_running_loop(), asyncio.Event()
+
+        def tell(_: object) -> None:
+            with suppress(RuntimeError):  # the loop has closed, after it cancelled the task
+                loop.call_soon_threadsafe(ended.set)
+
+        call.add_done_callback(tell)
+        try:
+            _await(ended.wait())
+        finally:
+            call.cancel()  # which does nothing to a call that has ended
+
+    def responses(self, call: Any) -> Iterator[Any]:
+        """gRPC has no future for a stream's next message, so each stream has a thread to read it.
+
+        In a shared pool, streams that are slow to yield would hold up the others.
+        """
+        reader = ThreadPoolExecutor(1, "fastsep-stream")
+        try:
+            while (response := _on_thread(reader, next, call, None)) is not None:
+                yield response
+        finally:
+            call.cancel()
+            reader.shutdown(wait=False)
+
+    def sleep(self, seconds: float) -> None:
+        _await(asyncio.sleep(seconds))
+
+    def compute(self, work: Callable[[], T]) -> T:
+        return _on_thread(None, work)
+
+    def share(self, key: Hashable, work: Callable[[], None]) -> None:
+        key = asyncio.get_running_loop(), key
+        if under_way := _shared.get(key):
+            _await(under_way.wait())
+            return
+        _shared[key] = asyncio.Event()
+        try:
+            work()
+        finally:
+            _shared.pop(key).set()
+
+
+_IN_TASK = _InTask()

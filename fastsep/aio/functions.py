@@ -1,0 +1,98 @@
+"""The asyncio form of a public function: a coroutine function, or one that makes a `Listing`."""
+
+import asyncio
+import functools
+from collections.abc import Callable, Coroutine, Iterator
+from typing import Any, Generic, ParamSpec, Self, TypeVar
+from weakref import WeakValueDictionary
+
+from fastsep.aio import bridge
+from fastsep.core.errors import Cancelled, InvalidGraph
+from fastsep.remote.chunks import IN_FLIGHT
+from fastsep.remote.connection import Connection
+from fastsep.remote.ensemble import RemoteEnsemble
+from fastsep.remote.graph import RemoteGraph
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_END: Any = object()
+# By event loop and client, while any task holds or awaits one.
+_turns = WeakValueDictionary[object, asyncio.Semaphore]()
+
+
+async def in_turn(client: Connection, work: Callable[[], T]) -> T:
+    """Run a client's work. Tasks past what a server takes wait here, and are not refused there."""
+    key = asyncio.get_running_loop(), client
+    if (turns := _turns.get(key)) is None:
+        turns = _turns[key] = asyncio.Semaphore(max(1, client.limits["max-calls"] // IN_FLIGHT))
+    async with turns:
+        return await bridge.run(work)
+
+
+def awaited(function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """The asyncio form of a query with one answer."""
+
+    async def ask(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await in_turn(_client_of(args, kwargs), lambda: function(*args, **kwargs))
+
+    return _named_after(function, ask)
+
+
+def listed(function: Callable[P, Iterator[T]]) -> Callable[P, "Listing[T]"]:
+    """The asyncio form of a lazy listing."""
+
+    def ask(*args: P.args, **kwargs: P.kwargs) -> Listing[T]:
+        return Listing(_client_of(args, kwargs), lambda: function(*args, **kwargs))
+
+    return _named_after(function, ask)
+
+
+def _named_after(function: Callable[..., Any], twin: Callable[P, T]) -> Callable[P, T]:
+    functools.update_wrapper(twin, function, updated=())
+    twin.__module__ = "fastsep.aio.batch" if twin.__module__ == "fastsep.batch" else "fastsep.aio"
+    return twin
+
+
+def _client_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Connection:
+    g = args[0] if args else kwargs.get("g", kwargs.get("truth"))
+    if not isinstance(g, RemoteGraph | RemoteEnsemble):
+        raise InvalidGraph(
+            f"fastsep.aio asks a graph on a server, not {type(g).__name__}; `await client.put(g)` "
+            "sends one, and asyncio.to_thread can run fastsep's own functions on a local one"
+        )
+    return g.client
+
+
+class Listing(Generic[T]):
+    """Items for `async for`. The first step starts the call, and so raises any error of the input.
+
+    Dropping it, `aclose`, or cancelling a task that waits for an item cancels the call.
+    """
+
+    def __init__(self, client: Connection, start: Callable[[], Iterator[T]]) -> None:
+        def items() -> Iterator[T]:
+            yield from start()
+
+        self._client = client
+        self._items: Iterator[T] | None = items()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> T:
+        # An asynchronous generator would now just stop, as if the listing were complete.
+        if self._items is None:
+            raise Cancelled("the listing was interrupted or closed; start it again")
+        try:
+            item = await in_turn(self._client, functools.partial(next, self._items, _END))
+        except BaseException:
+            self._items = None
+            raise
+        if item is _END:
+            raise StopAsyncIteration
+        return item
+
+    async def aclose(self) -> None:
+        """Cancel the call."""
+        self._items = None
