@@ -1,8 +1,8 @@
 """The queries of `fastsep.batch`, for asyncio."""
 
 from fastsep import batch as _batch
-from fastsep.aio.functions import awaited as _awaited
-from fastsep.aio.functions import listed as _listed
+from fastsep.aio.functions import awaited_batch as _awaited
+from fastsep.aio.functions import listed_batch as _listed
 
 ancestors = _awaited(_batch.ancestors)
 anterior = _awaited(_batch.anterior)

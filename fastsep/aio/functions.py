@@ -3,11 +3,13 @@
 import asyncio
 import functools
 from collections.abc import Callable, Coroutine, Iterator
-from typing import Any, Generic, ParamSpec, Self, TypeVar
+from typing import Any, Generic, Literal, ParamSpec, Protocol, Self, TypeVar, cast, overload
 from weakref import WeakValueDictionary
 
 from fastsep.aio import bridge
 from fastsep.core.errors import Cancelled, InvalidGraph
+from fastsep.core.sets import PartialAnswers
+from fastsep.queries.functions import BatchFunction
 from fastsep.remote.chunks import IN_FLIGHT
 from fastsep.remote.connection import Connection
 from fastsep.remote.ensemble import RemoteEnsemble
@@ -15,8 +17,11 @@ from fastsep.remote.graph import RemoteGraph
 
 P = ParamSpec("P")
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 _END: Any = object()
+# One message can hold a second's worth of items, so other tasks get their turn after this many.
+_ITEMS_IN_A_ROW = 128
 # By event loop and client, while any task holds or awaits one.
 _turns = WeakValueDictionary[object, asyncio.Semaphore]()
 
@@ -48,6 +53,33 @@ def listed(function: Callable[P, Iterator[T]]) -> Callable[P, "Listing[T]"]:
     return _named_after(function, ask)
 
 
+class AsyncBatchFunction(Protocol[T_co]):
+    """A function of `fastsep.aio.batch`."""
+
+    @overload
+    async def __call__(  # type: ignore[overload-overlap]
+        self,
+        g: RemoteGraph | RemoteEnsemble,
+        *columns: Any,
+        keep_going: Literal[True],
+        **keywords: Any,
+    ) -> PartialAnswers: ...
+    @overload
+    async def __call__(
+        self, g: RemoteGraph | RemoteEnsemble, *columns: Any, **keywords: Any
+    ) -> T_co: ...
+
+
+def awaited_batch(function: BatchFunction[T]) -> AsyncBatchFunction[T]:
+    """`awaited`, for type checkers, which would keep only the first overload."""
+    return cast(AsyncBatchFunction[T], awaited(function))
+
+
+def listed_batch(function: BatchFunction[Iterator[T]]) -> Callable[..., "Listing[T]"]:
+    """`listed`, likewise."""
+    return listed(cast(Callable[..., Iterator[T]], function))
+
+
 def _named_after(function: Callable[..., Any], twin: Callable[P, T]) -> Callable[P, T]:
     functools.update_wrapper(twin, function, updated=())
     twin.__module__ = "fastsep.aio.batch" if twin.__module__ == "fastsep.batch" else "fastsep.aio"
@@ -74,7 +106,7 @@ class Listing(Generic[T]):
         def items() -> Iterator[T]:
             yield from start()
 
-        self._client = client
+        self._client, self._count = client, 0
         self._items: Iterator[T] | None = items()
 
     def __aiter__(self) -> Self:
@@ -84,8 +116,11 @@ class Listing(Generic[T]):
         # An asynchronous generator would now just stop, as if the listing were complete.
         if self._items is None:
             raise Cancelled("the listing was interrupted or closed; start it again")
+        self._count += 1
         try:
-            item = await in_turn(self._client, functools.partial(next, self._items, _END))
+            if not self._count % _ITEMS_IN_A_ROW:
+                await asyncio.sleep(0)
+            item: T = await in_turn(self._client, functools.partial(next, self._items, _END))
         except BaseException:
             self._items = None
             raise

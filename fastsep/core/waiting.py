@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import Any, ParamSpec, TypeVar
 
@@ -21,7 +21,7 @@ class Waiter:
         """Wait for the end of a call that has been started, be it good or bad."""
         call.code()
 
-    def responses(self, call: Any) -> Iterator[Any]:
+    def responses(self, call: Iterable[Any]) -> Iterator[Any]:
         """The messages of a call that returns a stream."""
         return iter(call)
 

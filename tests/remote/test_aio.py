@@ -138,9 +138,7 @@ def test_errors_are_those_of_the_blocking_client(server, client):
             assert str(caught.value) == str(expected.value)
         remote = await asyncio_client.put(CHAIN)
         some = await fs.aio.batch.is_separated(remote, ["A", "?"], "C", "B", keep_going=True)
-        assert repr(some) == repr(
-            fs.batch.is_separated(CHAIN, ["A", "?"], "C", "B", keep_going=True)
-        )
+        assert (some.answers.tolist(), some.answered.tolist()) == ([True], [True, False])
         with pytest.raises(fs.GraphNotFound):
             await asyncio_client.get("nothing")
         with pytest.raises(fs.InvalidGraph, match="not valid Unicode"):
@@ -287,6 +285,26 @@ def test_names_are_resolved_beside_the_loop(server):
     threads = []
     assert with_client(server.address, ask).tolist() == [[0]]
     assert threads != [threading.current_thread()]
+
+
+def test_other_tasks_run_between_the_items_of_one_message(server):
+    async def ask(client):
+        listing = fs.aio.implied_independencies(
+            await client.put(random_graph(200)), basis="pairwise"
+        )
+        runs, turn = Counter(), 0
+
+        def take_turn():
+            nonlocal turn
+            turn += 1
+            asyncio.get_running_loop().call_soon(take_turn)
+
+        take_turn()
+        async for _ in listing:
+            runs[turn] += 1
+        assert runs.total() > 10_000 and max(runs.values()) <= 128
+
+    with_client(server.address, ask)
 
 
 def test_after_a_restart_a_listing_resumes_and_many_tasks_send_a_graph_once():
