@@ -15,7 +15,7 @@ NODES, CALLS, IN_FLIGHT, ROWS, ROUNDS = 1000, 1000, 200, 2_000_000, 3
 
 
 async def best(work: Callable[[], Awaitable[object]]) -> tuple[float, float]:
-    """The least seconds that `work` takes, and the longest that the loop stood still in that run."""
+    """The least seconds that `work` takes, and the longest stall of the loop in that run."""
     runs = []
     for _ in range(ROUNDS):
         task, ticks = asyncio.ensure_future(work()), [time.perf_counter()]

@@ -57,7 +57,7 @@ class AsyncBatchFunction(Protocol[T_co]):
     """A function of `fastsep.aio.batch`."""
 
     @overload
-    async def __call__(  # type: ignore[overload-overlap]
+    async def __call__(
         self,
         g: RemoteGraph | RemoteEnsemble,
         *columns: Any,
