@@ -1,6 +1,7 @@
 """A server's files and folders of graphs: read at the start, and again on SIGHUP."""
 
 import asyncio
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -37,7 +38,7 @@ class GraphFiles:
         self._admission = admission
         # The files of each path, as they were last found.
         self._found = {path: [path] for path in paths}
-        self._folders = [path for path in paths if path.is_dir()]
+        self._folders = [path for path in paths if os.path.isdir(path)]
         self._streams = set(filter(_is_stream, paths))
         self._is_stale = asyncio.Event()
 
@@ -119,4 +120,5 @@ def _only(alias: str, files: list[Path]) -> Path:
 
 def _is_stream(path: Path) -> bool:
     """Whether it can be read only once."""
-    return str(path) in ("-", "/dev/stdin") or path.is_fifo() or path.is_char_device()
+    is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return is_special or str(path) in ("-", "/dev/stdin")
