@@ -16,7 +16,7 @@ from fastsep.core.loading import load
 from fastsep.core.query import QUERIES, Answer, Column, OneOf, Query, Scope
 from fastsep.core.request import Request
 from fastsep.core.screening import good_rows
-from fastsep.core.sets import PartialAnswers
+from fastsep.core.sets import NodeSets, PartialAnswers
 from fastsep.queries.asking import (
     EnsembleLike,
     GraphLike,
@@ -63,7 +63,7 @@ def query(answer: Answer[Any], scope: Scope, **record: Any) -> Callable[[F], F]:
 
         @functools.wraps(declared)
         def ask(*args: Any, **kwargs: Any) -> Any:
-            arguments = bind(args, kwargs)
+            arguments = bind(*args, **kwargs)
             if name := query.other_graph:
                 arguments[name] = structure_of(arguments[name])
             return backend_of(arguments["g"]).ask(query, arguments)
@@ -75,21 +75,19 @@ def query(answer: Answer[Any], scope: Scope, **record: Any) -> Callable[[F], F]:
     return declare
 
 
-def binder(function: Callable[..., Any]) -> Callable[[tuple[Any, ...], Any], dict[str, Any]]:
-    """What gives a call's arguments by name, several times as quickly as `Signature.bind`."""
-    signature = inspect.signature(function)
-    parameters = signature.parameters
+def binder(function: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
+    """What gives a call's arguments by name, ten times as quickly as `Signature.bind`.
+
+    It is a function with the same parameters, written out as `dataclasses` writes `__init__`.
+    """
+    parameters = inspect.signature(function).parameters
     defaults = {name: p.default for name, p in parameters.items() if p.default is not p.empty}
-    positional = [name for name, p in parameters.items() if p.kind is not p.KEYWORD_ONLY]
-
-    def bind(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        passed = dict(zip(positional, args, strict=False), **kwargs)
-        arguments = defaults | passed
-        if len(passed) < len(args) + len(kwargs) or arguments.keys() != parameters.keys():
-            signature.bind(*args, **kwargs)  # raises the TypeError that says what is wrong
-        return arguments
-
-    return bind
+    heads = [f"{name}={name}" if name in defaults else name for name in parameters]
+    heads.insert(sum(p.kind is not p.KEYWORD_ONLY for p in parameters.values()), "*")
+    body = ", ".join(f"{name!r}: {name}" for name in parameters)
+    bind = eval(f"lambda {', '.join(heads).removesuffix(', *')}: {{{body}}}", defaults)
+    bind.__qualname__ = function.__name__  # for the TypeError of a wrong call
+    return cast(Callable[..., dict[str, Any]], bind)
 
 
 class BatchFunction(Protocol[T_co]):
@@ -118,7 +116,7 @@ def batch_of(single: Callable[..., Any]) -> BatchFunction[Any]:
         parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default))
 
     def ask(*args: Any, **kwargs: Any) -> Any:
-        arguments = bind(args, with_table(query, kwargs) if "table" in kwargs else kwargs)
+        arguments = bind(*args, **(with_table(query, kwargs) if "table" in kwargs else kwargs))
         g, threads = arguments["g"], checked_threads(arguments["threads"])
         if query.has_rows and isinstance(g, EnsembleLike):
             members = ensemble_backend_of(g)
@@ -135,12 +133,15 @@ def batch_of(single: Callable[..., Any]) -> BatchFunction[Any]:
             whole, errors = lenient_request(query, backend.names, arguments)
             request = good_rows(backend.structure, whole, errors)
             return PartialAnswers(backend.answer(request, threads), errors)
+        is_plain = type(arguments.get("x")) is NodeSets and arguments.get("costs") is None
+        if is_plain and (short := backend.answer_short(query, arguments)) is not None:
+            return short
         request = batch_request(query, backend.names, arguments)
         backend.require_readable(request)
         return backend.answer(request, threads)
 
     def request(g: GraphLike, *args: Any, **kwargs: Any) -> Request:
-        arguments = bind((g, *args), with_table(query, kwargs) if "table" in kwargs else kwargs)
+        arguments = bind(g, *args, **(with_table(query, kwargs) if "table" in kwargs else kwargs))
         _require_no_member(arguments)
         if arguments.get("keep_going"):
             raise InvalidQuery("keep_going is only for answers that come back to this process")
