@@ -20,7 +20,7 @@ GRAPHS = ["munin", "gene_ontology_is_a", "git_commits", "wide-100000"]
 
 
 @contextmanager
-def _loopback_client() -> Iterator[Client]:
+def loopback_client() -> Iterator[Client]:
     command = [sys.executable, "-m", "fastsep", "serve", "--port", "0", "--log-level", "error"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -51,5 +51,5 @@ def transports(run: Run) -> Iterator[Record]:
             "server / all cores": every / wire,
         }
 
-    with _loopback_client() as client:
+    with loopback_client() as client:
         yield from run.each_graph(GRAPHS, measure)
