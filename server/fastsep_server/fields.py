@@ -57,6 +57,10 @@ def _walk(data: bytes, at: int, end: int, descriptor: Any, tally: _Tally, most_t
             _walk(data, at, min(at + size, end), messages[tag], tally, own)
         at += size
         tally.fields += 1
+        if tag in lists and size > _SHORT_NAME:
+            at = _past_names(
+                data, at, min(end, start + most_text - text), data[start : at - size], tally
+            )
         if tag in lists and (text := text + at - start) > most_text:
             raise tally.limits.exceeded("max_text_bytes", "the bytes of the question's names")
         if size <= _SHORT_NAME or tag not in lists:
@@ -66,6 +70,21 @@ def _walk(data: bytes, at: int, end: int, descriptor: Any, tally: _Tally, most_t
                     "the message's fields, other than names of three bytes or more, are past the "
                     f"limit of {_MOST_SMALL_FIELDS:,}"
                 )
+
+
+def _past_names(data: bytes, at: int, end: int, head: bytes, tally: _Tally) -> int:
+    """Count the ordinary names that follow one whose tag and size are `head`, with less work.
+
+    A batch may list hundreds of thousands. This stops at any other field, and `_walk` goes on.
+    """
+    width = 1 if head[0] < 0x80 else 2 if head[1] < 0x80 else 0
+    tag, count, most = head[:width], 0, (tally.most - tally.fields) * bool(width)
+    while count < most and at < end and data[at : at + width] == tag:
+        if not _SHORT_NAME < (size := data[at + width]) < 0x80:
+            break
+        at, count = at + width + 1 + size, count + 1
+    tally.fields += count
+    return at
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """Batches by name: a list of names, and columns of indices into it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -24,11 +25,8 @@ def read_named_batch(
     if not query.has_rows:
         raise InvalidQuery(f"{query.name} takes its names in the request, and not in a batch")
     texts = list(message.names)
-    found = list(map(names.find, texts))
-    if names.has_integers:
-        found = [names.find(names.from_text(text)) for text in texts]
     # The last entry is for all indices past the list.
-    table = np.array([*(-1 if v is None else v for v in found), -1], np.int32)
+    table = np.array([*_positions(names, texts), -1], np.int32)
 
     def fault(what: str, index: int, row: int | None = None) -> InvalidQuery:
         past = f"{what} holds the index {index:,}, but the batch has {len(texts):,} names"
@@ -56,6 +54,14 @@ def read_named_batch(
         return request
     row, name, index = min(faults, key=lambda each: each[0])
     return replace(request.part(0, row), unreadable=fault(name, index, row))
+
+
+def _positions(names: Names, texts: list[str]) -> list[int]:
+    """With -1 for each text that is no name."""
+    if not names.has_integers:
+        with suppress(KeyError):
+            return list(map(names.index, texts))
+    return [-1 if (v := names.find(names.from_text(text))) is None else v for text in texts]
 
 
 def encode_named_answers(answers: Answers, nodes: Sequence[object]) -> Buffers:
