@@ -26,7 +26,8 @@ def targets():
     assert array[0] == 2**30
 
 
-def test_a_graph_holds_the_edges_that_were_checked(targets):
+def test_a_graph_holds_the_edges_that_were_checked(targets, monkeypatch):
+    monkeypatch.setattr("fastsep.graph.validation.has_engine", lambda: False)  # numpy's check
     assert fs.Graph.from_arrays(3, [0, 1], targets).edges() == [(0, "->", 1), (1, "->", 2)]
 
 
@@ -62,7 +63,7 @@ sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
-@pytest.mark.parametrize("during", ["numba.<module>", "snapshot_of", ".load_overload"])
+@pytest.mark.parametrize("during", ["numba.<module>", "snapshot_of", "machine.function_of"])
 def test_a_child_forked_during_a_first_query_answers(during):
     assert fs.is_separated(fs.Graph([("A", "B")], "C"), "A", "C", ["B"])  # so that it is compiled
     subprocess.run([sys.executable, "-c", FORKING, during], check=True, timeout=120)
