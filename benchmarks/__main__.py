@@ -25,8 +25,10 @@ from benchmarks import (
     lagged,
     learners,
     networks,
+    pipelines,
     report,
     resources,
+    startup,
     throughput,
     transports,
     whole_graphs,
@@ -37,6 +39,8 @@ from benchmarks.run import Disagreement, Record, Run
 
 PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "separation": (throughput.separation, "µs a separation query"),
+    "tight": (throughput.tight, "µs a separation by a minimal set, or by one node less"),
+    "few": (throughput.few, "µs a separation query, in batches of 16"),
     "separator": (throughput.separator, "µs a minimal separator"),
     "adjustment": (throughput.adjustment, "µs a minimal adjustment set"),
     "pc": (throughput.pc_replay, "µs a query of a PC run"),
@@ -50,6 +54,12 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "fresh": (changing.fresh, "µs to build a graph and ask it once"),
     "edit": (changing.edit, "µs for one edit and one question"),
     "transports": (transports.transports, "µs a separation query: one thread, all cores, gRPC"),
+    "names": (
+        pipelines.names,
+        "µs a separation query by the columns' form; µs a set back to names",
+    ),
+    "parquet": (pipelines.parquet_batch, "seconds for `fastsep batch`, and for pyarrow's read"),
+    "node": (pipelines.node, "million separation queries a second from Node"),
     "floor": (floor.floor, "the time of 512 queries, in passes over the edges"),
     "pairwise": (bases.pairwise, "ms for the pairwise basis"),
     "missing_edge": (bases.missing_edge, "ms for the missing-edge basis"),
@@ -62,7 +72,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "edge_list": (files.edge_list, "seconds to read an edge list with string names"),
     "worst": (worst.worst, "512 queries on hard shapes, at two sizes"),
     "memory": (resources.memory, "load, then separation queries on two threads"),
-    "startup": (resources.startup, "seconds for `fastsep separated` on a small file"),
+    "startup": (startup.startup, "the wait for the first answer, of a command and of a server"),
 }
 OWN_GRAPHS = (
     "effect",

@@ -1,5 +1,6 @@
 """Allocating what kernels work on. They allocate nothing themselves."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -34,9 +35,9 @@ UNIT_COSTS = np.zeros(0, np.int64)
 _ALIGNMENT = 64
 _TOUCHED_AT_ONCE = 2 << 20
 _ONE_A_ROW, _SHARED = np.zeros(0, np.int64), np.zeros(1, np.int64)
-_EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
-# Planes do not depend on the graph, so all graphs share a few buffers.
-_idle_buffers: list[Bytes] = []
+EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
+# A block serves any graph that it has room for, so all graphs share a few of each width.
+_idle_blocks = {lanes: deque[block.Block](maxlen=2 * cores()) for lanes in (64, 512)}
 
 
 def int32s(size: int) -> Int32s:
@@ -97,13 +98,18 @@ def _scratch(nodes: int, in_components: int) -> Scratch:
         leader=_own(nodes + 2, np.int32),
         lowest=_own(nodes + 2, np.int32),
         visited=_own(nodes, np.int32),
-        found=_own(nodes, np.int32),
+        found=_own(nodes + 1, np.int32),
         frontiers=_own(QUEUES * in_components, np.int32),
         frontier_head=_own(QUEUES, np.int64),
         frontier_tail=_own(QUEUES, np.int64),
-        in_frontiers=_own(in_components, np.uint8),
+        sides=_own(nodes, np.uint8),
+        lookup_credit=_own(2, np.int64),
+        subtree_start=_own(nodes, np.int32),
+        subtree_stop=_own(nodes, np.int32),
         states=_own(nodes, np.uint8),
-        queue=_own(2 * nodes + 1, np.int32),
+        queue=_own(2 * nodes + 2, np.int32),
+        new_rank=_own(nodes, np.int32),
+        old_rank=_own(nodes, np.int32),
         slots=_own(nodes, np.uint8),
     )
 
@@ -133,42 +139,45 @@ def lanes_for(nodes: int, plan: Plan) -> int:
 @contextmanager
 def borrow_block(g: Snapshot, plan: Plan, control: Control) -> Iterator[block.Block]:
     """Empty planes for one thread. Kernels leave them empty, so any graph can use them next."""
-    nodes, lanes = len(g.position), lanes_for(len(g.position), plan)
+    nodes, edges, lanes = len(g.position), len(g.parent), lanes_for(len(g.position), plan)
+    idle = _idle_blocks[lanes]
+    try:
+        planes = idle.pop()
+    except IndexError:
+        planes = _block(nodes, edges, lanes, control)
+    if len(planes.active) < nodes or len(planes.pending) < edges:
+        nodes, edges = max(nodes, len(planes.active)), max(edges, len(planes.pending))
+        del planes  # so that the two are not held at once
+        planes = _block(nodes, edges, lanes, control)
+    planes.max_sweeps = plan.max_sweeps
+    try:
+        yield planes
+    except Cancelled:  # raised between kernel calls, when the planes are empty
+        idle.append(planes)
+        raise
+    idle.append(planes)
+
+
+def _block(nodes: int, edges: int, lanes: int, control: Control) -> block.Block:
     # The gap keeps one node's words in different planes from sharing a cache set.
     stride = -(-nodes // 64) * 64 + 13
     size = len(block.PLANES) * stride * lanes // 8
-    try:
-        buffer = _idle_buffers.pop()
-    except IndexError:
-        buffer = np.empty(0, np.uint8)
-    if len(buffer) < size + _ALIGNMENT:
-        buffer = _touched_zeros(size + _ALIGNMENT, control)
+    buffer = _touched_zeros(size + _ALIGNMENT, control)
     skip = -buffer.ctypes.data % _ALIGNMENT
     words = buffer[skip : skip + size].view(np.int64).reshape(len(block.PLANES), stride, -1)
-    planes = (block.Block if lanes == 512 else block.NarrowBlock)(
+    return (block.Block if lanes == 512 else block.NarrowBlock)(
         row=_own(lanes, np.int64, np.empty),
-        max_sweeps=plan.max_sweeps,
-        is_active=_own(nodes, np.uint8),
-        edge=_own(len(g.parent), np.int64, np.empty),
-        pending=_own(len(g.parent), np.int64, np.empty),
+        s=_scratch(nodes, 0),
+        is_active=_own(nodes // 64 * 64 + 64, np.uint8),
+        edge=_own(edges + 1, np.int64, np.empty),
+        pending=_own(edges, np.int64, np.empty),
         active=_own(nodes, np.int32, np.empty),
+        delayed=_own(block.AHEAD, np.int64),
         staged_position=_own(lanes * block.SHORT_ROW, np.int32, np.empty),
         staged_lane=_own(lanes * block.SHORT_ROW, np.int32, np.empty),
         spare=words[0, -1:],
         **{name: words[i, :nodes] for i, name in enumerate(block.PLANES)},
     )
-
-    def give_back() -> None:
-        words[0, -1] = 0
-        if len(_idle_buffers) < 2 * cores():
-            _idle_buffers.append(buffer)
-
-    try:
-        yield planes
-    except Cancelled:  # raised between kernel calls, when the planes are empty
-        give_back()
-        raise
-    give_back()
 
 
 def _touched_zeros(size: int, control: Control) -> Bytes:
@@ -182,7 +191,7 @@ def _touched_zeros(size: int, control: Control) -> Bytes:
 
 def _column(sets: NodeSets, rows: int) -> Column:
     if sets is EMPTY:
-        return _EMPTY_COLUMN
+        return EMPTY_COLUMN
     offsets = _SHARED if len(sets) != rows else _ONE_A_ROW if sets.one_a_row else sets.offsets
     return Column(indices=sets.indices, offsets=offsets)
 
@@ -191,7 +200,7 @@ def questions_of(
     rows: int, given: Mapping[str, NodeSets], method: Method, plan: Plan, stop: Bytes
 ) -> Questions:
     """The columns of a batch, as kernels take them."""
-    columns = dict.fromkeys(SLOTS, _EMPTY_COLUMN)
+    columns = dict.fromkeys(SLOTS, EMPTY_COLUMN)
     for name, sets in given.items():
         columns[name] = _column(sets, rows)
     return Questions(

@@ -3,7 +3,8 @@
 A block of lanes costs the same whatever it is asked, while a local search costs anything from a
 few visits to the whole graph, and which is not known in advance. So each row that has no shortcut
 gets a local search whose budget is the price of a lane. The rows that run out are packed into
-blocks, and the few that the lanes give up on get a local search with no budget.
+blocks. On a large graph a block first tries two steps, in which lanes only find the ancestors.
+The few rows that the lanes give up on get a local search with no budget.
 """
 
 from collections.abc import Callable
@@ -19,7 +20,7 @@ from fastsep.kernels.index.shortcuts import SHORTCUT_COST, take_shortcuts
 from fastsep.kernels.lanes.rows import BUCKETS, Queue, Sorting, Sweep, over_blocks, sort_by_depth
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import UNLIMITED, Questions
+from fastsep.kernels.questions import NO_CUT, UNLIMITED, Questions
 
 # What a call for lanes costs before any sweep, in visits.
 _CALL_COST = 5000
@@ -28,6 +29,10 @@ _PILOT_ROWS = 16
 _BUDGET_RATIO = 8
 # Sorting pays where a lane costs more visits than this.
 _WORTH_SORTING = 3
+# Two steps pay where a lane costs more visits than this. The first is about this share of a block.
+_WORTH_TWO_STEPS, _FIRST_STEP = 100, 1 / 4
+# The share of a block that the second step may waste: on one row, and in all.
+_ROW_RISK, _RISK = 1 / 8, 1 / 3
 
 
 class Solver:
@@ -60,8 +65,8 @@ class Solver:
     def solve(self) -> None:
         """Settle every row."""
         path, sweep = self.compiled.plan.path, self.method.lanes
-        if sweep is not None and path == "lanes":
-            self._sweep(sweep, self._open)
+        if sweep is not None and path in ("lanes", "two_step"):
+            self._sweep((path == "two_step" and self.method.two_step) or sweep, self._open)
         elif sweep is not None and path == "auto":
             self._mix(sweep)
         else:
@@ -70,15 +75,22 @@ class Solver:
             self._search(UNLIMITED, 0, UNLIMITED)
 
     def _mix(self, sweep: Sweep) -> None:
-        lanes = self.compiled.lanes
-        price = int(self._block_cost / lanes)
+        lanes, cost = self.compiled.lanes, self._block_cost
+        price = int(cost / lanes)
         if price > 2 * SHORTCUT_COST:
             self._take_shortcuts(price)
+        # In a shallow graph floods end soon, so they cost no more than the passes of a cut.
+        spares_enough = self.method.cut == NO_CUT or not self.compiled.is_shallow
+        if self.method.two_step is not None and price > _WORTH_TWO_STEPS and spares_enough:
+            if self._open >= lanes:
+                self._search_while_it_pays(int(price * _FIRST_STEP))
+            if self._open >= lanes or not self._avoid_last_block(cost * _FIRST_STEP):
+                self._sweep(self.method.two_step, self._open)
         if self._open >= lanes:
             self._search_while_it_pays(price)
-            spare = self._open % lanes if self._block_cost > _CALL_COST else 0
+            spare = self._open % lanes if cost > _CALL_COST else 0
             self._sweep(sweep, self._open - spare)
-        if not self._avoid_last_block():
+        if not self._avoid_last_block(cost):
             self._sweep(sweep, self._open)
 
     def _take_shortcuts(self, price: int) -> None:
@@ -94,14 +106,14 @@ class Solver:
             if budget <= 0 or self._search(budget, price, _PILOT_ROWS * (budget + ROW_COST)):
                 return
 
-    def _avoid_last_block(self) -> bool:
+    def _avoid_last_block(self, block_cost: float) -> bool:
         """Try to do without a last block that is not full. True if it is no longer needed.
 
         It costs as much for few rows as for many, so this pays only if every row is settled:
         budgets are generous, and a few failures end the attempt. One row is always left to the
         local search, which is linear and so no dearer than a block.
         """
-        cost = int(self._block_cost + _CALL_COST)
+        cost = int(block_cost + _CALL_COST)
         while (before := self._open) > 1:
             price = cost // before
             budget = min(_BUDGET_RATIO * price, cost // 4)
@@ -129,15 +141,19 @@ class Solver:
         return row == stop
 
     def _sweep(self, sweep: Sweep, count: int) -> None:
-        """Give `count` of the open rows to the lanes."""
+        """Give `count` of the open rows to the lanes. Two steps stop once they no longer pay."""
         if not count:
             return
-        run, g = over_blocks(sweep), self.compiled.snapshot
-        queue, done = self._queue(), 0
-        blocks = max(1, int(VISITS_A_CALL / (self._block_cost + _CALL_COST)))
-        with memory.borrow_block(g, self.compiled.plan, self.control) as block:
-            while done < count:
-                stop = min(count, done + blocks * self.compiled.lanes)
+        compiled, run, queue, done = self.compiled, over_blocks(sweep), self._queue(), 0
+        g, plan, cost = compiled.snapshot, compiled.plan, self._block_cost
+        rows_a_call = compiled.lanes * max(1, int(VISITS_A_CALL / (cost + _CALL_COST)))
+        with memory.borrow_block(g, plan, self.control) as block:
+            if plan.path == "two_step":
+                block.budget, self.answers.credit = plan.max_visits, UNLIMITED
+            else:
+                block.budget, self.answers.credit = int(cost * _ROW_RISK), int(cost * _RISK)
+            while done < count and self.answers.credit >= 0:
+                stop = min(count, done + rows_a_call)
                 done = run(g, block, self.q, self.answers, queue, done, stop)
                 self._between_calls()
         self._recount()
@@ -145,12 +161,15 @@ class Solver:
     def _queue(self) -> Queue:
         """The open rows, in the order in which they get a lane."""
         lanes = self.compiled.lanes
-        rows = np.flatnonzero(self.answers.verdict[self.rows.start : self.rows.stop] == OPEN)
-        rows += self.rows.start
+        start, stop = self.rows.start, self.rows.stop
+        if self._open == len(self.rows):
+            rows = np.arange(start, stop)
+        else:
+            rows = start + np.flatnonzero(self.answers.verdict[start:stop] == OPEN)
         pays = len(rows) > lanes and self._block_cost > _WORTH_SORTING * lanes
         # Rows with a set gain nothing, as its ancestors may be anywhere.
         has_sets = len(self.q.z.indices) or len(self.q.given.indices)
-        if has_sets or not (pays or self.compiled.plan.path == "lanes"):
+        if has_sets or not (pays or self.compiled.plan.path != "auto"):
             return Queue(rows=rows)
         sorting = Sorting(
             rows=rows,

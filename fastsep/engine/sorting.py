@@ -1,5 +1,6 @@
 """The compiled way from a small graph's edges to its arrays, and on to a bare snapshot."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ _INTEGERS = frozenset(map(np.dtype, np.typecodes["AllInteger"]))
 
 
 class _Sorter:
-    """The kernels, with memory for one thread. Only the pages that a graph touches cost any."""
+    """The kernels' memory, for one thread. Only the pages that a graph touches cost any."""
 
     def __init__(self) -> None:
         arrays: dict[str, Any] = {
@@ -25,6 +26,11 @@ class _Sorter:
         self.arrays = EdgeSorter(**arrays)
         self.given = self.arrays.given_source, self.arrays.given_target
         self.ends = self.arrays.source, self.arrays.target
+
+
+# Looked up once, and each only when it is needed.
+_sort_edges = cache(lambda: sort_edges.entry(EdgeSorter, int, int, int))
+_link = cache(lambda: link.entry(EdgeSorter, Snapshot))
 
 
 _idle: list[_Sorter] = []
@@ -50,8 +56,7 @@ def sorted_edges(
         sorter = _Sorter()
     # What wraps around here becomes negative, and is refused.
     sorter.given[0][:count], sorter.given[1][:count] = u, v
-    sort = sort_edges.entry(EdgeSorter, int, int, int)
-    kept, ends = sort(sorter.arrays, nodes, count, is_symmetric), None
+    kept, ends = _sort_edges()(sorter.arrays, nodes, count, is_symmetric), None
     if kept != REFUSED:
         ends = sorter.ends[0][:kept].copy(), sorter.ends[1][:kept].copy()
         ends[0].setflags(write=False)
@@ -68,5 +73,5 @@ def link_arrows(arrows: Ends, g: Snapshot) -> None:
         sorter = _Sorter()
     count = len(arrows[0])
     sorter.ends[0][:count], sorter.ends[1][:count] = arrows
-    link.entry(EdgeSorter, Snapshot)(sorter.arrays, g)
+    _link()(sorter.arrays, g)
     _idle.append(sorter)
