@@ -18,8 +18,13 @@ def integers(values: ArrayLike, what: str, error: type[Exception]) -> NDArray[np
 
     Range checks then see true values, which no other thread can change afterwards.
     """
+    return flat_integers(values, what, error).copy()
+
+
+def flat_integers(values: ArrayLike, what: str, error: type[Exception]) -> NDArray[np.integer[Any]]:
+    """`integers` with no copy, for a caller that checks only what it has copied itself."""
     try:
-        array = np.asarray(values).copy()
+        array = np.asarray(values)
     except ValueError:
         raise error(f"{what} must be a flat sequence of integers") from None
     if array.ndim != 1:

@@ -7,12 +7,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsep.core.edges import NO_EDGES, Ends
-from fastsep.kernels.index.sorting import REFUSED, EdgeSorter, link, sort_edges
+from fastsep.kernels.index.sorting import (
+    REFUSED,
+    ByteMatrix,
+    EdgeSorter,
+    find_arrows,
+    link,
+    sort_edges,
+)
 from fastsep.kernels.snapshot import Snapshot
 
 # The most nodes and edges. On larger graphs, numpy's calls no longer count.
 ROOM = 1 << 16
 _INTEGERS = frozenset(map(np.dtype, np.typecodes["AllInteger"]))
+_BYTES = frozenset(map(np.dtype, (np.bool_, np.int8, np.uint8)))
 
 
 class _Sorter:
@@ -27,6 +35,16 @@ class _Sorter:
         self.given = self.arrays.given_source, self.arrays.given_target
         self.ends = self.arrays.source, self.arrays.target
 
+    def result(self, count: int) -> Ends | None:
+        """What a kernel has left in `ends`. The sorter is then free for another graph."""
+        ends = None
+        if count != REFUSED:
+            ends = self.ends[0][:count].copy(), self.ends[1][:count].copy()
+            ends[0].setflags(write=False)
+            ends[1].setflags(write=False)
+        _idle.append(self)
+        return ends
+
 
 # Looked up once, and each only when it is needed.
 _sort_edges = cache(lambda: sort_edges.entry(EdgeSorter, int, int, int))
@@ -34,6 +52,13 @@ _link = cache(lambda: link.entry(EdgeSorter, Snapshot))
 
 
 _idle: list[_Sorter] = []
+
+
+def _take() -> _Sorter:
+    try:
+        return _idle.pop()
+    except IndexError:
+        return _Sorter()
 
 
 def sorted_edges(
@@ -50,27 +75,25 @@ def sorted_edges(
         return NO_EDGES
     if u.dtype not in _INTEGERS or v.dtype not in _INTEGERS:
         return None
-    try:
-        sorter = _idle.pop()
-    except IndexError:
-        sorter = _Sorter()
+    sorter = _take()
     # What wraps around here becomes negative, and is refused.
     sorter.given[0][:count], sorter.given[1][:count] = u, v
-    kept, ends = _sort_edges()(sorter.arrays, nodes, count, is_symmetric), None
-    if kept != REFUSED:
-        ends = sorter.ends[0][:kept].copy(), sorter.ends[1][:kept].copy()
-        ends[0].setflags(write=False)
-        ends[1].setflags(write=False)
-    _idle.append(sorter)
-    return ends
+    return sorter.result(_sort_edges()(sorter.arrays, nodes, count, is_symmetric))
+
+
+def arrows_of(matrix: Any) -> Ends | None:
+    """Those of a DAG's matrix of 0 and 1, a byte each. None for anything else, or many edges."""
+    if type(matrix) is not np.ndarray or matrix.dtype not in _BYTES or matrix.ndim != 2:
+        return None
+    if (nodes := len(matrix)) != matrix.shape[1] or nodes > ROOM:
+        return None
+    cells, sorter = ByteMatrix(cells=matrix.ravel().view(np.uint8)), _take()
+    return sorter.result(find_arrows(sorter.arrays, cells, nodes))
 
 
 def link_arrows(arrows: Ends, g: Snapshot) -> None:
     """Fill in the ranks and the lists of a snapshot that fits the `ROOM`."""
-    try:
-        sorter = _idle.pop()
-    except IndexError:
-        sorter = _Sorter()
+    sorter = _take()
     count = len(arrows[0])
     sorter.ends[0][:count], sorter.ends[1][:count] = arrows
     _link()(sorter.arrays, g)

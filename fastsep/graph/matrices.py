@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.loading import has_engine, load
 from fastsep.core.names import NO_NODES, Names, Nodes, numbered, show
-from fastsep.core.structure import Structure
+from fastsep.core.structure import EDGELESS, NO_MARKS, Structure
 from fastsep.graph import validation
 from fastsep.graph.adjacency import add_entries
 from fastsep.graph.builder import GraphBuilder, listed, positions_of
 
 # The rows, columns and values of the entries other than 0.
 Entries = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
+_ROW_TO_COLUMN = (None, "row_to_column")
 # The kinds in which a matrix of 0 and 1 has nothing to decode.
 _OF_ARROWS = (None, "dag", "admg", "cyclic")
 
@@ -22,8 +24,11 @@ def from_adjacency(
     matrix: Any, nodes: Nodes | None, convention: str | None, kind: str | None, latent: Nodes
 ) -> Structure:
     """See `Graph.from_adjacency`."""
+    is_usual = kind in (None, "dag") and convention in _ROW_TO_COLUMN and latent is NO_NODES
+    if is_usual and has_engine() and (arrows := load("fastsep.engine.sorting:arrows_of")(matrix)):
+        return Structure(names_of(nodes, len(matrix)), "dag", {**EDGELESS, "->": arrows}, NO_MARKS)
     names, entries = _read(matrix, nodes)
-    if kind in _OF_ARROWS and convention in (None, "row_to_column") and _are_ones(entries[2]):
+    if kind in _OF_ARROWS and convention in _ROW_TO_COLUMN and (entries[2] == 1).all():
         marks = {} if latent is NO_NODES else positions_of(names, {"latent": latent})
         try:
             return validation.checked(names, {"->": entries[:2]}, marks, kind)
@@ -60,12 +65,6 @@ def _read(matrix: Any, nodes: Nodes | None) -> tuple[Names, Entries]:
         u, v = (show(names.nodes[end[missing.argmax()]]) for end in (rows, columns))
         raise InvalidGraph(f"NaN in row {u} and column {v} does not say if there is an edge")
     return names, entries
-
-
-def _are_ones(values: NDArray[Any]) -> bool:
-    if values.itemsize == 1:  # as most are; on a small graph a call of numpy would show
-        return not values.tobytes().strip(b"\1")
-    return not np.count_nonzero(values != 1)
 
 
 def _of_frame(frame: Any) -> tuple[Any, list[Any]]:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsep.algorithms.equivalence.pdag import cpdag_of, member_dag
-from fastsep.core.arrays import Int32s, Int64s, first_outside, integers
+from fastsep.core.arrays import Int32s, Int64s, first_outside, flat_integers, integers
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.loading import has_engine, load
 from fastsep.core.members import RUN_SIZE, Members, shifted
@@ -76,7 +76,7 @@ def by_type(
     """From a member, a source and a target for each edge to each member's ends of each type."""
     if len(columns) != 3:
         raise InvalidGraph("edges must be three columns: the members, the sources and the targets")
-    member = integers(columns[0], "member", InvalidGraph)
+    member = flat_integers(columns[0], "member", InvalidGraph)
     u, v = (
         integers(columns[1], "sources", InvalidGraph),
         integers(columns[2], "targets", InvalidGraph),
@@ -85,41 +85,46 @@ def by_type(
         raise InvalidGraph(
             f"member has {len(member):,} rows, sources {len(u):,} and targets {len(v):,}"
         )
-    is_grouped = (member[1:] >= member[:-1]).all()
-    extremes = member[:: max(len(member) - 1, 1)] if is_grouped else member
-    if first_outside(extremes, count) is not None:
-        bad = first_outside(member, count)
-        raise InvalidGraph(f"member[{bad}] is {member[bad]}, but there are {count:,} members")
+    starts, owners = _runs(member)  # which is all that is kept of the caller's column
+    if (bad := first_outside(owners, count)) is not None:
+        raise InvalidGraph(
+            f"member[{starts[bad]}] is {owners[bad]}, but there are {count:,} members"
+        )
     for what, ends in ("sources", u), ("targets", v):
         if (bad := first_outside(ends, n)) is not None:
             raise InvalidGraph(
                 f"member {member[bad]}: {what}[{bad}] is {ends[bad]}, but there are {n:,} nodes"
             )
-    table = [column.astype(np.int32, copy=False) for column in (member, u, v)]
-
-    def grouped(rows: slice | NDArray[np.intp]) -> tuple[NodeSets, NodeSets]:
-        member, u, v = (column[rows] for column in table)
-        if not is_grouped:
-            order = np.argsort(member)
-            member, u, v = member[order], u[order], v[order]
-        offsets = _offsets(member, count)
-        return NodeSets.adopt(u, offsets), NodeSets.adopt(v, offsets)
-
+    owners, u, v = (column.astype(np.int32, copy=False) for column in (owners, u, v))
     if types is None or isinstance(types, str):
-        return {"->" if types is None else types: grouped(slice(None))}
+        return {"->" if types is None else types: _by_member(count, starts, owners, u, v)}
     if (spelled := np.asarray(types, str)).shape != member.shape:
         raise InvalidGraph(f"there are {len(member):,} edges but {spelled.size:,} types")
-    return {str(each): grouped(np.flatnonzero(spelled == each)) for each in np.unique(spelled)}
+    member, found = owners.repeat(np.diff(starts)), {}
+    for each in np.unique(spelled):
+        rows = spelled == each
+        found[str(each)] = _by_member(count, *_runs(member[rows]), u[rows], v[rows])
+    return found
 
 
-def _offsets(member: Int32s, count: int) -> Int64s:
-    """Where each member's rows start in a sorted column. A search for each would miss the cache."""
-    is_start = np.ones(len(member) + 1, np.bool_)
-    np.not_equal(member[1:], member[:-1], out=is_start[1:-1])
+def _runs(column: NDArray[Any]) -> tuple[Int64s, NDArray[Any]]:
+    """Where each run of equal values starts, and then where the last ends; and their values."""
+    is_start = np.ones(len(column) + 1, np.bool_)
+    np.not_equal(column[1:], column[:-1], out=is_start[1:-1])
     starts = is_start.nonzero()[0].astype(np.int64, copy=False)
-    if len(starts) > count:  # each member has a row
-        return starts
-    return starts[member[starts[:-1]].searchsorted(np.arange(count + 1, dtype=np.int32))]
+    return starts, column[starts[:-1]]
+
+
+def _by_member(
+    count: int, starts: Int64s, owners: Int32s, u: Int32s, v: Int32s
+) -> tuple[NodeSets, NodeSets]:
+    """The ends of edges whose members are given as `_runs`."""
+    if (owners[1:] <= owners[:-1]).any():
+        order = np.argsort(member := owners.repeat(np.diff(starts)))
+        (starts, owners), u, v = _runs(member[order]), u[order], v[order]
+    if len(owners) < count:
+        starts = starts[owners.searchsorted(np.arange(count + 1, dtype=np.int32))]
+    return NodeSets.adopt(u, starts), NodeSets.adopt(v, starts)
 
 
 def of_edges(names: Names, count: int, edges: Edges, kind: str | None) -> Members:

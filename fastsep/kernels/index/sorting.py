@@ -3,12 +3,13 @@
 Most loops run over all the edges at once. One over each node's few would end unpredictably.
 """
 
-from fastsep.kernels.runtime.bundle import I32, I64, Bundle
+from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.snapshot import Snapshot
 
 REFUSED = -1
+_BLOCK = 32  # cells of a matrix, which one instruction can show to be all 0
 
 
 class EdgeSorter(Bundle):
@@ -101,6 +102,30 @@ def sort_edges(e: EdgeSorter, nodes: int, edges: int, is_symmetric: int) -> int:
     _sort(e.spare_source, e.spare_target, edges, start, e.source, e.target)
     kept = _drop_repeats(e, edges)
     return kept if is_symmetric or _is_acyclic(e, nodes, kept) else REFUSED
+
+
+class ByteMatrix(Bundle):
+    """An adjacency matrix, row after row."""
+
+    cells: U8
+
+
+@kernel
+def find_arrows(e: EdgeSorter, matrix: ByteMatrix, nodes: int) -> int:
+    """How many cells are 1. REFUSED for any other value than 0, too many, or a cycle."""
+    edges = 0
+    for start in range(0, len(matrix.cells), _BLOCK):
+        block, bits = window(matrix.cells, start, min(start + _BLOCK, len(matrix.cells))), 0
+        for cell in block:
+            bits |= cell
+        if bits > 1 or edges + _BLOCK >= len(e.source):
+            return REFUSED
+        for i in range(len(block) if bits else 0):
+            e.given_source[edges] = start + i
+            edges += block[i] != 0
+    for i in range(edges):
+        e.source[i], e.target[i] = divmod(e.given_source[i], nodes)
+    return edges if _is_acyclic(e, nodes, edges) else REFUSED
 
 
 @step
