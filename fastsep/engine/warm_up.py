@@ -8,6 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -94,13 +95,22 @@ def _compile(
 ) -> None:
     if not wanted:
         return
-    queue, count = iter(wanted), min(processes, _MOST_PROCESSES, len(wanted))
+    # The kernels for lanes share many steps, which a process translates once, and so do the others.
+    # So each process keeps to one end of the queue.
+    queue = deque(sorted(wanted, key=lambda each: each.kernel.name.startswith("lanes")))
+    count = min(processes, _MOST_PROCESSES, len(wanted))
 
-    def use_a_process(_: int) -> None:
-        for variant, (code, failure) in _in_a_process(queue, levels, niceness):
+    def from_an_end(pop: Callable[[], Variant]) -> Iterator[Variant]:
+        with suppress(IndexError):
+            while True:
+                yield pop()
+
+    def use_a_process(number: int) -> None:
+        own = from_an_end(queue.pop if number % 2 else queue.popleft)
+        for variant, (code, failure) in _in_a_process(own, levels, niceness):
             take(variant, code, failure)
 
-    run_all(use_a_process, range(count), count, wanted.clear)
+    run_all(use_a_process, range(count), count, queue.clear)
 
 
 def _in_a_process(

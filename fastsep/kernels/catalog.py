@@ -24,12 +24,9 @@ _FIRST_METHODS = [
     separation.IS_AMENABLE,
     separation.ADJUSTS,
     separation.SEPARATOR["minimal"],
-    separation.ADJUSTMENT_SET["canonical"],
 ]
-# No kernel of these modules is needed to hold a graph, or to answer a batch with those methods.
-_LATER = tuple(
-    f"fastsep.kernels.{name}" for name in ("distances", "local.listing", "local.single", "paths")
-)
+# Neither those methods nor holding a graph needs a kernel of these modules.
+_LATER = ("distances", "index.patch", "local.listing", "local.single", "members", "paths")
 
 
 class Variant(NamedTuple):
@@ -47,10 +44,11 @@ def variants() -> tuple[Variant, ...]:
 
 def first_variants() -> list[Variant]:
     """What it takes to hold graphs, and to answer the usual batches on them."""
+    later = tuple(f"fastsep.kernels.{name}" for name in _LATER)
     plain = [
         each
         for each in _globals()
-        if isinstance(each, Kernel) and not each.function.__module__.startswith(_LATER)
+        if isinstance(each, Kernel) and not each.function.__module__.startswith(later)
     ]
     return variants_of([*_FIRST_METHODS, *plain])
 
