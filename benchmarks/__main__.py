@@ -25,6 +25,7 @@ from benchmarks import (
     lagged,
     learners,
     networks,
+    pipelines,
     report,
     resources,
     startup,
@@ -38,6 +39,8 @@ from benchmarks.run import Disagreement, Record, Run
 
 PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "separation": (throughput.separation, "µs a separation query"),
+    "tight": (throughput.tight, "µs a separation by a minimal set, or by one node less"),
+    "few": (throughput.few, "µs a separation query, in batches of 16"),
     "separator": (throughput.separator, "µs a minimal separator"),
     "adjustment": (throughput.adjustment, "µs a minimal adjustment set"),
     "pc": (throughput.pc_replay, "µs a query of a PC run"),
@@ -51,6 +54,12 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "fresh": (changing.fresh, "µs to build a graph and ask it once"),
     "edit": (changing.edit, "µs for one edit and one question"),
     "transports": (transports.transports, "µs a separation query: one thread, all cores, gRPC"),
+    "names": (
+        pipelines.names,
+        "µs a separation query by the columns' form; µs a set back to names",
+    ),
+    "parquet": (pipelines.parquet_batch, "seconds for `fastsep batch`, and for pyarrow's read"),
+    "node": (pipelines.node, "million separation queries a second from Node"),
     "floor": (floor.floor, "the time of 512 queries, in passes over the edges"),
     "pairwise": (bases.pairwise, "ms for the pairwise basis"),
     "missing_edge": (bases.missing_edge, "ms for the missing-edge basis"),
