@@ -81,11 +81,12 @@ class Solver:
             self._take_shortcuts(price)
         # In a shallow graph floods end soon, so they cost no more than the passes of a cut.
         spares_enough = self.method.cut == NO_CUT or not self.compiled.is_shallow
-        if self.method.two_step is not None and price > _WORTH_TWO_STEPS and spares_enough:
+        two_step = self.method.two_step if price > _WORTH_TWO_STEPS and spares_enough else None
+        if two_step is not None and not over_blocks(two_step).is_deferred:
             if self._open >= lanes:
                 self._search_while_it_pays(int(price * _FIRST_STEP))
             if self._open >= lanes or not self._avoid_last_block(cost * _FIRST_STEP):
-                self._sweep(self.method.two_step, self._open)
+                self._sweep(two_step, self._open)
         if self._open >= lanes:
             self._search_while_it_pays(price)
             spare = self._open % lanes if cost > _CALL_COST else 0

@@ -63,12 +63,19 @@ def load_first(processes: int) -> bool:
     """
     missing, first = _load_stored(), first_variants()
     _compile([each for each in first if each in missing], (), processes, 0, _load)
-    return all(each in first for each in missing)
+    rest = [each for each in missing if each not in first]
+    for each in rest:
+        each.kernel.is_deferred = True
+    return not rest
 
 
 def load_rest(processes: int) -> None:
     """Get all other kernels, with the processor time that queries leave."""
-    _compile(_load_stored(), (), processes, _BACKGROUND_NICENESS, _load)
+    try:
+        _compile(_load_stored(), (), processes, _BACKGROUND_NICENESS, _load)
+    finally:
+        for each in variants():
+            each.kernel.is_deferred = False
 
 
 def _load_stored() -> list[Variant]:

@@ -54,8 +54,11 @@ def first_variants() -> list[Variant]:
 
 
 def variants_of(methods: object) -> list[Variant]:
-    """Less the narrow blocks, which take less time to compile than a graph that needs them."""
-    return [each for each in dict.fromkeys(_within(methods)) if NarrowBlock not in each.classes]
+    """Those that an ordinary batch cannot do without.
+
+    Two steps only save time, and narrow blocks compile faster than a graph that needs them.
+    """
+    return list(dict.fromkeys(_within(methods, is_whole=False)))
 
 
 def _globals() -> list[object]:
@@ -63,20 +66,19 @@ def _globals() -> list[object]:
     return [value for each in modules for value in vars(import_module(each.name)).values()]
 
 
-def _within(value: object) -> Iterator[Variant]:
+def _within(value: object, is_whole: bool = True) -> Iterator[Variant]:
     if isinstance(value, Kernel):
         yield _variant(value)
     elif isinstance(value, Method):
         yield _variant(over_rows(value.local), {Scratch: FlowScratch} if value.flows else None)
-        for sweep in filter(None, (value.lanes, value.two_step)):
+        for sweep in filter(None, (value.lanes, value.two_step if is_whole else None)):
             yield _variant(over_blocks(sweep))
-            yield _variant(over_blocks(sweep), {Block: NarrowBlock})
-        yield from _within(vars(value))
-    elif isinstance(value, dict):
-        yield from _within(list(value.values()))
-    elif isinstance(value, list):
-        for each in value:
-            yield from _within(each)
+            if is_whole:
+                yield _variant(over_blocks(sweep), {Block: NarrowBlock})
+        yield from _within(vars(value), is_whole)
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _within(each, is_whole)
 
 
 def _variant(kernel: Kernel[..., Any], subclasses: dict[type, type] | None = None) -> Variant:

@@ -11,7 +11,7 @@ from filelock import FileLock
 import fastsep as fs
 from fastsep.engine.warm_up import fill_cache
 from fastsep.kernels.runtime import cache, machine
-from tests.servers import FASTSEP, Server, until
+from tests.servers import FASTSEP, Server, random_graph, random_rows, until
 
 GRAPH = fs.Graph([("U", "X"), ("U", "Y"), ("X", "M"), ("M", "Y")])
 
@@ -57,16 +57,21 @@ def test_compile_fails_if_it_cannot_write(lacking):
 
 def test_calls_that_wait_for_a_kernel_do_not_hold_up_separation_or_adjustment(lacking):
     # As if another process were compiling it, for as long as the test likes.
-    locks = [FileLock(path.with_suffix(".lock")) for path in lacking("local_markov_blanket")]
+    held = lacking("local_markov_blanket", "lanes_two_step_minimal")
+    locks = [FileLock(path.with_suffix(".lock")) for path in held]
     for lock in locks:
         lock.acquire()
     lacking("write_table")
+    # Rows that would take two steps, which the server must do without for now.
+    large, rows = random_graph(20_000, window=100), random_rows(20_000, 1024)[:2]
     with Server(threads=1) as server, fs.connect(server.address) as client:
         g, pool = client.put(GRAPH), ThreadPoolExecutor(8)
         waiting = [pool.submit(fs.markov_blanket, g, "X") for _ in range(8)]
         until(lambda: server.metric("fastsep_open_calls") == 8)
         assert fs.is_separated(g, "X", "Y", ["U", "M"])
         assert fs.find_adjustment_set(g, "X", "Y") == fs.find_adjustment_set(GRAPH, "X", "Y")
+        here, there = (fs.batch.find_separator(h, *rows).sets for h in (large, client.put(large)))
+        assert there.tolist() == here.tolist()
         assert not any(call.done() for call in waiting) and not server.events("compiled")
         for lock in locks:
             lock.release()
