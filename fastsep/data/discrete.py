@@ -192,8 +192,8 @@ class DiscreteModel:
     def _conditional(self, i: int) -> list[Table]:
         """The logarithms of the tables whose product is component i given its parents."""
         factor = self._factors[i]
-        for v in listed(factor.component & self.decisions):
-            raise fs.InvalidQuery(f"the decision {show(v)} needs a state or a policy")
+        if unset := listed(factor.component & self.decisions):
+            raise fs.InvalidQuery(f"the decision {show(unset[0])} needs a state or a policy")
         with np.errstate(divide="ignore"):
             logs = [Table(table.axes, np.log(table.values)) for table in self._tables[i]]
         logs += [Table((v,), np.zeros(len(self.states[v]))) for v in listed(factor.component)]

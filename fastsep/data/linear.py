@@ -46,8 +46,8 @@ class LinearModel:
         self.covariances = _on_edges(graph, "<->", covariances or {})
         self.variances = _on_nodes(graph, variances or {}, 1)
         self.intercepts = _on_nodes(graph, intercepts or {}, 0)
-        for v in (v for v, variance in self.variances.items() if variance < 0):
-            raise InvalidData(f"the variance of {show(v)} is negative")
+        if negative := [v for v, variance in self.variances.items() if variance < 0]:
+            raise InvalidData(f"the variance of {show(negative[0])} is negative")
         self._place = {v: i for i, v in enumerate(graph.nodes)}
         self._parents: dict[Name, list[Name]] = {v: [] for v in graph.nodes}
         for u, v in self.coefficients:
@@ -152,6 +152,6 @@ def _on_edges(g: fs.Graph, edge_type: str, numbers: Mapping[Edge, float]) -> dic
         if key not in left:
             raise InvalidData(f"the edge {show(u)} {edge_type} {show(v)} has no number")
         found[u, v] = _finite(key, left.pop(key))
-    for key in left:
-        raise InvalidData(f"{show(key)} is no further {edge_type} edge of the graph")
+    if left:
+        raise InvalidData(f"{show(next(iter(left)))} is no further {edge_type} edge of the graph")
     return found
