@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsep.core.arrays import Int32s, Int64s, frozen
+from fastsep.core.arrays import Int32s, Int64s
 from fastsep.core.edges import NO_EDGES
 from fastsep.core.members import Members
 from fastsep.core.structure import Structure
@@ -42,7 +42,7 @@ class EdgeLists(NamedTuple):
         """Those of one graph, or of the members of an ensemble."""
         if isinstance(graphs, Structure):
             ends = graphs.edges[edge_type]
-            return cls(np.array((0, len(ends[0])), np.int64), *ends) if len(ends[0]) else _NONE
+            return cls(np.array((0, len(ends[0])), np.int64), *ends)
         if edge_type not in graphs.edges:
             return cls(np.zeros(len(graphs) + 1, np.int64), *NO_EDGES)
         sources, targets = graphs.edges[edge_type]
@@ -53,9 +53,6 @@ class EdgeLists(NamedTuple):
         return (
             self if place is None else EdgeLists(self.start, place[self.source], place[self.target])
         )
-
-
-_NONE = EdgeLists(frozen(np.zeros(2, np.int64)), *NO_EDGES)  # of one graph
 
 
 def each_graph(graphs: Structure | Members) -> Iterator[Structure]:

@@ -28,4 +28,4 @@ def has_engine() -> bool:
 
     Until then building a graph loads no compiler, which a client of a server never needs.
     """
-    return "fastsep.engine.engine" in sys.modules
+    return "fastsep.engine" in sys.modules

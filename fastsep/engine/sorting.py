@@ -7,18 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsep.core.edges import NO_EDGES, Ends
-from fastsep.kernels.index.sorting import (
-    REFUSED,
-    ByteMatrix,
-    EdgeSorter,
-    find_arrows,
-    link,
-    sort_edges,
-)
+from fastsep.kernels.index.sorting import REFUSED, EdgeSorter, find_arrows, link, sort_edges
 from fastsep.kernels.snapshot import Snapshot
 
 # The most nodes and edges. On larger graphs, numpy's calls no longer count.
 ROOM = 1 << 16
+_CELLS = 1 << 20  # of a matrix
 _INTEGERS = frozenset(map(np.dtype, np.typecodes["AllInteger"]))
 _BYTES = frozenset(map(np.dtype, (np.bool_, np.int8, np.uint8)))
 
@@ -31,7 +25,7 @@ class _Sorter:
             name: np.empty(ROOM + 1, np.int64 if name.startswith("given") else np.int32)
             for name in EdgeSorter.numba_type.fields
         }
-        self.arrays = EdgeSorter(**arrays)
+        self.arrays = EdgeSorter(**arrays | {"cells": np.empty(_CELLS, np.uint8)})
         self.given = self.arrays.given_source, self.arrays.given_target
         self.ends = self.arrays.source, self.arrays.target
 
@@ -85,10 +79,11 @@ def arrows_of(matrix: Any) -> Ends | None:
     """Those of a DAG's matrix of 0 and 1, a byte each. None for anything else, or many edges."""
     if type(matrix) is not np.ndarray or matrix.dtype not in _BYTES or matrix.ndim != 2:
         return None
-    if (nodes := len(matrix)) != matrix.shape[1] or nodes > ROOM:
+    if (nodes := len(matrix)) != matrix.shape[1] or nodes * nodes > _CELLS:
         return None
-    cells, sorter = ByteMatrix(cells=matrix.ravel().view(np.uint8)), _take()
-    return sorter.result(find_arrows(sorter.arrays, cells, nodes))
+    sorter = _take()
+    sorter.arrays.cells[: nodes * nodes] = matrix.ravel()
+    return sorter.result(find_arrows(sorter.arrays, nodes))
 
 
 def link_arrows(arrows: Ends, g: Snapshot) -> None:

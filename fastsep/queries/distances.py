@@ -4,10 +4,12 @@ from typing import Annotated
 
 from fastsep.core.distance import Distance
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.loading import load
 from fastsep.core.names import Names, Nodes
 from fastsep.core.query import Answer, Column, OneOf, Scope, Shape
 from fastsep.core.request import EMPTY, Request
 from fastsep.core.sets import NodeSets
+from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import ALL_KINDS, KINDS
 from fastsep.queries.asking import EnsembleLike, GraphLike, backend_of, structure_of
 from fastsep.queries.functions import OTHER_GRAPH, checked_threads, record_of
@@ -71,7 +73,12 @@ def distance(
     >>> distance(truth, Graph(nodes=["A", "B", "C"]), "oset_aid", treatments="A").share
     1.0
     """
-    backend, threads = backend_of(truth), checked_threads(threads)
+    threads, is_whole = checked_threads(threads), treatments is None and outcomes is None
+    if is_whole and metric in AIDS and type(truth) is Graph and type(guess) is Graph:
+        of_small_pair = load("fastsep.engine.drivers.aid:of_small_pair")
+        if (count := of_small_pair(truth.structure, guess.structure, metric)) is not None:
+            return Distance(count, len(truth.nodes) * (len(truth.nodes) - 1))
+    backend = backend_of(truth)
     x = _column(backend.names, "treatments", treatments)
     y = _column(backend.names, "outcomes", outcomes)
     other = guess.members if isinstance(guess, EnsembleLike) else structure_of(guess)

@@ -141,6 +141,7 @@ def test_gadjid_agrees(kinds, n, degree, monkeypatch):
         expected = getattr(gadjid, metric)(*matrices, edge_direction="from row to column")
         for work, threads in ((1 << 30, 1), (1, 2)):
             monkeypatch.setattr(aid, "_WORK", work)
+            monkeypatch.setattr(aid, "_SMALL_NODES", min(work, 256))
             found = fs.distance(truth, guess, metric, threads)
             assert (found.share, found.count) == expected
 

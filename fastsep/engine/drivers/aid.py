@@ -8,6 +8,7 @@ from fastsep.algorithms.equivalence.classes import member_of
 from fastsep.core.arrays import Int32s, Int64s
 from fastsep.core.distance import EdgeLists
 from fastsep.core.job import Job
+from fastsep.core.structure import Structure
 from fastsep.engine.memory import LANE_BUDGET
 from fastsep.engine.threads import cores, run_all
 from fastsep.kernels.distances.adjustment import ANCESTORS, OPTIMAL, PARENTS, Grading, grade
@@ -18,15 +19,65 @@ STRATEGIES = {"parent_aid": PARENTS, "ancestor_aid": ANCESTORS, "oset_aid": OPTI
 # The nodes and edges that the blocks of one call sweep: some milliseconds, so Ctrl-C works.
 _WORK = 1 << 19
 _WORD_BYTES, _ALIGNMENT = LANES // 8, 64
-# Making planes takes longer than grading a small graph, so a few are kept for the next call.
-_KEPT, _KEPT_SIZE = 8, 20_000
-_idle: list[Planes] = []
+# Setting up takes longer than grading a pair of graphs of this size, so a few set-ups are kept.
+_SMALL_NODES, _SMALL_EDGES, _KEPT = 256, 4096, 8
+_GRADED = ("dag", "cpdag")
 
 
 class _Part(NamedTuple):
     first: int
     last: int
     treatments: Int32s
+
+
+class _SmallPair:
+    """The kernel's arguments for any two small graphs of n nodes, to be written over."""
+
+    def __init__(self, n: int) -> None:
+        def room() -> EdgeLists:
+            return EdgeLists(np.zeros(2, np.int64), *np.empty((2, _SMALL_EDGES), np.int32))
+
+        self.n, self.planes, self.lists = n, _planes(n, _SMALL_EDGES), [room() for _ in range(4)]
+        nodes = np.arange(n, dtype=np.int32)
+        self.grading = Grading(
+            truth=_edges(self.lists[0], self.lists[1], 0, 1),
+            guesses=_edges(self.lists[2], self.lists[3], 0, 1),
+            treatments=nodes,
+            outcomes=nodes,
+            wrong=np.zeros(1, np.int64),
+            stop=np.zeros(1, np.uint8),
+        )
+
+
+_idle: list[_SmallPair] = []
+
+
+def of_small_pair(truth: Structure, guess: Structure, metric: str) -> int | None:
+    """A shorter way to the count over all pairs. None for whatever is large, unusual or wrong."""
+    nodes = truth.names.nodes
+    if (n := len(nodes)) > _SMALL_NODES or nodes != guess.names.nodes:
+        return None
+    for graph in truth, guess:
+        if graph.kind not in _GRADED or len(graph.marks["latent"]) or len(graph.marks["selected"]):
+            return None
+        if len(graph.edges["->"][0]) + len(graph.edges["--"][0]) > _SMALL_EDGES:
+            return None
+    member = truth if truth.kind == "dag" else member_of(truth)
+    try:
+        pair = _idle.pop()
+    except IndexError:
+        pair = _SmallPair(n)
+    if pair.n != n:
+        pair = _SmallPair(n)
+    edges = member.edges["->"], truth.edges["--"], guess.edges["->"], guess.edges["--"]
+    for (start, source, target), (u, v) in zip(pair.lists, edges, strict=True):
+        start[1] = count = len(u)
+        source[:count], target[:count] = u, v
+    grade(pair.grading, pair.planes, STRATEGIES[metric])
+    wrong: int = pair.grading.wrong.item()
+    if len(_idle) < _KEPT:
+        _idle.append(pair)
+    return wrong
 
 
 def false_claims(
@@ -51,9 +102,7 @@ def false_claims(
             wrong=np.zeros(part.last - part.first, np.int64),
             stop=job.control.flag,
         )
-        grade(grading, planes := _planes(n, most), strategy)
-        if n + most <= _KEPT_SIZE and len(_idle) < _KEPT:
-            _idle.append(planes)
+        grade(grading, _planes(n, most), strategy)
         job.control.check()
         return grading.wrong
 
@@ -82,12 +131,11 @@ def _parts(guesses: int, treatments: Int32s, size: int, lanes_each: int) -> list
 
 
 def _edges(arrows: EdgeLists, lines: EdgeLists, first: int, last: int) -> Edges:
-    is_all = last - first == len(arrows.start) - 1
     return Edges(
-        arrow_start=arrows.start if is_all else arrows.start[first : last + 1],
+        arrow_start=arrows.start[first : last + 1],
         tail=arrows.source,
         head=arrows.target,
-        line_start=lines.start if is_all else lines.start[first : last + 1],
+        line_start=lines.start[first : last + 1],
         left=lines.source,
         right=lines.target,
     )
@@ -95,20 +143,13 @@ def _edges(arrows: EdgeLists, lines: EdgeLists, first: int, last: int) -> Edges:
 
 def _planes(n: int, edges: int) -> Planes:
     """Memory for graphs of n nodes and up to that many arrows, which need not be clear."""
-    try:
-        idle = _idle.pop()
-        if len(idle.truth.order) == n and len(idle.truth.child) >= edges:
-            return idle
-    except IndexError:
-        pass
     size = len(PLANES) * n * _WORD_BYTES
     buffer = np.empty(size + _ALIGNMENT, np.uint8)
     skip = -buffer.ctypes.data % _ALIGNMENT
     planes = buffer[skip : skip + size].view(np.int64).reshape(len(PLANES), n, LANES // 64)
-    room = edges + edges // 4  # the next graphs may have a few more
     return Planes(
-        truth=_ordered(n, room),
-        guess=_ordered(n, room),
+        truth=_ordered(n, edges),
+        guess=_ordered(n, edges),
         **dict(zip(PLANES, planes, strict=True)),
         outcome=np.empty(LANES, np.int32),
     )

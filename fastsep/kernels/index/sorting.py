@@ -17,6 +17,7 @@ class EdgeSorter(Bundle):
 
     given_source: I64  # not checked
     given_target: I64
+    cells: U8  # or else an adjacency matrix, row after row
     source: I32  # the result
     target: I32
     spare_source: I32
@@ -104,18 +105,12 @@ def sort_edges(e: EdgeSorter, nodes: int, edges: int, is_symmetric: int) -> int:
     return kept if is_symmetric or _is_acyclic(e, nodes, kept) else REFUSED
 
 
-class ByteMatrix(Bundle):
-    """An adjacency matrix, row after row."""
-
-    cells: U8
-
-
 @kernel
-def find_arrows(e: EdgeSorter, matrix: ByteMatrix, nodes: int) -> int:
+def find_arrows(e: EdgeSorter, nodes: int) -> int:
     """How many cells are 1. REFUSED for any other value than 0, too many, or a cycle."""
-    edges = 0
-    for start in range(0, len(matrix.cells), _BLOCK):
-        block, bits = window(matrix.cells, start, min(start + _BLOCK, len(matrix.cells))), 0
+    edges, size = 0, nodes * nodes
+    for start in range(0, size, _BLOCK):
+        block, bits = window(e.cells, start, min(start + _BLOCK, size)), 0
         for cell in block:
             bits |= cell
         if bits > 1 or edges + _BLOCK >= len(e.source):
