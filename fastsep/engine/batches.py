@@ -68,6 +68,8 @@ class Batch:
 
     def _slices(self) -> list[range]:
         rows, most = self.rows, self.compiled.plan.slice_rows or _SLICE_ROWS
+        if self.threads == 1 and rows <= most:
+            return [range(rows)]
         count = max(1, -(-rows // (most * self.threads))) * self.threads
         return [range(*ends) for ends in pairwise(rows * i // count for i in range(count + 1))]
 
@@ -127,7 +129,9 @@ class Batch:
 
         # Pages that are never touched cost nothing, and a pool that fills up costs a block.
         roomy = _POOL_A_ROW * len(rows) + len(self.compiled.graph.names)
-        own = memory.with_pool(answers, roomy if len(answers.pool) else 0)
+        own = answers
+        if len(answers.pool) or len(self.slices) > 1:
+            own = memory.with_pool(answers, roomy if len(answers.pool) else 0)
         solver = Solver(
             self.compiled, self.method, self.q, own, rows, self.control, admit, self._costs
         )

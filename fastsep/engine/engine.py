@@ -30,6 +30,7 @@ from fastsep.engine.single import PACKERS, PLAIN_COLLECTIONS, SingleQueryBuffers
 from fastsep.engine.validate import rules_of
 from fastsep.graph.editing import Pair
 from fastsep.kernels.answers import OPEN, YES
+from fastsep.kernels.local.single import MAY_BE_BOOL
 from fastsep.kernels.method import Method
 
 T = TypeVar("T")
@@ -249,11 +250,7 @@ class Engine(Backend):
         try:
             size, position = len(given), self._position
             if position is None:
-                nodes = (x, y, *given)
-                for node in nodes:
-                    if type(node) is bool:
-                        raise TypeError
-                PACKERS[size](buffers.bytes, 0, size, *nodes)
+                PACKERS[size](buffers.bytes, 0, size, x, y, *given)
             else:
                 PACKERS[size](
                     buffers.bytes, 0, size, position(x), position(y), *map(position, given)
@@ -264,4 +261,6 @@ class Engine(Backend):
         if ready.is_bare:
             self._spend(buffers.scratch.work)
         idle.append(buffers)
+        if verdict >= MAY_BE_BOOL:
+            verdict = OPEN if bool in map(type, (x, y, *given)) else verdict - MAY_BE_BOOL
         return None if verdict == OPEN else verdict == YES

@@ -215,12 +215,14 @@ def questions_of(
 
 def new_answers(rows: int, pool: int) -> AnswerBuffer:
     """A buffer with every row open. With no pool, it holds verdicts only."""
-    return AnswerBuffer(
-        verdict=np.full(rows, OPEN, np.uint8),
-        start=np.empty(rows if pool else 0, np.int64),
-        size=int32s(rows if pool else 0),
-        pool=np.empty(pool, np.int32),
-    )
+    verdict = np.empty(rows, np.uint8)
+    verdict.fill(OPEN)
+    if not pool:
+        return AnswerBuffer(
+            verdict=verdict, start=_ONE_A_ROW, size=EMPTY.indices, pool=EMPTY.indices
+        )
+    start, members = np.empty(rows, np.int64), np.empty(pool, np.int32)
+    return AnswerBuffer(verdict=verdict, start=start, size=int32s(rows), pool=members)
 
 
 def with_pool(old: AnswerBuffer, size: int) -> AnswerBuffer:

@@ -15,12 +15,21 @@ from fastsep.core.arrays import Int64s
 from fastsep.core.control import Control
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
-from fastsep.kernels.answers import HARD, OPEN, AnswerBuffer
-from fastsep.kernels.index.shortcuts import SHORTCUT_COST, take_shortcuts
-from fastsep.kernels.lanes.rows import BUCKETS, Queue, Sorting, Sweep, over_blocks, sort_by_depth
+from fastsep.kernels.answers import AnswerBuffer
+from fastsep.kernels.index.shortcuts import SHORTCUT_COST, find_empty_sets, take_shortcuts
+from fastsep.kernels.lanes.rows import (
+    BUCKETS,
+    Queue,
+    Sorting,
+    Sweep,
+    count_unsettled,
+    list_open_rows,
+    over_blocks,
+    sort_by_depth,
+)
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import NO_CUT, UNLIMITED, Questions
+from fastsep.kernels.questions import MINIMAL, NO_CUT, UNLIMITED, Questions
 
 # What a call for lanes costs before any sweep, in visits.
 _CALL_COST = 5000
@@ -77,8 +86,7 @@ class Solver:
     def _mix(self, sweep: Sweep) -> None:
         lanes, cost = self.compiled.lanes, self._block_cost
         price = int(cost / lanes)
-        if price > 2 * SHORTCUT_COST:
-            self._take_shortcuts(price)
+        self._take_shortcuts(price)
         # In a shallow graph floods end soon, so they cost no more than the passes of a cut.
         spares_enough = self.method.cut == NO_CUT or not self.compiled.is_shallow
         two_step = self.method.two_step if price > _WORTH_TWO_STEPS and spares_enough else None
@@ -96,10 +104,14 @@ class Solver:
 
     def _take_shortcuts(self, price: int) -> None:
         """A pass of its own, so that what shortcuts earn does not pay for searches that fail."""
-        if self.method.has_shortcuts and self.compiled.plan.shortcuts:
-            g, rows = self.compiled.snapshot, self.rows
-            self._open -= take_shortcuts(g, self.q, self.answers, rows.start, rows.stop, price)
-            self.control.check()
+        if not self.compiled.plan.shortcuts:
+            return
+        g, start, stop = self.compiled.snapshot, self.rows.start, self.rows.stop
+        if self.method.has_shortcuts and price > 2 * SHORTCUT_COST:
+            self._open -= take_shortcuts(g, self.q, self.answers, start, stop, price)
+        elif self.method.goal == MINIMAL and self.method.lanes:
+            self._open -= find_empty_sets(g, self.q, self.answers, start, stop)
+        self.control.check()
 
     def _search_while_it_pays(self, price: int) -> None:
         """Search locally for as long as it pays: at the full price, then for cheap rows only."""
@@ -161,17 +173,15 @@ class Solver:
 
     def _queue(self) -> Queue:
         """The open rows, in the order in which they get a lane."""
-        lanes = self.compiled.lanes
-        start, stop = self.rows.start, self.rows.stop
-        if self._open == len(self.rows):
-            rows = np.arange(start, stop)
-        else:
-            rows = start + np.flatnonzero(self.answers.verdict[start:stop] == OPEN)
-        pays = len(rows) > lanes and self._block_cost > _WORTH_SORTING * lanes
+        lanes, count = self.compiled.lanes, self._open
+        pays = count > lanes and self._block_cost > _WORTH_SORTING * lanes
         # Rows with a set gain nothing, as its ancestors may be anywhere.
         has_sets = len(self.q.z.indices) or len(self.q.given.indices)
+        queue = Queue(rows=np.empty(count + 1, np.int64))
+        list_open_rows(self.answers, queue, self.rows.start, self.rows.stop)
         if has_sets or not (pays or self.compiled.plan.path != "auto"):
-            return Queue(rows=rows)
+            return queue
+        rows = queue.rows[:count]
         sorting = Sorting(
             rows=rows,
             bucket=np.empty(len(rows), np.uint8),
@@ -182,8 +192,8 @@ class Solver:
         return Queue(rows=sorting.into)
 
     def _recount(self) -> None:
-        verdicts = self.answers.verdict[self.rows.start : self.rows.stop]
-        self._open, self._hard = (int(np.count_nonzero(verdicts == v)) for v in (OPEN, HARD))
+        counts = count_unsettled(self.answers, self.rows.start, self.rows.stop)
+        self._hard, self._open = divmod(counts, 1 << 32)
 
     def _between_calls(self) -> None:
         """Between kernel calls: stop if cancelled, and grow the pool if the kernel asked."""

@@ -3,14 +3,18 @@
 The nodes of one longest directed path are numbered from the top. Each node of the graph is labelled
 with the last number among its ancestors, and the first among its descendants.
 A chain component counts as one node, so a path may follow `--` edges too.
+
+Each root also has one of a few bits, which its descendants inherit. Two nodes that share no bit
+have no common ancestor.
 """
 
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.snapshot import Snapshot, component_of, first_of, parents
 
-# The fields of a label in `Snapshot.labels`. On the longest path they are equal.
-ABOVE, BELOW, LABEL_FIELDS = 0, 1, 2
+# The fields of a label in `Snapshot.labels`. On the longest path the first two are equal.
+ABOVE, BELOW, ROOTS, LABEL_FIELDS = 0, 1, 2, 3
+_ROOT_BITS = 31
 
 
 @step
@@ -47,17 +51,27 @@ def _number_path(g: Snapshot, depth: Span, last: int) -> None:
 @step
 def build_labels(g: Snapshot, spare: Span) -> None:
     """Fill in `g.labels`. `spare` has room for a number a node."""
-    nodes = len(g.position)
+    nodes, roots = len(g.position), 0
     for v in range(nodes):
         _label(g, v)[ABOVE], _label(g, v)[BELOW] = -1, nodes
+        if len(parents(g, v)) == 0:
+            _label(g, v)[ROOTS] |= 1 << roots % _ROOT_BITS
+            roots += 1
     if nodes > 0:
         _number_path(g, spare, _measure_depths(g, spare))
     for v in range(nodes):
         for u in parents(g, v):
             _label(g, v)[ABOVE] = max(_label(g, v)[ABOVE], _label(g, u)[ABOVE])
+            _label(g, v)[ROOTS] |= _label(g, u)[ROOTS]
     for v in range(nodes - 1, -1, -1):
         for u in parents(g, v):
             _label(g, u)[BELOW] = min(_label(g, u)[BELOW], _label(g, v)[BELOW])
+
+
+@step
+def roots_above(g: Snapshot, v: int) -> int:
+    """The bits of the roots among the ancestors of v."""
+    return int(_label(g, v)[ROOTS])
 
 
 @step

@@ -1,9 +1,9 @@
-"""Proofs that settle a separation without a search, at the same cost in a graph of any size."""
+"""Proofs that settle a row without a search, at the same cost in a graph of any size."""
 
 from fastsep.kernels.answers import NO, OPEN, YES, AnswerBuffer
 from fastsep.kernels.index.common_ancestors import few_parents, have_common_root
-from fastsep.kernels.index.reachability import may_reach, surely_reaches
-from fastsep.kernels.questions import UNLIMITED, Question, Questions, members
+from fastsep.kernels.index.reachability import may_reach, roots_above, surely_reaches
+from fastsep.kernels.questions import NO_CUT, TOTAL, UNLIMITED, Question, Questions, members
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.snapshot import Snapshot, children, parents
@@ -102,4 +102,25 @@ def take_shortcuts(
         answers.verdict[row] = prove(g, members(q.x, row), members(q.y, row), z)
         if answers.verdict[row] != OPEN:
             settled, credit = settled + 1, credit + price
+    return settled
+
+
+@kernel
+def find_empty_sets(g: Snapshot, q: Questions, answers: AnswerBuffer, start: int, stop: int) -> int:
+    """Settle searches for a minimal set where it is plain that none is needed. Returns how many.
+
+    That is where x and y have no common ancestor, or the treatment has no parent.
+    """
+    is_plain = len(g.selected) + len(g.component_start) + len(q.include.indices) == 0
+    settled = 0
+    for row in range(start, stop if is_plain else start):
+        xs, ys = members(q.x, row), members(q.y, row)
+        x, is_empty = g.rank[xs[0]], False
+        if q.cut == NO_CUT:
+            is_empty = roots_above(g, x) & roots_above(g, g.rank[ys[0]]) == 0
+        elif q.cut == TOTAL:
+            is_empty = len(parents(g, x)) == 0
+        is_empty &= (len(xs) + len(ys) == 2) & (answers.verdict[row] == OPEN)
+        answers.verdict[row] += (YES - OPEN) * is_empty  # with no branch to mispredict
+        settled += is_empty
     return settled

@@ -121,8 +121,10 @@ def _add(g: Snapshot, b: Block, plane: Span, position: int, lane: int) -> None:
 def load(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
     """Add each row's nodes to its lane of the plane. Any new to the block need `close_upward`."""
     if len(column.offsets) == 0:
-        for lane in range(b.loaded):
-            _add(g, b, plane, column.indices[b.row[lane]], lane)
+        # Across the limbs first, so that a write need not wait for the last one to the same node.
+        for bit in range(min(64, b.loaded)):
+            for lane in range(bit, b.loaded, 64):
+                _add(g, b, plane, column.indices[b.row[lane]], lane)
     elif len(column.offsets) == 1:
         load_everywhere(g, b, column.indices, plane)
     else:
@@ -170,6 +172,13 @@ def meets(g: Snapshot, b: Block, column: Column, plane: Span) -> Word:
     if len(column.offsets) == 1:
         for position in column.indices:
             b.spare[0] |= plane[g.rank[position]]
+    elif len(column.offsets) == 0:
+        for first in range(0, b.loaded, 64):
+            bits, bit = 0, 1
+            for row in window(b.row, first, min(first + 64, b.loaded)):
+                bits |= limbs(plane, g.rank[column.indices[row]])[first >> 6] & bit
+                bit <<= 1
+            limbs(b.spare, 0)[first >> 6] = bits
     else:
         for first in range(0, b.loaded, 64):
             bits = 0
@@ -184,8 +193,10 @@ def meets(g: Snapshot, b: Block, column: Column, plane: Span) -> Word:
 def write_verdicts(b: Block, answers: AnswerBuffer, failed: Word, unfinished: Word) -> None:
     """NO in the failed lanes, HARD in the other unfinished ones, and YES in the rest."""
     b.spare[0] = ~failed
-    for lane in range(b.loaded):
-        answers.verdict[b.row[lane]] = has_lane(b.spare, 0, lane)
+    for first in range(0, b.loaded, 64):
+        bits = limbs(b.spare, 0)[first >> 6]
+        for row in window(b.row, first, min(first + 64, b.loaded)):
+            answers.verdict[row], bits = bits & 1, bits >> 1
     if any_lane(unfinished & ~failed):
         b.spare[0] = unfinished & ~failed
         for lane in range(b.loaded):

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import TypeAlias
 
-from fastsep.kernels.answers import AnswerBuffer
+from fastsep.kernels.answers import HARD, OPEN, AnswerBuffer
 from fastsep.kernels.lanes.block import Block, release
 from fastsep.kernels.questions import NO_CUT, Questions, members
 from fastsep.kernels.runtime.bundle import I64, U8, Bundle
@@ -30,6 +30,25 @@ class Sorting(Bundle):
     bucket: U8  # of each row
     start: I64  # BUCKETS zeros
     into: I64
+
+
+@kernel
+def count_unsettled(answers: AnswerBuffer, start: int, stop: int) -> int:
+    """How many rows of a range are HARD, in the high half, and how many OPEN, in the low."""
+    hard = still_open = 0
+    for row in range(start, stop):
+        hard += answers.verdict[row] == HARD
+        still_open += answers.verdict[row] == OPEN
+    return hard << 32 | still_open
+
+
+@kernel
+def list_open_rows(answers: AnswerBuffer, queue: Queue, start: int, stop: int) -> None:
+    """Fill the queue, which has room for one more than there are."""
+    count = 0
+    for row in range(start, stop):
+        queue.rows[count] = row
+        count = min(count + (answers.verdict[row] == OPEN), len(queue.rows) - 1)
 
 
 @kernel

@@ -95,6 +95,9 @@ def close_upward(g: Snapshot, b: Block, floor: int) -> None:
         for u in parents(g, v):
             b.is_active[u], b.edge[listed] = 1, u << 32 | v
             _hand_up(b, u << 32 | v, count & slots)
+            if floor == 0 and len(g.position) > _IN_CACHE:
+                prefetch(b.blocked, u)
+                prefetch(b.reached, u)
             count, listed = count + 1, listed + (floor == 0 or u >= floor)
         v = _active_below(b, v)
     for i in range(count, count + slots + 1):

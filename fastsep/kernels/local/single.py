@@ -11,6 +11,10 @@ from fastsep.kernels.runtime.span import window
 from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
 
+# Added to the verdict if a position is 0 or 1. Python packs a bool as those, and looking for one in
+# every call would cost more than the search.
+MAY_BE_BOOL = 4
+
 
 class PairArguments(Bundle):
     """All that one test needs but the graph, as each argument of a kernel costs time."""
@@ -21,11 +25,15 @@ class PairArguments(Bundle):
 
 @kernel
 def separate_pair(g: Snapshot, a: PairArguments) -> int:
-    """Whether the given nodes separate x from y; or OPEN if the question is bad."""
+    """Whether the given nodes separate x from y; or OPEN if the question is bad. See MAY_BE_BOOL."""
     x, y = window(a.nodes, 1, 2), window(a.nodes, 2, 3)
     given = window(a.nodes, 3, 3 + a.nodes[0])
     if not is_good_pair(g, x[0], y[0], given):
         return OPEN
     verdict = prove(g, x, y, given) if len(g.labels) > 0 else OPEN
-    a.s.work = 0
-    return by_climbing(g, a.s, x, y, given, UNLIMITED) if verdict == OPEN else verdict
+    a.s.work, lowest = 0, min(x[0], y[0])
+    if verdict == OPEN:
+        verdict = by_climbing(g, a.s, x, y, given, UNLIMITED)
+    for position in given:
+        lowest = min(lowest, position)
+    return verdict + (MAY_BE_BOOL if lowest <= 1 else 0)
