@@ -113,3 +113,28 @@ def test_what_is_wrong_with_the_whole_batch_is_still_an_error():
         fs.batch.is_separated(G, ["A"], ["C", "D"], keep_going=True)
     with pytest.raises(fs.InvalidQuery, match="unknown node 'Q'"):
         fs.batch.is_separated(G, ["A"], "Q", keep_going=True)
+
+
+def test_a_masked_number_is_a_null():
+    g, x = fs.Graph.from_arrays(3, [0], [1]), np.ma.array([0, 1], mask=[False, True])
+    some = fs.batch.is_separated(g, x, 2, keep_going=True)
+    assert some.answers.tolist() == [True] and "x has a missing value" in some.errors[1]
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        [1, None, 0],
+        pa.array([1, None, 0]),
+        pd.Series([1, None, 0], dtype="Int64"),
+        np.ma.array([1, 0, 0], mask=[False, True, False]),
+    ],
+    ids=lambda graph: type(graph).__name__,
+)
+def test_a_row_with_a_null_for_its_member_is_bad(graph):
+    e = fs.Ensemble([G, G.edit(remove=[("B", "C")])])
+    some = fs.batch.is_separated(e, "A", "C", graph=graph, keep_going=True)
+    assert some.answers.tolist() == [True, False]
+    with pytest.raises(fs.InvalidQuery, match="graph has a missing value") as refusal:
+        fs.batch.is_separated(e, "A", "C", graph=graph)
+    assert refusal.value.row == 1 and some.errors.tolist() == [None, refusal.value.reason, None]

@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.core.arrays import integers
-from fastsep.core.columns import as_rows, column_of, columns_by_title, is_column, python_cells
+from fastsep.core.columns import (
+    as_rows,
+    column_of,
+    columns_by_title,
+    is_column,
+    python_cells,
+    without_nulls,
+)
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, Unread, is_name, show
@@ -61,7 +68,8 @@ def lenient_request(
 def why_unread(names: Names, column: str, value: object, suggest: bool = False) -> str:
     """The fault of a row that holds a value that is no node."""
     if value is None:
-        return f"{column} has a missing value (null), where a name or a list of names must be"
+        wanted = "a member's number" if column == "graph" else "a name or a list of names"
+        return f"{column} has a missing value (null), where {wanted} must be"
     return names.unknown(value, suggest)
 
 
@@ -115,27 +123,29 @@ def _whole_request(
         if column.ordered:
             for nodes in python_cells(by_row.get(name, [value])):
                 _require_order(name, nodes)
-    member, is_shared = _members(arguments.get("graph"))
+    member, is_shared, missing = _members(arguments.get("graph"))
     rows = _common_length(by_row if member is None or is_shared else by_row | {"graph": member})
     unread: dict[str, Unread] = {}
     for name, value in by_row.items():
         if not isinstance(value, NodeSets):
             by_row[name], own = column_of(names, value, most)
             unread |= {name: own} if own else {}
+    unread |= {"graph": missing} if missing else {}
     request = _request(query, names, rows, shared | by_row, arguments)
     if member is not None:
         request = replace(request, member=member.repeat(rows) if is_shared else member)
     return request, unread
 
 
-def _members(graph: Any) -> tuple[NDArray[np.integer[Any]] | None, bool]:
-    """The argument `graph`, and whether it is one member for all rows."""
+def _members(graph: Any) -> tuple[NDArray[np.integer[Any]] | None, bool, Unread]:
+    """The argument `graph`, whether it is one member for all rows, and the rows with a null."""
     if graph is None:
-        return None, False
+        return None, False, {}
     if isinstance(graph, NodeSets) and graph.one_a_row:
         graph = graph.indices
     is_shared = np.isscalar(graph) or getattr(graph, "ndim", 1) == 0
-    return integers([graph] if is_shared else graph, "graph", InvalidQuery), is_shared
+    column, missing = without_nulls([graph] if is_shared else graph)
+    return integers(column, "graph", InvalidQuery), is_shared, missing
 
 
 def _request(

@@ -121,6 +121,19 @@ def python_cells(rows: Any) -> Iterable[object]:
     return rows if isinstance(rows, list | np.ndarray) else ()
 
 
+def without_nulls(column: Any) -> tuple[Any, Unread]:
+    """A column of numbers with 0 for each null, and the rows that had one."""
+    rows = column if (array := _in_arrow(column)) is None else array
+    if getattr(rows, "null_count", 0):
+        rows = rows.to_pylist()
+    elif isinstance(rows, np.ndarray) and hasattr(rows, "mask"):
+        rows = rows.tolist()
+    if not isinstance(rows, list) or type(None) not in set(map(type, rows)):
+        return column, {}
+    missing = dict.fromkeys(row for row, number in enumerate(rows) if number is None)
+    return [0 if number is None else number for number in rows], missing
+
+
 def column_of(names: Names, rows: Any, most: int | None) -> tuple[NodeSets, Unread]:
     """The positions of `as_rows`, and the rows that hold something other than nodes.
 
@@ -132,6 +145,7 @@ def column_of(names: Names, rows: Any, most: int | None) -> tuple[NodeSets, Unre
         return load("fastsep.core.arrow:column_of")(names, rows, most)  # type: ignore[no-any-return]
     if isinstance(rows, np.ndarray):
         is_numbers = rows.dtype.kind in "iu" and rows.ndim <= 2 and isinstance(names.nodes, range)
+        is_numbers &= not hasattr(rows, "mask")  # under which any number may lie
         if is_numbers and first_outside(flat := rows.reshape(-1), len(names)) is None:
             offsets = np.arange(len(rows) + 1) * rows.shape[1] if rows.ndim == 2 else None
             return NodeSets(flat, offsets), {}

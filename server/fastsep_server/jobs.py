@@ -45,7 +45,10 @@ def load(path: Path) -> Structure | Members:
 def read_file(path: Path, limits: Limits) -> Structure | Members:
     """The graph in a file of any format. Half of an edge list would be a valid graph too."""
     before = _status_of(path)
-    graph, after = read(path), _status_of(path)
+    try:
+        graph, after = read(path), _status_of(path)
+    except OSError as error:
+        raise InvalidGraph(f"{path}: {error.strerror}") from None
     # A file that is replaced by a rename is read whole, be it the old one or the new.
     if before and after and os.path.samestat(before, after) and _stamp(before) != _stamp(after):
         raise InvalidGraph(f"{path} changed while it was read; write a copy, and rename that")

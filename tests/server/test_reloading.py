@@ -241,7 +241,8 @@ def test_old_graphs_make_room_and_their_handles_go_on(tmp_path):
         path.unlink()
         assert reload(server) == digests
         too_large, missing = server.events("reload failed")
-        assert "--max-memory-bytes" in too_large["cause"] and "g.npz" in missing["cause"]
+        assert "--max-memory-bytes" in too_large["cause"]
+        assert missing["cause"] == f"{path}: No such file or directory"
 
 
 def test_tokens_and_certificates_are_rotated_and_never_turned_off(tmp_path):
