@@ -4,7 +4,6 @@ import functools
 import pkgutil
 import typing
 from collections.abc import Iterator
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from fastsep.kernels.scratch import Scratch
 
 # Separation and adjustment as they are asked by default.
 _FIRST_METHODS = [
-    replace(separation.IS_SEPARATED, by_component=None),
+    separation.IS_SEPARATED,
     separation.IS_AMENABLE,
     separation.ADJUSTS,
     separation.SEPARATOR["minimal"],
@@ -75,7 +74,7 @@ def _within(value: object, is_whole: bool = True) -> Iterator[Variant]:
             yield _variant(over_blocks(sweep))
             if is_whole:
                 yield _variant(over_blocks(sweep), {Block: NarrowBlock})
-        yield from _within(vars(value), is_whole)
+        yield from _within(vars(value) if is_whole else value.guarantee, is_whole)
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
             yield from _within(each, is_whole)

@@ -10,6 +10,7 @@ from filelock import FileLock
 
 import fastsep as fs
 from fastsep.engine.warm_up import fill_cache
+from fastsep.kernels.catalog import first_variants, variants
 from fastsep.kernels.runtime import cache, machine
 from tests.servers import FASTSEP, Server, random_graph, random_rows, until
 
@@ -56,8 +57,9 @@ def test_compile_fails_if_it_cannot_write(lacking):
 
 
 def test_calls_that_wait_for_a_kernel_do_not_hold_up_separation_or_adjustment(lacking):
-    # As if another process were compiling it, for as long as the test likes.
-    held = lacking("local_markov_blanket", "lanes_two_step_minimal")
+    # As if other processes were compiling all later kernels, for as long as the test likes.
+    first = {each.kernel.name for each in first_variants()}
+    held = lacking(*{each.kernel.name for each in variants()} - first)
     locks = [FileLock(path.with_suffix(".lock")) for path in held]
     for lock in locks:
         lock.acquire()
@@ -69,11 +71,13 @@ def test_calls_that_wait_for_a_kernel_do_not_hold_up_separation_or_adjustment(la
         waiting = [pool.submit(fs.markov_blanket, g, "X") for _ in range(8)]
         until(lambda: server.metric("fastsep_open_calls") == 8)
         assert fs.is_separated(g, "X", "Y", ["U", "M"])
+        assert fs.is_adjustment_set(g, "X", "Y", ["U"])
         assert fs.find_adjustment_set(g, "X", "Y") == fs.find_adjustment_set(GRAPH, "X", "Y")
         here, there = (fs.batch.find_separator(h, *rows).sets for h in (large, client.put(large)))
         assert there.tolist() == here.tolist()
         assert not any(call.done() for call in waiting) and not server.events("compiled")
-        for lock in locks:
+        for path, lock in zip(held, locks, strict=True):
+            shutil.copy(cache.folder() / path.name, path)
             lock.release()
         assert [set(call.result()) for call in waiting] == [{"U", "M"}] * 8
         assert len(server.events("compiled")) == 1
