@@ -34,12 +34,6 @@ from fastsep.cli import main
 atexit.register(lambda: print(pathlib.Path("{STATUS}").read_text()))
 main()
 """
-FIRST_READ = """
-import sys, time, pandas, pyarrow.dataset, pyarrow.parquet
-start = time.perf_counter()
-pyarrow.parquet.read_table(sys.argv[1])
-print(time.perf_counter() - start)
-"""
 
 
 class Named:
@@ -129,11 +123,10 @@ def parquet_batch(run: Run) -> Iterator[Record]:
                     writer.write_table(named.table(questions))
                     parts.append(answers)
             expected, repeats = np.concatenate(parts), run.sized(REPEATS, tiny=1)
-            first = statistics.median(float(_python(FIRST_READ, asked)) for _ in range(repeats))
-            later = typical(lambda: len(parquet.read_table(asked)))[0]
+            reading = typical(lambda: len(parquet.read_table(asked)))[0]
             for options in (), ("--answers-only",):
                 command = "batch", graph, asked, "--output", out, *options
-                runs = [timed(_python, COMMAND, *command) for _ in range(repeats + 1)][1:]
+                runs = [timed(_fastsep, *command) for _ in range(repeats + 1)][1:]
                 _require_same(parquet.read_table(out)["separated"], expected, "Parquet")
                 seconds = statistics.median(took for took, _ in runs)
                 peaks = re.findall(r"VmHWM:\s*(\d+) kB", "".join(status for _, status in runs))
@@ -142,17 +135,15 @@ def parquet_batch(run: Run) -> Iterator[Record]:
                     "options": " ".join(options),
                     "fastsep batch": seconds,
                     "peak, GB": max(map(int, peaks)) * 1024 / 1e9,
-                    "first read": first,
-                    "times that": seconds / first,
-                    "later read": later,
-                    "times this": seconds / later,
+                    "read_table": reading,
+                    "times that": seconds / reading,
                 }
 
     return run.each_graph(["munin"], measure)
 
 
-def _python(script: str, *arguments: object) -> str:
-    return subprocess.check_output([sys.executable, "-c", script, *map(str, arguments)], text=True)
+def _fastsep(*arguments: object) -> str:
+    return subprocess.check_output([sys.executable, "-c", COMMAND, *map(str, arguments)], text=True)
 
 
 def node(run: Run) -> Iterator[Record]:

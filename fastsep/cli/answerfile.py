@@ -36,7 +36,7 @@ class Answered(NamedTuple):
 class _Spelling(NamedTuple):
     """How cells are written: sets by their column, what could not be read, and no value."""
 
-    sets: Callable[[str, NodeSets], tuple[Speller, str]]
+    sets: Callable[[str, NodeSets], list[str]]
     as_given: Callable[[Any], str]
     none: str
 
@@ -44,7 +44,9 @@ class _Spelling(NamedTuple):
 def print_json(parts: Iterable[Answered], names: Names, head: Mapping[str, object]) -> None:
     """One document, with an object for each row."""
     speller, count = Speller(names, dumps), 0
-    spelling = _Spelling(lambda title, sets: (speller, "[%s]"), dumps, "null")
+    spelling = _Spelling(
+        lambda _, sets: list(map("[%s]".__mod__, speller.rows(sets))), dumps, "null"
+    )
 
     def rows() -> Iterator[Iterable[str]]:
         nonlocal count
@@ -57,20 +59,27 @@ def print_json(parts: Iterable[Answered], names: Names, head: Mapping[str, objec
 
 
 def print_csv(parts: Iterable[Answered], names: Names) -> None:
-    """A set is `"{A, B}"`, but a column x or y of single nodes just has their names."""
-    in_braces = Speller(names, lambda v: spell(v).replace('"', '""')), '"{%s}"'
-    alone = Speller(names, lambda v: quote(spell(v))), "%s"
+    """A set is `"{A, B}"`, but a single node under x or y is just its name."""
+    in_quotes = Speller(names, lambda v: spell(v).replace('"', '""'))
+    alone = Speller(names, lambda v: quote(spell(v)))
+
+    def cells(title: str, sets: NodeSets) -> list[str]:
+        is_side = title in ("x", "y")
+        if is_side and sets.one_a_row:
+            return alone.rows(sets)
+        texts = list(map('"{%s}"'.__mod__, in_quotes.rows(sets)))
+        if is_side:
+            rows = np.flatnonzero(sets.sizes == 1)
+            for row, text in zip(rows.tolist(), alone.rows(sets.take(rows)), strict=True):
+                texts[row] = text
+        return texts
 
     def as_given(cell: Any) -> str:
         if isinstance(cell, list):
             return quote(spell_set("null" if name is None else name for name in cell))
         return "" if cell is None else quote(protect(printable(str(cell))))
 
-    spelling = _Spelling(
-        lambda title, sets: alone if title in ("x", "y") and sets.one_a_row else in_braces,
-        as_given,
-        "",
-    )
+    spelling = _Spelling(cells, as_given, "")
     for i, part in enumerate(parts):
         titles = [
             *part.questions.columns,
@@ -94,8 +103,7 @@ def _texts(part: Answered, spelling: _Spelling) -> Iterator[dict[str, list[str]]
         rows, texts = slice(start, start + _PRINTED_AT_ONCE), {}
         for title, whole in columns_and_answers.items():
             if isinstance(column := whole[rows], NodeSets):
-                speller, template = spelling.sets(title, column)
-                texts[title] = list(map(template.__mod__, speller.rows(column)))
+                texts[title] = spelling.sets(title, column)
             else:
                 texts[title] = list(map(("false", "true").__getitem__, column.tolist()))
         if isinstance(found := columns_and_answers.get("found"), np.ndarray):

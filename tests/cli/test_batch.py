@@ -80,7 +80,7 @@ def test_every_query_agrees_with_the_library(run, query):
 def test_one_column_of_sets(run):
     out = run("batch g - --query ancestors", stdin="x\nB b\nA;P\n").out
     assert list(csv.reader(io.StringIO(out)))[1:] == [
-        ['{"B b"}', '{A, "B b"}'],
+        ['"B b"', '{A, "B b"}'],
         ["{A, P}", "{U, A, P}"],
     ]
 
