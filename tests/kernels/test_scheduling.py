@@ -82,10 +82,21 @@ def test_a_deep_graph_takes_two_steps_and_floods_what_they_leave(risk, settles_a
     monkeypatch.setattr(solver, "_ROW_RISK", risk)
     x, y, _ = random_rows(40_000, 1500)
     found = batch.find_separator(g, x, y, threads=1)
-    assert sweeps[0] == "two_step_minimal" and (len(sweeps) == 1) == settles_all
+    assert sweeps[0] == "two_step_minimal" and ("search" not in sweeps) == settles_all
     assert raw(found) == raw(batch.find_separator(Engine(g.structure, Plan(path="lanes")), x, y))
     # Each minimal separator separates, and does not without its first node.
     rows = np.flatnonzero(found.sets.sizes)
     x, y, whole = x.take(rows), y.take(rows), found.sets.take(rows)
     assert batch.is_separated(g, x, y, whole).all()
     assert not batch.is_separated(g, x, y, [z[1:] for z in whole.tolist()]).any()
+
+
+@pytest.mark.parametrize("find", [batch.find_separator, batch.find_adjustment_set])
+def test_plainly_empty_sets_need_no_search(find, monkeypatch):
+    """Forty chains have more roots than there are bits for them."""
+    g = fs.Graph.from_arrays(120, range(80), range(40, 120))
+    x, y = map(fs.NodeSets, np.nonzero(~np.eye(120, dtype=bool)))
+    counts, real = [], solver.find_empty_sets
+    monkeypatch.setattr(solver, "find_empty_sets", lambda *a: counts.append(real(*a)) or counts[-1])
+    assert raw(find(g, x, y, threads=1)) == raw(find(climbing(g), x, y))
+    assert len(x) / 4 < counts[0] < len(x)

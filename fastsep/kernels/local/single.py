@@ -25,7 +25,7 @@ class PairArguments(Bundle):
 
 @kernel
 def separate_pair(g: Snapshot, a: PairArguments) -> int:
-    """Whether the given nodes separate x from y; or OPEN if the question is bad. See MAY_BE_BOOL."""
+    """Whether the given nodes separate x from y, with MAY_BE_BOOL; or OPEN for a bad question."""
     x, y = window(a.nodes, 1, 2), window(a.nodes, 2, 3)
     given = window(a.nodes, 3, 3 + a.nodes[0])
     if not is_good_pair(g, x[0], y[0], given):
