@@ -21,6 +21,7 @@ from benchmarks import (
     feedback,
     files,
     floor,
+    growth,
     kinds,
     lagged,
     learners,
@@ -61,6 +62,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "whole_graphs": (whole_graphs.whole_graphs, "in multiples of building and asking once"),
     "edge_list": (files.edge_list, "seconds to read an edge list with string names"),
     "worst": (worst.worst, "512 queries on hard shapes, at two sizes"),
+    "growth": (growth.growth, "one large question, at two sizes"),
     "memory": (resources.memory, "load, then separation queries on two threads"),
     "startup": (resources.startup, "seconds for `fastsep separated` on a small file"),
 }
@@ -72,6 +74,7 @@ OWN_GRAPHS = (
     "window",
     "pcmci",
     "worst",
+    "growth",
     "memory",
     "startup",
 )

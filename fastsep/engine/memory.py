@@ -18,7 +18,7 @@ from fastsep.engine.threads import cores
 from fastsep.kernels.answers import OPEN, AnswerBuffer
 from fastsep.kernels.lanes import block
 from fastsep.kernels.local.bidirectional import QUEUES
-from fastsep.kernels.local.flow import VERTICES_A_NODE, FlowScratch
+from fastsep.kernels.local.flow import MOST_RISES, VERTICES_A_NODE, FlowScratch
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import SLOTS, Column, Questions
 from fastsep.kernels.runtime.bundle import MARGIN_BYTES
@@ -115,15 +115,15 @@ def _scratch(nodes: int, in_components: int) -> Scratch:
 def flow_scratch(g: Snapshot, scratch: Scratch, cost: Int64s, stop: Bytes) -> FlowScratch:
     """The scratch, with empty room for a flow. Only the pages that a query touches cost memory."""
     nodes = len(g.position)
+    vertices = VERTICES_A_NODE * nodes
     return FlowScratch(
         **{name: getattr(scratch, name) for name in Scratch.numba_type.fields},
-        **{
-            name: int32s(VERTICES_A_NODE * nodes)
-            for name in ("level", "cursor", "by_level", "path")
-        },
+        **{name: int32s(vertices) for name in ("level", "cursor", "by_level", "next_waiting")},
+        first_waiting=int32s(vertices + MOST_RISES),
         cost=cost,
         flow=np.zeros(nodes + 2 * (nodes + len(g.parent)), np.int64),
-        is_sink=np.zeros(nodes, np.uint8),
+        excess=np.zeros(vertices, np.int64),
+        rises=np.zeros(vertices, np.uint8),
         stop=stop,
     )
 

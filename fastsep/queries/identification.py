@@ -10,7 +10,7 @@ from fastsep.queries.functions import query
 from fastsep.queries.records import FORMULA, UNSELECTED, Given, X, Y, verdict
 
 
-@query(FORMULA, UNSELECTED, rpc="Identify", run="algorithms.identification.methods:identify")
+@query(FORMULA, UNSELECTED, rpc="Identify", run="engine.drivers.identification:identify")
 def identify(
     g: GraphLike,
     x: Annotated[Nodes, Column(required=True, observed=True)],

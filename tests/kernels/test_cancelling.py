@@ -18,14 +18,16 @@ from fastsep.engine import memory
 from fastsep.engine.engine import Engine
 from fastsep.engine.plan import Plan
 from fastsep.engine.validate import rules_of
-from fastsep.kernels.answers import NO, OPEN
+from fastsep.kernels.answers import NO, OPEN, YES
 from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.collect import collect
 from fastsep.kernels.criteria.preconditions import rule_out
 from fastsep.kernels.lanes.block import PLANES
 from fastsep.kernels.lanes.rows import Queue, over_blocks
+from fastsep.kernels.local.flow import FlowScratch
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.questions import UNLIMITED, Column
+from fastsep.kernels.separation import SEPARATOR
 from tests.servers import random_graph, random_rows
 
 N = 2000
@@ -69,22 +71,50 @@ class Call:
         return self.scratch.work
 
 
-EVERY_TENTH = list(range(0, N - 1, 10))
+TREATMENTS = list(range(1, N - 1, 2))
 
 
 @pytest.mark.parametrize(
     ("query", "columns"),
     [
-        (QUERIES["find_sequential_backdoor"], {"x": [EVERY_TENTH]}),
-        (QUERIES["is_sequential_backdoor"], {"x": [EVERY_TENTH], "history": [EVERY_TENTH]}),
-        (QUERIES["is_backdoor_set"], {"x": [EVERY_TENTH]}),
+        (QUERIES["find_sequential_backdoor"], {}),
+        (QUERIES["is_sequential_backdoor"], {"history": [range(N - 2)]}),
+    ],
+    ids=["find_sequential_backdoor", "is_sequential_backdoor"],
+)
+def test_a_search_for_each_treatment_stops_between_treatments(query, columns):
+    """Each treatment has a confounder of its own."""
+    arrows = [(v - 1, head) for v in TREATMENTS for head in (v, N - 1)]
+    call = Call(fs.Graph(arrows, range(N)), query, x=[TREATMENTS], y=[[N - 1]], **columns)
+    stopped = call.visits(raised_by(call.scratch.found, 1))
+    assert 0 < stopped < 50 * N < call.visits(Control()) / 10
+
+
+@pytest.mark.parametrize(
+    ("query", "columns"),
+    [
+        (QUERIES["find_sequential_backdoor"], {}),
+        (QUERIES["is_sequential_backdoor"], {"history": [TREATMENTS]}),
+        (QUERIES["is_backdoor_set"], {}),
     ],
     ids=["find_sequential_backdoor", "is_sequential_backdoor", "is_backdoor_set"],
 )
-def test_a_search_for_each_treatment_stops_between_treatments(query, columns):
-    call = Call(chain(), query, y=[[N - 1]], **columns)
-    stopped = call.visits(raised_by(call.scratch.visited, 0))
-    assert 0 < stopped < 10 * N < call.visits(Control()) / 10
+def test_treatments_that_need_no_covariate_share_their_searches(query, columns):
+    """These passes are too few to need a look at the flag."""
+    call = Call(chain(), query, x=[TREATMENTS], y=[[N - 1]], **columns)
+    assert call.visits(Control()) < 20 * N
+    assert call.answers.verdict[0] == YES
+
+
+def test_a_flow_stops_between_pushes():
+    call = Call(chain(), QUERIES["find_separator"], x=[[0]], y=[[N - 1]])
+    call.method = SEPARATOR["minimum"]
+    s = call.scratch = memory.flow_scratch(call.g, call.scratch, memory.UNIT_COSTS, Control().flag)
+    whole = call.visits(Control())
+    fields = {name: getattr(s, name) for name in FlowScratch.numba_type.fields}
+    call.scratch = FlowScratch(**fields | {"stop": raised_by(s.flow, N - 10).flag})
+    assert call.visits(Control()) < whole - 2 * N
+    assert not any(getattr(call.scratch, name).any() for name in ("flow", "excess", "level"))
 
 
 def test_the_search_from_both_sides_stops_between_passes_over_a_large_given_set():

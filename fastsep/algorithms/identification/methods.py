@@ -1,7 +1,6 @@
 """Trying the methods in turn: adjustment, the front door, the g-formula, and ID."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -25,15 +24,19 @@ class _Found(NamedTuple):
     covariates: Sequence[int] = ()
 
 
-def identify(job: Job) -> Formula | Hedge:
-    """The formula for P(y | do(x), given), or the proof that there is none."""
+def identify(job: Job, as_good_as_set: Callable[[], set[int]]) -> Formula | Hedge:
+    """The formula for P(y | do(x), given), or the proof that there is none.
+
+    `as_good_as_set` finds the given nodes that rule 2 of do-calculus turns into interventions.
+    Turning one changes nothing for the others.
+    """
     names = job.graph.names
     x, y, given = (set(job.nodes(name).tolist()) for name in ("x", "y", "given"))
     search = _Search(job, x)
     algebra = search.algebra
     found = search.adjustment(x, y, given)
     if found is None:
-        more_x = search.as_good_as_set(x, y, given)
+        more_x = as_good_as_set() if given else set()
         more_y = given - more_x
         joint = search.effect(x | more_x, y | more_y, skip_adjustment=not more_x and not more_y)
         if isinstance(joint, Stuck):
@@ -58,14 +61,6 @@ class _Search:
     def _first(self, query: str, **sets: Any) -> list[int] | None:
         answers = self._ask(query, **sets)
         return answers.sets[np.argmax(answers.found)].tolist() if answers.found.any() else None
-
-    def as_good_as_set(self, x: set[int], y: set[int], given: set[int]) -> set[int]:
-        """The given nodes that rule 2 of do-calculus turns into interventions.
-
-        Turning one changes nothing for the others, so each is tested once.
-        """
-        rule_2 = partial(self._ask, "do_rule_applies", rule="2", y=y, do=x)
-        return {v for v in given if rule_2(x=[v], given=given - {v})[0]}
 
     def effect(self, x: set[int], y: set[int], skip_adjustment: bool) -> _Found | Stuck:
         """P(y | do(x))."""

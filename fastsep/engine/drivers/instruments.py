@@ -12,7 +12,7 @@ from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
 from fastsep.kernels.criteria.instruments import CANDIDATES, FIND_GIVEN
 
-_FIRST_ROWS, _GROWTH = 64, 4
+_FIRST_ROWS, _GROWTH = 4, 4
 # Small enough that the sets of a chunk fit in memory even if each is the whole graph.
 _VISITS_A_CHUNK = 1 << 26
 
@@ -22,14 +22,13 @@ def instruments(job: Job) -> Iterator[Table]:
     if len(exclude := job.nodes("exclude")):  # so that they narrow the candidates too
         job = job.on(_with_latent(job.graph, exclude))
     compiled, asked = job.engine.prepare(), job.request.columns
-    ends = {"x": asked["x"], "y": asked["y"]}
-    left = Batch(compiled, CANDIDATES, ends, 1, job.control).sets().sets.indices
-    left = left[~np.isin(left, job.nodes("include"))]
+    shared = {"x": asked["x"], "y": asked["y"], "given": asked["include"]}
+    left = Batch(compiled, CANDIDATES, shared, 1, job.control).sets().sets.indices
     most = max(1, _VISITS_A_CHUNK // compiled.size)
     rows = min(_FIRST_ROWS, most)
     while len(left):
         tried, left = left[:rows], left[rows:]
-        columns = {**ends, "z": NodeSets.adopt(tried), "given": asked["include"]}
+        columns = {**shared, "z": NodeSets.adopt(tried)}
         answers = Batch(compiled, FIND_GIVEN, columns, job.threads, job.control).sets()
         if answers.found.any():
             yield Table(z=NodeSets.adopt(tried[answers.found]), given=answers.found_sets())

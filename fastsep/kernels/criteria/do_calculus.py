@@ -1,7 +1,7 @@
 """The rules of do-calculus (Pearl 1995), and Lauritzen's two conditions as cases of them."""
 
 from fastsep.kernels.answers import NO, YES
-from fastsep.kernels.criteria.rules import UNOBSERVED
+from fastsep.kernels.criteria.rules import FROM_PARENT, UNOBSERVED, sets_of
 from fastsep.kernels.criteria.sets import any_in
 from fastsep.kernels.criteria.surgery import activate_ancestors, are_connected
 from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, INTERVENED, PROPER, TREATED
@@ -9,7 +9,7 @@ from fastsep.kernels.method import Method
 from fastsep.kernels.questions import Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
-from fastsep.kernels.scratch import Scratch, clear, is_active, mark, no_nodes
+from fastsep.kernels.scratch import Scratch, add_found, clear, is_active, mark, no_nodes
 from fastsep.kernels.snapshot import Snapshot
 
 # Here the goal is a rule's number, or else any of these together.
@@ -45,6 +45,26 @@ def do_calculus(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
     return YES if goal == BD1 or _applies(g, s, rule, q.x, q.y, given, q.do) else NO
 
 
+@step
+def exchangeable(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+    """Find each given node to which rule 2 applies, with the others given.
+
+    It applies unless an open walk from Y enters the node from a parent. Up to its first such step,
+    a walk has not passed that node, so one search with all of them given serves for each.
+    """
+    mark(g, s, q.do, BLOCKED | INTERVENED)
+    mark(g, s, q.given, BLOCKED)
+    mark(g, s, q.y, 0)
+    activate_ancestors(g, s, 0)
+    are_connected(g, s, q.y, q.given)
+    for position in q.given:
+        if not sets_of(g, s, g.rank[position]) & FROM_PARENT:
+            add_found(s, g.rank[position])
+    clear(s, ALL_FLAGS)
+    return YES
+
+
+EXCHANGEABLE = Method(exchangeable)
 RULES = {str(rule): Method(do_calculus, rule) for rule in (1, 2, 3)}
 LAURITZEN = {
     name: Method(do_calculus, goal)

@@ -63,6 +63,12 @@ def are_connected(g: Snapshot, s: Scratch, x: Span, y: Span) -> bool:
 
 
 @step
+def block_all(g: Snapshot, s: Scratch) -> None:
+    """Select and block every active node that a search may choose."""
+    add(s, select(g, s, ANY, FIXED | FORBIDDEN | UNOBSERVED), BLOCKED)
+
+
+@step
 def add_minimal_separator(g: Snapshot, s: Scratch, near: Span, far: Span) -> bool:
     """Append to `found`, in topological order, the minimal separator closest to `near`.
 
@@ -70,7 +76,7 @@ def add_minimal_separator(g: Snapshot, s: Scratch, near: Span, far: Span) -> boo
     """
     mark(g, s, near, FIXED)
     mark(g, s, far, FIXED)
-    add(s, select(g, s, ANY, FIXED | FORBIDDEN | UNOBSERVED), BLOCKED)
+    block_all(g, s)
     for side, other in ((near, far), (far, near)):
         if are_connected(g, s, side, other):
             return False

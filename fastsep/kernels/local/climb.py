@@ -41,7 +41,7 @@ def _seed(g: Snapshot, s: Scratch, positions: Span, part: int) -> None:
 
 
 @step
-def _leader_of(s: Scratch, part: int) -> int:
+def leader_of(s: Scratch, part: int) -> int:
     """Union-find's find, with path halving."""
     while s.leader[part] != part:
         s.leader[part] = s.leader[s.leader[part]]
@@ -85,7 +85,7 @@ def climb(
         if work > budget:
             verdict = OPEN
             break
-        family = _leader_of(s, s.part[v]) if s.flags[v] & JOINED else NONE
+        family = leader_of(s, s.part[v]) if s.flags[v] & JOINED else NONE
         deleted = TREATED if s.flags[v] & PROPER else 0
         for u in parents(g, v):
             if s.flags[u] & deleted:
@@ -101,7 +101,7 @@ def climb(
                 s.part[u] = family
                 s.lowest[family] = min(s.lowest[family], u)
                 continue
-            other = _leader_of(s, s.part[u])
+            other = leader_of(s, s.part[u])
             if family == NONE:
                 family = other
             elif other != family:
@@ -128,7 +128,7 @@ def climb(
 @step
 def is_in(s: Scratch, v: int, part: int) -> bool:
     """Whether the family of v, a visited node, ended up in `part`."""
-    return s.part[v] != NONE and _leader_of(s, s.part[v]) == part
+    return s.part[v] != NONE and leader_of(s, s.part[v]) == part
 
 
 @step

@@ -3,7 +3,13 @@
 Each ancestor v is three vertices. Flow passes from IN to OUT, up to the cost of v. HUB
 stands for the clique of v's family: flow goes from the OUT of any member to it, and from it to the
 IN of any member, without limit. So the network is as large as the graph, and is never built: an
-arc is a vertex and a number. Dinic's algorithm finds the largest flow.
+arc is a vertex and a number.
+
+The flow is found by pushing and relabelling (Goldberg and Tarjan 1988), which moves all that has
+reached a vertex at once. Augmenting paths would cross a long graph once for each bottleneck in it.
+A round gives each vertex its distance to the sinks as its level, and pushes excess down the levels,
+from the highest. Excess that is cut off would rise without end. So a vertex rises only so often in
+a round, and the next round leaves out whatever no longer reaches a sink.
 """
 
 from fastsep.kernels.answers import YES
@@ -18,20 +24,27 @@ from fastsep.kernels.scratch import Scratch, add_found, clear, is_active, no_nod
 from fastsep.kernels.snapshot import NONE, Snapshot, children, parents
 
 _IN, _OUT, _HUB, VERTICES_A_NODE = 0, 1, 2, 3
-# All the costs together must be less than half of this.
+# The capacity of an arc with no limit. All the costs together must be less than half of this.
 UNBOUNDED = 1 << 62
+# How often a vertex may rise in one round.
+MOST_RISES = 16
+# The levels of a vertex that reaches no sink, of one that the sources fill without limit, and of
+# a sink.
+_CUT_OFF, _SOURCE, _SINK = 0, -1, 1
 
 
 class FlowScratch(Scratch):
-    """With room for a flow. Between questions, `flow`, `level` and `is_sink` are zeros."""
+    """With room for a flow. Between questions, `flow`, `excess` and `level` are zeros."""
 
     cost: I64  # by position; if it is empty, every node costs 1
     flow: I64  # through each node; then, for each member of each family, to its IN and from its OUT
-    level: I32  # one more than a vertex's distance from the sources
-    cursor: I32  # the first arc of each vertex that may still lead on
+    excess: I64  # what has entered each vertex and not left it
+    level: I32  # at most one more than a vertex's distance to the sinks
+    rises: U8  # of each vertex, in this round
+    cursor: I32  # the first arc of each vertex that may still lead down
     by_level: I32  # the vertices that have a level
-    path: I32
-    is_sink: U8
+    first_waiting: I32  # for each level, a linked list of the vertices with excess to push
+    next_waiting: I32
     stop: U8
 
 
@@ -60,12 +73,10 @@ def _place_in(g: Snapshot, family: int, v: int) -> int:
 
 
 @step
-def _arcs(g: Snapshot, s: FlowScratch, vertex: int) -> int:
+def _arcs(g: Snapshot, vertex: int) -> int:
     """How many arcs leave a vertex. A node's first is to its other half, and the rest to hubs."""
     v, kind = divmod(vertex, VERTICES_A_NODE)
-    if kind == _HUB:
-        return 2 + 2 * len(parents(g, v))
-    return 1 if kind == _IN and s.flow[v] == 0 else 2 + len(children(g, v))
+    return 2 + (2 * len(parents(g, v)) if kind == _HUB else len(children(g, v)))
 
 
 @step
@@ -101,111 +112,157 @@ def _slot(g: Snapshot, vertex: int, arc: int, head: int) -> int:
 
 
 @step
-def _room(g: Snapshot, s: FlowScratch, vertex: int, arc: int, head: int) -> int:
+def _room(g: Snapshot, s: FlowScratch, slot: int) -> int:
     """How much more an arc can carry."""
-    v, kind = divmod(vertex, VERTICES_A_NODE)
-    if (kind == _OUT and arc > 0) or (kind == _HUB and not arc & 1):
-        return UNBOUNDED
-    if kind != _IN or arc > 0:
-        return int(s.flow[~_slot(g, vertex, arc, head)])
-    if s.flags[v] & BLOCKED:
-        return 0
-    if not is_blocked(g, s, v, X_NEAREST):
-        return UNBOUNDED
-    return int((s.cost[g.position[v]] if len(s.cost) else 1) - s.flow[v])
+    if slot < 0:
+        return int(s.flow[~slot])
+    capacity = UNBOUNDED
+    if slot < len(g.position) and s.flags[slot] & BLOCKED:
+        capacity = 0
+    elif slot < len(g.position) and is_blocked(g, s, slot, X_NEAREST):
+        capacity = s.cost[g.position[slot]] if len(s.cost) else 1
+    return int(capacity - s.flow[slot])
 
 
 @step
-def _is_sink(s: FlowScratch, vertex: int) -> bool:
-    return bool(s.is_sink[vertex // VERTICES_A_NODE])
-
-
-@step
-def _label(g: Snapshot, s: FlowScratch, sources: Span) -> tuple[int, bool]:
-    """Give levels, up to the nearest sink's. Returns how many have one, and if a sink does."""
-    size = done = 0
-    for position in sources:
-        vertex = VERTICES_A_NODE * g.rank[position] + _OUT
-        if s.level[vertex] == 0:
-            s.level[vertex], s.cursor[vertex], s.by_level[size] = 1, 0, vertex
+def _seed(g: Snapshot, s: FlowScratch, positions: Span, kind: int, level: int) -> int:
+    """Start `by_level` with one vertex of each of some nodes. Returns how many that is."""
+    size = 0
+    for position in positions:
+        vertex = VERTICES_A_NODE * g.rank[position] + kind
+        if s.level[vertex] == _CUT_OFF:
+            s.level[vertex], s.by_level[size] = level, vertex
             size += 1
-    while done < size and not _is_sink(s, s.by_level[done]):
+    return size
+
+
+@step
+def _fill_nearest(g: Snapshot, s: FlowScratch, sources: Span) -> None:
+    """Fill to its cost each node that the sources reach without limit."""
+    done, size = 0, _seed(g, s, sources, _OUT, _SOURCE)
+    while done < size:
         vertex = s.by_level[done]
         done += 1
-        for arc in range(_arcs(g, s, vertex)):
+        for arc in range(_arcs(g, vertex)):
             head = _head(g, s, vertex, arc)
-            if head != NONE and s.level[head] == 0 and _room(g, s, vertex, arc, head) > 0:
-                s.level[head], s.cursor[head], s.by_level[size] = s.level[vertex] + 1, 0, head
+            if head == NONE or s.level[head] == _SOURCE:
+                continue
+            slot = _slot(g, vertex, arc, head)
+            room = _room(g, s, slot)
+            if room == UNBOUNDED:
+                s.level[head], s.by_level[size] = _SOURCE, head
                 size += 1
-    s.work += size
-    return size, done < size
+            elif room > 0:
+                s.flow[slot] = s.excess[head] = room
 
 
 @step
-def _augment(g: Snapshot, s: FlowScratch, path: Span) -> None:
-    """Send as much along the path as it can carry."""
-    amount = UNBOUNDED
-    for i in range(len(path) - 1):
-        amount = min(amount, _room(g, s, path[i], s.cursor[path[i]], path[i + 1]))
-    for i in range(len(path) - 1):
-        slot = _slot(g, path[i], s.cursor[path[i]], path[i + 1])
-        s.flow[max(slot, ~slot)] += amount if slot >= 0 else -amount
+def _label(g: Snapshot, s: FlowScratch, sinks: Span) -> tuple[Span, int]:
+    """Give levels to the vertices that reach a sink. Returns those, and the arcs that it read."""
+    done, size, arcs = 0, _seed(g, s, sinks, _IN, _SINK), 0
+    while done < size:
+        vertex = s.by_level[done]
+        v, kind = divmod(vertex, VERTICES_A_NODE)
+        # No hub has anything to send back to a node that is empty.
+        count = 1 if kind == _OUT and s.flow[v] == 0 else _arcs(g, vertex)
+        done, arcs = done + 1, arcs + count
+        for arc in range(count):
+            tail = _head(g, s, vertex, arc)
+            if tail == NONE or s.level[tail] != _CUT_OFF:
+                continue
+            if _room(g, s, ~_slot(g, vertex, arc, tail)) > 0:
+                s.level[tail], s.by_level[size] = s.level[vertex] + 1, tail
+                size += 1
+    return window(s.by_level, 0, size), arcs
 
 
 @step
-def _saturate(g: Snapshot, s: FlowScratch, source: int) -> None:
-    """Augment along paths that gain a level at each step, until none is left."""
-    s.path[0], depth = source, 0
-    while depth >= 0 and not is_raised(s.stop):
-        vertex = s.path[depth]
-        if _is_sink(s, vertex):
-            _augment(g, s, window(s.path, 0, depth + 1))
-            s.work += depth
-            depth = 0
-        elif s.cursor[vertex] >= _arcs(g, s, vertex):
-            depth -= 1
-            if depth >= 0:
-                s.cursor[s.path[depth]] += 1
-        else:
-            head = _head(g, s, vertex, s.cursor[vertex])
-            rises = head != NONE and s.level[head] == s.level[vertex] + 1
-            if rises and _room(g, s, vertex, s.cursor[vertex], head) > 0:
-                depth += 1
-                s.path[depth] = head
-            else:
-                s.cursor[vertex] += 1
+def _wait(s: FlowScratch, vertex: int) -> None:
+    level = s.level[vertex]
+    s.next_waiting[vertex], s.first_waiting[level] = s.first_waiting[level], vertex
 
 
 @step
-def _fill(g: Snapshot, s: FlowScratch, sources: Span) -> Span:
-    """Make the flow as large as can be. Returns the vertices that could still get more."""
-    while True:
-        size, is_open = _label(g, s, sources)
-        if not is_open or is_raised(s.stop):
-            return window(s.by_level, 0, size)
-        for position in sources:
-            _saturate(g, s, VERTICES_A_NODE * g.rank[position] + _OUT)
-        for vertex in window(s.by_level, 0, size):
-            s.level[vertex] = 0
+def _start_round(s: FlowScratch, labelled: Span) -> int:
+    """List the vertices with excess. Returns the highest level of one, or else that of a sink."""
+    for level in range(s.level[labelled[len(labelled) - 1]] + MOST_RISES):
+        s.first_waiting[level] = NONE
+    highest = _SINK
+    for vertex in labelled:
+        s.cursor[vertex] = s.rises[vertex] = 0
+        if s.excess[vertex] > 0:
+            _wait(s, vertex)
+            highest = s.level[vertex]
+    return highest
+
+
+@step
+def _push_down(g: Snapshot, s: FlowScratch, vertex: int) -> bool:
+    """Push a vertex's excess to the level below. Whether there was room for all of it."""
+    for arc in range(s.cursor[vertex], _arcs(g, vertex)):
+        head = _head(g, s, vertex, arc)
+        if head == NONE or s.level[head] != s.level[vertex] - 1:
+            continue
+        slot = _slot(g, vertex, arc, head)
+        amount = min(s.excess[vertex], _room(g, s, slot))
+        if amount > 0:
+            if s.excess[head] == 0:
+                _wait(s, head)
+            s.flow[max(slot, ~slot)] += amount if slot >= 0 else -amount
+            s.excess[head] += amount
+            s.excess[vertex] -= amount
+            if s.excess[vertex] == 0:
+                s.cursor[vertex] = arc
+                return True
+    return False
+
+
+@step
+def _push_all(g: Snapshot, s: FlowScratch, level: int, budget: int) -> None:
+    """Push from `level` down, until the vertices that rose have had `budget` arcs read in vain."""
+    while level > _SINK and budget >= 0 and not is_raised(s.stop):
+        vertex = s.first_waiting[level]
+        if vertex == NONE:
+            level -= 1
+            continue
+        s.first_waiting[level] = s.next_waiting[vertex]
+        s.work += 1
+        if not _push_down(g, s, vertex):
+            budget -= _arcs(g, vertex)
+            s.level[vertex], s.cursor[vertex] = level + 1, 0
+            s.rises[vertex] += 1
+            if s.rises[vertex] < MOST_RISES:
+                _wait(s, vertex)
+                level += 1
 
 
 @step
 def _cut(g: Snapshot, s: FlowScratch, near: Span, far: Span) -> None:
-    """Leave in `found` the cheapest separator closest to `near`. All ancestors must be visited."""
-    for position in far:
-        s.is_sink[g.rank[position]] = 1
-    reached = _fill(g, s, near)
+    """Leave in `found` the cheapest separator closest to `near`. All ancestors must be visited.
+
+    The flow goes from `far` to `near`, and the cut is around what can still reach `near`.
+    """
+    _fill_nearest(g, s, far)
+    while True:
+        labelled, arcs = _label(g, s, near)
+        s.work += len(labelled)
+        highest = _start_round(s, labelled)
+        if highest == _SINK or is_raised(s.stop):
+            break
+        _push_all(g, s, highest, arcs)
+        for vertex in labelled:
+            s.level[vertex] = _CUT_OFF
     clear(s, FOUND)
     s.found_size = 0
     for v in visited(s):
         at = VERTICES_A_NODE * v
-        if s.level[at + _IN] > 0 and s.level[at + _OUT] == 0:
+        if s.level[at + _OUT] >= _SINK > s.level[at + _IN]:
             add_found(s, v)
-        s.flow[v] = s.is_sink[v] = 0
+        s.flow[v] = 0
         for slot in range(_first_slot(g, v), _first_slot(g, v + 1)):
             s.flow[slot] = 0
-    for vertex in reached:
-        s.level[vertex] = 0
+        for vertex in range(at, at + VERTICES_A_NODE):
+            s.excess[vertex] = s.level[vertex] = 0
 
 
 @step

@@ -4,17 +4,21 @@ Each separator but the closest has some node of the closest on X's side. So bran
 turn: first each one is kept in the separator, and then it is moved to X's side. A branch is one
 search for the closest separator that respects the choices so far, and is dropped if that misses a
 kept node. The choices are the whole state, so a listing can pause anywhere.
+
+No separator has a node on X's side that Y reaches past nothing that may be chosen. Once a branch
+has failed for that reason, one search finds all such nodes, and their branches are skipped.
 """
 
-from fastsep.kernels.answers import YES, AnswerBuffer, has_room
+from fastsep.kernels.answers import NO, YES, AnswerBuffer, has_room
 from fastsep.kernels.flags import FOUND
+from fastsep.kernels.local.climb import X_NEAREST, find_boundary
 from fastsep.kernels.local.rows import write_found
-from fastsep.kernels.local.separators import closest, finish
-from fastsep.kernels.questions import UNLIMITED, Questions, question_at
+from fastsep.kernels.local.separators import closest, finish, prepare
+from fastsep.kernels.questions import UNLIMITED, Question, Questions, question_at
 from fastsep.kernels.runtime.bundle import I32, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import is_raised, window
-from fastsep.kernels.scratch import Scratch, found
+from fastsep.kernels.scratch import Scratch, found, no_nodes
 from fastsep.kernels.snapshot import Snapshot
 
 
@@ -27,6 +31,8 @@ class Listing(Bundle):
     moved_before: I32  # how many nodes had been moved when each of them was kept
     moved: I32  # positions
     moved_size: int
+    next_to_y: I32  # for each node, one more than the last row in which it was found next to Y
+    rows_searched: int  # one more than the last row that was searched for such nodes
     row_of: I32  # for each set among the answers, the row that it belongs to
 
 
@@ -47,11 +53,23 @@ def _keep_all(s: Scratch, state: Listing) -> bool:
 
 
 @step
+def _find_next_to_y(g: Snapshot, s: Scratch, q: Question, state: Listing) -> None:
+    prepare(g, s, q, UNLIMITED)
+    find_boundary(g, s, q.y, no_nodes(s), q.x, X_NEAREST, 0, UNLIMITED)
+    state.rows_searched = state.row + 1
+    for v in found(s):
+        state.next_to_y[v] = state.row + 1
+    finish(g, s, q)
+
+
+@step
 def _next_branch(g: Snapshot, state: Listing) -> None:
     """Move the node that was kept last, undoing later choices; or else go on to the next row."""
     last = state.kept_size - 1
+    while last >= 0 and state.next_to_y[state.kept[last]] > state.row:
+        last -= 1
     if last < 0:
-        state.row, state.moved_size = state.row + 1, 0
+        state.row, state.kept_size, state.moved_size = state.row + 1, 0, 0
     else:
         state.moved[state.moved_before[last]] = g.position[state.kept[last]]
         state.kept_size, state.moved_size = last, state.moved_before[last] + 1
@@ -68,11 +86,14 @@ def list_minimal(
             break
         question, moved = question_at(q, state.row), window(state.moved, 0, state.moved_size)
         s.found_size = 0
-        has_set = closest(g, s, question, moved, UNLIMITED) == YES and _keep_all(s, state)
+        verdict = closest(g, s, question, moved, UNLIMITED)
+        has_set = verdict == YES and _keep_all(s, state)
         finish(g, s, question)
         if has_set:
             write_found(g, s, out, written)
             state.row_of[written] = state.row
             written += 1
+        elif verdict == NO and state.kept_size > 1 and state.rows_searched <= state.row:
+            _find_next_to_y(g, s, question, state)
         _next_branch(g, state)
     return written

@@ -1,13 +1,14 @@
 """Tests: does a set separate X from Y, perhaps after a cut?"""
 
 from fastsep.kernels.answers import NO, OPEN, YES
-from fastsep.kernels.flags import ALL_FLAGS, BLOCKED
+from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, TREATED
 from fastsep.kernels.index.shortcuts import first_try
+from fastsep.kernels.local.back_door import shuts_back_doors
 from fastsep.kernels.local.climb import DECIDE, climb
 from fastsep.kernels.local.cuts import apply_cut
 from fastsep.kernels.questions import BACK_DOOR, Question
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span, is_raised, window
+from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.scratch import Scratch, clear, mark, no_nodes
 from fastsep.kernels.snapshot import LATENT, Snapshot
 
@@ -35,17 +36,17 @@ def adjustment(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
         if g.marks[g.rank[position]] & LATENT:
             return NO
     # Pearl's criterion is about each treatment on its own, with the others as ordinary nodes.
-    together = 1 if q.batch.cut == BACK_DOOR else len(q.x)
-    for i in range(0, len(q.x), together):
-        x = window(q.x, i, i + together)
-        mark(g, s, q.z, BLOCKED)
-        verdict = apply_cut(g, s, x, q.y, q.z, q.batch.cut, budget)
-        if verdict == YES:
-            verdict = climb(g, s, x, no_nodes(s), q.y, DECIDE, 0, budget)
-        clear(s, ALL_FLAGS)
-        if verdict != YES or is_raised(q.batch.stop):
-            return verdict
-    return YES
+    one_by_one = q.batch.cut == BACK_DOOR and len(q.x) > 1
+    verdict, x = shuts_back_doors(g, s, q, budget) if one_by_one else (YES, q.x)
+    mark(g, s, q.z, BLOCKED)
+    if verdict == YES:
+        verdict = apply_cut(g, s, q.x, q.y, q.z, q.batch.cut, budget)
+    if verdict == YES:
+        if one_by_one:  # what is left of X has no directed path to Y, so it needs no cut
+            clear(s, TREATED)
+        verdict = climb(g, s, x, no_nodes(s), q.y, DECIDE, 0, budget)
+    clear(s, ALL_FLAGS)
+    return verdict
 
 
 @step

@@ -1,0 +1,19 @@
+"""Identification, with the one search that it needs and no query offers."""
+
+from fastsep.algorithms.identification import methods
+from fastsep.core.formula import Formula, Hedge
+from fastsep.core.job import Job
+from fastsep.engine.batches import Batch
+from fastsep.kernels.criteria.do_calculus import EXCHANGEABLE
+
+
+def identify(job: Job) -> Formula | Hedge:
+    """The formula for a question's effect, or the proof that there is none."""
+
+    def as_good_as_set() -> set[int]:
+        asked = job.request.columns
+        columns = {"y": asked["y"], "do": asked["x"], "given": asked["given"]}
+        batch = Batch(job.engine.prepare(), EXCHANGEABLE, columns, 1, job.control)
+        return set(batch.sets().sets.indices.tolist())
+
+    return methods.identify(job, as_good_as_set)
