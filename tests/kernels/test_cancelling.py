@@ -107,13 +107,14 @@ def test_treatments_that_need_no_covariate_share_their_searches(query, columns):
 
 
 def test_a_flow_stops_between_pushes():
+    """Each node costs less than the last, so each leaves excess behind."""
     call = Call(chain(), QUERIES["find_separator"], x=[[0]], y=[[N - 1]])
     call.method = SEPARATOR["minimum"]
-    s = call.scratch = memory.flow_scratch(call.g, call.scratch, memory.UNIT_COSTS, Control().flag)
+    s = call.scratch = memory.flow_scratch(call.g, call.scratch, np.arange(N) + 1, Control().flag)
     whole = call.visits(Control())
     fields = {name: getattr(s, name) for name in FlowScratch.numba_type.fields}
     call.scratch = FlowScratch(**fields | {"stop": raised_by(s.flow, N - 10).flag})
-    assert call.visits(Control()) < whole - 2 * N
+    assert call.visits(Control()) < 20 * N < whole / 2
     assert not any(getattr(call.scratch, name).any() for name in ("flow", "excess", "level"))
 
 
