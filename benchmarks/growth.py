@@ -33,16 +33,18 @@ def least_cost(n: int, rng: np.random.Generator) -> Case:
 
 
 def instruments(n: int, rng: np.random.Generator) -> Case:
-    """From the middle of a grid to its last corner. The latent half decides much, so it varies."""
+    """From the middle of a grid to the next node, and to the last, which seldom has any."""
     side = isqrt(n)
     at = np.arange(side * side).reshape(side, side)
     tails, heads = np.r_[at[:, :-1].flat, at[:-1].flat], np.r_[at[:, 1:].flat, at[1:].flat]
-    x, y = int(at[side // 2, side // 2]), int(at[-1, -1])
-    halves = (np.setdiff1d(at[rng.random(at.shape) < 0.5], [x, y]) for _ in range(GRIDS))
+    x = int(at[side // 2, side // 2])
+    outcomes = x + 1, at.size - 1
+    halves = (np.setdiff1d(at[rng.random(at.shape) < 0.5], [x, *outcomes]) for _ in range(GRIDS))
     grids = [fs.Graph.from_arrays(at.size, tails, heads, latent=half) for half in halves]
+    asked = [(g, x, y) for g in grids for y in outcomes]
     return Case(
-        lambda: [(g, each) for g in grids for each in islice(fs.instruments(g, x, y), 3)],
-        lambda found: all(fs.is_instrument(g, x, y, *each) for g, each in found),
+        lambda: [(*row, *each) for row in asked for each in islice(fs.instruments(*row), 3)],
+        lambda found: all(fs.is_instrument(*row) for row in found),
     )
 
 
@@ -70,7 +72,7 @@ def separators(n: int, rng: np.random.Generator) -> Case:
 
 CASES = {
     "least cost on a band": least_cost,
-    "three instruments on each of eight grids": instruments,
+    "first three instruments on grids": instruments,
     "back door of n/2 treatments": back_door,
     "identify with n/6 given": identify,
     "separators of parallel paths": separators,
