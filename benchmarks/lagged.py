@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,7 +32,7 @@ def random_links(rng: np.random.Generator, n: int, across: int, longest: int) ->
 def window(run: Run) -> Iterator[Record]:
     """tigramite lists paths, so its time explodes with the links. The window's does not."""
     n, longest = run.sized((100, 5), tiny=(6, 2))
-    for across in run.sized((n // 4, n // 2, n, 3 * n), tiny=(2,)):
+    for across in run.sized((n // 10, n // 4, n, 3 * n), tiny=(2,)):
         rng = run.rng()
         links = random_links(rng, n, across, longest)
         seconds, g = typical(_window, links, longest)
@@ -67,11 +68,17 @@ def pcmci(run: Run) -> Iterator[Record]:
 
 
 def _in_child(timeout: float, function: Any, *arguments: Any) -> Any:
-    child = Child()
+    child = Child(_import_tigramite)
     try:
         return child.call(timeout, function, *arguments)
     finally:
         child.close()
+
+
+def _import_tigramite() -> None:
+    """It takes seconds, which are no part of a time-out."""
+    with suppress(Unavailable):
+        _built_in({0: []})
 
 
 def _window(links: Links, p: int) -> fs.Graph:

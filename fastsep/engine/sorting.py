@@ -12,7 +12,7 @@ from fastsep.kernels.snapshot import Snapshot
 
 # The most nodes and edges. On larger graphs, numpy's calls no longer count.
 ROOM = 1 << 16
-_CELLS = 1 << 20  # of a matrix
+_CELLS = 1 << 16  # of a matrix; numpy scans a larger one sooner
 _INTEGERS = frozenset(map(np.dtype, np.typecodes["AllInteger"]))
 _BYTES = frozenset(map(np.dtype, (np.bool_, np.int8, np.uint8)))
 

@@ -94,7 +94,7 @@ def test_a_one_each_way_is_a_loop_in_a_cyclic_graph():
 
 
 def test_the_kernel_for_bytes_reads_as_numpy_does(monkeypatch):
-    rng, cases = np.random.default_rng(0), [np.triu(np.ones((400, 400), bool), 1)]
+    rng, cases = np.random.default_rng(0), [np.triu(np.ones((n, n), bool), 1) for n in (256, 257)]
     for n in [0, 1, 5, 6, 33, 40] * 12:
         order = rng.permutation(n)
         matrix = np.triu(rng.random((n, n)) < 0.2, 1)[np.ix_(order, order)].astype(np.int8)
