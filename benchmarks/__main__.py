@@ -21,6 +21,7 @@ from benchmarks import (
     feedback,
     files,
     floor,
+    growth,
     kinds,
     lagged,
     learners,
@@ -71,6 +72,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "whole_graphs": (whole_graphs.whole_graphs, "in multiples of building and asking once"),
     "edge_list": (files.edge_list, "seconds to read an edge list with string names"),
     "worst": (worst.worst, "512 queries on hard shapes, at two sizes"),
+    "growth": (growth.growth, "one large question, at two sizes"),
     "memory": (resources.memory, "load, then separation queries on two threads"),
     "startup": (startup.startup, "the wait for the first answer, of a command and of a server"),
 }
@@ -82,6 +84,7 @@ OWN_GRAPHS = (
     "window",
     "pcmci",
     "worst",
+    "growth",
     "memory",
     "startup",
 )
