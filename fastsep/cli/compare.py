@@ -53,8 +53,16 @@ def compare(
             f"--metric must be one of {', '.join(METRICS)}, not {show(unknown[0])}"
         )
     treatments, outcomes = (context.typed.nodes(each) if each else None for each in (x, y))
-    like = GraphFile("", None, other_kind, context.header, context.encoding, other_convention)
-    rows = [_read(replace(like, path=path)) for path in guesses]
+    like = GraphFile(
+        "",
+        None,
+        other_kind,
+        context.header,
+        context.encoding,
+        other_convention,
+        window=context.window,
+    )
+    rows = [row for path in guesses for row in _read(replace(like, path=path))]
     with context.answering() as truth:
         for row in rows:
             if repair and row.graph.kind in (UNCHECKED, "mpdag"):
@@ -76,10 +84,12 @@ def compare(
     _print_table([["guess", "kind", *metrics], *(_cells(row, metrics) for row in rows)])
 
 
-def _read(file: GraphFile) -> _Row:
+def _read(file: GraphFile) -> list[_Row]:
     """A guess that breaks the rules of its kind is kept as it is drawn."""
     try:
-        return _Row(file.path, file.load())
+        if isinstance(content := file.content(), fs.Ensemble):
+            return [_Row(f"{file.path}[{i}]", member) for i, member in enumerate(content)]
+        return [_Row(file.path, content)]
     except fs.InvalidGraph as error:
         fault = re.sub("--(?=kind|convention)", "--other-", str(error))
     if not fault.endswith(AS_DRAWN) or file.path == "-":  # standard input can be read only once
@@ -87,7 +97,7 @@ def _read(file: GraphFile) -> _Row:
     drawn = replace(file, kind=UNCHECKED).load().structure
     if file.kind in ("cpdag", "mpdag", "pdag"):
         drawn = with_opposite_arcs_joined(drawn)
-    return _Row(file.path, fs.Graph.from_structure(drawn), fault.removesuffix(f". {AS_DRAWN}"))
+    return [_Row(file.path, fs.Graph.from_structure(drawn), fault.removesuffix(f". {AS_DRAWN}"))]
 
 
 def _repair(row: _Row) -> None:

@@ -66,6 +66,12 @@ class GraphFile:
 
     def load(self) -> fs.Graph:
         """Read the graph."""
+        if isinstance(content := self.content(), fs.Ensemble):
+            raise fs.InvalidGraph("the file holds an ensemble, and this command takes one graph")
+        return content
+
+    def content(self) -> fs.Graph | fs.Ensemble:
+        """Read the graph, or an ensemble, which takes no marks from the options."""
         if self.window is not None:
             graph = self.load_lagged().window(self.window).structure
             selected = TypedSets(graph.names).nodes(self.selected)
@@ -80,7 +86,7 @@ class GraphFile:
                 convention=self.convention,
             )
         if isinstance(content, fs.Ensemble):
-            raise fs.InvalidGraph("the file holds an ensemble, and this command takes one graph")
+            return content
         graph = content.structure
         typed = TypedSets(graph.names).nodes
         marks = {"latent": typed(self.latent), "selected": typed(self.selected)}

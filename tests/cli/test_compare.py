@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+import fastsep as fs
+
 
 @pytest.fixture(autouse=True)
 def files(run):
@@ -38,3 +40,15 @@ def test_bad_input(run):
     assert "--metric must be one of" in run("compare true none --metric sid").error
     assert "g: the guess: the graphs must have the same" in run("compare true none g").error
     assert "unchecked" in run("compare true -", stdin="dag { a -> b -> c -> a }").error
+
+
+def test_an_ensemble_and_windows(run):
+    def distances(command):
+        guesses = run(f"compare {command} --metric shd --json").json["guesses"]
+        return {each["guess"]: each["shd"]["count"] for each in guesses}
+
+    fs.write(fs.Ensemble(map(fs.read, ("true", "none"))), "e.npz")
+    assert distances("true e.npz") == {"e.npz[0]": 0, "e.npz[1]": 2}
+    for lag in 0, 1:
+        Path(f"lag{lag}.csv").write_text(f"cause,effect,lag\na,b,{lag}\n")
+    assert distances("lag1.csv lag1.csv lag0.csv --window 1") == {"lag1.csv": 0, "lag0.csv": 3}
