@@ -137,9 +137,9 @@ def _seed(g: Snapshot, s: FlowScratch, positions: Span, kind: int, level: int) -
 
 
 @step
-def _fill_nearest(g: Snapshot, s: FlowScratch, sources: Span) -> None:
-    """Fill to its cost each node that the sources reach without limit."""
-    done, size = 0, _seed(g, s, sources, _OUT, _SOURCE)
+def _fill_nearest(g: Snapshot, s: FlowScratch, sources: Span) -> int:
+    """Fill to its cost each node that the sources reach without limit. Returns how many."""
+    done, filled, size = 0, 0, _seed(g, s, sources, _OUT, _SOURCE)
     while done < size:
         vertex = s.by_level[done]
         done += 1
@@ -154,14 +154,20 @@ def _fill_nearest(g: Snapshot, s: FlowScratch, sources: Span) -> None:
                 size += 1
             elif room > 0:
                 s.flow[slot] = s.excess[head] = room
+                filled += 1
+    return filled
 
 
 @step
-def _label(g: Snapshot, s: FlowScratch, sinks: Span) -> tuple[Span, int]:
-    """Give levels to the vertices that reach a sink. Returns those, and the arcs that it read."""
+def _label(g: Snapshot, s: FlowScratch, sinks: Span, wanted: int) -> tuple[Span, int]:
+    """Give levels to the vertices that reach a sink, until `wanted` with excess have one.
+
+    Returns those vertices, and the arcs that it read.
+    """
     done, size, arcs = 0, _seed(g, s, sinks, _IN, _SINK), 0
-    while done < size:
+    while done < size and wanted > 0:
         vertex = s.by_level[done]
+        wanted -= s.excess[vertex] > 0
         v, kind = divmod(vertex, VERTICES_A_NODE)
         # No hub has anything to send back to a node that is empty.
         count = 1 if kind == _OUT and s.flow[v] == 0 else _arcs(g, vertex)
@@ -242,9 +248,11 @@ def _cut(g: Snapshot, s: FlowScratch, near: Span, far: Span) -> None:
 
     The flow goes from `far` to `near`, and the cut is around what can still reach `near`.
     """
-    _fill_nearest(g, s, far)
+    # The first round often delivers all the flow, so it looks no further than where that starts.
+    wanted = _fill_nearest(g, s, far)
     while True:
-        labelled, arcs = _label(g, s, near)
+        labelled, arcs = _label(g, s, near, max(wanted, 1))
+        wanted = UNLIMITED
         s.work += len(labelled)
         highest = _start_round(s, labelled)
         if highest == _SINK or is_raised(s.stop):
