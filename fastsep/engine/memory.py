@@ -110,6 +110,8 @@ def _scratch(nodes: int, in_components: int) -> Scratch:
         queue=_own(2 * nodes + 2, np.int32),
         new_rank=_own(nodes, np.int32),
         old_rank=_own(nodes, np.int32),
+        time=_own(nodes, np.int32),
+        latest=_own(nodes, np.int32),
         slots=_own(nodes, np.uint8),
     )
 

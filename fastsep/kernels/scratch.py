@@ -47,6 +47,9 @@ class Scratch(Bundle):
     # For `index/patch.py`: of each node that moves, and of the one that takes its place.
     new_rank: I32
     old_rank: I32
+    # For `criteria/sequential.py`.
+    time: I32
+    latest: I32
     # For `checks.py`.
     slots: U8  # by position: a bit for each slot of the row that names the node
 

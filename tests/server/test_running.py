@@ -54,15 +54,17 @@ def test_small_calls_pass_heavy_ones_and_cancelling_frees_the_cores(server, clie
 
 
 def test_a_long_sequence_of_treatments_holds_up_no_small_question(server, client):
+    """Each treatment has a confounder of its own, and so takes a search."""
     n = 100_000
-    chain = client.put(fs.Graph.from_arrays(n, np.arange(n - 1), np.arange(1, n)))
+    x = np.arange(1, n - 1, 2)
+    g = client.put(fs.Graph.from_arrays(n, np.r_[x - 1, x - 1], np.r_[x, 0 * x + n - 1]))
     request = pb.FindSequentialBackdoorsRequest(
-        graph={"digest": chain.digest}, x=map(str, range(0, n - 1, 25)), y=[str(n - 1)]
+        graph={"digest": g.digest}, x=map(str, x), y=[str(n - 1)]
     )
     stub = server.stub()
     long = [stub.FindSequentialBackdoors.future(request) for _ in range(psutil.cpu_count() + 2)]
     until(lambda: server.metric("fastsep_open_calls") >= len(long) and not is_idle(server))
-    assert fs.ancestors(chain, 1) == {0, 1}
+    assert fs.ancestors(g, 1) == {0, 1}
     assert not any(call.done() for call in long)
     for call in long:
         call.cancel()

@@ -49,7 +49,7 @@ def minimal_sets(batch: Batch) -> Iterator[tuple[Int32s, NodeSets]]:
         kept=memory.int32s(nodes),
         moved_before=memory.int32s(nodes),
         moved=memory.int32s(nodes),
-        next_to_y=memory.int32s(nodes),
+        next_to_y=memory.int32s(compiled.nodes),
         row_of=memory.int32s(CHUNK_ROWS),
     )
     budget = _FIRST_VISITS

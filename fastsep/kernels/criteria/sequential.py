@@ -53,7 +53,7 @@ def _is_in_order(g: Snapshot, s: Scratch, q: Question, events: Span) -> bool:
     mark(g, s, q.x, TREATED)
     activate_ancestors(g, s, 0)
     # `latest` is the time of the last treatment that is a node or one of its causes.
-    ancestors, time, latest = select(g, s, ANY, 0), s.part, s.lowest
+    ancestors, time, latest = select(g, s, ANY, 0), s.time, s.latest
     for i in range(len(events)):
         time[g.rank[events[i]]] = i
     for i in range(len(ancestors) - 1, -1, -1):
