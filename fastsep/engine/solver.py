@@ -97,7 +97,8 @@ class Solver:
                 self._sweep(two_step, self._open)
         if self._open >= lanes:
             self._search_while_it_pays(price)
-            spare = self._open % lanes if cost > _CALL_COST else 0
+            # In a shallow graph a block that is not full costs less, so there is none to avoid.
+            spare = 0 if self.compiled.is_shallow or cost < _CALL_COST else self._open % lanes
             self._sweep(sweep, self._open - spare)
         if not self._avoid_last_block(cost):
             self._sweep(sweep, self._open)

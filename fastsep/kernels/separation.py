@@ -35,7 +35,7 @@ IS_AMENABLE = Method(separation.always, cut=CUTS["total"], weight=1.0)
 ADJUSTS = _by_effect(_ADJUSTS)
 IS_BACK_DOOR = {"pearl": replace(_ADJUSTS, cut=BACK_DOOR), **do_calculus.LAURITZEN}
 ADJUSTMENT_SET = {
-    "minimal": _by_effect(replace(_MINIMAL, weight=3.5)),
+    "minimal": _by_effect(replace(_MINIMAL, weight=2.5)),
     "canonical": _by_effect(_CANONICAL),
     "minimum": _by_effect(_MINIMUM),
     "optimal": optimal.OPTIMAL_SET,
