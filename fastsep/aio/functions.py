@@ -83,6 +83,11 @@ def listed_batch(function: BatchFunction[Iterator[T]]) -> Callable[..., "Listing
 def _named_after(function: Callable[..., Any], twin: Callable[P, T]) -> Callable[P, T]:
     functools.update_wrapper(twin, function, updated=())
     twin.__module__ = "fastsep.aio.batch" if twin.__module__ == "fastsep.batch" else "fastsep.aio"
+    summary = (function.__doc__ or "").partition("\n")[0]
+    original = twin.__module__.replace(".aio", "")
+    twin.__doc__ = (
+        f"{summary}\n\nIt is `{original}.{twin.__name__}` for asyncio, on a remote graph."
+    )
     return twin
 
 
