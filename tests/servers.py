@@ -124,3 +124,9 @@ def parallel_paths(count: int) -> fs.Graph:
     """A graph in which "x" and "y" have 2**count minimal separators."""
     paths = (("x", f"a{i}", f"b{i}", "y") for i in range(count))
     return fs.Graph([(path[i], path[i + 1]) for path in paths for i in range(3)])
+
+
+def confounded_treatments(n):
+    """A graph with the outcome n - 1, and treatments that each take a search, for a confounder."""
+    x = np.arange(1, n - 1, 2)
+    return fs.Graph.from_arrays(n, np.r_[x - 1, x - 1], np.r_[x, 0 * x + n - 1]), x.tolist()

@@ -21,7 +21,14 @@ import pytest
 import fastsep as fs
 from fastsep.core.query import QUERIES
 from tests import corpus
-from tests.servers import Server, parallel_paths, random_graph, random_rows, until
+from tests.servers import (
+    Server,
+    confounded_treatments,
+    parallel_paths,
+    random_graph,
+    random_rows,
+    until,
+)
 
 CHAIN = fs.Graph([("A", "B"), ("B", "C")])
 STUDY = fs.parse("dag { i -> x -> m -> y; x <- c -> y; j -> x }")
@@ -210,7 +217,7 @@ def test_the_corpus_with_200_calls_in_flight_and_a_replica_killed_among_them(ser
 
 
 def test_cancelling_a_task_cancels_its_calls(server):
-    """Each of these would run for hours."""
+    """Each of these would run for long."""
     n = 200_000
     x, y = (fs.NodeSets(np.full(5_000_000, v)) for v in (n // 2, n - 1))
 
@@ -220,13 +227,14 @@ def test_cancelling_a_task_cancels_its_calls(server):
 
     async def ask(client):
         deep = await client.put(random_graph(n, window=400))
-        chain = await client.put(fs.Graph.from_arrays(n, np.arange(n - 1), np.arange(1, n)))
+        g, treatments = confounded_treatments(n)
+        confounded = await client.put(g)
         wide = await client.put(parallel_paths(60))
         listing = fs.aio.minimal_separators(wide, "x", "y")
         for rpc, start in {
             "FindSeparators": lambda: fs.aio.batch.find_separator(deep, x, y),
             "FindSequentialBackdoors": lambda: fs.aio.find_sequential_backdoor(
-                chain, list(range(0, n - 1, 5)), n - 1
+                confounded, treatments, n - 1
             ),
             "ListMinimalSeparators": lambda: read_all(listing),
         }.items():
@@ -244,7 +252,7 @@ def test_cancelling_a_task_cancels_its_calls(server):
         async for _ in fs.aio.minimal_separators(wide, "x", "y"):
             break
         await wait_until(lambda: not server.metric("fastsep_open_calls"))
-        assert await fs.aio.ancestors(chain, 1) == {0, 1}
+        assert await fs.aio.ancestors(confounded, 1) == {0, 1}
 
     with_client(server.address, ask)
     until(lambda: not any(t.name.startswith("fastsep-stream") for t in threading.enumerate()))

@@ -12,7 +12,15 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import fastsep as fs
 from fastsep.v1 import service_pb2 as pb
-from tests.servers import Server, command, parallel_paths, random_graph, random_rows, until
+from tests.servers import (
+    Server,
+    command,
+    confounded_treatments,
+    parallel_paths,
+    random_graph,
+    random_rows,
+    until,
+)
 
 
 def endless_batch(client):
@@ -54,10 +62,8 @@ def test_small_calls_pass_heavy_ones_and_cancelling_frees_the_cores(server, clie
 
 
 def test_a_long_sequence_of_treatments_holds_up_no_small_question(server, client):
-    """Each treatment has a confounder of its own, and so takes a search."""
-    n = 100_000
-    x = np.arange(1, n - 1, 2)
-    g = client.put(fs.Graph.from_arrays(n, np.r_[x - 1, x - 1], np.r_[x, 0 * x + n - 1]))
+    g, x = confounded_treatments(n := 100_000)
+    g = client.put(g)
     request = pb.FindSequentialBackdoorsRequest(
         graph={"digest": g.digest}, x=map(str, x), y=[str(n - 1)]
     )
