@@ -7,6 +7,7 @@ start. Meanwhile a client that knows only the protos keeps asking a tiny questio
 """
 
 import argparse
+import multiprocessing
 import socket
 import sys
 import threading
@@ -16,6 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ import grpc
 import fastsep as fs
 from fastsep.remote.rpcs import SERVICE
 from fastsep.v1 import service_pb2 as pb
+from fastsep.v1.service_pb2_grpc import FastsepServiceStub
 from tests.servers import DIRECT, Server, parallel_paths, until
 
 SEPARATION = f"/{SERVICE}/TestSeparation"
@@ -31,8 +34,6 @@ MB = 10**6
 QUEUE = 64 * 2**20
 CONNECTIONS, REQUEST_BYTES = 40, 32 * MB
 TARGET_MB = 350
-# Columns of one byte a node are widened to four, which is working memory on top of the queue.
-DECODED_MB = {"narrow": 3 * REQUEST_BYTES // MB}
 
 
 @dataclass
@@ -43,17 +44,18 @@ class Outcome:
     statuses: Counter[str]
 
 
-def large_request(server: Server, width: int = 4) -> bytes:
-    """A valid batch, with 1,000 nodes given in each row."""
+def large_request(server: Server, width: int = 4, form: str = "nodes") -> bytes:
+    """A valid batch, with 1,000 nodes given in each row, in the field `form` of its columns."""
     with fs.connect(server.address) as client:
         digest = client.put(fs.Graph(nodes=range(3))).digest
     rows = REQUEST_BYTES // width // 1000
     given = {
-        "nodes": {"data": bytes(REQUEST_BYTES), "width": width},
+        form: {"data": bytes(REQUEST_BYTES), "width": width},
         "sizes": {"data": (1000).to_bytes(4, "little") * rows},
     }
-    x, y = ({"nodes": {"data": bytes([v]), "width": 1}, "shared": True} for v in (1, 2))
+    x, y = ({form: {"data": bytes([v]), "width": 1}, "shared": True} for v in (1, 2))
     batch = {"rows": rows, "x": x, "y": y, "given": given}
+    batch["names"] = ["0", "1", "2"] if form == "named" else []
     request = pb.TestSeparationRequest(graph={"digest": digest}, batch=batch)
     return request.SerializeToString()
 
@@ -97,8 +99,10 @@ def stalling_link(port: int, passed: int) -> Iterator[str]:
                 each.shutdown(socket.SHUT_RDWR)
 
 
-def burst(server: Server, stack: ExitStack, width: int = 4, **options: Any) -> list[Any]:
-    calls = send_all(stack, server.address, large_request(server, width), **options)
+def burst(
+    server: Server, stack: ExitStack, width: int = 4, form: str = "nodes", **options: Any
+) -> list[Any]:
+    calls = send_all(stack, server.address, large_request(server, width, form), **options)
     until(lambda: all(call.done() for call in calls))
     return calls
 
@@ -130,6 +134,7 @@ def unread_listings(server: Server, stack: ExitStack) -> list[Any]:
 LOADS: dict[str, Callable[[Server, ExitStack], list[Any]]] = {
     "burst": burst,
     "narrow": partial(burst, width=1),
+    "named": partial(burst, width=1, form="named"),
     "gzip": partial(burst, compression=grpc.Compression.Gzip),
     "health": partial(burst, path="/grpc.health.v1.Health/Check"),
     "stalled": stalled,
@@ -157,32 +162,49 @@ def wait_until_still(server: Server) -> None:
         time.sleep(1.5)
 
 
-def measure(server: Server, load: str) -> Outcome:
-    stub, done = server.stub(), threading.Event()
-    tiny = pb.GetAncestorsRequest(graph={"text": "dag { A -> B }"}, x=["B"])
-    seconds, queued = list[float](), [0.0]
+def keep_asking(address: str, pipe: Connection) -> None:
+    """Say that the first tiny call is answered; then, once told to stop, how long the slowest took.
 
-    def probe() -> None:
+    This needs a process of its own, as gRPC holds up other threads while a client compresses.
+    """
+    stub = FastsepServiceStub(grpc.insecure_channel(address, DIRECT))  # type: ignore[no-untyped-call]
+    tiny = pb.GetAncestorsRequest(graph={"text": "dag { A -> B }"}, x=["B"])
+    stub.GetAncestors(tiny)
+    pipe.send(None)
+    seconds = list[float]()
+    while not (pipe.poll(0.05) and seconds):
+        start = time.perf_counter()
+        answered = stub.GetAncestors.future(tiny).code() is grpc.StatusCode.OK
+        seconds.append(time.perf_counter() - start if answered else float("inf"))
+    pipe.send(max(seconds))
+
+
+def measure(server: Server, load: str) -> Outcome:
+    done, queued = threading.Event(), [0.0]
+
+    def watch() -> None:
         while not done.wait(0.05):
-            start = time.perf_counter()
-            answered = stub.GetAncestors.future(tiny).code() is grpc.StatusCode.OK
-            seconds.append(time.perf_counter() - start if answered else float("inf"))
             queued.append(server.metric("fastsep_queued_bytes") / MB)
 
-    stub.GetAncestors(tiny)
+    pipe, its_end = multiprocessing.Pipe()
+    spawn = multiprocessing.get_context("spawn")
+    (asker := spawn.Process(target=keep_asking, args=(server.address, its_end))).start()
+    its_end.close()
+    pipe.recv()
     before = reset_peak(server)
-    (prober := threading.Thread(target=probe)).start()
+    (watcher := threading.Thread(target=watch)).start()
     with ExitStack() as stack:
         try:
             calls = LOADS[load](server, stack)
-            until(lambda: seconds)
         finally:
             done.set()
-            prober.join()
+            pipe.send(None)
+            watcher.join()
+            asker.join()
         statuses = Counter(call.code().name if call.done() else "open" for call in calls)
         for call in calls:
             call.cancel()
-    return Outcome(memory_mb(server, "VmHWM") - before, max(queued), max(seconds), statuses)
+    return Outcome(memory_mb(server, "VmHWM") - before, max(queued), pipe.recv(), statuses)
 
 
 def main() -> None:
@@ -192,7 +214,7 @@ def main() -> None:
     for load in parser.parse_args().loads or LOADS:
         with Server(max_queued_bytes=QUEUE) as server:
             outcome = measure(server, load)
-        is_within &= outcome.growth_mb < TARGET_MB + DECODED_MB.get(load, 0)
+        is_within &= outcome.growth_mb < TARGET_MB
         print(
             f"{load:9} grew {outcome.growth_mb:5,.0f} MB; most queued {outcome.queued_mb:4.0f} MB; "
             f"slowest tiny call {outcome.slowest_tiny_call:.2f} s; {dict(outcome.statuses)}",

@@ -34,6 +34,7 @@ _OPTIONS = {
     **TRANSPORT,
     # By default a second server would silently share the port.
     "grpc.so_reuseport": 0,
+    "grpc.per_message_decompression": 0,  # see compression.py
     # Find clients that have vanished, whose streams would hold their graphs for ever.
     "grpc.keepalive_time_ms": 60_000,
     "grpc.http2.max_pings_without_data": 0,

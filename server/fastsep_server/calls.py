@@ -16,6 +16,7 @@ from fastsep.remote.rpcs import Rpc
 from fastsep.remote.settings import Limits
 from fastsep.remote.status import ServerBusy, Status, TooLarge, status_of
 from fastsep_server import telemetry
+from fastsep_server.compression import inflated, looks_compressed
 from fastsep_server.fields import FIELD_BYTES, count_fields
 from fastsep_server.intake import Intake
 from fastsep_server.memory import Memory
@@ -34,6 +35,7 @@ _MESSAGE_OVERHEAD = 1024
 # So many are counted and parsed on the event loop, in a fraction of a millisecond.
 _FEW_FIELDS = 256
 _LIGHT_MESSAGE = 2**16
+_LIGHT_TO_INFLATE = 2**22
 # Decoded, a request can take eight times its size: arrays of bytes become arrays of int64.
 _DECODED_SIZE = 8
 _PAUSES, _PAUSE_SECONDS = 20, 0.1
@@ -143,12 +145,12 @@ class Call(ExitStack):
         self.rpc = rpc
         self.bytes = 0
         self.rows = 0
+        self.is_oversize = False  # decoded whole, its request may be larger than the queue
         self.control = Control(max_members=admission.limits.max_answer_size)
         self._admission = admission
         self._context = context
         self._parsed = 0  # the bytes counted for the last message, if it has many fields
         self._streamed = 0
-        self._is_oversize = False
         self._trailers: tuple[tuple[str, str], ...] = ()
 
     def _leave(self) -> None:
@@ -172,15 +174,34 @@ class Call(ExitStack):
         data = await self._admission.intake.read(self._context)
         if data is grpc.aio.EOF:
             return None
+        if looks_compressed(data):
+            data = await self._inflate(data)
         self.hold(len(data) + _MESSAGE_OVERHEAD)
         most = self._admission.limits.max_queued_bytes
-        if _DECODED_SIZE * len(data) > most and not self._is_oversize:
-            self._is_oversize = True
+        if _DECODED_SIZE * len(data) > most and not self.is_oversize:
+            self.is_oversize = True
             self.enter_context(self._admission.intake.fewer_reads())
         try:
             return await self._parse(data)
         except DecodeError:
             raise InvalidQuery(f"the message is not a valid {self.rpc.name}Request") from None
+
+    async def _inflate(self, data: bytes) -> bytes:
+        """Its size shows only as it inflates, so it moves on to ever heavier tiers."""
+        limits, size = self._admission.limits, len(data)
+        self.hold(size)
+        message = inflated(data, _LIGHT_MESSAGE) if size <= _LIGHT_MESSAGE else None
+        for tier, most in (
+            (Tier.MESSAGES, min(_LIGHT_TO_INFLATE, limits.max_message_bytes)),
+            (Tier.HEAVY_MESSAGES, limits.max_message_bytes),
+        ):
+            if message is None and size <= most:
+                message = await self.run(tier, partial(inflated, data, most))
+        if message is None:
+            raise limits.exceeded("max_message_bytes", "the size of the message, decompressed")
+        self._admission.give_back(size)
+        self.bytes -= size
+        return message
 
     async def _parse(self, data: bytes) -> Any:
         limits, parse = self._admission.limits, partial(self.rpc.request.FromString, data)
@@ -228,5 +249,5 @@ class Call(ExitStack):
 
     async def run(self, tier: Tier, work: Callable[[], T]) -> T:
         """Run `work` on a thread, and stop its kernels if the call is cancelled or times out."""
-        tier = Tier.OVERSIZE if self._is_oversize else tier
+        tier = Tier.OVERSIZE if self.is_oversize else tier
         return await self._admission.workers.run(tier, work, self.control.cancel)

@@ -4,10 +4,11 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from fastsep.core.control import Control
 from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.formula import Formula, Hedge
@@ -24,7 +25,8 @@ from fastsep.remote.settings import Limits
 from fastsep.remote.status import CannotResume
 from fastsep_server import VERSION
 from fastsep_server.memory import Loaded
-from fastsep_server.named import encode_named_answers, read_named_batch
+from fastsep_server.named import encode_named_answers, named_reader
+from fastsep_server.slices import Slices
 
 T = TypeVar("T")
 
@@ -103,21 +105,32 @@ class Exchange:
             # A question by name has no rows, so its error names none.
             raise (error if self._has_batch else InvalidQuery(error.reason)) from None
 
+    def ask_in_slices(self, answer: Callable[[Request], T], limits: Limits, control: Control) -> T:
+        """`ask`, for a request that is too large to decode at once."""
+        if not self._has_batch:
+            return self.ask(answer)
+        read, form = self._batch_reader(), "named" if self.listed_names else "nodes"
+        slices, self._message = Slices(self._message.batch, self.query, form, limits), None
+        return cast(T, slices.answers(lambda batch: answer(read(batch)), control))
+
+    def _batch_reader(self) -> Callable[[Any], Request]:
+        query, message = self.query, self._message
+        for name in (*query.columns, "costs"):
+            if getattr(message, name, None):
+                raise InvalidQuery(f"give either batch or {name} by name, not both")
+        if message.batch.HasField("members") and not self._is_ensemble:
+            raise InvalidQuery("members is for an ensemble, but this is one graph")
+        if self.listed_names:
+            return named_reader(list(message.batch.names), query, self.options, self._names)
+        return partial(read_batch, query=query, options=self.options)
+
     def _request(self) -> Request:
         query, message, options, names = self.query, self._message, self.options, self._names
-        self._message = None
+        read, self._message = self._batch_reader() if self._has_batch else None, None
+        if read:
+            return read(message.batch)
         costs = getattr(message, "costs", {})
         named = {name: texts for name in query.columns if (texts := getattr(message, name))}
-        if self._has_batch:
-            if named or costs:
-                raise InvalidQuery(
-                    f"give either batch or {next(iter(named), 'costs')} by name, not both"
-                )
-            if message.batch.HasField("members") and not self._is_ensemble:
-                raise InvalidQuery("members is for an ensemble, but this is one graph")
-            if self.listed_names:
-                return read_named_batch(message.batch, query, options, names)
-            return read_batch(message.batch, query, options)
         columns = {
             name: NodeSets.from_rows([names.positions(map(names.from_text, texts))])
             for name, texts in named.items()

@@ -1,13 +1,14 @@
 """Batches by name: a list of names, and columns of indices into it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fastsep.core.arrays import first_outside
+from fastsep.core.arrays import Int32s, first_outside
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names
 from fastsep.core.query import Query
@@ -18,15 +19,26 @@ from fastsep.remote.framing import Buffers
 from fastsep.v1 import columns_pb2 as pb
 
 
-def read_named_batch(
-    message: pb.Batch, query: Query[Any], options: Mapping[str, str], names: Names
-) -> Request:
-    """The request in positions. It ends before the first row with an unknown name."""
+def named_reader(
+    texts: list[str], query: Query[Any], options: Mapping[str, str], names: Names
+) -> Callable[[pb.Batch], Request]:
+    """What reads the batch that lists those `texts`, or each of its slices."""
     if not query.has_rows:
         raise InvalidQuery(f"{query.name} takes its names in the request, and not in a batch")
-    texts = list(message.names)
     # The last entry is for all indices past the list.
     table = np.array([*_positions(names, texts), -1], np.int32)
+    return partial(_read, texts, table, query, options, names)
+
+
+def _read(
+    texts: list[str],
+    table: Int32s,
+    query: Query[Any],
+    options: Mapping[str, str],
+    names: Names,
+    message: pb.Batch,
+) -> Request:
+    """The request in positions. It ends before the first row with an unknown name."""
 
     def fault(what: str, index: int, row: int | None = None) -> InvalidQuery:
         past = f"{what} holds the index {index:,}, but the batch has {len(texts):,} names"

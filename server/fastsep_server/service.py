@@ -99,7 +99,9 @@ class Service:
         truth = await self._open(query, call, message)
         guess = await self._graphs.open(call, message.other, or_ensemble=True)
         exchange = Exchange(query, message, rows, truth)
-        request = await call.run(graph_tier(call.bytes), partial(exchange.ask, lambda asked: asked))
+        request = await call.run(
+            graph_tier(call.bytes), self._asking(call, exchange, lambda asked: asked)
+        )
         request = replace(request, other_graph=guess.content)
         work = partial(jobs.answer, truth.structure, request, call.control)
         found = await self._on_whole_graph(call, max(truth.size, guess.size), work)
@@ -112,12 +114,12 @@ class Service:
         await self._graphs.prepare(call, graph)
         compiled = self._admission.compiled
 
-        def answer(request: Request) -> bytes:
+        def answer(request: Request) -> Any:
             engine = graph.ensemble or graph.engine
             if request.unreadable:  # which counts unless an earlier row is bad
                 engine.check(request)
                 raise request.unreadable
-            return exchange.response(engine.answer(request, self._threads, call.control))
+            return engine.answer(request, self._threads, call.control)
 
         size = call.bytes + _BYTES_A_NAME * exchange.listed_names
         if query.shape is Shape.FORMULA:
@@ -133,7 +135,8 @@ class Service:
             lanes = 512 if method.lanes else 1
             tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, size)
         call.rows = exchange.rows
-        return await call.run(tier, partial(exchange.ask, answer))
+        ask = self._asking(call, exchange, answer)
+        return await call.run(tier, lambda: exchange.response(ask()))
 
     async def _list(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
@@ -147,16 +150,26 @@ class Service:
             return exchange.listing(request, chunks)
 
         tier = listing_tier(graph.size)
-        await call.send(tier, await call.run(tier, partial(exchange.ask, start)))
+        await call.send(tier, await call.run(tier, self._asking(call, exchange, start)))
 
     async def _transform(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
-        request = await call.run(graph_tier(call.bytes), partial(exchange.ask, lambda asked: asked))
+        request = await call.run(
+            graph_tier(call.bytes), self._asking(call, exchange, lambda asked: asked)
+        )
         query.require_support(graph.structure, request.options)
         work = partial(jobs.answer, graph.structure, request, call.control)
         answer = await self._on_whole_graph(call, graph.size, work)
         call.hold(_NODE_BYTES * len(answer.names) + _EDGE_BYTES * answer.edge_count)
         await call.send(Tier.GRAPHS, exchange.graph(answer))
+
+    def _asking(
+        self, call: Call, exchange: Exchange, answer: Callable[[Request], T]
+    ) -> Callable[[], T]:
+        """The work of decoding a request and handing it to `answer`."""
+        if call.is_oversize:
+            return partial(exchange.ask_in_slices, answer, self._limits, call.control)
+        return partial(exchange.ask, answer)
 
     async def _begin(self, query: Query[Any], call: Call) -> tuple[Exchange, Loaded]:
         message = await call.message()

@@ -21,6 +21,7 @@ from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.remote.rpcs import SERVICE
 from fastsep.remote.status import status_of
+from fastsep_server.compression import inflated, looks_compressed
 from fastsep_server.intake import Intake
 
 _MOST_BYTES = 4096
@@ -66,7 +67,9 @@ def _handler(intake: Intake, message_class: Any, serve: Callable[..., Awaitable[
 
     async def requests(context: Any) -> AsyncIterator[Any]:
         while (data := await intake.read(context)) is not grpc.aio.EOF:
-            if len(data) > _MOST_BYTES:
+            if len(data) <= _MOST_BYTES and looks_compressed(data):
+                data = inflated(data, _MOST_BYTES)
+            if data is None or len(data) > _MOST_BYTES:
                 raise LimitExceeded(f"this request is past the limit of {_MOST_BYTES:,} bytes")
             yield message_class.FromString(data)
 

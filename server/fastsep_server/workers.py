@@ -34,7 +34,7 @@ class Tier(Enum):
     GRAPHS = auto()  # building, storing and sending them
     HEAVY_GRAPHS = auto()
     FORMULAS = auto()
-    MESSAGES = auto()  # parsing those with many fields
+    MESSAGES = auto()  # inflating them, and parsing those with many fields
     HEAVY_MESSAGES = auto()
     OVERSIZE = auto()  # any work on a request that, decoded, may be larger than the whole queue
     RELOADS = auto()

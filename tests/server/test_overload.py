@@ -34,7 +34,8 @@ def small(started):
 
 
 @pytest.mark.parametrize(
-    ("load", "passed"), [("burst", "OK"), ("stalled", "open"), ("listings", "open")]
+    ("load", "passed"),
+    [("burst", "OK"), ("narrow", "OK"), ("stalled", "open"), ("listings", "open")],
 )
 def test_memory_follows_the_limit_and_tiny_calls_pass(small, load, passed):
     outcome = measure(small, load)
