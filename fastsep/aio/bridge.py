@@ -23,11 +23,11 @@ T = TypeVar("T")
 _shared: dict[Hashable, asyncio.Event] = {}  # the work that is under way, by event loop and key
 
 
-async def run(work: Callable[[], T]) -> T:
+async def run(work: Callable[[], T], waiter: "InTask | None" = None) -> T:
     """The result of `work`, which lets other tasks go on whenever it waits."""
 
     def start() -> T:
-        WAITER.set(_IN_TASK)  # each greenlet has a context of its own
+        WAITER.set(waiter or _IN_TASK)  # each greenlet has a context of its own
         return work()
 
     child = greenlet(start)
@@ -42,17 +42,29 @@ async def run(work: Callable[[], T]) -> T:
     return value  # type: ignore[no-any-return]
 
 
-def _await(awaitable: Awaitable[T]) -> T:
+def wait(awaitable: Awaitable[T]) -> T:
+    """Await something, from within the work that `run` was given."""
     task: Any = getcurrent().parent
     return task.switch(awaitable)  # type: ignore[no-any-return]
 
 
+def when_ended(call: Any, then: Callable[[], None]) -> None:
+    """Have the running event loop run `then`, once a gRPC call has ended."""
+    loop = asyncio.get_running_loop()
+
+    def tell(_: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed, after it cancelled the task
+            loop.call_soon_threadsafe(then)
+
+    call.add_done_callback(tell)
+
+
 def _on_thread(pool: ThreadPoolExecutor | None, work: Callable[..., T], *args: object) -> T:
     """`asyncio.to_thread` would hand the waiter on to a thread that has no task to switch to."""
-    return _await(asyncio.get_running_loop().run_in_executor(pool, work, *args))
+    return wait(asyncio.get_running_loop().run_in_executor(pool, work, *args))
 
 
-class _InTask(Waiter):
+class InTask(Waiter):
     def call(self, method: Any, request: object, **options: Any) -> Any:
         self.until_ended(call := method.future(request, **options))
         return call.result()
@@ -60,15 +72,9 @@ class _InTask(Waiter):
     def until_ended(self, call: Any) -> None:
         if call.done():
             return
-        loop, ended = asyncio.get_running_loop(), asyncio.Event()
-
-        def tell(_: object) -> None:
-            with suppress(RuntimeError):  # the loop has closed, after it cancelled the task
-                loop.call_soon_threadsafe(ended.set)
-
-        call.add_done_callback(tell)
+        when_ended(call, (ended := asyncio.Event()).set)
         try:
-            _await(ended.wait())
+            wait(ended.wait())
         finally:
             call.cancel()  # which does nothing to a call that has ended
 
@@ -86,7 +92,7 @@ class _InTask(Waiter):
             reader.shutdown(wait=False)
 
     def sleep(self, seconds: float) -> None:
-        _await(asyncio.sleep(seconds))
+        wait(asyncio.sleep(seconds))
 
     def compute(self, work: Callable[[], T]) -> T:
         return _on_thread(None, work)
@@ -94,7 +100,7 @@ class _InTask(Waiter):
     def share(self, key: Hashable, work: Callable[[], None]) -> None:
         key = asyncio.get_running_loop(), key
         if under_way := _shared.get(key):
-            _await(under_way.wait())
+            wait(under_way.wait())
             return
         _shared[key] = asyncio.Event()
         try:
@@ -103,4 +109,4 @@ class _InTask(Waiter):
             _shared.pop(key).set()
 
 
-_IN_TASK = _InTask()
+_IN_TASK = InTask()

@@ -3,11 +3,12 @@
 import asyncio
 import functools
 from collections.abc import Callable, Coroutine, Iterator
-from typing import Any, Generic, Literal, ParamSpec, Protocol, Self, TypeVar, cast, overload
+from typing import Any, Literal, ParamSpec, Protocol, TypeVar, cast, overload
 from weakref import WeakValueDictionary
 
 from fastsep.aio import bridge
-from fastsep.core.errors import Cancelled, InvalidGraph
+from fastsep.aio.listing import Listing
+from fastsep.core.errors import InvalidGraph
 from fastsep.core.sets import PartialAnswers
 from fastsep.queries.functions import BatchFunction
 from fastsep.remote.chunks import IN_FLIGHT
@@ -19,9 +20,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
-_END: Any = object()
-# One message can hold a second's worth of items, so other tasks get their turn after this many.
-_ITEMS_IN_A_ROW = 128
 # By event loop and client, while any task holds or awaits one.
 _turns = WeakValueDictionary[object, asyncio.Semaphore]()
 
@@ -44,7 +42,7 @@ def awaited(function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
     return _named_after(function, ask)
 
 
-def listed(function: Callable[P, Iterator[T]]) -> Callable[P, "Listing[T]"]:
+def listed(function: Callable[P, Iterator[T]]) -> Callable[P, Listing[T]]:
     """The asyncio form of a lazy listing."""
 
     def ask(*args: P.args, **kwargs: P.kwargs) -> Listing[T]:
@@ -75,7 +73,7 @@ def awaited_batch(function: BatchFunction[T]) -> AsyncBatchFunction[T]:
     return cast(AsyncBatchFunction[T], awaited(function))
 
 
-def listed_batch(function: BatchFunction[Iterator[T]]) -> Callable[..., "Listing[T]"]:
+def listed_batch(function: BatchFunction[Iterator[T]]) -> Callable[..., Listing[T]]:
     """`listed`, likewise."""
     return listed(cast(Callable[..., Iterator[T]], function))
 
@@ -99,40 +97,3 @@ def _client_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Connection:
             "sends one, and asyncio.to_thread can run fastsep's own functions on a local one"
         )
     return g.client
-
-
-class Listing(Generic[T]):
-    """Items for `async for`. The first step starts the call, and so raises any error of the input.
-
-    Dropping it, `aclose`, or cancelling a task that waits for an item cancels the call.
-    """
-
-    def __init__(self, client: Connection, start: Callable[[], Iterator[T]]) -> None:
-        def items() -> Iterator[T]:
-            yield from start()
-
-        self._client, self._count = client, 0
-        self._items: Iterator[T] | None = items()
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> T:
-        # An asynchronous generator would now just stop, as if the listing were complete.
-        if self._items is None:
-            raise Cancelled("the listing was interrupted or closed; start it again")
-        self._count += 1
-        try:
-            if not self._count % _ITEMS_IN_A_ROW:
-                await asyncio.sleep(0)
-            item: T = await in_turn(self._client, functools.partial(next, self._items, _END))
-        except BaseException:
-            self._items = None
-            raise
-        if item is _END:
-            raise StopAsyncIteration
-        return item
-
-    async def aclose(self) -> None:
-        """Cancel the call."""
-        self._items = None

@@ -21,6 +21,10 @@ class Waiter:
         """Wait for the end of a call that has been started, be it good or bad."""
         call.code()
 
+    def listing(self, start: Callable[[], Any]) -> Any:
+        """Start the call of a listing, which stays open for as long as its reader takes."""
+        return start()
+
     def responses(self, call: Iterable[Any]) -> Iterator[Any]:
         """The messages of a call that returns a stream."""
         return iter(call)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import grpc
@@ -154,7 +155,7 @@ class RemoteGraph(GraphHandle):
         resume_token, recovery = "", self._recovery()
         while True:
             message = self._message(request, resume_token=resume_token)
-            call = self.client.call(BY_QUERY[request.query], message)
+            call = waiter().listing(partial(self.client.call, BY_QUERY[request.query], message))
             try:
                 for response in waiter().responses(call):
                     if response.progress.done:

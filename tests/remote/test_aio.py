@@ -342,6 +342,56 @@ def test_after_a_restart_a_listing_resumes_and_many_tasks_send_a_graph_once():
         with_client(first.address, ask, timeout=60)
 
 
+@pytest.fixture(scope="module")
+def eight_calls():
+    with Server(max_calls=8) as server:
+        yield server
+
+
+def test_more_listings_than_the_server_takes_may_be_open_and_nested(eight_calls, monkeypatch):
+    monkeypatch.setattr("fastsep.aio.listing._IDLE_SECONDS", 0.02)
+    g = parallel_paths(60)
+    expected = list(islice(fs.minimal_separators(g, "x", "y"), 600))
+
+    async def nested(remote, chain):
+        listing = fs.aio.minimal_separators(remote, "x", "y")
+        first = await anext(listing)
+        assert await fs.aio.is_separated(remote, "x", "y", first)
+        assert await resolved(fs.aio.minimal_separators(chain, "A", "C")) == [{"B"}]
+        return listing, first
+
+    async def ask(client):
+        remote, chain = await client.put(g), await client.put(CHAIN)
+        async with asyncio.timeout(60):
+            opened = await asyncio.gather(*(nested(remote, chain) for _ in range(12)))
+            assert eight_calls.metric("fastsep_open_calls") <= 4 + 2  # some may be ending
+            for listing, first in opened:
+                assert [first] + [await anext(listing) for _ in expected[1:]] == expected
+
+    with_client(eight_calls.address, ask)
+    until(lambda: not eight_calls.metric("fastsep_open_calls"))
+
+
+def test_tasks_may_share_a_listing_and_close_it_for_each_other(server):
+    g = parallel_paths(9)
+
+    async def ask(client):
+        remote = await client.put(g)
+        listing = fs.aio.minimal_separators(remote, "x", "y")
+        shares = await asyncio.gather(*(resolved(listing) for _ in range(3)))
+        assert all(shares)
+        assert Counter(sum(shares, [])) == Counter(fs.minimal_separators(g, "x", "y"))  # noqa: RUF017
+        listing = fs.aio.minimal_separators(remote, "x", "y")
+        with frozen(server):
+            steps = [asyncio.ensure_future(anext(listing)) for _ in range(2)]
+            await asyncio.sleep(0.05)
+            await listing.aclose()
+            ends = await asyncio.wait_for(asyncio.gather(*steps, return_exceptions=True), 10)
+        assert list(map(type, ends)) == [fs.Cancelled] * 2
+
+    with_client(server.address, ask)
+
+
 def test_a_graph_outlives_its_loop_and_may_be_copied_or_asked_by_blocking(server):
     async def start():
         client = await fs.aio.connect(server.address)
