@@ -16,7 +16,7 @@ from fastsep.core.loading import load
 from fastsep.core.names import Names
 from fastsep.core.query import Query
 from fastsep.text.reading import InvalidText, is_parquet, read_blocks
-from fastsep.text.table import Cells, Row, Table, filled, unprotect
+from fastsep.text.table import Row, Table, filled, unprotect
 
 # About what a row takes as text.
 _CHARACTERS_A_ROW = 32
@@ -56,7 +56,7 @@ class _Layout:
             if holds_nodes({row[i] for row in table.rows(start) if len(row) > i}, plain):
                 raise error
         places, least = list(self.places.values()), len(_required(self.query))
-        table.misshapen = {} if self.keep else None
+        table.every_row, table.misshapen = True, {} if self.keep else None
         cells = table.cells(start, places, len(self.titles), least)
         typed, most = (plain, None) if self.keep else (TypedSets(self.names), 1)
         sets, row_of, reasons = questions.sets_of(cells.texts, typed, most)
@@ -79,7 +79,8 @@ class _Layout:
             for name in reversed(codes):
                 unread[name] = is_bad = by_code.astype(bool)[codes[name]]
                 errors[is_bad] = by_code[codes[name][is_bad]]
-            _note_misshapen(table, cells, errors)
+            for at, reason in (table.misshapen or {}).items():
+                errors[np.searchsorted(cells.rows, at)] = reason
         return Questions(
             columns,
             lambda row, reason: table.error(cells.rows[row], reason),
@@ -87,14 +88,6 @@ class _Layout:
             unread,
             as_given,
         )
-
-
-def _note_misshapen(table: Table, cells: Cells, errors: Any) -> None:
-    for at, reason in (table.misshapen or {}).items():
-        row = int(np.searchsorted(cells.rows, at))
-        if row == len(cells.rows) or cells.rows[row] != at:
-            raise table.error(at, reason)  # it has nothing where the question should be
-        errors[row] = reason
 
 
 def _required(query: Query[Any]) -> set[str]:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
-from itertools import chain, count, islice
+from itertools import chain, compress, count, islice
 
 import numpy as np
 
@@ -99,9 +99,11 @@ class Table:
 
     `head` has those rows, stripped, and `titles_at` the place among them of the first row that
     `is_header` knows, if any. If `misshapen` is set, `cells` notes there why a row has too many or
-    too few cells, and goes on.
+    too few cells, and goes on. With `every_row`, it keeps a row that has something in any column,
+    if only a word for no value.
     """
 
+    every_row = False
     misshapen: dict[int, str] | None = None
     _lines_before = 0
     _missing: Sequence[str] = ()
@@ -109,7 +111,7 @@ class Table:
     def __init__(self, text: str, is_header: Callable[[Row], bool] = lambda row: False) -> None:
         if _PRINTED_BY_R.search(text, 0, _BLOCK):
             text = _PRINTED_INDEX.sub(r"\1\2", text)
-        self._text = text
+        self._text = self._saved_text = text
         heads = {delimiter: head(text, delimiter) for delimiter in DELIMITERS}
         titles = {
             d: next((i for i, r in enumerate(h) if is_header(r)), None) for d, h in heads.items()
@@ -146,7 +148,7 @@ class Table:
         """The next block of the same file, with no header, and with lines counted on."""
         table = copy.copy(self)
         table._lines_before += unix_lines(self._text).count("\n")
-        table._text, table.titles_at = text, None
+        table._text, table._saved_text, table.titles_at = text, text, None
         table._blank(self._missing)
         return table
 
@@ -227,7 +229,14 @@ class Table:
             code_of = defaultdict(count().__next__)
             codes = np.fromiter(map(code_of.__getitem__, stripped), np.int32)[codes]
             texts = list(code_of)
-        rows = np.flatnonzero(reduce(np.bitwise_or, codes.T))
+        is_kept = reduce(np.bitwise_or, codes.T) > 0
+        if self.every_row and not is_kept.all():
+            saved = islice(reader(self._saved_text, self.delimiter), start, None)
+            for i, row in compress(enumerate(saved), (~is_kept).tolist()):
+                # In a row of all columns, `#7` may be an id.
+                is_kept[i] = filled(row) and (len(row) == width or not is_comment(row))
+            is_kept[[at - start for at in self.misshapen or ()]] = True
+        rows = np.flatnonzero(is_kept)
         return Cells(texts, codes if len(rows) == len(codes) else codes[rows], rows + start)
 
     def _runs(self, start: int, columns: Sequence[int], width: int, least: int) -> Iterator[Row]:

@@ -171,6 +171,17 @@ def test_a_file_of_many_blocks_reads_as_one_does(run, tmp_path, short_runs, save
         assert message in run("batch g q").error
 
 
+@pytest.mark.parametrize(
+    "line", ["7,,,", '"7","","",""', "7,NA,NA,", "NA,NA,NA,NA", ",,,to do", "#7,,,", "7,", "7"]
+)
+def test_a_line_with_something_but_no_question_is_a_bad_row(run, line):
+    text = f'"id","x","y","note"\n1,"A","M",\n,,,\n# a comment\n\n{line}\n2,"A","Y",\n'
+    assert "line 6: " in run("batch g -", stdin=text).error
+    answers = run("batch g - --keep-going --json", stdin=text).json["answers"]
+    assert [answer["separated"] for answer in answers] == [False, None, False]
+    assert answers[1]["error"]
+
+
 def test_what_is_wrong_in_a_later_block_is_found(run, tmp_path, short_runs):
     start = b"x,y,controls\n" + b"A,M,\n" * 200
     for end, message in (b"A,M,X\n", "holds nodes"), (b"A,\x81\x8d\n", "is not"), (b"\0", "is not"):
