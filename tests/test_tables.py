@@ -234,3 +234,41 @@ def test_reasons_are_refused_and_not_cut_down_to_their_nodes():
     g = fs.Graph([("X", "M"), ("M", "Y")])
     with pytest.raises(fs.InvalidQuery, match="Reason cannot be made a table"):
         fs.to_frame(g, fs.why_not_adjustment_set(g, "X", "Y", "M"))
+
+
+@pytest.mark.parametrize("wide", [pl.Int128, pl.UInt128])
+def test_integers_that_only_polars_has(wide):
+    g = fs.Graph([(0, 1), (1, 2**100)])
+    frame = pl.DataFrame(
+        {"x": [0, 0, None], "y": [2**100] * 3, "given": [[1], [], []]},
+        {"x": wide, "y": wide, "given": pl.List(wide)},
+    )
+    for columns_ in frame.to_dict(), {"table": frame}, {"table": frame.to_struct()}:
+        some = fs.batch.is_separated(g, **columns_, keep_going=True)
+        assert some.answers.tolist() == [True, False] and "missing value" in some.errors[2]
+    both = frame.select("x", "y")[:2]
+    for side_by_side in both, both.to_struct():
+        assert fs.batch.markov_blanket(g, side_by_side).tolist() == [[1], [1]]
+    numbers = pl.Series([0, 1, None], dtype=wide)
+    assert fs.NodeSets(numbers[:2]).tolist() == [[0], [1]]
+    assert fs.Graph.from_arrays(2, numbers[:1], numbers[1:2]) == fs.Graph([(0, 1)])
+    matrix = pl.DataFrame({"a": [0, 0], "b": [1, 0]}).cast(wide)
+    assert fs.Graph.from_adjacency(matrix) == fs.Graph([(0, 1)])
+    assert columns.to_pandas(matrix.cast({"a": pl.Int64})).equals(matrix.cast(pl.Int64).to_pandas())
+    e = fs.Ensemble([fs.Graph([(0, 1)]), fs.Graph(nodes=[0, 1])])
+    some = fs.batch.is_separated(e, 0, 1, graph=numbers, keep_going=True)
+    assert some.answers.tolist() == [False, True] and "missing value" in some.errors[2]
+
+
+def test_a_column_that_arrow_or_python_cannot_hold_is_bad_input():
+    class Stream:
+        def __arrow_c_stream__(self, requested_schema=None):
+            return pl.DataFrame({"x": [1]}, {"x": pl.Int128}).__arrow_c_stream__()
+
+    for columns_ in (
+        {"x": Stream()},
+        {"table": Stream()},
+        {"x": duckdb.sql("select 'infinity'::date")},
+    ):
+        with pytest.raises(fs.InvalidQuery, match="cannot be read as text or integers"):
+            fs.batch.ancestors(NUMBERED, **columns_)

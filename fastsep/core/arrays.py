@@ -24,7 +24,7 @@ def integers(values: ArrayLike, what: str, error: type[Exception]) -> NDArray[np
 def flat_integers(values: ArrayLike, what: str, error: type[Exception]) -> NDArray[np.integer[Any]]:
     """`integers` with no copy, for a caller that checks only what it has copied itself."""
     try:
-        array = np.asarray(values)
+        array = as_array(values)
     except ValueError:
         raise error(f"{what} must be a flat sequence of integers") from None
     if array.ndim != 1:
@@ -34,6 +34,16 @@ def flat_integers(values: ArrayLike, what: str, error: type[Exception]) -> NDArr
     if array.dtype.kind not in "iu":
         raise error(f"{what} must hold integers, not {array.dtype}")
     return array
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """`np.asarray`, also for a polars series or frame with integers that numpy lacks."""
+    try:
+        return np.asarray(values)
+    except Exception:
+        if not type(values).__module__.startswith("polars."):
+            raise
+        return np.asarray(values.to_list() if hasattr(values, "to_list") else values.rows())
 
 
 def first_outside(array: NDArray[np.integer[Any]], stop: int) -> int | None:

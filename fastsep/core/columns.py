@@ -1,8 +1,8 @@
 """From a user's column of names to positions: lists, numpy, pandas, and all that speaks Arrow."""
 
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -44,15 +44,16 @@ def as_rows(column: Any) -> Any:
     """A column as a list, a numpy array, an Arrow chunked array of names, or `SideBySide`."""
     if isinstance(column, list | np.ndarray):
         return column
-    if _is_pandas(column, "DataFrame") and column.shape[1]:
-        return SideBySide([as_rows(part) for _, part in column.items()])
+    if parts := _frame_columns(column):
+        return SideBySide([as_rows(part) for _, part in parts])
     if (array := _in_arrow(column)) is not None:
         if _is_table(array):
             return SideBySide(list(map(as_rows, array.flatten())))
         if load("fastsep.core.arrow:holds_names")(array.type):
             return array
         if not hasattr(column, "to_list"):
-            return array.to_pylist()
+            with _as_bad_input():
+                return array.to_pylist()
     # Unlike their numpy forms, these keep integers that stand beside a missing value.
     if hasattr(column, "to_list") and not isinstance(column.dtype, np.dtype):
         return column.to_list()
@@ -62,13 +63,45 @@ def as_rows(column: Any) -> Any:
 
 def columns_by_title(table: Any) -> list[tuple[object, Any]]:
     """The columns of a data frame, or of any table that has Arrow's C stream interface."""
-    if _is_pandas(table, "DataFrame"):
-        return list(table.items())
+    if (columns := _frame_columns(table)) is not None:
+        return columns
     if _speaks_arrow(table):
-        array = require("pyarrow", "`table`", ARROW).chunked_array(_stream_of(table))
+        pyarrow = require("pyarrow", "`table`", ARROW)
+        with _as_bad_input():
+            array = pyarrow.chunked_array(_stream_of(table))
         if _is_table(array):
             return list(zip((field.name for field in array.type), array.flatten(), strict=True))
     raise InvalidQuery(f"table must be a data frame or an Arrow table, not {type(table).__name__}")
+
+
+def to_pandas(frame: Any) -> Any:
+    """A polars or Arrow table in pandas. What Arrow has no type for goes value by value."""
+    if not (parts := _frame_columns(frame)) or all(_in_arrow(c) is not None for _, c in parts):
+        return frame.to_pandas()
+    return load("pandas").DataFrame(
+        {title: c.to_list() if _in_arrow(c) is None else c.to_pandas() for title, c in parts}
+    )
+
+
+def _frame_columns(value: Any) -> list[tuple[object, Any]] | None:
+    """The titled columns of a pandas or polars frame, some of which Arrow may have no type for."""
+    if _is_pandas(value, "DataFrame"):
+        return list(value.items())
+    if (polars := sys.modules.get("polars")) is None:
+        return None
+    if isinstance(value, polars.Series) and value.dtype == polars.Struct:
+        value = value.struct.unnest()
+    return list(value.to_dict().items()) if isinstance(value, polars.DataFrame) else None
+
+
+@contextmanager
+def _as_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except (sys.modules["pyarrow"].ArrowException, OverflowError) as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise InvalidQuery(f"a column cannot be read as text or integers: {error}") from None
 
 
 def _speaks_arrow(value: object) -> bool:
@@ -110,8 +143,12 @@ def _in_arrow(column: Any) -> Any:
     if not _speaks_arrow(column):
         return None
     pyarrow = require("pyarrow", f"a column from {type(column).__name__}", ARROW)
-    is_ready = isinstance(column, pyarrow.ChunkedArray)
-    return column if is_ready else pyarrow.chunked_array(_stream_of(column))
+    if isinstance(column, pyarrow.ChunkedArray):
+        return column
+    # polars has types that Arrow lacks, such as Int128.
+    with suppress(pyarrow.ArrowInvalid) if hasattr(column, "to_list") else _as_bad_input():
+        return pyarrow.chunked_array(_stream_of(column))
+    return None
 
 
 def python_cells(rows: Any) -> Iterable[object]:
@@ -124,8 +161,10 @@ def python_cells(rows: Any) -> Iterable[object]:
 def without_nulls(column: Any) -> tuple[Any, Unread]:
     """A column of numbers with 0 for each null, and the rows that had one."""
     rows = column if (array := _in_arrow(column)) is None else array
-    if getattr(rows, "null_count", 0):
-        rows = rows.to_pylist()
+    if array is not None and array.null_count:
+        rows = array.to_pylist()
+    elif hasattr(rows, "has_nulls") and rows.has_nulls():
+        rows = rows.to_list()
     elif isinstance(rows, np.ndarray) and hasattr(rows, "mask"):
         rows = rows.tolist()
     if not isinstance(rows, list) or type(None) not in set(map(type, rows)):

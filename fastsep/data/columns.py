@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fastsep.core.columns import to_pandas
 from fastsep.core.names import suggestion
 from fastsep.data.common import Array, InvalidData, Name, Nodes, NotEstimable, listed, show
 from fastsep.data.missing import as_numbers, missing_codes, refuse_codes, without_codes
@@ -120,7 +121,7 @@ def sample_of(frame: Any, nodes: Sequence[Name], used: Iterable[Name], options: 
 
 def _as_frame(frame: Any) -> Any:
     if hasattr(frame, "to_pandas"):  # from polars or Arrow
-        frame = frame.to_pandas()
+        frame = to_pandas(frame)
     if not isinstance(frame, Mapping | pd.DataFrame):
         raise InvalidData(f"the data must be a DataFrame, as from read_data, not {show(frame)}")
     try:

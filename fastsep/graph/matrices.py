@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsep.core.arrays import as_array
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.loading import has_engine, load
 from fastsep.core.names import NO_NODES, Names, Nodes, numbered, show
@@ -81,7 +82,7 @@ def _numbers(matrix: Any) -> NDArray[Any]:
     if isinstance(matrix, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(matrix), np.nan, matrix.data)
     try:
-        array = np.asarray(matrix)
+        array = as_array(matrix)
         return array.astype(float) if array.dtype == object else array
     except (TypeError, ValueError):
         raise InvalidGraph("an adjacency matrix is a square table of numbers") from None

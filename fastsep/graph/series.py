@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsep.core.columns import to_pandas
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, show
@@ -26,7 +27,7 @@ def lagged_columns(
                 f"but has the shape {series.shape}"
             )
         series = dict(zip(variables, series.T, strict=True))
-    frame = series.to_pandas() if hasattr(series, "to_pandas") else pandas.DataFrame(series)
+    frame = to_pandas(series) if hasattr(series, "to_pandas") else pandas.DataFrame(series)
     unit = np.zeros(len(frame), int) if by is None else pandas.factorize(_column(frame, by))[0]
     if (unit < 0).any():
         raise InvalidQuery(f"{show(by)} is blank in a row, which so belongs to no series")

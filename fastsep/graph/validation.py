@@ -73,6 +73,8 @@ def _if_small_and_plain(
     sorted_edges = load("fastsep.engine.sorting:sorted_edges")
     ends, nodes, has_spouses = {**EDGELESS}, len(names.nodes), False
     for edge_type, (sources, targets) in edges.items():
+        if hasattr(sources, "to_list") or hasattr(targets, "to_list"):
+            return None  # a series, whose type numpy may lack
         found = sorted_edges(nodes, sources, targets, edge_type != "->")
         if found is None or edge_type not in ends:
             return None
