@@ -61,8 +61,9 @@ def pcmci(run: Run) -> Iterator[Record]:
         record: Record = {"variables": n, "links": n + across, "tau_max": longest}
         links = random_links(run.rng(), n, across, longest)
         try:
-            ours, theirs = _in_child(_TIMEOUTS * run.timeout, _race, links, longest)
-            yield record | {"fastsep": ours, "built-in": theirs, "gain": theirs / ours}
+            ours, theirs, free = _in_child(_TIMEOUTS * run.timeout, _race, links, longest)
+            times = {"fastsep": ours, "built-in": theirs, "gain": theirs / ours}
+            yield record | times | {"PCMCI+ alone": free, "most gain": theirs / free}
         except Unavailable as reason:
             yield record | {"note": str(reason)}
 
@@ -98,8 +99,8 @@ def _ask_tigramite(links: Links, rows: list[Any]) -> tuple[float, list[bool]]:
     return timed(lambda: [not oracle.run_test(*row)[0] for row in rows])
 
 
-def _race(links: Links, tau_max: int) -> tuple[float, float]:
-    """The median seconds with each oracle, its making included. They take turns."""
+def _race(links: Links, tau_max: int) -> list[float]:
+    """The median seconds with each oracle, its making included, and with answers that are free."""
     truth = _built_in(links, tau_max).graph
     from tigramite.pcmci import PCMCI
 
@@ -112,14 +113,25 @@ def _race(links: Links, tau_max: int) -> tuple[float, float]:
     def with_its_own() -> Any:
         return PCMCI(blank, _built_in(links)).run_pcmciplus(tau_max=tau_max)["graph"]
 
-    blank = keywords()["dataframe"]
-    with_fastsep()  # loads the compiled search
-    turns = [[timed(learn) for learn in (with_fastsep, with_its_own)] for _ in range(REPEATS)]
-    (_, ours), (_, theirs) = turns[0]
+    def with_a_replay() -> Any:
+        replies = iter(answers)
+        test.run_test = lambda *args, **kwargs: next(replies)
+        return PCMCI(blank, test).run_pcmciplus(tau_max=tau_max)["graph"]
+
+    def recorded(*args: Any, **kwargs: Any) -> Any:
+        answers.append(run_test(*args, **kwargs))
+        return answers[-1]
+
+    answers: list[Any] = []
+    blank, test = keywords()["dataframe"], keywords()["cond_ind_test"]
+    run_test, test.run_test = test.run_test, recorded
+    PCMCI(blank, test).run_pcmciplus(tau_max=tau_max)  # also loads the compiled search
+    learners = with_fastsep, with_its_own, with_a_replay
+    turns = [[timed(learn) for learn in learners] for _ in range(REPEATS)]
+    (_, ours), (_, theirs), _ = turns[0]
     # A link of lag 0 may stay undirected, as its direction cannot always be learnt.
     if not ((ours == truth) | (ours == "o-o") & (truth != "")).all():
         raise Disagreement(f"PCMCI+ with fastsep's oracle does not find {links}")
     if not np.array_equal(ours, theirs):
         raise Unavailable("with its own oracle, PCMCI+ finds a wrong graph")
-    fast, slow = (statistics.median(turn[i][0] for turn in turns) for i in (0, 1))
-    return fast, slow
+    return [statistics.median(turn[i][0] for turn in turns) for i in range(len(learners))]

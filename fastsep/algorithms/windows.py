@@ -127,9 +127,9 @@ class Stationary:
             link = start[i][state] + offset
             gap = gap[state] - lag[link]
             found = ((child[link] * shape[1] + gap) * width + j[state])[gap >= 0]
-            i, gap, j = np.unravel_index(found[~flat[found]], shape)
-            either_way = np.r_[i, j], np.r_[gap, 2 * longest - gap], np.r_[j, i]
-            news = np.unique(np.ravel_multi_index(either_way, shape))
+            i, gap, j = np.unravel_index(found := found[~flat[found]], shape)
+            mirrored = np.ravel_multi_index((j, 2 * longest - gap, i), shape)
+            news = np.union1d(found, mirrored)
             flat[news] = True
             waiting += (news[at : at + block] for at in range(0, len(news), block))
         return related

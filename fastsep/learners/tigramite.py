@@ -1,14 +1,14 @@
 """The oracle as one of tigramite's tests, which need no base class."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import Name, show
+from fastsep.core.names import Name, Nodes, show
 from fastsep.graph.lagged import variable_and_lag
 
 # A variable's number, and a time that is 0 or negative.
-Timed: TypeAlias = Iterable[tuple[int, int]]
+Timed: TypeAlias = Sequence[tuple[int, int]]
 
 
 class OracleTest:
@@ -49,11 +49,18 @@ class OracleTest:
         alpha_or_thres: float | None = None,
     ) -> tuple[float, float] | tuple[float, float, bool]:
         """The strength of the dependence and its p-value; with a level, also whether it holds."""
-        node = self._node
+        node = self._node.__getitem__
+        x: Nodes
+        y: Nodes
         try:
-            x, y = [node[v] for v in X], [node[v] for v in Y]
-            # tigramite's own tests drop a condition that is one of the two ends.
-            given = [name for v in Z or () if (name := node[v]) not in x and name not in y]
+            given = [*map(node, Z or ())]
+            if len(X) == len(Y) == 1:  # two nodes take a far quicker way than two sets
+                x, y = node(X[0]), node(Y[0])
+                may_overlap = x in given or y in given
+            else:
+                x, y, may_overlap = [*map(node, X)], [*map(node, Y)], True
+            if may_overlap:  # tigramite's own tests drop a condition that is one of the ends
+                given = [node(v) for v in Z or () if v not in X and v not in Y]
         except KeyError as error:
             variable, time = error.args[0]
             raise InvalidQuery(

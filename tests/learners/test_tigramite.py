@@ -42,6 +42,13 @@ def test_a_cause_one_step_back_connects():
     assert test.run_test([(0, 0)], [(1, 0)], [(0, 0)]) == (1.0, 0.0)
 
 
+def test_the_ends_may_be_sets_and_are_dropped_from_the_conditions():
+    test = keywords(fs.LaggedGraph([(0, 1, 0), (1, 2, 0), (3, 2, 0)]), 0)["cond_ind_test"]
+    a, b, c, d = ((v, 0) for v in range(4))
+    assert test.get_measure([a], [c], [b, c]) == 0 and test.get_measure([a], [c], [c]) == 1
+    assert test.get_measure([a, b], [d], [a]) == 0 and test.get_measure([a, b], [d], [b, c]) == 1
+
+
 def test_the_graph_must_be_a_window_that_is_long_enough():
     with pytest.raises(fs.InvalidQuery, match=r"needs window\(4\)"):
         PCMCI(**keywords(fs.LaggedGraph.from_tigramite(LINKS), 2)).run_pcmciplus(tau_max=2)
