@@ -1,5 +1,6 @@
 """Cyclic graphs, beside the DAG that they are made from by reversing some of its edges."""
 
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -11,10 +12,11 @@ from benchmarks import ours
 from benchmarks.networks import Array, Network, Unavailable
 from benchmarks.run import Record, Run
 from benchmarks.throughput import SOME, checked_by_cifly, sample, workload
-from benchmarks.timing import typical
+from benchmarks.timing import timed
 from benchmarks.workloads import Questions
 
 SHARES = (0.002, 0.1)
+TURNS = 11
 
 
 def cyclic(run: Run) -> Iterator[Record]:
@@ -34,8 +36,7 @@ def cyclic(run: Run) -> Iterator[Record]:
                 "reversed": f"{share:.1%}",
                 "in loops": f"{sum(map(len, loops_of(dag.n, edges))) / dag.n:.0%}",
             }
-            as_dag = _load(dag.n, np.r_[kept, turned], "dag")
-            record["first answer"] = _load(dag.n, edges, "cyclic") / as_dag
+            record["first answer"] = _first_answer(dag.n, edges, np.r_[kept, turned])
             for task, (network, draws) in tasks.items():
                 seconds = _checked(run, task, replace(network, directed=edges), draws)
                 record[task] = seconds / plain[task]
@@ -44,13 +45,16 @@ def cyclic(run: Run) -> Iterator[Record]:
     return run.each_graph(SOME, measure)
 
 
-def _load(n: int, edges: Array, kind: str) -> float:
-    sources, targets = edges.T
+def _first_answer(n: int, edges: Array, acyclic: Array) -> float:
+    """The median ratio of the two graphs' times. They take turns, as each may be microseconds."""
 
-    def load_and_ask() -> bool:
-        return fs.is_separated(fs.Graph.from_arrays(n, sources, targets, kind=kind), 0, 1)
+    def seconds(ends: Array, kind: str) -> float:
+        u, v = ends.T
+        return timed(lambda: fs.is_separated(fs.Graph.from_arrays(n, u, v, kind=kind), 0, 1))[0]
 
-    return typical(load_and_ask)[0]
+    return statistics.median(
+        seconds(edges, "cyclic") / seconds(acyclic, "dag") for _ in range(TURNS)
+    )
 
 
 def _checked(run: Run, task: str, network: Network, draws: Sequence[Questions]) -> float:

@@ -60,7 +60,7 @@ class Compiled:
 
     @staticmethod
     def bare(graph: Structure) -> Compiled | None:
-        """That of a DAG or an ADMG with no selection, unless it is large."""
+        """That of a DAG, an ADMG or a cyclic graph with no selection, unless it is large."""
         if (made := bare_snapshot_of(graph)) is None:
             return None
         g, nodes, edges = made

@@ -13,8 +13,8 @@ def strong_components(graph: Structure) -> Int32s:
     rustworkx would take several times as long as all the rest of compiling the graph.
     """
     n, (sources, targets) = len(graph.names), graph.edges["->"]
-    start = offsets_of(np.bincount(sources, minlength=n))
-    arrays = {name: np.zeros(n, np.int32) for name in ("component", "low", "stack", "path")}
-    search = ComponentSearch(child_start=start, child=targets, next_edge=start.copy(), **arrays)
-    number_components(search)
+    start = offsets_of(np.bincount(sources, minlength=n)).astype(np.int32)
+    names = "next_edge", "component", "low", "stack", "path"
+    arrays = {name: np.empty(n, np.int32) for name in names}
+    number_components(ComponentSearch(start=start, target=targets, **arrays))
     return arrays["component"]

@@ -78,18 +78,20 @@ def _marks(graph: Structure, named: int, nodes: int) -> Bytes | None:
 def bare_snapshot_of(graph: Structure) -> tuple[Snapshot, int, int] | None:
     """A snapshot with no indexes and any order, and how many nodes and edges it has.
 
-    It takes a DAG or an ADMG with no selection, and gives None for a large one.
+    It takes a DAG, an ADMG or a cyclic graph with no selection, and gives None for a large one.
     """
     if len(graph.edges["<->"][0]) > sorting.ROOM:
         return None
     nodes, arrows = _with_causes(graph)
-    if nodes > sorting.ROOM or (edges := len(arrows[0])) > sorting.ROOM:
+    if nodes > sorting.ROOM or len(arrows[0]) > sorting.ROOM:
         return None
-    named = len(graph.names.nodes)
+    if graph.kind == "cyclic":
+        nodes, arrows = sorting.with_hubs(nodes, arrows)
+    named, edges = len(graph.names.nodes), len(arrows[0])
     g = SNAPSHOT.new((named, nodes, edges, 0, 0, 0))
     sorting.link_arrows(arrows, g)
-    if (marks := _marks(graph, named, nodes)) is not None:
-        marks.take(g.position, out=g.marks)
+    if len(latent := graph.marks["latent"]):
+        g.marks[g.rank[latent]] = snapshot.LATENT
         build.find_barren(g)
     return g, nodes, edges
 

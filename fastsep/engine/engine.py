@@ -32,6 +32,7 @@ from fastsep.graph.editing import Pair
 from fastsep.kernels.answers import OPEN, YES
 from fastsep.kernels.local.single import MAY_BE_BOOL
 from fastsep.kernels.method import Method
+from fastsep.kernels.questions import DIRECT, TOTAL
 
 T = TypeVar("T")
 
@@ -45,8 +46,8 @@ _WORTH_A_LOCK = 1000
 _CREDIT, _CREDIT_A_NODE_OR_EDGE, _FEE = 2000, 4, 100
 _USUAL_PLAN = Plan()
 _UNUSED: Any = MappingProxyType({})
-# What `_single_method` found for DAGs and ADMGs with no selection, where only the kind counts.
-_PLAIN_METHODS: dict[str, dict[object, Method | None]] = {"dag": {}, "admg": {}}
+# The kinds that have a bare snapshot if nothing is selected, and what `_single_method` then finds.
+_BARE_KINDS: dict[str, dict[object, Method | None]] = {"dag": {}, "admg": {}, "cyclic": {}}
 _IDLE_SHORT_BATCHES: dict[tuple[Query[Any], int], list[ShortBatch]] = defaultdict(list)
 
 
@@ -69,8 +70,11 @@ class Engine(Backend):
             _UNUSED if len(graph.names.nodes) < _WORTH_A_LOCK else {}
         )
         self._ready: Compiled | None = None  # for single questions and short batches
-        self._credit = _CREDIT if (is_usual := self._is_plain and plan is None) else -1
-        self._single_methods = _PLAIN_METHODS.get(graph.kind, {}) if is_usual else {}
+        may_be_bare = (
+            plan is None and graph.kind in _BARE_KINDS and not len(graph.marks["selected"])
+        )
+        self._credit = _CREDIT if may_be_bare else -1
+        self._single_methods = _BARE_KINDS[graph.kind] if may_be_bare else {}
         plan, names = self.plan, graph.names
         self._has_pair_test = plan.shortcuts and plan.may_climb and not self._has_components
         # None if names are positions. True and 1.0 are no names, but a bare look-up would take
@@ -186,7 +190,8 @@ class Engine(Backend):
 
     def _batch(self, request: Request, threads: int | None, control: Control) -> Batch:
         method = self.method_of(request.query, request.options)
-        if self._credit < 0 or request.rows > MOST_ROWS or method.keeps_order:
+        is_of_part = method.follows and not self._is_plain
+        if self._credit < 0 or request.rows > MOST_ROWS or method.keeps_order or is_of_part:
             compiled = self.prepare(method.follows)
         elif (compiled := self._ready or self._get_ready()).is_bare:
             self._spend(compiled.size)
@@ -233,7 +238,7 @@ class Engine(Backend):
         if method.flows or method.guarantee or is_ordered or not self.plan.may_climb:
             return None
         # Single calls use the snapshot for separation, and do not test preconditions.
-        if not self._is_plain and (method.follows or self.prepare().preconditions(method)):
+        if not self._is_plain and (method.follows or method.cut in (TOTAL, DIRECT)):
             return None
         return method
 

@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsep.core.edges import NO_EDGES, Ends
-from fastsep.kernels.index.sorting import REFUSED, EdgeSorter, find_arrows, link, sort_edges
+from fastsep.kernels.index.sorting import (
+    REFUSED,
+    EdgeSorter,
+    find_arrows,
+    link,
+    replace_loops,
+    sort_edges,
+)
 from fastsep.kernels.snapshot import Snapshot
 
 # The most nodes and edges. On larger graphs, numpy's calls no longer count.
@@ -21,8 +28,9 @@ class _Sorter:
     """The kernels' memory, for one thread. Only the pages that a graph touches cost any."""
 
     def __init__(self) -> None:
+        size = ROOM + ROOM // 2 + 1  # every two nodes may add a hub
         arrays: dict[str, Any] = {
-            name: np.empty(ROOM + 1, np.int64 if name.startswith("given") else np.int32)
+            name: np.empty(size, np.int64 if name.startswith("given") else np.int32)
             for name in EdgeSorter.numba_type.fields
         }
         self.arrays = EdgeSorter(**arrays | {"cells": np.empty(_CELLS, np.uint8)})
@@ -41,7 +49,8 @@ class _Sorter:
 
 
 # Looked up once, and each only when it is needed.
-_sort_edges = cache(lambda: sort_edges.entry(EdgeSorter, int, int, int))
+_sort_edges = cache(lambda: sort_edges.entry(EdgeSorter, int, int, int, int))
+_replace_loops = cache(lambda: replace_loops.entry(EdgeSorter, int, int))
 _link = cache(lambda: link.entry(EdgeSorter, Snapshot))
 
 
@@ -56,9 +65,9 @@ def _take() -> _Sorter:
 
 
 def sorted_edges(
-    nodes: int, sources: ArrayLike, targets: ArrayLike, is_symmetric: bool
+    nodes: int, sources: ArrayLike, targets: ArrayLike, is_symmetric: bool, may_cycle: bool
 ) -> Ends | None:
-    """The edges as a `Structure` has them. None if they are many, cyclic, or bad in any way."""
+    """The edges as a `Structure` has them. None if they are many, or bad in any way."""
     try:
         u, v = np.asarray(sources), np.asarray(targets)
     except ValueError:
@@ -72,7 +81,7 @@ def sorted_edges(
     sorter = _take()
     # What wraps around here becomes negative, and is refused.
     sorter.given[0][:count], sorter.given[1][:count] = u, v
-    return sorter.result(_sort_edges()(sorter.arrays, nodes, count, is_symmetric))
+    return sorter.result(_sort_edges()(sorter.arrays, nodes, count, is_symmetric, may_cycle))
 
 
 def arrows_of(matrix: Any) -> Ends | None:
@@ -86,10 +95,23 @@ def arrows_of(matrix: Any) -> Ends | None:
     return sorter.result(find_arrows(sorter.arrays, nodes))
 
 
-def link_arrows(arrows: Ends, g: Snapshot) -> None:
-    """Fill in the ranks and the lists of a snapshot that fits the `ROOM`."""
-    sorter = _take()
-    count = len(arrows[0])
+def _holding(arrows: Ends) -> _Sorter:
+    sorter, count = _take(), len(arrows[0])
     sorter.ends[0][:count], sorter.ends[1][:count] = arrows
+    return sorter
+
+
+def with_hubs(nodes: int, arrows: Ends) -> tuple[int, Ends]:
+    """The number of nodes and the arrows of the hub graph, for a digraph that fits the `ROOM`."""
+    sorter = _holding(arrows)
+    count = _replace_loops()(sorter.arrays, nodes, len(arrows[0]))
+    sources, targets = sorter.ends[0][:count].copy(), sorter.ends[1][:count].copy()
+    _idle.append(sorter)
+    return max(nodes, sources.item(-1) + 1 if count else 0), (sources, targets)  # hubs come last
+
+
+def link_arrows(arrows: Ends, g: Snapshot) -> None:
+    """Fill in the ranks and the lists of a snapshot, whose graph fits the `ROOM`."""
+    sorter = _holding(arrows)
     _link()(sorter.arrays, g)
     _idle.append(sorter)

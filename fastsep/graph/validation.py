@@ -18,6 +18,7 @@ from fastsep.graph.kinds import AS_DRAWN, FEEDBACK_ADVICE, KINDS, PLAIN, UNFINIS
 
 # Kernels index with int32, and give each bidirected edge a node and two edges of its own.
 MAX_NODES = MAX_EDGES = 250_000_000
+_QUICK_KINDS = (None, *PLAIN, "cyclic")
 
 
 def checked(
@@ -28,7 +29,7 @@ def checked(
     layout: ArrayLike | None = None,
 ) -> Structure:
     """Copy and validate the arrays. Edge types and marks that are left out are empty."""
-    if layout is None and (small := _if_small_and_plain(names, edges, marks, kind)):
+    if layout is None and (small := _if_small(names, edges, marks, kind)):
         return small
     if len(names) > MAX_NODES:
         raise LimitExceeded(f"{len(names):,} nodes are past the limit of {MAX_NODES:,}")
@@ -61,22 +62,23 @@ def _within_rules(graph: Structure) -> Structure:
     return graph
 
 
-def _if_small_and_plain(
+def _if_small(
     names: Names,
     edges: Mapping[str, tuple[ArrayLike, ArrayLike]],
     marks: Mapping[str, ArrayLike],
     kind: str | None,
 ) -> Structure | None:
-    """A valid DAG or ADMG in a few calls. Everything else, and saying what is wrong, takes more."""
-    if not (edges and (kind is None or kind in PLAIN) and has_engine()):
+    """A valid DAG, ADMG or cyclic graph in a few calls. Other kinds, and errors, take more."""
+    if not (edges and kind in _QUICK_KINDS and has_engine()):
         return None
     sorted_edges = load("fastsep.engine.sorting:sorted_edges")
     ends, nodes, has_spouses = {**EDGELESS}, len(names.nodes), False
     for edge_type, (sources, targets) in edges.items():
-        found = sorted_edges(nodes, sources, targets, edge_type != "->")
+        is_arrow = edge_type == "->"
+        found = sorted_edges(nodes, sources, targets, not is_arrow, is_arrow and kind == "cyclic")
         if found is None or edge_type not in ends:
             return None
-        if found is not NO_EDGES and edge_type != "->":
+        if found is not NO_EDGES and not is_arrow:
             if edge_type != "<->" or kind == "dag":
                 return None
             has_spouses = True

@@ -4,7 +4,7 @@ import gc
 import pickle
 import random
 import tracemalloc
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -83,6 +83,20 @@ def test_a_walk_of_edits_answers_every_query_as_rebuilt_graphs_do(seed):
                 g._engine._credit = 10**6
             for graph in (g, fresh):
                 assert outcome(function, graph, **columns, **options) == expected, query
+
+
+def test_a_cyclic_graph_answers_every_query_from_its_bare_snapshot():
+    rng, served = random.Random(0), 0
+    for _ in range(80):
+        g = graph_of(random_model(rng, "cyclic", rng.randint(9, 12), rng.randint(0, 2)))
+        full = Engine(g.structure, Plan())
+        for query in ROW_QUERIES:
+            columns, options = question(rng, query, g.nodes)
+            function, fresh = getattr(fs, query.name), Engine(g.structure)
+            expected = outcome(function, full, **columns, **options)
+            assert outcome(function, fresh, **columns, **options) == expected, (g.edges(), query)
+            served += fresh._ready is not None and fresh._ready.is_bare
+    assert served > 500
 
 
 @pytest.mark.parametrize("is_asked", [False, True])
@@ -216,9 +230,11 @@ def test_the_kernel_accepts_and_refuses_what_numpy_does(monkeypatch):
         return [
             outcome(fs.Graph.from_arrays, 6, *ends, types=types, kind=kind)
             for ends in cases
-            for types, kind in (("->", None), ("<->", None), ("<->", "dag"), ("->", "admg"))
+            for types, kind in product(("->", "<->"), (None, "dag", "admg", "cyclic"))
         ]
 
     quick = build()
     monkeypatch.setattr(validation, "has_engine", lambda: False)
-    assert quick == build()
+    for ours, theirs in zip(quick, build(), strict=True):
+        assert ours == theirs
+        assert type(ours) is tuple or digest_of(ours.structure) == digest_of(theirs.structure)

@@ -11,6 +11,9 @@ import fastsep as fs
 from fastsep import data
 from fastsep.algorithms.feedback import components_without_compiling
 from fastsep.engine.components import strong_components
+from fastsep.engine.engine import Engine
+from fastsep.engine.plan import Plan
+from fastsep.engine.sorting import ROOM
 from tests import reference_feedback as ref
 from tests.kernels.questions import by_name, engines
 from tests.kinds import drawn, graph_of, random_model, random_rows
@@ -20,6 +23,13 @@ from tests.reference_kinds import separations
 
 def cyclic(text, **marks):
     return fs.Graph(drawn(text), kind="cyclic", **marks)
+
+
+def bare(g):
+    """An engine that keeps to its bare snapshot for single questions and short batches."""
+    engine = Engine(g.structure)
+    engine._credit = 10**12
+    return engine
 
 
 def models(count, selected=(0,)):
@@ -56,9 +66,11 @@ def check_all(n, graphs):
     columns = [fs.NodeSets.from_rows(map(np.ravel, c)) for c in list(zip(*rows, strict=True))[:2]]
     given = fs.NodeSets.from_rows(z for _, _, z in rows)
     for edges in graphs:
-        answers = fs.batch.is_separated(fs.Graph(edges, range(n), kind="cyclic"), *columns, given)
+        g = fs.Graph(edges, range(n), kind="cyclic")
         expected = [y not in ref.sigma_connected(edges, frozenset({x}), z) for x, y, z in rows]
-        assert answers.tolist() == expected, edges
+        for engine, is_bare in ((bare(g), True), (Engine(g.structure, Plan()), False)):
+            assert fs.batch.is_separated(engine, *columns, given).tolist() == expected, edges
+            assert engine._ready.is_bare == is_bare
 
 
 def test_every_offered_set_gives_the_effect_in_a_linear_model():
@@ -121,6 +133,13 @@ def test_one_long_loop():
     ring = fs.Graph([(v, (v + 1) % n) for v in range(n)] + [(0, n)], kind="cyclic")
     assert not fs.is_separated(ring, 5, n, 6) and fs.is_separated(ring, 5, n, 0)
     assert len(fs.descendants(ring, 5)) == n + 1
+
+
+@pytest.mark.parametrize("n", [ROOM, ROOM + 2])
+def test_as_many_loops_as_a_bare_snapshot_has_room_for(n):
+    engine = bare(fs.Graph.from_arrays(n, np.arange(n), np.arange(n) ^ 1, kind="cyclic"))
+    assert fs.is_separated(engine, 0, n - 1) and not fs.is_separated(engine, n - 2, n - 1)
+    assert engine._ready.is_bare == (n == ROOM) and engine._ready.nodes == n + n // 2
 
 
 def test_equivalence_is_having_the_same_separations():

@@ -3,38 +3,37 @@
 Most loops run over all the edges at once. One over each node's few would end unpredictably.
 """
 
-from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
+from fastsep.kernels.runtime.bundle import I32, I64, U8
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
-from fastsep.kernels.snapshot import Snapshot
+from fastsep.kernels.snapshot import HIDDEN, LATENT, NONE, Snapshot
+from fastsep.kernels.strong_components import ComponentSearch, find_components
 
 REFUSED = -1
 _BLOCK = 32  # cells of a matrix, which one instruction can show to be all 0
 
 
-class EdgeSorter(Bundle):
+class EdgeSorter(ComponentSearch):
     """Edges of one type on their way from a caller to a graph, with working arrays."""
 
     given_source: I64  # not checked
     given_target: I64
     cells: U8  # or else an adjacency matrix, row after row
-    source: I32  # the result
-    target: I32
+    source: I32  # the result, with `target`
     spare_source: I32
     spare_target: I32
-    start: I32  # one more than there are nodes
     waiting: I32
     queue: I32
 
 
 @step
-def _narrow(e: EdgeSorter, nodes: int, edges: int, is_symmetric: int) -> bool:
+def _narrow(e: EdgeSorter, nodes: int, edges: int, is_symmetric: int, may_cycle: int) -> bool:
     """Copy the given edges, a symmetric one with its lower end first. False if one is bad."""
     good = True
     for i in range(edges):
         u, v = e.given_source[i], e.given_target[i]
         low, high = min(u, v), max(u, v)
-        good &= (low >= 0) & (low < high) & (high < nodes)
+        good &= (low >= 0) & ((low < high) | (may_cycle != 0)) & (high < nodes)
         e.source[i], e.target[i] = low if is_symmetric else u, high if is_symmetric else v
     return good
 
@@ -94,15 +93,18 @@ def _is_acyclic(e: EdgeSorter, nodes: int, edges: int) -> bool:
 
 
 @kernel
-def sort_edges(e: EdgeSorter, nodes: int, edges: int, is_symmetric: int) -> int:
-    """How many distinct edges there are. REFUSED for a node out of range, a loop or a cycle."""
-    if not _narrow(e, nodes, edges, is_symmetric):
+def sort_edges(e: EdgeSorter, nodes: int, edges: int, is_symmetric: int, may_cycle: int) -> int:
+    """How many distinct edges there are, or REFUSED for a node out of range.
+
+    Unless it `may_cycle`, an edge from a node to itself is refused too, as is a directed cycle.
+    """
+    if not _narrow(e, nodes, edges, is_symmetric, may_cycle):
         return REFUSED
     start = window(e.start, 0, nodes + 1)
     _sort(e.target, e.source, edges, start, e.spare_target, e.spare_source)
     _sort(e.spare_source, e.spare_target, edges, start, e.source, e.target)
     kept = _drop_repeats(e, edges)
-    return kept if is_symmetric or _is_acyclic(e, nodes, kept) else REFUSED
+    return kept if is_symmetric or may_cycle or _is_acyclic(e, nodes, kept) else REFUSED
 
 
 @kernel
@@ -124,6 +126,47 @@ def find_arrows(e: EdgeSorter, nodes: int) -> int:
 
 
 @step
+def _number_hubs(e: EdgeSorter, nodes: int, hub: Span) -> int:
+    """Give each component its hub, or NONE if it is no loop. Returns how many nodes that makes."""
+    size, total = hub, nodes
+    for number in range(nodes):
+        size[number] = 0
+    for v in range(nodes):
+        size[e.component[v]] += 1
+    for number in range(nodes):
+        is_loop = size[number] > 1
+        hub[number] = total if is_loop else NONE
+        total += is_loop
+    return total
+
+
+@kernel
+def replace_loops(e: EdgeSorter, nodes: int, edges: int) -> int:
+    """Turn edges that are sorted by source into those of the hub graph, and say how many there are.
+
+    See `algorithms/feedback.py`. A member of a loop loses an edge for the one that it gains, so
+    there are no more than before. The hubs are numbered from `nodes` on.
+    """
+    hub, last_parent, kept = e.queue, e.waiting, 0
+    _find_starts(e.source, edges, window(e.start, 0, nodes + 1))
+    find_components(e, nodes)
+    total = _number_hubs(e, nodes, hub)
+    for number in range(nodes):
+        last_parent[number] = NONE
+    for i in range(edges):
+        u, v = e.source[i], e.target[i]
+        entered = e.component[v]
+        e.spare_source[kept], e.spare_target[kept] = u, max(v, hub[entered])
+        kept += (entered != e.component[u]) & (last_parent[entered] != u)
+        last_parent[entered] = u
+    for v in range(nodes):
+        e.spare_source[kept], e.spare_target[kept] = hub[e.component[v]], v
+        kept += hub[e.component[v]] != NONE
+    _sort(e.spare_source, e.spare_target, kept, window(e.start, 0, total + 1), e.source, e.target)
+    return kept
+
+
+@step
 def _group(keys: Span, values: Span, start: Span, new_keys: Span, new_values: Span) -> None:
     """`_sort`, after which `start` has the starts again."""
     _sort(keys, values, len(new_values), start, new_keys, new_values)
@@ -134,14 +177,16 @@ def _group(keys: Span, values: Span, start: Span, new_keys: Span, new_values: Sp
 
 @kernel
 def link(e: EdgeSorter, g: Snapshot) -> None:
-    """Fill `g`, but for marks and indexes, from acyclic edges in `source` and `target`.
+    """Fill `g`, but for indexes and named nodes' marks, from acyclic `source` and `target`.
 
-    They are sorted by source. The ranks are in plain Kahn's order, unlike those of `build`.
+    The edges are sorted by source. The ranks are in plain Kahn's order, unlike those of `build`.
     """
     nodes, edges, rank = len(g.position), len(g.parent), e.waiting
     _is_acyclic(e, nodes, edges)
     for v in range(nodes):
         g.position[v], rank[e.queue[v]] = e.queue[v], v
+    for position in range(len(g.rank), nodes):
+        g.marks[rank[position]] = LATENT | HIDDEN
     for position in range(len(g.rank)):
         g.rank[position] = rank[position]
     for i in range(edges):
