@@ -3,7 +3,7 @@
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from itertools import chain
 from json import dumps
@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from fastsep.cli.output import Speller, print_json_list
-from fastsep.cli.questions import ParquetRows, Questions
+from fastsep.cli.questions import Questions
 from fastsep.core.arrays import Bools, offsets_of
 from fastsep.core.names import Names, printable
 from fastsep.core.sets import Errors, NodeSets
@@ -139,46 +139,49 @@ def _spread(column: NodeSets | Bools, is_bad: Bools) -> NodeSets | Bools:
     return np.asarray(spread)
 
 
-def write_parquet(parts: Iterable[Answered], names: Names, file: BinaryIO, echo: bool) -> None:
-    """Each part is written on another thread, while the next is answered.
-
-    The answers follow the columns that were read, or without `echo`, those that hold no question.
-    """
+def write_parquet(parts: Iterator[Answered], names: Names, file: BinaryIO, echo: bool) -> None:
+    """The answers follow the columns that were read, or without `echo`, those with no question."""
     from fastsep.text.parquet import ParquetWriter
+    from fastsep.text.parquet_copy import ParquetCopy
 
-    spelled = arrow_names(names)
-    tables = (_table(part, spelled, echo) for part in parts)
-    first = next(tables)
-    writer = ParquetWriter(file, first.schema, first.places)
-    with closing(writer), ThreadPoolExecutor(1) as thread:
-        waiting = deque([thread.submit(writer.write, first.table)])
-        for each in tables:
-            waiting.append(thread.submit(writer.write, each.table))
+    spelled, first = arrow_names(names), next(parts)
+    source = first.questions.source
+    tables = (_table(part, spelled, echo and source is None) for part in chain([first], parts))
+    table = next(tables)
+    if source is None:
+        answers = [title for title in table.schema.names if title not in first.questions.columns]
+        with closing(ParquetWriter(file, table.schema, answers)) as writer:
+            _write_behind(writer.write, chain([table], tables))
+        return
+    # The answers of an earlier run give way.
+    kept = [i for i, title in enumerate(source.reader.titles) if title not in table.schema.names]
+    kept = [i for i in kept if echo or i not in source.places]
+    copy = ParquetCopy(source.reader, kept, table.schema, file)
+    _write_behind(copy.write, chain([table], tables))
+    copy.finish()
+
+
+def _write_behind(write: Callable[[Any], None], tables: Iterable[Any]) -> None:
+    """Each table is written on another thread, while the next is answered."""
+    with ThreadPoolExecutor(1) as thread:
+        waiting = deque[Future[None]]()
+        for table in tables:
+            waiting.append(thread.submit(write, table))
             if len(waiting) > _PARTS_WAITING:
                 waiting.popleft().result()
         for written in waiting:
             written.result()
 
 
-def _table(part: Answered, names: Any, echo: bool) -> ParquetRows:
-    import pyarrow
-
+def _table(part: Answered, names: Any, with_questions: bool) -> Any:
     from fastsep.core.arrow import lists_of
 
-    questions, rows = part.questions, part.rows
-    if questions.source is not None:
-        asked, schema, places = questions.source
-        asked = asked[rows]
-    else:
-        good = {title: ~unread[rows] for title, unread in questions.unread.items()}
-        lists = [lists_of(names, sets[rows], good.get(t)) for t, sets in questions.columns.items()]
-        asked = pyarrow.Table.from_arrays(lists, list(questions.columns))
-        schema, places = asked.schema, list(range(len(lists)))
-    answers = arrow_table(names, part.answers, part.errors)
-    # The answers of an earlier run give way. What pandas noted of the columns is then untrue.
-    kept = [i for i, title in enumerate(schema.names) if title not in answers.schema.names]
-    kept = [i for i in kept if echo or i not in places]
-    notes = schema.metadata if len(kept) == len(schema) else None
-    schema = pyarrow.schema([*map(schema.field, kept), *answers.schema], notes)
-    table = pyarrow.Table.from_arrays([*map(asked.column, kept), *answers.columns], schema.names)
-    return ParquetRows(table, schema, [at for at, i in enumerate(kept) if i in places])
+    table, questions, rows = (
+        arrow_table(names, part.answers, part.errors),
+        part.questions,
+        part.rows,
+    )
+    for i, (title, sets) in enumerate(questions.columns.items() if with_questions else ()):
+        is_good = ~questions.unread[title][rows] if questions.unread else None
+        table = table.add_column(i, title, lists_of(names, sets[rows], is_good))
+    return table

@@ -30,13 +30,15 @@ from fastsep.core.screening import good_rows
 from fastsep.core.sets import Answers, NodeSets
 from fastsep.formats.frames import Columns, titled
 from fastsep.formats.registry import FORMATS, suffix
-from fastsep.queries.asking import GraphLike, backend_of
+from fastsep.queries.asking import GraphLike, backend_of, names_of
 from fastsep.text.reading import InvalidText, label, opened
 from fastsep.text.writing import replacing
 
 _QUERIES = {name: query for name, query in sorted(QUERIES.items()) if query.has_rows}
 # The rows that are read at a time, and how many such runs may wait. A cluster needs far more rows.
 _ROWS_AT_ONCE, _RUNS_AHEAD, _ROWS_FOR_A_CLUSTER = 1 << 18, 6, 1 << 21
+# Parquet is read so fast that this many runs may be there before numba has loaded.
+_PARQUET_RUNS_AHEAD = 16
 # About how many members of answers are in memory at a time.
 _MEMBERS_AT_ONCE = 1 << 23
 
@@ -119,7 +121,7 @@ def batch(
             if parquet is not None:
                 _write_on_cluster(ctx, g, parquet, list(runs), request_of)
                 return
-            runs = stack.enter_context(closing(_read_ahead(runs)))
+            runs = stack.enter_context(closing(_read_ahead(runs, rows)))
             out = stack.enter_context(replacing(output))
             progress = _Progress(stack.enter_context(working("Answering")))
             parts = progress.count(_answer(g, runs, request_of, threads))
@@ -158,13 +160,14 @@ def _form_of(output: str, ctx: Context, queries: str) -> str:
     return form
 
 
-def _read_ahead(runs: Iterator[Questions]) -> Generator[Questions, None, None]:
-    """The same runs, read on another thread while the one before is answered."""
+def _read_ahead(runs: Iterator[Questions], rows: int) -> Generator[Questions, None, None]:
+    """The same runs, of up to that many rows, read on another thread while others are answered."""
     thread = ThreadPoolExecutor(1)
-    coming = deque(thread.submit(next, runs, None) for _ in range(_RUNS_AHEAD))
+    coming = deque([thread.submit(next, runs, None)])
     try:
         while (run := coming.popleft().result()) is not None:
-            coming.append(thread.submit(next, runs, None))
+            ahead = _PARQUET_RUNS_AHEAD if run.source and rows == _ROWS_AT_ONCE else _RUNS_AHEAD
+            coming.extend(thread.submit(next, runs, None) for _ in range(ahead - len(coming)))
             yield run
     finally:
         thread.shutdown(cancel_futures=True)
@@ -174,9 +177,9 @@ def _answer(
     g: GraphLike, runs: Iterable[Questions], request_of: RequestOf, threads: int | None
 ) -> Iterator[Answered]:
     """Sets may be as large as the graph, so the rows go in parts, each sized by the one before."""
-    backend = backend_of(g)
-    most = _MEMBERS_AT_ONCE // (len(backend.names) + 1) + 1
+    most = _MEMBERS_AT_ONCE // (len(names_of(g)) + 1) + 1
     for run in runs:
+        backend = backend_of(g)  # only now, so that the next runs are read while numba loads
         whole, start = request_of(run.columns), 0
         while True:
             is_test = whole.query.shape is Shape.TEST

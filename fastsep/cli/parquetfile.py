@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsep.cli import questions
-from fastsep.cli.questions import ParquetRows, Questions
+from fastsep.cli.questions import ParquetSource, Questions
 from fastsep.cli.typed import TypedSets
 from fastsep.core import arrow
 from fastsep.core.arguments import reasons_of, why_unread
@@ -18,7 +18,7 @@ from fastsep.core.arrays import Int64s
 from fastsep.core.names import Names, show
 from fastsep.core.query import Query
 from fastsep.core.sets import NodeSets
-from fastsep.text.parquet import ParquetReader, as_names, checked
+from fastsep.text.parquet import ParquetReader, as_names, checked, may_hold_names
 from fastsep.text.reading import InvalidText
 
 # Of a column that is no part of the question, so many cells of each run are tried as typed sets.
@@ -37,12 +37,18 @@ def read(
     for name, column in query.columns.items():
         if column.required and name not in places:
             raise InvalidText(f"there is no column {name}; the titles are {show(titles)}")
-    for table in reader.tables(rows, places.values(), only_those=False):
+    others = [i for i in others if may_hold_names(reader.schema.field(i).type)]
+    source, wanted = (
+        ParquetSource(reader, list(places.values())),
+        sorted([*places.values(), *others]),
+    )
+    for table in reader.tables(rows, wanted):
         with checked():
+            at = dict(zip(wanted, table.columns, strict=True))
             for i in others:
-                if _holds_nodes(table.column(i), names):
+                if _holds_nodes(at[i], names):
                     raise InvalidText(questions.lost_column(titles[i], query))
-            cells = {name: as_names(table.column(i), titles[i]) for name, i in places.items()}
+            cells = {name: as_names(at[i], titles[i]) for name, i in places.items()}
             read = {name: _column(name, cells[name], names, keep) for name in cells}
         error, errors, unread = partial(_error, start), None, {}
         if keep:
@@ -54,7 +60,6 @@ def read(
             raise error(*min(faults, key=lambda fault: fault[0]))
         columns = {name: sets for name, (sets, _) in read.items()}
         as_given = partial(_as_given, cells)
-        source = ParquetRows(table, reader.schema, list(places.values()))
         yield Questions(columns, error, errors, unread, as_given, source)
         start += len(table)
 

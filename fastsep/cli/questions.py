@@ -23,11 +23,10 @@ _IGNORED = re.compile(r"|id|row|index|indexlevel\d+|notes?|comment|set|nodes")
 _TEXTS_AT_ONCE = 1 << 16
 
 
-class ParquetRows(NamedTuple):
-    """Rows with all their columns, the file's own types for those, and which are the questions'."""
+class ParquetSource(NamedTuple):
+    """The `ParquetReader` of a file, and which of its columns are the questions'."""
 
-    table: Any
-    schema: Any
+    reader: Any
     places: list[int]
 
 
@@ -42,7 +41,7 @@ class Questions:
     errors: Errors | None
     unread: dict[str, Bools]
     as_given: Callable[[str, Int64s], list[Any]]
-    source: ParquetRows | None = None
+    source: ParquetSource | None = None
 
     def __len__(self) -> int:
         return len(self.columns["x"])

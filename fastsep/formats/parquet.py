@@ -60,7 +60,7 @@ class _ParquetTable(Table):
         self.require_narrow()
         # The first rows only tell which columns hold arrows.
         texts = [i for i, type in enumerate(reader.schema.types) if _is_text(type)]
-        first = next(reader.tables(_HEAD_ROWS, texts, only_those=True), None) if texts else None
+        first = next(reader.tables(_HEAD_ROWS, texts), None) if texts else None
         self.head += [[""] * len(reader.titles) for _ in range(len(first or ()))]
         for i, column in zip(texts, first.columns if first else (), strict=False):
             for row, cell in zip(self.head[1:], column.to_pylist(), strict=True):
@@ -82,7 +82,7 @@ class _ParquetTable(Table):
     def cells(self, start: int, columns: Sequence[int], width: int, least: int) -> Cells:
         """The texts are numbered as they come, row after row, as in CSV."""
         parts: dict[int, list[pa.Array]] = {i: [] for i in sorted(columns)}
-        for table in self._reader.tables(_ROWS_AT_ONCE, columns, only_those=True):
+        for table in self._reader.tables(_ROWS_AT_ONCE, columns):
             for i, column in zip(parts, table.columns, strict=True):
                 parts[i] += self._encoded(column, i)
         self.has_integers = all(

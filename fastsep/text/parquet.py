@@ -1,8 +1,8 @@
 """Parquet files of names, read and written some rows at a time. This loads pyarrow."""
 
-import base64
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -10,11 +10,14 @@ from pyarrow import parquet
 
 from fastsep.core import arrow
 from fastsep.core.names import show
+from fastsep.text import thrift
 from fastsep.text.reading import InvalidText
 
 _BUFFER_BYTES = 1 << 20
 # A file with rows of more bytes than this is read fewer rows at a time.
 _BYTES_A_ROW = 64
+# The most bytes of a dictionary's PageHeader, and the fields of parquet.thrift that count it.
+_DICTIONARY_HEADER_BYTES, _DICTIONARY, _ENTRIES = 64, 7, 1
 
 
 @contextmanager
@@ -30,55 +33,97 @@ def checked() -> Iterator[None]:
 
 
 class ParquetReader:
-    """A file's `schema`, with the `titles` of its columns, and its number of `rows`."""
+    """A file's `schema`, with the `titles` of its columns, and its number of `rows`.
+
+    Other threads may read the file's bytes meanwhile, with `source.read_at`.
+    """
 
     def __init__(self, file: BinaryIO) -> None:
         with checked():
-            self._file, opened = file, parquet.ParquetFile(file)
+            self.source = pa.PythonFile(file, "r")
+            opened = parquet.ParquetFile(self.source)
             self._metadata, self.schema = opened.metadata, opened.schema_arrow
             self.titles: list[str] = self.schema.names
-        self.rows: int = self._metadata.num_rows
+        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
+        self.rows: int = sum(group.num_rows for group in groups)
 
-    def tables(self, rows: int, of_names: Collection[int], only_those: bool) -> Iterator[pa.Table]:
+    def tables(self, rows: int, of_names: Collection[int]) -> Iterator[pa.Table]:
         """About `rows` rows at a time, and at least one table.
 
-        The columns `of_names` come as the file has them: as dictionaries, with each text once.
+        It has the columns `of_names`, in the file's order. Text mostly comes as a dictionary.
         """
         with checked():
-            leaves = _leaves(self.schema)
-            named = [leaf for column in sorted(of_names) for leaf in leaves[column]]
-            reader = parquet.ParquetFile(
-                self._file,
-                metadata=self._metadata,
-                read_dictionary=named,
-                buffer_size=_BUFFER_BYTES,
-                pre_buffer=False,
-                page_checksum_verification=True,
-            ).reader
+            leaves = leaves_of(self.schema)
+            columns = [leaves[column] for column in sorted(of_names)]
             held: list[pa.RecordBatch] = []
-            count, wanted = 0, named if only_those else None
-            # A batch of lists cannot span two row groups, as each has its own dictionary.
-            for group in range(self._metadata.num_row_groups):
-                step = max(1, min(rows, rows * _BYTES_A_ROW // self._bytes_a_row(group)))
-                for batch in reader.iter_batches(step, [group], wanted, use_threads=False):
-                    held.append(batch)
-                    if (count := count + len(batch)) >= step // 4:
-                        yield pa.Table.from_batches(held).combine_chunks()
-                        held, count = [], 0
+            count = 0
+            for batch, step in self._batches(rows, columns):
+                if held and batch.schema != held[0].schema:
+                    yield pa.Table.from_batches(held).combine_chunks()
+                    held, count = [], 0
+                held.append(batch)
+                if (count := count + len(batch)) >= step // 4:
+                    yield pa.Table.from_batches(held).combine_chunks()
+                    held, count = [], 0
             if count:
                 yield pa.Table.from_batches(held).combine_chunks()
             elif not self.rows:
-                none = self.schema.empty_table()
-                yield none.select(sorted(of_names)) if only_those else none
+                yield pa.schema(map(self.schema.field, sorted(of_names))).empty_table()
 
-    def _bytes_a_row(self, group: int) -> int:
-        """About how much memory each row of a row group takes."""
+    def _batches(self, rows: int, columns: list[range]) -> Iterator[tuple[pa.RecordBatch, int]]:
+        """Each with the most rows that one of its row group has."""
+        leaves = list(chain.from_iterable(columns))
+        as_dictionaries, plain = self._reader(leaves), self._reader([])
+        # A batch of lists cannot span two row groups, as each has its own dictionary.
+        for group in range(self._metadata.num_row_groups):
+            stored = self._metadata.row_group(group)
+            step = max(1, min(rows, rows * _BYTES_A_ROW // self._bytes_a_row(group, leaves)))
+            batches = as_dictionaries.iter_batches(step, [group], leaves, use_threads=False)
+            first = list(islice(batches, 1))
+            chunks = [stored.column(column[0]) for column in columns]
+            if first and any(map(self._lost_entries, first[0].columns, chunks)):
+                first, batches = [], plain.iter_batches(step, [group], leaves, use_threads=False)
+            left = stored.num_rows
+            for batch in chain(first, batches):
+                if (left := left - len(batch)) >= 0:
+                    yield batch, step
+            if left and leaves:
+                raise pa.ArrowInvalid(f"row group {group} has a wrong count of rows")
+
+    def _reader(self, as_dictionaries: list[int]) -> Any:
+        return parquet.ParquetFile(
+            self.source,
+            metadata=self._metadata,
+            read_dictionary=as_dictionaries,
+            buffer_size=_BUFFER_BYTES,
+            pre_buffer=False,
+            page_checksum_verification=True,
+        ).reader
+
+    def _lost_entries(self, column: pa.Array, chunk: Any) -> bool:
+        """pyarrow drops the repeats of a dictionary but keeps the indices, which then name others.
+
+        DuckDB has repeats: it writes each unused value of an ENUM as the empty text.
+        """
+        values = column.values if arrow.is_list(column.type) else column
+        if not pa.types.is_dictionary(values.type):
+            return False
+        start = chunk.dictionary_page_offset or chunk.data_page_offset
+        try:
+            page = thrift.decode(self.source.read_at(_DICTIONARY_HEADER_BYTES, start))
+        except ValueError:  # a longer header is that of data
+            return False
+        return bool(page[_DICTIONARY] and len(values.dictionary) < page[_DICTIONARY][_ENTRIES])
+
+    def _bytes_a_row(self, group: int, leaves: list[int]) -> int:
+        """About how much memory some columns take for each row of a row group."""
         stored = self._metadata.row_group(group)
-        values = sum(stored.column(i).num_values for i in range(stored.num_columns))
-        return int(stored.total_byte_size + 4 * values) // max(int(stored.num_rows), 1) + 1
+        columns = map(stored.column, leaves)
+        size = sum(each.total_uncompressed_size + 4 * each.num_values for each in columns)
+        return int(size) // max(int(stored.num_rows), 1) + 1
 
 
-def _leaves(schema: pa.Schema) -> list[range]:
+def leaves_of(schema: pa.Schema) -> list[range]:
     """Parquet numbers the columns of single values. These are the numbers within each field."""
 
     def count(type: pa.DataType) -> int:
@@ -91,6 +136,17 @@ def _leaves(schema: pa.Schema) -> list[range]:
     return found[1:]
 
 
+def may_hold_names(type: pa.DataType) -> bool:
+    """Whether `as_names` takes a column of this type, if its values allow."""
+    return arrow.holds_names(type) or _cast_for(arrow.member_type(type)) is not None
+
+
+def _cast_for(member: pa.DataType) -> pa.DataType | None:
+    if pa.types.is_floating(member) or pa.types.is_decimal(member):
+        return pa.int64()
+    return arrow.TEXT if member in (pa.binary(), pa.large_binary()) else None
+
+
 def as_names(column: pa.ChunkedArray, title: str) -> pa.ChunkedArray:
     """A column as text or integers, or lists of them.
 
@@ -100,9 +156,7 @@ def as_names(column: pa.ChunkedArray, title: str) -> pa.ChunkedArray:
     if arrow.holds_names(column.type):
         return column
     member = arrow.member_type(column.type)
-    is_number = pa.types.is_floating(member) or pa.types.is_decimal(member)
-    if is_number or member in (pa.binary(), pa.large_binary()):
-        plain = pa.int64() if is_number else arrow.TEXT
+    if (plain := _cast_for(member)) is not None:
         try:
             return column.cast(pa.large_list(plain) if arrow.is_list(column.type) else plain)
         except pa.ArrowInvalid:
@@ -111,29 +165,20 @@ def as_names(column: pa.ChunkedArray, title: str) -> pa.ChunkedArray:
 
 
 class ParquetWriter:
-    """Writes tables as row groups. Readers get the types of `schema`, whatever the tables' are.
+    """Writes tables as row groups.
 
-    So names can go from file to file as dictionaries. The columns `unsummarized` get no least and
-    greatest value, which for names take longer to find than all the rest of the writing.
+    Only the columns `summarized` get their least and greatest value, which for names take longer to
+    find than all the rest of the writing.
     """
 
-    def __init__(self, file: BinaryIO, schema: pa.Schema, unsummarized: Collection[int]) -> None:
+    def __init__(self, file: BinaryIO, schema: pa.Schema, summarized: list[str]) -> None:
         # Each write to a Python file has to wait for the GIL.
         self._file = pa.BufferedOutputStream(pa.PythonFile(file, "w"), 8 * _BUFFER_BYTES)
-        self._schema = schema
-        self._summarized = [name for i, name in enumerate(schema.names) if i not in unsummarized]
-        self._writer: Any = None
+        self._writer = parquet.ParquetWriter(self._file, schema, write_statistics=summarized)
 
     def write(self, table: pa.Table) -> None:
-        if self._writer is None:
-            self._writer = parquet.ParquetWriter(
-                self._file, table.schema, store_schema=False, write_statistics=self._summarized
-            )
-            stored = {b"ARROW:schema": base64.b64encode(self._schema.serialize())}
-            self._writer.add_key_value_metadata((self._schema.metadata or {}) | stored)
         self._writer.write_table(table)
 
     def close(self) -> None:
-        if self._writer is not None:
-            self._writer.close()
+        self._writer.close()
         self._file.detach()

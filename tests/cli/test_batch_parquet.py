@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import duckdb
@@ -12,6 +13,8 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+import fastsep as fs
+from fastsep.text import parquet_copy, thrift
 from tests.cli.test_batch import ANSWERS
 
 ASKED = {"x": ["A", "A", "X"], "y": ["M", "M", "Y"], "given": [["X"], [], ["M", "B b"]]}
@@ -27,6 +30,12 @@ def packed():
     Path("q").write_bytes(gzip.compress(Path("q").read_bytes()))
 
 
+def with_unused_enums():
+    names = "enum ('u', 'v', 'A', 'w', 'M', 'X', 'B b', 'Y', 'z')"
+    columns = f"x::{names} x, y::{names} y, given::{names}[] given"
+    duckdb.from_arrow(pa.table(ASKED)).select(columns).write_parquet("q")
+
+
 WRITERS = {
     "pyarrow": lambda: save(ASKED),
     "a row a group": lambda: save(ASKED, row_group_size=1),
@@ -35,6 +44,7 @@ WRITERS = {
     "categories": lambda: pl.DataFrame(ASKED).cast({"x": pl.Categorical}).write_parquet("q"),
     "pandas": lambda: pd.DataFrame(ASKED, index=["A", "X", "Y"]).to_parquet("q"),
     "duckdb": lambda: duckdb.from_arrow(pa.table(ASKED)).write_parquet("q"),
+    "enums": with_unused_enums,
     "sets as text": lambda: save(ASKED | {"given": ["X", "", "{M, B b}"]}),
     "bytes": lambda: save(ASKED | {"x": [b"A", b"A", b"X"]}),
     "other titles": lambda: save(dict(zip(["Exposure", "Y", "z"], ASKED.values(), strict=True))),
@@ -54,7 +64,16 @@ def test_a_parquet_file_reads_as_the_csv_does(run, writer):
         assert answers.drop_columns("separated") == parquet.read_table("q")
     assert pl.read_parquet("a.parquet")["separated"].to_list() == SEPARATED
     assert pd.read_parquet("a.parquet")["separated"].tolist() == SEPARATED
-    assert duckdb.sql("select list(separated) from 'a.parquet'").fetchall() == [(SEPARATED,)]
+    assert duckdb.sql("select separated from 'a.parquet'").fetchall() == list(zip(SEPARATED))
+
+
+def test_an_edge_list_of_enums_of_which_some_row_groups_use_only_a_few(run):
+    names = f"enum {tuple('ABCDEF')}"
+    at = "case when i < 2048 then i % 5 else 3 end"
+    ends = f"chr(65 + ({at})::int)::{names} source, chr(66 + ({at})::int)::{names} target"
+    duckdb.sql(f"select {ends} from range(4096) t(i)").write_parquet("e", row_group_size=2048)
+    assert parquet.read_metadata("e").num_row_groups == 2
+    assert fs.read("e") == fs.Graph(pairwise("ABCDEF"))
 
 
 def test_other_columns_are_kept_and_earlier_answers_replaced(run):
@@ -63,6 +82,75 @@ def test_other_columns_are_kept_and_earlier_answers_replaced(run):
     run("batch g q -o a.parquet --answers-only")
     expected = pa.table({"id": [7, 8, 9], "when": when, "separated": SEPARATED})
     assert parquet.read_table("a.parquet") == expected
+
+
+@pytest.mark.parametrize("options", ["", "--answers-only", "--query find_separator --keep-going"])
+def test_columns_keep_the_types_that_arrow_lacks(run, options):
+    # DuckDB cannot write the one, and pyarrow cannot read how it writes a null among the others.
+    others = "columns(lambda title: title != 'empty_struct' and 'fixed' not in title)"
+    asked = duckdb.sql(
+        f"select 'A' x, {others}, 'M' y, [interval 3 day] waits from test_all_types()"
+    )
+    asked.write_parquet("q")
+    assert run(f"batch g q -o a.parquet {options}") == (0, "", "")
+    kept = "select * exclude (x, y) from read_parquet('q')"
+    titles = ", ".join(f'"{title}"' for title in duckdb.sql(kept).columns)
+    before, after = duckdb.sql(kept), duckdb.sql(f"select {titles} from 'a.parquet'")
+    assert after.types == before.types and "INTERVAL" in map(str, after.types)
+    assert (
+        after.select("columns(*)::text").fetchall() == before.select("columns(*)::text").fetchall()
+    )
+
+
+@pytest.mark.parametrize("piece_bytes", [0, 1 << 26])
+@pytest.mark.parametrize("spell", [int, "v{}".format])
+def test_the_answers_join_the_file_s_own_row_groups(run, monkeypatch, spell, piece_bytes):
+    monkeypatch.setattr(sys.modules["fastsep.cli.batch"], "_ROWS_AT_ONCE", 16)
+    monkeypatch.setattr(parquet_copy, "_PIECE_BYTES", piece_bytes)
+    fs.write(fs.Graph([(spell(v), spell(v + 1)) for v in range(9)]), "chain.npz")
+    at = [i * 7 % 11 for i in range(120)]
+    asked = pa.table({"id": range(1000, 1120), "x": list(map(spell, at))})
+    with parquet.ParquetWriter("q", asked.schema, compression="gzip", write_page_index=True) as w:
+        for start, stop in pairwise([0, 1, 1, 3, 70, 120]):
+            w.write_table(asked[start:stop])
+    assert run("batch chain.npz q -o a.parquet --query ancestors --keep-going").status == 0
+    nodes = [list(map(spell, range(v + 1))) if v < 10 else None for v in at]
+    errors = [None if v < 10 else f"unknown node '{spell(v)}'" for v in at]
+    expected = asked.to_pydict() | {"nodes": nodes, "error": errors}
+    assert parquet.read_table("a.parquet").to_pydict() == expected
+    assert pl.read_parquet("a.parquet").to_dict(as_series=False) == expected
+    assert duckdb.sql("from 'a.parquet'").fetchall() == list(zip(*expected.values(), strict=True))
+    last = parquet.read_metadata("a.parquet").row_group(3).column(0)
+    assert (last.compression, last.statistics.min, last.statistics.max) == ("GZIP", 1070, 1119)
+
+
+@pytest.mark.parametrize("writer", ["polars", "pandas", "duckdb", "a row a group"])
+def test_a_footer_comes_back_byte_for_byte(run, writer):
+    WRITERS[writer]()
+    data = Path("q").read_bytes()
+    footer = data[-8 - int.from_bytes(data[-8:-4], "little") : -8]
+    assert thrift.encode(thrift.decode(footer)) == footer
+    with pytest.raises(ValueError, match="no end"):
+        thrift.decode(footer[:-1])
+
+
+def test_a_wrong_count_of_rows_does_not_shift_the_answers(run):
+    save(ASKED)
+    data = Path("q").read_bytes()
+    start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    footer = thrift.decode(data[start:])
+    footer[4][0] = footer[4][0].changed({3: 4})
+    end = thrift.encode(footer)
+    Path("q").write_bytes(data[:start] + end + len(end).to_bytes(4, "little") + b"PAR1")
+    assert "the Parquet file is damaged" in run("batch g q -o a.parquet").error
+
+
+def test_notes_are_kept_unless_they_would_hide_the_answers(run):
+    notes = {"mine": "kept", "org.apache.spark.sql.parquet.row.metadata": "{}"}
+    parquet.write_table(pa.table(ASKED, metadata=notes), "q")
+    run("batch g q -o a.parquet --answers-only")
+    assert parquet.read_schema("a.parquet").metadata == {b"mine": b"kept"}
+    assert parquet.read_metadata("a.parquet").metadata.keys() == {b"mine", b"ARROW:schema"}
 
 
 def test_from_csv_to_parquet(run):
