@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import struct
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -26,11 +25,10 @@ from fastsep.engine.encoding import following
 from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions
 from fastsep.engine.short import MOST_ROWS, ShortBatch
-from fastsep.engine.single import PACKERS, PLAIN_COLLECTIONS, SingleQueryBuffers
+from fastsep.engine.single import PLAIN_COLLECTIONS, SingleQueryBuffers
 from fastsep.engine.validate import rules_of
 from fastsep.graph.editing import Pair
 from fastsep.kernels.answers import OPEN, YES
-from fastsep.kernels.local.single import MAY_BE_BOOL
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import DIRECT, TOTAL
 
@@ -44,6 +42,7 @@ _WORTH_A_LOCK = 1000
 # is a fixed amount, and for a patched one more for each node and edge. A question costs a fee
 # beside its search. A batch of a few rows counts as a visit to everything; a longer one ends it.
 _CREDIT, _CREDIT_A_NODE_OR_EDGE, _FEE = 2000, 4, 100
+_ANSWERS = False, True, None  # by verdict
 _USUAL_PLAN = Plan()
 _UNUSED: Any = MappingProxyType({})
 # The kinds that have a bare snapshot if nothing is selected, and what `_single_method` then finds.
@@ -253,19 +252,13 @@ class Engine(Backend):
         except IndexError:
             buffers = SingleQueryBuffers(ready.pool)
         try:
-            size, position = len(given), self._position
-            if position is None:
-                PACKERS[size](buffers.bytes, 0, size, x, y, *given)
-            else:
-                PACKERS[size](
-                    buffers.bytes, 0, size, position(x), position(y), *map(position, given)
-                )
-            verdict = buffers.separate_pair(ready.snapshot, buffers.pair)
-        except (InvalidQuery, LookupError, TypeError, struct.error):
+            nodes = x, y, *given
+            if self._position is not None:
+                nodes = (*map(self._position, nodes),)
+            verdict = buffers.separate_pair(ready.snapshot, buffers.scratch, nodes)
+        except (InvalidQuery, LookupError, OverflowError, TypeError):
             verdict = OPEN
         if ready.is_bare:
             self._spend(buffers.scratch.work)
         idle.append(buffers)
-        if verdict >= MAY_BE_BOOL:
-            verdict = OPEN if bool in map(type, (x, y, *given)) else verdict - MAY_BE_BOOL
-        return None if verdict == OPEN else verdict == YES
+        return _ANSWERS[verdict]

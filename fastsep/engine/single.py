@@ -7,6 +7,7 @@ wrong is left to the batch path, which knows the error messages.
 
 import struct
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +16,15 @@ from fastsep.engine.compiled import Compiled
 from fastsep.kernels.answers import OPEN
 from fastsep.kernels.checks import RowRules, first_bad_row
 from fastsep.kernels.local.rows import over_rows
-from fastsep.kernels.local.single import PairArguments, separate_pair
+from fastsep.kernels.local.single import separate_pair
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import SLOTS, UNLIMITED, Column, Questions
+from fastsep.kernels.runtime.positions import Positions
+from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
 
 # The most nodes that a question may have to be asked in this way.
 ROOM = 256
-PACKERS = [struct.Struct(f"{3 + given}i").pack_into for given in range(ROOM - 3)]
 PLAIN_COLLECTIONS = frozenset((tuple, list, set, frozenset))
 
 
@@ -31,22 +33,20 @@ class SingleQueryBuffers:
 
     def __init__(self, pool: memory.Pool) -> None:
         self.scratch = pool.take_scratch()
-        self.nodes, ends = memory.int32s(ROOM), np.zeros(len(SLOTS) + 1, np.int64)
+        nodes, ends = memory.int32s(ROOM), np.zeros(len(SLOTS) + 1, np.int64)
         columns = {
-            slot: Column(indices=self.nodes, offsets=ends[i : i + 2])
-            for i, slot in enumerate(SLOTS)
+            slot: Column(indices=nodes, offsets=ends[i : i + 2]) for i, slot in enumerate(SLOTS)
         }
         self._q = Questions(**columns, stop=np.zeros(1, np.uint8))
         self._answers = memory.new_answers(1, pool.nodes + 1)
         self._ends = ends
-        self.pair = PairArguments(s=self.scratch, nodes=self.nodes)
-        self.bytes = self.nodes.data
-        self.separate_pair: Callable[[Snapshot, PairArguments], int] = self._first_pair
+        self._bytes = nodes.data
+        self.separate_pair: Callable[[Snapshot, Scratch, Any], int] = self._first_pair
 
-    def _first_pair(self, g: Snapshot, pair: PairArguments) -> int:
+    def _first_pair(self, g: Snapshot, scratch: Scratch, nodes: Any) -> int:
         """Other questions should not wait for this kernel, nor later pairs for a look-up."""
-        self.separate_pair = separate_pair.entry(Snapshot, PairArguments)
-        return self.separate_pair(g, pair)
+        self.separate_pair = separate_pair.entry(Snapshot, Scratch, Positions)
+        return self.separate_pair(g, scratch, nodes)
 
     def ask(
         self, compiled: Compiled, method: Method, rules: RowRules, sets: dict[str, list[int]]
@@ -61,7 +61,7 @@ class SingleQueryBuffers:
             return OPEN, []
         g, scratch, q, answers = compiled.snapshot, self.scratch, self._q, self._answers
         # Packing into an array is several times as quick as assigning a list to it.
-        struct.pack_into(f"{len(nodes)}i", self.bytes, 0, *nodes)
+        struct.pack_into(f"{len(nodes)}i", self._bytes, 0, *nodes)
         struct.pack_into(f"{len(ends)}q", self._ends.data, 0, *ends)
         if first_bad_row(g, scratch, q, rules, 0, 1) >= 0:
             return OPEN, []

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastsep.core.names import Name
 from fastsep.core.query import OneOf
+from fastsep.graph.graph import Graph
 from fastsep.queries.asking import GraphLike, backend_of
 from fastsep.queries.functions import query, record_of
 from fastsep.queries.records import (
@@ -38,7 +39,8 @@ def is_separated(g: GraphLike, x: X, y: Y, given: Given = ()) -> bool:
     >>> fs.batch.is_separated(g, "A", "B", [[], ["C"]])
     array([ True, False])
     """
-    backend = backend_of(g)
+    # Even the call of `backend_of` would show, at a tenth of the time on a small graph.
+    backend = (type(g) is Graph and g._engine) or backend_of(g)
     if (quick := backend.separates(x, y, given)) is not None:
         return quick
     return bool(backend.ask(_IS_SEPARATED, {"x": x, "y": y, "given": given}))

@@ -100,3 +100,19 @@ def test_plainly_empty_sets_need_no_search(find, monkeypatch):
     monkeypatch.setattr(solver, "find_empty_sets", lambda *a: counts.append(real(*a)) or counts[-1])
     assert raw(find(g, x, y, threads=1)) == raw(find(climbing(g), x, y))
     assert len(x) / 4 < counts[0] < len(x)
+
+
+@pytest.mark.parametrize("bad", [True, False, -1, 3, 2**31, 2**32 + 1, 2**64 + 1, 1.0, None, "1"])
+def test_a_single_call_takes_nothing_for_a_position_that_is_none(bad):
+    g = fs.Graph.from_arrays(3, [0, 1], [1, 2])
+    assert fs.is_separated(g, np.int64(0), np.uint8(2), [np.int32(1)]) is True
+    for question in ((bad, 2, []), (2, bad, []), (0, 2, [bad]), (0, 2, [bad, 1]), (0, 2, [1, bad])):
+        with pytest.raises(fs.InvalidQuery):
+            fs.is_separated(g, *question)
+
+
+@pytest.mark.parametrize("size", [253, 254, 255, 1000])
+def test_a_single_call_reads_the_last_of_many_given_nodes(size):
+    g = fs.Graph.from_arrays(size + 2, [0, size + 1], [size + 1, 1])
+    assert fs.is_separated(g, 0, 1, [*range(2, size + 2)])
+    assert not fs.is_separated(g, 0, 1, [*range(2, size + 1)])

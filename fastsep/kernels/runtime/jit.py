@@ -13,6 +13,7 @@ from numba.extending import lower_builtin, type_callable
 from fastsep.core.loading import LOADING
 from fastsep.kernels.runtime import cache, machine
 from fastsep.kernels.runtime.bundle import Bundle
+from fastsep.kernels.runtime.positions import Positions
 from fastsep.kernels.runtime.translation import module_of, translate
 
 P = ParamSpec("P")
@@ -130,6 +131,6 @@ def _signature(classes: Classes) -> tuple[Any, ...]:
 def _numba_type(cls: type) -> Any:
     if cls is int:
         return types.int64
-    if issubclass(cls, Bundle):
+    if issubclass(cls, Bundle | Positions):
         return cls.numba_type
-    raise TypeError(f"a kernel takes bundles and ints, not {cls.__name__}")
+    raise TypeError(f"a kernel takes bundles, ints and positions, not {cls.__name__}")
