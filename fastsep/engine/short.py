@@ -104,6 +104,7 @@ class ShortBatch:
             self._shortcuts(g, q, answers, 0, rows, _MOST_VISITS)
         if self._has_sets:
             answers.size[:] = answers.used = 0
+            q.shortcuts = not compiled.is_bare
         self._search(g, scratch, q, answers, 0, rows, _MOST_VISITS, 0)
         if OPEN in self._verdict_bytes[:rows].tobytes():
             return None

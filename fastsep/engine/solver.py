@@ -112,6 +112,8 @@ class Solver:
             self._open -= take_shortcuts(g, self.q, self.answers, start, stop, price)
         elif self.method.goal == MINIMAL and self.method.lanes:
             self._open -= find_empty_sets(g, self.q, self.answers, start, stop)
+            if price > 2 * ROW_COST:  # with no budget, a search tries only its own shortcuts
+                self._search(0, price, _PILOT_ROWS * price)
         self.control.check()
 
     def _search_while_it_pays(self, price: int) -> None:
@@ -131,7 +133,7 @@ class Solver:
         while (before := self._open) > 1:
             price = cost // before
             budget = min(_BUDGET_RATIO * price, cost // 4)
-            if price < 2 * ROW_COST or not self._search(budget, price, min(4 * budget, cost // 2)):
+            if price < 2 * ROW_COST or not self._search(budget, price, 2 * budget):
                 return False
             if 2 * self._open > before:
                 return False

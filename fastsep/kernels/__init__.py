@@ -24,7 +24,7 @@ separation and adjustment at different costs:
   graph it sweeps only for their ancestors, and then searches from both ends of each question.
 - `criteria/search.py` follows a table of rules. Every other criterion is a few such tables.
 
-`index/` builds the snapshot, with two indexes that settle many separations without a traversal.
+`index/` builds the snapshot, with two indexes that settle many questions without a traversal.
 Rows come in through `checks.py`, and sets go out through `collect.py`. `paths.py` works on the
 edges as they are drawn. `runtime/` is the glue to numba, and knows nothing of graphs.
 

@@ -7,8 +7,10 @@ import pytest
 
 import fastsep as fs
 from benchmarks import networks, workloads
+from fastsep.engine import solver
 from fastsep.engine.engine import Engine
 from fastsep.engine.plan import Plan
+from tests.kernels.questions import raw
 
 
 def thinned(rng, n, kind, selected):
@@ -51,3 +53,32 @@ def test_shortcuts_agree_with_sweeps(kind, selected):
         assert not wrong, (g.edges(), g.selected)
         separated.append(swept.mean())
     assert 0.1 < np.mean(separated) < 0.9
+
+
+@pytest.mark.parametrize("find", [fs.batch.find_separator, fs.batch.find_adjustment_set])
+@pytest.mark.parametrize("kind", ["dag", "admg"])
+def test_proven_parent_sets_agree_with_searches(kind, find, monkeypatch):
+    rng, proven, search = random.Random(kind), [], solver.Solver._search
+
+    def counted(self, budget, *more):
+        done = search(self, budget, *more)
+        if budget == 0:
+            proven.append((self.answers.settled, self.answers.used))
+        return done
+
+    monkeypatch.setattr(solver.Solver, "_search", counted)
+    for seed in range(40):
+        n = rng.choice([8, 15, 40, 200])
+        g, skeleton = thinned(rng, n, kind, 0)
+        g = fs.Graph(
+            g.edges(), range(n), kind=kind, latent=rng.sample(range(n), seed % 3 * n // 10)
+        )
+        pairs = [workloads.any_pair, workloads.cause_and_effect]
+        rows = workloads.draw(skeleton, pairs, np.random.default_rng(seed), 1000)
+        kept = ~np.isin([rows.x, rows.y], list(g.latent)).any(axis=0)
+        x, y = fs.NodeSets(rows.x[kept]), fs.NodeSets(rows.y[kept])
+        climbed = raw(find(Engine(g.structure, Plan(path="local", shortcuts=False)), x, y))
+        # With one node a row, the lanes cut x off without their planes for a cut.
+        for path in ("local", "lanes"):
+            assert raw(find(Engine(g.structure, Plan(path=path)), x, y)) == climbed, g.edges()
+    assert min(np.sum(proven, axis=0)) > 500, "many rows, and not only empty sets"

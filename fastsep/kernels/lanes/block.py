@@ -39,6 +39,7 @@ class Block(Bundle):
     pending: I64  # those edges that a flood is not done with
     delayed: I64  # AHEAD edges whose words are being prefetched; zeros between blocks
     swept: int  # how many nodes and edges are active
+    has_cut: int  # whether `treated` and `proper` are in use
     staged_position: I32  # SHORT_ROW for each lane
     staged_lane: I32
     s: Scratch  # for `two_step.py`
@@ -87,15 +88,16 @@ def erase(b: Block, plane: Span) -> None:
 
 
 @step
-def release(b: Block, has_cut: bool) -> None:
+def release(b: Block) -> None:
     """Empty the planes, and leave no node active."""
     for v in active(b):
         b.is_active[v] = 0
         b.ancestral[v] = b.blocked[v] = b.reached[v] = no_lanes(b.ancestral)
-        if has_cut:
+        if b.has_cut:
             b.treated[v] = b.proper[v] = no_lanes(b.ancestral)
     for v in window(b.active, b.active_size, b.ancestral_size):
         b.is_active[v], b.ancestral[v] = 0, no_lanes(b.ancestral)
+    b.has_cut = 0
 
 
 @step

@@ -20,6 +20,7 @@ from fastsep.kernels.lanes.sweeps import (
     descend,
     flood,
     reach_boundary,
+    reach_descendants,
     start_past_cut,
 )
 from fastsep.kernels.questions import (
@@ -101,11 +102,21 @@ def adjustment(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bo
 
 @step
 def _keep_boundary(g: Snapshot, b: Block, q: Questions) -> None:
-    """Keep blocked only the flood's boundary and the included nodes."""
+    """Keep blocked only the flood's boundary and the included nodes, and erase the flood."""
     reach_boundary(b)
     for v in active(b):
-        b.blocked[v] &= b.reached[v]
+        b.blocked[v], b.reached[v] = b.blocked[v] & b.reached[v], no_lanes(b.reached)
     load(g, b, q.include, b.blocked)
+
+
+@step
+def _cuts_off_x(g: Snapshot, q: Questions) -> bool:
+    """Whether the cut deletes every edge from X to an ancestral node, so that it needs no planes.
+
+    That holds for the total effect of one treatment, unless further nodes count as ancestral.
+    """
+    further = len(q.include.indices) + len(g.selected) + len(g.component_start)
+    return q.cut == TOTAL and len(q.x.offsets) + further == 0
 
 
 @step
@@ -113,7 +124,9 @@ def search(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
     """Block all that may be chosen, and keep what both X and then Y can reach."""
     _start(g, b, q, q.include)
     failed = no_lanes(b.reached)
-    if q.cut != NO_CUT and not is_raised(q.stop):
+    if _cuts_off_x(g, q):
+        reach_descendants(b)
+    elif q.cut != NO_CUT and not is_raised(q.stop):
         failed = _cut(g, b, q, q.include)
     if is_raised(q.stop):
         return False
@@ -122,7 +135,10 @@ def search(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
         b.blocked[v] = no_lanes(b.blocked) if g.marks[v] else b.ancestral[v] & ~b.reached[v]
     unload(g, b, q.y, b.blocked)
     unload(g, b, q.exclude, b.blocked)
-    if q.cut != NO_CUT:
+    if _cuts_off_x(g, q):
+        _fill(g, b, q.x, b.reached)
+        load(g, b, q.x, b.blocked)
+    elif q.cut != NO_CUT:
         start_past_cut(b)
     unfinished = flood(g, b, q, q.y, ~failed)
     if is_raised(q.stop):
@@ -130,7 +146,7 @@ def search(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
     failed |= meets(g, b, q.y, b.reached)
     if q.goal != CANONICAL:
         _keep_boundary(g, b, q)
-        _fill(g, b, q.y, b.reached)
+        load(g, b, q.y, b.reached)
         # X is separated already, so this flood has no goal to reach; a search's Z is empty.
         unfinished |= flood(g, b, q, q.z, ~(failed | unfinished))
         if is_raised(q.stop):

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from fastsep.kernels.answers import HARD, OPEN, AnswerBuffer
 from fastsep.kernels.lanes.block import Block, release
-from fastsep.kernels.questions import NO_CUT, Questions, members
+from fastsep.kernels.questions import Questions, members
 from fastsep.kernels.runtime.bundle import I64, U8, Bundle
 from fastsep.kernels.runtime.jit import Kernel, kernel
 from fastsep.kernels.runtime.span import is_raised
@@ -89,7 +89,7 @@ def over_blocks(
             for lane in range(loaded):
                 b.row[lane] = queue.rows[start + lane]
             written = sweep(g, b, q, out)
-            release(b, q.cut != NO_CUT)
+            release(b)
             if not written or is_raised(q.stop):
                 break
             start += loaded

@@ -176,8 +176,18 @@ def reach_boundary(b: Block) -> None:
 
 
 @step
+def reach_descendants(b: Block) -> None:
+    """Reach the active descendants of all that is reached."""
+    for i in range(b.edge_size - 1, -1, -1):
+        _look_ahead(b, edges(b), i, -1, (b.reached,), (b.reached,))
+        u, v = ends(b.edge[i])
+        b.reached[v] |= b.reached[u]
+
+
+@step
 def apply_cut(g: Snapshot, b: Block, q: Questions) -> None:
     """Fill `treated` and `proper`, and reach what the deleted edges lead to, which is forbidden."""
+    b.has_cut = 1
     load(g, b, q.x, b.treated)
     load(g, b, q.y, b.proper)
     if q.cut == TOTAL:

@@ -4,8 +4,9 @@ Block the nodes nearest to X that may be chosen; then keep those of them that Y 
 left is the minimal separator closest to X (van der Zander and Liśkiewicz 2020).
 """
 
-from fastsep.kernels.answers import NO, YES
+from fastsep.kernels.answers import NO, OPEN, YES
 from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FOUND, JOINED
+from fastsep.kernels.index.parent_sets import prove_parent_set
 from fastsep.kernels.local.climb import (
     X_BOUNDARY,
     X_NEAREST,
@@ -74,7 +75,10 @@ def closest(g: Snapshot, s: Scratch, q: Question, more_x: Span, budget: int) -> 
 
 @step
 def minimal(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
-    """Find the minimal set closest to X."""
+    """Find the minimal set closest to X. With no budget at all, only shortcuts are tried."""
+    verdict = prove_parent_set(g, s, q)
+    if verdict != OPEN or budget == 0:
+        return verdict
     verdict = closest(g, s, q, no_nodes(s), budget)
     finish(g, s, q)
     return verdict
