@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
@@ -35,7 +36,7 @@ class Costs:
             pairs = list(costs.items())
             nodes = np.array([names.position(name) for name, _ in pairs], np.int32)
             return cls(nodes, _numbers([cost for _, cost in pairs]))
-        if not isinstance(costs, Iterable) or isinstance(costs, str | bytes | set | frozenset):
+        if not np.iterable(costs) or isinstance(costs, str | bytes | set | frozenset):
             raise InvalidQuery(f"costs must map names to numbers, not be {show(costs)}")
         values = _numbers(costs)
         if len(values) != len(names):
@@ -52,7 +53,7 @@ class Costs:
     def units(self, names: Names, bits: int) -> Int64s:
         """Each node's cost as an integer, such that all add up to about 2**bits at most.
 
-        The scale is a power of two, so whole numbers keep their ratios exactly.
+        The scale is a power of two, so whole numbers with a lesser sum keep their ratios exactly.
         """
         if len(self.nodes) != len(self.values):
             raise InvalidQuery(f"costs has {len(self.nodes)} nodes but {len(self.values)} values")
@@ -68,21 +69,31 @@ class Costs:
             )
         costs = np.ones(len(names))
         costs[self.nodes] = self.values
-        costs = np.ldexp(costs, -np.frexp(costs.max(initial=0))[1])  # so the sum cannot overflow
-        if costs.sum() > MAX_SPREAD * costs.min(initial=1):
+        if len(twice := self.nodes[costs[self.nodes] != self.values]):
+            raise InvalidQuery(f"costs gives {show(names.nodes[twice[0]])} two different costs")
+        scaled = np.ldexp(costs, -np.frexp(costs.max(initial=0))[1])  # so the sum cannot overflow
+        if scaled.sum() > MAX_SPREAD * scaled.min(initial=1):
+            least, most = (
+                f"{costs[v]:g} for {show(names.nodes[int(v)])}"
+                for v in (costs.argmin(), costs.argmax())
+            )
             raise InvalidQuery(
                 f"the costs add up to over {MAX_SPREAD:.0e} times the least, which would be lost "
-                "in rounding; use exclude for a node that is out of reach"
+                f"in rounding. They range from {least} to {most}; use include for a node that is "
+                "free, and exclude for one that is out of reach, in the place of its cost"
             )
-        return np.asarray(np.rint(np.ldexp(costs, bits - np.frexp(costs.sum())[1])), np.int64)
+        return np.asarray(np.rint(np.ldexp(scaled, bits - np.frexp(scaled.sum())[1])), np.int64)
 
 
 def _numbers(values: Iterable[Any]) -> NDArray[np.float64]:
-    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
+    # Not a subclass: a masked array would give the values that it hides.
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "iuf":
         return values.astype(np.float64)
-    values = list(values)
-    for value in values:
-        is_number = isinstance(value, Real | Decimal) and not isinstance(value, bool)
-        if not is_number or (isinstance(value, int) and abs(value) > 1e308):
-            raise InvalidQuery(f"a cost must be a number below 1e308, not {show(value)}")
-    return np.array(values, np.float64)
+    return np.array([_number(value) for value in values], np.float64)
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        with suppress(OverflowError, ValueError):
+            return float(value)
+    raise InvalidQuery(f"a cost must be a number below 1e308, not {show(value)}")

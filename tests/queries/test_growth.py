@@ -5,10 +5,13 @@ Each must agree with asking one at a time, on graphs too large for brute force.
 
 import random
 from collections import Counter
+from decimal import Decimal
+from fractions import Fraction
 from itertools import product
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import fastsep as fs
@@ -116,6 +119,29 @@ def test_least_costs_along_a_band_equal_the_flow_of_networkx(trend):
         found = fs.find_separator(g, x, y, method="minimum", costs=costs)
         assert fs.is_separated(g, x, y, found)
         assert sum(costs[v] for v in found) == nx.maximum_flow_value(network, "x", "y")
+
+
+def test_whole_costs_are_exact_up_to_the_stated_sum():
+    g = fs.Graph.from_arrays(5000, range(4999), range(1, 5000))
+    costs = np.full(5000, 10**15 // 5000)
+    costs[7] -= 1
+    assert fs.find_separator(g, 0, 4999, method="minimum", costs=costs) == {7}
+
+
+@pytest.mark.parametrize(
+    ("costs", "cause"),
+    [
+        (pd.Series([5, 1], [1, 1]), "gives 1 two different costs"),
+        (np.ma.array([1, 2, 1, 1], mask=[0, 1, 0, 0]), "not masked"),
+        (np.array(3.0), "must map names to numbers"),
+        ({1: Fraction(10**400)}, "a number below 1e308"),
+        ({1: Decimal("sNaN")}, "a number below 1e308"),
+        ({1: 1e-20, 2: 2e-20}, "from 1e-20 for 1 to 1 for 0"),
+    ],
+)
+def test_unclear_costs_are_refused_by_their_cause(costs, cause):
+    with pytest.raises(fs.InvalidQuery, match=cause):
+        fs.find_separator(fs.Graph([(0, 1), (1, 2), (2, 3)]), 0, 3, method="minimum", costs=costs)
 
 
 @pytest.mark.parametrize("listing", [fs.minimal_separators, fs.adjustment_sets])
