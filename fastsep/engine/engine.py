@@ -26,6 +26,7 @@ from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions
 from fastsep.engine.short import MOST_ROWS, ShortBatch
 from fastsep.engine.single import PLAIN_COLLECTIONS, SingleQueryBuffers
+from fastsep.engine.threads import interruptibly
 from fastsep.engine.validate import rules_of
 from fastsep.graph.editing import Pair
 from fastsep.kernels.answers import OPEN, YES
@@ -43,11 +44,21 @@ _WORTH_A_LOCK = 1000
 # beside its search. A batch of a few rows counts as a visit to everything; a longer one ends it.
 _CREDIT, _CREDIT_A_NODE_OR_EDGE, _FEE = 2000, 4, 100
 _ANSWERS = False, True, None  # by verdict
+# A row of this many visits, some tenths of a second, is too long to keep Ctrl-C waiting.
+_LONG_ROW = 20_000_000
+_PASSES_A_FLOW = 20
 _USUAL_PLAN = Plan()
 _UNUSED: Any = MappingProxyType({})
 # The kinds that have a bare snapshot if nothing is selected, and what `_single_method` then finds.
 _BARE_KINDS: dict[str, dict[object, Method | None]] = {"dag": {}, "admg": {}, "cyclic": {}}
 _IDLE_SHORT_BATCHES: dict[tuple[Query[Any], int], list[ShortBatch]] = defaultdict(list)
+
+
+def _passes(method: Method, request: Request) -> int:
+    """About how often one row may cross the graph, or 0 if that is only a few times."""
+    if any(column.ordered for column in request.query.columns.values()):
+        return len(request.columns["x"].indices)  # once for each stage
+    return _PASSES_A_FLOW if method.flows else 0
 
 
 class Engine(Backend):
@@ -153,9 +164,10 @@ class Engine(Backend):
                 raise InvalidQuery(fault)
             return query.run(Job(self, self.structure, request, control, threads))
         batch = self._batch(request, threads, control)
-        if query.shape is Shape.TEST:
-            return batch.verdicts()
-        return batch.sets() if query.shape is Shape.SEARCH else batch.sets().sets
+        solve: Callable[[], Any] = batch.verdicts if query.shape is Shape.TEST else batch.sets
+        is_long = _passes(batch.method, request) * batch.compiled.size > _LONG_ROW
+        answers = interruptibly(solve, control.cancel) if is_long else solve()
+        return answers.sets if query.shape is Shape.CLOSURE else answers
 
     def answer_short(
         self, query: Query[Any], arguments: Mapping[str, Any], rows: int = 0

@@ -1,6 +1,7 @@
 """The thread pool. Kernels release the GIL, so plain threads run them side by side."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -23,6 +24,22 @@ _pool: ThreadPoolExecutor
 _new_pool()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_new_pool)  # a child inherits the pool but not its threads
+
+
+def interruptibly(work: Callable[[], R], abandon: Callable[[], None]) -> R:
+    """`work`, which Ctrl-C can `abandon` even in the middle of a kernel.
+
+    Python handles signals only on the main thread, and not while that is in compiled code.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    with ThreadPoolExecutor(1, thread_name_prefix="fastsep") as aside:
+        try:
+            wait([future := aside.submit(work)])
+        except BaseException:
+            abandon()
+            raise
+    return future.result()
 
 
 def run_all(

@@ -4,7 +4,9 @@ No clock is needed to cancel in the middle of a kernel: the flag is made a byte 
 the kernel writes, so it goes up at a known point of the work.
 """
 
+import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ from fastsep.core.request import Request
 from fastsep.engine import memory
 from fastsep.engine.engine import Engine
 from fastsep.engine.plan import Plan
+from fastsep.engine.solver import Solver
 from fastsep.engine.validate import rules_of
 from fastsep.kernels.answers import NO, OPEN, YES
 from fastsep.kernels.checks import first_bad_row
@@ -116,6 +119,29 @@ def test_a_flow_stops_between_pushes():
     call.scratch = FlowScratch(**fields | {"stop": raised_by(s.flow, N - 10).flag})
     assert call.visits(Control()) < 20 * N < whole / 2
     assert not any(getattr(call.scratch, name).any() for name in ("flow", "excess", "level"))
+
+
+@pytest.mark.parametrize("name", ["find_sequential_backdoor", "find_separator"])
+def test_ctrl_c_raises_the_flag_of_one_long_row(name, monkeypatch):
+    """The signal comes as the row starts, and the flag must go up before the row ends."""
+
+    def interrupted(solver):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        for _ in range(10_000):
+            control.check()
+            time.sleep(0.001)
+
+    n, query, control = 600_000, QUERIES[name], Control()
+    sets = {"x": fs.NodeSets(range(50), [0, 50]), "y": fs.NodeSets([n - 1])}
+    request = Request.of(query, 1, sets, {"method": "minimum"} if query.options else {})
+    monkeypatch.setattr(Solver, "solve", interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may ignore it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Engine(chain(n).structure).answer(request, 1, control)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert control.flag[0]
 
 
 def test_the_search_from_both_sides_stops_between_passes_over_a_large_given_set():
