@@ -6,6 +6,14 @@ import grpc from "@grpc/grpc-js";
 import protoLoader from "@grpc/proto-loader";
 
 const ROWS_A_CALL = 65_536;
+// Every call is safe to repeat.
+const RETRIES = {
+  maxAttempts: 5,
+  initialBackoff: "0.01s",
+  maxBackoff: "0.1s",
+  backoffMultiplier: 3,
+  retryableStatusCodes: ["UNAVAILABLE"],
+};
 
 const definition = protoLoader.loadSync("fastsep/v1/service.proto", {
   includeDirs: [fileURLToPath(new URL("../../protos", import.meta.url))],
@@ -14,7 +22,14 @@ const definition = protoLoader.loadSync("fastsep/v1/service.proto", {
 const { FastsepService } = grpc.loadPackageDefinition(definition).fastsep.v1;
 
 export function connect(address) {
-  const options = { "grpc.max_receive_message_length": -1, "grpc.enable_http_proxy": 0 };
+  const options = {
+    "grpc.max_receive_message_length": -1,
+    "grpc.enable_http_proxy": 0,
+    // When the server asks to connect anew, gRPC repeats a refused call only if it fits these.
+    "grpc.per_rpc_retry_buffer_size": 2 ** 26,
+    "grpc.retry_buffer_size": 2 ** 28,
+    "grpc.service_config": JSON.stringify({ methodConfig: [{ name: [{}], retryPolicy: RETRIES }] }),
+  };
   return new FastsepService(address, grpc.credentials.createInsecure(), options);
 }
 
