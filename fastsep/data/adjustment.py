@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fastsep.data.cells import Cells
 from fastsep.data.columns import MIN_FREE_ROWS, Column
 from fastsep.data.common import Array, NotEstimable, spell
 from fastsep.data.contrast import Contrast
@@ -31,21 +32,26 @@ def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner)
     if any(arm.sum() < MIN_FREE_ROWS for arm in arms):
         raise NotEstimable(f"too few rows: each of the two treatments takes {MIN_FREE_ROWS}")
     target, overlap = arms[0] if contrast.among_treated else np.ones(len(y), bool), None
+    doses = [1.0 * arms[0] - arms[1]] if arms else [x.values for x in contrast.x]
+    cells = (learner := learner.with_cells(covariates, *doses, y)).cells
+    # A cell's mean treatment stands for all that its effect shares with x (Mundlak 1978).
+    means = [Column("", (x - cells.within(x))) for x in doses if cells]
     if arms:
-        weights, overlap = _inverse_chances(contrast, covariates, learner, target)
+        weights, overlap = _inverse_chances(contrast, [*covariates, *means], learner, target)
     for x in () if arms else contrast.x:
         others = [c for c in (*contrast.x, *covariates) if c is not x]
         if learner._replace(model="linear").left(others, x.values).std() < 1e-5 * x.moments[1]:
-            raise NotEstimable(f"{spell(x.name)} is collinear with the other columns")
+            why = f"the cells of {cells}" if cells else "the other columns"
+            raise NotEstimable(f"{spell(x.name)} is collinear with {why}")
     if learner.model == "linear":
         effects, weights, left = _linear(contrast, covariates, target / target.mean())
     elif arms:
-        predict = learner.fit([*contrast.x, *covariates], y)
+        predict = learner.fit([*contrast.x, *covariates, *means], y)
         effects, left = predict(contrast.treated) - predict(contrast.control), y - predict()
     else:
-        effects, weights, left = _slopes(contrast.x, y, covariates, learner)
-    shares = target / target.mean() * (effects - effects[target].mean())
-    return Scores(effects[target].mean() + shares + weights * left, weights, left, overlap)
+        effects, weights, left = _slopes(contrast.x, y, [*covariates, *means], learner)
+    values = target / target.mean() * (effects - effects[target].mean()) + weights * left
+    return Scores(effects[target].mean() + cells.widened(values), weights, left, overlap)
 
 
 def _inverse_chances(
@@ -59,12 +65,13 @@ def _inverse_chances(
         # set gets one more unit, of the average kind, so that no chance is 0.
         predicted = learner.fit(covariates, arm)().round(9)
         alike = pd.factorize(IsotonicRegression().fit_transform(predicted, 1 * arm))[0]
-        unit = len(arm) / learner.units
+        unit = len(arm) / (learner.units.max() + 1)
         chances = (np.bincount(alike, arm) + unit * arm.mean()) / (np.bincount(alike) + unit)
         return np.asarray(chances[alike])
 
     def is_fair(arm: Array, chance: Array) -> Array:
-        return np.asarray(chance >= min(0.025, 20 / len(arm), arm.mean() / 5))
+        seen = [np.bincount(cell, arm)[cell] > 0 for cell in learner.cells.values()]
+        return np.asarray(np.all([chance >= min(0.025, 20 / len(arm), arm.mean() / 5), *seen], 0))
 
     treated, control = contrast.arms().values()
     first = propensity(treated)
@@ -72,31 +79,33 @@ def _inverse_chances(
     fair = is_fair(control, second) & (is_fair(treated, first) | contrast.among_treated)
     if (overlap := float(fair[target].mean())) < MIN_OVERLAP:
         way = "" if contrast.among_treated else ", or ask for the effect among='treated' (--among)"
+        if learner.cells:
+            way += (
+                f". Each cell of {learner.cells} has its own effect, and needs rows of both: "
+                "merge categories, or declare amounts continuous"
+            )
         raise NotEstimable(
             f"positivity fails: only {overlap:.0%} of the rows overlap, with a fair chance of both "
             f"{' and '.join(contrast.arms())}; keep those rows{way}"
         )
     odds = first if contrast.among_treated else 1
     high, low = treated * odds / first, control * odds / second
-    return high / high.mean() - low / low.mean(), overlap
+    weights = learner.cells.within(high / high.mean() - low / low.mean(), treated | control)
+    return weights / np.mean(weights * treated), overlap
 
 
 def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learner) -> list[Array]:
     """Each row's derivative, weights for their mean (Chernozhukov et al. 2022), and residuals."""
-    # Other folds tell too little of a code with few rows, but its mean of x does (Mundlak 1978).
-    codes = (pd.factorize(c.values)[0] for c in given if c.size or c.may_be_codes)
-    few = [code for code in codes if 2 <= len(code) / (code.max() + 1) <= 20]
-    means = [Column("", (np.bincount(c, x.values) / np.bincount(c))[c]) for x in xs for c in few]
-    columns = [*(replace(x, may_be_codes=False) for x in xs), *given, *means]
+    columns = [*(replace(x, may_be_codes=False) for x in xs), *given]
     predict, (slopes, weights) = learner.fit(columns, y), np.zeros((2, len(y)))
-    residuals = y - predict()
+    residuals, plain = y - predict(), learner._replace(cells=Cells())
     for x in xs:
         others = [c for c in columns if c.name != x.name]
         left = learner.left(others, x.values)
         step = max(left.std() / 5, np.diff(np.unique(x.values)).min())
         high, low = ((x.values + h).clip(x.values.min(), x.values.max()) for h in (step, -step))
         slopes += (own := (predict({x.name: high}) - predict({x.name: low})) / (high - low))
-        spread = learner.fit(others, abs(left), trees=False)().clip(abs(left).mean() / 4)
+        spread = plain.fit(others, abs(left), trees=False)().clip(abs(left).mean() / 4)
         # Higher powers cost precision, so they are only for a slope that changes with x.
         is_curved = abs(np.cov(own, left)[0, 1]) > 6 * residuals.std() / np.sqrt(len(y))
         powers, u = np.arange(1, 4 if is_curved else 2)[:, None], left / spread
@@ -110,6 +119,7 @@ def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learne
             for mid, up, down in curves if flattens else curves[:2]:
                 basis = np.vstack([basis, learner.left(others, mid, trees=False)])
                 derivatives = np.r_[derivatives, ((up - down) / (high - low)).sum()]
+        basis = np.array([*map(learner.cells.within, basis)])
         weights += solve(basis @ basis.T, derivatives) @ basis
     return [slopes, weights, residuals]
 

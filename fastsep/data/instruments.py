@@ -26,6 +26,7 @@ def wald_ratio(
     if max(x.size, z.size) > 2 or z.is_constant:
         raise NotEstimable("x and its instrument must each be amounts, or two categories")
     ends = x.values == contrast.treated[x.name] if x.size else x.values, contrast.outcome
+    fit = fit.with_cells(given, z.values, *ends)
     for stages in _stages(ends, z, given, fit):
         ratio = float(stages[1].values.mean() / (stages[0].values.mean() or 1))
         left = stages[1].residuals - ratio * stages[0].residuals
@@ -56,4 +57,4 @@ def _stages(
     lefts = [learner.left(given, v) for v in ends]
     for values in z.values, (z.values - z.moments[0]) ** 2:
         if (weights := learner.left(given, values)).std() > 1e-5 * values.std():
-            yield [Scores(weights * left, weights, left) for left in lefts]
+            yield [Scores(learner.cells.widened(weights * left), weights, left) for left in lefts]

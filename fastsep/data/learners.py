@@ -12,6 +12,7 @@ import scipy
 from threadpoolctl import ThreadpoolController
 
 import fastsep as fs
+from fastsep.data.cells import Cells, coded, extended
 from fastsep.data.columns import Column, Sample
 from fastsep.data.common import Array, Name, progress, require_count, show
 from fastsep.data.terms import CODE, CURVE, EXTRA, LINE, flexible, lines, solve
@@ -28,14 +29,31 @@ class Learner(NamedTuple):
 
     model: Any
     folds: Array
-    units: int
+    units: Array
     seed: int
     on_fit: Callable[[], object]
+    cells: Cells = Cells()
+
+    def with_cells(self, columns: Sequence[Column], *targets: Array) -> "Learner":
+        """With the cells of these columns that have effects of their own on some target."""
+        if self.model == "linear" or not (codes := coded(columns)):
+            return self
+        lefts = [self._replace(model=None).left(columns, each, trees=False) for each in targets]
+        lefts = [v for v, each in zip(lefts, targets, strict=True) if v.std() > 1e-5 * each.std()]
+        return (
+            self._replace(cells=extended(self.cells, codes, lefts, self.units)) if lefts else self
+        )
 
     def fit(
         self, columns: Sequence[Column], target: Array, trees: bool = True
     ) -> Callable[..., Array]:
         """A function that predicts every row, after any changes to the columns' values."""
+        if self.cells:  # a first fit finds their effects, which would blur the rest for the second
+            plain = self._replace(cells=Cells())
+            left = plain.left(columns, target, trees=False)
+            rest = plain.fit(columns, target - left + self.cells.within(left), trees)
+            effects = (left := target - rest()) - self.cells.within(left)
+            return lambda changes={}: rest(changes) + effects
         columns = [column for column in columns if not column.is_constant]
         is_chance, (mean, spread) = target.dtype == bool, Column("", target).moments
         scaled = (target - mean) / spread
@@ -135,7 +153,7 @@ def learning(model: Any, sample: Sample, seed: int) -> Iterator[Learner]:
     folds = np.random.default_rng(seed).permutation(units.max() + 1) % FOLDS
     # The order of a sum, and so its last digits, would follow the number of BLAS's threads.
     with _controller().limit(limits=1, user_api="blas"), progress("Fitting", "models") as bar:
-        yield Learner(model, folds[units], len(folds), seed, bar.update)
+        yield Learner(model, folds[units], units, seed, bar.update)
 
 
 def _estimator(model: Any) -> Any:

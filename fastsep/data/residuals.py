@@ -76,15 +76,16 @@ class ResidualTest:
             targets = order + [(column.values == c, 0.5 ** len(order) / len(codes)) for c in codes]
         views = []
         for target, share in targets:
-            if (left := self._learner.left(given, target)).std() <= 1e-5 * target.std():
+            learner = self._learner.with_cells(given, target)
+            if (left := learner.left(given, target)).std() <= 1e-5 * target.std():
                 continue
             if column.size:
                 variances = abs(left) * (1 - abs(left)) if target.dtype == bool else left**2
-                views.append(_View(left, variances, share))
+                views.append(_View(left, variances.clip(0) * learner.cells.inflation, share))
                 continue
             # Ranks tame long tails, but would bend a sum of causes, so they are of the residuals.
             ranks = special.ndtri(0.02 + 0.96 * pd.Series(left).rank(pct=True).to_numpy())
             for each, part in (ranks, 1 - _SIZES), (abs(ranks), _SIZES):
-                left = self._learner.left(given, each, trees=False)
-                views.append(_View(left, left**2, part))
+                left = learner.left(given, each, trees=False)
+                views.append(_View(left, left**2 * learner.cells.inflation, part))
         return views

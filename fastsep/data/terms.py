@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse, special
 
 import fastsep as fs
@@ -13,7 +12,7 @@ from fastsep.data.common import Array
 
 MAX_TERMS, _MAX_ROWS = 3000, 60_000
 _MAX_PRODUCTS, _MAX_BUMPS, _MAX_JUMPS, _FEW_LINES = 80, 170, 16, 16
-_MAX_VARYING, _MAX_CROSSED = 400, 30
+_MAX_VARYING, _FEW_VALUES = 400, 30
 LINE, CURVE, CODE, EXTRA = range(4)
 
 
@@ -69,11 +68,13 @@ def flexible(
         centred = plain[1:] - means
         return bends, np.r_[centred, bends, centred[one] * centred[other]]
 
+    def sloped(t: Array, bumps: Array) -> Array:
+        return np.r_[lines([columns[j] for j in amounts], t[amounts])[1:], bumps[fine]]
+
     def terms(t: Array) -> list[Array]:
         bends, each = factors(t, plain := straight(t))
-        rows = [*plain, *(bumps := curves(t, plain)), *_indicators(t, crossed)]
-        by_code = (_indicators(t, {j: values}) * rows[i] for j, i, values in varying)
-        coded = np.vstack([_indicators(t, codes), *by_code])
+        rows = sloped(t, bumps := curves(t, plain))
+        coded = np.vstack([t[:0], *((t[j] == at[:, None]) * rows[i] for j, i, at in varying)])
         return [plain, bumps, coded, np.r_[bends, each[u] * each[v]]]
 
     plain = straight(table)
@@ -82,13 +83,12 @@ def flexible(
     low, high = np.quantile(curved(table, plain), [0.003, 0.997], axis=1)
     # Bumps around scattered points follow a surface in a few amounts.
     anchors = np.random.default_rng(0).random((len(amounts), 60 if 1 < len(amounts) < 6 else 0))
-    smooth = np.r_[plain, curves(table, plain)]
+    smooth = np.r_[plain, bumps := curves(table, plain)]
     left = target - solve(smooth @ smooth.T, smooth @ target) @ smooth
     jumps = _jumps(table, amounts, left, _MAX_JUMPS)
-    codes, left = _codes(columns, table, left)
-    many = [j for j, c in enumerate(columns) if c.size > MAX_CODES or c.may_be_codes]
-    crossed = {j: values for j in many if len(values := np.unique(table[j])) <= _MAX_CROSSED}
-    varying = _varying(columns, table, np.r_[smooth, _indicators(table, crossed)], left)
+    # Curves in a column with few values, one for each code, would hide that cells have effects.
+    fine = np.flatnonzero([*(len(np.unique(table[j])) > _FEW_VALUES for j in amounts), 0] * count)
+    varying = _varying(columns, table, sloped(table, bumps), left)
     left, each = target - slopes @ plain, factors(table, plain)[1]
     # A jump may show only in a product, so the two factors of the best one get a search each.
     for i in np.ravel(_pairs(each, left, len(means), 1)):
@@ -118,39 +118,21 @@ def _jumps(table: Array, amounts: list[int], left: Array, most: int) -> list[tup
     return [(j, at, np.mean(table[j] > at)) for _, j, at in sorted(found)[-most:]]
 
 
-def _indicators(table: Array, codes: dict[int, Array]) -> Array:
-    return np.vstack([table[:0], *(table[j] == values[:, None] for j, values in codes.items())])
-
-
-def _codes(columns: Sequence[Column], table: Array, left: Array) -> tuple[dict[int, Array], Array]:
-    """The values of columns with many categories, or that act as codes, and what those leave."""
-    codes = {}
-    for j, c in enumerate(columns):
-        if c.size > MAX_CODES or (c.may_be_codes and _f_test(table[j], left, left**0, left) < 0.2):
-            codes[j], code = np.unique(c.values), pd.factorize(table[j])[0]
-            left = left - (np.bincount(code, left) / np.bincount(code))[code]
-    return codes, left
-
-
 def _varying(columns: Sequence[Column], table: Array, terms: Array, left: Array) -> list[Any]:
     """The terms whose slopes differ between a column's values: the column, term and values."""
-    found, products, squares = [], (terms * left).T.copy(), (terms**2).T.copy()
+    found = []
     for j in (j for j, c in enumerate(columns) if c.size or c.may_be_codes):
-        p, values = _f_test(table[j], products, squares, left), np.unique(table[j])
-        if p.min() < 0.01 / len(p):  # where one surely does, others likely do
+        values, code = np.unique(table[j], return_inverse=True)
+        if len(values) > min(free := len(code) - len(values), _MAX_VARYING) or not len(terms):
+            continue
+        sums = sparse.csc_array((np.ones(len(code)), code, np.arange(len(code) + 1)))
+        own = left - (sums @ left / np.bincount(code))[code]
+        gains = ((sums @ (terms * own).T) ** 2 / (sums @ (terms**2).T + 1e-9)).sum(axis=0)
+        p = special.betainc(free / 2, len(values) / 2, 1 - (gains / (own @ own or 1)).clip(0, 1))
+        if p.min() < 0.01 / len(p):  # by an F test; where one surely does, others likely do
             found += [(p[i], j, i, values) for i in np.flatnonzero(p < 0.03)]
     counts = np.cumsum([len(values) for *_, values in sorted(found)])
     return [each[1:] for each in sorted(found)[: sum(counts <= _MAX_VARYING)]]
-
-
-def _f_test(values: Array, products: Array, squares: Array, left: Array) -> Array:
-    """The p-value of a slope for each value, from a term's products with `left` and its squares."""
-    code, distinct = pd.factorize(values)
-    if len(distinct) > min(free := len(code) - len(distinct), MAX_TERMS / 3):
-        return np.ones(1)
-    sums = sparse.csc_array((np.ones(len(code)), code, np.arange(len(code) + 1)))
-    share = ((sums @ products) ** 2 / (sums @ squares + 1e-9)).sum(axis=0) / (left @ left or 1)
-    return np.asarray(special.betainc(free / 2, len(distinct) / 2, 1 - share.clip(0, 1)))
 
 
 def _pairs(factors: Array, left: Array, lines: int, most: int) -> tuple[Array, Array]:
