@@ -25,6 +25,10 @@ class Scores(NamedTuple):
     residuals: Array
     overlap: float | None = None
 
+    def widened(self, learner: Learner) -> "Scores":
+        more = (learner.cells.inflation - 1) * (self.values - self.values.mean())
+        return self._replace(values=self.values + more)
+
 
 def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner) -> Scores:
     """Predicted effects, and weighted residuals that make up for where those are off."""
@@ -51,7 +55,7 @@ def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner)
     else:
         effects, weights, left = _slopes(contrast.x, y, [*covariates, *means], learner)
     values = target / target.mean() * (effects - effects[target].mean()) + weights * left
-    return Scores(effects[target].mean() + cells.widened(values), weights, left, overlap)
+    return Scores(effects[target].mean() + values, weights, left, overlap).widened(learner)
 
 
 def _inverse_chances(
@@ -70,7 +74,7 @@ def _inverse_chances(
         return np.asarray(chances[alike])
 
     def is_fair(arm: Array, chance: Array) -> Array:
-        seen = [np.bincount(cell, arm)[cell] > 0 for cell in learner.cells.values()]
+        seen = [abs(terms).T.dot(arm)[terms.indices] > 0 for _, terms in learner.cells]
         return np.asarray(np.all([chance >= min(0.025, 20 / len(arm), arm.mean() / 5), *seen], 0))
 
     treated, control = contrast.arms().values()
@@ -98,14 +102,16 @@ def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learne
     """Each row's derivative, weights for their mean (Chernozhukov et al. 2022), and residuals."""
     columns = [*(replace(x, may_be_codes=False) for x in xs), *given]
     predict, (slopes, weights) = learner.fit(columns, y), np.zeros((2, len(y)))
-    residuals, plain = y - predict(), learner._replace(cells=Cells())
+    # Under about six rows tell too little of a cell's own spread of x.
+    sized = learner if learner.cells.inflation < 1.1 else learner._replace(cells=Cells())
+    residuals = y - predict()
     for x in xs:
         others = [c for c in columns if c.name != x.name]
         left = learner.left(others, x.values)
         step = max(left.std() / 5, np.diff(np.unique(x.values)).min())
         high, low = ((x.values + h).clip(x.values.min(), x.values.max()) for h in (step, -step))
         slopes += (own := (predict({x.name: high}) - predict({x.name: low})) / (high - low))
-        spread = plain.fit(others, abs(left), trees=False)().clip(abs(left).mean() / 4)
+        spread = sized.fit(others, abs(left), trees=False)().clip(abs(left).mean() / 4)
         # Higher powers cost precision, so they are only for a slope that changes with x.
         is_curved = abs(np.cov(own, left)[0, 1]) > 6 * residuals.std() / np.sqrt(len(y))
         powers, u = np.arange(1, 4 if is_curved else 2)[:, None], left / spread
@@ -120,7 +126,8 @@ def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learne
                 basis = np.vstack([basis, learner.left(others, mid, trees=False)])
                 derivatives = np.r_[derivatives, ((up - down) / (high - low)).sum()]
         basis = np.array([*map(learner.cells.within, basis)])
-        weights += solve(basis @ basis.T, derivatives) @ basis
+        own = solve(basis @ basis.T, derivatives) @ basis
+        weights += own / np.mean(own * left)
     return [slopes, weights, residuals]
 
 

@@ -1,84 +1,94 @@
-"""Cells, the rows that share the values of some codes, where each has an effect of its own.
+"""Fixed effects for cells: the rows that share the values of some codes.
 
 The other folds tell too little of a cell with few rows, and what they miss in both x and y is a
-bias. So cells are fixed effects: rows are compared only with others of their cell.
+bias. So a cell's own effect is fitted on all its rows, which are then compared only to each other.
 """
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, special
 
-from fastsep.data.columns import MAX_CODES, Column, strata
-from fastsep.data.common import Array, Name, spell
+from fastsep.data.columns import Column, strata
+from fastsep.data.common import Array, spell
 
-_MAX_COLUMNS, _BEAM = 20, 3
+_MAX_COLUMNS, _MAX_SETS, _BEAM = 20, 32, 3
 
 
-class Cells(dict[tuple[Name, ...], Array]):
-    """For each of some sets of columns, the number of each row's cell."""
+class Cells(list[tuple[str, Any]]):
+    """Sets of columns, each with its name and a sparse term for each of its cells."""
 
     def __str__(self) -> str:
-        return " and ".join(" by ".join(map(spell, names)) for names in self)
+        return " and ".join(dict(self))
 
     def within(self, values: Array, rows: Array | bool = True) -> Array:
-        """What an effect for each cell leaves of the values, on those rows."""
+        """What the terms leave of the values, on those rows."""
         if not self:
             return values
-        scaled = (rows / np.sqrt(np.bincount(cell))[cell] for cell in self.values())
-        places = ((np.arange(len(cell)), cell) for cell in self.values())
-        terms = sparse.hstack([*map(sparse.csr_array, zip(scaled, places, strict=True))])
-        effects = sparse.linalg.lsqr(terms, values / (unit := values.std() or 1), 0, 1e-10, 1e-10)
-        return np.asarray(values - terms @ effects[0] * unit)
+        terms = sparse.hstack([each * np.reshape(rows, (-1, 1)) for _, each in self], "csr")
+        terms = terms / (sparse.linalg.norm(terms, axis=0) + 1e-99)  # for fewer iterations
+        return np.asarray(values - terms @ sparse.linalg.lsqr(terms, values, 0, 1e-10, 1e-10)[0])
 
     @property
     def inflation(self) -> float:
         """How much more the errors spread than the residuals do, in rows that share their cell."""
-        sizes = map(np.bincount, self.values())
+        sizes = (np.bincount(terms.indices) for _, terms in self)
         return float(max(1 - sum(1 / each[each > 1].mean() for each in sizes), 0.25) ** -0.5)
 
-    def widened(self, scores: Array) -> Array:
-        return np.asarray(scores + (self.inflation - 1) * (scores - scores.mean()))
+
+def find_cells(columns: Sequence[Column], lefts: Sequence[Array], units: Array) -> Cells:
+    """The likeliest cells, one set after another, until the rows of none have like residuals."""
+    cells = Cells()
+    while len(cells) < _MAX_SETS:
+        own = np.linalg.qr(np.transpose([*map(cells.within, lefts)]))[0].T
+        # A confounder shows best in the sum or the difference of two residuals.
+        own = np.array([*own, *(a + s * b for a, b in combinations(own, 2) for s in (1, -1))])
+        score, name, cell, shape = max(_search(columns, own, units), key=lambda each: each[0])
+        if score <= 0:
+            break
+        cells += [(name, _terms(cell, f)) for f in shape]
+    return cells
 
 
-def coded(columns: Sequence[Column]) -> dict[Name, Column]:
-    """The columns with most values that may be codes, or none if they make only a few cells."""
+def _search(columns: Sequence[Column], lefts: Array, units: Array) -> Iterator[tuple[Any, ...]]:
+    """Sets of codes, by how far their z score is past chance: each code, each pair, and then the
+    likeliest with one more. Their cells may differ in level, or in the shape of some amount."""
     codes = [Column(c.name, *pd.factorize(c.values)) for c in columns if c.size or c.may_be_codes]
-    codes = sorted((c for c in codes if c.size > 1), key=lambda c: -c.size)[:_MAX_COLUMNS]
-    return {c.name: c for c in codes} if math.prod(c.size for c in codes) > MAX_CODES else {}
+    codes = sorted(codes, key=lambda c: -c.size)[:_MAX_COLUMNS]
+    shapes = [np.ones((1, len(units))), *(s for c in columns if not c.size for s in _shapes(c))]
+    every = range(len(codes))
+    sets = {(j,): [*range(len(shapes))] for j in every} | dict.fromkeys(combinations(every, 2), [0])
+    while sets:
+        found, chance = [], np.sqrt(2 * np.log(100 * sum(map(len, sets.values()))))
+        for some, tried in sets.items():
+            cell = pd.factorize(strata((codes[j] for j in some), len(units))[0])[0]
+            z, k = max(zip(_likeness(cell, units, (lefts * shapes[k][-1] for k in tried)), tried))
+            found += [(z, some, k)] if z else []
+            yield z - chance, " by ".join(spell(codes[j].name) for j in some), cell, shapes[k]
+        best = sorted(found)[-_BEAM:]
+        sets = {tuple(sorted((*s, j))): [0, k] for _, s, k in best for j in every if j not in s}
 
 
-def extended(cells: Cells, codes: dict[Name, Column], lefts: list[Array], units: Array) -> Cells:
-    """With further cells, for as long as the rows of some are alike in what is left."""
-    own = np.linalg.qr(np.transpose([cells.within(left) for left in lefts]))[0].T
-    # A confounder shows best in the sum or the difference of two residuals.
-    own = np.array([*own, *(a + sign * b for a, b in combinations(own, 2) for sign in (1, -1))])
-    best, found = 0.0, None
-    sets = [names for size in (1, 2) for names in combinations(codes, size)]
-    while sets:  # each column and pair, and then the likeliest sets with one more column
-        scores, chance = {}, np.sqrt(2 * np.log(100 * len(sets)))
-        for names in sets:
-            cell = pd.factorize(strata(map(codes.__getitem__, names), len(units))[0])[0]
-            scores[names] = _likeness(cell, own, units)
-            if scores[names] - chance > best and cell.max() >= MAX_CODES and names not in cells:
-                best, found = scores[names] - chance, {names: cell}
-        longest = sorted((s for s in sets if len(s) == len(sets[-1])), key=scores.__getitem__)
-        more = ({*s, new} for s in longest[-_BEAM:] if scores[s] for new in codes if new not in s)
-        sets = [*dict.fromkeys(tuple(v for v in codes if v in each) for each in more)]
-    if found is None:
-        return cells
-    kept = {names: cell for names, cell in cells.items() if not {*names} < {*[*found][0]}}
-    return extended(Cells(kept | found), codes, lefts, units)
+def _shapes(amount: Column) -> list[Array]:
+    """The terms of a line, and of a curve. The last term of each is the one that is tested."""
+    ranks = pd.Series(amount.values).rank().to_numpy() / (len(amount.values) + 1)
+    waves = np.cos(np.outer(np.pi * (0.5 + special.ndtri(ranks) / 6), range(2, 8)))
+    terms = np.linalg.qr(np.c_[ranks**0, amount.values, waves])[0].T
+    return [terms[:2], *(np.roll(terms, -k, axis=0) for k in (3, 4, 5))]
 
 
-def _likeness(cell: Array, lefts: Array, units: Array) -> float:
-    """The greatest z score of the products of residuals that share a cell but no cluster."""
+def _likeness(cell: Array, units: Array, each: Iterable[Array]) -> Iterator[float]:
+    """The greatest z score of the products of two residuals from one cell but two clusters."""
     piece = pd.factorize(cell * len(cell) + units)[0]
-    owner, scores = (np.bincount(piece, cell) // np.bincount(piece)).astype(int), []
-    for sums in (np.bincount(piece, left) for left in lefts):
-        n, s1, s2, s4 = (np.bincount(owner, p) for p in (None, sums, sums**2, (sums**2) ** 2))
-        scores.append(((s1**2 - s2) / n).sum() / np.sqrt(2 * ((s2**2 - s4) / n**2).sum() + 1e-99))
-    return float(max(scores))
+    pieces, cells = _terms(piece, 1).T, _terms(cell[np.unique(piece, True)[1]], 1).T
+    for sums in (pieces @ lefts.T for lefts in each):
+        shares, squares = 1 / cells.sum(axis=1), cells @ sums**2
+        variances = 2 * shares**2 @ (squares**2 - cells @ (sums**2) ** 2)
+        yield max(shares @ ((cells @ sums) ** 2 - squares) / np.sqrt(abs(variances) + 1e-99))
+
+
+def _terms(cell: Array, values: Array | int) -> Any:
+    return sparse.csr_array((values * np.ones(len(cell)), cell, np.arange(len(cell) + 1)))

@@ -26,7 +26,6 @@ def wald_ratio(
     if max(x.size, z.size) > 2 or z.is_constant:
         raise NotEstimable("x and its instrument must each be amounts, or two categories")
     ends = x.values == contrast.treated[x.name] if x.size else x.values, contrast.outcome
-    fit = fit.with_cells(given, z.values, *ends)
     for stages in _stages(ends, z, given, fit):
         ratio = float(stages[1].values.mean() / (stages[0].values.mean() or 1))
         left = stages[1].residuals - ratio * stages[0].residuals
@@ -54,7 +53,8 @@ def _stages(
         contrasts = (Contrast([z], z, {z.name: 1}, {z.name: 0}, values) for values in ends)
         yield [adjusted(contrast, given, learner) for contrast in contrasts]
         return
+    learner = learner.with_cells(given, z.values, *ends)
     lefts = [learner.left(given, v) for v in ends]
     for values in z.values, (z.values - z.moments[0]) ** 2:
         if (weights := learner.left(given, values)).std() > 1e-5 * values.std():
-            yield [Scores(learner.cells.widened(weights * left), weights, left) for left in lefts]
+            yield [Scores(weights * left, weights, left).widened(learner) for left in lefts]

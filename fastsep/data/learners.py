@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +11,10 @@ import scipy
 from threadpoolctl import ThreadpoolController
 
 import fastsep as fs
-from fastsep.data.cells import Cells, coded, extended
+from fastsep.data.cells import Cells, find_cells
 from fastsep.data.columns import Column, Sample
 from fastsep.data.common import Array, Name, progress, require_count, show
-from fastsep.data.terms import CODE, CURVE, EXTRA, LINE, flexible, lines, solve
+from fastsep.data.terms import CURVE, EXTRA, LINE, flexible, lines, solve
 
 FOLDS = 5
 _CHUNK, _MAX_PICKED = 2048, 24
@@ -36,13 +35,12 @@ class Learner(NamedTuple):
 
     def with_cells(self, columns: Sequence[Column], *targets: Array) -> "Learner":
         """With the cells of these columns that have effects of their own on some target."""
-        if self.model == "linear" or not (codes := coded(columns)):
+        if self.model == "linear" or not any(c.size or c.may_be_codes for c in columns):
             return self
-        lefts = [self._replace(model=None).left(columns, each, trees=False) for each in targets]
-        lefts = [v for v, each in zip(lefts, targets, strict=True) if v.std() > 1e-5 * each.std()]
-        return (
-            self._replace(cells=extended(self.cells, codes, lefts, self.units)) if lefts else self
-        )
+        plain = self._replace(model=None, cells=Cells())
+        lefts = [(plain.left(columns, each, trees=False), each.std()) for each in targets]
+        free = [left for left, spread in lefts if left.std() > 1e-5 * spread]
+        return self._replace(cells=find_cells(columns, free, self.units)) if free else self
 
     def fit(
         self, columns: Sequence[Column], target: Array, trees: bool = True
@@ -102,7 +100,7 @@ class Learner(NamedTuple):
     def _smooth(self, columns: Sequence[Column], table: Array, target: Array) -> Predictor:
         """The mix of regressions that best predicts the rows left out."""
         terms, grams = flexible(columns, table, target), np.zeros(())
-        kinds = np.repeat([LINE, CURVE, CODE, EXTRA], [*map(len, terms(table[:, :1]))])
+        kinds = np.repeat([LINE, CURVE, EXTRA], [*map(len, terms(table[:, :1]))])
         chunks = [slice(at, at + _CHUNK) for at in range(0, len(target), _CHUNK)]
         for rows in chunks:
             both = np.vstack([*terms(table[:, rows]), target[rows]]).T
@@ -174,16 +172,13 @@ def _straight(columns: Sequence[Column], table: Array, target: Array) -> Predict
 
 def _candidates(gram: Array, kinds: Array) -> Array:
     """The coefficients of several regressions. The target comes last in the Gram matrix."""
-    straight, none = kinds == LINE, np.zeros(len(kinds))
+    straight, bumps = kinds == LINE, kinds == CURVE
     picked = _picked(gram, straight, kinds == EXTRA)
     few = _picked(gram, np.arange(len(kinds)) == 0, straight) if straight.sum() > 8 else straight
-    choices = [(few, none), (straight, none)]
-    for curve, code in product((0, 3, 0.1), (0, 5, 0.3) if CODE in kinds else (0,)):
-        penalties = curve * (kinds == CURVE) + code * (kinds == CODE)  # 0 leaves them out
-        choices.append((picked | (penalties > 0), penalties))
+    choices = [(few, 0), (straight, 0), (picked, 0), *((picked | bumps, p) for p in (3, 0.1))]
     slopes = np.zeros((len(choices), len(kinds)))
-    for own, (used, penalties) in zip(slopes, choices, strict=True):
-        own[used] = solve(gram[np.ix_(used, used)], gram[-1, :-1][used], penalties[used])
+    for own, (used, penalty) in zip(slopes, choices, strict=True):
+        own[used] = solve(gram[np.ix_(used, used)], gram[-1, :-1][used], penalty * bumps[used])
     return slopes
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse, special
 
 import fastsep as fs
 from fastsep.data.columns import MAX_CODES, Column
@@ -12,8 +11,7 @@ from fastsep.data.common import Array
 
 MAX_TERMS, _MAX_ROWS = 3000, 60_000
 _MAX_PRODUCTS, _MAX_BUMPS, _MAX_JUMPS, _FEW_LINES = 80, 170, 16, 16
-_MAX_VARYING, _FEW_VALUES = 400, 30
-LINE, CURVE, CODE, EXTRA = range(4)
+LINE, CURVE, EXTRA = range(3)
 
 
 def lines(columns: Sequence[Column], table: Array) -> Array:
@@ -37,7 +35,7 @@ def solve(gram: Array, sides: Array, penalties: Array | float = 0) -> Array:
 def flexible(
     columns: Sequence[Column], table: Array, target: Array
 ) -> Callable[[Array], list[Array]]:
-    """A function from a table to its LINE, CURVE, CODE and EXTRA terms.
+    """A function from a table to its LINE, CURVE and EXTRA terms.
 
     The curves are Gaussian bumps. The extras are the likeliest squares, jumps and products.
     """
@@ -68,14 +66,9 @@ def flexible(
         centred = plain[1:] - means
         return bends, np.r_[centred, bends, centred[one] * centred[other]]
 
-    def sloped(t: Array, bumps: Array) -> Array:
-        return np.r_[lines([columns[j] for j in amounts], t[amounts])[1:], bumps[fine]]
-
     def terms(t: Array) -> list[Array]:
         bends, each = factors(t, plain := straight(t))
-        rows = sloped(t, bumps := curves(t, plain))
-        coded = np.vstack([t[:0], *((t[j] == at[:, None]) * rows[i] for j, i, at in varying)])
-        return [plain, bumps, coded, np.r_[bends, each[u] * each[v]]]
+        return [plain, curves(t, plain), np.r_[bends, each[u] * each[v]]]
 
     plain = straight(table)
     slopes, means = solve(plain @ plain.T, plain @ target), plain[1:].mean(axis=1, keepdims=True)
@@ -83,12 +76,9 @@ def flexible(
     low, high = np.quantile(curved(table, plain), [0.003, 0.997], axis=1)
     # Bumps around scattered points follow a surface in a few amounts.
     anchors = np.random.default_rng(0).random((len(amounts), 60 if 1 < len(amounts) < 6 else 0))
-    smooth = np.r_[plain, bumps := curves(table, plain)]
+    smooth = np.r_[plain, curves(table, plain)]
     left = target - solve(smooth @ smooth.T, smooth @ target) @ smooth
     jumps = _jumps(table, amounts, left, _MAX_JUMPS)
-    # Curves in a column with few values, one for each code, would hide that cells have effects.
-    fine = np.flatnonzero([*(len(np.unique(table[j])) > _FEW_VALUES for j in amounts), 0] * count)
-    varying = _varying(columns, table, sloped(table, bumps), left)
     left, each = target - slopes @ plain, factors(table, plain)[1]
     # A jump may show only in a product, so the two factors of the best one get a search each.
     for i in np.ravel(_pairs(each, left, len(means), 1)):
@@ -116,23 +106,6 @@ def _jumps(table: Array, amounts: list[int], left: Array, most: int) -> list[tup
         peaks = order[np.sort(np.unique(runs[order], return_index=True)[1])[:most]]
         found += [(abs(sums[i]), j, distinct[i : i + 2].mean()) for i in peaks]
     return [(j, at, np.mean(table[j] > at)) for _, j, at in sorted(found)[-most:]]
-
-
-def _varying(columns: Sequence[Column], table: Array, terms: Array, left: Array) -> list[Any]:
-    """The terms whose slopes differ between a column's values: the column, term and values."""
-    found = []
-    for j in (j for j, c in enumerate(columns) if c.size or c.may_be_codes):
-        values, code = np.unique(table[j], return_inverse=True)
-        if len(values) > min(free := len(code) - len(values), _MAX_VARYING) or not len(terms):
-            continue
-        sums = sparse.csc_array((np.ones(len(code)), code, np.arange(len(code) + 1)))
-        own = left - (sums @ left / np.bincount(code))[code]
-        gains = ((sums @ (terms * own).T) ** 2 / (sums @ (terms**2).T + 1e-9)).sum(axis=0)
-        p = special.betainc(free / 2, len(values) / 2, 1 - (gains / (own @ own or 1)).clip(0, 1))
-        if p.min() < 0.01 / len(p):  # by an F test; where one surely does, others likely do
-            found += [(p[i], j, i, values) for i in np.flatnonzero(p < 0.03)]
-    counts = np.cumsum([len(values) for *_, values in sorted(found)])
-    return [each[1:] for each in sorted(found)[: sum(counts <= _MAX_VARYING)]]
 
 
 def _pairs(factors: Array, left: Array, lines: int, most: int) -> tuple[Array, Array]:
