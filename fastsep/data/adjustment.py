@@ -1,7 +1,6 @@
 """Effects by adjustment: doubly robust, or by plain linear regression."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +24,6 @@ class Scores(NamedTuple):
     residuals: Array
     overlap: float | None = None
 
-    def widened(self, learner: Learner) -> "Scores":
-        more = (learner.cells.inflation - 1) * (self.values - self.values.mean())
-        return self._replace(values=self.values + more)
-
 
 def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner) -> Scores:
     """Predicted effects, and weighted residuals that make up for where those are off."""
@@ -39,12 +34,13 @@ def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner)
     doses = [1.0 * arms[0] - arms[1]] if arms else [x.values for x in contrast.x]
     cells = (learner := learner.with_cells(covariates, *doses, y)).cells
     # A cell's mean treatment stands for all that its effect shares with x (Mundlak 1978).
-    means = [Column("", (x - cells.within(x))) for x in doses if cells]
+    means = [Column("", x - cells.within(x)) for x in doses if cells]
     if arms:
         weights, overlap = _inverse_chances(contrast, [*covariates, *means], learner, target)
     for x in () if arms else contrast.x:
         others = [c for c in (*contrast.x, *covariates) if c is not x]
-        if learner._replace(model="linear").left(others, x.values).std() < 1e-5 * x.moments[1]:
+        left = learner._replace(model="linear").left(others, cells.within(x.values))
+        if left.std() < 1e-5 * x.moments[1]:
             why = f"the cells of {cells}" if cells else "the other columns"
             raise NotEstimable(f"{spell(x.name)} is collinear with {why}")
     if learner.model == "linear":
@@ -54,8 +50,9 @@ def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner)
         effects, left = predict(contrast.treated) - predict(contrast.control), y - predict()
     else:
         effects, weights, left = _slopes(contrast.x, y, [*covariates, *means], learner)
-    values = target / target.mean() * (effects - effects[target].mean()) + weights * left
-    return Scores(effects[target].mean() + values, weights, left, overlap).widened(learner)
+    shares = target / target.mean() * (effects - effects[target].mean())
+    values = cells.widened(effects[target].mean() + shares + weights * left)
+    return Scores(values, weights, left, overlap)
 
 
 def _inverse_chances(
@@ -83,14 +80,10 @@ def _inverse_chances(
     fair = is_fair(control, second) & (is_fair(treated, first) | contrast.among_treated)
     if (overlap := float(fair[target].mean())) < MIN_OVERLAP:
         way = "" if contrast.among_treated else ", or ask for the effect among='treated' (--among)"
-        if learner.cells:
-            way += (
-                f". Each cell of {learner.cells} has its own effect, and needs rows of both: "
-                "merge categories, or declare amounts continuous"
-            )
+        cells = f" in their cell of {learner.cells}; make fewer cells, or" if learner.cells else ";"
         raise NotEstimable(
             f"positivity fails: only {overlap:.0%} of the rows overlap, with a fair chance of both "
-            f"{' and '.join(contrast.arms())}; keep those rows{way}"
+            f"{' and '.join(contrast.arms())}{cells} keep those rows{way}"
         )
     odds = first if contrast.among_treated else 1
     high, low = treated * odds / first, control * odds / second
@@ -100,13 +93,12 @@ def _inverse_chances(
 
 def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learner) -> list[Array]:
     """Each row's derivative, weights for their mean (Chernozhukov et al. 2022), and residuals."""
-    columns = [*(replace(x, may_be_codes=False) for x in xs), *given]
-    predict, (slopes, weights) = learner.fit(columns, y), np.zeros((2, len(y)))
+    predict, (slopes, weights) = learner.fit([*xs, *given], y), np.zeros((2, len(y)))
     # Under about six rows tell too little of a cell's own spread of x.
     sized = learner if learner.cells.inflation < 1.1 else learner._replace(cells=Cells())
     residuals = y - predict()
     for x in xs:
-        others = [c for c in columns if c.name != x.name]
+        others = [c for c in (*xs, *given) if c is not x]
         left = learner.left(others, x.values)
         step = max(left.std() / 5, np.diff(np.unique(x.values)).min())
         high, low = ((x.values + h).clip(x.values.min(), x.values.max()) for h in (step, -step))
@@ -127,7 +119,8 @@ def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learne
                 derivatives = np.r_[derivatives, ((up - down) / (high - low)).sum()]
         basis = np.array([*map(learner.cells.within, basis)])
         own = solve(basis @ basis.T, derivatives) @ basis
-        weights += own / np.mean(own * left)
+        # A row that is alone in its cell has no weight, so the others must make up for it.
+        weights += own / np.mean(own * left) if learner.cells and not log else own
     return [slopes, weights, residuals]
 
 

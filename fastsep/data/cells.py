@@ -15,7 +15,7 @@ from scipy import sparse, special
 from fastsep.data.columns import Column, strata
 from fastsep.data.common import Array, spell
 
-_MAX_COLUMNS, _MAX_SETS, _BEAM = 20, 32, 3
+_MAX_COLUMNS, _MAX_SETS, _BEAM, _RISK = 20, 32, 3, 0.02
 
 
 class Cells(list[tuple[str, Any]]):
@@ -38,6 +38,9 @@ class Cells(list[tuple[str, Any]]):
         sizes = (np.bincount(terms.indices) for _, terms in self)
         return float(max(1 - sum(1 / each[each > 1].mean() for each in sizes), 0.25) ** -0.5)
 
+    def widened(self, scores: Array) -> Array:
+        return np.asarray(scores + (self.inflation - 1) * (scores - scores.mean()))
+
 
 def find_cells(columns: Sequence[Column], lefts: Sequence[Array], units: Array) -> Cells:
     """The likeliest cells, one set after another, until the rows of none have like residuals."""
@@ -55,19 +58,20 @@ def find_cells(columns: Sequence[Column], lefts: Sequence[Array], units: Array) 
 
 def _search(columns: Sequence[Column], lefts: Array, units: Array) -> Iterator[tuple[Any, ...]]:
     """Sets of codes, by how far their z score is past chance: each code, each pair, and then the
-    likeliest with one more. Their cells may differ in level, or in the shape of some amount."""
+    likeliest with one more. Cells may differ in level or in a slope, and one code's in a curve."""
     codes = [Column(c.name, *pd.factorize(c.values)) for c in columns if c.size or c.may_be_codes]
     codes = sorted(codes, key=lambda c: -c.size)[:_MAX_COLUMNS]
     shapes = [np.ones((1, len(units))), *(s for c in columns if not c.size for s in _shapes(c))]
     every = range(len(codes))
-    sets = {(j,): [*range(len(shapes))] for j in every} | dict.fromkeys(combinations(every, 2), [0])
+    sets: Any = {(j,): range(len(shapes)) for j in every} | {s: [0] for s in combinations(every, 2)}
     while sets:
-        found, chance = [], np.sqrt(2 * np.log(100 * sum(map(len, sets.values()))))
+        found, risks = [], (_RISK, _RISK / 10 / len(shapes))  # of a false level, and shape
         for some, tried in sets.items():
             cell = pd.factorize(strata((codes[j] for j in some), len(units))[0])[0]
-            z, k = max(zip(_likeness(cell, units, (lefts * shapes[k][-1] for k in tried)), tried))
-            found += [(z, some, k)] if z else []
-            yield z - chance, " by ".join(spell(codes[j].name) for j in some), cell, shapes[k]
+            each = ((lefts * shapes[k][-1], risks[k > 0] / len(sets)) for k in tried)
+            z, k = max(zip(_likeness(cell, units, each), tried, strict=True))
+            found += [(z, some, k)] if cell.max() + 1 < len(cell) and len(shapes[k]) <= 2 else []
+            yield z, " by ".join(spell(codes[j].name) for j in some), cell, shapes[k]
         best = sorted(found)[-_BEAM:]
         sets = {tuple(sorted((*s, j))): [0, k] for _, s, k in best for j in every if j not in s}
 
@@ -80,14 +84,17 @@ def _shapes(amount: Column) -> list[Array]:
     return [terms[:2], *(np.roll(terms, -k, axis=0) for k in (3, 4, 5))]
 
 
-def _likeness(cell: Array, units: Array, each: Iterable[Array]) -> Iterator[float]:
-    """The greatest z score of the products of two residuals from one cell but two clusters."""
+def _likeness(cell: Array, units: Array, each: Iterable[tuple[Array, float]]) -> Iterator[float]:
+    """By how many standard errors two residuals from one cell, but from two clusters, are more
+    alike than chance allows. The reference is the chi-squared with the same skewness."""
     piece = pd.factorize(cell * len(cell) + units)[0]
     pieces, cells = _terms(piece, 1).T, _terms(cell[np.unique(piece, True)[1]], 1).T
-    for sums in (pieces @ lefts.T for lefts in each):
-        shares, squares = 1 / cells.sum(axis=1), cells @ sums**2
-        variances = 2 * shares**2 @ (squares**2 - cells @ (sums**2) ** 2)
-        yield max(shares @ ((cells @ sums) ** 2 - squares) / np.sqrt(abs(variances) + 1e-99))
+    for sums, risk in ((pieces @ lefts.T, risk) for lefts, risk in each):
+        sizes, squares = cells.sum(axis=1)[:, None], cells @ sums**2
+        variances = abs(squares**2 - cells @ (sums**2) ** 2) * 2 / sizes**2 + 1e-60
+        z = (((cells @ sums) ** 2 - squares) / sizes).sum(axis=0) / variances.sum(axis=0) ** 0.5
+        freedom = variances.sum(axis=0) ** 3 / (variances**1.5).sum(axis=0) ** 2
+        yield max(z - (special.chdtri(freedom, risk) - freedom) / np.sqrt(2 * freedom))
 
 
 def _terms(cell: Array, values: Array | int) -> Any:

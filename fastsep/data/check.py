@@ -11,14 +11,15 @@ from fastsep.data import common
 from fastsep.data.columns import Options, sample_of
 from fastsep.data.common import Array, GraphLike, Name, Nodes, progress, show
 from fastsep.data.learners import learning
-from fastsep.data.report import ModelCheck
+from fastsep.data.report import CORRECTIONS, ModelCheck
 from fastsep.data.statements import Results, Statements, given_parents, implied
 from fastsep.data.testers import OwnTest, Retester, Tester, built_in, own
 
-CORRECTIONS = ("holm", "fdr", "none")
 # Past either, only the statements that a quick test flags get the flexible one.
 MAX_THOROUGH, MAX_THOROUGH_ROWS = 50, 2_000_000
 MAX_CONFIRMED = 100
+_STATUSES = np.array(["consistent", "violated", "untested"], object)
+_COLUMNS = "x y given status estimate low high p_value p_adjusted test reason"
 _SELECTED = "If the rows were chosen by a node's value, mark that node selected."
 
 
@@ -54,7 +55,7 @@ def check_model(
     """
     common.require_fraction("alpha", alpha)
     if correction not in CORRECTIONS:
-        raise fs.InvalidQuery(f"correction must be one of {CORRECTIONS}, not {show(correction)}")
+        raise fs.InvalidQuery(f"correction is one of {(*CORRECTIONS,)}, not {show(correction)}")
     if not (test is None or test == "linear" or callable(test)):
         raise fs.InvalidQuery(f"test must be 'linear' or a function, not {show(test)}")
     if test and cluster is not None:
@@ -80,7 +81,7 @@ def check_model(
     order = ranked[np.lexsort((~violated[ranked], np.isnan(results.p[ranked])))]
     table = _table(graph, statements, results, adjusted, violated).iloc[order]
     categories = tuple(v for v in nodes if sample[v].size)
-    constant = common.spell_all(v for v in nodes if sample[v].is_constant)
+    constant = common.spell_list(v for v in nodes if sample[v].is_constant)
     notes = (f"Constant: {constant}. {_SELECTED}",) if constant and not callable(test) else ()
     settings, rows = (basis, alpha, correction), (sample.rows, sample.dropped)
     return ModelCheck(table.reset_index(drop=True), *settings, *rows, categories, notes)
@@ -142,18 +143,7 @@ def _table(
     names = np.array(g.nodes, object)
     members, offsets = names[statements.given.indices].tolist(), statements.given.offsets.tolist()
     given = [tuple(members[offsets[i] : offsets[i + 1]]) for i in range(len(statements))]
-    statuses = np.array(["consistent", "violated", "untested"], object)
-    columns = {
-        "x": names[statements.x],
-        "y": names[statements.y],
-        "given": pd.Series(given, dtype=object),
-        "status": statuses[violated + 2 * np.isnan(results.p)],
-        "estimate": results.estimate,
-        "low": results.low,
-        "high": results.high,
-        "p_value": results.p,
-        "p_adjusted": adjusted,
-        "test": results.test,
-        "reason": results.reason,
-    }
-    return pd.DataFrame(columns)
+    status = _STATUSES[violated + 2 * np.isnan(results.p)]
+    table = pd.DataFrame({**vars(results), "p_value": results.p, "p_adjusted": adjusted})
+    table["given"], table["status"] = pd.Series(given, dtype=object), status
+    return table.assign(x=names[statements.x], y=names[statements.y])[_COLUMNS.split()]

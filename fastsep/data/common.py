@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, TypeAlias, cast
 
-import rustworkx
 from numpy.typing import NDArray
 from tqdm.auto import tqdm
 
@@ -12,7 +11,10 @@ import fastsep as fs
 from fastsep.core import names
 from fastsep.core.names import Name as Name
 from fastsep.core.names import Nodes as Nodes
+from fastsep.core.spelling import spell as spell
+from fastsep.core.spelling import spell_list as spell_list
 from fastsep.queries.asking import GraphLike as GraphLike
+from fastsep.queries.asking import converted
 
 Array: TypeAlias = NDArray[Any]
 
@@ -27,11 +29,7 @@ class NotEstimable(fs.UnsupportedQuery):
 
 def as_graph(g: GraphLike) -> fs.Graph:
     """Something with the attributes of a `Graph`, which a remote graph has too."""
-    if isinstance(g, rustworkx.PyDiGraph):
-        return fs.Graph.from_rustworkx(g)
-    if not hasattr(g, "latent"):
-        raise fs.InvalidGraph(f"expected a fastsep or rustworkx graph, not {type(g).__name__}")
-    return cast(fs.Graph, g)
+    return cast(fs.Graph, converted(g))
 
 
 def observed(g: fs.Graph) -> list[Name]:
@@ -62,16 +60,6 @@ def show(value: object) -> str:
     return names.show(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def spell(name: Name) -> str:
-    """A name in running text: bare, unless it could be misread or a terminal would act on it."""
-    text = str(name)
-    return text if text.isprintable() and text and not {*",|{}"} & {*text} else repr(text)
-
-
-def spell_all(names: Iterable[Name]) -> str:
-    return ", ".join(map(spell, names))
-
-
 def spell_values(values: Mapping[Name, object]) -> str:
     return ", ".join(f"{spell(name)} = {show(value)}" for name, value in values.items())
 
@@ -79,11 +67,6 @@ def spell_values(values: Mapping[Name, object]) -> str:
 def spell_rows(rows: int, dropped: int) -> str:
     after = f", after dropping {dropped:,} with missing values" if dropped else ""
     return f"{rows:,} rows{after}"
-
-
-def spell_number(value: float) -> str:
-    """With three significant digits, as 0.0123 or 1,790."""
-    return f"{float(f'{value:.3g}'):,.15g}"
 
 
 def progress(title: str, unit: str, items: Iterable[Any] | None = None) -> Any:

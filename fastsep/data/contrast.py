@@ -7,7 +7,7 @@ import numpy as np
 
 import fastsep as fs
 from fastsep.data.columns import Column
-from fastsep.data.common import Array, Name, NotEstimable, show, spell, spell_all, spell_values
+from fastsep.data.common import Array, Name, NotEstimable, show, spell, spell_list, spell_values
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Contrast:
             high, low = self.arms()
             return f"{self.measure} under do({high}) less that under do({low}){among}"
         each = "each of " if len(self.x) > 1 else ""
-        return f"{self.measure} for one more unit of {each}{spell_all(c.name for c in self.x)}"
+        return f"{self.measure} for one more unit of {each}{spell_list(c.name for c in self.x)}"
 
 
 def contrast_of(
@@ -68,7 +68,7 @@ def _settings(
     names = [column.name for column in columns]
     for values in (treated, control):
         if isinstance(values, Mapping) and set(values) != set(names):
-            raise fs.InvalidQuery(f"`treated` and `control` take a value for {spell_all(names)}")
+            raise fs.InvalidQuery(f"`treated` and `control` take a value for {spell_list(names)}")
     highs, lows = {}, {}
     for column in columns:
         high, low = (v[column.name] if isinstance(v, Mapping) else v for v in (treated, control))

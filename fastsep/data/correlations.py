@@ -13,15 +13,10 @@ _CHUNK_ENTRIES = 1 << 18
 
 
 def record_correlations(
-    matrix: Array,
-    place: Array,
-    rows: int,
-    statements: Statements,
-    which: Array,
-    level: float,
-    out: Results,
+    values: Array, place: Array, statements: Statements, which: Array, level: float, out: Results
 ) -> None:
-    """Test the statements `which`. Node v has the correlations `matrix[place[v]]`."""
+    """Test the statements `which`. Node v has the standardized column `values[place[v]]`."""
+    matrix = values @ values.T / (rows := values.shape[1])
     sizes, starts = statements.given.sizes[which], statements.given.offsets[which]
     for size in np.unique(sizes).tolist():
         alike, step = np.flatnonzero(sizes == size), _CHUNK_ENTRIES // (size + 2) ** 2 + 1

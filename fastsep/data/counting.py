@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse, special
 
 from fastsep.data.columns import MIN_FREE_ROWS, Sample, strata
-from fastsep.data.common import Array, Name, NotEstimable, listed, spell_all
+from fastsep.data.common import Array, Name, NotEstimable, spell_list
 from fastsep.data.contrast import Contrast
-from fastsep.data.formulas import terms
+from fastsep.data.dependence import independent_groups
+from fastsep.data.formulas import evaluated
 from fastsep.data.tables import Table, contract, require_fits
-from fastsep.formula import Formula, Probability, Ratio, Sum, Term
+from fastsep.formula import Formula
 
 DRAWS = 2000
 _DRAW = object()  # the axis along which perturbed samples lie
@@ -19,12 +20,7 @@ _CHUNK_ENTRIES = 1 << 20
 
 
 def counted(
-    formula: Formula,
-    sample: Sample,
-    contrast: Contrast,
-    groups: Array | None,
-    level: float,
-    seed: int,
+    formula: Formula, sample: Sample, contrast: Contrast, level: float, seed: int
 ) -> tuple[float, tuple[float, float]]:
     """The effect in the sample's own frequencies, and its interval.
 
@@ -40,6 +36,8 @@ def counted(
     means = np.bincount(cell, values) / counts
 
     def effects(counts: Array, means: Array, filler: int = 0) -> Array:
+        """`filler` seeds what is put for 0 / 0, to show whether that matters."""
+
         def margin(nodes: Sequence[Name]) -> Table:
             axes = [v for v in sizes if v in nodes and v != y]
             places = np.arange(len(counts))[:, None]
@@ -51,20 +49,27 @@ def counted(
             sums = [np.bincount(places, p.ravel(), math.prod(shape)).reshape(shape) for p in parts]
             return Table((_DRAW, *axes, y), np.stack(sums, -1)).at({} if y in nodes else {y: 0})
 
-        table = _evaluated(formula.expression, margin, filler)
+        def quotient(above: Table, below: Table) -> Table:
+            axes = tuple(dict.fromkeys(above.axes + below.axes))
+            top, bottom = np.broadcast_arrays(above.along(axes), below.along(axes))
+            filled = np.broadcast_to(np.random.default_rng(filler).random(top.shape[1:]), top.shape)
+            return Table(axes, np.divide(top, bottom, filled.copy(), where=bottom != 0))
+
+        table = evaluated(formula, margin, quotient, lambda f, kept, _: contract(f, [_DRAW, *kept]))
         high, low = (table.at({**x, y: 1}).values for x in (contrast.treated, contrast.control))
         return np.asarray(high - low)
 
     estimate, other = (effects(counts[None], means[None], filler).item() for filler in (0, 1))
     if abs(estimate - other) > 1e-12 or sample.rows - len(counts) < MIN_FREE_ROWS:
         raise NotEstimable(
-            f"too few rows: the formula needs strata of {spell_all(c.name for c in others)} that "
+            f"too few rows: the formula needs strata of {spell_list(c.name for c in others)} that "
             "are empty, or nearly; merge rare categories, or collect more data"
         )
     # A small cell's own spread is often zero by chance, so each borrows one row's worth from the
     # pool. For an event, each arm also gets about one more case (Agresti and Caffo 2000).
     squares = np.bincount(cell, (values - means[cell]) ** 2)
     squares += squares.sum() / (sample.rows - len(counts)) + is_event * 2 / len(counts)
+    groups = independent_groups(sample, contrast.x[0], contrast.y)
     count = 0 if groups is None else groups.max() + 1
 
     def by_rows(draws: int) -> Array:  # unlike rows drawn again, weights never empty a stratum
@@ -89,29 +94,3 @@ def counted(
     most = 1 if is_event else math.inf
     low, high = max(estimate - margin, -most), min(estimate + margin, most)
     return estimate * scale, (low * scale, high * scale)
-
-
-def _evaluated(root: Term, margin: Callable[[Sequence[Name]], Table], filler: int) -> Table:
-    """The whole formula. `filler` seeds what is put for 0 / 0, to show whether that matters."""
-    factors: dict[int, list[Table]] = {}  # products stay lists until a sum
-
-    def table(term: Term, over: Sequence[Name] = ()) -> Table:
-        return contract(factors[id(term)], [_DRAW, *listed(term.free.difference(over))])
-
-    def quotient(above: Table, below: Table) -> list[Table]:
-        axes = tuple(dict.fromkeys(above.axes + below.axes))
-        top, bottom = np.broadcast_arrays(above.along(axes), below.along(axes))
-        filled = np.broadcast_to(np.random.default_rng(filler).random(top.shape[1:]), top.shape)
-        return [Table(axes, np.divide(top, bottom, filled.copy(), where=bottom != 0))]
-
-    for term in terms(root):
-        if isinstance(term, Probability):
-            own = quotient(margin(term.nodes + term.given), margin(term.given))
-        elif isinstance(term, Ratio):
-            own = quotient(table(term.numerator), table(term.denominator))
-        elif isinstance(term, Sum):
-            own = [table(term.body, term.over)]
-        else:
-            own = [each for factor in term.factors for each in factors[id(factor)]]
-        factors[id(term)] = own
-    return table(root)

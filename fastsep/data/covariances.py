@@ -1,15 +1,16 @@
 """The value of a formula from `identify` in a linear model, from the covariances."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from fastsep.data.columns import Sample, standardized
-from fastsep.data.common import Array, Name, NotEstimable, spell, spell_all
+from fastsep.data.common import Array, Name, NotEstimable, spell, spell_list
 from fastsep.data.dependence import mean_of
-from fastsep.data.formulas import parts_of, terms
+from fastsep.data.formulas import evaluated, probabilities
 from fastsep.data.learners import Learner
-from fastsep.formula import Formula, Probability, Ratio, Sum, Term
+from fastsep.formula import Formula
 
 
 def linear_slope(formula: Formula, sample: Sample) -> Array:
@@ -17,18 +18,18 @@ def linear_slope(formula: Formula, sample: Sample) -> Array:
     if mixed := [v for v, column in sample.columns.items() if column.size]:
         raise NotEstimable(
             f"the {formula.method} formula would mix numbers with the categories of "
-            f"{spell_all(mixed)}; make all its columns but the outcome categorical, or declare "
+            f"{spell_list(mixed)}; make all its columns but the outcome categorical, or declare "
             "them all continuous"
         )
     nodes, spread = [*sample.columns], np.array([c.moments[1] for c in sample.columns.values()])
     values = standardized([*sample.columns.values()])
     matrix, free = values @ values.T / sample.rows, sample.rows - len(nodes)
     if np.linalg.eigvalsh(matrix)[0] < 1e-10:
-        raise NotEstimable(f"the columns {spell_all(nodes)} are collinear")
+        raise NotEstimable(f"the columns {spell_list(nodes)} are collinear")
     x, y = [nodes.index(v) for v in formula.x], nodes.index(formula.y[0])
 
     def slope(covariance: Array) -> complex:
-        precision = _precision(formula.expression, nodes, covariance)
+        precision = _precision(formula, nodes, covariance)
         return complex(-(precision[y, x] / spread[x]).sum() / precision[y, y] * spread[y])
 
     # A step along the imaginary axis gives a derivative without cancellation.
@@ -43,39 +44,29 @@ def linear_slope(formula: Formula, sample: Sample) -> Array:
 
 def require_straight(formula: Formula, sample: Sample, learner: Learner) -> None:
     """Refuse a formula if the learner predicts what some straight regression in it leaves over."""
-    factors = [term for term in terms(formula.expression) if isinstance(term, Probability)]
-    for v, term in [(v, each) for each in factors for v in each.nodes]:
-        others = [u for u in term.given + (term.nodes if formula.method == "ID" else ()) if u != v]
+    each = ((v, nodes, bar) for nodes, bar in probabilities(formula) for v in nodes if v not in bar)
+    for v, nodes, bar in each:
+        others = [u for u in (nodes if formula.method == "ID" else bar) if u != v]
         given = [sample[u] for u in others]
         left = learner._replace(model="linear").left(given, sample[v].values) / sample[v].moments[1]
         gain = mean_of(left * learner.fit(given, left)(), sample.clusters)
         if gain.interval(0.9999)[0] > 1e-9:
             raise NotEstimable(
                 f"the {formula.method} formula takes straight lines, but {spell(v)} is not linear "
-                f"in {spell_all(others)}; transform the columns, or group them into categories"
+                f"in {spell_list(others)}; transform the columns, or group them into categories"
             )
 
 
-def _precision(root: Term, nodes: list[Name], covariance: Array) -> Array:
+def _precision(formula: Formula, nodes: list[Name], covariance: Array) -> Any:
     """With normal densities every term is exp(-v'Kv / 2), so products add their matrices K."""
-    matrices: dict[int, Array] = {}
 
-    def density(some: Sequence[Name]) -> Array:
+    def margin(some: Sequence[Name]) -> Array:
         block, matrix = np.ix_(*[[nodes.index(v) for v in some]] * 2), np.zeros_like(covariance)
         matrix[block] = np.linalg.inv(covariance[block])
         return matrix
 
-    for term in terms(root):
-        parts = [matrices[id(part)] for part in parts_of(term)]
-        if isinstance(term, Probability):
-            own = density(term.nodes + term.given) - density(term.given)
-        elif isinstance(term, Ratio):
-            own = parts[0] - parts[1]
-        elif isinstance(term, Sum):
-            over = [nodes.index(v) for v in term.over]
-            edge = parts[0][over]
-            own = parts[0] - edge.T @ np.linalg.solve(edge[:, over], edge)
-        else:
-            own = sum(parts, np.zeros_like(covariance))
-        matrices[id(term)] = own
-    return matrices[id(root)]
+    def summed(factors: list[Array], _: object, over: Sequence[Name]) -> Any:
+        whole, at = sum(factors, np.zeros_like(covariance)), [nodes.index(v) for v in over]
+        return whole - whole[at].T @ np.linalg.solve(whole[at][:, at], whole[at])
+
+    return evaluated(formula, margin, np.subtract, summed)

@@ -103,10 +103,8 @@ class DiscreteModel:
         if not nodes or not given.keys().isdisjoint(nodes):
             raise fs.InvalidQuery("y must have some nodes, and none that is given")
         values = self._distribution(nodes, given).ravel()
-        if len(nodes) == 1:
-            return pd.Series(values, pd.Index(self.states[nodes[0]], name=nodes[0]))
         index = pd.MultiIndex.from_product([self.states[v] for v in nodes], names=nodes)
-        return pd.Series(values, index)
+        return pd.Series(values, index if len(nodes) > 1 else index.get_level_values(0))
 
     def intervene(self, strategy: Mapping[Name, Any]) -> DiscreteModel:
         """The model in which some nodes are set from outside, each to a state or by a `Policy`.
@@ -162,9 +160,7 @@ class DiscreteModel:
             logs = contract(self._conditional(i), parents + members, LOGARITHMS).values
             table = np.broadcast_to(np.exp(logs), self._shape(parents + members))
             sums = table.reshape(math.prod(self._shape(parents)), -1).cumsum(axis=1)
-            case = np.zeros(rows, np.intp)
-            for v in parents:
-                case = case * len(self.states[v]) + codes[v]
+            case = np.ravel_multi_index([codes[v] for v in parents], self._shape(parents))
             if (sums[case, -1] == 0).any():
                 raise InvalidData(_NO_DISTRIBUTION)
             # With each case's sums shifted by its number, one search serves all the rows.
@@ -237,7 +233,7 @@ class DiscreteModel:
         for factor, tables in zip(self._factors, self._tables, strict=True):
             (v,) = factor.component
             if len(tables) != (v not in self.decisions):
-                family = common.spell_all([*listed(factor.parents), v])
+                family = common.spell_list([*listed(factor.parents), v])
                 wanted = "no table" if v in self.decisions else f"one table, over ({family})"
                 raise InvalidData(f"{show(v)} takes {wanted}")
             for table in tables:

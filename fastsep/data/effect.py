@@ -10,12 +10,12 @@ import fastsep as fs
 from fastsep.data import common
 from fastsep.data.adjustment import adjusted
 from fastsep.data.columns import MIN_FREE_ROWS, Column, Options, Sample, sample_of, strata
-from fastsep.data.common import GraphLike, Name, Nodes, NotEstimable, listed, spell, spell_all
+from fastsep.data.common import GraphLike, Name, Nodes, NotEstimable, listed, spell, spell_list
 from fastsep.data.contrast import Contrast, contrast_of
 from fastsep.data.counting import counted
 from fastsep.data.covariances import linear_slope, require_straight
 from fastsep.data.dependence import independent_groups, mean_of
-from fastsep.data.formulas import nodes_of
+from fastsep.data.formulas import probabilities
 from fastsep.data.instruments import wald_ratio
 from fastsep.data.learners import Learner, learning
 from fastsep.data.routes import Route, by_instrument, routes
@@ -46,11 +46,12 @@ class Effect:
     overlap: float | None = None
 
     def __repr__(self) -> str:
-        estimate, low, high = map(common.spell_number, (self.estimate, *self.interval))
+        rounded = (float(f"{each:.3g}") for each in (self.estimate, *self.interval))
+        estimate, low, high = (f"{each:,.15g}" for each in rounded)  # as 0.0123 or 1,790
         lines = [
             f"Effect: {estimate}, {100 * self.level:g}% interval [{low}, {high}], "
             f"in the {self.estimand}.",
-            f"Method: {self.method}, with {{{spell_all(self.covariates)}}}.",
+            f"Method: {self.method}, with {{{spell_list(self.covariates)}}}.",
         ]
         if self.formula:
             lines.append(f"Formula: {self.formula}")
@@ -105,7 +106,8 @@ def estimate_effect(
     options = Options(listed(categorical), listed(continuous), missing, cluster)
 
     def estimated(route: Route) -> Effect:
-        others = nodes_of(route.formula) if route.formula else route.instrument + route.covariates
+        inner = [v for u, _ in probabilities(route.formula) for v in u] if route.formula else []
+        others = inner or route.instrument + route.covariates
         sample = sample_of(frame, common.observed(graph), [*xs, *ys, *others], options)
         *treatments, outcome = (sample[v] for v in (*xs, *ys))
         contrast = contrast_of(treatments, outcome, treated, control, event, among)
@@ -150,8 +152,8 @@ def _estimated(
             f"{spell(z.name)} moves (first-stage F {min(strength, 1e9):,.0f})"
         )
     elif all(column.size for column in sample.columns.values() if column is not contrast.y):
-        groups, form = independent_groups(sample, *ends), "each stratum may get each treatment"
-        estimate, interval = counted(formula, sample, contrast, groups, level, learner.seed)
+        form = "each stratum may get each treatment"
+        estimate, interval = counted(formula, sample, contrast, level, learner.seed)
     else:
         mean = mean_of(linear_slope(formula, sample), independent_groups(sample, *ends))
         require_straight(formula, sample, learner)

@@ -57,4 +57,4 @@ def _stages(
     lefts = [learner.left(given, v) for v in ends]
     for values in z.values, (z.values - z.moments[0]) ** 2:
         if (weights := learner.left(given, values)).std() > 1e-5 * values.std():
-            yield [Scores(weights * left, weights, left).widened(learner) for left in lefts]
+            yield [Scores(learner.cells.widened(weights * left), weights, left) for left in lefts]

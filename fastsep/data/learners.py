@@ -86,14 +86,11 @@ class Learner(NamedTuple):
         from sklearn.base import clone
 
         def fitted(rows: Array) -> Any:
-            model = clone(self.model).set_params(**dict.fromkeys(unseeded, self.seed))
-            model.fit(lines(columns, table[:, rows])[1:].T, target[rows] * 1)
+            model = clone(self.model).fit(lines(columns, table[:, rows])[1:].T, target[rows] * 1)
             if hasattr(model, "predict_proba"):
                 return lambda terms: model.predict_proba(terms) @ model.classes_
             return model.predict
 
-        settings = self.model.get_params()
-        unseeded = [key for key in settings if "random_state" in key and settings[key] is None]
         models = [fitted(self.folds != k) for k in range(FOLDS)]
         return lambda table: self._by_fold(models, lines(columns, table)[1:])
 
@@ -145,7 +142,7 @@ class Learner(NamedTuple):
 def learning(model: Any, sample: Sample, seed: int) -> Iterator[Learner]:
     """A learner for a sample. The rows of a cluster share a fold, unless it is a column too."""
     require_count("seed", seed)
-    model = model if model in (None, "linear") else _estimator(model)
+    model = model if model in (None, "linear") else _estimator(model, seed)
     apart = sample.clusters is None or sample.cluster in sample.columns
     units: Any = np.arange(sample.rows) if apart else sample.clusters
     folds = np.random.default_rng(seed).permutation(units.max() + 1) % FOLDS
@@ -154,12 +151,14 @@ def learning(model: Any, sample: Sample, seed: int) -> Iterator[Learner]:
         yield Learner(model, folds[units], units, seed, bar.update)
 
 
-def _estimator(model: Any) -> Any:
-    """A regressor, or a classifier that gives probabilities."""
+def _estimator(model: Any, seed: int) -> Any:
+    """A seeded regressor, or a classifier that gives probabilities."""
     from sklearn import base, calibration
 
     if isinstance(model, type) or not all(hasattr(model, a) for a in ("get_params", "predict")):
         raise fs.InvalidQuery(f"learner is 'linear' or a scikit-learn estimator, not {show(model)}")
+    unseeded = [k for k, v in model.get_params().items() if "random_state" in k and v is None]
+    model = base.clone(model).set_params(**dict.fromkeys(unseeded, seed))
     only_labels = base.is_classifier(model) and not hasattr(model, "predict_proba")
     return calibration.CalibratedClassifierCV(model) if only_labels else model
 

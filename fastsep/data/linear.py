@@ -44,15 +44,18 @@ class LinearModel:
         self.graph = graph = _causal(g)
         self.coefficients = _on_edges(graph, "->", coefficients)
         self.covariances = _on_edges(graph, "<->", covariances or {})
-        self.variances = _on_nodes(graph, variances or {}, 1)
-        self.intercepts = _on_nodes(graph, intercepts or {}, 0)
+        common.require_nodes(graph, [*(variances or ()), *(intercepts or ())])
+        self.variances = {v: float((variances or {}).get(v, 1)) for v in graph.nodes}
+        self.intercepts = {v: float((intercepts or {}).get(v, 0)) for v in graph.nodes}
+        for numbers in self.coefficients, self.covariances, self.variances, self.intercepts:
+            if bad := [item for item in numbers.items() if not np.isfinite(item[1])]:
+                raise InvalidData(f"the number for {show(bad[0][0])} is {show(bad[0][1])}")
         if negative := [v for v, variance in self.variances.items() if variance < 0]:
             raise InvalidData(f"the variance of {show(negative[0])} is negative")
         self._place = {v: i for i, v in enumerate(graph.nodes)}
         self._parents: dict[Name, list[Name]] = {v: [] for v in graph.nodes}
         for u, v in self.coefficients:
             self._parents[v].append(u)
-        self._order = list(graphlib.TopologicalSorter(self._parents).static_order())
         self._correlated, self._root = self._root_of_covariances()
 
     @classmethod
@@ -103,7 +106,7 @@ class LinearModel:
 
     def _solve(self, values: Array) -> Array:
         """Add to each node's own part what its parents pass on, in place."""
-        for v in self._order:
+        for v in graphlib.TopologicalSorter(self._parents).static_order():
             for u in self._parents[v]:
                 values[self._place[v]] += self.coefficients[u, v] * values[self._place[u]]
         return values
@@ -134,24 +137,13 @@ def _causal(g: GraphLike) -> fs.Graph:
     return graph
 
 
-def _finite(key: object, number: float) -> float:
-    if not np.isfinite(number):
-        raise InvalidData(f"the number for {show(key)} is {show(number)}")
-    return float(number)
-
-
-def _on_nodes(g: fs.Graph, numbers: Mapping[Name, float], default: float) -> dict[Name, float]:
-    common.require_nodes(g, numbers)
-    return {v: _finite(v, numbers.get(v, default)) for v in g.nodes}
-
-
 def _on_edges(g: fs.Graph, edge_type: str, numbers: Mapping[Edge, float]) -> dict[Edge, float]:
     left, found = dict(numbers), {}
     for u, v in ((u, v) for u, each, v in g.edges() if each == edge_type):
         key = (v, u) if edge_type == "<->" and (u, v) not in left else (u, v)
         if key not in left:
             raise InvalidData(f"the edge {show(u)} {edge_type} {show(v)} has no number")
-        found[u, v] = _finite(key, left.pop(key))
+        found[u, v] = float(left.pop(key))
     if left:
         raise InvalidData(f"{show(next(iter(left)))} is no further {edge_type} edge of the graph")
     return found

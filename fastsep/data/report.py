@@ -6,9 +6,9 @@ from typing import Any
 
 import fastsep as fs
 from fastsep.core.extras import require
-from fastsep.data.common import Name, spell, spell_all, spell_rows
+from fastsep.data.common import Name, spell, spell_list, spell_rows
 
-_CORRECTIONS = {"holm": "Holm's correction", "fdr": "FDR control", "none": "no correction"}
+CORRECTIONS = {"holm": "Holm's correction", "fdr": "FDR control", "none": "no correction"}
 _COLOURS = {"violated": "#c2410c", "consistent": "#64748b"}
 _PAST_LABEL, _NAMES = r"(?<=^.{69}).{2,}", 12
 
@@ -64,7 +64,7 @@ class ModelCheck:
         if self.categorical:
             more = len(self.categorical) - _NAMES
             rest = f" and {more:,} more" if more > 0 else ""
-            lines.append(f"Read as categories: {spell_all(self.categorical[:_NAMES])}{rest}.")
+            lines.append(f"Read as categories: {spell_list(self.categorical[:_NAMES])}{rest}.")
         for reason, count in self.untested.reason.value_counts().items():
             lines.append(f"Untested: {count:,} of {len(self.table):,} statements ({reason}).")
         if edge := self.missing_edge:
@@ -86,7 +86,7 @@ class ModelCheck:
         return (
             f"{self.verdict.capitalize()}: {len(self.violations):,} of {tested:,} tested "
             f"statements violated ({self.basis} basis, alpha {self.alpha:g}, "
-            f"{_CORRECTIONS[self.correction]})."
+            f"{CORRECTIONS[self.correction]})."
         )
 
     def plot(self, limit: int = 20) -> Any:
@@ -121,7 +121,7 @@ class ModelCheck:
 
 
 def _statement(row: Any, sign: str) -> str:
-    given = f" | {spell_all(row.given)}" if row.given else ""
+    given = f" | {spell_list(row.given)}" if row.given else ""
     return f"{spell(row.x)} {sign} {spell(row.y)}{given}"
 
 

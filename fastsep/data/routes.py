@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import fastsep as fs
-from fastsep.data.common import Name, NotEstimable, show, spell_all
+from fastsep.data.common import Name, NotEstimable, show, spell_list
 from fastsep.formula import Probability, Product, Sum
 
 Names = tuple[Name, ...]
@@ -21,7 +21,7 @@ def routes(g: fs.Graph, x: Names, y: Name, own: Names | None) -> list[Route]:
     is_causal = g.kind in ("dag", "admg")
     if own is not None and not fs.is_adjustment_set(g, x, y, own):
         verb = "is not known to make" if g.kind == "cyclic" else "does not make"
-        raise NotEstimable(f"the graph {verb} {{{spell_all(own)}}} an adjustment set")
+        raise NotEstimable(f"the graph {verb} {{{spell_list(own)}}} an adjustment set")
     if is_causal and not g.selected and y not in fs.descendants(g, x):
         return [Route("no causal path")]
     if own is not None:
@@ -48,8 +48,8 @@ def by_instrument(g: fs.Graph, x: Names, y: Name, z: Name, own: Names | None) ->
     if is_valid or (own is None and z in found):
         return Route("Wald ratio", _in_order(g, found[z]), instrument=(z,))
     raise NotEstimable(
-        f"the graph does not make {show(z)} an instrument given {{{spell_all(own or ())}}}; "
-        f"given some set, its instruments are {spell_all([*found][:10]) or 'none'}"
+        f"the graph does not make {show(z)} an instrument given {{{spell_list(own or ())}}}; "
+        f"given some set, its instruments are {spell_list([*found][:10]) or 'none'}"
     )
 
 

@@ -31,7 +31,6 @@ def built_in(
     for i, column in columns.items():
         constant[i], is_number[i] = column.is_constant, not column.size
     values = standardized([c for c in columns.values() if not c.size]).reshape(-1, sample.rows)
-    matrix, place = values @ values.T / sample.rows, is_number.cumsum() - 1
     stratified, flexible = StratifiedTest(sample.rows, level), ResidualTest(sample, learner, level)
     linear = ResidualTest(sample, learner._replace(model="linear"), level)
 
@@ -40,7 +39,7 @@ def built_in(
         out.reason[statements.count(constant) > 0] = "a constant column"
         testable, amounts = out.reason == "", counted == statements.given.sizes + 2
         which = np.flatnonzero(testable & amounts)
-        record_correlations(matrix, place, sample.rows, statements, which, level, out)
+        record_correlations(values, is_number.cumsum() - 1, statements, which, level, out)
         for i in progress("Testing", "statements", np.flatnonzero(testable & ~amounts).tolist()):
             x, y, *given = (columns[v] for v in statements.nodes(i))
             if not counted[i]:
