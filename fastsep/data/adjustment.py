@@ -94,9 +94,9 @@ def _inverse_chances(
 def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learner) -> list[Array]:
     """Each row's derivative, weights for their mean (Chernozhukov et al. 2022), and residuals."""
     predict, (slopes, weights) = learner.fit([*xs, *given], y), np.zeros((2, len(y)))
+    residuals = y - predict()
     # Under about six rows tell too little of a cell's own spread of x.
     sized = learner if learner.cells.inflation < 1.1 else learner._replace(cells=Cells())
-    residuals = y - predict()
     for x in xs:
         others = [c for c in (*xs, *given) if c is not x]
         left = learner.left(others, x.values)

@@ -34,13 +34,7 @@ class Inequality(NamedTuple):
 
 
 def instrument_bounds(
-    frame: Any,
-    x: Name,
-    y: Name,
-    z: Name,
-    *,
-    treated: object = None,
-    event: object = None,
+    frame: Any, x: Name, y: Name, z: Name, *, treated: object = None, event: object = None
 ) -> Bounds:
     """The tightest bounds on the average effect of `x` on `y`, if `z` is an instrument.
 

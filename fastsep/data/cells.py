@@ -15,7 +15,7 @@ from scipy import sparse, special
 from fastsep.data.columns import Column, strata
 from fastsep.data.common import Array, spell
 
-_MAX_COLUMNS, _MAX_SETS, _BEAM, _RISK = 20, 32, 3, 0.02
+_MAX_COLUMNS, _MAX_SETS, _BEAM, _FEW_CELLS = 20, 32, 3, 40
 
 
 class Cells(list[tuple[str, Any]]):
@@ -65,12 +65,15 @@ def _search(columns: Sequence[Column], lefts: Array, units: Array) -> Iterator[t
     every = range(len(codes))
     sets: Any = {(j,): range(len(shapes)) for j in every} | {s: [0] for s in combinations(every, 2)}
     while sets:
-        found, risks = [], (_RISK, _RISK / 10 / len(shapes))  # of a false level, and shape
+        found = []
         for some, tried in sets.items():
             cell = pd.factorize(strata((codes[j] for j in some), len(units))[0])[0]
-            each = ((lefts * shapes[k][-1], risks[k > 0] / len(sets)) for k in tried)
+            # Few cells cost little if they are needless, and the curves hide much of their effects.
+            free = 1 - (count := cell.max() + 1) / len(cell)
+            risk = free**3 / (1 + (count / _FEW_CELLS) ** 2) / len(sets)
+            each = ((lefts * shapes[k][-1], risk / (100 * len(shapes) if k else 1)) for k in tried)
             z, k = max(zip(_likeness(cell, units, each), tried, strict=True))
-            found += [(z, some, k)] if cell.max() + 1 < len(cell) and len(shapes[k]) <= 2 else []
+            found += [(z, some, k)] if free and len(shapes[k]) <= 2 else []
             yield z, " by ".join(spell(codes[j].name) for j in some), cell, shapes[k]
         best = sorted(found)[-_BEAM:]
         sets = {tuple(sorted((*s, j))): [0, k] for _, s, k in best for j in every if j not in s}

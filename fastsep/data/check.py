@@ -141,8 +141,7 @@ def _table(
     g: fs.Graph, statements: Statements, results: Results, adjusted: Array, violated: Array
 ) -> Any:
     names = np.array(g.nodes, object)
-    members, offsets = names[statements.given.indices].tolist(), statements.given.offsets.tolist()
-    given = [tuple(members[offsets[i] : offsets[i + 1]]) for i in range(len(statements))]
+    given = [tuple(names[each]) for each in statements.given.tolist()]
     status = _STATUSES[violated + 2 * np.isnan(results.p)]
     table = pd.DataFrame({**vars(results), "p_value": results.p, "p_adjusted": adjusted})
     table["given"], table["status"] = pd.Series(given, dtype=object), status

@@ -27,14 +27,11 @@ class Contrast:
 
     def arms(self) -> dict[str, Array]:
         """The rows that had each of the two settings, treated first."""
-        return {
-            self.spell(codes): np.all([c.values == codes[c.name] for c in self.x], axis=0)
-            for codes in (self.treated, self.control)
-            if codes
-        }
-
-    def spell(self, codes: Mapping[Name, int]) -> str:
-        return spell_values({column.name: column.levels[codes[column.name]] for column in self.x})
+        arms = {}
+        for codes in filter(None, (self.treated, self.control)):
+            name = spell_values({c.name: c.levels[codes[c.name]] for c in self.x})
+            arms[name] = np.all([c.values == codes[c.name] for c in self.x], axis=0)
+        return arms
 
     def __str__(self) -> str:
         if self.treated:

@@ -40,11 +40,9 @@ def counted(
 
         def margin(nodes: Sequence[Name]) -> Table:
             axes = [v for v in sizes if v in nodes and v != y]
-            places = np.arange(len(counts))[:, None]
             require_fits(math.prod(shape := [len(counts), *map(sizes.__getitem__, axes)]))
-            for v in axes:
-                places = places * sizes[v] + sample[v].values[first]
-            places = np.broadcast_to(places, counts.shape).ravel()
+            at = np.indices(counts.shape)[0], *(sample[v].values[first] for v in axes)
+            places = np.ravel_multi_index(at, shape).ravel()
             parts = [counts * (1 - means), counts * means] if y in nodes else [counts]
             sums = [np.bincount(places, p.ravel(), math.prod(shape)).reshape(shape) for p in parts]
             return Table((_DRAW, *axes, y), np.stack(sums, -1)).at({} if y in nodes else {y: 0})

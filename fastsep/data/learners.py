@@ -37,9 +37,8 @@ class Learner(NamedTuple):
         """With the cells of these columns that have effects of their own on some target."""
         if self.model == "linear" or not any(c.size or c.may_be_codes for c in columns):
             return self
-        plain = self._replace(model=None, cells=Cells())
-        lefts = [(plain.left(columns, each, trees=False), each.std()) for each in targets]
-        free = [left for left, spread in lefts if left.std() > 1e-5 * spread]
+        lefts = ((self._replace(model=None).left(columns, t, trees=False), t) for t in targets)
+        free = [left for left, target in lefts if left.std() > 1e-5 * target.std()]
         return self._replace(cells=find_cells(columns, free, self.units)) if free else self
 
     def fit(

@@ -1,4 +1,4 @@
-"""Graphs and brute-force distributions that the tests of fastsep.data share."""
+"""Graphs, brute-force distributions and assertions that the tests of fastsep.data share."""
 
 import re
 from itertools import product
@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
+from scipy.special import expit
 
 import fastsep as fs
-from fastsep.data import DiscreteModel
+from fastsep.data import DiscreteModel, LinearModel, estimate_effect
 from tests import corpus
 
 # How a cause is recorded, and how hard it pushes, from a normal draw.
@@ -82,3 +83,45 @@ def from_counts(names, counts):
     """A frame with each combination, such as "101", as many times as its count."""
     rows = np.repeat([list(map(int, key)) for key in counts], list(counts.values()), axis=0)
     return pd.DataFrame(rows, columns=list(names))
+
+
+CONFOUNDED = dag("c->x->y, c->y")
+INSTRUMENTED = dag("z->x->y, x<->y")
+FORMULAS = {
+    "adjustment": (dag("a->u->x->y, a->c->y", latent="u"), "x"),
+    "front door": (dag("x->m->y, x<-u->y", latent="u"), "x"),
+    "g-formula": (dag("a->l->b->y, a->b, a->y, l->y"), ["a", "b"]),
+    "ID": (dag("w->z->x->y, w<-u->x, w<-v->y", latent="uv"), "x"),
+}
+CHAIN = dag("a->b->c")
+APART = fs.Graph(nodes=["a", "b"])
+TEN = dag("X->W->Y, Z2->Y, Z3->Y, Z1->X, Z3->X, Z1->Z3, Z2->Z3")
+
+
+def assert_calibrated(g, frame, x, truth, method, sets=150, **options):
+    """The whole frame finds the truth, and the intervals of its parts cover at about 90%."""
+    whole = estimate_effect(g, frame, x, "y", level=0.9999, **options)
+    assert whole.method == method and whole.interval[0] < truth < whole.interval[1]
+    rows = len(frame) // sets
+    parts = (frame[i * rows : (i + 1) * rows] for i in range(sets))
+    intervals = [estimate_effect(g, part, x, "y", level=0.9, **options).interval for part in parts]
+    assert 0.83 < np.mean([low < truth < high for low, high in intervals]) < 0.97
+
+
+def assert_near(effect, truth, width):
+    """The interval is no wider than that, and would hold the truth at the level 99.7%."""
+    low, high = effect.interval
+    assert abs(effect.estimate - truth) < 0.75 * (high - low) < 0.75 * width
+
+
+def confounded(outcome, rows, seed=0, c=None):
+    """A binary treatment, and the true average effect in this sample."""
+    rng = np.random.default_rng(seed)
+    c, noise = rng.standard_normal(rows) if c is None else c, rng.logistic(size=rows)
+    x = (rng.random(rows) < expit(c - 1)) * 1
+    frame = pd.DataFrame({"c": c, "x": x, "y": outcome(x, c, noise)})
+    return frame, np.mean(outcome(1, c, noise) * 1.0 - outcome(0, c, noise))
+
+
+def linear(g, rows=300, seed=0):
+    return LinearModel.random(g, seed).simulate(rows, seed)
