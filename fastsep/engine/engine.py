@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import struct
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -26,12 +25,13 @@ from fastsep.engine.encoding import following
 from fastsep.engine.plan import Plan
 from fastsep.engine.preconditions import has_preconditions
 from fastsep.engine.short import MOST_ROWS, ShortBatch
-from fastsep.engine.single import PACKERS, PLAIN_COLLECTIONS, SingleQueryBuffers
+from fastsep.engine.single import PLAIN_COLLECTIONS, SingleQueryBuffers
+from fastsep.engine.threads import interruptibly
 from fastsep.engine.validate import rules_of
 from fastsep.graph.editing import Pair
 from fastsep.kernels.answers import OPEN, YES
-from fastsep.kernels.local.single import MAY_BE_BOOL
 from fastsep.kernels.method import Method
+from fastsep.kernels.questions import DIRECT, TOTAL
 
 T = TypeVar("T")
 
@@ -43,11 +43,22 @@ _WORTH_A_LOCK = 1000
 # is a fixed amount, and for a patched one more for each node and edge. A question costs a fee
 # beside its search. A batch of a few rows counts as a visit to everything; a longer one ends it.
 _CREDIT, _CREDIT_A_NODE_OR_EDGE, _FEE = 2000, 4, 100
+_ANSWERS = False, True, None  # by verdict
+# A row of this many visits, some tenths of a second, is too long to keep Ctrl-C waiting.
+_LONG_ROW = 20_000_000
+_PASSES_A_FLOW = 20
 _USUAL_PLAN = Plan()
 _UNUSED: Any = MappingProxyType({})
-# What `_single_method` found for DAGs and ADMGs with no selection, where only the kind counts.
-_PLAIN_METHODS: dict[str, dict[object, Method | None]] = {"dag": {}, "admg": {}}
+# The kinds that have a bare snapshot if nothing is selected, and what `_single_method` then finds.
+_BARE_KINDS: dict[str, dict[object, Method | None]] = {"dag": {}, "admg": {}, "cyclic": {}}
 _IDLE_SHORT_BATCHES: dict[tuple[Query[Any], int], list[ShortBatch]] = defaultdict(list)
+
+
+def _passes(method: Method, request: Request) -> int:
+    """About how often one row may cross the graph, or 0 if that is only a few times."""
+    if any(column.ordered for column in request.query.columns.values()):
+        return len(request.columns["x"].indices)  # once for each stage
+    return _PASSES_A_FLOW if method.flows else 0
 
 
 class Engine(Backend):
@@ -69,8 +80,11 @@ class Engine(Backend):
             _UNUSED if len(graph.names.nodes) < _WORTH_A_LOCK else {}
         )
         self._ready: Compiled | None = None  # for single questions and short batches
-        self._credit = _CREDIT if (is_usual := self._is_plain and plan is None) else -1
-        self._single_methods = _PLAIN_METHODS.get(graph.kind, {}) if is_usual else {}
+        may_be_bare = (
+            plan is None and graph.kind in _BARE_KINDS and not len(graph.marks["selected"])
+        )
+        self._credit = _CREDIT if may_be_bare else -1
+        self._single_methods = _BARE_KINDS[graph.kind] if may_be_bare else {}
         plan, names = self.plan, graph.names
         self._has_pair_test = plan.shortcuts and plan.may_climb and not self._has_components
         # None if names are positions. True and 1.0 are no names, but a bare look-up would take
@@ -150,9 +164,10 @@ class Engine(Backend):
                 raise InvalidQuery(fault)
             return query.run(Job(self, self.structure, request, control, threads))
         batch = self._batch(request, threads, control)
-        if query.shape is Shape.TEST:
-            return batch.verdicts()
-        return batch.sets() if query.shape is Shape.SEARCH else batch.sets().sets
+        solve: Callable[[], Any] = batch.verdicts if query.shape is Shape.TEST else batch.sets
+        is_long = _passes(batch.method, request) * batch.compiled.size > _LONG_ROW
+        answers = interruptibly(solve, control.cancel) if is_long else solve()
+        return answers.sets if query.shape is Shape.CLOSURE else answers
 
     def answer_short(
         self, query: Query[Any], arguments: Mapping[str, Any], rows: int = 0
@@ -186,7 +201,8 @@ class Engine(Backend):
 
     def _batch(self, request: Request, threads: int | None, control: Control) -> Batch:
         method = self.method_of(request.query, request.options)
-        if self._credit < 0 or request.rows > MOST_ROWS or method.keeps_order:
+        is_of_part = method.follows and not self._is_plain
+        if self._credit < 0 or request.rows > MOST_ROWS or method.keeps_order or is_of_part:
             compiled = self.prepare(method.follows)
         elif (compiled := self._ready or self._get_ready()).is_bare:
             self._spend(compiled.size)
@@ -233,7 +249,7 @@ class Engine(Backend):
         if method.flows or method.guarantee or is_ordered or not self.plan.may_climb:
             return None
         # Single calls use the snapshot for separation, and do not test preconditions.
-        if not self._is_plain and (method.follows or self.prepare().preconditions(method)):
+        if not self._is_plain and (method.follows or method.cut in (TOTAL, DIRECT)):
             return None
         return method
 
@@ -248,19 +264,13 @@ class Engine(Backend):
         except IndexError:
             buffers = SingleQueryBuffers(ready.pool)
         try:
-            size, position = len(given), self._position
-            if position is None:
-                PACKERS[size](buffers.bytes, 0, size, x, y, *given)
-            else:
-                PACKERS[size](
-                    buffers.bytes, 0, size, position(x), position(y), *map(position, given)
-                )
-            verdict = buffers.separate_pair(ready.snapshot, buffers.pair)
-        except (InvalidQuery, LookupError, TypeError, struct.error):
+            nodes = x, y, *given
+            if self._position is not None:
+                nodes = (*map(self._position, nodes),)
+            verdict = buffers.separate_pair(ready.snapshot, buffers.scratch, nodes)
+        except (InvalidQuery, LookupError, OverflowError, TypeError):
             verdict = OPEN
         if ready.is_bare:
             self._spend(buffers.scratch.work)
         idle.append(buffers)
-        if verdict >= MAY_BE_BOOL:
-            verdict = OPEN if bool in map(type, (x, y, *given)) else verdict - MAY_BE_BOOL
-        return None if verdict == OPEN else verdict == YES
+        return _ANSWERS[verdict]
