@@ -34,12 +34,12 @@ def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner)
     doses = [1.0 * arms[0] - arms[1]] if arms else [x.values for x in contrast.x]
     cells = (learner := learner.with_cells(covariates, *doses, y)).cells
     # A cell's mean treatment stands for all that its effect shares with x (Mundlak 1978).
-    means = [Column("", x - cells.within(x)) for x in doses if cells]
+    means = [Column("", cells.fitted(x)) for x in doses if cells]
     if arms:
         weights, overlap = _inverse_chances(contrast, [*covariates, *means], learner, target)
     for x in () if arms else contrast.x:
         others = [c for c in (*contrast.x, *covariates) if c is not x]
-        left = learner._replace(model="linear").left(others, cells.within(x.values))
+        left = learner._replace(model="linear").left(others, x.values - cells.fitted(x.values))
         if left.std() < 1e-5 * x.moments[1]:
             why = f"the cells of {cells}" if cells else "the other columns"
             raise NotEstimable(f"{spell(x.name)} is collinear with {why}")
@@ -87,7 +87,8 @@ def _inverse_chances(
         )
     odds = first if contrast.among_treated else 1
     high, low = treated * odds / first, control * odds / second
-    weights = learner.cells.within(high / high.mean() - low / low.mean(), treated | control)
+    weights = high / high.mean() - low / low.mean()
+    weights -= learner.cells.fitted(weights, treated | control)
     return weights / np.mean(weights * treated), overlap
 
 
@@ -117,7 +118,7 @@ def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learne
             for mid, up, down in curves if flattens else curves[:2]:
                 basis = np.vstack([basis, learner.left(others, mid, trees=False)])
                 derivatives = np.r_[derivatives, ((up - down) / (high - low)).sum()]
-        basis = np.array([*map(learner.cells.within, basis)])
+        basis -= [*map(learner.cells.fitted, basis)]
         own = solve(basis @ basis.T, derivatives) @ basis
         # A row that is alone in its cell has no weight, so the others must make up for it.
         weights += own / np.mean(own * left) if learner.cells and not log else own

@@ -15,7 +15,7 @@ from scipy import sparse, special
 from fastsep.data.columns import Column, strata
 from fastsep.data.common import Array, spell
 
-_MAX_COLUMNS, _MAX_SETS, _BEAM, _FEW_CELLS = 20, 32, 3, 40
+_MAX_COLUMNS, _MAX_SETS, _BEAM, _FEW_CELLS = 20, 32, 3, 35
 
 
 class Cells(list[tuple[str, Any]]):
@@ -24,13 +24,13 @@ class Cells(list[tuple[str, Any]]):
     def __str__(self) -> str:
         return " and ".join(dict(self))
 
-    def within(self, values: Array, rows: Array | bool = True) -> Array:
-        """What the terms leave of the values, on those rows."""
+    def fitted(self, values: Array, rows: Array | bool = True) -> Array:
+        """The values' least squares fit by the terms, on those rows."""
         if not self:
-            return values
+            return np.zeros(len(values))
         terms = sparse.hstack([each * np.reshape(rows, (-1, 1)) for _, each in self], "csr")
         terms = terms / (sparse.linalg.norm(terms, axis=0) + 1e-99)  # for fewer iterations
-        return np.asarray(values - terms @ sparse.linalg.lsqr(terms, values, 0, 1e-10, 1e-10)[0])
+        return np.asarray(terms @ sparse.linalg.lsqr(terms, values, 0, 1e-10, 1e-10)[0])
 
     @property
     def inflation(self) -> float:
@@ -46,7 +46,7 @@ def find_cells(columns: Sequence[Column], lefts: Sequence[Array], units: Array) 
     """The likeliest cells, one set after another, until the rows of none have like residuals."""
     cells = Cells()
     while len(cells) < _MAX_SETS:
-        own = np.linalg.qr(np.transpose([*map(cells.within, lefts)]))[0].T
+        own = np.linalg.qr(np.transpose([left - cells.fitted(left) for left in lefts]))[0].T
         # A confounder shows best in the sum or the difference of two residuals.
         own = np.array([*own, *(a + s * b for a, b in combinations(own, 2) for s in (1, -1))])
         score, name, cell, shape = max(_search(columns, own, units), key=lambda each: each[0])
@@ -70,7 +70,7 @@ def _search(columns: Sequence[Column], lefts: Array, units: Array) -> Iterator[t
             cell = pd.factorize(strata((codes[j] for j in some), len(units))[0])[0]
             # Few cells cost little if they are needless, and the curves hide much of their effects.
             free = 1 - (count := cell.max() + 1) / len(cell)
-            risk = free**3 / (1 + (count / _FEW_CELLS) ** 2) / len(sets)
+            risk = free**3 / (2 + (count / _FEW_CELLS) ** 2) / len(sets)
             each = ((lefts * shapes[k][-1], risk / (100 * len(shapes) if k else 1)) for k in tried)
             z, k = max(zip(_likeness(cell, units, each), tried, strict=True))
             found += [(z, some, k)] if free and len(shapes[k]) <= 2 else []

@@ -141,8 +141,7 @@ def _table(
     g: fs.Graph, statements: Statements, results: Results, adjusted: Array, violated: Array
 ) -> Any:
     names = np.array(g.nodes, object)
-    given = [tuple(names[each]) for each in statements.given.tolist()]
-    status = _STATUSES[violated + 2 * np.isnan(results.p)]
     table = pd.DataFrame({**vars(results), "p_value": results.p, "p_adjusted": adjusted})
-    table["given"], table["status"] = pd.Series(given, dtype=object), status
+    table["given"] = pd.Series([tuple(names[z]) for z in statements.given.tolist()], dtype=object)
+    table["status"] = _STATUSES[violated + 2 * np.isnan(results.p)]
     return table.assign(x=names[statements.x], y=names[statements.y])[_COLUMNS.split()]

@@ -36,8 +36,6 @@ def counted(
     means = np.bincount(cell, values) / counts
 
     def effects(counts: Array, means: Array, filler: int = 0) -> Array:
-        """`filler` seeds what is put for 0 / 0, to show whether that matters."""
-
         def margin(nodes: Sequence[Name]) -> Table:
             axes = [v for v in sizes if v in nodes and v != y]
             require_fits(math.prod(shape := [len(counts), *map(sizes.__getitem__, axes)]))
@@ -50,6 +48,7 @@ def counted(
         def quotient(above: Table, below: Table) -> Table:
             axes = tuple(dict.fromkeys(above.axes + below.axes))
             top, bottom = np.broadcast_arrays(above.along(axes), below.along(axes))
+            # `filler` seeds what is put for 0 / 0, to show whether that matters.
             filled = np.broadcast_to(np.random.default_rng(filler).random(top.shape[1:]), top.shape)
             return Table(axes, np.divide(top, bottom, filled.copy(), where=bottom != 0))
 

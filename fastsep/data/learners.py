@@ -47,9 +47,9 @@ class Learner(NamedTuple):
         """A function that predicts every row, after any changes to the columns' values."""
         if self.cells:  # a first fit finds their effects, which would blur the rest for the second
             plain = self._replace(cells=Cells())
-            left = plain.left(columns, target, trees=False)
-            rest = plain.fit(columns, target - left + self.cells.within(left), trees)
-            effects = (left := target - rest()) - self.cells.within(left)
+            first = self.cells.fitted(plain.left(columns, target, trees=False))
+            rest = plain.fit(columns, target - first, trees)
+            effects = self.cells.fitted(target - rest())
             return lambda changes={}: rest(changes) + effects
         columns = [column for column in columns if not column.is_constant]
         is_chance, (mean, spread) = target.dtype == bool, Column("", target).moments
