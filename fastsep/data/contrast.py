@@ -7,7 +7,7 @@ import numpy as np
 
 import fastsep as fs
 from fastsep.data.columns import Column
-from fastsep.data.common import Array, Name, NotEstimable, show, spell, spell_all, spell_values
+from fastsep.data.common import Array, Name, NotEstimable, show, spell, spell_list, spell_values
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,11 @@ class Contrast:
 
     def arms(self) -> dict[str, Array]:
         """The rows that had each of the two settings, treated first."""
-        return {
-            self.spell(codes): np.all([c.values == codes[c.name] for c in self.x], axis=0)
-            for codes in (self.treated, self.control)
-            if codes
-        }
-
-    def spell(self, codes: Mapping[Name, int]) -> str:
-        return spell_values({column.name: column.levels[codes[column.name]] for column in self.x})
+        arms = {}
+        for codes in filter(None, (self.treated, self.control)):
+            name = spell_values({c.name: c.levels[codes[c.name]] for c in self.x})
+            arms[name] = np.all([c.values == codes[c.name] for c in self.x], axis=0)
+        return arms
 
     def __str__(self) -> str:
         if self.treated:
@@ -42,7 +39,7 @@ class Contrast:
             high, low = self.arms()
             return f"{self.measure} under do({high}) less that under do({low}){among}"
         each = "each of " if len(self.x) > 1 else ""
-        return f"{self.measure} for one more unit of {each}{spell_all(c.name for c in self.x)}"
+        return f"{self.measure} for one more unit of {each}{spell_list(c.name for c in self.x)}"
 
 
 def contrast_of(
@@ -68,7 +65,7 @@ def _settings(
     names = [column.name for column in columns]
     for values in (treated, control):
         if isinstance(values, Mapping) and set(values) != set(names):
-            raise fs.InvalidQuery(f"`treated` and `control` take a value for {spell_all(names)}")
+            raise fs.InvalidQuery(f"`treated` and `control` take a value for {spell_list(names)}")
     highs, lows = {}, {}
     for column in columns:
         high, low = (v[column.name] if isinstance(v, Mapping) else v for v in (treated, control))

@@ -53,7 +53,8 @@ def _stages(
         contrasts = (Contrast([z], z, {z.name: 1}, {z.name: 0}, values) for values in ends)
         yield [adjusted(contrast, given, learner) for contrast in contrasts]
         return
+    learner = learner.with_cells(given, z.values, *ends)
     lefts = [learner.left(given, v) for v in ends]
     for values in z.values, (z.values - z.moments[0]) ** 2:
         if (weights := learner.left(given, values)).std() > 1e-5 * values.std():
-            yield [Scores(weights * left, weights, left) for left in lefts]
+            yield [Scores(learner.cells.widened(weights * left), weights, left) for left in lefts]

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +11,10 @@ import scipy
 from threadpoolctl import ThreadpoolController
 
 import fastsep as fs
+from fastsep.data.cells import Cells, find_cells
 from fastsep.data.columns import Column, Sample
 from fastsep.data.common import Array, Name, progress, require_count, show
-from fastsep.data.terms import CODE, CURVE, EXTRA, LINE, flexible, lines, solve
+from fastsep.data.terms import CURVE, EXTRA, LINE, flexible, lines, solve
 
 FOLDS = 5
 _CHUNK, _MAX_PICKED = 2048, 24
@@ -28,14 +28,29 @@ class Learner(NamedTuple):
 
     model: Any
     folds: Array
-    units: int
+    units: Array
     seed: int
     on_fit: Callable[[], object]
+    cells: Cells = Cells()
+
+    def with_cells(self, columns: Sequence[Column], *targets: Array) -> "Learner":
+        """With the cells of these columns that have effects of their own on some target."""
+        if self.model == "linear" or not any(c.size or c.may_be_codes for c in columns):
+            return self
+        lefts = ((self._replace(model=None).left(columns, t, trees=False), t) for t in targets)
+        free = [left for left, target in lefts if left.std() > 1e-5 * target.std()]
+        return self._replace(cells=find_cells(columns, free, self.units)) if free else self
 
     def fit(
         self, columns: Sequence[Column], target: Array, trees: bool = True
     ) -> Callable[..., Array]:
         """A function that predicts every row, after any changes to the columns' values."""
+        if self.cells:  # a first fit finds their effects, which would blur the rest for the second
+            plain = self._replace(cells=Cells())
+            first = self.cells.fitted(plain.left(columns, target, trees=False))
+            rest = plain.fit(columns, target - first, trees)
+            effects = self.cells.fitted(target - rest())
+            return lambda changes={}: rest(changes) + effects
         columns = [column for column in columns if not column.is_constant]
         is_chance, (mean, spread) = target.dtype == bool, Column("", target).moments
         scaled = (target - mean) / spread
@@ -70,21 +85,18 @@ class Learner(NamedTuple):
         from sklearn.base import clone
 
         def fitted(rows: Array) -> Any:
-            model = clone(self.model).set_params(**dict.fromkeys(unseeded, self.seed))
-            model.fit(lines(columns, table[:, rows])[1:].T, target[rows] * 1)
+            model = clone(self.model).fit(lines(columns, table[:, rows])[1:].T, target[rows] * 1)
             if hasattr(model, "predict_proba"):
                 return lambda terms: model.predict_proba(terms) @ model.classes_
             return model.predict
 
-        settings = self.model.get_params()
-        unseeded = [key for key in settings if "random_state" in key and settings[key] is None]
         models = [fitted(self.folds != k) for k in range(FOLDS)]
         return lambda table: self._by_fold(models, lines(columns, table)[1:])
 
     def _smooth(self, columns: Sequence[Column], table: Array, target: Array) -> Predictor:
         """The mix of regressions that best predicts the rows left out."""
         terms, grams = flexible(columns, table, target), np.zeros(())
-        kinds = np.repeat([LINE, CURVE, CODE, EXTRA], [*map(len, terms(table[:, :1]))])
+        kinds = np.repeat([LINE, CURVE, EXTRA], [*map(len, terms(table[:, :1]))])
         chunks = [slice(at, at + _CHUNK) for at in range(0, len(target), _CHUNK)]
         for rows in chunks:
             both = np.vstack([*terms(table[:, rows]), target[rows]]).T
@@ -129,21 +141,23 @@ class Learner(NamedTuple):
 def learning(model: Any, sample: Sample, seed: int) -> Iterator[Learner]:
     """A learner for a sample. The rows of a cluster share a fold, unless it is a column too."""
     require_count("seed", seed)
-    model = model if model in (None, "linear") else _estimator(model)
+    model = model if model in (None, "linear") else _estimator(model, seed)
     apart = sample.clusters is None or sample.cluster in sample.columns
     units: Any = np.arange(sample.rows) if apart else sample.clusters
     folds = np.random.default_rng(seed).permutation(units.max() + 1) % FOLDS
     # The order of a sum, and so its last digits, would follow the number of BLAS's threads.
     with _controller().limit(limits=1, user_api="blas"), progress("Fitting", "models") as bar:
-        yield Learner(model, folds[units], len(folds), seed, bar.update)
+        yield Learner(model, folds[units], units, seed, bar.update)
 
 
-def _estimator(model: Any) -> Any:
-    """A regressor, or a classifier that gives probabilities."""
+def _estimator(model: Any, seed: int) -> Any:
+    """A seeded regressor, or a classifier that gives probabilities."""
     from sklearn import base, calibration
 
     if isinstance(model, type) or not all(hasattr(model, a) for a in ("get_params", "predict")):
         raise fs.InvalidQuery(f"learner is 'linear' or a scikit-learn estimator, not {show(model)}")
+    unseeded = [k for k, v in model.get_params().items() if "random_state" in k and v is None]
+    model = base.clone(model).set_params(**dict.fromkeys(unseeded, seed))
     only_labels = base.is_classifier(model) and not hasattr(model, "predict_proba")
     return calibration.CalibratedClassifierCV(model) if only_labels else model
 
@@ -156,16 +170,13 @@ def _straight(columns: Sequence[Column], table: Array, target: Array) -> Predict
 
 def _candidates(gram: Array, kinds: Array) -> Array:
     """The coefficients of several regressions. The target comes last in the Gram matrix."""
-    straight, none = kinds == LINE, np.zeros(len(kinds))
+    straight, bumps = kinds == LINE, kinds == CURVE
     picked = _picked(gram, straight, kinds == EXTRA)
     few = _picked(gram, np.arange(len(kinds)) == 0, straight) if straight.sum() > 8 else straight
-    choices = [(few, none), (straight, none)]
-    for curve, code in product((0, 3, 0.1), (0, 5, 0.3) if CODE in kinds else (0,)):
-        penalties = curve * (kinds == CURVE) + code * (kinds == CODE)  # 0 leaves them out
-        choices.append((picked | (penalties > 0), penalties))
+    choices = [(few, 0), (straight, 0), (picked, 0), *((picked | bumps, p) for p in (3, 0.1))]
     slopes = np.zeros((len(choices), len(kinds)))
-    for own, (used, penalties) in zip(slopes, choices, strict=True):
-        own[used] = solve(gram[np.ix_(used, used)], gram[-1, :-1][used], penalties[used])
+    for own, (used, penalty) in zip(slopes, choices, strict=True):
+        own[used] = solve(gram[np.ix_(used, used)], gram[-1, :-1][used], penalty * bumps[used])
     return slopes
 
 
