@@ -18,7 +18,10 @@ _MOST_PARENTS, _MOST_STEPS = 6, 16
 
 @step
 def _top_of_chain(g: Snapshot, y: int, x: int) -> int:
-    """Follow y up through nodes with one parent, to x at most."""
+    """Follow y up through nodes with one parent, to x at most.
+
+    No step leads to a node before x, so the way passes no parent of x.
+    """
     for _ in range(_MOST_STEPS):
         if len(parents(g, y)) != 1 or parents(g, y)[0] < x:
             break
@@ -37,7 +40,7 @@ def _reaches_each_parent(g: Snapshot, s: Scratch, x: int, y: int) -> bool:
         others[i] = g.position[family[i]]
     for i in range(len(family)):
         s.work += 2 * len(family)
-        others[i] = g.position[x]
+        others[i] = g.position[x]  # in the place of the parent that is being tried
         root = root_of_family(g, y, others, NO_ROOT)
         if root == NO_ROOT or root != root_of_family(g, family[i], others, NO_ROOT):
             return False

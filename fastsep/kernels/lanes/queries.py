@@ -116,7 +116,8 @@ def _cuts_off_x(g: Snapshot, q: Questions) -> bool:
     That holds for the total effect of one treatment, unless further nodes count as ancestral.
     """
     further = len(q.include.indices) + len(g.selected) + len(g.component_start)
-    return q.cut == TOTAL and len(q.x.offsets) + further == 0
+    has_one_x_a_row = len(q.x.offsets) == 0
+    return q.cut == TOTAL and has_one_x_a_row and further == 0
 
 
 @step

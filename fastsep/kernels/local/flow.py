@@ -251,6 +251,8 @@ def _cut(g: Snapshot, s: FlowScratch, near: Span, far: Span) -> None:
     # The first round often delivers all the flow, so it looks no further than where that starts.
     wanted = _fill_nearest(g, s, far)
     while True:
+        # The cut is read from the last round's levels, so those must be complete. With nothing
+        # filled the first round is the last, and asking for one excess then labels every vertex.
         labelled, arcs = _label(g, s, near, max(wanted, 1))
         wanted = UNLIMITED
         s.work += len(labelled)

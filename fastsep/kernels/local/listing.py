@@ -94,6 +94,7 @@ def list_minimal(
             state.row_of[written] = state.row
             written += 1
         elif verdict == NO and state.kept_size > 1 and state.rows_searched <= state.row:
+            # This costs what a branch does, so it cannot pay with only one kept node left to move.
             _find_next_to_y(g, s, question, state)
         _next_branch(g, state)
     return written

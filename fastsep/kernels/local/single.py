@@ -20,5 +20,6 @@ def separate_pair(g: Snapshot, s: Scratch, nodes: Positions) -> int:
     x, y, given = window(nodes, 0, 1), window(nodes, 1, 2), window(nodes, 2, len(nodes))
     if not is_good_pair(g, x[0], y[0], given):
         return OPEN
-    verdict, s.work = prove(g, x, y, given) if len(g.labels) > 0 else OPEN, 0
+    s.work = 0
+    verdict = prove(g, x, y, given) if len(g.labels) > 0 else OPEN  # a bare snapshot has no indexes
     return by_climbing(g, s, x, y, given, UNLIMITED) if verdict == OPEN else verdict
