@@ -176,11 +176,8 @@ def _write_behind(write: Callable[[Any], None], tables: Iterable[Any]) -> None:
 def _table(part: Answered, names: Any, with_questions: bool) -> Any:
     from fastsep.core.arrow import lists_of
 
-    table, questions, rows = (
-        arrow_table(names, part.answers, part.errors),
-        part.questions,
-        part.rows,
-    )
+    questions, rows = part.questions, part.rows
+    table = arrow_table(names, part.answers, part.errors)
     for i, (title, sets) in enumerate(questions.columns.items() if with_questions else ()):
         is_good = ~questions.unread[title][rows] if questions.unread else None
         table = table.add_column(i, title, lists_of(names, sets[rows], is_good))

@@ -38,10 +38,8 @@ def read(
         if column.required and name not in places:
             raise InvalidText(f"there is no column {name}; the titles are {show(titles)}")
     others = [i for i in others if may_hold_names(reader.schema.field(i).type)]
-    source, wanted = (
-        ParquetSource(reader, list(places.values())),
-        sorted([*places.values(), *others]),
-    )
+    source = ParquetSource(reader, list(places.values()))
+    wanted = sorted([*places.values(), *others])
     for table in reader.tables(rows, wanted):
         with checked():
             at = dict(zip(wanted, table.columns, strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
@@ -18,6 +19,10 @@ _BUFFER_BYTES = 1 << 20
 _BYTES_A_ROW = 64
 # The most bytes of a dictionary's PageHeader, and the fields of parquet.thrift that count it.
 _DICTIONARY_HEADER_BYTES, _DICTIONARY, _ENTRIES = 64, 7, 1
+# pyarrow cannot read text in these encodings as a dictionary. Writers of version 2 use them.
+_DELTAS = frozenset({"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"})
+# pyarrow's default varies by its version, and not every reader takes lists and nulls in 2.0.
+PAGE_VERSION = "1.0"
 
 
 @contextmanager
@@ -72,17 +77,20 @@ class ParquetReader:
 
     def _batches(self, rows: int, columns: list[range]) -> Iterator[tuple[pa.RecordBatch, int]]:
         """Each with the most rows that one of its row group has."""
-        leaves = list(chain.from_iterable(columns))
-        as_dictionaries, plain = self._reader(leaves), self._reader([])
+        leaves, reader = list(chain.from_iterable(columns)), lru_cache(4)(self._reader)
         # A batch of lists cannot span two row groups, as each has its own dictionary.
         for group in range(self._metadata.num_row_groups):
             stored = self._metadata.row_group(group)
             step = max(1, min(rows, rows * _BYTES_A_ROW // self._bytes_a_row(group, leaves)))
-            batches = as_dictionaries.iter_batches(step, [group], leaves, use_threads=False)
+            coded = tuple(i for i in leaves if _DELTAS.isdisjoint(stored.column(i).encodings))
+            batches = reader(coded).iter_batches(step, [group], leaves, use_threads=False)
             first = list(islice(batches, 1))
             chunks = [stored.column(column[0]) for column in columns]
             if first and any(map(self._lost_entries, first[0].columns, chunks)):
-                first, batches = [], plain.iter_batches(step, [group], leaves, use_threads=False)
+                first, batches = (
+                    [],
+                    reader(()).iter_batches(step, [group], leaves, use_threads=False),
+                )
             left = stored.num_rows
             for batch in chain(first, batches):
                 if (left := left - len(batch)) >= 0:
@@ -90,7 +98,7 @@ class ParquetReader:
             if left and leaves:
                 raise pa.ArrowInvalid(f"row group {group} has a wrong count of rows")
 
-    def _reader(self, as_dictionaries: list[int]) -> Any:
+    def _reader(self, as_dictionaries: tuple[int, ...]) -> Any:
         return parquet.ParquetFile(
             self.source,
             metadata=self._metadata,
@@ -174,7 +182,9 @@ class ParquetWriter:
     def __init__(self, file: BinaryIO, schema: pa.Schema, summarized: list[str]) -> None:
         # Each write to a Python file has to wait for the GIL.
         self._file = pa.BufferedOutputStream(pa.PythonFile(file, "w"), 8 * _BUFFER_BYTES)
-        self._writer = parquet.ParquetWriter(self._file, schema, write_statistics=summarized)
+        self._writer = parquet.ParquetWriter(
+            self._file, schema, write_statistics=summarized, data_page_version=PAGE_VERSION
+        )
 
     def write(self, table: pa.Table) -> None:
         self._writer.write_table(table)

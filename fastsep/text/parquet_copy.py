@@ -6,18 +6,20 @@ fields are those of parquet.thrift, in Apache's parquet-format.
 """
 
 import base64
+import json
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 from pyarrow import parquet
 
 from fastsep.text import thrift
-from fastsep.text.parquet import ParquetReader, checked, leaves_of
+from fastsep.text.parquet import PAGE_VERSION, ParquetReader, checked, leaves_of
 from fastsep.text.thrift import STRUCT, Items, Struct
 
-_MAGIC, _ARROW_SCHEMA = b"PAR1", b"ARROW:schema"
+_MAGIC, _ARROW_SCHEMA, _PANDAS = b"PAR1", b"ARROW:schema", b"pandas"
 # Notes that some readers take for the list of all columns, which would hide the added ones.
 _OTHER_SCHEMAS = {
     b"org.apache.spark.sql.parquet.row.metadata",
@@ -29,7 +31,7 @@ _COPIED_AT_ONCE = 1 << 22
 _PIECE_BYTES, _PIECE_ROWS = 1 << 26, 1 << 25
 
 # FileMetaData
-_SCHEMA, _GROUPS, _NOTES, _ORDERS, _ENCRYPTION = 2, 4, 5, 7, 8
+_SCHEMA, _GROUPS, _NOTES, _WRITER, _ORDERS, _ENCRYPTION = 2, 4, 5, 6, 7, 8
 # SchemaElement and KeyValue
 _CHILDREN, _KEY, _VALUE = 5, 1, 2
 # RowGroup
@@ -54,10 +56,7 @@ class ParquetCopy:
         self._source, self._file, self._at = reader.source, file, 0
         self._footer, self._added = _footer_of(reader.source), added
         self._kept, self._is_whole = kept, len(kept) == len(reader.schema)
-        # What pandas noted of the columns holds until one is left out.
-        self._untrue = _OTHER_SCHEMAS if self._is_whole else _OTHER_SCHEMAS | {b"pandas"}
-        notes = {k: v for k, v in (reader.schema.metadata or {}).items() if k not in self._untrue}
-        self._schema = pa.schema([*map(reader.schema.field, kept), *added], notes)
+        self._titles = reader.titles
         leaves = leaves_of(reader.schema)
         self._leaves = [leaf for column in kept for leaf in leaves[column]]
         self._groups = [group for group in reversed(self._footer[_GROUPS]) if group[_ROWS]]
@@ -78,14 +77,13 @@ class ParquetCopy:
         old, new = self._footer, _footer_of(_encoded(pa.Table.from_batches([], self._added), False))
         root, *fields = old[_SCHEMA]
         trees = list(_trees(iter(fields)))
-        schema = [root.changed({_CHILDREN: len(self._schema)})]
+        schema = [root.changed({_CHILDREN: len(self._kept) + len(self._added)})]
         schema += [each for column in self._kept for each in trees[column]] + new[_SCHEMA][1:]
         orders = old[_ORDERS] and [old[_ORDERS][leaf] for leaf in self._leaves] + new[_ORDERS]
-        stored = base64.b64encode(self._schema.serialize())
         notes = [
-            note.changed({_VALUE: stored}) if note[_KEY] == _ARROW_SCHEMA else note
+            note.changed({_VALUE: value})
             for note in old[_NOTES] or ()
-            if note[_KEY] not in self._untrue
+            if (value := self._note(note[_KEY], note[_VALUE] or b"")) is not None
         ]
         changes = {
             _SCHEMA: Items(STRUCT, schema),
@@ -93,8 +91,40 @@ class ParquetCopy:
             _NOTES: Items(STRUCT, notes) or None,
             _ORDERS: orders and Items(STRUCT, orders),
         }
+        # Readers distrust the statistics of some writers, so the name stays. But fastparquet would
+        # read the added pages with shortcuts that hold only for its own.
+        if b"fastparquet" in (old[_WRITER] or b""):
+            changes[_WRITER] = new[_WRITER]
         footer = thrift.encode(old.changed(changes))
         self._put(footer + len(footer).to_bytes(4, "little") + _MAGIC)
+
+    def _note(self, key: bytes, value: bytes) -> bytes | None:
+        """What one of the file's notes says of the copy, if anything."""
+        # A note that cannot be read could not be kept true.
+        with suppress(ValueError, LookupError, TypeError, OSError):
+            if key == _ARROW_SCHEMA:
+                return self._arrow_note(value)
+            if key == _PANDAS and not self._is_whole:
+                return self._pandas_note(value)
+            return None if key in _OTHER_SCHEMAS else value
+        return None
+
+    def _arrow_note(self, value: bytes) -> bytes | None:
+        """It has the types that the columns had before they were stored, and the notes again."""
+        old = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(value)))
+        if old.names != self._titles:
+            return None
+        notes = {k: new for k, v in (old.metadata or {}).items() if (new := self._note(k, v))}
+        schema = pa.schema([*map(old.field, self._kept), *self._added], notes)
+        return base64.b64encode(schema.serialize())
+
+    def _pandas_note(self, value: bytes) -> bytes:
+        """It has the frame's index, which may be all that tells which question a row answers."""
+        note = json.loads(value)
+        dropped = [title for i, title in enumerate(self._titles) if i not in self._kept]
+        note["columns"] = [each for each in note["columns"] if each["field_name"] not in dropped]
+        note["index_columns"] = [each for each in note["index_columns"] if each not in dropped]
+        return json.dumps(note).encode()
 
     def _write_group(self, group: Struct) -> None:
         start = self._at
@@ -189,7 +219,12 @@ def _encoded(table: pa.Table, use_dictionary: bool) -> pa.BufferReader:
     """A file of one row group. Where names have no dictionary, zstd makes up for much of that."""
     sink = pa.BufferOutputStream()
     with parquet.ParquetWriter(
-        sink, table.schema, use_dictionary=use_dictionary, compression="zstd", store_schema=False
+        sink,
+        table.schema,
+        use_dictionary=use_dictionary,
+        compression="zstd",
+        store_schema=False,
+        data_page_version=PAGE_VERSION,
     ) as writer:
         writer.write_table(table, row_group_size=max(len(table), 1))
     return pa.BufferReader(sink.getvalue())

@@ -19,6 +19,7 @@ from tests.cli.test_batch import ANSWERS
 
 ASKED = {"x": ["A", "A", "X"], "y": ["M", "M", "Y"], "given": [["X"], [], ["M", "B b"]]}
 SEPARATED = [True, False, True]
+DELTAS = {"x": "DELTA_BYTE_ARRAY", "given.list.element": "DELTA_LENGTH_BYTE_ARRAY"}
 
 
 def save(columns, **options):
@@ -44,6 +45,7 @@ WRITERS = {
     "categories": lambda: pl.DataFrame(ASKED).cast({"x": pl.Categorical}).write_parquet("q"),
     "pandas": lambda: pd.DataFrame(ASKED, index=["A", "X", "Y"]).to_parquet("q"),
     "duckdb": lambda: duckdb.from_arrow(pa.table(ASKED)).write_parquet("q"),
+    "deltas": lambda: save(ASKED, use_dictionary=["y"], column_encoding=DELTAS),
     "enums": with_unused_enums,
     "sets as text": lambda: save(ASKED | {"given": ["X", "", "{M, B b}"]}),
     "bytes": lambda: save(ASKED | {"x": [b"A", b"A", b"X"]}),
@@ -74,6 +76,13 @@ def test_an_edge_list_of_enums_of_which_some_row_groups_use_only_a_few(run):
     duckdb.sql(f"select {ends} from range(4096) t(i)").write_parquet("e", row_group_size=2048)
     assert parquet.read_metadata("e").num_row_groups == 2
     assert fs.read("e") == fs.Graph(pairwise("ABCDEF"))
+
+
+def test_an_edge_list_in_version_2(run):
+    ends = duckdb.sql("select 'v' || i source, 'v' || i + 1 target from range(99) t(i)")
+    duckdb.sql("copy ends to 'e' (format parquet, parquet_version v2)")
+    assert "DELTA_LENGTH_BYTE_ARRAY" in parquet.read_metadata("e").row_group(0).column(0).encodings
+    assert fs.read("e") == fs.Graph(ends.fetchall())
 
 
 def test_other_columns_are_kept_and_earlier_answers_replaced(run):
@@ -134,14 +143,16 @@ def test_a_footer_comes_back_byte_for_byte(run, writer):
         thrift.decode(footer[:-1])
 
 
-def test_a_wrong_count_of_rows_does_not_shift_the_answers(run):
-    save(ASKED)
+def change_footer(change):
     data = Path("q").read_bytes()
     start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
-    footer = thrift.decode(data[start:])
-    footer[4][0] = footer[4][0].changed({3: 4})
-    end = thrift.encode(footer)
+    end = thrift.encode(change(thrift.decode(data[start:])))
     Path("q").write_bytes(data[:start] + end + len(end).to_bytes(4, "little") + b"PAR1")
+
+
+def test_a_wrong_count_of_rows_does_not_shift_the_answers(run):
+    save(ASKED)
+    change_footer(lambda f: f.changed({4: thrift.Items(thrift.STRUCT, [f[4][0].changed({3: 4})])}))
     assert "the Parquet file is damaged" in run("batch g q -o a.parquet").error
 
 
@@ -151,6 +162,31 @@ def test_notes_are_kept_unless_they_would_hide_the_answers(run):
     run("batch g q -o a.parquet --answers-only")
     assert parquet.read_schema("a.parquet").metadata == {b"mine": b"kept"}
     assert parquet.read_metadata("a.parquet").metadata.keys() == {b"mine", b"ARROW:schema"}
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(7, 10), pd.Index([9, 2, 4], name="id")])
+@pytest.mark.parametrize("options", ["", "--answers-only"])
+def test_a_frame_keeps_its_index_when_columns_give_way(run, index, options):
+    earlier = pd.array([1, 2, None], "Int64")
+    pd.DataFrame(ASKED | {"separated": earlier}, index=index).to_parquet("q")
+    run(f"batch g q -o a.parquet {options}")
+    expected = pd.Series(SEPARATED, index, name="separated")
+    pd.testing.assert_series_equal(pd.read_parquet("a.parquet")["separated"], expected)
+
+
+def test_a_time_keeps_the_zone_that_only_arrow_s_note_has(run):
+    save(ASKED | {"at": pa.array([1, 2, 3], pa.timestamp("ms", "Asia/Tokyo"))}, flavor="spark")
+    run("batch g q -o a.parquet")
+    assert pl.read_parquet("a.parquet").drop("separated").schema == pl.read_parquet("q").schema
+
+
+@pytest.mark.parametrize("writer", ["parquet-mr version 1.6.0", "fastparquet-python version 1.0"])
+def test_the_writer_s_name_stays_unless_it_would_have_the_answers_misread(run, writer):
+    save(ASKED)
+    change_footer(lambda footer: footer.changed({6: writer.encode()}))
+    run("batch g q -o a.parquet")
+    is_kept = parquet.read_metadata("a.parquet").created_by == writer
+    assert is_kept == ("fastparquet" not in writer)
 
 
 def test_from_csv_to_parquet(run):
