@@ -1,7 +1,7 @@
 """Effects by adjustment: doubly robust, or by plain linear regression."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,14 @@ MIN_OVERLAP = 0.8
 
 
 class Scores(NamedTuple):
-    """The mean of the `values` is the effect. Each holds its row's weight times its residual."""
+    """The mean of the `values` is the effect. Each holds its row's weight times its residual.
+    `doubt` is a further standard error, for the rows whose effects are taken from other rows."""
 
     values: Array
     weights: Array
     residuals: Array
     overlap: float | None = None
+    doubt: float = 0
 
 
 def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner) -> Scores:
@@ -30,9 +32,10 @@ def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner)
     arms, y = [*contrast.arms().values()], contrast.outcome
     if any(arm.sum() < MIN_FREE_ROWS for arm in arms):
         raise NotEstimable(f"too few rows: each of the two treatments takes {MIN_FREE_ROWS}")
-    target, overlap = arms[0] if contrast.among_treated else np.ones(len(y), bool), None
+    target, overlap = arms[0] if contrast.among_treated else np.ones(len(y), bool), 1.0
     doses = [1.0 * arms[0] - arms[1]] if arms else [x.values for x in contrast.x]
-    cells = (learner := learner.with_cells(covariates, *doses, y)).cells
+    learner = learner.with_cells(covariates, *doses, y, doses=0 if arms else len(doses))
+    cells, doubt = learner.cells, 0.0
     # A cell's mean treatment stands for all that its effect shares with x (Mundlak 1978).
     means = [Column("", cells.fitted(x)) for x in doses if cells]
     if arms:
@@ -48,11 +51,14 @@ def adjusted(contrast: Contrast, covariates: Sequence[Column], learner: Learner)
     elif arms:
         predict = learner.fit([*contrast.x, *covariates, *means], y)
         effects, left = predict(contrast.treated) - predict(contrast.control), y - predict()
+        # The effect in rows that lack overlap may be off by as much as effects and outcomes vary.
+        spreads = effects[target].std(), cells.effect_spread(doses[0] / 2, left), left.std() / 2
+        doubt = (1 - overlap) * float(np.linalg.norm(spreads))
     else:
-        effects, weights, left = _slopes(contrast.x, y, [*covariates, *means], learner)
+        effects, weights, left, doubt = _slopes(contrast.x, y, [*covariates, *means], learner)
     shares = target / target.mean() * (effects - effects[target].mean())
     values = cells.widened(effects[target].mean() + shares + weights * left)
-    return Scores(values, weights, left, overlap)
+    return Scores(values, weights, left, overlap if arms else None, doubt)
 
 
 def _inverse_chances(
@@ -82,8 +88,8 @@ def _inverse_chances(
         way = "" if contrast.among_treated else ", or ask for the effect among='treated' (--among)"
         cells = f" in their cell of {learner.cells}; make fewer cells, or" if learner.cells else ";"
         raise NotEstimable(
-            f"positivity fails: only {overlap:.0%} of the rows overlap, with a fair chance of both "
-            f"{' and '.join(contrast.arms())}{cells} keep those rows{way}"
+            f"positivity fails: only {int(100 * overlap)}% of the rows overlap, with a fair chance "
+            f"of both {' and '.join(contrast.arms())}{cells} keep those rows{way}"
         )
     odds = first if contrast.among_treated else 1
     high, low = treated * odds / first, control * odds / second
@@ -92,19 +98,20 @@ def _inverse_chances(
     return weights / np.mean(weights * treated), overlap
 
 
-def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learner) -> list[Array]:
-    """Each row's derivative, weights for their mean (Chernozhukov et al. 2022), and residuals."""
-    predict, (slopes, weights) = learner.fit([*xs, *given], y), np.zeros((2, len(y)))
+def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learner) -> list[Any]:
+    """Each row's slope, weights for their mean (Chernozhukov et al. 2022), residuals and doubt."""
+    cells, (slopes, weights), doubt = learner.cells, np.zeros((2, len(y))), 0.0
+    # Without each cell's spread of x, steep cells with wide spreads would pass for a curve.
+    sizes = [Column("", cells.fitted(abs(x.values - cells.fitted(x.values)))) for x in xs if cells]
+    predict, plain = learner.fit([*xs, *given, *sizes], y), learner._replace(cells=Cells())
     residuals = y - predict()
-    # Under about six rows tell too little of a cell's own spread of x.
-    sized = learner if learner.cells.inflation < 1.1 else learner._replace(cells=Cells())
     for x in xs:
         others = [c for c in (*xs, *given) if c is not x]
         left = learner.left(others, x.values)
         step = max(left.std() / 5, np.diff(np.unique(x.values)).min())
         high, low = ((x.values + h).clip(x.values.min(), x.values.max()) for h in (step, -step))
         slopes += (own := (predict({x.name: high}) - predict({x.name: low})) / (high - low))
-        spread = sized.fit(others, abs(left), trees=False)().clip(abs(left).mean() / 4)
+        spread = plain.fit(others, abs(left), trees=False)().clip(abs(left).mean() / 4)
         # Higher powers cost precision, so they are only for a slope that changes with x.
         is_curved = abs(np.cov(own, left)[0, 1]) > 6 * residuals.std() / np.sqrt(len(y))
         powers, u = np.arange(1, 4 if is_curved else 2)[:, None], left / spread
@@ -118,11 +125,11 @@ def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learne
             for mid, up, down in curves if flattens else curves[:2]:
                 basis = np.vstack([basis, learner.left(others, mid, trees=False)])
                 derivatives = np.r_[derivatives, ((up - down) / (high - low)).sum()]
-        basis -= [*map(learner.cells.fitted, basis)]
+        basis -= [*map(cells.fitted, basis)]
         own = solve(basis @ basis.T, derivatives) @ basis
-        # A row that is alone in its cell has no weight, so the others must make up for it.
-        weights += own / np.mean(own * left) if learner.cells and not log else own
-    return [slopes, weights, residuals]
+        own, error = cells.evened(own, left, residuals) if cells else (own, 0)
+        weights, doubt = weights + own, doubt + error
+    return [slopes, weights, residuals, doubt]
 
 
 def _linear(contrast: Contrast, covariates: Sequence[Column], target: Array) -> list[Array]:

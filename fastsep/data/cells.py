@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import optimize, sparse, special
 
 from fastsep.data.columns import Column, strata
 from fastsep.data.common import Array, spell
@@ -40,6 +40,27 @@ class Cells(list[tuple[str, Any]]):
 
     def widened(self, scores: Array) -> Array:
         return np.asarray(scores + (self.inflation - 1) * (scores - scores.mean()))
+
+    def effect_spread(self, dose: Array, residuals: Array) -> float:
+        """The standard deviation of the cells' own effects of a dose, by the method of moments."""
+        own, variances = dose - self.fitted(dose), [0.0]
+        for cell in (terms.indices for _, terms in self):
+            squares, seen = np.bincount(cell, own**2), np.bincount(cell, own * residuals) ** 2
+            moments = [squares @ squares, own @ own], [own @ own, len(cell) - len(squares)]
+            past_chance = seen.sum() - np.linalg.norm(seen) / 2
+            variances.append(optimize.nnls(moments, [past_chance, residuals @ residuals])[0][0])
+        return float(np.sqrt(max(variances)))
+
+    def evened(self, weights: Array, dose: Array, residuals: Array) -> tuple[Array, float]:
+        """A slope's weights, by which a cell counts for its rows, not for how much its dose varies.
+        That adds noise, so it is done in part. The bias that may remain is the second result."""
+        cell = max((terms.indices for _, terms in self), key=np.max)
+        spread, rows = self.effect_spread(dose, residuals), np.bincount(cell)
+        # The cells' biases may add up, while their noise cancels, so the penalty is a light one.
+        squares = np.bincount(cell, dose**2) + residuals.var() / (100 * spread**2 + 1e-99)
+        weights = weights + dose * ((rows - np.bincount(cell, weights * dose)) / squares)[cell]
+        weights /= np.mean(weights * dose)
+        return weights, spread * np.std((np.bincount(cell, weights * dose) / rows)[cell])
 
 
 def find_cells(columns: Sequence[Column], lefts: Sequence[Array], units: Array) -> Cells:

@@ -18,7 +18,6 @@ from fastsep.data.testers import OwnTest, Retester, Tester, built_in, own
 # Past either, only the statements that a quick test flags get the flexible one.
 MAX_THOROUGH, MAX_THOROUGH_ROWS = 50, 2_000_000
 MAX_CONFIRMED = 100
-_STATUSES = np.array(["consistent", "violated", "untested"], object)
 _COLUMNS = "x y given status estimate low high p_value p_adjusted test reason"
 _SELECTED = "If the rows were chosen by a node's value, mark that node selected."
 
@@ -79,7 +78,9 @@ def check_model(
     adjusted = _adjusted(results.p, correction)
     violated = flagged & (adjusted <= alpha)
     order = ranked[np.lexsort((~violated[ranked], np.isnan(results.p[ranked])))]
-    table = _table(graph, statements, results, adjusted, violated).iloc[order]
+    status = np.select([violated, np.isnan(results.p)], ["violated", "untested"], "consistent")
+    table = _table(graph, statements, results).assign(status=status, p_adjusted=adjusted)
+    table = table[_COLUMNS.split()].iloc[order]
     categories = tuple(v for v in nodes if sample[v].size)
     constant = common.spell_list(v for v in nodes if sample[v].is_constant)
     notes = (f"Constant: {constant}. {_SELECTED}",) if constant and not callable(test) else ()
@@ -137,11 +138,8 @@ def _confirm(
         sure += results.p[i] <= alpha / len(statements)
 
 
-def _table(
-    g: fs.Graph, statements: Statements, results: Results, adjusted: Array, violated: Array
-) -> Any:
+def _table(g: fs.Graph, statements: Statements, results: Results) -> Any:
     names = np.array(g.nodes, object)
-    table = pd.DataFrame({**vars(results), "p_value": results.p, "p_adjusted": adjusted})
-    table["given"] = pd.Series([tuple(names[z]) for z in statements.given.tolist()], dtype=object)
-    table["status"] = _STATUSES[violated + 2 * np.isnan(results.p)]
-    return table.assign(x=names[statements.x], y=names[statements.y])[_COLUMNS.split()]
+    given = pd.Series([tuple(names[z]) for z in statements.given.tolist()], dtype=object)
+    nodes = {"x": names[statements.x], "y": names[statements.y], "given": given}
+    return pd.DataFrame({**nodes, **vars(results), "p_value": results.p})

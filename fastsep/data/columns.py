@@ -58,10 +58,8 @@ class Column:
     def code(self, value: object) -> int:
         """The place of a category that the caller names."""
         if value not in self.levels:
-            raise NotEstimable(
-                f"no complete row has {show(self.name)} = {show(value)}; "
-                f"its values are {self.spell_levels()}"
-            )
+            absent = f"no complete row has {show(self.name)} = {show(value)}"
+            raise NotEstimable(f"{absent}; its values are {self.spell_levels()}")
         return self.levels.index(value)
 
     def spell_levels(self) -> str:
@@ -178,21 +176,17 @@ def _typed(name: Name, series: Any, categorical: bool, continuous: bool) -> Colu
 
 def _words(name: Name, series: Any) -> Column:
     """Text as categories, unless it more likely holds amounts, or one category in two spellings."""
-    column = _categories(name, series)
+    column, holds = _categories(name, series), f"column {show(name)} holds"
     levels, advice = list(map(str, column.levels)), "or declare the column categorical"
     amounts = list(filter(_AMOUNT.fullmatch, levels))
     if len(amounts) > max(MAX_CODES, len(levels) / 2):
-        raise InvalidData(
-            f"column {show(name)} holds text such as {show(amounts[0])}; make it numbers, {advice}"
-        )
+        raise InvalidData(f"{holds} text such as {show(amounts[0])}; make it numbers, {advice}")
     spellings: dict[str, str] = {}
     for level in levels:
         plain = unicodedata.normalize("NFKC", level).casefold().strip().rstrip(".")
         if (other := spellings.setdefault(plain, level)) != level:
-            raise InvalidData(
-                f"column {show(name)} holds both {show(other)} and {show(level)}; "
-                f"spell them alike, {advice}"
-            )
+            both = f"both {show(other)} and {show(level)}"
+            raise InvalidData(f"{holds} {both}; spell them alike, {advice}")
     return column
 
 

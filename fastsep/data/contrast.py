@@ -1,7 +1,7 @@
 """What an effect compares: two settings of the treatments, and the outcome as a number."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,9 +9,10 @@ import fastsep as fs
 from fastsep.data.columns import Column
 from fastsep.data.common import Array, Name, NotEstimable, show, spell, spell_list, spell_values
 
+Codes = dict[Name, int]
 
-@dataclass(frozen=True)
-class Contrast:
+
+class Contrast(NamedTuple):
     """`treated` and `control` have a code for each treatment, or none if those are continuous.
 
     `outcome` has a number for each row, or for a categorical outcome whether the event happened.
@@ -19,8 +20,8 @@ class Contrast:
 
     x: list[Column]
     y: Column
-    treated: dict[Name, int]
-    control: dict[Name, int]
+    treated: Codes
+    control: Codes
     outcome: Array
     measure: str = ""
     among_treated: bool = False
@@ -52,9 +53,7 @@ def contrast_of(
     return Contrast(x, y, *_settings(x, treated, control), *_outcome(y, event), among == "treated")
 
 
-def _settings(
-    columns: list[Column], treated: object, control: object
-) -> tuple[dict[Name, int], dict[Name, int]]:
+def _settings(columns: list[Column], treated: object, control: object) -> tuple[Codes, Codes]:
     if numbers := [column.name for column in columns if not column.size]:
         if len(numbers) < len(columns) or treated is not None or control is not None:
             raise fs.InvalidQuery(
@@ -84,9 +83,8 @@ def two_codes(column: Column, treated: object, control: object) -> tuple[int, in
             return 1 - column.code(control), column.code(control)
         high = 1 if treated is None else column.code(treated)
         return high, 1 - high
-    raise _unclear(
-        column, "the two to compare with `treated=` and `control=` (--treated, --control)"
-    )
+    choice = "the two to compare with `treated=` and `control=` (--treated, --control)"
+    raise _unclear(column, choice)
 
 
 def event_code(column: Column, event: object) -> int:
@@ -100,9 +98,8 @@ def event_code(column: Column, event: object) -> int:
 
 def _unclear(column: Column, choice: str) -> fs.InvalidQuery:
     numbers = ", or declare it continuous" if isinstance(column.levels[0], int | float) else ""
-    return fs.InvalidQuery(
-        f"{show(column.name)} has the categories {column.spell_levels()}; name {choice}{numbers}"
-    )
+    found = f"{show(column.name)} has the categories {column.spell_levels()}"
+    return fs.InvalidQuery(f"{found}; name {choice}{numbers}")
 
 
 def _outcome(column: Column, event: object) -> tuple[Array, str]:

@@ -1,11 +1,9 @@
 """Discrete models on DAGs, undirected graphs and chain graphs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +15,7 @@ from fastsep.data.common import Array, GraphLike, InvalidData, Name, Nodes, list
 from fastsep.data.tables import LOGARITHMS, Table, contract, require_fits
 
 Key = Name | tuple[Name, ...]
+States = Mapping[Name, Any]
 # Tables are often printed with three or four digits.
 _ROUNDING = 5e-3
 _NO_DISTRIBUTION = (
@@ -77,7 +76,7 @@ class DiscreteModel:
             self._require_probabilities()
 
     @classmethod
-    def random(cls, g: GraphLike, states: int = 2, seed: int | None = None) -> DiscreteModel:
+    def random(cls, g: GraphLike, states: int = 2, seed: int | None = None) -> Self:
         """A model with the states 0, 1, ... and a positive random table on each clique."""
         graph, rng = _factorizing(g), np.random.default_rng(seed)
         tables: dict[Key, ArrayLike] = {}
@@ -89,12 +88,7 @@ class DiscreteModel:
                 tables[key] = values / values.sum(axis=-1, keepdims=True)
         return cls(graph, dict.fromkeys(graph.nodes, range(states)), tables)
 
-    def probability(
-        self,
-        y: Nodes,
-        given: Mapping[Name, Any] | None = None,
-        do: Mapping[Name, Any] | None = None,
-    ) -> Any:
+    def probability(self, y: Nodes, given: States | None = None, do: States | None = None) -> Any:
         """P(y | do, given), as a series with an entry for each combination of states."""
         if do:
             return self.intervene(do).probability(y, given)
@@ -106,7 +100,7 @@ class DiscreteModel:
         index = pd.MultiIndex.from_product([self.states[v] for v in nodes], names=nodes)
         return pd.Series(values, index if len(nodes) > 1 else index.get_level_values(0))
 
-    def intervene(self, strategy: Mapping[Name, Any]) -> DiscreteModel:
+    def intervene(self, strategy: States) -> "DiscreteModel":
         """The model in which some nodes are set from outside, each to a state or by a `Policy`.
 
         The rest of such a node's component responds to it, and is normalised again on its own
@@ -133,7 +127,7 @@ class DiscreteModel:
             raise fs.InvalidQuery(f"a decision observes one of its own effects: {error}") from None
         return DiscreteModel(graph, self.states, tables, decisions=self.decisions - set(strategy))
 
-    def value(self, strategy: Mapping[Name, Any], utilities: Mapping[Key, ArrayLike]) -> float:
+    def value(self, strategy: States, utilities: Mapping[Key, ArrayLike]) -> float:
         """The expected sum of the `utilities`, which are tables, when `strategy` is followed.
 
         This is the value of a strategy in a limited-memory influence diagram (Lauritzen and
@@ -168,11 +162,10 @@ class DiscreteModel:
             draws = case + rng.random(rows) * sums[case, -1].clip(max=1)
             drawn = np.searchsorted(steps, draws, side="right") - case * sums.shape[1]
             codes.update(zip(members, np.unravel_index(drawn, self._shape(members)), strict=True))
-        return pd.DataFrame(
-            {v: pd.Index(self.states[v])[codes[v]] for v in common.observed(self.graph)}
-        )
+        nodes = common.observed(self.graph)
+        return pd.DataFrame({v: pd.Index(self.states[v])[codes[v]] for v in nodes})
 
-    def _distribution(self, nodes: Sequence[Any], given: Mapping[Name, Any]) -> Array:
+    def _distribution(self, nodes: Sequence[Any], given: States) -> Array:
         fixed = {v: self._code(v, state) for v, state in given.items()}
         require_fits(math.prod(self._shape(nodes)))
         needed = {self._place[v] for v in fs.anterior(self.graph, [*nodes, *given])}
@@ -236,11 +229,9 @@ class DiscreteModel:
                 family = common.spell_list([*listed(factor.parents), v])
                 wanted = "no table" if v in self.decisions else f"one table, over ({family})"
                 raise InvalidData(f"{show(v)} takes {wanted}")
-            for table in tables:
-                if np.abs(table.values.sum(axis=table.axes.index(v)) - 1).max() > _ROUNDING:
-                    raise InvalidData(
-                        f"the table of {show(table.axes)} must sum to 1 over {show(v)}"
-                    )
+            for axes, values in tables:
+                if np.abs(values.sum(axis=axes.index(v)) - 1).max() > _ROUNDING:
+                    raise InvalidData(f"the table of {show(axes)} must sum to 1 over {show(v)}")
 
     def _policy_table(self, v: Name, observes: list[Name], rule: Callable[..., Any]) -> Array:
         require_fits(math.prod(shape := self._shape([*observes, v])))
@@ -259,7 +250,6 @@ def _factorizing(g: GraphLike) -> fs.Graph:
     graph = common.as_graph(g)
     if graph.kind not in ("dag", "chain", "undirected"):
         advice = {"admg": "; give each <-> edge a latent parent instead"}.get(graph.kind, "")
-        raise fs.UnsupportedQuery(
-            f"a discrete model takes the kinds dag, chain and undirected, not {graph.kind}{advice}"
-        )
+        kinds = f"the kinds dag, chain and undirected, not {graph.kind}"
+        raise fs.UnsupportedQuery(f"a discrete model takes {kinds}{advice}")
     return graph

@@ -148,7 +148,5 @@ def _parsed(cells: list[str], decimal: str) -> Any:
         return np.array([numbers.get(cell, np.nan) for cell in cells], float)
     if odd := [*filter(_number(_OTHER_MARK[decimal]).fullmatch, distinct.difference(numbers))]:
         raise InvalidData(f"{show(min(odd))} is no number where the decimal mark is {decimal!r}")
-    texts = {cell: cell.translate(plain) for cell in numbers}
-    return [
-        None if cell in MISSING else texts.get(cell) or normalize("NFC", cell) for cell in cells
-    ]
+    texts = {c: c.translate(plain) if c in numbers else normalize("NFC", c) for c in distinct}
+    return [*map(texts.get, cells)]

@@ -19,8 +19,8 @@ from fastsep.data.terms import CURVE, EXTRA, LINE, flexible, lines, solve
 FOLDS = 5
 _CHUNK, _MAX_PICKED = 2048, 24
 _controller = cache(ThreadpoolController)
-# From a table of the columns' values to the prediction for each row.
-Predictor = Callable[[Array], Array]
+# From the columns' values, or from changes to them, to the prediction for each row.
+Predictor = Callable[..., Array]
 
 
 class Learner(NamedTuple):
@@ -33,17 +33,20 @@ class Learner(NamedTuple):
     on_fit: Callable[[], object]
     cells: Cells = Cells()
 
-    def with_cells(self, columns: Sequence[Column], *targets: Array) -> "Learner":
-        """With the cells of these columns that have effects of their own on some target."""
-        if self.model == "linear" or not any(c.size or c.may_be_codes for c in columns):
+    def with_cells(self, columns: Sequence[Column], *targets: Array, doses: int = 0) -> "Learner":
+        """With the cells that have effects on a target, or on the spread of the first `doses`."""
+        codes = [c.size or c.may_be_codes for c in columns]
+        if self.model == "linear" or not any(codes):
             return self
-        lefts = ((self._replace(model=None).left(columns, t, trees=False), t) for t in targets)
+        smooth, straight = self._replace(model=None), self._replace(model="linear")
+        lefts = [(smooth.left(columns, t, trees=False), t) for t in targets]
+        # Weights need each cell's spread more exactly than a search among products gives it.
+        amounts = [c for c, is_code in zip(columns, codes, strict=True) if not is_code]
+        lefts += [(straight.left(amounts, abs(left)), t) for left, t in lefts[:doses]]
         free = [left for left, target in lefts if left.std() > 1e-5 * target.std()]
         return self._replace(cells=find_cells(columns, free, self.units)) if free else self
 
-    def fit(
-        self, columns: Sequence[Column], target: Array, trees: bool = True
-    ) -> Callable[..., Array]:
+    def fit(self, columns: Sequence[Column], target: Array, trees: bool = True) -> Predictor:
         """A function that predicts every row, after any changes to the columns' values."""
         if self.cells:  # a first fit finds their effects, which would blur the rest for the second
             plain = self._replace(cells=Cells())

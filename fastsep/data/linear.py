@@ -1,11 +1,9 @@
 """Linear structural equations."""
 
-from __future__ import annotations
-
 import graphlib
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -59,7 +57,7 @@ class LinearModel:
         self._correlated, self._root = self._root_of_covariances()
 
     @classmethod
-    def random(cls, g: GraphLike, seed: int | None = None) -> LinearModel:
+    def random(cls, g: GraphLike, seed: int | None = None) -> Self:
         """A model with coefficients of 0.3 to 0.8 in size, and of either sign."""
         graph, rng = _causal(g), np.random.default_rng(seed)
         numbers: dict[str, dict[Edge, float]] = {"->": {}, "<->": {}}
@@ -71,7 +69,7 @@ class LinearModel:
                 variances[v] += abs(number)
         return cls(graph, numbers["->"], variances=variances, covariances=numbers["<->"])
 
-    def intervene(self, values: Mapping[Name, float]) -> LinearModel:
+    def intervene(self, values: Mapping[Name, float]) -> "LinearModel":
         """The model in which these nodes' equations are replaced by constants, and no others."""
         return LinearModel(
             fs.intervene(self.graph, list(values)),

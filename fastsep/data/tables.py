@@ -1,14 +1,11 @@
 """Tables with named axes, and variable elimination over their product."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +17,7 @@ MAX_ENTRIES = 1 << 24
 PLAIN, LOGARITHMS = (np.multiply, np.add), (np.add, np.logaddexp)
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     axes: tuple[Hashable, ...]
     values: Array
 
@@ -31,7 +27,7 @@ class Table:
         turned = self.values.transpose([self.axes.index(axis) for axis in axes if axis in sizes])
         return turned.reshape([sizes.get(axis, 1) for axis in axes])
 
-    def at(self, fixed: Mapping[Any, int]) -> Table:
+    def at(self, fixed: Mapping[Any, int]) -> "Table":
         """The slice at which some axes are fixed."""
         index = tuple(fixed.get(axis, slice(None)) for axis in self.axes)
         return Table(tuple(a for a in self.axes if a not in fixed), np.asarray(self.values[index]))
@@ -39,10 +35,8 @@ class Table:
 
 def require_fits(entries: int) -> None:
     if entries > MAX_ENTRIES:
-        raise fs.LimitExceeded(
-            f"this needs a table of about 10^{math.log10(entries):.0f} entries, "
-            f"past the limit of {MAX_ENTRIES:,}"
-        )
+        size = f"about 10^{math.log10(entries):.0f} entries"
+        raise fs.LimitExceeded(f"this needs a table of {size}, past the limit of {MAX_ENTRIES:,}")
 
 
 def contract(tables: Sequence[Table], keep: Sequence[Hashable], arithmetic: Any = PLAIN) -> Table:

@@ -32,9 +32,7 @@ def solve(gram: Array, sides: Array, penalties: Array | float = 0) -> Array:
     return np.linalg.solve(gram + np.eye(len(gram)) * (penalties + 1e-11 * gram[0, 0]), sides)
 
 
-def flexible(
-    columns: Sequence[Column], table: Array, target: Array
-) -> Callable[[Array], list[Array]]:
+def flexible(columns: Sequence[Column], table: Array, target: Array) -> Callable[..., list[Array]]:
     """A function from a table to its LINE, CURVE and EXTRA terms.
 
     The curves are Gaussian bumps. The extras are the likeliest squares, jumps and products.

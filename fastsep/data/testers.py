@@ -22,17 +22,15 @@ Tester: TypeAlias = Callable[[Statements], Results]
 Retester: TypeAlias = Callable[[Statements, int, Results], None]
 
 
-def built_in(
-    g: fs.Graph, sample: Sample, learner: Learner, level: float
-) -> tuple[Tester, Retester]:
+def built_in(g: fs.Graph, sample: Sample, fit: Learner, level: float) -> tuple[Tester, Retester]:
     """Quick tests that take amounts to be linear, and a flexible one to put in their place."""
     columns = {i: sample[v] for i, v in enumerate(g.nodes) if v in sample.columns}
     constant, is_number = np.zeros((2, len(g.nodes)), bool)
     for i, column in columns.items():
         constant[i], is_number[i] = column.is_constant, not column.size
     values = standardized([c for c in columns.values() if not c.size]).reshape(-1, sample.rows)
-    stratified, flexible = StratifiedTest(sample.rows, level), ResidualTest(sample, learner, level)
-    linear = ResidualTest(sample, learner._replace(model="linear"), level)
+    stratified, flexible = StratifiedTest(sample.rows, level), ResidualTest(sample, fit, level)
+    linear = ResidualTest(sample, fit._replace(model="linear"), level)
 
     def quick(statements: Statements) -> Results:
         out, counted = Results(len(statements)), statements.count(is_number)

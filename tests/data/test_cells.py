@@ -67,6 +67,31 @@ def test_cells_of_eight_rows_leave_no_bias(is_binary, is_declared):
     assert np.mean([each.estimate for each in effects]) == pytest.approx(1, abs=0.06)
 
 
+@pytest.mark.parametrize("levels", [(64,), (8, 8), (20, 20)], ids=str)
+@pytest.mark.parametrize("shift", [0, 1])
+def test_cells_count_for_their_rows_and_not_for_their_spread_of_x(levels, shift):
+    covered = 0
+    for seed in range(5):
+        codes, push, (one, two, _) = in_cells(levels, seed=seed)
+        x = shift * push + np.exp(push / 2) * one
+        frame = codes | {"x": x, "y": (1 + push) * x + shift * push + two}
+        low, high = estimate_effect(causing(codes, ("x", "y")), frame, "x", "y").interval
+        covered += low < 1 + push.mean() < high
+        assert high - low < 0.7
+    assert covered >= 4
+
+
+def test_the_interval_allows_for_treated_rows_in_cells_without_controls():
+    errors = []
+    for seed in range(12):
+        codes, push, (_, noise, _) = in_cells((14, 14), seed=seed)
+        x = np.random.default_rng([seed, 1]).random(1500) < expit(push)
+        g, frame = causing(codes, ("x", "y")), codes | {"x": x, "y": (1 + push) * x + push + noise}
+        effect = estimate_effect(g, frame, "x", "y", among="treated")
+        errors.append((effect.estimate - 1 - push[x].mean()) / np.ptp(effect.interval) * 3.92)
+    assert np.sqrt(np.mean(np.square(errors))) < 1.2
+
+
 @pytest.mark.parametrize("levels", [(30, 30), (6, 6, 6), (2,) * 8], ids=str)
 def test_finer_cells_and_those_of_more_codes(levels):
     codes, push, (one, two, _) = in_cells(levels)
