@@ -80,7 +80,9 @@ class _Layout:
                 unread[name] = is_bad = by_code.astype(bool)[codes[name]]
                 errors[is_bad] = by_code[codes[name][is_bad]]
             for at, reason in (table.misshapen or {}).items():
-                errors[np.searchsorted(cells.rows, at)] = reason
+                errors[row := np.searchsorted(cells.rows, at)] = reason
+                for is_bad in unread.values():  # which cell is which cannot be told
+                    is_bad[row] = True
         return Questions(
             columns,
             lambda row, reason: table.error(cells.rows[row], reason),

@@ -1,8 +1,7 @@
 """A copy of a Parquet file with more columns. This loads pyarrow.
 
 The file's own columns are copied as bytes, under a new footer. To decode and encode them would take
-longer than all else, and would lose each type that Arrow lacks, such as an interval. The numbers of
-fields are those of parquet.thrift, in Apache's parquet-format.
+longer than all else, and would lose each type that Arrow lacks, such as an interval.
 """
 
 import base64
@@ -15,11 +14,12 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 from pyarrow import parquet
 
+from fastsep.text import parquet_footer as meta
 from fastsep.text import thrift
 from fastsep.text.parquet import PAGE_VERSION, ParquetReader, checked, leaves_of
 from fastsep.text.thrift import STRUCT, Items, Struct
 
-_MAGIC, _ARROW_SCHEMA, _PANDAS = b"PAR1", b"ARROW:schema", b"pandas"
+_ARROW_SCHEMA, _PANDAS = b"ARROW:schema", b"pandas"
 # Notes that some readers take for the list of all columns, which would hide the added ones.
 _OTHER_SCHEMAS = {
     b"org.apache.spark.sql.parquet.row.metadata",
@@ -29,19 +29,6 @@ _OTHER_SCHEMAS = {
 _COPIED_AT_ONCE = 1 << 22
 # A row group's new columns are encoded in pieces of about this size. pyarrow would cut 2**26 rows.
 _PIECE_BYTES, _PIECE_ROWS = 1 << 26, 1 << 25
-
-# FileMetaData
-_SCHEMA, _GROUPS, _NOTES, _WRITER, _ORDERS, _ENCRYPTION = 2, 4, 5, 6, 7, 8
-# SchemaElement and KeyValue
-_CHILDREN, _KEY, _VALUE = 5, 1, 2
-# RowGroup
-_CHUNKS, _GROUP_SIZE, _ROWS, _SORTED_BY, _GROUP_START, _GROUP_STORED, _ORDINAL = range(1, 8)
-# ColumnChunk
-_OTHER_FILE, _CHUNK_START, _METADATA = 1, 2, 3
-# ColumnMetaData
-_ENCODINGS, _VALUES, _SIZE, _STORED = 2, 5, 6, 7
-_DATA_START, _DICTIONARY_START, _STATISTICS = 9, 11, 12
-_INDEXES, _PAGE_COUNTS = (10, 14, 15), (13, 16)
 
 
 class ParquetCopy:
@@ -54,19 +41,22 @@ class ParquetCopy:
         self, reader: ParquetReader, kept: Sequence[int], added: pa.Schema, file: BinaryIO
     ) -> None:
         self._source, self._file, self._at = reader.source, file, 0
-        self._footer, self._added = _footer_of(reader.source), added
+        self._footer, self._added = reader.footer, added
         self._kept, self._is_whole = kept, len(kept) == len(reader.schema)
         self._titles = reader.titles
         leaves = leaves_of(reader.schema)
         self._leaves = [leaf for column in kept for leaf in leaves[column]]
-        self._groups = [group for group in reversed(self._footer[_GROUPS]) if group[_ROWS]]
+        self._groups = [group for group in reversed(self._footer[meta.GROUPS]) if group[meta.ROWS]]
         self._written = Items(STRUCT)
         self._new = _NewChunks()
-        self._put(_MAGIC)
+        with checked():
+            if self._footer[meta.ENCRYPTION]:
+                raise pa.ArrowInvalid("a column is encrypted")
+        self._put(meta.MAGIC)
 
     def write(self, table: pa.Table) -> None:
         while len(table):
-            lacking = self._groups[-1][_ROWS] - self._new.rows
+            lacking = self._groups[-1][meta.ROWS] - self._new.rows
             self._new.add(table[:lacking])
             if len(table) >= lacking:
                 self._write_group(self._groups.pop())
@@ -74,29 +64,35 @@ class ParquetCopy:
 
     def finish(self) -> None:
         """Write the footer, once all rows are there."""
-        old, new = self._footer, _footer_of(_encoded(pa.Table.from_batches([], self._added), False))
-        root, *fields = old[_SCHEMA]
+        old, new = (
+            self._footer,
+            meta.footer_of(_encoded(pa.Table.from_batches([], self._added), False)),
+        )
+        root, *fields = old[meta.SCHEMA]
         trees = list(_trees(iter(fields)))
-        schema = [root.changed({_CHILDREN: len(self._kept) + len(self._added)})]
-        schema += [each for column in self._kept for each in trees[column]] + new[_SCHEMA][1:]
-        orders = old[_ORDERS] and [old[_ORDERS][leaf] for leaf in self._leaves] + new[_ORDERS]
+        schema = [root.changed({meta.CHILDREN: len(self._kept) + len(self._added)})]
+        schema += [each for column in self._kept for each in trees[column]] + new[meta.SCHEMA][1:]
+        orders = (
+            old[meta.ORDERS]
+            and [old[meta.ORDERS][leaf] for leaf in self._leaves] + new[meta.ORDERS]
+        )
         notes = [
-            note.changed({_VALUE: value})
-            for note in old[_NOTES] or ()
-            if (value := self._note(note[_KEY], note[_VALUE] or b"")) is not None
+            note.changed({meta.VALUE: value})
+            for note in old[meta.NOTES] or ()
+            if (value := self._note(note[meta.KEY], note[meta.VALUE] or b"")) is not None
         ]
         changes = {
-            _SCHEMA: Items(STRUCT, schema),
-            _GROUPS: self._written,
-            _NOTES: Items(STRUCT, notes) or None,
-            _ORDERS: orders and Items(STRUCT, orders),
+            meta.SCHEMA: Items(STRUCT, schema),
+            meta.GROUPS: self._written,
+            meta.NOTES: Items(STRUCT, notes) or None,
+            meta.ORDERS: orders and Items(STRUCT, orders),
         }
         # Readers distrust the statistics of some writers, so the name stays. But fastparquet would
         # read the added pages with shortcuts that hold only for its own.
-        if b"fastparquet" in (old[_WRITER] or b""):
-            changes[_WRITER] = new[_WRITER]
+        if b"fastparquet" in (old[meta.WRITER] or b""):
+            changes[meta.WRITER] = new[meta.WRITER]
         footer = thrift.encode(old.changed(changes))
-        self._put(footer + len(footer).to_bytes(4, "little") + _MAGIC)
+        self._put(footer + len(footer).to_bytes(4, "little") + meta.MAGIC)
 
     def _note(self, key: bytes, value: bytes) -> bytes | None:
         """What one of the file's notes says of the copy, if anything."""
@@ -128,45 +124,45 @@ class ParquetCopy:
 
     def _write_group(self, group: Struct) -> None:
         start = self._at
-        columns = [
-            self._copy(group[_CHUNKS][leaf][_METADATA], self._source) for leaf in self._leaves
-        ]
+        with checked():
+            columns = [self._copy(c, self._source) for c in meta.chunks_of(group, self._leaves)]
         for first, *more in self._new.pieces():
             copies = [self._copy(piece, self._new.spooled) for piece in (first, *more)]
             columns.append(_joined(copies) if more else copies[0])
         self._new = _NewChunks()
         chunks = (
             Struct(
-                {_CHUNK_START: thrift.Field(thrift.I64, 0), _METADATA: thrift.Field(STRUCT, each)}
+                {
+                    meta.CHUNK_START: thrift.Field(thrift.I64, 0),
+                    meta.METADATA: thrift.Field(STRUCT, each),
+                }
             )
             for each in columns
         )
         changes = {
-            _CHUNKS: Items(STRUCT, chunks),
-            _GROUP_SIZE: sum(each[_SIZE] for each in columns),
-            _SORTED_BY: group[_SORTED_BY] if self._is_whole else None,
-            _GROUP_START: start,
-            _GROUP_STORED: self._at - start,
-            _ORDINAL: None,
+            meta.CHUNKS: Items(STRUCT, chunks),
+            meta.GROUP_SIZE: sum(each[meta.SIZE] for each in columns),
+            meta.SORTED_BY: group[meta.SORTED_BY] if self._is_whole else None,
+            meta.GROUP_START: start,
+            meta.GROUP_STORED: self._at - start,
+            meta.ORDINAL: None,
         }
         self._written.append(thrift.encode(group.changed(changes)))
 
     def _copy(self, column: Struct, source: Any) -> Struct:
         """Copy the pages of a column chunk, and give its metadata for where they now are."""
-        data, dictionary = column[_DATA_START], column[_DICTIONARY_START]
-        start = dictionary if dictionary and dictionary < data else data
-        shift, end = self._at - start, start + column[_STORED]
+        data, start = column[meta.DATA_START], meta.pages_start(column)
+        shift, end = self._at - start, start + column[meta.STORED]
         for at in range(start, end, _COPIED_AT_ONCE):
-            with checked():
-                pages = source.read_at(size := min(_COPIED_AT_ONCE, end - at), at)
-                if len(pages) < size:
-                    raise pa.ArrowInvalid("a column ends past the end of the file")
+            pages = source.read_at(size := min(_COPIED_AT_ONCE, end - at), at)
+            if len(pages) < size:
+                raise pa.ArrowInvalid("a column ends past the end of the file")
             self._put(pages)
         starts = {
-            _DATA_START: data + shift,
-            _DICTIONARY_START: start + shift if start < data else None,
+            meta.DATA_START: data + shift,
+            meta.DICTIONARY_START: start + shift if start < data else None,
         }
-        return column.changed(starts | dict.fromkeys(_INDEXES))
+        return column.changed(starts | dict.fromkeys(meta.INDEXES))
 
     def _put(self, data: bytes) -> None:
         self._file.write(data)
@@ -203,15 +199,15 @@ class _NewChunks:
 
     def _encode_held(self) -> None:
         piece = _encoded(pa.concat_tables(self._held), use_dictionary=not self._pieces)
-        shift, (group,) = self._file.tell(), _footer_of(piece)[_GROUPS]
+        shift, (group,) = self._file.tell(), meta.footer_of(piece)[meta.GROUPS]
         self._file.write(piece.read_buffer())
-        self._pieces.append([_shifted(chunk[_METADATA], shift) for chunk in group[_CHUNKS]])
+        self._pieces.append([_shifted(chunk[meta.METADATA], shift) for chunk in group[meta.CHUNKS]])
         self._held, self._held_bytes, self._encoded_rows = [], 0, self.rows
 
 
 def _shifted(column: Struct, by: int) -> Struct:
     return column.changed(
-        {n: column[n] + by for n in (_DATA_START, _DICTIONARY_START) if column[n]}
+        {n: column[n] + by for n in (meta.DATA_START, meta.DICTIONARY_START) if column[n]}
     )
 
 
@@ -233,30 +229,20 @@ def _encoded(table: pa.Table, use_dictionary: bool) -> pa.BufferReader:
 def _joined(pieces: Sequence[Struct]) -> Struct:
     """The metadata of a column chunk whose pages are those of the pieces."""
     first = pieces[0]
-    changes: dict[int, Any] = {n: sum(p[n] for p in pieces) for n in (_VALUES, _SIZE, _STORED)}
-    changes[_ENCODINGS] = Items(thrift.I32, sorted({e for p in pieces for e in p[_ENCODINGS]}))
-    return first.changed(changes | dict.fromkeys((_STATISTICS, *_PAGE_COUNTS)))
-
-
-def _footer_of(source: Any) -> Struct:
-    with checked():
-        end = source.size() - len(_MAGIC) - 4
-        size = int.from_bytes(source.read_at(4, end), "little")
-        try:
-            footer = thrift.decode(source.read_at(size, end - size))
-        except ValueError as error:
-            raise pa.ArrowInvalid(f"in its footer, {error}") from None
-        chunks = (chunk for group in footer[_GROUPS] for chunk in group[_CHUNKS])
-        if footer[_ENCRYPTION] or any(each[_OTHER_FILE] or not each[_METADATA] for each in chunks):
-            raise pa.ArrowInvalid("a column is encrypted, or in another file")
-    return footer
+    changes: dict[int, Any] = {
+        n: sum(p[n] for p in pieces) for n in (meta.VALUES, meta.SIZE, meta.STORED)
+    }
+    changes[meta.ENCODINGS] = Items(
+        thrift.I32, sorted({e for p in pieces for e in p[meta.ENCODINGS]})
+    )
+    return first.changed(changes | dict.fromkeys((meta.STATISTICS, *meta.PAGE_COUNTS)))
 
 
 def _trees(elements: Iterator[Struct]) -> Iterator[list[Struct]]:
     """The elements of each column, which the schema lists depth first."""
     for top in elements:
-        tree, lacking = [top], top[_CHILDREN] or 0
+        tree, lacking = [top], top[meta.CHILDREN] or 0
         while lacking:
             tree.append(next(elements))
-            lacking += (tree[-1][_CHILDREN] or 0) - 1
+            lacking += (tree[-1][meta.CHILDREN] or 0) - 1
         yield tree

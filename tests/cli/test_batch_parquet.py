@@ -2,7 +2,9 @@
 
 import datetime
 import gzip
+import io
 import sys
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from pyarrow import parquet
 
 import fastsep as fs
 from fastsep.text import parquet_copy, thrift
+from fastsep.text.parquet import ParquetReader, as_names
+from fastsep.text.reading import InvalidText
 from tests.cli.test_batch import ANSWERS
 
 ASKED = {"x": ["A", "A", "X"], "y": ["M", "M", "Y"], "given": [["X"], [], ["M", "B b"]]}
@@ -152,7 +156,8 @@ def change_footer(change):
 
 def test_a_wrong_count_of_rows_does_not_shift_the_answers(run):
     save(ASKED)
-    change_footer(lambda f: f.changed({4: thrift.Items(thrift.STRUCT, [f[4][0].changed({3: 4})])}))
+    groups = partial(thrift.Items, thrift.STRUCT)
+    change_footer(lambda f: f.changed({3: 4, 4: groups([f[4][0].changed({3: 4})])}))
     assert "the Parquet file is damaged" in run("batch g q -o a.parquet").error
 
 
@@ -198,6 +203,12 @@ def test_from_csv_to_parquet(run):
         "set": [[], None, None],
         "error": [None, None, "unknown node 'q'"],
     }
+
+
+def test_a_row_with_too_many_cells_is_not_written_as_a_shorter_question(run):
+    run("batch g - -o a.pq --keep-going", stdin="x,y,given\nA,M,X\nA,M,X,B\n")
+    answers = parquet.read_table("a.pq").to_pydict()
+    assert (answers["given"], answers["separated"]) == ([["X"], None], [True, None])
 
 
 @pytest.mark.parametrize(
@@ -276,3 +287,19 @@ def test_a_damaged_file_gets_a_message(run):
     for damaged in data[:-20], data.replace(b"B b", b"B c", 1), data[:4] + bytes(60) + data[64:]:
         Path("q").write_bytes(damaged)
         assert "the Parquet file is damaged" in run("batch g q").error
+
+
+def test_each_damaged_byte_of_a_footer_gets_a_message_or_does_no_harm(run):
+    save(ASKED, store_schema=False)
+    data, refused = Path("q").read_bytes(), 0
+
+    def cells(data):
+        tables = ParquetReader(io.BytesIO(data)).tables(100, range(3))
+        return [as_names(column, "").to_pylist() for column in pa.concat_tables(tables).columns]
+
+    for at in range(len(data) - 8 - int.from_bytes(data[-8:-4], "little"), len(data) - 8):
+        try:
+            assert cells(data[:at] + bytes([data[at] ^ 2]) + data[at + 1 :]) == cells(data), at
+        except InvalidText:
+            refused += 1
+    assert refused > 50
