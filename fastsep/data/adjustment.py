@@ -107,10 +107,12 @@ def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learne
     residuals = y - predict()
     for x in xs:
         others = [c for c in (*xs, *given) if c is not x]
-        left = learner.left(others, x.values)
+        left, fixed = learner.left(others, x.values), cells.is_fixed(x.values)
         step = max(left.std() / 5, np.diff(np.unique(x.values)).min())
         high, low = ((x.values + h).clip(x.values.min(), x.values.max()) for h in (step, -step))
-        slopes += (own := (predict({x.name: high}) - predict({x.name: low})) / (high - low))
+        own = (predict({x.name: high}) - predict({x.name: low})) / (high - low)
+        own[fixed] = own[~fixed].mean()  # no row tells the slope in a cell with one dose
+        slopes, doubt = slopes + own, doubt + fixed.mean() * own.std()
         spread = plain.fit(others, abs(left), trees=False)().clip(abs(left).mean() / 4)
         # Higher powers cost precision, so they are only for a slope that changes with x.
         is_curved = abs(np.cov(own, left)[0, 1]) > 6 * residuals.std() / np.sqrt(len(y))

@@ -41,6 +41,11 @@ class Cells(list[tuple[str, Any]]):
     def widened(self, scores: Array) -> Array:
         return np.asarray(scores + (self.inflation - 1) * (scores - scores.mean()))
 
+    def is_fixed(self, dose: Array) -> Array:
+        """Whether each row has the same dose as all the others of its cell, if there are any."""
+        spreads = (pd.Series(dose).groupby(terms.indices).transform("std") for _, terms in self)
+        return np.asarray(np.any([np.zeros(len(dose)), *(each == 0 for each in spreads)], axis=0))
+
     def effect_spread(self, dose: Array, residuals: Array) -> float:
         """The standard deviation of the cells' own effects of a dose, by the method of moments."""
         own, variances = dose - self.fitted(dose), [0.0]
@@ -54,13 +59,15 @@ class Cells(list[tuple[str, Any]]):
     def evened(self, weights: Array, dose: Array, residuals: Array) -> tuple[Array, float]:
         """A slope's weights, by which a cell counts for its rows, not for how much its dose varies.
         That adds noise, so it is done in part. The bias that may remain is the second result."""
-        cell = max((terms.indices for _, terms in self), key=np.max)
-        spread, rows = self.effect_spread(dose, residuals), np.bincount(cell)
+        spread, sets = self.effect_spread(dose, residuals), {n: t.indices for n, t in self}.values()
         # The cells' biases may add up, while their noise cancels, so the penalty is a light one.
-        squares = np.bincount(cell, dose**2) + residuals.var() / (100 * spread**2 + 1e-99)
-        weights = weights + dose * ((rows - np.bincount(cell, weights * dose)) / squares)[cell]
+        penalty = residuals.var() / (100 * spread**2 + 1e-99) + 1e-9 * dose.var()
+        for cell in sorted(sets, key=np.max) * min(len(sets), 2):  # each set upsets the others
+            lack = np.bincount(cell, 1 - weights * dose) / (np.bincount(cell, dose**2) + penalty)
+            weights = weights + dose * lack[cell] - self.fitted(dose * lack[cell])
         weights /= np.mean(weights * dose)
-        return weights, spread * np.std((np.bincount(cell, weights * dose) / rows)[cell])
+        shares = ((np.bincount(c, weights * dose) / np.bincount(c))[c] for c in sets)
+        return weights, spread * max(map(np.std, shares))
 
 
 def find_cells(columns: Sequence[Column], lefts: Sequence[Array], units: Array) -> Cells:

@@ -16,11 +16,9 @@ from fastsep.formula import Formula
 def linear_slope(formula: Formula, sample: Sample) -> Array:
     """Scores whose mean is the sum of the slopes of y in x, where all is linear."""
     if mixed := [v for v, column in sample.columns.items() if column.size]:
-        raise NotEstimable(
-            f"the {formula.method} formula would mix numbers with the categories of "
-            f"{spell_list(mixed)}; make all its columns but the outcome categorical, or declare "
-            "them all continuous"
-        )
+        fault = f"would mix numbers with the categories of {spell_list(mixed)}"
+        advice = "make all its columns but the outcome categorical, or declare them all continuous"
+        raise NotEstimable(f"the {formula.method} formula {fault}; {advice}")
     nodes, spread = [*sample.columns], np.array([c.moments[1] for c in sample.columns.values()])
     values = standardized([*sample.columns.values()])
     matrix, free = values @ values.T / sample.rows, sample.rows - len(nodes)
@@ -51,10 +49,9 @@ def require_straight(formula: Formula, sample: Sample, learner: Learner) -> None
         left = learner._replace(model="linear").left(given, sample[v].values) / sample[v].moments[1]
         gain = mean_of(left * learner.fit(given, left)(), sample.clusters)
         if gain.interval(0.9999)[0] > 1e-9:
-            raise NotEstimable(
-                f"the {formula.method} formula takes straight lines, but {spell(v)} is not linear "
-                f"in {spell_list(others)}; transform the columns, or group them into categories"
-            )
+            fault = f"takes straight lines, but {spell(v)} is not linear in {spell_list(others)}"
+            advice = "transform the columns, or group them into categories"
+            raise NotEstimable(f"the {formula.method} formula {fault}; {advice}")
 
 
 def _precision(formula: Formula, nodes: list[Name], covariance: Array) -> Any:

@@ -48,10 +48,8 @@ def independent_groups(sample: Sample, x: Column, y: Column, *series: Array) -> 
     if (inflation := 1 + 2 * one[:lags] @ other[:lags]) < 1.1:  # of the variance (Bartlett 1946)
         return None
     if rows < 6 * _MIN_BLOCKS * inflation:
-        raise NotEstimable(
-            "strong serial dependence: use the differences of rows, or name independent groups "
-            "with `cluster`"
-        )
+        advice = "use the differences of rows, or name independent groups with `cluster`"
+        raise NotEstimable(f"strong serial dependence: {advice}")
     return np.arange(rows) * int(np.clip(rows / inflation / 10, _MIN_BLOCKS, _MAX_BLOCKS)) // rows
 
 

@@ -47,10 +47,9 @@ def by_instrument(g: fs.Graph, x: Names, y: Name, z: Name, own: Names | None) ->
     found = {z: own or ()} if is_valid else dict(fs.instruments(g, x, y))
     if is_valid or (own is None and z in found):
         return Route("Wald ratio", _in_order(g, found[z]), instrument=(z,))
-    raise NotEstimable(
-        f"the graph does not make {show(z)} an instrument given {{{spell_list(own or ())}}}; "
-        f"given some set, its instruments are {spell_list([*found][:10]) or 'none'}"
-    )
+    others = f"given some set, its instruments are {spell_list([*found][:10]) or 'none'}"
+    given = f"given {{{spell_list(own or ())}}}"
+    raise NotEstimable(f"the graph does not make {show(z)} an instrument {given}; {others}")
 
 
 def _adjusting(x: Names, y: Name, z: Names) -> Route:

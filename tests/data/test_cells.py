@@ -81,6 +81,33 @@ def test_cells_count_for_their_rows_and_not_for_their_spread_of_x(levels, shift)
     assert covered >= 4
 
 
+def slope_errors(world, runs):
+    """The errors of an estimated slope, from a world's codes, x, y and true slope."""
+    for seed in range(runs):
+        codes, x, y, truth = world(seed)
+        frame = codes | {"x": x, "y": y}
+        yield estimate_effect(causing(codes, ("x", "y")), frame, "x", "y").estimate - truth
+
+
+def test_each_of_two_sets_of_cells_counts_for_its_rows():
+    def world(seed):
+        codes, push, (one, two, _) = in_cells((30,), seed=seed)
+        more, level, _ = in_cells((80,), seed=seed + 100)
+        x = level + push + np.exp(push / 2) * one
+        return codes | {"c1": more["c0"]}, x, (1 + push) * x + level + push + two, 1 + push.mean()
+
+    assert abs(np.mean([*slope_errors(world, 10)])) < 0.07
+
+
+def test_cells_with_one_dose_take_the_slope_of_the_others():
+    def world(seed):
+        codes, push, (_, noise, _) = in_cells((40,), seed=seed)
+        x = (push > -0.7) * np.random.default_rng([seed, 1]).gamma(4, size=1500)
+        return codes, x, x + push + noise, 1
+
+    assert max(map(abs, slope_errors(world, 8))) < 0.08
+
+
 def test_the_interval_allows_for_treated_rows_in_cells_without_controls():
     errors = []
     for seed in range(12):
