@@ -77,24 +77,26 @@ def _inverse_chances(
         return np.asarray(chances[alike])
 
     def is_fair(arm: Array, chance: Array) -> Array:
-        seen = [abs(terms).T.dot(arm)[terms.indices] > 0 for _, terms in learner.cells]
+        seen = [abs(terms).T.dot(arm)[terms.indices] > 0 for _, terms in cells]
         return np.asarray(np.all([chance >= min(0.025, 20 / len(arm), arm.mean() / 5), *seen], 0))
 
-    treated, control = contrast.arms().values()
+    (treated, control), cells = contrast.arms().values(), learner.cells
     first = propensity(treated)
     second = 1 - first if (treated | control).all() else propensity(control)
     fair = is_fair(control, second) & (is_fair(treated, first) | contrast.among_treated)
     if (overlap := float(fair[target].mean())) < MIN_OVERLAP:
         way = "" if contrast.among_treated else ", or ask for the effect among='treated' (--among)"
-        cells = f" in their cell of {learner.cells}; make fewer cells, or" if learner.cells else ";"
+        where = (
+            f" in their cell of {cells}; make fewer cells, or" if cells.inflation > 1.01 else ";"
+        )
         raise NotEstimable(
             f"positivity fails: only {int(100 * overlap)}% of the rows overlap, with a fair chance "
-            f"of both {' and '.join(contrast.arms())}{cells} keep those rows{way}"
+            f"of both {' and '.join(contrast.arms())}{where} keep those rows{way}"
         )
     odds = first if contrast.among_treated else 1
     high, low = treated * odds / first, control * odds / second
     weights = high / high.mean() - low / low.mean()
-    weights -= learner.cells.fitted(weights, treated | control)
+    weights -= cells.fitted(weights, treated | control)
     return weights / np.mean(weights * treated), overlap
 
 
@@ -103,17 +105,18 @@ def _slopes(xs: list[Column], y: Array, given: Sequence[Column], learner: Learne
     cells, (slopes, weights), doubt = learner.cells, np.zeros((2, len(y))), 0.0
     # Without each cell's spread of x, steep cells with wide spreads would pass for a curve.
     sizes = [Column("", cells.fitted(abs(x.values - cells.fitted(x.values)))) for x in xs if cells]
-    predict, plain = learner.fit([*xs, *given, *sizes], y), learner._replace(cells=Cells())
-    residuals = y - predict()
+    residuals = y - (predict := learner.fit([*xs, *given, *sizes], y))()
+    # Under about six rows tell too little of a cell's own spread of x.
+    sized = learner if cells.inflation < 1.1 else learner._replace(cells=Cells())
     for x in xs:
         others = [c for c in (*xs, *given) if c is not x]
         left, fixed = learner.left(others, x.values), cells.is_fixed(x.values)
         step = max(left.std() / 5, np.diff(np.unique(x.values)).min())
         high, low = ((x.values + h).clip(x.values.min(), x.values.max()) for h in (step, -step))
         own = (predict({x.name: high}) - predict({x.name: low})) / (high - low)
-        own[fixed] = own[~fixed].mean()  # no row tells the slope in a cell with one dose
-        slopes, doubt = slopes + own, doubt + fixed.mean() * own.std()
-        spread = plain.fit(others, abs(left), trees=False)().clip(abs(left).mean() / 4)
+        doubt += fixed.mean() ** 0.5 * own.std()  # no row tells the slope in a cell with one dose
+        slopes += (own := np.where(fixed, own[~fixed].mean(), own))
+        spread = sized.fit(others, abs(left), trees=False)().clip(abs(left).mean() / 4)
         # Higher powers cost precision, so they are only for a slope that changes with x.
         is_curved = abs(np.cov(own, left)[0, 1]) > 6 * residuals.std() / np.sqrt(len(y))
         powers, u = np.arange(1, 4 if is_curved else 2)[:, None], left / spread

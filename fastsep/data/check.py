@@ -79,8 +79,7 @@ def check_model(
     violated = flagged & (adjusted <= alpha)
     order = ranked[np.lexsort((~violated[ranked], np.isnan(results.p[ranked])))]
     status = np.select([violated, np.isnan(results.p)], ["violated", "untested"], "consistent")
-    table = _table(graph, statements, results).assign(status=status, p_adjusted=adjusted)
-    table = table[_COLUMNS.split()].iloc[order]
+    table = _table(graph, statements, results, status=status, p_adjusted=adjusted).iloc[order]
     categories = tuple(v for v in nodes if sample[v].size)
     constant = common.spell_list(v for v in nodes if sample[v].is_constant)
     notes = (f"Constant: {constant}. {_SELECTED}",) if constant and not callable(test) else ()
@@ -138,8 +137,8 @@ def _confirm(
         sure += results.p[i] <= alpha / len(statements)
 
 
-def _table(g: fs.Graph, statements: Statements, results: Results) -> Any:
+def _table(g: fs.Graph, statements: Statements, results: Results, **more: Array) -> Any:
     names = np.array(g.nodes, object)
     given = pd.Series([tuple(names[z]) for z in statements.given.tolist()], dtype=object)
     nodes = {"x": names[statements.x], "y": names[statements.y], "given": given}
-    return pd.DataFrame({**nodes, **vars(results), "p_value": results.p})
+    return pd.DataFrame({**nodes, **vars(results), "p_value": results.p, **more})[_COLUMNS.split()]

@@ -1,6 +1,6 @@
 """Rows that depend on each other, and the sampling error of a mean that allows for them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -23,14 +23,14 @@ class Mean(NamedTuple):
         return float(self.value - margin), float(self.value + margin)
 
 
-def mean_of(scores: Array, groups: Array | None, weights: Array | None = None) -> Mean:
+def mean_of(scores: Array, groups: Array | None, weights: Any = None, doubt: float = 0) -> Mean:
     """The degrees of freedom are Satterthwaite's, so a mean that rests on a few rows has few."""
     errors = (scores - scores.mean()) / len(scores)
     squares = np.ones(len(scores)) if weights is None else (weights / abs(weights).max()) ** 2
     if groups is not None:
         errors, squares = np.bincount(groups, errors), np.bincount(groups, squares)
     freedom = max(squares.sum() ** 2 / (squares @ squares) - 1, 1)
-    return Mean(float(scores.mean()), errors * np.sqrt(len(errors) / (len(errors) - 1)), freedom)
+    return Mean(float(scores.mean()), np.r_[errors / np.sqrt(1 - 1 / len(errors)), doubt], freedom)
 
 
 def independent_groups(sample: Sample, x: Column, y: Column, *series: Array) -> Array | None:

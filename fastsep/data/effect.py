@@ -137,8 +137,8 @@ def _estimated(
         if contrast.y.size and min(np.bincount(contrast.outcome)) < MIN_FREE_ROWS:
             raise NotEstimable(f"too few rows: each of the two outcomes takes {MIN_FREE_ROWS}")
         scores, weights, residuals, overlap, doubt = adjusted(contrast, covariates, learner)
-        mean = mean_of(scores, independent_groups(sample, *ends, weights, residuals), weights)
-        mean = mean._replace(errors=np.r_[mean.errors, doubt])
+        groups = independent_groups(sample, *ends, weights, residuals)
+        mean = mean_of(scores, groups, weights, doubt)
         estimate, interval, formula = mean.value, mean.interval(level), None
         method, form = "doubly robust", "the learners follow how the columns are related"
         if learner.model == "linear":

@@ -30,9 +30,8 @@ def wald_ratio(
         ratio = float(stages[1].values.mean() / (stages[0].values.mean() or 1))
         left = stages[1].residuals - ratio * stages[0].residuals
         groups = independent_groups(sample, z, contrast.y, stages[0].weights, left)
-        (first, one, freedom), (reduced, other, _) = (
-            mean_of(s.values, groups, s.weights) for s in stages
-        )
+        means = (mean_of(s.values, groups, s.weights, s.doubt) for s in stages)
+        (first, one, freedom), (reduced, other, _) = means
         squared = special.stdtrit(freedom, (1 + level) / 2) ** 2
         strength = max(strength, first**2 / max(float(one @ one), 1e-200))
         if strength > (needed := max(MIN_FIRST_STAGE_F, squared)):

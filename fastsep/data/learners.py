@@ -166,8 +166,7 @@ def _estimator(model: Any, seed: int) -> Any:
 
 
 def _straight(columns: Sequence[Column], table: Array, target: Array) -> Predictor:
-    terms = lines(columns, table)
-    slopes = solve(terms @ terms.T, terms @ target)
+    slopes = solve((terms := lines(columns, table)) @ terms.T, terms @ target)
     return lambda table: slopes @ lines(columns, table)
 
 

@@ -108,6 +108,15 @@ def test_cells_with_one_dose_take_the_slope_of_the_others():
     assert max(map(abs, slope_errors(world, 8))) < 0.08
 
 
+def test_the_interval_allows_for_a_curve_s_slope_in_cells_that_never_had_a_dose():
+    for seed in range(3):
+        codes, push, (_, noise, _) = in_cells((40,), seed=seed)
+        x = (push > -0.7) * np.random.default_rng([seed, 1]).gamma(4, size=1500)
+        frame = codes | {"x": x, "y": x + x * x / 10 + push + noise}
+        low, high = estimate_effect(causing(codes, ("x", "y")), frame, "x", "y").interval
+        assert low < 1 + x.mean() / 5 < high
+
+
 def test_the_interval_allows_for_treated_rows_in_cells_without_controls():
     errors = []
     for seed in range(12):
