@@ -66,9 +66,12 @@ class _Layout:
             raise table.error(cells.rows[row], reason, places[column])
         codes = dict(zip(self.places, cells.codes.T, strict=True))
         columns = {name: questions.column_from(sets, row_of[codes[name]]) for name in codes}
+        # In these rows it cannot be told which cell is which, so none may pass for a question.
+        is_misshapen = np.isin(cells.rows, list(table.misshapen or ()))
 
         def as_given(name: str, rows: Int64s) -> list[Any]:
-            return [unprotect(cells.texts[code]) for code in codes[name][rows].tolist()]
+            each = zip(codes[name][rows].tolist(), is_misshapen[rows].tolist(), strict=True)
+            return [None if lost else unprotect(cells.texts[code]) for code, lost in each]
 
         errors, unread = None, {}
         if self.keep:
@@ -77,12 +80,11 @@ class _Layout:
                 questions.reasons_by_code(reasons, len(cells.texts)),
             )
             for name in reversed(codes):
-                unread[name] = is_bad = by_code.astype(bool)[codes[name]]
+                is_bad = by_code.astype(bool)[codes[name]]
+                unread[name] = is_bad | is_misshapen
                 errors[is_bad] = by_code[codes[name][is_bad]]
             for at, reason in (table.misshapen or {}).items():
-                errors[row := np.searchsorted(cells.rows, at)] = reason
-                for is_bad in unread.values():  # which cell is which cannot be told
-                    is_bad[row] = True
+                errors[np.searchsorted(cells.rows, at)] = reason
         return Questions(
             columns,
             lambda row, reason: table.error(cells.rows[row], reason),

@@ -11,7 +11,6 @@ from pyarrow import parquet
 
 from fastsep.core import arrow
 from fastsep.core.names import show
-from fastsep.text import parquet_footer as meta
 from fastsep.text import thrift
 from fastsep.text.reading import InvalidText
 
@@ -20,9 +19,8 @@ _BUFFER_BYTES = 1 << 20
 _BYTES_A_ROW = 64
 # The most bytes of a dictionary's PageHeader, and the fields of parquet.thrift that count it.
 _DICTIONARY_HEADER_BYTES, _DICTIONARY, _ENTRIES = 64, 7, 1
-# pyarrow cannot read text as a dictionary in DELTA_LENGTH_BYTE_ARRAY or DELTA_BYTE_ARRAY, which
-# writers of version 2 use.
-_DELTAS = frozenset({6, 7})
+# pyarrow cannot read text in these encodings as a dictionary. Writers of version 2 use them.
+_DELTAS = frozenset({"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"})
 # pyarrow's default varies by its version, and not every reader takes lists and nulls in 2.0.
 PAGE_VERSION = "1.0"
 
@@ -51,10 +49,8 @@ class ParquetReader:
             opened = parquet.ParquetFile(self.source)
             self._metadata, self.schema = opened.metadata, opened.schema_arrow
             self.titles: list[str] = self.schema.names
-            self.footer = meta.footer_of(self.source)
-            self.rows: int = sum(group[meta.ROWS] for group in self.footer[meta.GROUPS])
-            if self._metadata.num_rows not in (0, self.rows):  # some writers leave the total out
-                raise pa.ArrowInvalid("its counts of rows disagree")
+        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
+        self.rows: int = sum(group.num_rows for group in groups)
 
     def tables(self, rows: int, of_names: Collection[int]) -> Iterator[pa.Table]:
         """About `rows` rows at a time, and at least one table.
@@ -82,27 +78,29 @@ class ParquetReader:
     def _batches(self, rows: int, columns: list[range]) -> Iterator[tuple[pa.RecordBatch, int]]:
         """Each with the most rows that one of its row group has."""
         leaves, reader = list(chain.from_iterable(columns)), lru_cache(4)(self._reader)
+        flat = [i for i in leaves if not self._metadata.schema.column(i).max_repetition_level]
         # A batch of lists cannot span two row groups, as each has its own dictionary.
-        for group, stored in enumerate(self.footer[meta.GROUPS]):
-            left, own = (
-                stored[meta.ROWS],
-                dict(zip(leaves, meta.chunks_of(stored, leaves), strict=True)),
-            )
-            size = sum(each[meta.SIZE] + 4 * each[meta.VALUES] for each in own.values())
-            step = max(1, min(rows, rows * _BYTES_A_ROW * left // max(size, 1)))
-            coded = tuple(i for i in leaves if _DELTAS.isdisjoint(own[i][meta.ENCODINGS]))
+        for group in range(self._metadata.num_row_groups):
+            stored = self._metadata.row_group(group)
+            # On a damaged entry `stored.column` ends the process, where a read raises an error.
+            next(reader(()).iter_batches(1, [group], leaves, use_threads=False), None)
+            step = max(1, min(rows, rows * _BYTES_A_ROW // self._bytes_a_row(group, leaves)))
+            coded = tuple(i for i in leaves if _DELTAS.isdisjoint(stored.column(i).encodings))
             batches = reader(coded).iter_batches(step, [group], leaves, use_threads=False)
             first = list(islice(batches, 1))
-            chunks = [own[column[0]] for column in columns]
+            chunks = [stored.column(column[0]) for column in columns]
             if first and any(map(self._lost_entries, first[0].columns, chunks)):
                 first, batches = (
                     [],
                     reader(()).iter_batches(step, [group], leaves, use_threads=False),
                 )
+            left = stored.num_rows
             for batch in chain(first, batches):
                 if (left := left - len(batch)) >= 0:
                     yield batch, step
-            if left and leaves:
+            if (left and leaves) or any(
+                stored.column(i).num_values != stored.num_rows for i in flat
+            ):
                 raise pa.ArrowInvalid(f"row group {group} has a wrong count of rows")
 
     def _reader(self, as_dictionaries: tuple[int, ...]) -> Any:
@@ -115,7 +113,7 @@ class ParquetReader:
             page_checksum_verification=True,
         ).reader
 
-    def _lost_entries(self, column: pa.Array, chunk: thrift.Struct) -> bool:
+    def _lost_entries(self, column: pa.Array, chunk: Any) -> bool:
         """pyarrow drops the repeats of a dictionary but keeps the indices, which then name others.
 
         DuckDB has repeats: it writes each unused value of an ENUM as the empty text.
@@ -123,13 +121,19 @@ class ParquetReader:
         values = column.values if arrow.is_list(column.type) else column
         if not pa.types.is_dictionary(values.type):
             return False
+        start = chunk.dictionary_page_offset or chunk.data_page_offset
         try:
-            page = thrift.decode(
-                self.source.read_at(_DICTIONARY_HEADER_BYTES, meta.pages_start(chunk))
-            )
+            page = thrift.decode(self.source.read_at(_DICTIONARY_HEADER_BYTES, start))
         except ValueError:  # a longer header is that of data
             return False
         return bool(page[_DICTIONARY] and len(values.dictionary) < page[_DICTIONARY][_ENTRIES])
+
+    def _bytes_a_row(self, group: int, leaves: list[int]) -> int:
+        """About how much memory some columns take for each row of a row group."""
+        stored = self._metadata.row_group(group)
+        columns = map(stored.column, leaves)
+        size = sum(each.total_uncompressed_size + 4 * each.num_values for each in columns)
+        return int(size) // max(int(stored.num_rows), 1) + 1
 
 
 def leaves_of(schema: pa.Schema) -> list[range]:

@@ -41,7 +41,10 @@ class ParquetCopy:
         self, reader: ParquetReader, kept: Sequence[int], added: pa.Schema, file: BinaryIO
     ) -> None:
         self._source, self._file, self._at = reader.source, file, 0
-        self._footer, self._added = reader.footer, added
+        with checked():
+            self._footer, self._added = meta.footer_of(reader.source), added
+            if self._footer[meta.ENCRYPTION]:
+                raise pa.ArrowInvalid("a column is encrypted")
         self._kept, self._is_whole = kept, len(kept) == len(reader.schema)
         self._titles = reader.titles
         leaves = leaves_of(reader.schema)
@@ -49,9 +52,6 @@ class ParquetCopy:
         self._groups = [group for group in reversed(self._footer[meta.GROUPS]) if group[meta.ROWS]]
         self._written = Items(STRUCT)
         self._new = _NewChunks()
-        with checked():
-            if self._footer[meta.ENCRYPTION]:
-                raise pa.ArrowInvalid("a column is encrypted")
         self._put(meta.MAGIC)
 
     def write(self, table: pa.Table) -> None:

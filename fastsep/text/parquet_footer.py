@@ -1,6 +1,6 @@
 """The footer of a Parquet file, and the numbers of its fields in Apache's parquet.thrift.
 
-pyarrow's own view of it lacks fields, and ends the process if a column chunk's entry is damaged.
+pyarrow's own view of it is far quicker, but lacks fields that a copy must keep.
 """
 
 from typing import Any

@@ -208,7 +208,7 @@ def test_keep_going(run):
         ["'=cmd()'", "Y", "", "", "unknown node '=cmd()'"],
         ["A", "A", "", "", "x and y must be disjoint, but both hold 'A'"],
         ["P", "Q", "false", "", ""],
-        ["X", "Y", "", "", "3 cells, where 2 are expected; a name that holds ',' needs quotes"],
+        ["", "", "", "", "3 cells, where 2 are expected; a name that holds ',' needs quotes"],
         ["A", "X", "true", "{}", ""],
     ]
     first, second, *_ = run(command, "--json", stdin=queries).json["answers"]

@@ -209,6 +209,15 @@ def test_a_row_with_too_many_cells_is_not_written_as_a_shorter_question(run):
     run("batch g - -o a.pq --keep-going", stdin="x,y,given\nA,M,X\nA,M,X,B\n")
     answers = parquet.read_table("a.pq").to_pydict()
     assert (answers["given"], answers["separated"]) == ([["X"], None], [True, None])
+    lines = run("batch g - --keep-going", stdin="x,y,given\nA,M,X\nA,M,X,B\n").out.splitlines()
+    assert lines[2].startswith(',,,,"4 cells')
+
+
+def test_a_total_of_rows_that_an_append_left_out_of_date_does_no_harm(run):
+    save(ASKED)
+    clean = run("batch g q").out
+    change_footer(lambda footer: footer.changed({3: 1}))
+    assert run("batch g q").out == clean
 
 
 @pytest.mark.parametrize(
