@@ -20,7 +20,7 @@ import psutil
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import fastsep as fs
-from fastsep.core.request import Request
+from fastsep.backend.request import Request
 from fastsep.remote.client import Client
 from fastsep.remote.columns import encode_batch
 from fastsep.remote.framing import with_batch

@@ -10,8 +10,9 @@ import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from fastsep import batch
+from fastsep.answers.distance import Distance
+from fastsep.answers.formula import Formula, Hedge
 from fastsep.cluster.graph import distribute
-from fastsep.core.distance import Distance
 from fastsep.core.errors import (
     AccessDenied,
     Cancelled,
@@ -23,7 +24,6 @@ from fastsep.core.errors import (
     ServerUnavailable,
     UnsupportedQuery,
 )
-from fastsep.core.formula import Formula, Hedge
 from fastsep.core.sets import Independencies, NodeSets, OptimalSet, PartialAnswers, SetAnswers
 from fastsep.drawing.draw import draw
 from fastsep.drawing.picture import Picture

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import fastsep
-from fastsep.core.query import QUERIES, Listing, Query, Shape
+from fastsep.backend.query import QUERIES, ListingAnswer, Query, Shape
 
 FOLDER = Path(__file__).parent / "fastsep" / "v1"
 NAMES = "repeated string"
@@ -44,7 +44,7 @@ def request_of(query: Query[Any]) -> Message:
 def response_of(query: Query[Any]) -> Message:
     answer, batch = query.answer, {"batch": "Answers"}
     comment = f"`{answer.field}`, or `batch`."
-    if isinstance(answer, Listing):
+    if isinstance(answer, ListingAnswer):
         items = {answer.field: f"repeated {_type_of(answer.item, alone=True)}"}
         columns = ", ".join(f"`{column}`" for column in answer.columns)
         comment = f"The next items: `{answer.field}`, or `batch` with {columns}."
@@ -76,7 +76,7 @@ def _type_of(hint: Any, alone: bool = False) -> str:
 
 def messages_of(query: Query[Any]) -> Iterator[tuple[str, Message]]:
     yield f"{query.rpc}Request", request_of(query)
-    if isinstance(query.answer, Listing) and hasattr(item := query.answer.item, "_fields"):
+    if isinstance(query.answer, ListingAnswer) and hasattr(item := query.answer.item, "_fields"):
         fields = {name: _type_of(hint) for name, hint in typing.get_type_hints(item).items()}
         yield item.__name__, (_summary(item), fields)
     comment, fields = response_of(query)
@@ -137,7 +137,7 @@ def main() -> None:
         notes["inconclusive"] = INCONCLUSIVE
         for name, message in messages_of(query):
             service = with_message(service, name, message, notes)
-        listed = query.answer.columns if isinstance(query.answer, Listing) else ()
+        listed = query.answer.columns if isinstance(query.answer, ListingAnswer) else ()
         for name, names in (("Batch", query.columns), ("Answers", listed)):
             columns = with_message(columns, name, ("", dict.fromkeys(names, "Column")), {})
     if "--check" in sys.argv and [service, columns] != before:

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 import fastsep as fs
-from fastsep.core.query import QUERIES, Shape
+from fastsep.backend.query import QUERIES, Shape
 from fastsep.graph.kinds import KINDS
 from fastsep.queries.asking import backend_of
 

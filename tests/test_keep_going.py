@@ -9,10 +9,10 @@ import pyarrow as pa
 import pytest
 
 import fastsep as fs
-from fastsep.core import screening
-from fastsep.core.arguments import lenient_request
-from fastsep.core.query import QUERIES
-from fastsep.core.rules import fault_of
+from fastsep.backend import screening
+from fastsep.backend.arguments import lenient_request
+from fastsep.backend.query import QUERIES
+from fastsep.backend.rules import fault_of
 
 G = fs.Graph([("A", "B"), ("B", "C"), ("C", "D")])
 EDGES = [(v, v + 1) for v in range(11)]

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import fastsep as fs
-from fastsep.core import columns
+from fastsep.columns import lookup as columns
 
 G = fs.Graph([("A", "B"), ("B", "C"), ("C", "NA")])
 NUMBERED = fs.Graph.from_arrays(4, [0, 1, 2], [1, 2, 3])

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastsep.algorithms.equivalence.classes import observed_mag
+from fastsep.answers.distance import EdgeLists
 from fastsep.core.arrays import Int32s, Int64s
-from fastsep.core.distance import EdgeLists
 from fastsep.core.edges import mask_of
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
 from fastsep.core.names import Name, show

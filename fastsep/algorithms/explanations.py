@@ -15,11 +15,11 @@ import numpy as np
 
 from fastsep.algorithms.equivalence.classes import member_of
 from fastsep.algorithms.links import Links
+from fastsep.backend.costs import Costs
+from fastsep.backend.job import Job
 from fastsep.core.arrays import Bools
-from fastsep.core.costs import Costs
 from fastsep.core.edges import flipped, mask_of, where
-from fastsep.core.job import Job
-from fastsep.core.sets import NodeSets, Table
+from fastsep.core.sets import Chunk, NodeSets
 
 _BELOW = "it is, or descends from, {source}."
 
@@ -71,7 +71,7 @@ class Finding(NamedTuple):
     edges: list[int]
 
 
-def against_set(job: Job) -> Iterator[Table]:
+def against_set(job: Job) -> Iterator[Chunk]:
     """Why z does not adjust."""
     effect, z = _Effect(job), set(job.nodes("z").tolist())
     rest = z - effect.x - effect.y
@@ -83,7 +83,7 @@ def against_set(job: Job) -> Iterator[Table]:
     yield from effect.chunks()
 
 
-def against_all(job: Job) -> Iterator[Table]:
+def against_all(job: Job) -> Iterator[Chunk]:
     """Why no set that holds `include` and avoids `exclude` adjusts."""
     effect = _Effect(job)
     if not effect.note_feedback():
@@ -192,14 +192,14 @@ class _Effect:
         found = job.ask("find_adjustment_set", costs, method="minimum", **question)
         return set(found.sets.indices.tolist())
 
-    def chunks(self) -> Iterator[Table]:
+    def chunks(self) -> Iterator[Chunk]:
         """The findings, as a listing."""
         plain = (Cause.OVERLAP.number, Cause.LATENT.number)
         if self.job.graph.kind == "cyclic" and any(f.cause[0] not in plain for f in self.findings):
             self.findings.append(Finding([Cause.INCONCLUSIVE.number], [], [], [], []))
         if self.findings:
             columns = map(NodeSets.from_rows, zip(*self.findings, strict=True))
-            yield Table(**dict(zip(Finding._fields, columns, strict=True)))
+            yield Chunk(**dict(zip(Finding._fields, columns, strict=True)))
 
 
 def _non_colliders(path: Finding) -> set[int]:

@@ -174,7 +174,7 @@ def _write_behind(write: Callable[[Any], None], tables: Iterable[Any]) -> None:
 
 
 def _table(part: Answered, names: Any, with_questions: bool) -> Any:
-    from fastsep.core.arrow import lists_of
+    from fastsep.columns.arrow import lists_of
 
     questions, rows = part.questions, part.rows
     table = arrow_table(names, part.answers, part.errors)

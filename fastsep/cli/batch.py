@@ -13,6 +13,11 @@ import numpy as np
 import typer
 
 import fastsep as fs
+from fastsep.backend.costs import Costs
+from fastsep.backend.ensembles import members_in
+from fastsep.backend.query import QUERIES, Query, Shape
+from fastsep.backend.request import Request
+from fastsep.backend.screening import good_rows
 from fastsep.cli import answerfile, options, queryfile
 from fastsep.cli.answerfile import Answered
 from fastsep.cli.graphfile import Context
@@ -20,13 +25,8 @@ from fastsep.cli.options import named
 from fastsep.cli.output import counted, note
 from fastsep.cli.progress import Work, working
 from fastsep.cli.questions import Questions
-from fastsep.core.costs import Costs
-from fastsep.core.ensembles import members_in
 from fastsep.core.extras import ARROW, require
 from fastsep.core.names import show
-from fastsep.core.query import QUERIES, Query, Shape
-from fastsep.core.request import Request
-from fastsep.core.screening import good_rows
 from fastsep.core.sets import Answers, NodeSets
 from fastsep.formats.frames import Columns, titled
 from fastsep.formats.registry import FORMATS, suffix

@@ -10,13 +10,13 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 import fastsep as fs
+from fastsep.backend.request import Request
 from fastsep.cli.options import Json, Server, Texts, answering, named, nodes
 from fastsep.cli.output import counted, note, print_json
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.cluster.graph import ClusterGraph
 from fastsep.core.names import Name, Names, show
-from fastsep.core.request import Request
 from fastsep.core.spelling import spell_set
 from fastsep.formats.registry import FORMATS
 from fastsep.graph.adjacency import CONVENTIONS

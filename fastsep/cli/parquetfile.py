@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fastsep.backend.arguments import reasons_of, why_unread
+from fastsep.backend.query import Query
 from fastsep.cli import questions
 from fastsep.cli.questions import ParquetSource, Questions
 from fastsep.cli.typed import TypedSets
-from fastsep.core import arrow
-from fastsep.core.arguments import reasons_of, why_unread
+from fastsep.columns import arrow
 from fastsep.core.arrays import Int64s
 from fastsep.core.names import Names, show
-from fastsep.core.query import Query
 from fastsep.core.sets import NodeSets
 from fastsep.text.parquet import ParquetReader, as_names, checked, may_hold_names
 from fastsep.text.reading import InvalidText

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from fastsep.backend.query import Query
 from fastsep.cli import questions
 from fastsep.cli.questions import Questions, holds_nodes, role_of
 from fastsep.cli.typed import TypedSets
@@ -14,7 +15,6 @@ from fastsep.core.arrays import Int64s
 from fastsep.core.extras import ARROW, require
 from fastsep.core.loading import load
 from fastsep.core.names import Names
-from fastsep.core.query import Query
 from fastsep.text.reading import InvalidText, is_parquet, read_blocks
 from fastsep.text.table import Row, Table, filled, unprotect
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastsep.backend.query import Query
 from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Bools, Int32s, Int64s, offsets_of
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import show
-from fastsep.core.query import Query
 from fastsep.core.sets import Errors, NodeSets
 from fastsep.text.reading import InvalidText
 from fastsep.text.table import strip, unprotect

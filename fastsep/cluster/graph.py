@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from fastsep.algorithms.basis_index import BasisIndex
+from fastsep.backend.query import QUERIES, Shape
+from fastsep.backend.request import EMPTY, Request
 from fastsep.cluster import tasks
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import show
-from fastsep.core.query import QUERIES, Shape
-from fastsep.core.request import EMPTY, Request
-from fastsep.core.sets import Table, join
+from fastsep.core.sets import Chunk, join
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.ensemble_handle import EnsembleHandle
 from fastsep.graph.graph import Edges, Graph
@@ -163,7 +163,7 @@ class ClusterGraph(GraphHandle):
             run = range(count)[at : at + rows]
             yield replace(request, stretch=run) if basis else request.part(at, run.stop), at
 
-    def _statements(self, request: Request) -> Iterator[Table]:
+    def _statements(self, request: Request) -> Iterator[Chunk]:
         most = tasks.MEMBERS_A_TASK
         stretches = ((part, 0, most) for part, _ in self._parts(request))
         with closing(self._in_order(tasks.statements, stretches)) as results:

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from fastsep.algorithms.basis_index import BasisIndex
+from fastsep.backend.query import Shape
+from fastsep.backend.request import EMPTY, Request
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.query import Shape
-from fastsep.core.request import EMPTY, Request
-from fastsep.core.sets import Independencies, NodeSets, Table
+from fastsep.core.sets import Chunk, Independencies, NodeSets
 from fastsep.formats import frames
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
@@ -48,7 +48,7 @@ def answer(graph: Graph | Ensemble, request: Request, first_row: int) -> Any:
 
 def statements(
     graph: Graph, request: Request, skip: int, most: int
-) -> tuple[list[Table], tuple[Request, int] | None]:
+) -> tuple[list[Chunk], tuple[Request, int] | None]:
     """The first chunks of part of a basis, and the `request` and `skip` of what is left of it.
 
     The part is the statements about a stretch of nodes or pairs, less the first `skip` of them.

@@ -1,1 +1,1 @@
-"""What all parts share: errors, names, node sets, columns, requests and `Backend`."""
+"""What all parts share: errors, names, node sets and a graph's arrays."""

@@ -27,7 +27,7 @@ RUN_SIZE = 1 << 16
 # Edges of other types can change what a graph of one kind means, as `--` does in a MAG.
 _ORDINARY_EDGES = ("->", "<->", "o->", "o-o")
 
-Table = tuple[Int32s, ...]
+MemberRows = tuple[Int32s, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,7 @@ class Members:
         return Structure(self.names, "dag", {}, no_marks).with_edges("dag", {})
 
     @property
-    def tables(self) -> tuple[dict[str, Table], dict[str, Table]]:
+    def tables(self) -> tuple[dict[str, MemberRows], dict[str, MemberRows]]:
         """The edges as (member, source, target) and the marks as (member, node), sorted."""
 
         def owners(column: NodeSets) -> Int32s:

@@ -209,7 +209,7 @@ class OptimalSet(frozenset[Any]):
         return f"OptimalSet({set(self)}, guaranteed={self.guaranteed})"
 
 
-class Table:
+class Chunk:
     """A chunk of a listing: columns of the same length, as attributes."""
 
     def __init__(self, **columns: NodeSets) -> None:
@@ -227,7 +227,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Independencies(Table):
+class Independencies(Chunk):
     """A chunk of statements in columns: row i says that `x[i]` ⊥ `y[i]` given `given[i]`."""
 
     x: NodeSets

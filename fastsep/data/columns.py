@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fastsep.core.columns import to_pandas
+from fastsep.columns.lookup import to_pandas
 from fastsep.core.names import suggestion
 from fastsep.data.common import Array, InvalidData, Name, Nodes, NotEstimable, listed, show
 from fastsep.data.missing import as_numbers, missing_codes, refuse_codes, without_codes

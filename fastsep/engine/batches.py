@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from fastsep.backend.request import Request
 from fastsep.core.arrays import Bools, offsets_of
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.request import Request
 from fastsep.core.sets import NodeSets, SetAnswers
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled

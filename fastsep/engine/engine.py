@@ -9,14 +9,14 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, TypeVar, cast
 
-from fastsep.core.backend import Backend
+from fastsep.backend.base import Backend
+from fastsep.backend.job import Job
+from fastsep.backend.query import Options, Query, Shape
+from fastsep.backend.request import Request
+from fastsep.backend.rules import fault_of
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.job import Job
 from fastsep.core.loading import load
-from fastsep.core.query import Options, Query, Shape
-from fastsep.core.request import Request
-from fastsep.core.rules import fault_of
 from fastsep.core.sets import Answers, NodeSets
 from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastsep.backend.costs import Costs
+from fastsep.backend.ensembles import EnsembleBackend, members_in, width_of
+from fastsep.backend.query import Shape
+from fastsep.backend.request import EMPTY, Request
 from fastsep.core.arrays import Int32s, Int64s, offsets_of
 from fastsep.core.control import Control
-from fastsep.core.costs import Costs
-from fastsep.core.ensembles import EnsembleBackend, members_in, width_of
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.members import RUN_SIZE, Members, shifted
 from fastsep.core.names import Names
-from fastsep.core.query import Shape
-from fastsep.core.request import EMPTY, Request
 from fastsep.core.sets import Answers, NodeSets, SetAnswers, join
 from fastsep.engine import member_loops
 from fastsep.engine.engine import Engine

@@ -4,10 +4,10 @@ from typing import cast
 
 import numpy as np
 
+from fastsep.backend.request import EMPTY, Request
 from fastsep.core.arrays import Bools, Int32s, offsets_of
 from fastsep.core.control import Control
 from fastsep.core.members import Members
-from fastsep.core.request import EMPTY, Request
 from fastsep.core.sets import NodeSets
 from fastsep.engine.memory import questions_of
 from fastsep.engine.plan import Plan

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsep.backend.request import EMPTY
 from fastsep.core.arrays import Bytes, Int32s, Int64s
 from fastsep.core.control import Control
 from fastsep.core.errors import Cancelled
-from fastsep.core.request import EMPTY
 from fastsep.core.sets import NodeSets
 from fastsep.engine.plan import Plan
 from fastsep.engine.threads import cores

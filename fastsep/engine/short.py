@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from fastsep.backend.query import Query, Shape
+from fastsep.backend.request import EMPTY
 from fastsep.core.arrays import offsets_of
-from fastsep.core.query import Query, Shape
-from fastsep.core.request import EMPTY
 from fastsep.core.sets import Answers, NodeSets, SetAnswers
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fastsep.backend.query import Query
+from fastsep.backend.request import Request
+from fastsep.backend.rules import fault_of
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.query import Query
-from fastsep.core.request import Request
-from fastsep.core.rules import fault_of
 from fastsep.engine.compiled import Compiled
 from fastsep.kernels import checks
 from fastsep.kernels.questions import SLOTS, Questions

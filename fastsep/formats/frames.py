@@ -13,7 +13,7 @@ from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import ARROW, require
 from fastsep.core.loading import load
 from fastsep.core.names import Names
-from fastsep.core.sets import Errors, NodeSets, PartialAnswers, SetAnswers, Table, join
+from fastsep.core.sets import Chunk, Errors, NodeSets, PartialAnswers, SetAnswers, join
 from fastsep.queries.asking import EnsembleLike, GraphLike, names_of
 from fastsep.queries.independencies import Independence
 from fastsep.queries.instruments import Instrument
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 Columns: TypeAlias = Mapping[str, NodeSets | Bools]
-_COLUMNAR = np.ndarray, NodeSets, SetAnswers, Table
+_COLUMNAR = np.ndarray, NodeSets, SetAnswers, Chunk
 
 
 def to_frame(g: GraphLike | EnsembleLike, answers: object) -> pandas.DataFrame:
@@ -77,7 +77,7 @@ def to_arrow(g: GraphLike | EnsembleLike, answers: object) -> pyarrow.Table:
 
 def arrow_names(names: Names) -> pyarrow.Array:
     """All the names of a graph, as one Arrow array."""
-    return load("fastsep.core.arrow:all_names")(names)
+    return load("fastsep.columns.arrow:all_names")(names)
 
 
 def arrow_table(
@@ -86,7 +86,7 @@ def arrow_table(
     """Columns of positions as a table of the `names` at them, and a row of nulls for each error."""
     import pyarrow
 
-    from fastsep.core import arrow
+    from fastsep.columns import arrow
 
     def array(title: str, column: NodeSets | Bools) -> pyarrow.Array:
         if not isinstance(column, NodeSets):

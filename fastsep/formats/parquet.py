@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from fastsep.core import arrow
+from fastsep.columns import arrow
 from fastsep.core.arrays import Int32s
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import show

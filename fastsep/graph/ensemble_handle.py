@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from fastsep.core.backend import Backend
+from fastsep.backend.base import Backend
+from fastsep.backend.ensembles import EnsembleBackend, members_in, pairs_of, width_of
+from fastsep.backend.request import Request
 from fastsep.core.control import Control
-from fastsep.core.ensembles import EnsembleBackend, members_in, pairs_of, width_of
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.request import Request
 from fastsep.core.sets import Answers, join
 from fastsep.graph.ensemble import Ensemble
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastsep.core.backend import Backend
+from fastsep.backend.base import Backend
 from fastsep.graph.graph import Graph
 
 

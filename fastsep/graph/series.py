@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsep.core.columns import to_pandas
+from fastsep.columns.lookup import to_pandas
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, show

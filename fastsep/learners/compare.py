@@ -14,7 +14,7 @@ from fastsep.algorithms.drawn import observed_drawing, require_same_nodes
 from fastsep.algorithms.equivalence import classes
 from fastsep.algorithms.equivalence.comparison import are_equivalent
 from fastsep.algorithms.equivalence.pdag import cpdag_of
-from fastsep.core.backend import Backend
+from fastsep.backend.base import Backend
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, show
 from fastsep.core.sets import NodeSets

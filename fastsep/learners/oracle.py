@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsep.core.backend import Backend
+from fastsep.backend.base import Backend
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, Nodes, show

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated
 
+from fastsep.backend.query import OneOf
 from fastsep.core.names import Name
-from fastsep.core.query import OneOf
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
 from fastsep.queries.records import (

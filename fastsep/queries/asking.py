@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
-from fastsep.core.backend import Backend
-from fastsep.core.ensembles import ONE_GRAPH_ONLY, EnsembleBackend
+from fastsep.backend.base import Backend
+from fastsep.backend.ensembles import ONE_GRAPH_ONLY, EnsembleBackend
 from fastsep.core.errors import InvalidGraph, UnsupportedQuery
 from fastsep.core.loading import load
 from fastsep.core.names import Names

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
+from fastsep.backend.query import NodeArgument, Scope
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Nodes, each
-from fastsep.core.query import Column, Scope
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import PLAIN
 from fastsep.queries.asking import GraphLike
@@ -15,7 +15,7 @@ from fastsep.queries.records import ANY_GRAPH, CLOSURE, GRAPH, X
 _WITH_COMPONENTS = (*PLAIN, "chain", "undirected", "cpdag", "mag")
 _BY_COMPONENT = Scope(_WITH_COMPONENTS, _WITH_COMPONENTS)
 # Selection plays no part in these closures, so they may start at a selection node.
-_Start = Annotated[Nodes, Column(required=True)]
+_Start = Annotated[Nodes, NodeArgument(required=True)]
 
 
 @query(CLOSURE, ANY_GRAPH, rpc="GetAncestors", kernels="criteria.closures:ANCESTORS")
@@ -82,7 +82,9 @@ def _within(within: Nodes | None) -> Nodes:
 
 
 @query(GRAPH, _BY_COMPONENT, rpc="Moralize", run="engine.drivers.moral:moral_graph")
-def moralize(g: GraphLike, within: Annotated[Nodes | None, Column(read=_within)] = None) -> Graph:
+def moralize(
+    g: GraphLike, within: Annotated[Nodes | None, NodeArgument(read=_within)] = None
+) -> Graph:
     """The moral graph of the ancestors of `within`, or of the whole graph, as an undirected graph.
 
     Each node forms a clique with its parents. With `<->` edges, each district (a `<->`-connected

@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from fastsep.core.distance import Distance
+from fastsep.answers.distance import Distance
+from fastsep.backend.query import Answer, NodeArgument, OneOf, Scope, Shape
+from fastsep.backend.request import EMPTY, Request
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.loading import load
 from fastsep.core.names import Names, Nodes
-from fastsep.core.query import Answer, Column, OneOf, Scope, Shape
-from fastsep.core.request import EMPTY, Request
 from fastsep.core.sets import NodeSets
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import ALL_KINDS, KINDS
@@ -17,7 +17,7 @@ from fastsep.queries.functions import OTHER_GRAPH, checked_threads, record_of
 AIDS = ("parent_aid", "ancestor_aid", "oset_aid")
 METRICS = ("shd", *AIDS, "separation")
 
-_Chosen = Annotated[Nodes, Column(observed=True, unselected=True)]
+_Chosen = Annotated[Nodes, NodeArgument(observed=True, unselected=True)]
 _Metric = Annotated[
     str,
     OneOf(

@@ -3,8 +3,8 @@
 from typing import Annotated, NamedTuple
 
 from fastsep.algorithms.explanations import Cause, Finding, against_all, against_set
+from fastsep.backend.query import NodeArgument, Options
 from fastsep.core.names import Name, Nodes
-from fastsep.core.query import Column, Options
 from fastsep.core.spelling import spell_set, spell_side
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
@@ -57,7 +57,7 @@ _REASONS = at_once(listing("reasons", Reason, Finding._fields, _reason), node_by
 
 @query(_REASONS, ADJUSTABLE, rpc="ListReasonsAgainstSet", run=against_set)
 def why_not_adjustment_set(
-    g: GraphLike, x: X, y: Y, z: Annotated[Nodes, Column()], *, effect: Effect = "total"
+    g: GraphLike, x: X, y: Y, z: Annotated[Nodes, NodeArgument()], *, effect: Effect = "total"
 ) -> list[Reason]:
     """Every reason why `z` is no adjustment set for the effect of `x` on `y`; none if it is one.
 

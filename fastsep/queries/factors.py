@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from fastsep.algorithms import factors
+from fastsep.backend.query import Options, Scope
 from fastsep.core.names import Name
-from fastsep.core.query import Options, Scope
-from fastsep.core.sets import Table
+from fastsep.core.sets import Chunk
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
@@ -52,7 +52,7 @@ def chain_components(g: GraphLike) -> list[frozenset[Name]]:
     """
 
 
-def _factors(graph: Structure, options: Options, chunks: Iterable[Table]) -> Iterator[Factor]:
+def _factors(graph: Structure, options: Options, chunks: Iterable[Chunk]) -> Iterator[Factor]:
     cliques = SETS.decode(graph, options, chunks)
     components = list(map(graph.names.at, factors.chain_components(graph)))
     place = {v: i for i, component in enumerate(components) for v in component}

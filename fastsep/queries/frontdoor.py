@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
+from fastsep.backend.query import OneOf
 from fastsep.core.names import Name
-from fastsep.core.query import OneOf
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
 from fastsep.queries.records import SEARCH, UNSELECTED, Exclude, Include, X, Y, Z, verdict

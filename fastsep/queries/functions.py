@@ -1,7 +1,7 @@
 """A query's record and its two functions, from one declaration.
 
 The declaration is the single function's signature and docstring. Each parameter after `g` says in
-its annotation what it is: a `Column`, `OneOf` some values, `COSTS`, or `OTHER_GRAPH`.
+its annotation what it is: a `NodeArgument`, `OneOf` some values, `COSTS`, or `OTHER_GRAPH`.
 A `run` that needs numba, or is slow to import, is given as `"module:function"` within `fastsep`.
 """
 
@@ -10,12 +10,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Literal, Protocol, TypeVar, cast, overload
 
-from fastsep.core.arguments import batch_request, lenient_request, with_table
+from fastsep.backend.arguments import batch_request, lenient_request, with_table
+from fastsep.backend.query import QUERIES, Answer, NodeArgument, OneOf, Query, Scope
+from fastsep.backend.request import Request
+from fastsep.backend.screening import good_rows
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.loading import load
-from fastsep.core.query import QUERIES, Answer, Column, OneOf, Query, Scope
-from fastsep.core.request import Request
-from fastsep.core.screening import good_rows
 from fastsep.core.sets import NodeSets, PartialAnswers
 from fastsep.queries.asking import (
     EnsembleLike,
@@ -47,7 +47,7 @@ def record_of(
     if vague := [each.name for each in parameters if not hasattr(each.annotation, "__metadata__")]:
         raise TypeError(f"{vague[0]} of {function.__name__} must be annotated with what it is")
     roles = {each.name: each.annotation.__metadata__[0] for each in parameters}
-    columns = {name: role for name, role in roles.items() if isinstance(role, Column)}
+    columns = {name: role for name, role in roles.items() if isinstance(role, NodeArgument)}
     options = {name: role for name, role in roles.items() if isinstance(role, OneOf)}
     other = next((name for name, role in roles.items() if role == OTHER_GRAPH), None)
     takes_costs, name = COSTS in roles.values(), function.__name__.lstrip("_")

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from fastsep.core.formula import Formula, Hedge
+from fastsep.answers.formula import Formula, Hedge
+from fastsep.backend.query import NodeArgument, OneOf
 from fastsep.core.names import Nodes
-from fastsep.core.query import Column, OneOf
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
 from fastsep.queries.records import FORMULA, UNSELECTED, Given, X, Y, verdict
@@ -13,9 +13,9 @@ from fastsep.queries.records import FORMULA, UNSELECTED, Given, X, Y, verdict
 @query(FORMULA, UNSELECTED, rpc="Identify", run="engine.drivers.identification:identify")
 def identify(
     g: GraphLike,
-    x: Annotated[Nodes, Column(required=True, observed=True)],
-    y: Annotated[Nodes, Column(required=True, observed=True, apart_from=("x",))],
-    given: Annotated[Nodes, Column(observed=True, apart_from=("x", "y"))] = (),
+    x: Annotated[Nodes, NodeArgument(required=True, observed=True)],
+    y: Annotated[Nodes, NodeArgument(required=True, observed=True, apart_from=("x",))],
+    given: Annotated[Nodes, NodeArgument(observed=True, apart_from=("x", "y"))] = (),
 ) -> Formula | Hedge:
     """P(y | do(x), given) in terms of the observed distribution, or the proof that there is no way.
 
@@ -39,7 +39,7 @@ def do_rule_applies(
     given: Given = (),
     *,
     rule: Annotated[int, OneOf("1", "2", "3", required=True)],
-    do: Annotated[Nodes, Column(apart_from=("x", "y", "given"))] = (),
+    do: Annotated[Nodes, NodeArgument(apart_from=("x", "y", "given"))] = (),
 ) -> bool:
     """Whether a rule of do-calculus (Pearl 1995) applies to `x`, with `do` set and `given` seen.
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
+from fastsep.backend.query import OneOf, Options
 from fastsep.core.names import Name
-from fastsep.core.query import OneOf, Options
 from fastsep.core.sets import Independencies
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
+from fastsep.backend.query import NodeArgument, Options
 from fastsep.core.names import Name, Nodes
-from fastsep.core.query import Column, Options
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
 from fastsep.queries.records import UNSELECTED, Exclude, Given, Include, listing, verdict
 
-_X = Annotated[Nodes, Column(required=True, single=True)]
-_Y = Annotated[Nodes, Column(required=True, single=True, apart_from=("x",))]
-_Z = Annotated[Nodes, Column(single=True, apart_from=("x", "y"))]
+_X = Annotated[Nodes, NodeArgument(required=True, single=True)]
+_Y = Annotated[Nodes, NodeArgument(required=True, single=True, apart_from=("x",))]
+_Z = Annotated[Nodes, NodeArgument(single=True, apart_from=("x", "y"))]
 
 
 class Instrument(NamedTuple):

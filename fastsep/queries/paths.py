@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Annotated, NamedTuple
 
+from fastsep.backend.query import OneOf, Options, Scope
 from fastsep.core.names import Name
-from fastsep.core.query import OneOf, Options, Scope
 from fastsep.core.spelling import spell
 from fastsep.core.structure import Structure
 from fastsep.graph.kinds import PLAIN

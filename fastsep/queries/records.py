@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Annotated, Any
 
-from fastsep.core.costs import CostsLike
-from fastsep.core.formula import Formula, Hedge
+from fastsep.answers.formula import Formula, Hedge
+from fastsep.backend.costs import CostsLike
+from fastsep.backend.query import Answer, ListingAnswer, NodeArgument, OneOf, Options, Scope, Shape
 from fastsep.core.names import Name, Nodes
-from fastsep.core.query import Answer, Column, Listing, OneOf, Options, Scope, Shape
-from fastsep.core.sets import OptimalSet, SetAnswers, Table
+from fastsep.core.sets import Chunk, OptimalSet, SetAnswers
 from fastsep.core.structure import Structure
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
@@ -20,12 +20,12 @@ WITH_SELECTION = Scope(PLAIN, PLAIN)
 ADJUSTABLE = Scope((*PLAIN, "cyclic", *CLASSES), PLAIN, causal=True)
 ADJUSTABLE_UNSELECTED = Scope((*PLAIN, "cyclic", *CLASSES), causal=True)
 
-X = Annotated[Nodes, Column(required=True, unselected=True)]
-Y = Annotated[Nodes, Column(required=True, unselected=True, apart_from=("x",))]
-Z = Annotated[Nodes, Column(apart_from=("x", "y"))]
-Given = Annotated[Nodes, Column(apart_from=("x", "y", "z"))]
-Include = Annotated[Nodes, Column(observed=True, unselected=True, apart_from=("x", "y"))]
-Exclude = Annotated[Nodes, Column(apart_from=("include",))]
+X = Annotated[Nodes, NodeArgument(required=True, unselected=True)]
+Y = Annotated[Nodes, NodeArgument(required=True, unselected=True, apart_from=("x",))]
+Z = Annotated[Nodes, NodeArgument(apart_from=("x", "y"))]
+Given = Annotated[Nodes, NodeArgument(apart_from=("x", "y", "z"))]
+Include = Annotated[Nodes, NodeArgument(observed=True, unselected=True, apart_from=("x", "y"))]
+Exclude = Annotated[Nodes, NodeArgument(apart_from=("include",))]
 Effect = Annotated[str, OneOf("total", "direct", direct=WITH_SELECTION)]
 NodeCosts = Annotated[CostsLike | None, COSTS]
 
@@ -44,19 +44,19 @@ def _set_found(graph: Structure, options: Options, answers: SetAnswers) -> froze
 
 def listing(
     field: str, item: type, columns: tuple[str, ...], make: Callable[..., Any], **record: Any
-) -> Listing[Any]:
+) -> ListingAnswer[Any]:
     """An answer that comes lazily. `make(graph, options, *row)` gives each `item`."""
 
-    def items(graph: Structure, options: Options, chunk: Table) -> Iterator[Any]:
+    def items(graph: Structure, options: Options, chunk: Chunk) -> Iterator[Any]:
         return (make(graph, options, *row) for row in chunk.rows())
 
-    def decode(graph: Structure, options: Options, chunks: Iterable[Table]) -> Iterator[Any]:
+    def decode(graph: Structure, options: Options, chunks: Iterable[Chunk]) -> Iterator[Any]:
         return (each for chunk in chunks for each in items(graph, options, chunk))
 
-    return Listing(Shape.LISTING, field, decode, columns, item, items, **record)
+    return ListingAnswer(Shape.LISTING, field, decode, columns, item, items, **record)
 
 
-def at_once(lazy: Listing[Any], node_bytes: int) -> Listing[Any]:
+def at_once(lazy: ListingAnswer[Any], node_bytes: int) -> ListingAnswer[Any]:
     """A listing that is short, as a list."""
     return replace(lazy, decode=lambda *answer: list(lazy.decode(*answer)), node_bytes=node_bytes)
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Annotated
 
+from fastsep.backend.query import OneOf
 from fastsep.core.names import Name
-from fastsep.core.query import OneOf
 from fastsep.graph.graph import Graph
 from fastsep.queries.asking import GraphLike, backend_of
 from fastsep.queries.functions import query, record_of

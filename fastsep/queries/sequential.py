@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from fastsep.backend.query import Answer, NodeArgument, Options, Shape
 from fastsep.core.names import Name
-from fastsep.core.query import Answer, Column, Options, Shape
 from fastsep.core.sets import SetAnswers
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
 from fastsep.queries.records import UNSELECTED, Exclude, X, Y, verdict
 
-_History = Annotated[Sequence[Name], Column(ordered=True, apart_from=("y",))]
-_Treatments = Annotated[Name | Sequence[Name], Column(required=True, ordered=True)]
+_History = Annotated[Sequence[Name], NodeArgument(ordered=True, apart_from=("y",))]
+_Treatments = Annotated[Name | Sequence[Name], NodeArgument(required=True, ordered=True)]
 
 
 @query(

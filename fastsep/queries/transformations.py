@@ -6,11 +6,11 @@ from typing import Annotated
 from fastsep.algorithms import interventions
 from fastsep.algorithms.equivalence import classes, comparison, pdag
 from fastsep.algorithms.latents import projection
+from fastsep.backend.job import Job
+from fastsep.backend.query import Answer, NodeArgument, Scope, Shape
 from fastsep.core.edges import pairs_of
 from fastsep.core.errors import InvalidGraph, InvalidQuery
-from fastsep.core.job import Job
 from fastsep.core.names import Name, Nodes, show
-from fastsep.core.query import Answer, Column, Scope, Shape
 from fastsep.core.structure import Structure
 from fastsep.graph.builder import listed
 from fastsep.graph.graph import Graph
@@ -60,7 +60,9 @@ def _oriented(job: Job) -> Structure:
 
 
 @query(GRAPH, Scope(("cpdag", "mpdag"), ("cpdag", "mpdag")), rpc="Orient", run=_oriented)
-def _orient(g: GraphLike, x: Annotated[Nodes, Column()], y: Annotated[Nodes, Column()]) -> Graph:
+def _orient(
+    g: GraphLike, x: Annotated[Nodes, NodeArgument()], y: Annotated[Nodes, NodeArgument()]
+) -> Graph:
     """Arrow i is from x[i] to y[i]."""
 
 

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Mapping
 from itertools import pairwise
 
+from fastsep.backend.ensembles import members_in
+from fastsep.backend.query import Shape
+from fastsep.backend.request import Request
 from fastsep.core.control import MAX_MEMBERS, Control
-from fastsep.core.ensembles import members_in
-from fastsep.core.query import Shape
-from fastsep.core.request import Request
 from fastsep.core.sets import Answers
 
 # The fewest and the most rows of a chunk. A call costs as much as tens of thousands of tests on a

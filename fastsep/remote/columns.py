@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsep.backend.costs import Costs
+from fastsep.backend.query import ListingAnswer, Query, Shape
+from fastsep.backend.request import EMPTY, Request
 from fastsep.core.arrays import MAX_INDEX, Bools, offsets_of
-from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.query import Listing, Query, Shape
-from fastsep.core.request import EMPTY, Request
-from fastsep.core.sets import Answers, NodeSets, SetAnswers, Table
+from fastsep.core.sets import Answers, Chunk, NodeSets, SetAnswers
 from fastsep.remote.framing import Buffers, field
 from fastsep.v1 import columns_pb2 as pb
 
@@ -144,10 +144,10 @@ def read_batch(
     return request.with_costs(Costs(nodes, np.frombuffer(values, "<f8")))
 
 
-def encode_answers(answers: Answers | Table, form: str = "nodes") -> Buffers:
+def encode_answers(answers: Answers | Chunk, form: str = "nodes") -> Buffers:
     """A serialized `Answers`, whose columns have their members in the field `form`."""
     message, columns = pb.Answers(rows=len(answers)), {}
-    if isinstance(answers, Table):
+    if isinstance(answers, Chunk):
         columns = vars(answers)
     elif isinstance(answers, NodeSets):
         columns = {"sets": answers}
@@ -167,7 +167,7 @@ def read_answers(message: pb.Answers, query: Query[Any]) -> Any:
     """What `encode_answers` was given."""
     if query.shape is Shape.TEST:
         return _flags(message.flags, message.rows)
-    if isinstance(query.answer, Listing):
+    if isinstance(query.answer, ListingAnswer):
         names = query.answer.columns
         return query.answer.table(
             **{n: read_column(getattr(message, n), message.rows, n) for n in names}

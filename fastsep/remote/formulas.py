@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from fastsep.core.formula import Formula, Hedge, Probability, Product, Ratio, Sum, Term
+from fastsep.answers.formula import Formula, Hedge, Probability, Product, Ratio, Sum, Term
 from fastsep.core.names import Name, Names
 
 

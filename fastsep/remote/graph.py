@@ -11,12 +11,12 @@ from typing import Any
 import grpc
 import numpy as np
 
-from fastsep.core.distance import Distance
+from fastsep.answers.distance import Distance
+from fastsep.backend.query import Shape
+from fastsep.backend.request import Request
 from fastsep.core.errors import ServerUnavailable
 from fastsep.core.members import Members
-from fastsep.core.query import Shape
-from fastsep.core.request import Request
-from fastsep.core.sets import Answers, Table, join
+from fastsep.core.sets import Answers, Chunk, join
 from fastsep.core.waiting import waiter
 from fastsep.graph.convert import typed_edges
 from fastsep.graph.ensemble import Ensemble
@@ -150,7 +150,7 @@ class RemoteGraph(GraphHandle):
         answers: Answers = read_answers(response.batch, request.query)
         return answers
 
-    def _listing(self, request: Request) -> Iterator[Table | None]:
+    def _listing(self, request: Request) -> Iterator[Chunk | None]:
         """None once the question is found valid; then the chunks, resumed after interruptions."""
         resume_token, recovery = "", self._recovery()
         while True:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastsep.core.query import QUERIES
+from fastsep.backend.query import QUERIES
 from fastsep.v1 import service_pb2
 
 SERVICE = "fastsep.v1.FastsepService"

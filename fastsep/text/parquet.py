@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 from pyarrow import parquet
 
-from fastsep.core import arrow
+from fastsep.columns import arrow
 from fastsep.core.names import show
 from fastsep.text import thrift
 from fastsep.text.reading import InvalidText

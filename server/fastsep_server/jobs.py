@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
+from fastsep.backend.request import Request
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.members import Members
-from fastsep.core.request import Request
 from fastsep.core.structure import Structure
 from fastsep.engine.engine import Engine
 from fastsep.formats import dagitty, native

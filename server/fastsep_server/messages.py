@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from fastsep.answers.formula import Formula, Hedge
+from fastsep.backend.costs import Costs
+from fastsep.backend.query import ListingAnswer, Options, Query
+from fastsep.backend.request import Request
 from fastsep.core.control import Control
-from fastsep.core.costs import Costs
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.formula import Formula, Hedge
-from fastsep.core.query import Listing, Options, Query
-from fastsep.core.request import Request
-from fastsep.core.sets import Answers, NodeSets, SetAnswers, Table
+from fastsep.core.sets import Answers, Chunk, NodeSets, SetAnswers
 from fastsep.core.structure import Structure
 from fastsep.remote.columns import encode_answers, read_batch
 from fastsep.remote.formulas import fields_of
@@ -159,13 +159,13 @@ class Exchange:
     def _spelled(self, row: NodeSets) -> list[str]:
         return [str(self._names.nodes[v]) for v in row.indices.tolist()]
 
-    def listing(self, request: Request, chunks: Iterable[Table]) -> Iterator[Step]:
+    def listing(self, request: Request, chunks: Iterable[Chunk]) -> Iterator[Step]:
         """The first message is empty, and tells the client at once that its question is valid."""
         fingerprint = _fingerprint(self._digest, request)
         position = skip = _position_of(self._resume_token, fingerprint)
         end = position + (self._limit or 2**64)
 
-        def page(items: Table | None = None, **ending: bool) -> bytes:
+        def page(items: Chunk | None = None, **ending: bool) -> bytes:
             progress = {"resume_token": f"{position}@{fingerprint}", **ending}
             return self._page(items, request.options, progress)
 
@@ -185,11 +185,11 @@ class Exchange:
                 break
         yield Step(page(done=True, truncated=truncated))
 
-    def _page(self, chunk: Table | None, options: Options, progress: dict[str, Any]) -> bytes:
+    def _page(self, chunk: Chunk | None, options: Options, progress: dict[str, Any]) -> bytes:
         response, answer = self._response(progress=progress), self.query.answer
         if chunk is not None and self._in_columns:
             return with_batch(response, encode_answers(chunk))
-        if chunk is not None and isinstance(answer, Listing):
+        if chunk is not None and isinstance(answer, ListingAnswer):
             for item in map(self._as_field, answer.items(self._graph, options, chunk)):
                 fields = item if isinstance(item, dict) else {"nodes": item}
                 getattr(response, answer.field).add(**fields)
@@ -232,7 +232,7 @@ def uses_positions(query: Query[Any], message: Any) -> bool:
     """Whether the question or its answer means nothing without the graph's list of nodes."""
     if query.columns:
         return _has_batch(query, message) and not message.batch.names
-    return isinstance(query.answer, Listing) and message.as_columns
+    return isinstance(query.answer, ListingAnswer) and message.as_columns
 
 
 def _position_of(token: str, fingerprint: str) -> int:
@@ -254,7 +254,7 @@ def _nbytes(columns: Iterable[NodeSets]) -> int:
     return sum(column.indices.nbytes + 8 * len(column) for column in columns)
 
 
-def _halved(items: Table, most: int) -> Iterator[Table]:
+def _halved(items: Chunk, most: int) -> Iterator[Chunk]:
     rows = len(items)
     if rows > 1 and rows + sum(len(column.indices) for column in vars(items).values()) > most:
         yield from _halved(items[: rows // 2], most)

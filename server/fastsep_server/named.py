@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from fastsep.backend.query import Query
+from fastsep.backend.request import Request
 from fastsep.core.arrays import Int32s, first_outside
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names
-from fastsep.core.query import Query
-from fastsep.core.request import Request
 from fastsep.core.sets import Answers, NodeSets, SetAnswers
 from fastsep.remote.columns import encode_answers, read_batch
 from fastsep.remote.framing import Buffers

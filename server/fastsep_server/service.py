@@ -8,8 +8,8 @@ from typing import Any, TypeVar, cast
 import grpc
 import numpy as np
 
-from fastsep.core.query import Listing, Query, Shape
-from fastsep.core.request import Request
+from fastsep.backend.query import ListingAnswer, Query, Shape
+from fastsep.backend.request import Request
 from fastsep.engine.warm_up import is_loaded
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
@@ -141,7 +141,7 @@ class Service:
     async def _list(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
         nodes, edges = graph.info.node_count, graph.info.edge_count
-        call.hold(cast(Listing[Any], query.answer).node_bytes * nodes + _EDGE_BYTES * edges)
+        call.hold(cast(ListingAnswer[Any], query.answer).node_bytes * nodes + _EDGE_BYTES * edges)
         call.control.max_members = max(call.control.max_members, _CHUNK_MEMBERS)
         await self._graphs.prepare(call, graph)
 

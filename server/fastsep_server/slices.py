@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsep.backend.ensembles import members_in
+from fastsep.backend.query import Query
 from fastsep.core.arrays import Int64s
 from fastsep.core.control import Control
-from fastsep.core.ensembles import members_in
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.query import Query
 from fastsep.core.sets import Answers, NodeSets, SetAnswers, join
 from fastsep.remote.columns import read_column, read_integers
 from fastsep.remote.settings import Limits

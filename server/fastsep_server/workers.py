@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
 from typing import TypeVar
 
-from fastsep.core.query import Shape
+from fastsep.backend.query import Shape
 
 T = TypeVar("T")
 

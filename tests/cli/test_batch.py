@@ -9,8 +9,8 @@ import sys
 import pytest
 
 import fastsep as fs
+from fastsep.backend.query import QUERIES
 from fastsep.cli import questions
-from fastsep.core.query import QUERIES
 
 ANSWERS = 'x,y,given,separated\nA,M,"{X}",true\nA,M,"{}",false\nX,Y,"{M, ""B b""}",true\n'
 

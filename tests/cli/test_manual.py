@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import fastsep as fs
+from fastsep.backend.query import QUERIES
 from fastsep.cli import app
-from fastsep.core.query import QUERIES
 
 PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
 

@@ -15,9 +15,9 @@ from distributed import Client, LocalCluster
 from pyarrow import parquet
 
 import fastsep as fs
+from fastsep.backend.query import QUERIES
+from fastsep.backend.request import Request
 from fastsep.cluster import tasks
-from fastsep.core.query import QUERIES
-from fastsep.core.request import Request
 from tests.kernels import shapes
 
 

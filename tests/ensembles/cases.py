@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 import fastsep as fs
-from fastsep.core.query import QUERIES
+from fastsep.backend.query import QUERIES
 from tests.kinds import graph_of, random_mag_under_selection, random_model
 
 KINDS = ("dag", "admg", "cyclic", "chain", "undirected", "cpdag", "mpdag", "mag", "pag")

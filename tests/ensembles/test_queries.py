@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import fastsep as fs
+from fastsep.backend.query import QUERIES
+from fastsep.backend.request import Request
 from fastsep.core.control import Control
-from fastsep.core.query import QUERIES
-from fastsep.core.request import Request
 from fastsep.engine import ensemble as engine
 from fastsep.engine import member_loops
 from fastsep.engine.ensemble import EnsembleEngine

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep.core.query import QUERIES
+from fastsep.backend.query import QUERIES
 from fastsep.engine.engine import Engine
 from fastsep.engine.plan import Plan
 from fastsep.formats.native import digest_of

@@ -13,9 +13,9 @@ import pytest
 
 import fastsep as fs
 from fastsep.algorithms.identification.algebra import Algebra
+from fastsep.backend.query import QUERIES
+from fastsep.backend.request import Request
 from fastsep.core.control import Control
-from fastsep.core.query import QUERIES
-from fastsep.core.request import Request
 from fastsep.engine import memory
 from fastsep.engine.engine import Engine
 from fastsep.engine.plan import Plan

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep.core.query import QUERIES as RECORDS
+from fastsep.backend.query import QUERIES as RECORDS
 from fastsep.graph.kinds import CLASSES, KINDS
 from tests import reference_kinds as ref
 from tests.kernels.questions import (

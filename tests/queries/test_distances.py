@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import fastsep as fs
+from fastsep.backend.query import QUERIES
+from fastsep.backend.request import Request
 from fastsep.core.control import Control
-from fastsep.core.query import QUERIES
-from fastsep.core.request import Request
 from fastsep.core.structure import EDGE_TYPES
 from fastsep.engine.drivers import aid, distances
 from fastsep.graph.kinds import KINDS

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 import fastsep as fs
-from fastsep.core.query import QUERIES
+from fastsep.backend.query import QUERIES
 from fastsep.graph.kinds import PLAIN
 from fastsep.v1 import service_pb2, service_pb2_grpc
 from tests import kinds

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep.core.arguments import single_request
+from fastsep.backend.arguments import single_request
+from fastsep.backend.query import QUERIES
 from fastsep.core.control import Control
-from fastsep.core.query import QUERIES
 from fastsep.formula import Probability, Product, Ratio, Sum
 from fastsep.queries.asking import backend_of
 from tests import reference_identification as reference

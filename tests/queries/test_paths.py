@@ -7,9 +7,9 @@ from itertools import islice, pairwise
 import pytest
 
 import fastsep as fs
-from fastsep.core.arguments import single_request
+from fastsep.backend.arguments import single_request
+from fastsep.backend.query import QUERIES
 from fastsep.core.control import Control
-from fastsep.core.query import QUERIES
 from fastsep.graph.kinds import CLASSES, KINDS
 from fastsep.queries.asking import backend_of
 from tests import kinds

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 import fastsep as fs
-from fastsep.core.query import QUERIES
+from fastsep.backend.query import QUERIES
 from fastsep.queries.functions import query
 from fastsep.queries.records import ANY_GRAPH, GRAPH, X, verdict
 

@@ -19,7 +19,7 @@ import psutil
 import pytest
 
 import fastsep as fs
-from fastsep.core.query import QUERIES
+from fastsep.backend.query import QUERIES
 from tests import corpus
 from tests.servers import (
     Server,

@@ -11,8 +11,8 @@ import pytest
 import rustworkx
 
 import fastsep as fs
-from fastsep.core.query import QUERIES, Shape
-from fastsep.core.request import Request
+from fastsep.backend.query import QUERIES, Shape
+from fastsep.backend.request import Request
 from fastsep.queries.asking import backend_of
 from tests import corpus
 from tests.servers import parallel_paths, random_graph, random_rows

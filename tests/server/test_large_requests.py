@@ -10,8 +10,8 @@ from fastsep_server import compression, slices
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import fastsep as fs
-from fastsep.core.query import QUERIES
-from fastsep.core.request import Request
+from fastsep.backend.query import QUERIES
+from fastsep.backend.request import Request
 from fastsep.remote.columns import encode_batch, read_answers
 from fastsep.remote.rpcs import BY_QUERY, SERVICE
 from fastsep.remote.status import TooLarge, error_of

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import fastsep as fs
-from fastsep.core.query import QUERIES, Shape
+from fastsep.backend.query import QUERIES, Shape
 from fastsep.graph.kinds import KINDS
 from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY, EDIT_GRAPH, GET_GRAPH, GET_SERVER_INFO, PUT_GRAPH

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from fastsep.core.query import QUERIES
+from fastsep.backend.query import QUERIES
 from fastsep.remote.columns import read_column
 from fastsep.remote.rpcs import BY_QUERY
 

@@ -7,9 +7,9 @@ from fastsep.algorithms.equivalence.pag import SharedMarks, member_mag
 from fastsep.algorithms.equivalence.pdag import member_dag
 from fastsep.algorithms.feedback import components_without_compiling, hub_graph
 from fastsep.algorithms.latents.projection import MAX_NEW_EDGES, mag_of
+from fastsep.backend.query import require_checked
 from fastsep.core.edges import mask_of
 from fastsep.core.errors import UnsupportedQuery
-from fastsep.core.query import require_checked
 from fastsep.core.structure import Structure
 
 

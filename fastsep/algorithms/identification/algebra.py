@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple, TypeAlias
 
-from fastsep.core import formula
+from fastsep.answers import formula
 from fastsep.core.control import Control
 from fastsep.core.errors import LimitExceeded
 from fastsep.core.names import Name, Names

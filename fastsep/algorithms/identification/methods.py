@@ -10,8 +10,8 @@ from fastsep.algorithms.identification import complete
 from fastsep.algorithms.identification.algebra import Algebra, Product, divided, times
 from fastsep.algorithms.identification.complete import Stuck
 from fastsep.algorithms.identification.projection import Projection
-from fastsep.core.formula import Formula, Hedge
-from fastsep.core.job import Job
+from fastsep.answers.formula import Formula, Hedge
+from fastsep.backend.job import Job
 from fastsep.core.sets import NodeSets
 
 # With up to this many treatments, the g-formula is tried in each of their orders.

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import numpy as np
 
 from fastsep.algorithms import drawn
+from fastsep.answers.distance import Distance, EdgeLists, each_graph
+from fastsep.backend.job import Job
 from fastsep.core.arrays import Int32s, Int64s
-from fastsep.core.distance import Distance, EdgeLists, each_graph
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
-from fastsep.core.job import Job
 from fastsep.core.members import Members
 from fastsep.core.names import Names, show
 from fastsep.core.sets import NodeSets

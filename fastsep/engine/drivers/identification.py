@@ -1,8 +1,8 @@
 """Identification, with the one search that it needs and no query offers."""
 
 from fastsep.algorithms.identification import methods
-from fastsep.core.formula import Formula, Hedge
-from fastsep.core.job import Job
+from fastsep.answers.formula import Formula, Hedge
+from fastsep.backend.job import Job
 from fastsep.engine.batches import Batch
 from fastsep.kernels.criteria.do_calculus import EXCHANGEABLE
 

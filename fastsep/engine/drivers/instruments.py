@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastsep.backend.job import Job
 from fastsep.core.arrays import Int32s, frozen
-from fastsep.core.job import Job
-from fastsep.core.sets import NodeSets, Table
+from fastsep.core.sets import Chunk, NodeSets
 from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
 from fastsep.kernels.criteria.instruments import CANDIDATES, FIND_GIVEN
@@ -17,7 +17,7 @@ _FIRST_ROWS, _GROWTH = 4, 4
 _VISITS_A_CHUNK = 1 << 26
 
 
-def instruments(job: Job) -> Iterator[Table]:
+def instruments(job: Job) -> Iterator[Chunk]:
     """The instruments for a question's x and y."""
     if len(exclude := job.nodes("exclude")):  # so that they narrow the candidates too
         job = job.on(_with_latent(job.graph, exclude))
@@ -31,7 +31,7 @@ def instruments(job: Job) -> Iterator[Table]:
         columns = {**shared, "z": NodeSets.adopt(tried)}
         answers = Batch(compiled, FIND_GIVEN, columns, job.threads, job.control).sets()
         if answers.found.any():
-            yield Table(z=NodeSets.adopt(tried[answers.found]), given=answers.found_sets())
+            yield Chunk(z=NodeSets.adopt(tried[answers.found]), given=answers.found_sets())
         rows = min(_GROWTH * rows, most)
 
 

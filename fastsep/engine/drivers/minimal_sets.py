@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fastsep.backend.job import Job
 from fastsep.core.arrays import Int32s, offsets_of
-from fastsep.core.job import Job
-from fastsep.core.sets import NodeSets, Table
+from fastsep.core.sets import Chunk, NodeSets
 from fastsep.engine import memory
 from fastsep.engine.batches import Batch
 from fastsep.kernels.answers import NO
@@ -24,21 +24,21 @@ _FIRST_VISITS = 2_000
 GROWTH = 4
 
 
-def separators(job: Job) -> Iterator[Table]:
+def separators(job: Job) -> Iterator[Chunk]:
     """The minimal separators of a question."""
     return _of_one_row(job, SEPARATOR["minimal"])
 
 
-def adjustment_sets(job: Job) -> Iterator[Table]:
+def adjustment_sets(job: Job) -> Iterator[Chunk]:
     """The minimal adjustment sets of a question."""
     return _of_one_row(job, ADJUSTMENT_SET["minimal"][job.request.options["effect"]])
 
 
-def _of_one_row(job: Job, method: Method) -> Iterator[Table]:
+def _of_one_row(job: Job, method: Method) -> Iterator[Chunk]:
     batch = Batch(job.engine.prepare(), method, job.request.columns, 1, job.control)
     batch.rule_out(answers := memory.new_answers(1, 0), range(1))
     if answers.verdict[0] != NO:
-        yield from (Table(sets=sets) for _, sets in minimal_sets(batch))
+        yield from (Chunk(sets=sets) for _, sets in minimal_sets(batch))
 
 
 def minimal_sets(batch: Batch) -> Iterator[tuple[Int32s, NodeSets]]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from fastsep.backend.job import Job
 from fastsep.core.control import AnswerTooLarge
 from fastsep.core.edges import mask_of, where
 from fastsep.core.errors import LimitExceeded
-from fastsep.core.job import Job
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fastsep.backend.job import Job
+from fastsep.backend.request import Request
 from fastsep.core.arrays import Int32s, offsets_of
 from fastsep.core.control import Control
-from fastsep.core.job import Job
-from fastsep.core.request import Request
-from fastsep.core.sets import NodeSets, Table
+from fastsep.core.sets import Chunk, NodeSets
 from fastsep.core.structure import Structure
 from fastsep.engine.components import strong_components
 from fastsep.engine.memory import int32s
@@ -22,7 +22,7 @@ _KINDS = {"->": paths.FORWARD, "<->": paths.BIDIRECTED, "--": paths.UNDIRECTED}
 _CHUNK_PATHS, _GROWTH = 4096, 4
 
 
-def open_paths(job: Job) -> Iterator[Table]:
+def open_paths(job: Job) -> Iterator[Chunk]:
     """The paths of a question. In an equivalence class, they are those of one member."""
     graph, request, control = job.graph, job.request, job.control
     if graph.kind not in PLAIN:  # only then can it differ, and be worth a snapshot
@@ -41,12 +41,12 @@ def open_paths(job: Job) -> Iterator[Table]:
             wanted = min(_GROWTH * wanted, _CHUNK_PATHS)
 
 
-def _chunk(search: paths.PathSearch, edges: list[Int32s]) -> Table:
+def _chunk(search: paths.PathSearch, edges: list[Int32s]) -> Chunk:
     """Each path starts with the root's edge, which is not part of it."""
     sizes, flat = np.array(list(map(len, edges))), np.concatenate(edges)
     offsets = offsets_of(sizes)
     kinds = search.kind[np.delete(flat, offsets[:-1])].astype(np.int32)
-    return Table(
+    return Chunk(
         nodes=NodeSets.adopt(search.head[flat], offsets),
         edges=NodeSets.adopt(kinds, offsets_of(sizes - 1)),
     )

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.core.costs import Costs
+from fastsep.backend.costs import Costs
+from fastsep.backend.query import Options, Query
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.members import Members
-from fastsep.core.query import Options, Query
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
 

@@ -49,7 +49,7 @@ def as_rows(column: Any) -> Any:
     if (array := _in_arrow(column)) is not None:
         if _is_table(array):
             return SideBySide(list(map(as_rows, array.flatten())))
-        if load("fastsep.core.arrow:holds_names")(array.type):
+        if load("fastsep.columns.arrow:holds_names")(array.type):
             return array
         if not hasattr(column, "to_list"):
             with _as_bad_input():
@@ -181,7 +181,7 @@ def column_of(names: Names, rows: Any, most: int | None) -> tuple[NodeSets, Unre
     if isinstance(rows, SideBySide):
         return _side_by_side([column_of(names, part, most) for part in rows.parts])
     if not isinstance(rows, list | np.ndarray):
-        return load("fastsep.core.arrow:column_of")(names, rows, most)  # type: ignore[no-any-return]
+        return load("fastsep.columns.arrow:column_of")(names, rows, most)  # type: ignore[no-any-return]
     if isinstance(rows, np.ndarray):
         is_numbers = rows.dtype.kind in "iu" and rows.ndim <= 2 and isinstance(names.nodes, range)
         is_numbers &= not hasattr(rows, "mask")  # under which any number may lie

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
 from fastsep.core.names import Nodes, show
-from fastsep.core.sets import Table
+from fastsep.core.sets import Chunk
 from fastsep.core.structure import UNCHECKED, Structure
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ QUERIES: dict[str, Query[Any]] = {}
 
 
 @dataclass(frozen=True)
-class Column:
+class NodeArgument:
     """A node argument, and the rules for what it holds in each row."""
 
     required: bool = False  # it is not empty
@@ -56,7 +56,7 @@ class Shape(Enum):
     TEST = auto()  # a bool for each row
     SEARCH = auto()  # a set or none for each row: SetAnswers
     CLOSURE = auto()  # a set for each row: NodeSets
-    LISTING = auto()  # a generator of Tables
+    LISTING = auto()  # a generator of Chunks
     FORMULA = auto()  # a Formula or a Hedge
     GRAPH = auto()  # a Structure
     COMPARISON = auto()  # one value, about several graphs
@@ -76,7 +76,7 @@ class Answer(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Listing(Answer[T]):
+class ListingAnswer(Answer[T]):
     """An answer in chunks with these `columns`. `items` makes an `item` of each row of a chunk."""
 
     columns: tuple[str, ...]
@@ -84,7 +84,7 @@ class Listing(Answer[T]):
     items: Callable[[Structure, Options, Any], Iterable[Any]]
     # About what a listing holds for each node of the graph while it is open.
     node_bytes: int = 16
-    table: type[Table] = Table
+    table: type[Chunk] = Chunk
 
 
 class OneOf:
@@ -103,7 +103,7 @@ class Query(Generic[T]):
     """
 
     name: str
-    columns: Mapping[str, Column]
+    columns: Mapping[str, NodeArgument]
     options: Mapping[str, OneOf]
     takes_costs: bool
     other_graph: str | None  # the parameter that is a second graph

@@ -11,12 +11,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fastsep.backend.ensembles import no_such_member, reason_in_member
+from fastsep.backend.query import NodeArgument
+from fastsep.backend.request import Request
+from fastsep.backend.rules import fault_of
 from fastsep.core.arrays import Bools, Int64s
-from fastsep.core.ensembles import no_such_member, reason_in_member
 from fastsep.core.members import Members
-from fastsep.core.query import Column
-from fastsep.core.request import Request
-from fastsep.core.rules import fault_of
 from fastsep.core.sets import Errors, NodeSets
 from fastsep.core.structure import Structure
 from fastsep.core.waiting import computed
@@ -82,7 +82,7 @@ def _breaches(graph: Structure, request: Request) -> Iterator[Breaches]:
             yield (rows := _out_of_order(sets, columns["x"], count)), rows
 
 
-def _barred(rules: Column) -> list[str]:
+def _barred(rules: NodeArgument) -> list[str]:
     marks = {"latent": rules.observed, "selected": rules.unselected}
     return [mark for mark, is_barred in marks.items() if is_barred]
 

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.core.arrays import integers
-from fastsep.core.columns import (
+from fastsep.backend.costs import Costs
+from fastsep.backend.query import Query
+from fastsep.backend.request import Request
+from fastsep.columns.lookup import (
     as_rows,
     column_of,
     columns_by_title,
@@ -17,11 +19,9 @@ from fastsep.core.columns import (
     python_cells,
     without_nulls,
 )
-from fastsep.core.costs import Costs
+from fastsep.core.arrays import integers
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, Unread, is_name, show
-from fastsep.core.query import Query
-from fastsep.core.request import Request
 from fastsep.core.sets import Errors, NodeSets
 from fastsep.core.waiting import computed
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from fastsep.backend.request import Request
+from fastsep.backend.rules import fault_of
 from fastsep.core.arrays import Bools, Int64s, first_outside
 from fastsep.core.control import MAX_MEMBERS
 from fastsep.core.errors import InvalidQuery, LimitExceeded, UnsupportedQuery
 from fastsep.core.members import Members
-from fastsep.core.request import Request
-from fastsep.core.rules import fault_of
 from fastsep.core.sets import Answers, NodeSets, SetAnswers
 
 MAX_PAIRS = MAX_MEMBERS

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from fastsep.backend.query import Query
+from fastsep.backend.request import EMPTY, Request
 from fastsep.core.arrays import Int32s
 from fastsep.core.names import show
-from fastsep.core.query import Query
-from fastsep.core.request import EMPTY, Request
 from fastsep.core.structure import Structure
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from fastsep.backend.costs import Costs
+from fastsep.backend.query import QUERIES
+from fastsep.backend.request import Request
 from fastsep.core.arrays import Int32s
 from fastsep.core.control import Control
-from fastsep.core.costs import Costs
-from fastsep.core.query import QUERIES
-from fastsep.core.request import Request
-from fastsep.core.sets import NodeSets, Table
+from fastsep.core.sets import Chunk, NodeSets
 from fastsep.core.structure import Structure
 
 _CHUNK_ROWS = 1024
@@ -52,8 +52,8 @@ class Job:
         request = Request.of(QUERIES[query], max(map(len, columns.values())), columns, options)
         return self.engine.answer(replace(request, costs=costs), self.threads, self.control)
 
-    def chunks(self, rows: Iterator[list[int]]) -> Iterator[Table]:
+    def chunks(self, rows: Iterator[list[int]]) -> Iterator[Chunk]:
         """Sets as the chunks of a listing."""
         while some := list(islice(rows, _CHUNK_ROWS)):
             self.control.check()
-            yield Table(sets=NodeSets.from_rows(some))
+            yield Chunk(sets=NodeSets.from_rows(some))

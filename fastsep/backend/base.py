@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from fastsep.core.arguments import single_request
+from fastsep.backend.arguments import single_request
+from fastsep.backend.query import Query
+from fastsep.backend.request import Request
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, Nodes
-from fastsep.core.query import Query
-from fastsep.core.request import Request
 from fastsep.core.sets import Answers
 from fastsep.core.structure import Structure
 

@@ -1,0 +1,1 @@
+"""Answers that are more than sets: formulas and distances."""

@@ -1,0 +1,1 @@
+"""What all backends share: query records, requests, the checks of rows, and `Backend` itself."""

@@ -1,0 +1,1 @@
+"""Users' columns of names, from lists, numpy, pandas or Arrow, to positions and back."""
