@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint protos
+.PHONY: demo test lint protos stubs
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/.installed
@@ -19,10 +19,14 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/python protos/sync.py --check
+	$(BIN)/python scripts/stubs.py --check
 
 protos: $(VENV)/.installed
 	$(BIN)/python protos/sync.py
 	PYTHON=$(PYTHON) protos/generate.sh
+
+stubs: $(VENV)/.installed
+	$(BIN)/python scripts/stubs.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fastsep needs Python 3.11 or later: try make PYTHON=python3.11")'

@@ -10,6 +10,7 @@ from benchmarks.peers import r_dagitty
 from benchmarks.run import Disagreement, Record, Run
 from benchmarks.timing import TimedOut, typical
 from benchmarks.workloads import Row
+from fastsep.queries.independencies import Basis
 
 
 def pairwise(run: Run) -> Iterator[Record]:
@@ -50,7 +51,7 @@ def missing_edge(run: Run) -> Iterator[Record]:
     return run.each_graph(["alarm", "hepar2", "wide-25"], measure)
 
 
-def _chunks(g: fs.Graph, basis: str, timeout: float) -> list[fs.Independencies]:
+def _chunks(g: fs.Graph, basis: Basis, timeout: float) -> list[fs.Independencies]:
     chunks, deadline = [], time.monotonic() + timeout
     for chunk in fs.batch.implied_independencies(g, basis, threads=1):
         chunks.append(chunk)

@@ -11,7 +11,7 @@ import fastsep as fs
 from benchmarks.networks import Network, Unavailable
 from benchmarks.run import Disagreement, Record, Run
 from benchmarks.timing import Child, typical
-from fastsep.queries.distances import AIDS
+from fastsep.queries.distances import AIDS, Metric
 
 _MOST_NODES = 5_000  # the matrices are dense
 _TIMEOUTS = 12
@@ -42,7 +42,7 @@ def _matrices(network: Network, rng: np.random.Generator) -> tuple[Any, Any]:
     return truth, np.ascontiguousarray(truth[np.ix_(order, order)])
 
 
-def _race(truth: Any, guess: Any, metric: str) -> tuple[float, float]:
+def _race(truth: Any, guess: Any, metric: Metric) -> tuple[float, float]:
     """The median milliseconds of each, on one thread."""
     os.environ["RAYON_NUM_THREADS"] = "1"
     try:

@@ -20,41 +20,9 @@ each row: flags have the shape (count, rows), and sets come member after member.
 column of members' indices, row i asks only member `graph[i]`.
 """
 
-from collections.abc import Iterator
+from fastsep.queries.batches import batch_functions as _batch_functions
 
-from fastsep.core.arrays import Bools
-from fastsep.core.sets import Independencies, NodeSets, SetAnswers
-from fastsep.queries import (
-    adjustment,
-    closures,
-    frontdoor,
-    identification,
-    independencies,
-    separation,
-    sequential,
-)
-from fastsep.queries.functions import BatchFunction, batch_of
-from fastsep.queries.instruments import is_instrument as _is_instrument
-
-ancestors: BatchFunction[NodeSets] = batch_of(closures.ancestors)
-anterior: BatchFunction[NodeSets] = batch_of(closures.anterior)
-connected: BatchFunction[NodeSets] = batch_of(separation.connected)
-descendants: BatchFunction[NodeSets] = batch_of(closures.descendants)
-do_rule_applies: BatchFunction[Bools] = batch_of(identification.do_rule_applies)
-find_adjustment_set: BatchFunction[SetAnswers] = batch_of(adjustment.find_adjustment_set)
-find_frontdoor_set: BatchFunction[SetAnswers] = batch_of(frontdoor.find_frontdoor_set)
-find_separator: BatchFunction[SetAnswers] = batch_of(separation.find_separator)
-find_sequential_backdoor: BatchFunction[SetAnswers] = batch_of(sequential.find_sequential_backdoor)
-forbidden_nodes: BatchFunction[NodeSets] = batch_of(adjustment.forbidden_nodes)
-implied_independencies: BatchFunction[Iterator[Independencies]] = batch_of(
-    independencies.implied_independencies
-)
-is_adjustment_set: BatchFunction[Bools] = batch_of(adjustment.is_adjustment_set)
-is_amenable: BatchFunction[Bools] = batch_of(adjustment.is_amenable)
-is_backdoor_set: BatchFunction[Bools] = batch_of(adjustment.is_backdoor_set)
-is_frontdoor_set: BatchFunction[Bools] = batch_of(frontdoor.is_frontdoor_set)
-is_instrument: BatchFunction[Bools] = batch_of(_is_instrument)
-is_minimal_separator: BatchFunction[Bools] = batch_of(separation.is_minimal_separator)
-is_separated: BatchFunction[Bools] = batch_of(separation.is_separated)
-is_sequential_backdoor: BatchFunction[Bools] = batch_of(sequential.is_sequential_backdoor)
-markov_blanket: BatchFunction[NodeSets] = batch_of(closures.markov_blanket)
+# Type checkers read batch.pyi, which `make stubs` writes from these functions.
+_FUNCTIONS = _batch_functions()
+__all__ = list(_FUNCTIONS)
+globals().update(_FUNCTIONS)

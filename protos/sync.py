@@ -33,6 +33,7 @@ def request_of(query: Query[Any]) -> Message:
     elif query.shape is not Shape.COMPARISON:
         fields["as_columns"] = "bool"
     fields |= dict.fromkeys(query.options, "string")
+    fields |= dict.fromkeys(query.numbers, "optional uint64")
     if query.takes_costs:
         fields["costs"] = "map<string, double>"
     if query.shape is Shape.LISTING:
@@ -131,7 +132,7 @@ def main() -> None:
         service = with_rpc(service, query)
         notes = {
             name: " or ".join(f'"{value}"' for value in option.values)
-            + (". Required." if option.required else ". The first is the default.")
+            + (f'. The default is "{option.default}".' if option.default else ". Required.")
             for name, option in query.options.items()
         }
         notes["inconclusive"] = INCONCLUSIVE

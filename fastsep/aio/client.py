@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Generator
 from functools import partial
 from typing import Any, ParamSpec, Self, overload
@@ -98,6 +99,8 @@ def _with_arguments_of(blocking: Callable[P, Client]) -> Callable[P, Connecting]
         """
         return Connecting(partial(blocking, *args, **kwargs))
 
+    signature = inspect.signature(blocking).replace(return_annotation=Connecting)
+    vars(connect)["__signature__"] = signature  # for `help`
     return connect
 
 

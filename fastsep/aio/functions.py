@@ -1,24 +1,26 @@
-"""The asyncio form of a public function: a coroutine function, or one that makes a `Listing`."""
+"""The asyncio form of a public query: a coroutine function, or one that makes an `AsyncListing`."""
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine, Iterator
-from typing import Any, Literal, ParamSpec, Protocol, TypeVar, cast, overload
+import inspect
+from collections.abc import Callable, Iterator
+from types import GenericAlias
+from typing import Any, TypeVar, get_args, get_origin
 from weakref import WeakValueDictionary
 
 from fastsep.aio import bridge
-from fastsep.aio.listing import Listing
+from fastsep.aio.listing import AsyncListing
 from fastsep.core.errors import InvalidGraph
-from fastsep.core.sets import PartialAnswers
-from fastsep.queries.functions import BatchFunction
+from fastsep.queries.asking import EnsembleLike, GraphLike
 from fastsep.remote.chunks import IN_FLIGHT
 from fastsep.remote.connection import Connection
 from fastsep.remote.ensemble import RemoteEnsemble
 from fastsep.remote.graph import RemoteGraph
 
-P = ParamSpec("P")
 T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
+
+# The first argument must be on a server. A function that is not listed here takes both.
+_ON_A_SERVER: dict[object, object] = {GraphLike: RemoteGraph, EnsembleLike: RemoteEnsemble}
 
 # By event loop and client, while any task holds or awaits one.
 _turns = WeakValueDictionary[object, asyncio.Semaphore]()
@@ -33,64 +35,49 @@ async def in_turn(client: Connection, work: Callable[[], T]) -> T:
         return await bridge.run(work)
 
 
-def awaited(function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
-    """The asyncio form of a query with one answer."""
+def asyncio_form(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function of `fastsep.aio` or `fastsep.aio.batch` for a blocking query."""
+    signature = inspect.signature(function, eval_str=True)
+    graph_parameter = next(iter(signature.parameters))
 
-    async def ask(*args: P.args, **kwargs: P.kwargs) -> T:
-        return await in_turn(_client_of(args, kwargs), lambda: function(*args, **kwargs))
+    def client_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Connection:
+        return _client_of(args[0] if args else kwargs.get(graph_parameter))
 
-    return _named_after(function, ask)
+    async def awaited(*args: Any, **kwargs: Any) -> Any:
+        return await in_turn(client_of(args, kwargs), lambda: function(*args, **kwargs))
 
+    def listed(*args: Any, **kwargs: Any) -> AsyncListing[Any]:
+        return AsyncListing(client_of(args, kwargs), lambda: function(*args, **kwargs))
 
-def listed(function: Callable[P, Iterator[T]]) -> Callable[P, Listing[T]]:
-    """The asyncio form of a lazy listing."""
-
-    def ask(*args: P.args, **kwargs: P.kwargs) -> Listing[T]:
-        return Listing(_client_of(args, kwargs), lambda: function(*args, **kwargs))
-
-    return _named_after(function, ask)
-
-
-class AsyncBatchFunction(Protocol[T_co]):
-    """A function of `fastsep.aio.batch`."""
-
-    @overload
-    async def __call__(
-        self,
-        g: RemoteGraph | RemoteEnsemble,
-        *columns: Any,
-        keep_going: Literal[True],
-        **keywords: Any,
-    ) -> PartialAnswers: ...
-    @overload
-    async def __call__(
-        self, g: RemoteGraph | RemoteEnsemble, *columns: Any, **keywords: Any
-    ) -> T_co: ...
-
-
-def awaited_batch(function: BatchFunction[T]) -> AsyncBatchFunction[T]:
-    """`awaited`, for type checkers, which would keep only the first overload."""
-    return cast(AsyncBatchFunction[T], awaited(function))
-
-
-def listed_batch(function: BatchFunction[Iterator[T]]) -> Callable[..., Listing[T]]:
-    """`listed`, likewise."""
-    return listed(cast(Callable[..., Iterator[T]], function))
-
-
-def _named_after(function: Callable[..., Any], twin: Callable[P, T]) -> Callable[P, T]:
-    functools.update_wrapper(twin, function, updated=())
-    twin.__module__ = "fastsep.aio.batch" if twin.__module__ == "fastsep.batch" else "fastsep.aio"
+    form: Callable[..., Any] = listed if _is_lazy(signature) else awaited
+    functools.update_wrapper(form, function, updated=())
+    is_batch = function.__module__ == "fastsep.batch"
+    original = f"{'fastsep.batch' if is_batch else 'fastsep'}.{function.__name__}"
     summary = (function.__doc__ or "").partition("\n")[0]
-    original = twin.__module__.replace(".aio", "")
-    twin.__doc__ = (
-        f"{summary}\n\nIt is `{original}.{twin.__name__}` for asyncio, on a remote graph."
+    use = "Read it with `async for`" if form is listed else "Await it"
+    form.__module__ = "fastsep.aio.batch" if is_batch else "fastsep.aio"
+    form.__doc__ = f"{summary}\n\nThis is `{original}` for asyncio, on a remote graph. {use}."
+    vars(form)["__signature__"] = asyncio_signature(signature)
+    return form
+
+
+def asyncio_signature(blocking: inspect.Signature) -> inspect.Signature:
+    """The signature of a query's asyncio form."""
+    graph, *others = blocking.parameters.values()
+    graph = graph.replace(
+        annotation=_ON_A_SERVER.get(graph.annotation, RemoteGraph | RemoteEnsemble)
     )
-    return twin
+    returned = blocking.return_annotation
+    if _is_lazy(blocking):
+        returned = GenericAlias(AsyncListing, get_args(returned))
+    return inspect.Signature([graph, *others], return_annotation=returned)
 
 
-def _client_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Connection:
-    g = args[0] if args else kwargs.get("g", kwargs.get("truth"))
+def _is_lazy(signature: inspect.Signature) -> bool:
+    return get_origin(signature.return_annotation) is Iterator
+
+
+def _client_of(g: object) -> Connection:
     if not isinstance(g, RemoteGraph | RemoteEnsemble):
         raise InvalidGraph(
             f"fastsep.aio asks a graph on a server, not {type(g).__name__}; `await client.put(g)` "

@@ -61,7 +61,7 @@ _turns = WeakValueDictionary[object, _Turns]()
 
 
 class _Reader(bridge.InTask):
-    """How one listing waits. Its call must not keep the `Listing` alive, so this is apart."""
+    """How one listing waits. Its call must not keep the `AsyncListing` alive, so this is apart."""
 
     def __init__(self, client: Connection) -> None:
         self._client = client
@@ -92,7 +92,7 @@ class _Reader(bridge.InTask):
             self._call.cancel()
 
 
-class Listing(Generic[T]):
+class AsyncListing(Generic[T]):
     """Items for `async for`. The first step starts the call, and so raises any error of the input.
 
     Tasks may share it, and then each item goes to one of them. Dropping it, `aclose`, or cancelling

@@ -47,7 +47,7 @@ class Backend(ABC):
         """Answer one question by name."""
         request = single_request(query, self.names, arguments)
         try:
-            answer = self.answer(request)
+            answer = self.answer(request, arguments.get("threads"))
         except InvalidQuery as error:
             raise InvalidQuery(error.reason) from None  # one question has no row to name
         return query.answer.decode(self.structure, request.options, answer)

@@ -7,16 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import TypeAliasType
 
 from fastsep.core.arrays import Int64s, first_outside
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, show
 
-CostsLike: TypeAlias = Mapping[Any, float] | Iterable[float]
+CostsLike = TypeAliasType("CostsLike", Mapping[Any, float] | Iterable[float])
 
 # Past this, adding the least cost to the total would hardly change it as a float.
 MAX_SPREAD = 1e15

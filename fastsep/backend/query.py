@@ -17,6 +17,7 @@ from fastsep.core.structure import UNCHECKED, Structure
 
 T = TypeVar("T")
 Options = Mapping[str, str]
+Numbers = Mapping[str, int | None]
 
 # Every record, by its name. `import fastsep` makes them all.
 QUERIES: dict[str, Query[Any]] = {}
@@ -58,7 +59,7 @@ class Shape(Enum):
     CLOSURE = auto()  # a set for each row: NodeSets
     LISTING = auto()  # a generator of Chunks
     FORMULA = auto()  # a Formula or a Hedge
-    GRAPH = auto()  # a Structure
+    GRAPH = auto()  # a Structure, or the Members of an ensemble
     COMPARISON = auto()  # one value, about several graphs
     DISTANCE = auto()  # a Distance, from another graph or from each member of an ensemble
 
@@ -87,11 +88,42 @@ class ListingAnswer(Answer[T]):
     table: type[Chunk] = Chunk
 
 
+@dataclass(frozen=True)
 class OneOf:
-    """An option's values, the default first. Those with a `Scope` here take fewer graphs."""
+    """An option with a fixed list of `values`. Those in `narrower` take fewer kinds of graph."""
 
-    def __init__(self, *values: str, required: bool = False, **narrower: Scope) -> None:
-        self.values, self.required, self.narrower = values, required, narrower
+    values: tuple[str, ...]
+    default: str | None  # None if the option is required
+    narrower: Mapping[str, Scope]
+
+    def checked(self, name: str, value: object) -> str:
+        """The value as text. The rules of do-calculus are given as numbers."""
+        text = str(value) if isinstance(value, Integral) else value
+        if not isinstance(text, str) or text not in self.values:
+            allowed = ", ".join(map(repr, self.values))
+            raise InvalidQuery(f"{name} must be one of {allowed}, not {show(text)}")
+        return text
+
+
+@dataclass(frozen=True)
+class WholeNumber:
+    """An option that is a whole number, such as a count or a seed."""
+
+    least: int = 0
+    most: int = 2**64 - 1  # what the wire can carry
+    optional: bool = False  # whether it may be None
+
+    def checked(self, name: str, value: object) -> int | None:
+        """The value as a plain `int`."""
+        if value is None and self.optional:
+            return None
+        if isinstance(value, Integral) and not isinstance(value, bool):
+            number = int(value)
+            if self.least <= number <= self.most:
+                return number
+        raise InvalidQuery(
+            f"{name} must be a whole number from {self.least:,} to {self.most:,}, not {show(value)}"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +137,7 @@ class Query(Generic[T]):
     name: str
     columns: Mapping[str, NodeArgument]
     options: Mapping[str, OneOf]
+    numbers: Mapping[str, WholeNumber]
     takes_costs: bool
     other_graph: str | None  # the parameter that is a second graph
     answer: Answer[T]
@@ -112,6 +145,9 @@ class Query(Generic[T]):
     rpc: str
     kernels: str | None
     run: Callable[[Any], Any] | None
+    function: Callable[..., Any]  # the declaration, for its signature and its docstring
+    batch_name: str | None  # of its function in `fastsep.batch`, if it has one
+    takes_ensembles: bool  # whether a query with `run` takes an ensemble in the place of a graph
 
     def __post_init__(self) -> None:
         if (self.kernels is not None, self.run is None) != (self.has_rows, self.has_rows):
@@ -136,15 +172,14 @@ class Query(Generic[T]):
 
     def settle(self, options: Mapping[str, Any]) -> dict[str, str]:
         """The options, checked and with the defaults filled in."""
-        settled = {}
-        for name, option in self.options.items():
-            value = options.get(name, "" if option.required else option.values[0])
-            # The rules of do-calculus go by number.
-            settled[name] = value = str(value) if isinstance(value, Integral) else value
-            if value not in option.values:
-                allowed = ", ".join(map(repr, option.values))
-                raise InvalidQuery(f"{name} must be one of {allowed}, not {show(value)}")
-        return settled
+        return {
+            name: option.checked(name, options.get(name, option.default or ""))
+            for name, option in self.options.items()
+        }
+
+    def settle_numbers(self, options: Mapping[str, Any]) -> Numbers:
+        """The options that are numbers, checked."""
+        return {name: rule.checked(name, options.get(name)) for name, rule in self.numbers.items()}
 
     def variants(self) -> list[dict[str, str]]:
         """Every combination of options."""

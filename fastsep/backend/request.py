@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.backend.costs import Costs
-from fastsep.backend.query import Options, Query
+from fastsep.backend.query import Numbers, Options, Query
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.members import Members
 from fastsep.core.sets import NodeSets
@@ -31,6 +31,7 @@ class Request:
     rows: int
     columns: Mapping[str, NodeSets]
     options: Options
+    numbers: Numbers = field(default_factory=dict)
     costs: Costs | None = None
     other_graph: Structure | Members | None = None
     # The error of the row after the last, which has an unknown name. It counts if no earlier row
@@ -43,14 +44,18 @@ class Request:
 
     @classmethod
     def of(
-        cls, query: Query[Any], rows: int, columns: Mapping[str, NodeSets], options: Options
+        cls,
+        query: Query[Any],
+        rows: int,
+        columns: Mapping[str, NodeSets],
+        options: Mapping[str, Any],
     ) -> Request:
         """Check lengths and options. A column that is left out is empty in every row."""
         for name, column in columns.items():
             if len(column) not in (1, rows):
                 raise InvalidQuery(f"{name} has {len(column):,} rows, but the batch has {rows:,}")
         complete = {name: columns.get(name, EMPTY) for name in query.columns}
-        return cls(query, rows, complete, query.settle(options))
+        return cls(query, rows, complete, query.settle(options), query.settle_numbers(options))
 
     def with_costs(self, costs: Costs) -> Request:
         """The same questions, asking for the cheapest sets."""

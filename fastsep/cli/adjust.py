@@ -9,6 +9,7 @@ from fastsep.cli.graphfile import Context
 from fastsep.cli.options import Texts, named
 from fastsep.cli.output import counted, list_under, spell_bounds, up_to
 from fastsep.core.spelling import spell_set, spell_side
+from fastsep.queries.adjustment import AdjustmentMethod, BackdoorCriterion
 from fastsep.queries.asking import GraphLike
 
 # What the command says, under the keys of its JSON. The text is made from the same.
@@ -30,7 +31,8 @@ def adjust(
     exclude: options.Exclude = None,
     effect: Annotated[str, named("total or direct.")] = "total",
     method: Annotated[
-        str | None, named("Find one set that is minimal, canonical, minimum or optimal.")
+        AdjustmentMethod | None,
+        named("Find one set that is minimal, canonical, minimum or optimal."),
     ] = None,
     cost: options.Cost = None,
     criterion: options.Criterion = None,
@@ -78,7 +80,7 @@ def _json(reason: fs.Reason) -> dict[str, object]:
     return reason._asdict() | {"path": reason.path and reason.path._asdict()}
 
 
-def _check(g: GraphLike, report: _Report, criterion: str | None) -> _Report:
+def _check(g: GraphLike, report: _Report, criterion: BackdoorCriterion | None) -> _Report:
     """What there is to say of the given set, if there is one."""
     x, y, z, effect = (report[key] for key in ("x", "y", "given", "effect"))
     is_valid = meets_criterion = None

@@ -47,7 +47,7 @@ def compare(
     other_convention: Annotated[str | None, named("As --convention, for the guesses.")] = None,
 ) -> None:
     """Score learned graphs against the true one, which is FILE."""
-    metrics = list(dict.fromkeys(metric or METRICS))
+    metrics: list[Any] = list(dict.fromkeys(metric or METRICS))
     if unknown := [name for name in metrics if name not in METRICS]:
         raise fs.InvalidQuery(
             f"--metric must be one of {', '.join(METRICS)}, not {show(unknown[0])}"

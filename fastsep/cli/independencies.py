@@ -6,6 +6,8 @@ from json import dumps
 from typing import Annotated
 
 import fastsep as fs
+from fastsep.backend.query import QUERIES
+from fastsep.backend.request import Request
 from fastsep.cli import options
 from fastsep.cli.graphfile import Context
 from fastsep.cli.options import named
@@ -14,6 +16,7 @@ from fastsep.cli.progress import Work, working
 from fastsep.core.names import Name, Names
 from fastsep.core.spelling import spell
 from fastsep.queries.asking import GraphLike
+from fastsep.queries.independencies import Basis
 
 _BASES = {
     "missing_edge": "every minimal separator of every pair",
@@ -25,7 +28,7 @@ _BASES = {
 def independencies(
     ctx: Context,
     basis: Annotated[
-        str, named("; ".join(f"{k}: {v}" for k, v in _BASES.items()))
+        Basis, named("; ".join(f"{k}: {v}" for k, v in _BASES.items()))
     ] = "missing_edge",
     x: options.X = None,
     y: options.Y = None,
@@ -46,7 +49,9 @@ def independencies(
     answering = options.answering(ctx.graph, ctx.server, scheduler)
     with answering as g, working("Listing", prints=True) as work:
         if parquet is not None:
-            ctx.write_parquet(g, parquet, fs.batch.implied_independencies.request(g, basis))
+            ctx.write_parquet(
+                g, parquet, Request.of(QUERIES["implied_independencies"], 1, {}, {"basis": basis})
+            )
             return
         chunks = _of_pair(g, names, xs, ys) if x else fs.batch.implied_independencies(g, basis)
         if x:

@@ -9,6 +9,7 @@ import typer
 import fastsep as fs
 from fastsep.core.extras import require
 from fastsep.core.names import show
+from fastsep.queries.adjustment import BackdoorCriterion
 from fastsep.queries.asking import GraphLike
 
 _NODES = "A name, or several with commas. May be repeated."
@@ -40,7 +41,9 @@ Cost = Annotated[
         metavar="NODE=NUMBER", help="With --method minimum; other nodes cost 1. May be repeated."
     ),
 ]
-Criterion = Annotated[str | None, named("Of the back door: pearl, lauritzen, BD1 or BD2.")]
+Criterion = Annotated[
+    BackdoorCriterion | None, named("Of the back door: pearl, lauritzen, BD1 or BD2.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Limit = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Stop the list after this many.")

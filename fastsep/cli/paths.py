@@ -9,7 +9,7 @@ from fastsep.cli.options import named
 from fastsep.cli.output import counted, list_under, up_to
 from fastsep.core.names import Name
 from fastsep.core.spelling import spell_set, spell_side
-from fastsep.queries.paths import spell_path, whose
+from fastsep.queries.paths import DeletedEffect, spell_path, whose
 
 
 def separated(
@@ -35,7 +35,7 @@ def paths(
     x: options.Exposure = None,
     y: options.Outcome = None,
     given: options.Given = None,
-    effect: Annotated[str, named("total or direct: only the non-causal paths.")] = "none",
+    effect: Annotated[DeletedEffect, named("total or direct: only the non-causal paths.")] = "none",
     limit: options.Limit = 100,
 ) -> None:
     """List the open paths between x and y, a shortest one first."""

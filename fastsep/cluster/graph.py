@@ -27,7 +27,6 @@ from fastsep.graph.ensemble_handle import EnsembleHandle
 from fastsep.graph.graph import Edges, Graph
 from fastsep.graph.handle import GraphHandle
 from fastsep.queries.asking import backend_of
-from fastsep.queries.functions import BatchFunction
 from fastsep.queries.independencies import implied_independencies
 
 if TYPE_CHECKING:
@@ -106,7 +105,7 @@ class ClusterGraph(GraphHandle):
         return ClusterGraph(self.graph.edit(add, remove, kind=kind), self.client, self._rows_a_task)
 
     def write_parquet(
-        self, folder: str | os.PathLike[str], query: BatchFunction[Any], *args: Any, **options: Any
+        self, folder: str | os.PathLike[str], query: Callable[..., Any], *args: Any, **options: Any
     ) -> int:
         """Run a function of `fastsep.batch` into Parquet parts, and return the number of rows.
 

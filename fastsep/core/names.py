@@ -13,11 +13,13 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
+from typing_extensions import TypeAliasType
 
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 
 Name: TypeAlias = str | int
-Nodes: TypeAlias = Name | Iterable[Name]
+# A named alias, so that `help` shows its name and not its expansion.
+Nodes = TypeAliasType("Nodes", Name | Iterable[Name])
 NO_NODES: Nodes = ()  # the default of most node arguments, which can be told by identity
 # The rows of a column that could not be read, each with its first value that is no node.
 Unread: TypeAlias = dict[int, Any]

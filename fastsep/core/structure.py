@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, Final, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import TypeAliasType
 
 from fastsep.core.arrays import Bools, Int32s, frozen
 from fastsep.core.edges import NO_EDGES, Ends, distinct, joined, mask_of, pairs_of
@@ -20,7 +21,24 @@ EDGE_TYPES = ("->", "<->", "--", "o->", "o-o", "--o")
 SYMMETRIC = ("<->", "--", "o-o")
 MARKS = ("latent", "selected", "exposure", "outcome", "adjusted")
 # The kind that holds any marks, and so means nothing that a query could rely on.
-UNCHECKED = "unchecked"
+UNCHECKED: Final = "unchecked"
+# What a public function takes as `kind`. `graph/kinds.py` has the rules of each.
+Kind = TypeAliasType(
+    "Kind",
+    Literal[
+        "dag",
+        "admg",
+        "cyclic",
+        "chain",
+        "undirected",
+        "cpdag",
+        "mpdag",
+        "pdag",
+        "mag",
+        "pag",
+        "unchecked",
+    ],
+)
 
 # Most graphs have no marks and one type of edge, and share what is empty.
 NO_MARKS: Mapping[str, Int32s] = dict.fromkeys(MARKS, NO_EDGES[0])

@@ -23,7 +23,7 @@ from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import UNFINISHED
 from fastsep.learners.results import learned_graph
 from fastsep.queries.asking import GraphLike, backend_of, structure_of
-from fastsep.queries.independencies import Independence
+from fastsep.queries.independencies import Basis, Independence
 
 Edge: TypeAlias = tuple[Name, str, Name]
 _DAGS = ("dag", "cpdag", "mpdag", UNFINISHED)
@@ -54,11 +54,11 @@ class Comparison:
         """The structural Hamming distance: how many edges must be added, removed or re-marked."""
         return len(self.missing) + len(self.extra) + len(self.misoriented)
 
-    def lost(self, basis: str = "pairwise") -> Iterator[Independence]:
+    def lost(self, basis: Basis = "pairwise") -> Iterator[Independence]:
         """Those of the truth's `implied_independencies` that fail in the learned graph, lazily."""
         return self._failing(self._truth, self._valid(), basis)
 
-    def spurious(self, basis: str = "pairwise") -> Iterator[Independence]:
+    def spurious(self, basis: Basis = "pairwise") -> Iterator[Independence]:
         """Those of the learned graph's `implied_independencies` that fail in the truth, lazily."""
         return self._failing(self._valid(), self._truth, basis)
 
@@ -67,7 +67,7 @@ class Comparison:
             raise InvalidGraph(f"the learned graph implies nothing, as it is invalid: {self.fault}")
         return self._learned
 
-    def _failing(self, g: GraphLike, other: GraphLike, basis: str) -> Iterator[Independence]:
+    def _failing(self, g: GraphLike, other: GraphLike, basis: Basis) -> Iterator[Independence]:
         chunks = batch.implied_independencies(g, basis)
         return _failing(() if self.equivalent else chunks, backend_of(g).names, backend_of(other))
 

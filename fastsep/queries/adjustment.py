@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastsep.backend.query import OneOf
 from fastsep.core.names import Name
 from fastsep.queries.asking import GraphLike
-from fastsep.queries.functions import query
+from fastsep.queries.functions import Narrower, query
 from fastsep.queries.records import (
     ADJUSTABLE,
     ADJUSTABLE_UNSELECTED,
@@ -26,9 +25,9 @@ from fastsep.queries.records import (
 )
 
 _ADJUSTING = replace(ADJUSTABLE, inconclusive=("cyclic",))
-_Method = Annotated[
-    str, OneOf("minimal", "canonical", "minimum", "optimal", optimal=ADJUSTABLE_UNSELECTED)
-]
+AdjustmentMethod = Literal["minimal", "canonical", "minimum", "optimal"]
+BackdoorCriterion = Literal["pearl", "lauritzen", "BD1", "BD2"]
+_Method = Annotated[AdjustmentMethod, Narrower(optimal=ADJUSTABLE_UNSELECTED)]
 
 
 @query(verdict(), _ADJUSTING, rpc="TestAdjustmentSets", kernels="separation:ADJUSTS")
@@ -90,7 +89,7 @@ def is_backdoor_set(
     y: Y,
     z: Z,
     *,
-    criterion: Annotated[str, OneOf("pearl", "lauritzen", "BD1", "BD2")] = "pearl",
+    criterion: BackdoorCriterion = "pearl",
 ) -> bool:
     """Whether `z` meets Pearl's back-door criterion (1993), which is sufficient but not necessary.
 
@@ -122,7 +121,7 @@ def find_adjustment_set(
     effect: Effect = "total",
     costs: NodeCosts = None,
 ) -> frozenset[Name] | None:
-    """An adjustment set that holds `include` and avoids `exclude`, or None if there is none.
+    """An adjustment set that holds `include` and avoids `exclude`.
 
     - `"minimal"`: no node outside `include` can be dropped. Of such sets, the closest to `x`.
     - `"canonical"`: every permitted ancestor of `x`, `y` and `include` (van der Zander,
@@ -132,8 +131,8 @@ def find_adjustment_set(
     - `"optimal"`: the least asymptotic variance (Henckel, Perković and Maathuis 2022). It is an
       `OptimalSet`, and not `guaranteed` where latent or excluded nodes leave that unproven.
 
-    The empty set is an answer, so compare with None. In a cyclic graph, None means that no set was
-    found, and does not prove that there is none: see `is_adjustment_set`.
+    If there is no such set, the answer is None. The empty set is an answer too, so compare with
+    None. In a cyclic graph, None does not prove that there is no set: see `is_adjustment_set`.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "C"), ("C", "X"), ("C", "Y"), ("X", "Y")])

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
+from typing_extensions import TypeAliasType
+
 from fastsep.backend.base import Backend
 from fastsep.backend.ensembles import ONE_GRAPH_ONLY, EnsembleBackend
 from fastsep.core.errors import InvalidGraph, UnsupportedQuery
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     import rustworkx
 
 
-GraphLike: TypeAlias = Union[Graph, Backend, "rustworkx.PyDiGraph[Any, Any]"]
+GraphLike = TypeAliasType("GraphLike", Union[Graph, Backend, "rustworkx.PyDiGraph[Any, Any]"])
 EnsembleLike: TypeAlias = Ensemble | EnsembleBackend
 
 

@@ -1,9 +1,9 @@
 """How far a guess is from the true graph."""
 
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 from fastsep.answers.distance import Distance
-from fastsep.backend.query import Answer, NodeArgument, OneOf, Scope, Shape
+from fastsep.backend.query import Answer, NodeArgument, Scope, Shape
 from fastsep.backend.request import EMPTY, Request
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.loading import load
@@ -12,17 +12,16 @@ from fastsep.core.sets import NodeSets
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import ALL_KINDS, KINDS
 from fastsep.queries.asking import EnsembleLike, GraphLike, backend_of, structure_of
-from fastsep.queries.functions import OTHER_GRAPH, checked_threads, record_of
+from fastsep.queries.functions import OTHER_GRAPH, Narrower, checked_threads, record_of
 
-AIDS = ("parent_aid", "ancestor_aid", "oset_aid")
-METRICS = ("shd", *AIDS, "separation")
+Metric = Literal["shd", "parent_aid", "ancestor_aid", "oset_aid", "separation"]
+METRICS: tuple[Metric, ...] = get_args(Metric)
+AIDS: tuple[Metric, ...] = ("parent_aid", "ancestor_aid", "oset_aid")
 
 _Chosen = Annotated[Nodes, NodeArgument(observed=True, unselected=True)]
 _Metric = Annotated[
-    str,
-    OneOf(
-        *METRICS,
-        required=True,
+    Metric,
+    Narrower(
         **dict.fromkeys(AIDS, Scope(("dag", "cpdag"))),
         separation=Scope(tuple(KINDS), tuple(KINDS)),
     ),
@@ -47,7 +46,7 @@ _DISTANCE = record_of(
 def distance(
     truth: GraphLike,
     guess: GraphLike | EnsembleLike,
-    metric: str,
+    metric: Metric,
     threads: int | None = None,
     *,
     treatments: Nodes | None = None,

@@ -1,8 +1,7 @@
 """The front door: mediators that give an effect which no adjustment does."""
 
-from typing import Annotated
+from typing import Literal
 
-from fastsep.backend.query import OneOf
 from fastsep.core.names import Name
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
@@ -34,16 +33,17 @@ def find_frontdoor_set(
     *,
     include: Include = (),
     exclude: Exclude = (),
-    method: Annotated[str, OneOf("minimal", "maximal")] = "minimal",
+    method: Literal["minimal", "maximal"] = "minimal",
 ) -> frozenset[Name] | None:
-    """A front-door set that holds `include` and avoids `exclude`, or None if there is none.
+    """A front-door set that holds `include` and avoids `exclude`.
 
     It takes linear time (Wienöbst, van der Zander and Liśkiewicz 2024).
 
     - `"minimal"`: no smaller subset that holds `include` is a front-door set.
     - `"maximal"`: the one that holds all the others.
 
-    If no directed path leads from `x` to `y`, the empty set is an answer, so compare with None.
+    If there is no such set, the answer is None. If no directed path leads from `x` to `y`, the
+    empty set is an answer, so compare with None.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("X", "A"), ("A", "B"), ("B", "Y")], bidirected=[("X", "Y")])

@@ -1,9 +1,9 @@
 """Identification by formula, and the rules of do-calculus."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastsep.answers.formula import Formula, Hedge
-from fastsep.backend.query import NodeArgument, OneOf
+from fastsep.backend.query import NodeArgument
 from fastsep.core.names import Nodes
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
@@ -38,7 +38,7 @@ def do_rule_applies(
     y: Y,
     given: Given = (),
     *,
-    rule: Annotated[int, OneOf("1", "2", "3", required=True)],
+    rule: Literal[1, 2, 3],
     do: Annotated[Nodes, NodeArgument(apart_from=("x", "y", "given"))] = (),
 ) -> bool:
     """Whether a rule of do-calculus (Pearl 1995) applies to `x`, with `do` set and `given` seen.

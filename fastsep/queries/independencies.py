@@ -1,15 +1,17 @@
 """The independencies that a graph implies among its observed nodes."""
 
 from collections.abc import Iterator
-from typing import Annotated, NamedTuple
+from typing import Literal, NamedTuple
 
-from fastsep.backend.query import OneOf, Options
+from fastsep.backend.query import Options
 from fastsep.core.names import Name
 from fastsep.core.sets import Independencies
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
 from fastsep.queries.records import ANY_GRAPH, listing
+
+Basis = Literal["missing_edge", "pairwise", "local"]
 
 
 class Independence(NamedTuple):
@@ -33,11 +35,12 @@ def _statement(graph: Structure, options: Options, *sets: list[int]) -> Independ
     ANY_GRAPH,
     rpc="ListImpliedIndependencies",
     run="engine.drivers.independencies:independencies",
+    batch_name="implied_independencies",
 )
 def implied_independencies(
     g: GraphLike,
     *,
-    basis: Annotated[str, OneOf("missing_edge", "pairwise", "local")] = "missing_edge",
+    basis: Basis = "missing_edge",
 ) -> Iterator[Independence]:
     """Independencies among observed nodes that hold in every model of the graph, lazily.
 

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from fastsep.backend.query import OneOf, Options, Scope
+from fastsep.backend.query import Options, Scope
 from fastsep.core.names import Name
 from fastsep.core.spelling import spell
 from fastsep.core.structure import Structure
 from fastsep.graph.kinds import PLAIN
 from fastsep.queries.asking import GraphLike
-from fastsep.queries.functions import query
+from fastsep.queries.functions import Narrower, query
 from fastsep.queries.records import ANY_GRAPH, WITH_SELECTION, Given, X, Y, listing
 
 # What the numbers in the column `edges` stand for.
 _STEPS = ("->", "<-", "<->", "--")
 _TOTAL = Scope((*PLAIN, "cyclic"), PLAIN)
-_Effect = Annotated[str, OneOf("none", "total", "direct", total=_TOTAL, direct=WITH_SELECTION)]
+DeletedEffect = Literal["none", "total", "direct"]
+_Effect = Annotated[DeletedEffect, Narrower(total=_TOTAL, direct=WITH_SELECTION)]
 
 
 class Path(NamedTuple):

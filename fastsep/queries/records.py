@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastsep.answers.formula import Formula, Hedge
 from fastsep.backend.costs import CostsLike
-from fastsep.backend.query import Answer, ListingAnswer, NodeArgument, OneOf, Options, Scope, Shape
+from fastsep.backend.query import Answer, ListingAnswer, NodeArgument, Options, Scope, Shape
+from fastsep.core.members import Members
 from fastsep.core.names import Name, Nodes
 from fastsep.core.sets import Chunk, OptimalSet, SetAnswers
 from fastsep.core.structure import Structure
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
-from fastsep.queries.functions import COSTS
+from fastsep.queries.functions import COSTS, THREADS, Narrower
 
 ANY_GRAPH = Scope(tuple(KINDS), tuple(KINDS))
 UNSELECTED = Scope(PLAIN)
@@ -26,8 +28,9 @@ Z = Annotated[Nodes, NodeArgument(apart_from=("x", "y"))]
 Given = Annotated[Nodes, NodeArgument(apart_from=("x", "y", "z"))]
 Include = Annotated[Nodes, NodeArgument(observed=True, unselected=True, apart_from=("x", "y"))]
 Exclude = Annotated[Nodes, NodeArgument(apart_from=("include",))]
-Effect = Annotated[str, OneOf("total", "direct", direct=WITH_SELECTION)]
+Effect = Annotated[Literal["total", "direct"], Narrower(direct=WITH_SELECTION)]
 NodeCosts = Annotated[CostsLike | None, COSTS]
+Threads = Annotated[int | None, THREADS]
 
 
 def verdict(field: str = "valid") -> Answer[bool]:
@@ -40,6 +43,12 @@ def _set_found(graph: Structure, options: Options, answers: SetAnswers) -> froze
         return None
     found = graph.names.at(answers.sets.indices.tolist())
     return found if answers.guaranteed is None else OptimalSet(found, bool(answers.guaranteed[0]))
+
+
+def _graph_or_ensemble(graph: Structure, options: Options, answer: Structure | Members) -> Any:
+    if isinstance(answer, Members):
+        return Ensemble.from_members(answer)
+    return Graph.from_structure(answer)
 
 
 def listing(
@@ -64,5 +73,5 @@ def at_once(lazy: ListingAnswer[Any], node_bytes: int) -> ListingAnswer[Any]:
 SEARCH = Answer(Shape.SEARCH, "nodes", _set_found)
 CLOSURE = Answer(Shape.CLOSURE, "nodes", lambda g, _, sets: g.names.at(sets.indices.tolist()))
 SETS = listing("sets", frozenset, ("sets",), lambda g, _, row: g.names.at(row))
-GRAPH = Answer(Shape.GRAPH, "data", lambda g, _, answer: Graph.from_structure(answer))
+GRAPH = Answer(Shape.GRAPH, "data", _graph_or_ensemble)
 FORMULA: Answer[Formula | Hedge] = Answer(Shape.FORMULA, "formula", lambda g, _, answer: answer)

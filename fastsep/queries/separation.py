@@ -1,9 +1,8 @@
 """Separation, and the sets that separate."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Literal
 
-from fastsep.backend.query import OneOf
 from fastsep.core.names import Name
 from fastsep.graph.graph import Graph
 from fastsep.queries.asking import GraphLike, backend_of
@@ -77,14 +76,14 @@ def find_separator(
     *,
     include: Include = (),
     exclude: Exclude = (),
-    method: Annotated[str, OneOf("minimal", "minimum")] = "minimal",
+    method: Literal["minimal", "minimum"] = "minimal",
     costs: NodeCosts = None,
 ) -> frozenset[Name] | None:
-    """A minimal set of observed nodes that separates `x` from `y`, or None if no set does.
+    """A minimal set of observed nodes that separates `x` from `y`.
 
     The set holds `include` and avoids `exclude`, and no other node can be dropped from it. Of
-    all such sets it is the one closest to `x` (van der Zander and Liśkiewicz 2020). The empty
-    set is an answer, so compare with None.
+    all such sets it is the one closest to `x` (van der Zander and Liśkiewicz 2020). If no set
+    separates them, the answer is None. The empty set is an answer too, so compare with None.
 
     With `method="minimum"` it has the fewest nodes, or the least sum of `costs`, and is the closest
     to `x` of those. `costs` maps names to positive numbers, and other nodes cost 1; or it has a

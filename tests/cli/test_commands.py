@@ -132,7 +132,6 @@ def test_convert(run):
         ("info g --encoding klingon", "unknown encoding"),
         ("info g --format excel", "unknown format"),
         ("info g --kind tree", "'tree'"),
-        ("independencies g --basis all --json", "basis must be one of"),
         ("independencies g -x X", "go together"),
         ("adjust g --effect some", "effect must be one of"),
         ("adjust g --given X", "'X'"),

@@ -46,7 +46,7 @@ def test_every_query_is_exported_with_the_defaults_of_its_record(name):
     assert name in fs.__all__
     assert hasattr(fs.batch, name) or not record.has_rows
     for option, allowed in record.options.items():
-        default = inspect.Parameter.empty if allowed.required else allowed.values[0]
+        default = allowed.default or inspect.Parameter.empty
         assert parameters[option].default == default
 
 

@@ -83,7 +83,8 @@ def batch_names():
 )
 def test_every_query_has_a_twin(server, blocking, twins, name):
     function, twin = getattr(blocking, name), getattr(twins, name)
-    assert inspect.signature(twin) == inspect.signature(function)
+    theirs, ours = (list(inspect.signature(f).parameters.values()) for f in (function, twin))
+    assert (ours[0].name, ours[1:]) == (theirs[0].name, theirs[1:])
     _, *parameters = inspect.signature(function).parameters.values()
     arguments = {p.name: ARGUMENTS[p.name] for p in parameters if p.default is p.empty}
     if blocking is fs.batch:
