@@ -21,7 +21,7 @@ from fastsep.kernels.answers import AnswerBuffer
 from fastsep.kernels.collect import collect
 from fastsep.kernels.criteria.preconditions import rule_out
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import Column
+from fastsep.kernels.questions import SetColumn
 
 # A slice is long enough to fill many blocks with its hard rows, and short enough to share out.
 _SLICE_ROWS = 65_536
@@ -141,7 +141,7 @@ class Batch:
 
     def _collect(self, answers: AnswerBuffer, solvers: list[Solver]) -> NodeSets:
         offsets = offsets_of(answers.size)
-        out = Column(indices=np.empty(offsets[-1], np.int32), offsets=offsets)
+        out = SetColumn(indices=np.empty(offsets[-1], np.int32), offsets=offsets)
 
         def fill(solver: Solver) -> None:
             with self.compiled.scratch() as scratch:

@@ -13,14 +13,14 @@ from fastsep.kernels.classes import (
     find_visible_arrows,
     visit_by_cardinality,
 )
-from fastsep.kernels.questions import Column
+from fastsep.kernels.questions import SetColumn
 from fastsep.kernels.snapshot import NONE
 
 
-def _rows(n: int, edges: Ends) -> Column:
+def _rows(n: int, edges: Ends) -> SetColumn:
     """The nodes that the edges lead to from each node, in ascending order."""
     sources, targets = distinct(edges)
-    return Column(indices=targets, offsets=offsets_of(np.bincount(sources, minlength=n)))
+    return SetColumn(indices=targets, offsets=offsets_of(np.bincount(sources, minlength=n)))
 
 
 def _orient(graph: Structure, edge_type: str, directed: Ends) -> Ends:

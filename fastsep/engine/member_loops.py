@@ -15,7 +15,7 @@ from fastsep.engine.threads import run_all
 from fastsep.graph.kinds import PLAIN
 from fastsep.kernels.members import Lists, MemberTests, Peeling, all_acyclic, answer_tests
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import Column
+from fastsep.kernels.questions import SetColumn
 from fastsep.kernels.runtime.bundle import MARGIN_BYTES
 from fastsep.kernels.separation import ADJUSTS, IS_SEPARATED
 
@@ -25,14 +25,14 @@ _FEW_ROWS = 16
 _RUN_SIZE = 1 << 19
 
 
-def _shared(indices: Int32s) -> Column:
-    return Column(indices=indices, offsets=np.zeros(1, np.int64))
+def _shared(indices: Int32s) -> SetColumn:
+    return SetColumn(indices=indices, offsets=np.zeros(1, np.int64))
 
 
-def _column(sets: NodeSets | None) -> Column:
+def _column(sets: NodeSets | None) -> SetColumn:
     if sets is None:
         return _shared(EMPTY.indices)
-    return Column(indices=sets.indices, offsets=sets.offsets)
+    return SetColumn(indices=sets.indices, offsets=sets.offsets)
 
 
 def _most(sets: NodeSets | None) -> int:
@@ -79,7 +79,7 @@ def verdicts(members: Members, request: Request, threads: int, control: Control)
     else:
         asked = request.member.astype(int)
         stride, offsets = 0, offsets_of(np.bincount(asked, minlength=count))
-        rows = Column(indices=np.argsort(asked).astype(np.int32), offsets=offsets)
+        rows = SetColumn(indices=np.argsort(asked).astype(np.int32), offsets=offsets)
     verdict = np.empty(stride * count or request.rows, np.uint8)
     method = cast(Method, _method(request))
     batch = questions_of(request.rows, request.columns, method, Plan(), control.flag)

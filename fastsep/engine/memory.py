@@ -20,7 +20,7 @@ from fastsep.kernels.lanes import block
 from fastsep.kernels.local.bidirectional import QUEUES
 from fastsep.kernels.local.flow import MOST_RISES, VERTICES_A_NODE, FlowScratch
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import SLOTS, Column, Questions
+from fastsep.kernels.questions import SLOTS, Questions, SetColumn
 from fastsep.kernels.runtime.bundle import MARGIN_BYTES
 from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
@@ -35,7 +35,7 @@ UNIT_COSTS = np.zeros(0, np.int64)
 _ALIGNMENT = 64
 _TOUCHED_AT_ONCE = 2 << 20
 _ONE_A_ROW, _SHARED = np.zeros(0, np.int64), np.zeros(1, np.int64)
-EMPTY_COLUMN = Column(indices=EMPTY.indices, offsets=_SHARED)
+EMPTY_COLUMN = SetColumn(indices=EMPTY.indices, offsets=_SHARED)
 # A block serves any graph that it has room for, so all graphs share a few of each width.
 _idle_blocks = {lanes: deque[block.Block](maxlen=2 * cores()) for lanes in (64, 512)}
 
@@ -191,11 +191,11 @@ def _touched_zeros(size: int, control: Control) -> Bytes:
     return buffer
 
 
-def _column(sets: NodeSets, rows: int) -> Column:
+def _column(sets: NodeSets, rows: int) -> SetColumn:
     if sets is EMPTY:
         return EMPTY_COLUMN
     offsets = _SHARED if len(sets) != rows else _ONE_A_ROW if sets.one_a_row else sets.offsets
-    return Column(indices=sets.indices, offsets=offsets)
+    return SetColumn(indices=sets.indices, offsets=offsets)
 
 
 def questions_of(

@@ -23,7 +23,7 @@ from fastsep.kernels.collect import collect
 from fastsep.kernels.index.shortcuts import take_shortcuts
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import SLOTS, Column, Questions
+from fastsep.kernels.questions import SLOTS, Questions, SetColumn
 from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
 
@@ -33,8 +33,10 @@ _MOST_VISITS = 20_000  # about what a `Batch` costs, which is all that a vain at
 _ALL_OPEN = bytes([OPEN]) * MOST_ROWS
 
 
-def _roomy_column() -> Column:
-    return Column(indices=memory.int32s(_MOST_MEMBERS), offsets=np.zeros(MOST_ROWS + 1, np.int64))
+def _roomy_column() -> SetColumn:
+    return SetColumn(
+        indices=memory.int32s(_MOST_MEMBERS), offsets=np.zeros(MOST_ROWS + 1, np.int64)
+    )
 
 
 class ShortBatch:

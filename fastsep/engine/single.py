@@ -18,7 +18,7 @@ from fastsep.kernels.checks import RowRules, first_bad_row
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.local.single import separate_pair
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import SLOTS, UNLIMITED, Column, Questions
+from fastsep.kernels.questions import SLOTS, UNLIMITED, Questions, SetColumn
 from fastsep.kernels.runtime.positions import Positions
 from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
@@ -35,7 +35,7 @@ class SingleQueryBuffers:
         self.scratch = pool.take_scratch()
         nodes, ends = memory.int32s(ROOM), np.zeros(len(SLOTS) + 1, np.int64)
         columns = {
-            slot: Column(indices=nodes, offsets=ends[i : i + 2]) for i, slot in enumerate(SLOTS)
+            slot: SetColumn(indices=nodes, offsets=ends[i : i + 2]) for i, slot in enumerate(SLOTS)
         }
         self._q = Questions(**columns, stop=np.zeros(1, np.uint8))
         self._answers = memory.new_answers(1, pool.nodes + 1)

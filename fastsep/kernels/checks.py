@@ -1,6 +1,6 @@
 """Checking rows. Other kernels trust their input, so no row reaches them without passing here."""
 
-from fastsep.kernels.questions import SLOTS, Column, Questions, members
+from fastsep.kernels.questions import SLOTS, Questions, SetColumn, members
 from fastsep.kernels.runtime.bundle import U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.simd import find_in_eight
@@ -27,7 +27,7 @@ class RowRules(Bundle):
 
 
 @step
-def _columns(q: Questions) -> tuple[Column, ...]:
+def _columns(q: Questions) -> tuple[SetColumn, ...]:
     return q.x, q.y, q.z, q.given, q.include, q.exclude, q.do, q.history
 
 

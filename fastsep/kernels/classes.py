@@ -4,7 +4,7 @@ The graph is checked already. The checks must not compile, so they have both sea
 `orient_without_colliders` and `visible_parents` in `algorithms/equivalence`.
 """
 
-from fastsep.kernels.questions import Column, members
+from fastsep.kernels.questions import SetColumn, members
 from fastsep.kernels.runtime.bundle import I32, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
@@ -14,8 +14,8 @@ from fastsep.kernels.snapshot import NONE
 class CardinalitySearch(Bundle):
     """A chordal graph in which some edges have a direction. Rows ascend, and counts start at 0."""
 
-    adjacent: Column
-    children: Column  # along the edges that have a direction
+    adjacent: SetColumn
+    children: SetColumn  # along the edges that have a direction
     waiting: I32  # the parents of each node that have not been visited
     count: I32  # of each node's visited neighbours
     place: I32  # of each node in the order of the visits, from 1
@@ -64,9 +64,9 @@ def visit_by_cardinality(s: CardinalitySearch) -> None:
 class Visibility(Bundle):
     """A MAG or a PAG, with ascending rows."""
 
-    adjacent: Column
-    parents: Column
-    spouses: Column
+    adjacent: SetColumn
+    parents: SetColumn
+    spouses: SetColumn
     is_visible: U8  # beside `parents.indices`; it starts as zeros
     beside: I32  # the last node that each was found adjacent to; it starts as NONE
     reached: I32

@@ -2,7 +2,7 @@
 
 from fastsep.kernels.answers import AnswerBuffer
 from fastsep.kernels.flags import ALL_FLAGS
-from fastsep.kernels.questions import Column, Questions
+from fastsep.kernels.questions import Questions, SetColumn
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.scratch import Scratch, activate, clear, next_below
@@ -35,7 +35,13 @@ def _sort_long(g: Snapshot, s: Scratch, source: Span, into: Span) -> None:
 
 @kernel
 def collect(
-    g: Snapshot, s: Scratch, q: Questions, answers: AnswerBuffer, out: Column, start: int, stop: int
+    g: Snapshot,
+    s: Scratch,
+    q: Questions,
+    answers: AnswerBuffer,
+    out: SetColumn,
+    start: int,
+    stop: int,
 ) -> None:
     """Fill a range of the rows of `out`, whose offsets follow from the answers' sizes."""
     keeps_order = q.keeps_order

@@ -4,7 +4,7 @@ A member's edges are threaded into linked lists in one pass, with no sorting and
 nodes. The members are DAGs or ADMGs.
 """
 
-from fastsep.kernels.questions import TOTAL, Column, Question, Questions, members, question_at
+from fastsep.kernels.questions import TOTAL, Question, Questions, SetColumn, members, question_at
 from fastsep.kernels.runtime.bundle import I32, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised, window
@@ -21,8 +21,8 @@ class Lists(Bundle):
 class Peeling(Bundle):
     """The `->` edges of all members, with room to check one member at a time."""
 
-    sources: Column
-    targets: Column
+    sources: SetColumn
+    targets: SetColumn
     next: I32  # the edge after each edge in a list; then the heads of the queue and of each list
     waiting: I32  # the parents that each node has left
     last: I32  # the entry of `next` that ends each node's list
@@ -79,12 +79,12 @@ def all_acyclic(p: Peeling, start: int, stop: int) -> bool:
 class MemberTests(Bundle):
     """Rows for the members, and room to answer one at a time. Flags are clear between rows."""
 
-    sources: Column
-    targets: Column
-    left: Column  # the ends of the `<->` edges
-    right: Column
-    latent: Column
-    rows: Column  # those that each member is asked
+    sources: SetColumn
+    targets: SetColumn
+    left: SetColumn  # the ends of the `<->` edges
+    right: SetColumn
+    latent: SetColumn
+    rows: SetColumn  # those that each member is asked
     stride: int  # the verdict of a row is at `stride * member + row`
     verdict: U8
     into: Lists

@@ -24,7 +24,7 @@ BLANKET, SEPARATED = 5, 6  # the two sides of a statement of the local Markov pr
 UNLIMITED = 1 << 62
 
 
-class Column(Bundle):
+class SetColumn(Bundle):
     """A set of positions for each row.
 
     With no offsets, each row is one node. With one offset, all rows share the whole of `indices`.
@@ -37,14 +37,14 @@ class Column(Bundle):
 class Questions(Bundle):
     """A batch. A column that the query does not have is empty in every row."""
 
-    x: Column
-    y: Column
-    z: Column
-    given: Column
-    include: Column
-    exclude: Column
-    do: Column
-    history: Column
+    x: SetColumn
+    y: SetColumn
+    z: SetColumn
+    given: SetColumn
+    include: SetColumn
+    exclude: SetColumn
+    do: SetColumn
+    history: SetColumn
     cut: int
     goal: int
     keeps_order: int  # whether the answers are sequences, which must not be sorted
@@ -67,7 +67,7 @@ class Question(NamedTuple):
 
 
 @step
-def members(column: Column, row: int) -> Span:
+def members(column: SetColumn, row: int) -> Span:
     """The positions in one row."""
     if len(column.offsets) == 0:
         return window(column.indices, row, row + 1)

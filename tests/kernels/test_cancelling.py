@@ -29,7 +29,7 @@ from fastsep.kernels.lanes.block import PLANES
 from fastsep.kernels.lanes.rows import Queue, over_blocks
 from fastsep.kernels.local.flow import FlowScratch
 from fastsep.kernels.local.rows import over_rows
-from fastsep.kernels.questions import UNLIMITED, Column
+from fastsep.kernels.questions import UNLIMITED, SetColumn
 from fastsep.kernels.separation import SEPARATOR
 from tests.servers import random_graph, random_rows
 
@@ -176,7 +176,7 @@ def test_a_block_stops_while_it_writes_its_sets():
 def test_collecting_stops_between_long_sets(query):
     call = Call(chain(), query, x=[[0]] * 3, y=[[1]])
     call.answers.pool[:100], call.answers.start[:], call.answers.size[:] = range(1, 101), 0, 100
-    out = Column(indices=np.zeros(300, np.int32), offsets=np.arange(0, 301, 100))
+    out = SetColumn(indices=np.zeros(300, np.int32), offsets=np.arange(0, 301, 100))
     collect(
         call.g, call.scratch, call.questions(raised_by(out.indices, 0)), call.answers, out, 0, 3
     )

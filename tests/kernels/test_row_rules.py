@@ -9,7 +9,7 @@ import fastsep as fs
 from fastsep.engine import memory
 from fastsep.engine.engine import Engine
 from fastsep.kernels import checks
-from fastsep.kernels.questions import SLOTS, Column, Questions
+from fastsep.kernels.questions import SLOTS, Questions, SetColumn
 
 N, LATENT, SELECTED = 12, 0, 1
 HOLDS = {
@@ -32,7 +32,7 @@ def random_column(rng, rows, layout):
     stored = sets[:1] if is_shared else sets
     offsets = [0] if is_shared else [] if layout == "one" else np.cumsum([0, *map(len, sets)])
     indices = np.array([v for each in stored for v in each], np.int32)
-    return stored * rows if is_shared else sets, Column(
+    return stored * rows if is_shared else sets, SetColumn(
         indices=indices, offsets=np.array(offsets, np.int64)
     )
 

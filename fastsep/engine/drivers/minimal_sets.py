@@ -1,4 +1,4 @@
-"""Listing all minimal sets: lazily, in chunks of bounded size."""
+"""ListingState all minimal sets: lazily, in chunks of bounded size."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from fastsep.kernels.collect import collect
 from fastsep.kernels.local import listing
 from fastsep.kernels.local.rows import VISITS_A_CALL
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import Column
+from fastsep.kernels.questions import SetColumn
 from fastsep.kernels.separation import ADJUSTMENT_SET, SEPARATOR
 
 CHUNK_ROWS = 65_536
@@ -45,7 +45,7 @@ def minimal_sets(batch: Batch) -> Iterator[tuple[Int32s, NodeSets]]:
     """All the minimal sets of each row of a batch, each chunk with the rows of its sets."""
     compiled, rows = batch.compiled, batch.rows
     g, nodes = compiled.snapshot, len(compiled.graph.names)
-    state = listing.Listing(
+    state = listing.ListingState(
         kept=memory.int32s(nodes),
         moved_before=memory.int32s(nodes),
         moved=memory.int32s(nodes),
@@ -58,7 +58,7 @@ def minimal_sets(batch: Batch) -> Iterator[tuple[Int32s, NodeSets]]:
         with compiled.scratch() as scratch:
             count = listing.list_minimal(g, scratch, batch.q, state, answers, rows, budget)
             offsets = offsets_of(answers.size[:count])
-            out = Column(indices=np.empty(offsets[-1], np.int32), offsets=offsets)
+            out = SetColumn(indices=np.empty(offsets[-1], np.int32), offsets=offsets)
             collect(g, scratch, batch.q, answers, out, 0, count)
         batch.control.check()
         if count:

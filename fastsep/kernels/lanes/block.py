@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastsep.kernels.answers import HARD, AnswerBuffer, has_room, reserve
-from fastsep.kernels.questions import Column, Questions, members
+from fastsep.kernels.questions import Questions, SetColumn, members
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.simd import copy_eight
@@ -120,7 +120,7 @@ def _add(g: Snapshot, b: Block, plane: Span, position: int, lane: int) -> None:
 
 
 @step
-def load(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
+def load(g: Snapshot, b: Block, column: SetColumn, plane: Span) -> None:
     """Add each row's nodes to its lane of the plane. Any new to the block need `close_upward`."""
     if len(column.offsets) == 0:
         # Across the limbs first, so that a write need not wait for the last one to the same node.
@@ -134,7 +134,7 @@ def load(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
 
 
 @step
-def _load_ragged(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
+def _load_ragged(g: Snapshot, b: Block, column: SetColumn, plane: Span) -> None:
     """A loop over each row would mispredict its end, which costs more than the row.
 
     So short rows are first copied end to end, a fixed number at a time, each over the excess of
@@ -156,7 +156,7 @@ def _load_ragged(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
 
 
 @step
-def unload(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
+def unload(g: Snapshot, b: Block, column: SetColumn, plane: Span) -> None:
     """Take each row's nodes out of its lane of the plane."""
     if len(column.offsets) == 1:
         for position in column.indices:
@@ -168,7 +168,7 @@ def unload(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
 
 
 @step
-def meets(g: Snapshot, b: Block, column: Column, plane: Span) -> Word:
+def meets(g: Snapshot, b: Block, column: SetColumn, plane: Span) -> Word:
     """The lanes in which the plane holds any of the row's nodes."""
     b.spare[0] = no_lanes(plane)
     if len(column.offsets) == 1:

@@ -28,8 +28,8 @@ from fastsep.kernels.questions import (
     CANONICAL,
     NO_CUT,
     TOTAL,
-    Column,
     Questions,
+    SetColumn,
     members,
 )
 from fastsep.kernels.runtime.jit import step
@@ -39,13 +39,13 @@ from fastsep.kernels.snapshot import LATENT, Snapshot
 
 
 @step
-def _fill(g: Snapshot, b: Block, column: Column, plane: Span) -> None:
+def _fill(g: Snapshot, b: Block, column: SetColumn, plane: Span) -> None:
     erase(b, plane)
     load(g, b, column, plane)
 
 
 @step
-def _start(g: Snapshot, b: Block, q: Questions, blocked: Column) -> None:
+def _start(g: Snapshot, b: Block, q: Questions, blocked: SetColumn) -> None:
     """Load the blocked nodes, start from X, and find the ancestors of those and of Y."""
     load(g, b, blocked, b.blocked)
     load(g, b, q.x, b.reached)
@@ -54,7 +54,7 @@ def _start(g: Snapshot, b: Block, q: Questions, blocked: Column) -> None:
 
 
 @step
-def _cut(g: Snapshot, b: Block, q: Questions, chosen: Column) -> Word:
+def _cut(g: Snapshot, b: Block, q: Questions, chosen: SetColumn) -> Word:
     """`apply_cut`. Returns the lanes that it rules out, as it forbids a chosen node or X."""
     erase(b, b.reached)
     apply_cut(g, b, q)

@@ -8,7 +8,7 @@ blocked. A flood is therefore plain connectivity along the edges that do not lea
 from typing import TypeAlias
 
 from fastsep.kernels.lanes.block import AHEAD, Block, active, load, load_everywhere, meets
-from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL, Column, Questions
+from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL, Questions, SetColumn
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.simd import nonzero_in_64
 from fastsep.kernels.runtime.span import Span, is_raised, prefetch, window
@@ -146,7 +146,7 @@ def _count(b: Block, lanes: Word) -> int:
 
 
 @step
-def flood(g: Snapshot, b: Block, q: Questions, goal: Column, live: Word) -> Word:
+def flood(g: Snapshot, b: Block, q: Questions, goal: SetColumn, live: Word) -> Word:
     """Spread `reached` through the ancestors, up and down in turn. Returns the unfinished lanes.
 
     A lane is finished when a sweep changes nothing, or when it has reached the goal. A zigzag

@@ -1,4 +1,4 @@
-"""Listing all minimal separators with polynomial delay (Takata 2010).
+"""ListingState all minimal separators with polynomial delay (Takata 2010).
 
 Each separator but the closest has some node of the closest on X's side. So branch on its nodes in
 turn: first each one is kept in the separator, and then it is moved to X's side. A branch is one
@@ -22,7 +22,7 @@ from fastsep.kernels.scratch import Scratch, found, no_nodes
 from fastsep.kernels.snapshot import Snapshot
 
 
-class Listing(Bundle):
+class ListingState(Bundle):
     """How far a listing has come."""
 
     row: int
@@ -37,7 +37,7 @@ class Listing(Bundle):
 
 
 @step
-def _keep_all(s: Scratch, state: Listing) -> bool:
+def _keep_all(s: Scratch, state: ListingState) -> bool:
     """Keep every node in `found`. False, with nothing changed, if it misses a kept node."""
     kept = window(state.kept, 0, state.kept_size)
     for v in kept:
@@ -53,7 +53,7 @@ def _keep_all(s: Scratch, state: Listing) -> bool:
 
 
 @step
-def _find_next_to_y(g: Snapshot, s: Scratch, q: Question, state: Listing) -> None:
+def _find_next_to_y(g: Snapshot, s: Scratch, q: Question, state: ListingState) -> None:
     prepare(g, s, q, UNLIMITED)
     find_boundary(g, s, q.y, no_nodes(s), q.x, X_NEAREST, 0, UNLIMITED)
     state.rows_searched = state.row + 1
@@ -63,7 +63,7 @@ def _find_next_to_y(g: Snapshot, s: Scratch, q: Question, state: Listing) -> Non
 
 
 @step
-def _next_branch(g: Snapshot, state: Listing) -> None:
+def _next_branch(g: Snapshot, state: ListingState) -> None:
     """Move the node that was kept last, undoing later choices; or else go on to the next row."""
     last = state.kept_size - 1
     while last >= 0 and state.next_to_y[state.kept[last]] > state.row:
@@ -77,7 +77,13 @@ def _next_branch(g: Snapshot, state: Listing) -> None:
 
 @kernel
 def list_minimal(
-    g: Snapshot, s: Scratch, q: Questions, state: Listing, out: AnswerBuffer, rows: int, budget: int
+    g: Snapshot,
+    s: Scratch,
+    q: Questions,
+    state: ListingState,
+    out: AnswerBuffer,
+    rows: int,
+    budget: int,
 ) -> int:
     """Write further sets of the rows, until the buffer or the budget ends. Returns how many."""
     written = s.work = 0
