@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from fastsep import batch
 from fastsep.answers.distance import Distance
 from fastsep.answers.formula import Formula, Hedge
+from fastsep.answers.rows import OptimalSet, PartialAnswers, SetAnswers
 from fastsep.cluster.graph import distribute
 from fastsep.core.errors import (
     AccessDenied,
@@ -24,7 +25,7 @@ from fastsep.core.errors import (
     ServerUnavailable,
     UnsupportedQuery,
 )
-from fastsep.core.sets import Independencies, NodeSets, OptimalSet, PartialAnswers, SetAnswers
+from fastsep.core.sets import Independencies, NodeSets
 from fastsep.drawing.draw import draw
 from fastsep.drawing.picture import Picture
 from fastsep.formats.files import parse, read, write

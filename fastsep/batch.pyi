@@ -1,11 +1,11 @@
 # Written by scripts/stubs.py. Run `make stubs` after changing a query.
 
 from collections.abc import Iterator
+from fastsep.answers.rows import PartialAnswers
+from fastsep.answers.rows import SetAnswers
 from fastsep.backend.costs import CostsLike
 from fastsep.core.sets import Independencies
 from fastsep.core.sets import NodeSets
-from fastsep.core.sets import PartialAnswers
-from fastsep.core.sets import SetAnswers
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.batches import GraphOrEnsemble
 from fastsep.queries.batches import NodeColumn

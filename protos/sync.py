@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import fastsep
-from fastsep.backend.query import QUERIES, ListingAnswer, Query, Shape
+from fastsep.backend.query import QUERIES, ListingAnswer, Query
+from fastsep.remote.codecs import NAMES, codec_of
 
 FOLDER = Path(__file__).parent / "fastsep" / "v1"
-NAMES = "repeated string"
 INCONCLUSIVE = "True for a cyclic graph: a set that is not accepted or offered may still work."
 _FIELD = re.compile(r"^ *(\w[\w<>, ]*) (\w+) = (\d+);", re.MULTILINE)
 
@@ -30,40 +30,25 @@ def request_of(query: Query[Any]) -> Message:
     fields = dict.fromkeys(("graph", "other") if query.other_graph else ("graph",), "GraphRef")
     if query.columns:
         fields |= {"batch": "Batch", **dict.fromkeys(query.columns, NAMES)}
-    elif query.shape is not Shape.COMPARISON:
+    elif codec_of(query).has_nodes:
         fields["as_columns"] = "bool"
     fields |= dict.fromkeys(query.options, "string")
     fields |= dict.fromkeys(query.numbers, "optional uint64")
     if query.takes_costs:
         fields["costs"] = "map<string, double>"
-    if query.shape is Shape.LISTING:
+    if query.is_listing:
         fields |= {"limit": "uint64", "resume_token": "string"}
     how = "or a batch" if query.has_rows else "or as a batch of one row"
     return f"One question by name, {how}." if query.columns else "Which graph to ask.", fields
 
 
 def response_of(query: Query[Any]) -> Message:
-    answer, batch = query.answer, {"batch": "Answers"}
-    comment = f"`{answer.field}`, or `batch`."
-    if isinstance(answer, ListingAnswer):
-        items = {answer.field: f"repeated {_type_of(answer.item, alone=True)}"}
-        columns = ", ".join(f"`{column}`" for column in answer.columns)
-        comment = f"The next items: `{answer.field}`, or `batch` with {columns}."
-        return comment, {**batch, **items, "progress": "Progress"}
-    parts = {"nodes": NAMES, "edges": "repeated NamedEdge", "kind": "string"}
-    return comment, {
-        Shape.TEST: {**batch, answer.field: "optional bool"},
-        Shape.SEARCH: {**batch, "found": "optional bool", "nodes": NAMES},
-        Shape.CLOSURE: {**batch, "nodes": NAMES},
-        Shape.GRAPH: {"data": "GraphData", **parts, "marks": "repeated NamedMark"},
-        Shape.FORMULA: {"formula": "Formula", "hedge": "Hedge", "text": "string"},
-        Shape.COMPARISON: {answer.field: "optional bool"},
-        Shape.DISTANCE: {
-            "counts": "repeated uint64",
-            "shares": "repeated double",
-            "pairs": "uint64",
-        },
-    }[query.shape]
+    answer, fields = query.answer, codec_of(query).fields(query)
+    if not isinstance(answer, ListingAnswer):
+        return f"`{answer.field}`{', or `batch`' if query.has_rows else ''}.", fields
+    columns = ", ".join(f"`{column}`" for column in answer.columns)
+    items = {answer.field: f"repeated {_type_of(answer.item, alone=True)}"}
+    return f"The next items: `{answer.field}`, or `batch` with {columns}.", fields | items
 
 
 def _type_of(hint: Any, alone: bool = False) -> str:
@@ -117,7 +102,7 @@ def with_message(text: str, name: str, message: Message, notes: dict[str, str]) 
 
 def with_rpc(text: str, query: Query[Any]) -> str:
     """The text of service.proto, with the query's RPC in it."""
-    stream = "stream " if query.shape in (Shape.LISTING, Shape.GRAPH) else ""
+    stream = "stream " if codec_of(query).streams else ""
     line = f"  rpc {query.rpc}({query.rpc}Request) returns ({stream}{query.rpc}Response);\n"
     if line in text:
         return text

@@ -18,7 +18,7 @@ from typing import Any, Literal
 from typing_extensions import TypeAliasType
 
 from fastsep.aio.functions import asyncio_signature
-from fastsep.core.sets import PartialAnswers
+from fastsep.answers.rows import PartialAnswers
 
 MODULES = ("fastsep.batch", "fastsep.aio", "fastsep.aio.batch")
 HEADER = "# Written by scripts/stubs.py. Run `make stubs` after changing a query.\n"

@@ -1,11 +1,11 @@
 # Written by scripts/stubs.py. Run `make stubs` after changing a query.
 
 from fastsep.aio.listing import AsyncListing
+from fastsep.answers.rows import PartialAnswers
+from fastsep.answers.rows import SetAnswers
 from fastsep.backend.costs import CostsLike
 from fastsep.core.sets import Independencies
 from fastsep.core.sets import NodeSets
-from fastsep.core.sets import PartialAnswers
-from fastsep.core.sets import SetAnswers
 from fastsep.queries.batches import NodeColumn
 from fastsep.queries.batches import Verdicts
 from fastsep.remote.ensemble import RemoteEnsemble

@@ -1,1 +1,1 @@
-"""Answers that are more than sets: formulas and distances."""
+"""What queries answer with: the rows of a batch, formulas and distances."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsep.answers.rows import Errors
 from fastsep.backend.costs import Costs
 from fastsep.backend.query import Query
 from fastsep.backend.request import Request
@@ -22,7 +23,7 @@ from fastsep.columns.lookup import (
 from fastsep.core.arrays import integers
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, Unread, is_name, show
-from fastsep.core.sets import Errors, NodeSets
+from fastsep.core.sets import NodeSets
 from fastsep.core.waiting import computed
 
 

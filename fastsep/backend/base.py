@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from fastsep.answers.rows import Answers
 from fastsep.backend.arguments import single_request
 from fastsep.backend.query import Query
 from fastsep.backend.request import Request
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, Nodes
-from fastsep.core.sets import Answers
 from fastsep.core.structure import Structure
 
 T = TypeVar("T")

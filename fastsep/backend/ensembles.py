@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from fastsep.answers.rows import Answers, by_member
 from fastsep.backend.request import Request
 from fastsep.backend.rules import fault_of
 from fastsep.core.arrays import Bools, Int64s, first_outside
 from fastsep.core.control import MAX_MEMBERS
 from fastsep.core.errors import InvalidQuery, LimitExceeded, UnsupportedQuery
 from fastsep.core.members import Members
-from fastsep.core.sets import Answers, NodeSets, SetAnswers
+from fastsep.core.sets import NodeSets
 
 MAX_PAIRS = MAX_MEMBERS
 ONE_GRAPH_ONLY = (
@@ -32,8 +33,8 @@ class EnsembleBackend(ABC):
         self.members, self.names = members, members.names
 
     @abstractmethod
-    def answer(self, request: Request, threads: int | None = None) -> Answers:
-        """An answer for each pair, in the form that the query's `Shape` gives."""
+    def answer(self, request: Request, threads: int | None = None) -> Any:
+        """An answer for each pair, or the whole answer of a query that has no rows."""
 
     def check(self, request: Request) -> None:
         """Raise the error of a batch's first bad row, if it has one."""
@@ -44,13 +45,10 @@ class EnsembleBackend(ABC):
         if request.unreadable:
             self.check(request)
             raise request.unreadable
-        answers, shape = self.answer(request, threads), (len(self.members), request.rows)
-        if request.member is not None or isinstance(answers, NodeSets):
+        answers: Answers = self.answer(request, threads)
+        if request.member is not None:
             return answers
-        if not isinstance(answers, SetAnswers):
-            return answers.reshape(shape)
-        proven = None if answers.guaranteed is None else answers.guaranteed.reshape(shape)
-        return SetAnswers(answers.found.reshape(shape), answers.sets, proven)
+        return by_member(answers, len(self.members), request.rows)
 
     def pair_count(self, request: Request) -> int:
         """How many answers a request has."""
@@ -64,7 +62,7 @@ class EnsembleBackend(ABC):
 
     def admit(self, request: Request) -> None:
         """Refuse a request that is too large, or is for members that are missing or unfit."""
-        if not request.query.has_rows:
+        if not (request.query.has_rows or request.query.takes_ensembles):
             raise UnsupportedQuery(f"{request.query.name}: {ONE_GRAPH_ONLY}")
         if (pairs := self.pair_count(request)) > MAX_PAIRS:
             raise LimitExceeded(
@@ -134,12 +132,6 @@ def reason_in_member(members: Members, request: Request, row: int, member: int) 
 def width_of(request: Request) -> int:
     """About how many numbers one row takes, once the shared columns are spelled out."""
     return 1 + sum(-(-len(sets.indices) // max(len(sets), 1)) for sets in request.columns.values())
-
-
-def members_in(answers: Answers) -> int:
-    """How many nodes the sets of some answers hold."""
-    sets = answers.sets if isinstance(answers, SetAnswers) else answers
-    return len(sets.indices) if isinstance(sets, NodeSets) else 0
 
 
 def pairs_of(request: Request, start: int, stop: int) -> Request:

@@ -52,15 +52,17 @@ class Scope:
 
 
 class Shape(Enum):
-    """The form in which a backend answers."""
+    """The form in which a backend answers. `remote/codecs.py` has the wire format of each."""
 
     TEST = auto()  # a bool for each row
     SEARCH = auto()  # a set or none for each row: SetAnswers
     CLOSURE = auto()  # a set for each row: NodeSets
+    METHODS = auto()  # a method and a set for each row: MethodSets
     LISTING = auto()  # a generator of Chunks
     FORMULA = auto()  # a Formula or a Hedge
     GRAPH = auto()  # a Structure, or the Members of an ensemble
     COMPARISON = auto()  # one value, about several graphs
+    COUNT = auto()  # an integer of any size
     DISTANCE = auto()  # a Distance, from another graph or from each member of an ensemble
 
 
@@ -150,8 +152,9 @@ class Query(Generic[T]):
     takes_ensembles: bool  # whether a query with `run` takes an ensemble in the place of a graph
 
     def __post_init__(self) -> None:
-        if (self.kernels is not None, self.run is None) != (self.has_rows, self.has_rows):
-            raise TypeError(f"{self.name} needs {'kernels' if self.has_rows else 'run'} alone")
+        has_kernels = self.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE)
+        if (self.kernels is not None, self.run is None) != (has_kernels, has_kernels):
+            raise TypeError(f"{self.name} needs {'kernels' if has_kernels else 'run'} alone")
         if QUERIES.setdefault(self.name, self) is not self:
             raise TypeError(f"two queries are named {self.name}")
 
@@ -168,7 +171,17 @@ class Query(Generic[T]):
     @cached_property
     def has_rows(self) -> bool:
         """Whether it takes a batch of any number of questions."""
-        return self.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE)
+        return self.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE, Shape.METHODS)
+
+    @cached_property
+    def has_sets(self) -> bool:
+        """Whether the answer to a row is more than a yes or a no, and so may be large."""
+        return self.shape is not Shape.TEST
+
+    @property
+    def is_listing(self) -> bool:
+        """Whether its answer comes lazily, in chunks."""
+        return self.shape is Shape.LISTING
 
     def settle(self, options: Mapping[str, Any]) -> dict[str, str]:
         """The options, checked and with the defaults filled in."""

@@ -11,13 +11,14 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fastsep.answers.rows import Errors
 from fastsep.backend.ensembles import no_such_member, reason_in_member
 from fastsep.backend.query import NodeArgument
 from fastsep.backend.request import Request
 from fastsep.backend.rules import fault_of
 from fastsep.core.arrays import Bools, Int64s
 from fastsep.core.members import Members
-from fastsep.core.sets import Errors, NodeSets
+from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
 from fastsep.core.waiting import computed
 

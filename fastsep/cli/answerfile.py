@@ -11,11 +11,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from fastsep.answers.rows import Errors
 from fastsep.cli.output import Speller, print_json_list
 from fastsep.cli.questions import Questions
 from fastsep.core.arrays import Bools, offsets_of
 from fastsep.core.names import Names, printable
-from fastsep.core.sets import Errors, NodeSets
+from fastsep.core.sets import NodeSets
 from fastsep.core.spelling import spell, spell_set
 from fastsep.formats.frames import Columns, arrow_names, arrow_table
 from fastsep.text.table import protect, quote

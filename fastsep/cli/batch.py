@@ -13,9 +13,9 @@ import numpy as np
 import typer
 
 import fastsep as fs
+from fastsep.answers.rows import Answers, members_in
 from fastsep.backend.costs import Costs
-from fastsep.backend.ensembles import members_in
-from fastsep.backend.query import QUERIES, Query, Shape
+from fastsep.backend.query import QUERIES, Query
 from fastsep.backend.request import Request
 from fastsep.backend.screening import good_rows
 from fastsep.cli import answerfile, options, queryfile
@@ -27,7 +27,7 @@ from fastsep.cli.progress import Work, working
 from fastsep.cli.questions import Questions
 from fastsep.core.extras import ARROW, require
 from fastsep.core.names import show
-from fastsep.core.sets import Answers, NodeSets
+from fastsep.core.sets import NodeSets
 from fastsep.formats.frames import Columns, titled
 from fastsep.formats.registry import FORMATS, suffix
 from fastsep.queries.asking import GraphLike, backend_of, names_of
@@ -182,7 +182,7 @@ def _answer(
         backend = backend_of(g)  # only now, so that the next runs are read while numba loads
         whole, start = request_of(run.columns), 0
         while True:
-            is_test = whole.query.shape is Shape.TEST
+            is_test = not whole.query.has_sets
             rows = slice(start, len(run) if is_test else min(start + most, len(run)))
             request = whole.part(rows.start, rows.stop)
             if (errors := None if run.errors is None else run.errors[rows]) is not None:
@@ -201,7 +201,7 @@ def _answer(
 
 
 def _titled(query: Query[Any], answers: Answers) -> Columns:
-    if isinstance(answers, fs.SetAnswers):
+    if not isinstance(answers, np.ndarray | NodeSets):
         return titled(answers)
     verdict = "separated" if query.answer.field == "separated" else "valid"
     return {"nodes" if isinstance(answers, NodeSets) else verdict: answers}

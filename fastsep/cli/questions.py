@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastsep.answers.rows import Errors
 from fastsep.backend.query import Query
 from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Bools, Int32s, Int64s, offsets_of
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import show
-from fastsep.core.sets import Errors, NodeSets
+from fastsep.core.sets import NodeSets
 from fastsep.text.reading import InvalidText
 from fastsep.text.table import strip, unprotect
 

@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from fastsep.algorithms.basis_index import BasisIndex
-from fastsep.backend.query import QUERIES, Shape
+from fastsep.answers.rows import join
+from fastsep.backend.query import QUERIES
 from fastsep.backend.request import EMPTY, Request
 from fastsep.cluster import tasks
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import show
-from fastsep.core.sets import Chunk, join
+from fastsep.core.sets import Chunk
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.ensemble_handle import EnsembleHandle
 from fastsep.graph.graph import Edges, Graph
@@ -95,7 +96,7 @@ class ClusterGraph(GraphHandle):
         if query is _STATEMENTS:
             query.require_support(self.structure, request.options)
             return self._statements(request)
-        if query.shape is Shape.LISTING:
+        if query.is_listing:
             # One search cannot be shared out.
             return backend_of(self.graph).answer(request, threads)
         return self._submit(tasks.answer, self._held, request, 0).result()

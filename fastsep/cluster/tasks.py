@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from fastsep.algorithms.basis_index import BasisIndex
-from fastsep.backend.query import Shape
 from fastsep.backend.request import EMPTY, Request
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.sets import Chunk, Independencies, NodeSets
@@ -75,13 +74,13 @@ def _columns(
     graph: Graph, request: Request, first_row: int, echo: list[str]
 ) -> Iterator[frames.Columns]:
     """The chunks of a listing, or the answers of a batch after its columns to `echo`."""
-    if request.query.shape is Shape.LISTING:
+    if request.query.is_listing:
         none = Independencies(EMPTY, EMPTY, EMPTY)[:0]  # so that even an empty part has the columns
         yield from map(frames.titled, chain([none], answer(graph, request, 0)))
         return
     # Sets may be as large as the graph, so each piece is sized by the one before.
     start, rows = 0, request.rows
-    if request.query.shape is not Shape.TEST:
+    if request.query.has_sets:
         rows = _MEMBERS_A_WRITE // (len(graph.nodes) + 1) + 1
     while True:
         piece = request.part(start, start + rows)

@@ -6,14 +6,13 @@ import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Self, TypeAlias, overload
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsep.core.arrays import (
     MAX_INDEX,
-    Bools,
     Int32s,
     Int64s,
     first_outside,
@@ -166,49 +165,6 @@ def _checked_offsets(offsets: ArrayLike, members: int) -> Int64s:
     return frozen(copy)
 
 
-@dataclass(frozen=True, eq=False)
-class SetAnswers:
-    """The answers of a batch of searches.
-
-    Where `found[i]` is false no set exists, and `sets[i]` is empty. Where it is true, `sets[i]`
-    is the set in ascending order, and may be empty too: the empty set works. With
-    `method="optimal"`, `guaranteed[i]` is what `OptimalSet.guaranteed` is for a single set.
-    For adjustment in a cyclic graph, a false `found[i]` does not prove that no set exists.
-
-    For each row of each member of an ensemble, the flags have the shape (count, rows), and the set
-    of `found[m, i]` is `sets[m * rows + i]`.
-    """
-
-    found: Bools
-    sets: NodeSets
-    guaranteed: Bools | None = None
-
-    def __len__(self) -> int:
-        return len(self.found)
-
-    def found_sets(self) -> NodeSets:
-        """The sets of the rows that have one."""
-        return NodeSets.adopt(self.sets.indices, self.sets.offsets[np.r_[True, self.found.ravel()]])
-
-
-class OptimalSet(frozenset[Any]):
-    """The valid adjustment set that `method="optimal"` finds.
-
-    If `guaranteed`, no permitted set gives a smaller asymptotic variance in any model. If not, it
-    is still the best among the ancestors of x, y and `include`, but another may beat it.
-    """
-
-    guaranteed: bool
-
-    def __new__(cls, nodes: Iterable[Any] = (), guaranteed: bool = False) -> OptimalSet:
-        self = super().__new__(cls, nodes)
-        self.guaranteed = guaranteed
-        return self
-
-    def __repr__(self) -> str:
-        return f"OptimalSet({set(self)}, guaranteed={self.guaranteed})"
-
-
 class Chunk:
     """A chunk of a listing: columns of the same length, as attributes."""
 
@@ -233,47 +189,3 @@ class Independencies(Chunk):
     x: NodeSets
     y: NodeSets
     given: NodeSets
-
-
-Answers: TypeAlias = Bools | SetAnswers | NodeSets
-# For each row of a batch: why it is bad, or None.
-Errors: TypeAlias = NDArray[np.object_]
-
-
-@dataclass(frozen=True, eq=False)
-class PartialAnswers:
-    """What a batch gives with `keep_going=True`.
-
-    `errors[i]` says why row i is bad, or is None. `answers` is what the batch of only the good
-    rows gives, so that no bad row can pass for a no. `to_frame` and `to_arrow` join the two.
-
-    >>> import fastsep as fs
-    >>> g = fs.Graph([("A", "B"), ("B", "C")])
-    >>> some = fs.batch.is_separated(g, ["A", "Q", "C"], "C", {"B"}, keep_going=True)
-    >>> some.answered.tolist(), some.answers.tolist()
-    ([True, False, False], [True])
-    >>> some.errors.tolist()
-    [None, "unknown node 'Q'", "x and y must be disjoint, but both hold 'C'"]
-    """
-
-    answers: Answers
-    errors: Errors
-    members: int = 1  # of an ensemble, how many answered each good row
-
-    @property
-    def answered(self) -> Bools:
-        """Whether each row has an answer."""
-        return ~self.errors.astype(np.bool_)
-
-
-def join(parts: Sequence[Any]) -> Answers:
-    """The answers to consecutive parts of a batch, at least one, as the answers to the whole."""
-    if isinstance(parts[0], NodeSets):
-        return NodeSets.concatenate(parts)
-    if isinstance(parts[0], SetAnswers):
-        found = np.concatenate([part.found for part in parts])
-        sets = NodeSets.concatenate([part.sets for part in parts])
-        if parts[0].guaranteed is None:
-            return SetAnswers(found, sets)
-        return SetAnswers(found, sets, np.concatenate([part.guaranteed for part in parts]))
-    return np.concatenate(parts)

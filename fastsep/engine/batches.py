@@ -6,11 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from fastsep.answers.rows import SetAnswers
 from fastsep.backend.request import Request
 from fastsep.core.arrays import Bools, offsets_of
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.sets import NodeSets, SetAnswers
+from fastsep.core.sets import NodeSets
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.memory import COST_BITS, UNIT_COSTS

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, TypeVar, cast
 
+from fastsep.answers.rows import Answers
 from fastsep.backend.base import Backend
 from fastsep.backend.job import Job
 from fastsep.backend.query import Options, Query, Shape
@@ -17,7 +18,7 @@ from fastsep.backend.rules import fault_of
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.loading import load
-from fastsep.core.sets import Answers, NodeSets
+from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastsep.answers.rows import Answers, join, members_in, take, with_sets
 from fastsep.backend.costs import Costs
-from fastsep.backend.ensembles import EnsembleBackend, members_in, width_of
-from fastsep.backend.query import Shape
+from fastsep.backend.ensembles import EnsembleBackend, width_of
 from fastsep.backend.request import EMPTY, Request
 from fastsep.core.arrays import Int32s, Int64s, offsets_of
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.members import RUN_SIZE, Members, shifted
 from fastsep.core.names import Names
-from fastsep.core.sets import Answers, NodeSets, SetAnswers, join
+from fastsep.core.sets import NodeSets
 from fastsep.engine import member_loops
 from fastsep.engine.engine import Engine
 from fastsep.engine.plan import Plan
@@ -101,7 +101,7 @@ class EnsembleEngine(EnsembleBackend):
             return member_loops.verdicts(self.members, request, threads, control)
         tasks = list(self._tasks(request, rows_a_member))
         threads_a_task = max(1, threads // len(tasks))
-        is_test, sizes = request.query.shape is Shape.TEST, [0]
+        is_test, sizes = not request.query.has_sets, [0]
         verdicts = np.empty(self.pair_count(request) if is_test else 0, np.bool_)
 
         def work(task: _Task) -> Any:
@@ -173,9 +173,7 @@ class EnsembleEngine(EnsembleBackend):
         own = Control()  # the bound on an answer is for what is left of it below
         own.flag = control.flag
         answers = self._engine(run).answer(moved, threads, own)
-        if isinstance(answers, SetAnswers):
-            return replace(answers, sets=self._moved_back(answers.sets, shifts))
-        return self._moved_back(answers, shifts) if isinstance(answers, NodeSets) else answers
+        return with_sets(answers, lambda sets: self._moved_back(sets, shifts))
 
     def _moved_back(self, sets: NodeSets, shifts: Int32s) -> NodeSets:
         """A set that is as large as can be may take in other members' nodes, which are dropped."""
@@ -214,7 +212,4 @@ def _in_order(answers: Answers, places: Int64s) -> Answers:
         return answers
     order = np.empty_like(places)
     order[places] = np.arange(len(places))
-    if not isinstance(answers, SetAnswers):
-        return answers.take(order)
-    proven = None if answers.guaranteed is None else answers.guaranteed[order]
-    return SetAnswers(answers.found[order], answers.sets.take(order), proven)
+    return take(answers, order)

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from fastsep.answers.rows import Answers, SetAnswers
 from fastsep.backend.query import Query, Shape
 from fastsep.backend.request import EMPTY
 from fastsep.core.arrays import offsets_of
-from fastsep.core.sets import Answers, NodeSets, SetAnswers
+from fastsep.core.sets import NodeSets
 from fastsep.engine import memory
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.validate import rules_of

@@ -7,13 +7,15 @@ from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fastsep.answers.rows import Errors, MethodSets, PartialAnswers, SetAnswers, join
 from fastsep.core.arrays import Bools, Int64s
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import ARROW, require
 from fastsep.core.loading import load
 from fastsep.core.names import Names
-from fastsep.core.sets import Chunk, Errors, NodeSets, PartialAnswers, SetAnswers, join
+from fastsep.core.sets import Chunk, NodeSets
 from fastsep.queries.asking import EnsembleLike, GraphLike, names_of
 from fastsep.queries.independencies import Independence
 from fastsep.queries.instruments import Instrument
@@ -23,8 +25,8 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
-Columns: TypeAlias = Mapping[str, NodeSets | Bools]
-_COLUMNAR = np.ndarray, NodeSets, SetAnswers, Chunk
+Columns: TypeAlias = Mapping[str, NodeSets | NDArray[Any]]
+_COLUMNAR = np.ndarray, NodeSets, SetAnswers, MethodSets, Chunk
 
 
 def to_frame(g: GraphLike | EnsembleLike, answers: object) -> pandas.DataFrame:
@@ -90,7 +92,8 @@ def arrow_table(
 
     def array(title: str, column: NodeSets | Bools) -> pyarrow.Array:
         if not isinstance(column, NodeSets):
-            return arrow.from_numpy(column)
+            is_text = column.dtype == object
+            return arrow.from_texts(column.tolist()) if is_text else arrow.from_numpy(column)
         found = columns.get("found") if title == "set" else None
         return arrow.lists_of(names, column, None if found is None else np.asarray(found))
 
@@ -123,6 +126,8 @@ def titled(answers: object) -> Columns:
     if isinstance(answers, SetAnswers):
         optimal = {} if answers.guaranteed is None else {"guaranteed": answers.guaranteed.ravel()}
         return {"found": answers.found.ravel(), "set": answers.sets, **optimal}
+    if isinstance(answers, MethodSets):
+        return {"method": answers.method.ravel(), "set": answers.sets}
     return vars(answers)
 
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from fastsep.answers.rows import join, members_in
 from fastsep.backend.base import Backend
-from fastsep.backend.ensembles import EnsembleBackend, members_in, pairs_of, width_of
+from fastsep.backend.ensembles import EnsembleBackend, pairs_of, width_of
 from fastsep.backend.request import Request
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.sets import Answers, join
 from fastsep.graph.ensemble import Ensemble
 
 # The pairs that are spelled out at a time hold about this many numbers.
@@ -24,10 +24,10 @@ class EnsembleHandle(EnsembleBackend):
         super().__init__(ensemble.members)
         self.ensemble, self._carrier = ensemble, carrier
 
-    def answer(self, request: Request, threads: int | None = None) -> Answers:
+    def answer(self, request: Request, threads: int | None = None) -> Any:
         self.admit(request)
-        if request.member is not None:
-            return self._carrier.answer(request)  # type: ignore[no-any-return]
+        if request.member is not None or not request.query.has_rows:
+            return self._carrier.answer(request)
         count, step = self.pair_count(request), max(1, _NUMBERS_AT_ONCE // width_of(request))
         parts, size = [], 0
         for start in range(0, max(count, 1), step):

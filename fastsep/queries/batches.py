@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from typing_extensions import TypeAliasType
 
 from fastsep import queries
+from fastsep.answers.rows import MethodSets, PartialAnswers, SetAnswers
 from fastsep.backend.arguments import batch_request, lenient_request, with_table
 from fastsep.backend.query import QUERIES, Query, Shape
 from fastsep.backend.request import Request
@@ -18,7 +19,7 @@ from fastsep.backend.screening import good_rows
 from fastsep.core.arrays import Bools
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Nodes
-from fastsep.core.sets import Independencies, NodeSets, PartialAnswers, SetAnswers
+from fastsep.core.sets import Independencies, NodeSets
 from fastsep.queries.asking import (
     EnsembleLike,
     GraphLike,
@@ -49,6 +50,11 @@ _RESULTS = {
         "positions in `g.nodes`. An empty set can be an answer, so read `found` first.",
     ),
     Shape.CLOSURE: _Result(NodeSets, "`NodeSets`, with the positions in `g.nodes` for each row."),
+    Shape.METHODS: _Result(
+        MethodSets,
+        "`MethodSets`: `method[i]` names the method for row i, and `sets[i]` has the\n"
+        "positions in `g.nodes` of its set.",
+    ),
     Shape.LISTING: _Result(
         Iterator[Independencies],
         "an iterator of chunks, each with columns of positions in `g.nodes`.",

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastsep.answers.formula import Formula, Hedge
+from fastsep.answers.rows import OptimalSet, SetAnswers
 from fastsep.backend.costs import CostsLike
 from fastsep.backend.query import Answer, ListingAnswer, NodeArgument, Options, Scope, Shape
 from fastsep.core.members import Members
 from fastsep.core.names import Name, Nodes
-from fastsep.core.sets import Chunk, OptimalSet, SetAnswers
+from fastsep.core.sets import Chunk
 from fastsep.core.structure import Structure
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph

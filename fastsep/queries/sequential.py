@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from fastsep.answers.rows import SetAnswers
 from fastsep.backend.query import Answer, NodeArgument, Options, Shape
 from fastsep.core.names import Name
-from fastsep.core.sets import SetAnswers
 from fastsep.core.structure import Structure
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query

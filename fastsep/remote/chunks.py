@@ -4,11 +4,9 @@ from collections import deque
 from collections.abc import Mapping
 from itertools import pairwise
 
-from fastsep.backend.ensembles import members_in
-from fastsep.backend.query import Shape
+from fastsep.answers.rows import Answers, members_in
 from fastsep.backend.request import Request
 from fastsep.core.control import MAX_MEMBERS, Control
-from fastsep.core.sets import Answers
 
 # The fewest and the most rows of a chunk. A call costs as much as tens of thousands of tests on a
 # small graph, so there chunks must be large. Rows cost more on a larger graph, where smaller chunks
@@ -69,7 +67,7 @@ def _spans(
     request: Request, graph_size: int, limits: Mapping[str, int], replicas: int
 ) -> list[Span]:
     """The start and stop of each chunk, for a graph with that many nodes and edges."""
-    is_test = request.query.shape is Shape.TEST
+    is_test = not request.query.has_sets
     fewest, most = _TEST_ROWS if is_test else _SET_ROWS
     wanted = _ROWS_BY_GRAPH_SIZE // (graph_size + 1) // (1 if is_test else 32)
     if replicas > 1:

@@ -1,4 +1,4 @@
-"""Batches and their answers, to and from the messages of columns.proto.
+"""Batches, and columns of any kind, to and from the messages of columns.proto.
 
 A query takes tens of nanoseconds, so the bytes on the wire and the passes over them decide the
 speed of a remote batch. Hence narrow integers, sizes in place of offsets, and bits for flags.
@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsep.backend.costs import Costs
-from fastsep.backend.query import ListingAnswer, Query, Shape
+from fastsep.backend.query import Query
 from fastsep.backend.request import EMPTY, Request
 from fastsep.core.arrays import MAX_INDEX, Bools, offsets_of
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.sets import Answers, Chunk, NodeSets, SetAnswers
+from fastsep.core.sets import NodeSets
 from fastsep.remote.framing import Buffers, field
 from fastsep.v1 import columns_pb2 as pb
 
@@ -32,7 +32,7 @@ def narrowed(values: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(values, "<i4" if width == 4 else _DTYPES[width])
 
 
-def _integers(values: NDArray[Any]) -> Buffers:
+def encode_integers(values: NDArray[Any]) -> Buffers:
     narrow = narrowed(values)
     return [*field(pb.Integers, "data", [narrow.data.cast("B")]), _WIDTHS[narrow.itemsize]]
 
@@ -49,11 +49,11 @@ def read_integers(
     return np.frombuffer(data, dtype)
 
 
-def _column(sets: NodeSets, shared: bool = False, form: str = "nodes") -> Buffers:
-    nodes = field(pb.Column, form, _integers(sets.indices))
+def encode_column(sets: NodeSets, shared: bool = False, form: str = "nodes") -> Buffers:
+    nodes = field(pb.Column, form, encode_integers(sets.indices))
     if shared or sets.one_a_row:
         return [*nodes, _SHARED] if shared else nodes
-    return nodes + field(pb.Column, "sizes", _integers(_sizes(sets)))
+    return nodes + field(pb.Column, "sizes", encode_integers(_sizes(sets)))
 
 
 def _sizes(sets: NodeSets) -> NDArray[Any]:
@@ -107,12 +107,12 @@ def encode_batch(request: Request) -> Buffers:
     buffers: Buffers = [pb.Batch(rows=request.rows).SerializeToString()]
     for name, sets in request.columns.items():
         if sets is not EMPTY:
-            buffers += field(pb.Batch, name, _column(sets, shared=len(sets) == 1))
+            buffers += field(pb.Batch, name, encode_column(sets, shared=len(sets) == 1))
     if request.member is not None:
-        buffers += field(pb.Batch, "members", _integers(request.member))
+        buffers += field(pb.Batch, "members", encode_integers(request.member))
     if (costs := request.costs) is not None:
         values = field(pb.Costs, "values", [costs.values.astype("<f8").tobytes()])
-        nodes = field(pb.Costs, "nodes", _integers(costs.nodes))
+        nodes = field(pb.Costs, "nodes", encode_integers(costs.nodes))
         buffers += field(pb.Batch, "costs", nodes + values)
     return buffers
 
@@ -120,7 +120,7 @@ def encode_batch(request: Request) -> Buffers:
 def read_batch(
     message: pb.Batch,
     query: Query[Any],
-    options: Mapping[str, str],
+    options: Mapping[str, Any],
     form: str = "nodes",
     positions: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray,
 ) -> Request:
@@ -144,45 +144,11 @@ def read_batch(
     return request.with_costs(Costs(nodes, np.frombuffer(values, "<f8")))
 
 
-def encode_answers(answers: Answers | Chunk, form: str = "nodes") -> Buffers:
-    """A serialized `Answers`, whose columns have their members in the field `form`."""
-    message, columns = pb.Answers(rows=len(answers)), {}
-    if isinstance(answers, Chunk):
-        columns = vars(answers)
-    elif isinstance(answers, NodeSets):
-        columns = {"sets": answers}
-    elif isinstance(answers, SetAnswers):
-        message.flags, columns = _bits(answers.found), {"sets": answers.sets}
-        if answers.guaranteed is not None:
-            message.guaranteed = _bits(answers.guaranteed)
-    else:
-        message.flags = _bits(answers)
-    buffers: Buffers = [message.SerializeToString()]
-    for name, sets in columns.items():
-        buffers += field(pb.Answers, name, _column(sets, form=form))
-    return buffers
-
-
-def read_answers(message: pb.Answers, query: Query[Any]) -> Any:
-    """What `encode_answers` was given."""
-    if query.shape is Shape.TEST:
-        return _flags(message.flags, message.rows)
-    if isinstance(query.answer, ListingAnswer):
-        names = query.answer.columns
-        return query.answer.table(
-            **{n: read_column(getattr(message, n), message.rows, n) for n in names}
-        )
-    sets = read_column(message.sets, message.rows, "sets")
-    if query.shape is not Shape.SEARCH:
-        return sets
-    proven = _flags(message.guaranteed, message.rows) if message.HasField("guaranteed") else None
-    return SetAnswers(_flags(message.flags, message.rows), sets, proven)
-
-
-def _bits(flags: Bools) -> bytes:
+def encode_flags(flags: Bools) -> bytes:
+    """A bit for each row, the first in the lowest bit."""
     return np.packbits(flags, bitorder="little").tobytes()
 
 
-def _flags(data: bytes, rows: int) -> Bools:
+def read_flags(data: bytes, rows: int) -> Bools:
     bits = np.frombuffer(data, np.uint8)
     return np.unpackbits(bits, count=rows, bitorder="little").view(np.bool_)

@@ -8,7 +8,7 @@ from typing import Any
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.ensemble_handle import EnsembleHandle
 from fastsep.graph.graph import Graph
-from fastsep.remote.connection import Connection, Recovery
+from fastsep.remote.connection import Connection
 from fastsep.remote.graph import RemoteGraph
 
 
@@ -17,10 +17,7 @@ class _Carrier(RemoteGraph):
 
     def __init__(self, client: Connection, ensemble: Ensemble, digest: str) -> None:
         super().__init__(client, Graph.from_structure(ensemble.members.nodes_alone), digest)
-        self._ensemble = ensemble
-
-    def _recovery(self, first_row: int = 0) -> Recovery:
-        return Recovery(self.client, {self.digest: self._ensemble}, first_row)
+        self._held = ensemble
 
 
 class RemoteEnsemble(EnsembleHandle):

@@ -9,26 +9,23 @@ from functools import partial
 from typing import Any
 
 import grpc
-import numpy as np
 
-from fastsep.answers.distance import Distance
-from fastsep.backend.query import Shape
+from fastsep.answers.rows import Answers, join
 from fastsep.backend.request import Request
 from fastsep.core.errors import ServerUnavailable
 from fastsep.core.members import Members
-from fastsep.core.sets import Answers, Chunk, join
+from fastsep.core.sets import Chunk
 from fastsep.core.waiting import waiter
 from fastsep.graph.convert import typed_edges
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Edges, Graph
 from fastsep.graph.handle import GraphHandle
 from fastsep.remote.chunks import IN_FLIGHT, Cutter, Span
-from fastsep.remote.columns import encode_batch, read_answers
+from fastsep.remote.codecs import codec_of
+from fastsep.remote.columns import encode_batch
 from fastsep.remote.connection import Connection, Recovery
 from fastsep.remote.edits import edit_request
-from fastsep.remote.formulas import read_answer
 from fastsep.remote.framing import with_batch
-from fastsep.remote.parts import Assembly
 from fastsep.remote.rpcs import BY_QUERY, EDIT_GRAPH
 from fastsep.remote.status import TooLarge
 
@@ -42,17 +39,18 @@ class RemoteGraph(GraphHandle):
     def __init__(self, client: Connection, graph: Graph, digest: str) -> None:
         super().__init__(graph)
         self.client, self.digest = client, digest
+        self._held: Graph | Ensemble = graph  # what the digest stands for
 
     def answer(self, request: Request, threads: int | None = None) -> Any:
         query = request.query
         if query.has_rows:
             parts = list(self._pipeline(request))
             return join(parts) if len(parts) > 1 else parts[0]
-        if query.shape is Shape.LISTING:
+        if query.is_listing:
             chunks = self._listing(request)
             next(chunks)
             return chunks
-        held: dict[str, Graph | Ensemble] = {self.digest: self.graph}
+        held = {self.digest: self._held}
         fields = {}
         if (h := request.other_graph) is not None:
             other = Ensemble.from_members(h) if isinstance(h, Members) else Graph.from_structure(h)
@@ -75,32 +73,23 @@ class RemoteGraph(GraphHandle):
         return RemoteGraph(client, graph, response.info.digest)
 
     def _call_once(self, request: Request, message: bytes) -> Any:
-        query = request.query
-        response = self.client.call(BY_QUERY[query], message)
-        if query.shape is Shape.FORMULA:
-            return read_answer(response, self.names)
-        if query.shape is Shape.COMPARISON:
-            return getattr(response, query.answer.field)
-        if query.shape is Shape.DISTANCE:
-            counts, is_one = np.array(response.counts), not isinstance(request.other_graph, Members)
-            return Distance(int(counts[0]) if is_one else counts, response.pairs)
-        assembly = Assembly()
-        for part in waiter().responses(response):
-            assembly.add(part.data)
-        return waiter().compute(assembly.finish)
+        rpc = BY_QUERY[request.query]
+        response = self.client.call(rpc, message)
+        responses = waiter().responses(response) if rpc.returns_stream else [response]
+        return codec_of(request.query).decode(responses, request, self.names)
 
     def _message(self, request: Request, **fields: object) -> bytes:
         query = request.query
-        message = BY_QUERY[query].request(**request.options, **fields)
+        message = BY_QUERY[query].request(**request.options, **request.numbers, **fields)
         message.graph.digest = self.digest
         if query.columns:
             return with_batch(message, encode_batch(request))
-        if query.shape is not Shape.COMPARISON:
+        if codec_of(query).has_nodes:
             message.as_columns = True
         return bytes(message.SerializeToString())
 
     def _recovery(self, first_row: int = 0) -> Recovery:
-        return Recovery(self.client, {self.digest: self.graph}, first_row)
+        return Recovery(self.client, {self.digest: self._held}, first_row)
 
     def _pipeline(self, request: Request) -> Iterator[Answers]:
         """The answers of the chunks. Taking them in order makes an error that of the first row."""
@@ -147,7 +136,7 @@ class RemoteGraph(GraphHandle):
             recovery = self._recovery(start)
             recovery.after(failure)
             response = recovery.run(lambda: self.client.call(rpc, message))
-        answers: Answers = read_answers(response.batch, request.query)
+        answers: Answers = codec_of(request.query).decode([response], request, self.names)
         return answers
 
     def _listing(self, request: Request) -> Iterator[Chunk | None]:
@@ -163,7 +152,7 @@ class RemoteGraph(GraphHandle):
                         return
                     if response.batch.rows:
                         recovery = self._recovery()  # progress renews the patience
-                        yield read_answers(response.batch, request.query)
+                        yield codec_of(request.query).decode([response], request, self.names)
                     elif not resume_token:
                         yield None
                     resume_token = response.progress.resume_token

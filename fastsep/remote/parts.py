@@ -46,6 +46,23 @@ def parts_of(content: Structure | Members, size: int = PART_BYTES) -> Iterator[G
     yield part
 
 
+def named_parts(structure: Structure, step: int) -> Iterator[dict[str, Any]]:
+    """The fields of the responses that spell a graph by name, `step` nodes or edges at a time."""
+    nodes = structure.names.nodes
+    yield {"kind": structure.kind, "nodes": map(str, nodes[:step])}
+    for start in range(step, len(nodes), step):
+        yield {"nodes": map(str, nodes[start : start + step])}
+    for mark, at in structure.marks.items():
+        for start in range(0, len(at), step):
+            marked = [str(nodes[v]) for v in at[start : start + step].tolist()]
+            yield {"marks": [{"name": mark, "nodes": marked}]}
+    for edge_type, ends in structure.edges.items():
+        for start in range(0, len(ends[0]), step):
+            pairs = np.column_stack([end[start : start + step] for end in ends]).tolist()
+            spelled = ((str(nodes[u]), str(nodes[v])) for u, v in pairs)
+            yield {"edges": [{"source": u, "type": edge_type, "target": v} for u, v in spelled]}
+
+
 def _all_name_pieces(nodes: Sequence[Name], size: int) -> Iterator[GraphData]:
     if not isinstance(nodes, range):
         for start in range(0, len(nodes), size // 32):

@@ -66,7 +66,7 @@ class Batch(_message.Message):
     def __init__(self, rows: _Optional[int] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., include: _Optional[_Union[Column, _Mapping]] = ..., exclude: _Optional[_Union[Column, _Mapping]] = ..., within: _Optional[_Union[Column, _Mapping]] = ..., history: _Optional[_Union[Column, _Mapping]] = ..., do: _Optional[_Union[Column, _Mapping]] = ..., costs: _Optional[_Union[Costs, _Mapping]] = ..., members: _Optional[_Union[Integers, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Answers(_message.Message):
-    __slots__ = ("rows", "flags", "sets", "x", "y", "given", "z", "guaranteed", "nodes", "edges", "cause", "names")
+    __slots__ = ("rows", "flags", "sets", "x", "y", "given", "z", "guaranteed", "nodes", "edges", "cause", "names", "methods", "method")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     FLAGS_FIELD_NUMBER: _ClassVar[int]
     SETS_FIELD_NUMBER: _ClassVar[int]
@@ -79,6 +79,8 @@ class Answers(_message.Message):
     EDGES_FIELD_NUMBER: _ClassVar[int]
     CAUSE_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
+    METHODS_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
     rows: int
     flags: bytes
     sets: Column
@@ -91,4 +93,6 @@ class Answers(_message.Message):
     edges: Column
     cause: Column
     names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, rows: _Optional[int] = ..., flags: _Optional[bytes] = ..., sets: _Optional[_Union[Column, _Mapping]] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., guaranteed: _Optional[bytes] = ..., nodes: _Optional[_Union[Column, _Mapping]] = ..., edges: _Optional[_Union[Column, _Mapping]] = ..., cause: _Optional[_Union[Column, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...
+    methods: _containers.RepeatedScalarFieldContainer[str]
+    method: Integers
+    def __init__(self, rows: _Optional[int] = ..., flags: _Optional[bytes] = ..., sets: _Optional[_Union[Column, _Mapping]] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., guaranteed: _Optional[bytes] = ..., nodes: _Optional[_Union[Column, _Mapping]] = ..., edges: _Optional[_Union[Column, _Mapping]] = ..., cause: _Optional[_Union[Column, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ..., methods: _Optional[_Iterable[str]] = ..., method: _Optional[_Union[Integers, _Mapping]] = ...) -> None: ...

@@ -10,6 +10,7 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.members import Members
 from fastsep.core.structure import Structure
 from fastsep.engine.engine import Engine
+from fastsep.engine.ensemble import EnsembleEngine
 from fastsep.formats import dagitty, native
 from fastsep.formats.files import read
 from fastsep.graph.builder import GraphBuilder
@@ -17,8 +18,9 @@ from fastsep.graph.ensemble import Ensemble
 from fastsep.remote.settings import Limits
 
 
-def answer(graph: Structure, request: Request, control: Control) -> Any:
-    return Engine(graph).answer(request, 1, control)
+def answer(graph: Structure | Members, request: Request, control: Control) -> Any:
+    engine = EnsembleEngine(graph) if isinstance(graph, Members) else Engine(graph)
+    return engine.answer(request, 1, control)
 
 
 def builder_of(text: str, limits: Limits) -> GraphBuilder:

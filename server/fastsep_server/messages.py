@@ -3,29 +3,26 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from fastsep.answers.formula import Formula, Hedge
 from fastsep.backend.costs import Costs
-from fastsep.backend.query import ListingAnswer, Options, Query
+from fastsep.backend.query import Query
 from fastsep.backend.request import Request
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.sets import Answers, Chunk, NodeSets, SetAnswers
-from fastsep.core.structure import Structure
-from fastsep.remote.columns import encode_answers, read_batch
-from fastsep.remote.formulas import fields_of
-from fastsep.remote.framing import with_batch
-from fastsep.remote.parts import parts_of
+from fastsep.core.sets import Chunk, NodeSets
+from fastsep.remote.codecs import Form, Reply, codec_of
+from fastsep.remote.columns import read_batch
 from fastsep.remote.rpcs import BY_QUERY
 from fastsep.remote.settings import Limits
 from fastsep.remote.status import CannotResume
 from fastsep_server import VERSION
 from fastsep_server.memory import Loaded
-from fastsep_server.named import encode_named_answers, named_reader
+from fastsep_server.named import named_reader
 from fastsep_server.slices import Slices
 
 T = TypeVar("T")
@@ -55,9 +52,12 @@ def rows_of(query: Query[Any], message: Any, limits: Limits) -> int:
     return rows
 
 
-def options_of(query: Query[Any], message: Any) -> dict[str, str]:
-    """The options that a request sets."""
-    return {name: value for name in query.options if (value := getattr(message, name))}
+def options_of(query: Query[Any], message: Any) -> dict[str, Any]:
+    """The options that a request sets, numbers too."""
+    options = {name: value for name in query.options if (value := getattr(message, name))}
+    return options | {
+        name: getattr(message, name) for name in query.numbers if message.HasField(name)
+    }
 
 
 def _has_batch(query: Query[Any], message: Any) -> bool:
@@ -71,21 +71,29 @@ class Exchange:
         self.query = query
         self.rows = rows
         self.options = options_of(query, message)
+        self.other = message.other if query.other_graph else None  # a reference to a graph
         self._message = message
         self._limit = getattr(message, "limit", 0)
         self._resume_token = getattr(message, "resume_token", "")
         self._digest, self._is_ensemble = graph.digest, graph.ensemble is not None
-        self._graph, self._names = graph.structure, graph.structure.names
-        self._response: Callable[..., Any] = BY_QUERY[query].response
-        if self._graph.kind in query.scope.inconclusive:
-            self._response = partial(self._response, inconclusive=True)
+        self._names = graph.structure.names
         self._has_batch = _has_batch(query, message)
         self.listed_names = len(message.batch.names) if self._has_batch else 0
-        self._in_columns = self._has_batch if query.columns else message.as_columns
+        self._codec = codec_of(query)
+        if self.listed_names:
+            form = Form.NAMED_BATCH
+        elif self._has_batch or getattr(message, "as_columns", False):
+            form = Form.COLUMNS
+        else:
+            form = Form.BY_NAME
         # An answer by name may spell the longest name at every turn.
-        self.symbol_size = 1 if self._in_columns else graph.longest_name
-        by_name = min(_MEMBERS_BY_NAME, _LETTERS_BY_NAME // graph.longest_name or 1)
-        self._page_size = _MEMBERS_IN_COLUMNS if self._in_columns else by_name
+        self.symbol_size = graph.longest_name if form is Form.BY_NAME else 1
+        page_size = _MEMBERS_IN_COLUMNS
+        if form is Form.BY_NAME:
+            page_size = min(_MEMBERS_BY_NAME, _LETTERS_BY_NAME // graph.longest_name or 1)
+        self._reply = Reply(query, graph.structure, form, page_size, BY_QUERY[query].response)
+        if graph.structure.kind in query.scope.inconclusive:
+            self._reply = self._reply.with_fields(inconclusive=True)
 
     def searches(self) -> int:
         """How many rows the question is worth. In a sequence, each treatment is a search."""
@@ -139,25 +147,9 @@ class Exchange:
         by_name = {names.from_text(text): costs[text] for text in sorted(costs)}
         return request.with_costs(Costs.of(names, by_name)) if costs else request
 
-    def response(self, answer: Answers | Formula | Hedge) -> bytes:
-        """The whole answer of a query that has no stream."""
-        if isinstance(answer, Formula | Hedge):
-            fields = fields_of(answer, self._names, by_name=not self._in_columns)
-        elif self.listed_names:
-            return with_batch(self._response(), encode_named_answers(answer, self._names.nodes))
-        elif self._in_columns:
-            return with_batch(self._response(), encode_answers(answer))
-        elif isinstance(answer, SetAnswers):
-            fields = {"found": bool(answer.found[0]), "nodes": self._spelled(answer.sets)}
-            if answer.guaranteed is not None:
-                fields["guaranteed"] = bool(answer.guaranteed[0])
-        else:
-            value = self._spelled(answer) if isinstance(answer, NodeSets) else bool(answer[0])
-            fields = {self.query.answer.field: value}
-        return bytes(self._response(**fields).SerializeToString())
-
-    def _spelled(self, row: NodeSets) -> list[str]:
-        return [str(self._names.nodes[v]) for v in row.indices.tolist()]
+    def responses(self, answer: Any) -> Iterator[bytes]:
+        """The messages of a whole answer: one, unless the RPC returns a stream."""
+        return self._codec.encode(answer, self._reply)
 
     def listing(self, request: Request, chunks: Iterable[Chunk]) -> Iterator[Step]:
         """The first message is empty, and tells the client at once that its question is valid."""
@@ -167,7 +159,10 @@ class Exchange:
 
         def page(items: Chunk | None = None, **ending: bool) -> bytes:
             progress = {"resume_token": f"{position}@{fingerprint}", **ending}
-            return self._page(items, request.options, progress)
+            reply = self._reply.with_fields(progress=progress)
+            if items is None:
+                return reply.message()
+            return next(self._codec.encode(items, replace(reply, options=request.options)))
 
         yield Step(page())
         truncated = False
@@ -178,45 +173,21 @@ class Exchange:
             if not len(chunk):
                 yield Step(None, 0, unsent)
             truncated = position + len(chunk) > end
-            for piece in _halved(chunk[: end - position] if truncated else chunk, self._page_size):
+            for piece in _halved(
+                chunk[: end - position] if truncated else chunk, self._reply.page_size
+            ):
                 position += len(piece)
                 yield Step(page(piece), len(piece), unsent)
             if truncated:
                 break
         yield Step(page(done=True, truncated=truncated))
 
-    def _page(self, chunk: Chunk | None, options: Options, progress: dict[str, Any]) -> bytes:
-        response, answer = self._response(progress=progress), self.query.answer
-        if chunk is not None and self._in_columns:
-            return with_batch(response, encode_answers(chunk))
-        if chunk is not None and isinstance(answer, ListingAnswer):
-            for item in map(self._as_field, answer.items(self._graph, options, chunk)):
-                fields = item if isinstance(item, dict) else {"nodes": item}
-                getattr(response, answer.field).add(**fields)
-        return bytes(response.SerializeToString())
-
-    def _as_field(self, value: Any) -> Any:
-        """An item of a listing, or a part of one, as protobuf takes it."""
-        if hasattr(value, "_asdict"):
-            return {name: self._as_field(part) for name, part in value._asdict().items()}
-        if isinstance(value, frozenset):
-            value = tuple(sorted(value, key=self._names.index))
-        if isinstance(value, tuple):
-            return list(map(str, value))
-        return None if value is None else str(value)
-
-    def graph(self, structure: Structure) -> Iterator[Step]:
-        """The messages of an answer that is a graph."""
-        columns = ({"data": part} for part in parts_of(structure))
-        parts = columns if self._in_columns else _named(structure, self._page_size)
-        return (Step(self._response(**part).SerializeToString()) for part in parts)
-
 
 def _fingerprint(digest: str, request: Request) -> str:
     """Of all that decides a listing's items, however the request spelled the graph and nodes."""
     columns = {name: sets.indices for name, sets in request.columns.items()}
     sizes = {name: len(nodes) for name, nodes in columns.items()}
-    head = [VERSION, digest, request.query.name, dict(request.options), sizes]
+    head = [VERSION, digest, request.query.name, {**request.options, **request.numbers}, sizes]
     hashed = hashlib.sha256(json.dumps(head).encode())
     for nodes in columns.values():
         hashed.update(np.ascontiguousarray(nodes, "<i4").data)
@@ -232,7 +203,7 @@ def uses_positions(query: Query[Any], message: Any) -> bool:
     """Whether the question or its answer means nothing without the graph's list of nodes."""
     if query.columns:
         return _has_batch(query, message) and not message.batch.names
-    return isinstance(query.answer, ListingAnswer) and message.as_columns
+    return query.is_listing and message.as_columns
 
 
 def _position_of(token: str, fingerprint: str) -> int:
@@ -261,19 +232,3 @@ def _halved(items: Chunk, most: int) -> Iterator[Chunk]:
         yield from _halved(items[rows // 2 :], most)
     elif rows:
         yield items
-
-
-def _named(structure: Structure, step: int) -> Iterator[dict[str, Any]]:
-    nodes = structure.names.nodes
-    yield {"kind": structure.kind, "nodes": map(str, nodes[:step])}
-    for start in range(step, len(nodes), step):
-        yield {"nodes": map(str, nodes[start : start + step])}
-    for mark, at in structure.marks.items():
-        for start in range(0, len(at), step):
-            marked = [str(nodes[v]) for v in at[start : start + step].tolist()]
-            yield {"marks": [{"name": mark, "nodes": marked}]}
-    for edge_type, ends in structure.edges.items():
-        for start in range(0, len(ends[0]), step):
-            pairs = np.column_stack([end[start : start + step] for end in ends]).tolist()
-            spelled = ((str(nodes[u]), str(nodes[v])) for u, v in pairs)
-            yield {"edges": [{"source": u, "type": edge_type, "target": v} for u, v in spelled]}

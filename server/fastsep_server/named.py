@@ -1,6 +1,6 @@
 """Batches by name: a list of names, and columns of indices into it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,9 +13,8 @@ from fastsep.backend.request import Request
 from fastsep.core.arrays import Int32s, first_outside
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names
-from fastsep.core.sets import Answers, NodeSets, SetAnswers
-from fastsep.remote.columns import encode_answers, read_batch
-from fastsep.remote.framing import Buffers
+from fastsep.core.sets import NodeSets
+from fastsep.remote.columns import read_batch
 from fastsep.v1 import columns_pb2 as pb
 
 
@@ -74,18 +73,3 @@ def _positions(names: Names, texts: list[str]) -> list[int]:
         with suppress(KeyError):
             return list(map(names.index, texts))
     return [-1 if (v := names.find(names.from_text(text))) is None else v for text in texts]
-
-
-def encode_named_answers(answers: Answers, nodes: Sequence[object]) -> Buffers:
-    """A serialized `Answers` that lists the names in its sets, in the order of the graph."""
-    sets = answers.sets if isinstance(answers, SetAnswers) else answers
-    if not isinstance(sets, NodeSets):
-        return encode_answers(answers)
-    is_used, index = np.zeros(len(nodes), np.bool_), np.empty(len(nodes), np.int32)
-    is_used[sets.indices] = True
-    used = np.flatnonzero(is_used)
-    index[used] = np.arange(len(used))
-    sets = NodeSets.adopt(index[sets.indices], sets.offsets)
-    answers = replace(answers, sets=sets) if isinstance(answers, SetAnswers) else sets
-    listed = pb.Answers(names=[str(nodes[v]) for v in used.tolist()])
-    return [listed.SerializeToString(), *encode_answers(answers, "named")]

@@ -1,4 +1,4 @@
-"""The RPCs. Every query takes the one path that its shape calls for."""
+"""The RPCs. A query is answered in rows, as a listing, or as work on a whole graph."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 import grpc
-import numpy as np
 
 from fastsep.backend.query import ListingAnswer, Query, Shape
 from fastsep.backend.request import Request
@@ -21,7 +20,6 @@ from fastsep_server.memory import Loaded
 from fastsep_server.messages import (
     Exchange,
     Step,
-    options_of,
     resumed_digest,
     rows_of,
     uses_positions,
@@ -52,18 +50,19 @@ class Service:
             rpcs.EDIT_GRAPH: self._graphs.edit,
             rpcs.GET_GRAPH: self._get_graph,
         }
-        by_shape = {
-            Shape.LISTING: self._list,
-            Shape.GRAPH: self._transform,
-            Shape.COMPARISON: self._compare,
-            Shape.DISTANCE: self._measure,
-        }
         for query, rpc in rpcs.BY_QUERY.items():
-            bodies[rpc] = partial(by_shape.get(query.shape, self._answer), query)
+            bodies[rpc] = partial(self._body_for(query), query)
             if not query.has_rows:
                 bodies[rpc] = partial(self._once_compiled, bodies[rpc])
         handlers = {rpc.name: self._admission.handler(rpc, body) for rpc, body in bodies.items()}
         return grpc.method_handlers_generic_handler(rpcs.SERVICE, handlers)
+
+    def _body_for(self, query: Query[Any]) -> Callable[[Query[Any], Call], Awaitable[Any]]:
+        if query.is_listing:
+            return self._list
+        if query.has_rows or query.shape is Shape.FORMULA:
+            return self._answer
+        return self._of_whole_graph
 
     async def _once_compiled(self, body: Callable[[Call], Awaitable[T]], call: Call) -> T:
         """Wait here for the kernels. On a thread, it would hold up calls that have theirs."""
@@ -84,31 +83,6 @@ class Service:
         )
         await call.send(Tier.GRAPHS, (Step(r.SerializeToString()) for r in responses))
 
-    async def _compare(self, query: Query[Any], call: Call) -> bytes:
-        message = await call.message()
-        g, h = [await self._graphs.open(call, ref) for ref in (message.graph, message.other)]
-        request = Request.of(query, 1, {}, options_of(query, message))
-        request = replace(request, other_graph=h.structure)
-        work = partial(jobs.answer, g.structure, request, call.control)
-        answer = await self._on_whole_graph(call, max(g.size, h.size), work)
-        return bytes(call.rpc.response(**{query.answer.field: answer}).SerializeToString())
-
-    async def _measure(self, query: Query[Any], call: Call) -> bytes:
-        message = await call.message()
-        rows = rows_of(query, message, self._limits)
-        truth = await self._open(query, call, message)
-        guess = await self._graphs.open(call, message.other, or_ensemble=True)
-        exchange = Exchange(query, message, rows, truth)
-        request = await call.run(
-            graph_tier(call.bytes), self._asking(call, exchange, lambda asked: asked)
-        )
-        request = replace(request, other_graph=guess.content)
-        work = partial(jobs.answer, truth.structure, request, call.control)
-        found = await self._on_whole_graph(call, max(truth.size, guess.size), work)
-        counts, shares = np.ravel(found.count).tolist(), np.ravel(found.share).tolist()
-        response = call.rpc.response(counts=counts, shares=shares, pairs=found.pairs)
-        return bytes(response.SerializeToString())
-
     async def _answer(self, query: Query[Any], call: Call) -> bytes:
         exchange, graph = await self._begin(query, call)
         await self._graphs.prepare(call, graph)
@@ -125,18 +99,18 @@ class Service:
         if query.shape is Shape.FORMULA:
             tier = Tier.FORMULAS
             call.control.max_members //= exchange.symbol_size
-        elif graph.ensemble:  # a row may have to compile many members
+        elif graph.ensemble or not query.kernels:  # a row may need many members or kernels
             await compiled.wait()
-            tier = batch_tier(query.shape, exchange.rows, 1, graph.size, size)
+            tier = batch_tier(query.has_sets, exchange.rows, 1, graph.size, size)
         else:
             method = graph.engine.method_of(query, query.settle(exchange.options))
             if not (compiled.is_set() or is_loaded(method)):
                 await compiled.wait()
             lanes = 512 if method.lanes else 1
-            tier = batch_tier(query.shape, exchange.searches(), lanes, graph.size, size)
+            tier = batch_tier(query.has_sets, exchange.searches(), lanes, graph.size, size)
         call.rows = exchange.rows
         ask = self._asking(call, exchange, answer)
-        return await call.run(tier, lambda: exchange.response(ask()))
+        return await call.run(tier, lambda: next(exchange.responses(ask())))
 
     async def _list(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
@@ -152,16 +126,25 @@ class Service:
         tier = listing_tier(graph.size)
         await call.send(tier, await call.run(tier, self._asking(call, exchange, start)))
 
-    async def _transform(self, query: Query[Any], call: Call) -> None:
+    async def _of_whole_graph(self, query: Query[Any], call: Call) -> bytes | None:
+        """A transformation, a comparison or a count: work that a large graph does in a process."""
         exchange, graph = await self._begin(query, call)
-        request = await call.run(
-            graph_tier(call.bytes), self._asking(call, exchange, lambda asked: asked)
-        )
-        query.require_support(graph.structure, request.options)
-        work = partial(jobs.answer, graph.structure, request, call.control)
-        answer = await self._on_whole_graph(call, graph.size, work)
-        call.hold(_NODE_BYTES * len(answer.names) + _EDGE_BYTES * answer.edge_count)
-        await call.send(Tier.GRAPHS, exchange.graph(answer))
+        other_graph, size = None, graph.size
+        if exchange.other is not None:
+            may_be_ensemble = query.shape is Shape.DISTANCE
+            other = await self._graphs.open(call, exchange.other, may_be_ensemble)
+            other_graph, size = other.content, max(size, other.size)
+        decode = self._asking(call, exchange, lambda asked: replace(asked, other_graph=other_graph))
+        request = await call.run(graph_tier(call.bytes), decode)
+        if not graph.ensemble:  # an ensemble's engine checks each kind of member
+            query.require_support(graph.structure, request.options)
+        work = partial(jobs.answer, graph.content, request, call.control)
+        answer = await self._on_whole_graph(call, size, work)
+        if not call.rpc.returns_stream:
+            return next(exchange.responses(answer))
+        call.hold(_NODE_BYTES * jobs.all_nodes(answer) + _EDGE_BYTES * answer.edge_count)
+        await call.send(Tier.GRAPHS, map(Step, exchange.responses(answer)))
+        return None
 
     def _asking(
         self, call: Call, exchange: Exchange, answer: Callable[[Request], T]
@@ -175,8 +158,10 @@ class Service:
         message = await call.message()
         rows = rows_of(query, message, self._limits)
         in_batch = query.has_rows and message.HasField("batch")
-        graph = await self._open(query, call, message, or_ensemble=in_batch)
-        if graph.ensemble and not message.batch.HasField("members"):
+        graph = await self._open(
+            query, call, message, or_ensemble=in_batch or query.takes_ensembles
+        )
+        if graph.ensemble and in_batch and not message.batch.HasField("members"):
             rows *= graph.info.member_count
             self._limits.require("max_rows", rows, "rows, counted once for each member")
         return Exchange(query, message, rows, graph), graph

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsep.backend.ensembles import members_in
+from fastsep.answers.rows import Answers, join, members_in, take
 from fastsep.backend.query import Query
 from fastsep.core.arrays import Int64s
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.sets import Answers, NodeSets, SetAnswers, join
 from fastsep.remote.columns import read_column, read_integers
 from fastsep.remote.settings import Limits
 from fastsep.remote.status import TooLarge
@@ -123,7 +122,4 @@ def _member_by_member(answers: Answers, rows: list[int]) -> Answers:
     count = len(answers) // sum(rows)
     slices = np.split(np.arange(len(answers)), count * np.cumsum(rows[:-1]))
     order: Int64s = np.hstack([each.reshape(count, -1) for each in slices]).ravel()
-    if not isinstance(answers, SetAnswers):
-        return answers.take(order) if isinstance(answers, NodeSets) else answers[order]
-    proven = None if answers.guaranteed is None else answers.guaranteed[order]
-    return SetAnswers(answers.found[order], answers.sets.take(order), proven)
+    return take(answers, order)

@@ -7,8 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
 from typing import TypeVar
 
-from fastsep.backend.query import Shape
-
 T = TypeVar("T")
 
 _FEW_ROWS = 16
@@ -46,9 +44,9 @@ _TWO_THREADS = (Tier.GRAPHS, Tier.HEAVY_GRAPHS, Tier.FORMULAS)
 _ONE_THREAD = (Tier.MESSAGES, Tier.HEAVY_MESSAGES, Tier.OVERSIZE, Tier.RELOADS)
 
 
-def batch_tier(shape: Shape, rows: int, lanes: int, graph_size: int, message_bytes: int) -> Tier:
+def batch_tier(has_sets: bool, rows: int, lanes: int, graph_size: int, message_bytes: int) -> Tier:
     """The tier of rows that go `lanes` at a time over a graph of that many nodes and edges."""
-    weight = 1 if shape is Shape.TEST else _SET_WEIGHT
+    weight = _SET_WEIGHT if has_sets else 1
     visits = weight * -(-rows // lanes) * (graph_size + lanes)
     if rows <= _FEW_ROWS:
         # Names are looked up in Python, at the cost of many visits each.

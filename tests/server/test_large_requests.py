@@ -12,7 +12,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 import fastsep as fs
 from fastsep.backend.query import QUERIES
 from fastsep.backend.request import Request
-from fastsep.remote.columns import encode_batch, read_answers
+from fastsep.remote.codecs import codec_of
+from fastsep.remote.columns import encode_batch
 from fastsep.remote.rpcs import BY_QUERY, SERVICE
 from fastsep.remote.status import TooLarge, error_of
 from fastsep.v1 import columns_pb2
@@ -52,9 +53,8 @@ def ask(server, query, batch, g=G, **options):
     request = rpc.request(graph={"digest": digest}, batch=batch)
     assert request.ByteSize() > MiB
     try:
-        return read_answers(
-            getattr(server.stub(), rpc.name)(request, **options).batch, QUERIES[query]
-        )
+        response = getattr(server.stub(), rpc.name)(request, **options)
+        return codec_of(QUERIES[query]).decode([response], None, None)
     except grpc.RpcError as failure:
         raise error_of(failure) from None
 
