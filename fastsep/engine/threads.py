@@ -1,23 +1,45 @@
 """The thread pool. Kernels release the GIL, so plain threads run them side by side."""
 
+import functools
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Where a container sees its processor quota and the period of that quota: cgroup v2, then v1.
+_QUOTA_FILES = (
+    ["/sys/fs/cgroup/cpu.max"],
+    ["/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us"],
+)
+
 
 def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use, by its affinity and by its container's quota."""
+    seen = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(seen, _quota() or seen)
+
+
+@functools.cache
+def _quota() -> int | None:
+    """The container's quota in cores, rounded up. "max" and -1 mean that it has none."""
+    for files in _QUOTA_FILES:
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join(Path(file).read_text() for file in files).split())
+            if quota > 0:
+                return math.ceil(quota / period)
+    return None
 
 
 def _new_pool() -> None:
     global _pool
-    _pool = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="fastsep")
+    _pool = ThreadPoolExecutor(cores(), thread_name_prefix="fastsep")
 
 
 _pool: ThreadPoolExecutor
@@ -47,7 +69,7 @@ def run_all(
 ) -> list[R]:
     """`work` on each item, with results in order. If one fails, `abandon` stops the others.
 
-    The caller's thread works too, so a call gets on even while the pool is busy with other calls.
+    The caller's thread works too, so a call makes progress even while others fill the pool.
     """
     if threads == 1 or len(items) == 1:
         return [work(item) for item in items]

@@ -129,7 +129,8 @@ def _in_a_process(
         [sys.executable, "-P", "-m", __name__, cache.SOURCES, machine.LEVEL, str(niceness)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        # The child must import the same fastsep, which may be in a zip file added to sys.path.
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(sys.path)},
         # Ctrl-C is for the parent. Each system heeds one of these.
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

@@ -9,12 +9,15 @@ Whoever can write here can run code as any reader. So, whatever the umask, every
 only the owner may write.
 """
 
+import errno
 import hashlib
 import os
 import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 import llvmlite
@@ -24,15 +27,25 @@ import platformdirs
 from fastsep.kernels.runtime.machine import TRIPLE
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-# No kernel takes this long, so the process that has its lock has been suspended.
+# No kernel takes this long to compile, so a process that holds a lock longer has been suspended.
 _PATIENCE_SECONDS = 60
+# Stands in for the folder where there is none. No file can be read or made below it.
+_NOWHERE = Path(os.devnull)
+
+
+def _modules(package: Traversable) -> Iterator[bytes]:
+    """The content of every module in a package, which may be a folder or part of a zip file."""
+    for entry in sorted(package.iterdir(), key=lambda entry: entry.name):
+        if entry.name.endswith((".py", ".pyc")):
+            yield entry.read_bytes()
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _modules(entry)
 
 
 def _sources_digest() -> str:
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+    """A digest of the kernels' sources. It is empty in a frozen program, which hides them."""
+    sources = b"".join(_modules(resources.files("fastsep.kernels")))
+    return hashlib.sha256(sources).hexdigest()[:16] if sources else ""
 
 
 # Taken as the kernels are imported: by the first query, an upgrade may have replaced their files.
@@ -40,10 +53,21 @@ SOURCES = _sources_digest()
 
 
 def folder() -> Path:
-    """Where the kernels of these very sources are kept."""
+    """Where the kernels that are compiled from these sources are kept."""
+    if not SOURCES:  # then one version's code could not be told from another's
+        return _NOWHERE / "fastsep"
     chosen = numba.config.CACHE_DIR
-    root = Path(chosen, "fastsep") if chosen else platformdirs.user_cache_path("fastsep")
+    root = Path(chosen, "fastsep") if chosen else _user_cache()
     return root / SOURCES
+
+
+def _user_cache() -> Path:
+    # With no home folder, platformdirs raises. Its older versions give a relative path instead.
+    with suppress(RuntimeError):
+        path = platformdirs.user_cache_path("fastsep")
+        if path.is_absolute():
+            return path
+    return _NOWHERE
 
 
 def path_of(name: str, signature: object, level: str) -> Path:
@@ -92,6 +116,9 @@ def turn(path: Path) -> Iterator[None]:
 
 
 def _make_folder(path: Path) -> None:
+    if path.is_relative_to(_NOWHERE):
+        cause = "the user has no home folder" if SOURCES else "fastsep's sources cannot be read"
+        raise OSError(errno.ENOENT, cause)
     for each in (*reversed(path.parents), path):
         if not each.exists():
             with suppress(FileExistsError):
