@@ -9,6 +9,7 @@ from fastsep.core.extras import ARROW, require
 from fastsep.core.loading import load
 from fastsep.core.members import Members
 from fastsep.core.names import Nodes
+from fastsep.core.structure import Structure
 from fastsep.formats import registry
 from fastsep.graph.builder import GraphBuilder, positions_of, with_more_marks
 from fastsep.graph.ensemble import Ensemble
@@ -46,23 +47,35 @@ def read(
     """
     path = os.fspath(path)
     with reported_as(InvalidGraph, label(path)):
-        data = read_bytes(path)
-        if format == "native" or (not format and registry.is_native(data, path)):
-            _refuse_convention(convention, "native")
-            graph = load("fastsep.formats.native:load")(io.BytesIO(data), kind)
-        elif format == "parquet" or (
-            format in (None, "edgelist") and registry.is_parquet(data, path)
-        ):
-            _refuse_convention(convention, "parquet")
-            graph = load("fastsep.formats.edgelist:with_edges")(parquet_nodes(data, header)).finish(
-                kind
-            )
-        else:
-            graph = _parse(decode(data, encoding), path, format, header, convention).finish(kind)
+        graph = unfinished(path, format, kind, header, encoding, convention)
+        if isinstance(graph, GraphBuilder):
+            graph = graph.finish(kind)
         marks = {"latent": latent, "selected": selected}
         if isinstance(graph, Members):
             return Ensemble.from_members(with_marks(graph, positions_of(graph.names, marks)))
         return Graph.from_structure(with_more_marks(graph, marks))
+
+
+def unfinished(
+    path: str,
+    format: str | None,
+    kind: str | None,
+    header: bool | None,
+    encoding: str | None,
+    convention: str | None,
+) -> GraphBuilder | Structure | Members:
+    """What a file holds, before the rules of its kind are checked. A native file is checked."""
+    content: GraphBuilder | Structure | Members
+    data = read_bytes(path)
+    if format == "native" or (not format and registry.is_native(data, path)):
+        _refuse_convention(convention, "native")
+        content = load("fastsep.formats.native:load")(io.BytesIO(data), kind)
+    elif format == "parquet" or (format in (None, "edgelist") and registry.is_parquet(data, path)):
+        _refuse_convention(convention, "parquet")
+        content = load("fastsep.formats.edgelist:with_edges")(parquet_nodes(data, header))
+    else:
+        content = _parse(decode(data, encoding), path, format, header, convention)
+    return content
 
 
 def parse(
@@ -137,6 +150,8 @@ def _parse(
         if other := registry.other_format(text):
             raise InvalidGraph(other) from None
         raise
+    if format in ("dagitty", "tetrad"):  # their users write `--` where they mean it
+        builder.arcs_may_be_lines = False
     return builder
 
 

@@ -8,9 +8,10 @@
 - `causal_learn`: the mark at the row's node; -1 is a tail, 1 an arrowhead and 2 a circle. 4 and 5
   are the tail and the head of an arrow that has a `<->` beside it.
 - `pcalg_pag`: the mark at the column's node; 1 is a circle, 2 an arrowhead and 3 a tail.
+  py-tetrad saves every kind of graph in these codes, CPDAGs too.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from itertools import product
 from typing import Any, NamedTuple, NoReturn
 
@@ -83,9 +84,11 @@ def add_entries(
 
     Without a convention it is `row_to_column`, unless the values could be another tool's codes.
     """
-    name = "row_to_column" if convention is None else _known(convention)
+    name = _known(convention)
     codes, is_transposed = CONVENTIONS[name]
     entries = _entries(*((columns, rows) if is_transposed else (rows, columns)), values)
+    builder.is_matrix = True
+    builder.arcs_may_be_lines = False  # only a 1 each way is `--`; other weights form a cycle
     if convention is None:
         _refuse_codes(builder, entries)
     if codes is None:
@@ -99,10 +102,13 @@ def add_entries(
     for chosen, arrow in arrows:
         builder.columns(entries.rows[chosen], arrow, entries.columns[chosen])
     if codes is not None:
-        _imply_kind(builder, name)
+        builder.kind = implied_kind(builder.edges.keys(), name)
+        builder.needs_kind = builder.kind is None and "<->" in builder.edges
 
 
-def _known(convention: str) -> str:
+def _known(convention: str | None) -> str:
+    if convention is None:
+        return "row_to_column"
     letters = str(convention).lower().replace("-", "").replace("_", "")
     for name in CONVENTIONS:
         if letters == name.replace("_", ""):
@@ -146,12 +152,13 @@ def _refuse(builder: GraphBuilder, entries: _Entries, bad: NDArray[Any], why: st
     )
 
 
-def _imply_kind(builder: GraphBuilder, convention: str) -> None:
-    if any("o" in type for type in builder.edges):
-        builder.kind = "pag"
-    elif convention == "pcalg_pag":
-        builder.kind = "mag"
-    elif "<->" in builder.edges:
-        builder.needs_kind = True
-    elif "--" in builder.edges:
-        builder.kind = UNFINISHED if convention == "causal_learn" else "cpdag"
+def implied_kind(edge_types: Set[str], convention: str | None) -> str | None:
+    """The kind of graph that a tool with this convention means by edges of these types."""
+    name = _known(convention)
+    if CONVENTIONS[name][0] is None:
+        return None
+    if any("o" in edge_type for edge_type in edge_types):
+        return "pag"
+    if "--" in edge_types and "<->" not in edge_types:
+        return UNFINISHED if name == "causal_learn" else "cpdag"
+    return "mag" if name == "pcalg_pag" else None

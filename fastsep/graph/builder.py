@@ -16,7 +16,7 @@ from fastsep.core.arrays import Bools, frozen
 from fastsep.core.edges import NO_EDGES, among, both_ways, joined, where
 from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.names import NO_NODES, Name, Names, Nodes, each, show
-from fastsep.core.structure import Structure
+from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.graph import validation
 from fastsep.graph.attributes import Attributes, arrow_of, edge_type, marks_of
 from fastsep.graph.kinds import AS_DRAWN, FEEDBACK_ADVICE, UNFINISHED
@@ -24,7 +24,7 @@ from fastsep.graph.kinds import AS_DRAWN, FEEDBACK_ADVICE, UNFINISHED
 # The attribute that holds a node's name, percent-encoded, where a format cannot spell it.
 EXACT_NAME = "fastsep_name"
 # The kinds in which two opposite arcs can only mean `--`. In a MAG they could also mean `<->`.
-_PARTLY_DIRECTED = ("chain", "undirected", "cpdag", "mpdag", UNFINISHED)
+PARTLY_DIRECTED = ("chain", "undirected", "cpdag", "mpdag", UNFINISHED)
 
 
 class GraphBuilder:
@@ -43,6 +43,11 @@ class GraphBuilder:
         self.needs_kind = False
         # Set where each `--` was written as an arc each way, which in a cyclic graph is a loop.
         self.lines_are_arcs = False
+        # Cleared where two opposite arrows are not the source's way to write `--`: where they
+        # carry weights, for example.
+        self.arcs_may_be_lines = True
+        # Set for a matrix, whose rows may be numbered for want of names.
+        self.is_matrix = False
         self.ids: dict[Name, int] = {}
         self.names: list[Any] = list(names)
         self.edges: dict[str, tuple[Any, Any]] = defaultdict(lambda: ([], []))
@@ -135,7 +140,7 @@ class GraphBuilder:
         if self._is_text:
             refuse_lookalikes(self.names)
         self._refuse_unclear_edges(kind or self.kind)
-        if kind in _PARTLY_DIRECTED:
+        if kind in PARTLY_DIRECTED or (kind == UNCHECKED and self._writes_lines_as_arcs()):
             edges |= self._with_opposite_arcs_joined()
         elif kind == "cyclic" and self.lines_are_arcs:
             edges["->"] = joined(edges.get("->", NO_EDGES), both_ways(edges.pop("--")))
@@ -161,6 +166,10 @@ class GraphBuilder:
     def join_opposite_arcs(self) -> None:
         """Make one `--` edge of each two arrows that point both ways."""
         self.edges.update(self._with_opposite_arcs_joined())
+
+    def _writes_lines_as_arcs(self) -> bool:
+        """Whether the source has plain arrows and no kind, as a CPDAG has in networkx."""
+        return self.arcs_may_be_lines and self.kind is None and self.edges.keys() <= {"->"}
 
     def _refuse_unclear_edges(self, kind: str | None) -> None:
         if kind is None and self.needs_kind:

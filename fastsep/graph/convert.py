@@ -155,6 +155,7 @@ def from_rustworkx(
     types = set(map(type, payloads))
     names = indices.tolist() if types == {type(None)} else payloads
     builder = GraphBuilder(names=names, is_text=False)
+    builder.arcs_may_be_lines = False  # an edge's payload says if it is `--`
     if any(issubclass(each_type, Mapping) for each_type in types):
         _name_by_attributes(builder)
     own = digraph.attrs if isinstance(digraph.attrs, dict) else {}

@@ -1,6 +1,7 @@
 """The graph objects of networkx, pgmpy and causal-learn, read without importing those libraries."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 from fastsep.core.errors import InvalidGraph
@@ -41,18 +42,21 @@ def of_networkx(graph: Any, kind: str | None) -> GraphBuilder:
     if is_pgmpy(graph):  # its latent nodes and edge types are not networkx's
         return of_pgmpy(graph)
     own = graph.graph if "Graph" in _classes(graph, "networkx") else None
-    if own is not None and kind is None:
+    own_kind = None
+    if own is not None:
         # From a DOT file, the graph's attributes are one level down.
         inner = own.get("graph")
         stated = str((inner if isinstance(inner, Mapping) else own).get("kind")).strip('"')
-        kind = stated if stated in ALL_KINDS and stated != "dag" else None
-    if own is None or not (graph.is_directed() or kind):
+        own_kind = stated if stated in ALL_KINDS and stated != "dag" else None
+    if own is None or not (graph.is_directed() or kind or own_kind):
         raise InvalidGraph(
             f"expected a networkx DiGraph, or a Graph and its `kind`, not {type(graph).__name__}"
         )
     # From a GraphML file, the defaults of attributes are kept apart.
     for_nodes, for_edges = own.get("node_default", {}), own.get("edge_default", {})
-    builder = _with_nodes(kind, ((v, for_nodes | data) for v, data in graph.nodes(data=True)))
+    builder = _with_nodes(own_kind, ((v, for_nodes | data) for v, data in graph.nodes(data=True)))
+    weights = (weight for _, _, weight in graph.edges(data="weight", default=1))
+    builder.arcs_may_be_lines = not any(isinstance(w, Real) and w != 1 for w in weights)
     arrow = "->" if graph.is_directed() else "--"
     _add_edges(builder, ((u, arrow, v, for_edges | data) for u, v, data in graph.edges(data=True)))
     return builder

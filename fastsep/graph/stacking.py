@@ -20,7 +20,7 @@ from fastsep.core.names import Names, show
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
 from fastsep.graph import validation
-from fastsep.graph.adjacency import add_entries, add_matrix
+from fastsep.graph.adjacency import add_entries, add_matrix, implied_kind
 from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.kinds import ALL_KINDS, KINDS, PLAIN, UNFINISHED, kind_of
 
@@ -30,8 +30,6 @@ Edges = Mapping[str, tuple[NodeSets, NodeSets]]
 MAX_MEMBERS = 100_000_000
 # The checks of a class keep Python sets and bit masks, which slow down as a union grows.
 _CLASS_RUN_SIZE = 1 << 13
-# What a stack is, of the kinds that its matrices imply. A PAG need not show a circle.
-_IMPLIED = ("pag", "mag", UNFINISHED, "cpdag")
 
 
 @contextmanager
@@ -298,8 +296,8 @@ def of_matrices(
 
     step = max(1, _CLASS_RUN_SIZE // max(n, 1))
     runs = [slice(at, min(at + step, count)) for at in range(0, count, step)]
-    implied = {_naming_the_first_bad(run, names, read).kind for run in runs}
-    whole = next((each for each in _IMPLIED if each in implied), None)
+    edge_types = {each for run in runs for each in _naming_the_first_bad(run, names, read).edges}
+    whole = implied_kind(edge_types, convention)
 
     def check(run: slice, union_names: Names) -> Structure:
         builder = read(run, union_names)

@@ -49,7 +49,9 @@ def _builder(result: Any, truth: Structure, convention: str | None) -> GraphBuil
         return foreign.of_pgmpy(result)
     if foreign.is_networkx(result):
         kind = None if result.is_directed() else UNFINISHED
-        return _with_kind(foreign.of_networkx(result, kind), truth)
+        builder = foreign.of_networkx(result, kind)
+        builder.kind = builder.kind or kind
+        return _with_kind(builder, truth)
     if not foreign.is_causallearn(result):
         return None
     builder = foreign.of_causallearn(result)

@@ -19,13 +19,14 @@ def matrix(g, codes, transposed=False):
 
 
 CAUSAL_LEARN = {"->": (-1, 1), "--": (-1, -1), "<->": (1, 1), "o->": (2, 1)}
-PCALG = {"->": (2, 3), "<->": (2, 2), "o->": (2, 1)}
+PCALG = {"->": (2, 3), "--": (3, 3), "<->": (2, 2), "o->": (2, 1)}
 CODED = [
     ("gadjid", CPDAG, matrix(CPDAG, {"->": (1, 0), "--": (2, 0)})),
     ("gadjid", CPDAG, matrix(CPDAG, {"->": (1, 0), "--": (2, 2)})),
     ("gadjid_column_to_row", CPDAG, matrix(CPDAG, {"->": (1, 0), "--": (2, 0)}, True)),
     ("causal_learn", CPDAG, matrix(CPDAG, CAUSAL_LEARN)),
     ("causal_learn", PAG, matrix(PAG, CAUSAL_LEARN)),
+    ("pcalg_pag", CPDAG, matrix(CPDAG, PCALG)),
     ("pcalg_pag", PAG, matrix(PAG, PCALG)),
     ("pcalg_pag", MAG, matrix(MAG, PCALG)),
 ]
