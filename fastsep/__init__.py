@@ -30,9 +30,11 @@ from fastsep.drawing.draw import draw
 from fastsep.drawing.picture import Picture
 from fastsep.formats.files import parse, read, write
 from fastsep.formats.frames import to_arrow, to_frame
+from fastsep.formats.knowledge import read_knowledge
 from fastsep.formats.lagged import read_lagged
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
+from fastsep.graph.knowledge import Knowledge
 from fastsep.graph.lagged import LaggedGraph
 from fastsep.learners.compare import Comparison, compare
 from fastsep.learners.oracle import Oracle
@@ -93,6 +95,7 @@ __all__ = [
     "Instrument",
     "InvalidGraph",
     "InvalidQuery",
+    "Knowledge",
     "LaggedGraph",
     "LimitExceeded",
     "NodeSets",
@@ -147,6 +150,7 @@ __all__ = [
     "orient",
     "parse",
     "read",
+    "read_knowledge",
     "read_lagged",
     "repair",
     "to_arrow",
