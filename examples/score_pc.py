@@ -40,13 +40,14 @@ def main():
 
     # PC cannot do better than the truth's class, so that is what it is held to.
     best, repaired = fs.to_cpdag(truth), fs.Ensemble(graph for graph, _ in repairs)
-    scores = {"shd, as drawn": fs.distance(best, fs.Ensemble(drawn), "shd")}
-    for metric in ("shd", "parent_aid", "ancestor_aid", "oset_aid", "separation"):
+    scores = {"shd between classes, unrepaired": fs.distance(best, fs.Ensemble(drawn), "class_shd")}
+    scores["shd between classes"] = fs.distance(best, repaired, "class_shd")
+    for metric in ("parent_aid", "ancestor_aid", "oset_aid", "separation"):
         scores[metric] = fs.distance(best, repaired, metric)
-    print(f"{'':14}{'mean':>7}{'least':>7}{'most':>7}{'pairs':>7}")
+    print(f"{'':31}{'mean':>7}{'least':>7}{'most':>7}{'pairs':>7}")
     for title, score in scores.items():
         counts = score.count
-        print(f"{title:14}{counts.mean():7.1f}{counts.min():7}{counts.max():7}{score.pairs:7}")
+        print(f"{title:31}{counts.mean():7.1f}{counts.min():7}{counts.max():7}{score.pairs:7}")
 
 
 if __name__ == "__main__":

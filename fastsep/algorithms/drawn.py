@@ -9,7 +9,7 @@ from fastsep.answers.distance import EdgeLists
 from fastsep.core.arrays import Int32s, Int64s
 from fastsep.core.edges import mask_of
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
-from fastsep.core.names import Name, show
+from fastsep.core.names import Name, Names, show
 from fastsep.core.structure import EDGE_TYPES, SYMMETRIC, UNCHECKED, Structure
 
 
@@ -22,6 +22,11 @@ def require_same_nodes(truth: Structure, learned: Structure) -> None:
                 "the graphs must have the same observed nodes, but only the "
                 f"{'true' if name in ours else 'learned'} graph observes {show(name)}"
             )
+
+
+def have_same_nodes(these: Names, those: Names) -> bool:
+    """Whether two graphs have the same nodes, hidden ones too, in any order."""
+    return these.nodes == those.nodes or set(these.nodes) == set(those.nodes)
 
 
 def _observed(graph: Structure) -> set[Name]:

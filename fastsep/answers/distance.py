@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -18,16 +18,22 @@ from fastsep.core.structure import Structure
 class Distance:
     """How many of some `pairs` of nodes a guess gets wrong.
 
-    For an ensemble, `count` and `share` are arrays with an entry for each member.
+    For an ensemble, `count` and `share` are arrays with an entry for each member. A structural
+    Hamming distance says in `between` whether it compares `"classes"` or the graphs as `"drawn"`.
     """
 
     count: Any
     pairs: int
+    between: Literal["classes", "drawn"] | None = field(default=None, compare=False)
 
     @property
     def share(self) -> Any:
         """`count` over `pairs`, and 0 if there are none."""
         return self.count / max(self.pairs, 1)
+
+    def __repr__(self) -> str:
+        between = f", between={self.between!r}" if self.between else ""
+        return f"Distance(count={self.count!r}, pairs={self.pairs}{between})"
 
 
 class EdgeLists(NamedTuple):

@@ -8,25 +8,36 @@ from typing import Annotated, Any
 import typer
 
 import fastsep as fs
-from fastsep.algorithms.equivalence.repair import with_opposite_arcs_joined
 from fastsep.cli.graphfile import Context, GraphFile
 from fastsep.cli.options import Texts, named, nodes
 from fastsep.cli.output import counted, note, print_json
+from fastsep.cli.progress import working
+from fastsep.core.members import Members
 from fastsep.core.names import printable, show
-from fastsep.core.structure import UNCHECKED
-from fastsep.graph.kinds import AS_DRAWN
+from fastsep.core.structure import UNCHECKED, Structure
+from fastsep.formats.files import unfinished
+from fastsep.graph.builder import GraphBuilder
+from fastsep.graph.learned import Truth
+from fastsep.learners.results import as_drawn
 from fastsep.queries.distances import METRICS
+from fastsep.text.reading import label, reported_as
 
-_ONLY_SHD = "an unchecked guess has only shd; --repair makes a valid graph of it"
+_ONLY_SHD = "an invalid guess has only shd and class_shd; --repair makes a valid graph of it"
+_TITLES = {"shd": "shd (as drawn)", "class_shd": "class_shd (between classes)"}
 
 
 @dataclass
 class _Row:
-    """One guess. `fault` says why it is invalid, and `refusals` why it lacks some distances."""
+    """One guess, as it is drawn.
+
+    `kind` is that of the graph which it stands for. `fault` says why there is none, and
+    `refusals` why the guess lacks some distances.
+    """
 
     guess: str
     graph: fs.Graph
-    fault: str | None = None
+    kind: str
+    fault: str | None
     changes: list[fs.Change] | None = None
     distances: dict[str, fs.Distance] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)
@@ -62,10 +73,11 @@ def compare(
         other_convention,
         window=context.window,
     )
-    rows = [row for path in guesses for row in _read(replace(like, path=path))]
+    true = Truth(context.graph.structure)
+    rows = [row for path in guesses for row in _rows(replace(like, path=path), true)]
     with context.answering() as truth:
         for row in rows:
-            if repair and row.graph.kind in (UNCHECKED, "mpdag"):
+            if repair and (row.fault or row.kind == "mpdag"):
                 _repair(row)
             for name in metrics:
                 try:
@@ -73,7 +85,8 @@ def compare(
                         truth, row.graph, name, treatments=treatments, outcomes=outcomes
                     )
                 except fs.UnsupportedQuery as error:
-                    row.refusals[name] = _ONLY_SHD if row.graph.kind == UNCHECKED else str(error)
+                    is_for_fault = row.kind == UNCHECKED and name not in _TITLES
+                    row.refusals[name] = _ONLY_SHD if is_for_fault else str(error)
                 except fs.InvalidQuery as error:
                     raise fs.InvalidQuery(f"{row.guess}: {error}") from None
     if context.json:
@@ -81,23 +94,39 @@ def compare(
         return
     for text in _notes(rows):
         note(printable(text))
-    _print_table([["guess", "kind", *metrics], *(_cells(row, metrics) for row in rows)])
+    titles = ["guess", "kind", *(_TITLES.get(name, name) for name in metrics)]
+    _print_table([titles, *(_cells(row, metrics) for row in rows)])
 
 
-def _read(file: GraphFile) -> list[_Row]:
-    """A guess that breaks the rules of its kind is kept as it is drawn."""
+def _rows(file: GraphFile, truth: Truth) -> Iterator[_Row]:
+    """A row for the file's graph, or for each member of its ensemble."""
     try:
-        if isinstance(content := file.content(), fs.Ensemble):
-            return [_Row(f"{file.path}[{i}]", member) for i, member in enumerate(content)]
-        return [_Row(file.path, content)]
+        content = _content(file, truth.drawn)
     except fs.InvalidGraph as error:
-        fault = re.sub("--(?=kind|convention)", "--other-", str(error))
-    if not fault.endswith(AS_DRAWN) or file.path == "-":  # standard input can be read only once
-        raise fs.InvalidGraph(fault)
-    drawn = replace(file, kind=UNCHECKED).load().structure
-    if file.kind in ("cpdag", "mpdag", "pdag"):
-        drawn = with_opposite_arcs_joined(drawn)
-    return [_Row(file.path, fs.Graph.from_structure(drawn), fault.removesuffix(f". {AS_DRAWN}"))]
+        raise fs.InvalidGraph(_about_a_guess(str(error))) from None
+    if isinstance(content, Members):
+        graphs = {f"{file.path}[{i}]": content.structure(i) for i in range(len(content))}
+    else:
+        graphs = {file.path: content}
+    for guess, graph in graphs.items():
+        _, valid, fault = truth.interpret(graph)
+        kind = valid.kind if valid else UNCHECKED
+        yield _Row(guess, fs.Graph.from_structure(graph), kind, fault and _about_a_guess(fault))
+
+
+def _content(file: GraphFile, truth: Structure) -> Structure | Members:
+    """What the file holds, read as `fastsep.compare` reads a learner's result."""
+    if file.window is not None:
+        return file.load().structure
+    with working("Reading a guess"), reported_as(fs.InvalidGraph, label(file.path)):
+        options = file.kind, file.header, file.encoding, file.convention
+        content = unfinished(file.path, None, *options)
+        return as_drawn(content, truth, file.kind) if isinstance(content, GraphBuilder) else content
+
+
+def _about_a_guess(message: str) -> str:
+    """The message, with the options that it names as they are for a guess."""
+    return re.sub("--(?=kind|convention)", "--other-", message)
 
 
 def _repair(row: _Row) -> None:
@@ -105,16 +134,19 @@ def _repair(row: _Row) -> None:
         row.graph, row.changes = fs.repair(row.graph)
     except fs.UnsupportedQuery as error:
         row.refusals["repair"] = str(error)
+    else:
+        row.kind = row.graph.kind
 
 
 def _document(row: _Row, metrics: Sequence[str]) -> dict[str, Any]:
     distances = {
         name: {"count": each.count, "pairs": each.pairs, "share": each.share}
+        | ({"between": each.between} if each.between else {})
         for name, each in row.distances.items()
     }
     return {
         "guess": row.guess,
-        "kind": row.graph.kind,
+        "kind": row.kind,
         "fault": row.fault,
         "changes": None if row.changes is None else [each._asdict() for each in row.changes],
         **dict.fromkeys(metrics),
@@ -126,7 +158,7 @@ def _document(row: _Row, metrics: Sequence[str]) -> dict[str, Any]:
 def _notes(rows: Sequence[_Row]) -> Iterator[str]:
     for row in rows:
         if row.fault:
-            yield row.fault
+            yield f"{row.guess}: {row.fault}"
         if row.changes is not None:
             yield f"{row.guess}: the repair changed {counted(len(row.changes), 'edge')}"
     yield from dict.fromkeys(text for row in rows for text in row.refusals.values())
@@ -135,7 +167,7 @@ def _notes(rows: Sequence[_Row]) -> Iterator[str]:
 def _cells(row: _Row, metrics: Sequence[str]) -> list[str]:
     found = map(row.distances.get, metrics)
     scores = [f"{each.count:,} ({each.share:.1%})" if each else "-" for each in found]
-    return [printable(row.guess), row.graph.kind, *scores]
+    return [printable(row.guess), row.kind, *scores]
 
 
 def _print_table(lines: list[list[str]]) -> None:

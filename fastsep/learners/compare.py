@@ -10,29 +10,26 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fastsep import batch
-from fastsep.algorithms.drawn import observed_drawing, require_same_nodes
-from fastsep.algorithms.equivalence import classes
+from fastsep.algorithms.drawn import require_same_nodes
 from fastsep.algorithms.equivalence.comparison import are_equivalent
-from fastsep.algorithms.equivalence.pdag import cpdag_of
 from fastsep.backend.base import Backend
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, show
 from fastsep.core.sets import NodeSets
-from fastsep.core.structure import SYMMETRIC, UNCHECKED, Structure
+from fastsep.core.structure import SYMMETRIC, Structure
 from fastsep.graph.graph import Graph
-from fastsep.graph.kinds import UNFINISHED
+from fastsep.graph.learned import Between, Truth
 from fastsep.learners.results import learned_graph
-from fastsep.queries.asking import GraphLike, backend_of, structure_of
+from fastsep.queries.asking import GraphLike, backend_of, converted, structure_of
 from fastsep.queries.independencies import Basis, Independence
 
 Edge: TypeAlias = tuple[Name, str, Name]
-_DAGS = ("dag", "cpdag", "mpdag", UNFINISHED)
 _SHOWN = 10
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """What `compare` finds. `shd` counts the entries of the three lists.
+    """What `compare` finds.
 
     `missing` has the true edges that the learned graph lacks, `extra` the converse, and
     `misoriented` a true edge with the learned edge that has other marks on the same two nodes.
@@ -41,31 +38,36 @@ class Comparison:
     """
 
     equivalent: bool
-    between: str
+    between: Between
     missing: list[Edge]
     extra: list[Edge]
     misoriented: list[tuple[Edge, Edge]]
     fault: str | None
-    _truth: GraphLike = field(repr=False, compare=False)
+    _truth: GraphLike | None = field(repr=False, compare=False)
     _learned: GraphLike | None = field(repr=False, compare=False)
 
     @property
     def shd(self) -> int:
-        """The structural Hamming distance: how many edges must be added, removed or re-marked."""
-        return len(self.missing) + len(self.extra) + len(self.misoriented)
+        """The structural Hamming distance: how many pairs of nodes differ in their edges."""
+        edges = (*self.missing, *self.extra, *(true for true, _ in self.misoriented))
+        return len({frozenset((u, v)) for u, _, v in edges})
 
     def lost(self, basis: Basis = "pairwise") -> Iterator[Independence]:
         """Those of the truth's `implied_independencies` that fail in the learned graph, lazily."""
-        return self._failing(self._truth, self._valid(), basis)
+        truth, learned = self._valid_graphs()
+        return self._failing(truth, learned, basis)
 
     def spurious(self, basis: Basis = "pairwise") -> Iterator[Independence]:
         """Those of the learned graph's `implied_independencies` that fail in the truth, lazily."""
-        return self._failing(self._valid(), self._truth, basis)
+        truth, learned = self._valid_graphs()
+        return self._failing(learned, truth, basis)
 
-    def _valid(self) -> GraphLike:
+    def _valid_graphs(self) -> tuple[GraphLike, GraphLike]:
+        if self._truth is None:
+            raise InvalidGraph("the true graph implies nothing, as no kind of graph fits its marks")
         if self._learned is None:
             raise InvalidGraph(f"the learned graph implies nothing, as it is invalid: {self.fault}")
-        return self._learned
+        return self._truth, self._learned
 
     def _failing(self, g: GraphLike, other: GraphLike, basis: Basis) -> Iterator[Independence]:
         chunks = batch.implied_independencies(g, basis)
@@ -74,7 +76,7 @@ class Comparison:
     def __str__(self) -> str:
         between = "the graphs as drawn" if self.between == "drawn" else f"{self.between.upper()}s"
         verdict = "Equivalent" if self.equivalent else "Not equivalent"
-        if UNCHECKED in (structure_of(g).kind for g in (self._truth, self._learned) if g):
+        if self._truth is None:
             verdict = "The same marks" if self.equivalent else "Other marks"
         lines = [f"{verdict}. Structural Hamming distance between {between}: {self.shd:,}."]
         changes = [f"{_spell(new)} for {_spell(old)}" for old, new in self.misoriented]
@@ -87,7 +89,7 @@ class Comparison:
                 more = [f"and {len(items) - _SHOWN:,} more"] if len(items) > _SHOWN else []
                 lines.append(f"{title}: {', '.join(items[:_SHOWN] + more)}")
         if self.fault:
-            lines.append(f"The learned graph is invalid: {self.fault}")
+            lines.append(f"The learned graph is invalid, so its edges count as drawn: {self.fault}")
         return "\n".join(lines)
 
 
@@ -99,8 +101,9 @@ def compare(
     `learned` is a graph, a matrix in some `convention`, a networkx graph, or what a learner gives
     in pgmpy, causal-learn or gcastle. No learner can tell equivalent graphs apart, so edges are
     compared between the two CPDAGs (Tsamardinos, Brown and Aliferis 2006), or the PAGs if either
-    graph allows for latent nodes. With `as_drawn`, and for graphs that have neither, such as
-    unchecked ones, they are compared as they are, but for hidden nodes (see `to_mag`).
+    graph allows for latent nodes. With `as_drawn`, and if the truth has neither, the edges are
+    compared as they are. A result that states no kind, or an unchecked one, has the kind that its
+    marks imply. `shd` is what `distance` gives for `"class_shd"`, or with `as_drawn` for `"shd"`.
 
     >>> report = compare(Graph([("A", "B"), ("B", "C")]), Graph([("A", "B"), ("C", "B")]))
     >>> print(report)
@@ -109,34 +112,30 @@ def compare(
     >>> print(*report.lost(), *report.spurious(), sep="; ")
     A _||_ C | B; A _||_ C
     """
-    true = structure_of(truth)
-    graph, kind, fault = learned_graph(learned, true, convention)
-    other = structure_of(graph)
-    require_same_nodes(true, other)
-    as_drawn = as_drawn or UNCHECKED in (true.kind, kind)
-    wide = not (_is_dag_class(true, true.kind) and _is_dag_class(other, kind))
-    between, forms = _forms([true] if fault else [true, other], as_drawn, wide)
-    if fault:
-        forms.append(observed_drawing(other))
-    differences = _differences(true.names, *(Graph.from_structure(g).edges() for g in forms))
-    if between == "drawn" and UNCHECKED not in (true.kind, other.kind):
-        equivalent = are_equivalent(true, other)
+    truth = converted(truth)
+    true = Truth(truth.structure)
+    learned = learned_graph(learned, true.drawn, convention)
+    require_same_nodes(true.drawn, structure_of(learned))
+    result = true.interpret(structure_of(learned))
+    forms = true.drawings(result.drawn) if as_drawn else true.classes(result)
+    true_edges = forms.true.edges_between(forms.true.names.nodes)
+    learned_edges = forms.learned.edges_between(forms.learned.names.nodes)
+    differences = _differences(true.drawn.names, true_edges, learned_edges)
+    if true.valid is not None and result.valid is None:
+        equivalent = False
+    elif true.valid is not None and result.valid is not None and forms.between == "drawn":
+        equivalent = are_equivalent(true.valid, result.valid)
     else:
-        equivalent = not (fault or any(differences))
-    return Comparison(equivalent, between, *differences, fault, truth, None if fault else graph)
+        equivalent = not any(differences)
+    graphs = _to_ask(truth, true.valid), _to_ask(learned, result.valid)
+    return Comparison(equivalent, forms.between, *differences, result.fault, *graphs)
 
 
-def _is_dag_class(graph: Structure, kind: str) -> bool:
-    return kind in _DAGS and not len(graph.hidden)
-
-
-def _forms(graphs: list[Structure], as_drawn: bool, wide: bool) -> tuple[str, list[Structure]]:
-    """What is compared, and each graph in that form. It is PAGs if the class is `wide`."""
-    if not (as_drawn or wide):
-        return "cpdag", [cpdag_of(classes.member_of(g)) for g in graphs]
-    if not as_drawn and all(g.kind not in ("chain", "undirected") for g in graphs):
-        return "pag", list(map(classes.pag_of, graphs))
-    return "drawn", list(map(observed_drawing, graphs))
+def _to_ask(given: GraphLike, valid: Structure | None) -> GraphLike | None:
+    """The graph that answers questions: the one given, which may be on a server, if it is valid."""
+    if valid is None:
+        return None
+    return given if valid is structure_of(given) else Graph.from_structure(valid)
 
 
 def _by_pair(names: Names, edges: Iterable[Edge]) -> dict[tuple[int, int], set[Edge]]:

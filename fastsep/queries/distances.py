@@ -11,18 +11,22 @@ from fastsep.core.names import Names, Nodes
 from fastsep.core.sets import NodeSets
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import ALL_KINDS, KINDS
+from fastsep.graph.learned import WITHOUT_CLASS
 from fastsep.queries.asking import EnsembleLike, GraphLike, backend_of, structure_of
 from fastsep.queries.functions import OTHER_GRAPH, Narrower, checked_threads, record_of
 
-Metric = Literal["shd", "parent_aid", "ancestor_aid", "oset_aid", "separation"]
+Metric = Literal["shd", "class_shd", "parent_aid", "ancestor_aid", "oset_aid", "separation"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 AIDS: tuple[Metric, ...] = ("parent_aid", "ancestor_aid", "oset_aid")
 
+_BETWEEN: dict[str, Literal["classes", "drawn"]] = {"shd": "drawn", "class_shd": "classes"}
+_WITH_CLASS = tuple(kind for kind in KINDS if kind not in WITHOUT_CLASS)
 _Chosen = Annotated[Nodes, NodeArgument(observed=True, unselected=True)]
 _Metric = Annotated[
     Metric,
     Narrower(
         **dict.fromkeys(AIDS, Scope(("dag", "cpdag"))),
+        class_shd=Scope(_WITH_CLASS, _WITH_CLASS),
         separation=Scope(tuple(KINDS), tuple(KINDS)),
     ),
 ]
@@ -55,6 +59,7 @@ def distance(
     """How many pairs of nodes a guess gets wrong, by some metric. Nodes are matched by name.
 
     - `"shd"`: the unordered pairs whose edges differ as they are drawn.
+    - `"class_shd"`: those whose edges differ between the CPDAGs, or the PAGs, as in `compare`.
     - `"parent_aid"`, `"ancestor_aid"`, `"oset_aid"`: the ordered pairs for which the guess
       misleads one who adjusts for the treatment's parents, its ancestors, or the optimal set
       (Henckel, Würtzen and Weichwald 2024). They take DAGs and CPDAGs. On DAGs the first is the
@@ -63,7 +68,8 @@ def distance(
       truth (Wahl and Runge 2025).
 
     With `treatments` or `outcomes`, only the pairs of one of each count. If `guess` is an
-    `Ensemble`, `count` and `share` are arrays.
+    `Ensemble`, `count` and `share` are arrays. An unchecked guess has the kind that its marks
+    imply, and only the first two metrics take one that no kind fits.
 
     >>> from fastsep import Graph
     >>> truth = Graph([("A", "B"), ("B", "C"), ("A", "C")])
@@ -84,7 +90,7 @@ def distance(
     options = _DISTANCE.settle({"metric": metric})
     request = Request(_DISTANCE, 1, {"x": x, "y": y}, options, other_graph=other)
     answer: Distance = backend.answer(request, threads)
-    return answer
+    return Distance(answer.count, answer.pairs, _BETWEEN.get(metric))
 
 
 def _column(names: Names, argument: str, nodes: Nodes | None) -> NodeSets:

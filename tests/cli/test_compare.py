@@ -23,6 +23,13 @@ def test_an_invalid_guess_is_scored_as_drawn(run):
     assert "repair" in cycle["refusals"]["oset_aid"]
 
 
+def test_each_shd_says_what_it_compares(run):
+    out = run("compare true - --metric shd --metric class_shd", stdin="dag { a <- b -> c }").out
+    assert "shd (as drawn)  class_shd (between classes)" in out
+    (guess,) = run("compare true - --json", stdin="dag { a -> b -> c -> a }").json["guesses"]
+    assert (guess["shd"]["between"], guess["class_shd"]["between"]) == ("drawn", "classes")
+
+
 def test_repair(run):
     (arcs,) = run("compare true arcs.csv --other-kind cpdag --repair --json").json["guesses"]
     assert arcs["changes"] == [{"u": "a", "v": "b", "before": "->", "after": "--"}]
@@ -39,7 +46,9 @@ def test_chosen_pairs_and_metrics(run):
 def test_bad_input(run):
     assert "--metric must be one of" in run("compare true none --metric sid").error
     assert "g: the guess: the graphs must have the same" in run("compare true none g").error
-    assert "unchecked" in run("compare true -", stdin="dag { a -> b -> c -> a }").error
+    assert "kind 'x' is not supported" in run("compare true none --other-kind x").error
+    Path("matrix.csv").write_text("0,1\n0,0\n")
+    assert "2 rows without names, but the truth has 3" in run("compare true matrix.csv").error
 
 
 def test_an_ensemble_and_windows(run):

@@ -74,16 +74,16 @@ def test_latent_nodes_call_for_pags(client):
 
 
 @pytest.mark.parametrize(
-    "truth",
+    ("truth", "between"),
     [
-        fs.Graph([("a", "s"), ("b", "s"), ("b", "t"), ("c", "t")], selected=["s", "t"]),
-        fs.Graph(undirected=[("a", "b"), ("b", "c")], kind="chain"),
+        (fs.Graph([("a", "s"), ("b", "s"), ("b", "t"), ("c", "t")], selected=["s", "t"]), "pag"),
+        (fs.Graph(undirected=[("a", "b"), ("b", "c")], kind="chain"), "drawn"),
+        (fs.Graph([("a", "b"), ("b", "c")]), "cpdag"),
     ],
-    ids=["selection", "chain"],
 )
-def test_graphs_with_no_class_to_draw(truth):
+def test_an_undirected_result(truth, between):
     report = fs.compare(truth, fs.Graph(undirected=[("c", "b"), ("b", "a")], kind="undirected"))
-    assert (report.between, report.equivalent, report.shd) == ("drawn", True, 0)
+    assert (report.between, report.equivalent, report.shd) == (between, True, 0)
 
 
 def test_an_invalid_result_still_has_a_distance():

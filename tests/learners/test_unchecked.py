@@ -60,7 +60,6 @@ def test_every_query_refuses_it():
         lambda: fs.is_separated(g, "a", "d", ["c"]),
         lambda: fs.batch.is_separated(g, ["a"], ["d"]),
         lambda: fs.are_equivalent(TRUTH, g),
-        lambda: list(fs.compare(TRUTH, g).lost()),
     ):
         with pytest.raises(fs.UnsupportedQuery, match="unchecked"):
             ask()
@@ -73,9 +72,12 @@ def test_a_refusal_points_to_it(text):
     assert fs.parse(text, kind="unchecked").kind == "unchecked"
 
 
-def test_it_is_compared_as_drawn():
-    report = fs.compare(TRUTH, fs.Graph(CYCLE, kind="unchecked"))
+def test_its_edges_count_as_drawn():
+    g = fs.Graph(CYCLE, kind="unchecked")
+    report = fs.compare(TRUTH, g, as_drawn=True)
     assert (report.between, report.shd, report.extra) == ("drawn", 2, [("c", "->", "a")])
+    report = fs.compare(TRUTH, g)
+    assert (report.between, report.shd, "cycle" in report.fault) == ("cpdag", 3, True)
     assert fs.compare(ANY_MARKS, ANY_MARKS).equivalent
 
 

@@ -38,7 +38,7 @@ def graph(text, nodes="abc"):
     ],
 )
 def test_worked_examples(truth, guess, counts):
-    assert [fs.distance(graph(truth), graph(guess), m).count for m in METRICS[:4]] == counts
+    assert [fs.distance(graph(truth), graph(guess), m).count for m in ("shd", *AIDS)] == counts
 
 
 @pytest.mark.parametrize(("guess", "share"), [("a->b, c->b", 1 / 3), ("", 1), ("a->b->c, a->c", 0)])

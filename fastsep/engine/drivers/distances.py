@@ -1,6 +1,6 @@
 """The distances between a graph and one guess or many: matching their nodes, and each metric."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -13,8 +13,10 @@ from fastsep.core.errors import InvalidQuery, UnsupportedQuery
 from fastsep.core.members import Members
 from fastsep.core.names import Names, show
 from fastsep.core.sets import NodeSets
-from fastsep.core.structure import EDGE_TYPES, Structure
+from fastsep.core.structure import EDGE_TYPES, UNCHECKED, Structure
 from fastsep.engine.drivers.aid import false_claims
+from fastsep.graph.learned import Forms, Truth
+from fastsep.graph.stacking import of_structures
 
 Guess = Structure | Members
 # The most nodes that the separators of one batch could have, which bounds its memory.
@@ -26,7 +28,7 @@ def distance(job: Job) -> Distance:
     """See `fastsep.distance`."""
     guess, metric = job.request.other_graph, job.request.options["metric"]
     assert guess is not None
-    measure = {"shd": _shd, "separation": _separation}.get(metric, _aid)
+    measure = {"shd": _shd, "class_shd": _class_shd, "separation": _separation}.get(metric, _aid)
     counts, pairs = measure(job, guess)
     return Distance(counts if isinstance(guess, Members) else int(counts[0]), pairs)
 
@@ -47,8 +49,23 @@ def _places(names: Names, among: Names) -> Int32s | None:
     )
 
 
-def _have_same_nodes(these: Names, those: Names) -> bool:
-    return these.nodes == those.nodes or set(these.nodes) == set(those.nodes)
+def _observed_nodes(graph: Structure) -> Int32s:
+    return np.setdiff1d(np.arange(len(graph.names), dtype=np.int32), graph.hidden)
+
+
+def _kinds(guess: Guess) -> set[str]:
+    return {guess.kind} if isinstance(guess, Structure) else set(guess.kinds)
+
+
+def _with_implied_kinds(job: Job, guess: Guess) -> Guess:
+    """The guess, in which each unchecked graph has the kind that its marks imply, if one fits."""
+    if UNCHECKED not in _kinds(guess):
+        return guess
+    truth, graphs = Truth(job.graph), []
+    for graph in each_graph(guess):
+        job.control.check()
+        graphs.append(truth.interpret(graph).valid or graph)
+    return graphs[0] if isinstance(guess, Structure) else of_structures(graphs)
 
 
 @contextmanager
@@ -63,12 +80,13 @@ def _about(guess: Guess, member: int) -> Iterator[None]:
 def _aid(job: Job, guess: Guess) -> tuple[Int64s, int]:
     truth = job.graph
     _require_no_latent(job, truth)
+    guess = _with_implied_kinds(job, guess)
     if not _are_all_gradable(guess):
         for member, graph in enumerate(each_graph(guess)):
             with _about(guess, member):
                 job.request.query.require_support(graph, job.request.options)
                 _require_no_latent(job, graph)
-    if not _have_same_nodes(truth.names, guess.names):
+    if not drawn.have_same_nodes(truth.names, guess.names):
         drawn.require_same_nodes(truth, next(each_graph(guess)))
     place = _places(guess.names, truth.names)
     arrows, lines = (EdgeLists.of(guess, edge_type).moved(place) for edge_type in ("->", "--"))
@@ -77,9 +95,8 @@ def _aid(job: Job, guess: Guess) -> tuple[Int64s, int]:
 
 
 def _are_all_gradable(guess: Guess) -> bool:
-    kinds = {guess.kind} if isinstance(guess, Structure) else set(guess.kinds)
     is_marked = any(len(guess.marks.get(mark, ())) for mark in ("latent", "selected"))
-    return kinds <= {"dag", "cpdag"} and not is_marked
+    return _kinds(guess) <= {"dag", "cpdag"} and not is_marked
 
 
 def _require_no_latent(job: Job, graph: Structure) -> None:
@@ -91,40 +108,57 @@ def _require_no_latent(job: Job, graph: Structure) -> None:
 
 
 def _shd(job: Job, guess: Guess) -> tuple[Int64s, int]:
-    truth, names = job.graph, job.graph.names
-    everything = np.arange(len(names), dtype=np.int32)
-    runs: Iterator[Guess]
-    if _have_same_nodes(names, guess.names):
-        runs = iter([guess]) if isinstance(guess, Structure) else map(guess.take, guess.runs())
-    else:
-        everything, truth = np.setdiff1d(everything, truth.hidden), drawn.observed_drawing(truth)
-        runs = _observed_drawings(job, guess)
-    x, y, both = _chosen(job, everything)
-
-    def edges(graphs: Guess) -> list[EdgeLists]:
-        place = _places(graphs.names, names)
-        return [EdgeLists.of(graphs, edge_type).moved(place) for edge_type in EDGE_TYPES]
-
-    hamming, counts = drawn.Hamming(len(names), edges(truth), x, y), []
+    names = job.graph.names
+    if not drawn.have_same_nodes(names, guess.names):
+        return _shd_of_forms(job, guess, Truth(job.graph).drawings)
+    x, y, both = _chosen(job, np.arange(len(names), dtype=np.int32))
+    hamming = drawn.Hamming(len(names), _edge_lists(job.graph, names), x, y)
+    runs = [guess] if isinstance(guess, Structure) else map(guess.take, guess.runs())
+    counts = []
     for run in runs:
         job.control.check()
-        counts.append(hamming.distances(edges(run)))
-    return np.concatenate(counts), len(x) * len(y) - both * (both + 1) // 2
+        counts.append(hamming.distances(_edge_lists(run, names)))
+    return np.concatenate(counts), _unordered_pairs(x, y, both)
 
 
-def _observed_drawings(job: Job, guess: Guess) -> Iterator[Structure]:
+def _class_shd(job: Job, guess: Guess) -> tuple[Int64s, int]:
+    truth = Truth(job.graph)
+    return _shd_of_forms(job, guess, lambda graph: truth.classes(truth.interpret(graph)))
+
+
+def _shd_of_forms(
+    job: Job, guess: Guess, forms_of: Callable[[Structure], Forms]
+) -> tuple[Int64s, int]:
+    """The distance on the observed nodes, between the forms that each guess is compared in."""
+    names = job.graph.names
+    x, y, both = _chosen(job, _observed_nodes(job.graph))
+    hamming: dict[str, drawn.Hamming] = {}
+    counts = []
     for member, graph in enumerate(each_graph(guess)):
+        job.control.check()
         with _about(guess, member):
             drawn.require_same_nodes(job.graph, graph)
-            drawing = drawn.observed_drawing(graph)
-        yield drawing
+            between, true, learned = forms_of(graph)
+        if between not in hamming:
+            hamming[between] = drawn.Hamming(len(names), _edge_lists(true, names), x, y)
+        counts.append(hamming[between].distances(_edge_lists(learned, names)))
+    return np.concatenate(counts), _unordered_pairs(x, y, both)
+
+
+def _edge_lists(graphs: Guess, names: Names) -> list[EdgeLists]:
+    """The edges of each type, on the positions of `names`."""
+    place = _places(graphs.names, names)
+    return [EdgeLists.of(graphs, edge_type).moved(place) for edge_type in EDGE_TYPES]
+
+
+def _unordered_pairs(x: Int32s, y: Int32s, both: int) -> int:
+    return len(x) * len(y) - both * (both + 1) // 2
 
 
 def _separation(job: Job, guess: Guess) -> tuple[Int64s, int]:
     truth, counts = job.graph, []
-    x, y, both = _chosen(
-        job, np.setdiff1d(np.arange(len(truth.names), dtype=np.int32), truth.hidden)
-    )
+    guess = _with_implied_kinds(job, guess)
+    x, y, both = _chosen(job, _observed_nodes(truth))
     for member, graph in enumerate(each_graph(guess)):
         with _about(guess, member):
             job.request.query.require_support(graph, job.request.options)
