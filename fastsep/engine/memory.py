@@ -16,9 +16,10 @@ from fastsep.core.sets import NodeSets
 from fastsep.engine.plan import Plan
 from fastsep.engine.threads import cores
 from fastsep.kernels.answers import OPEN, AnswerBuffer
+from fastsep.kernels.flow.network import VERTICES_A_NODE, FlowScratch
+from fastsep.kernels.flow.push_relabel import MOST_RISES
 from fastsep.kernels.lanes import block
 from fastsep.kernels.local.bidirectional import QUEUES
-from fastsep.kernels.local.flow import MOST_RISES, VERTICES_A_NODE, FlowScratch
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import SLOTS, Questions, SetColumn
 from fastsep.kernels.runtime.bundle import MARGIN_BYTES
@@ -120,12 +121,16 @@ def flow_scratch(g: Snapshot, scratch: Scratch, cost: Int64s, stop: Bytes) -> Fl
     """The scratch, with empty room for a flow. Only the pages that a query touches cost memory."""
     nodes = len(g.position)
     vertices = VERTICES_A_NODE * nodes
+    memberships = nodes + len(g.parent)
     return FlowScratch(
         **{name: getattr(scratch, name) for name in Scratch.numba_type.fields},
         **{name: int32s(vertices) for name in ("level", "cursor", "by_level", "next_waiting")},
         first_waiting=int32s(vertices + MOST_RISES),
         cost=cost,
-        flow=np.zeros(nodes + 2 * (nodes + len(g.parent)), np.int64),
+        first_membership=np.zeros(nodes, np.int32),
+        next_membership=int32s(1 + memberships),
+        family_of=int32s(1 + memberships),
+        flow=np.zeros(nodes + 2 * memberships, np.int64),
         excess=np.zeros(vertices, np.int64),
         rises=np.zeros(vertices, np.uint8),
         stop=stop,

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fastsep.kernels import separation
+from fastsep.kernels.flow.network import FlowScratch
 from fastsep.kernels.lanes.block import Block, NarrowBlock
 from fastsep.kernels.lanes.rows import over_blocks
-from fastsep.kernels.local.flow import FlowScratch
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.method import Method
 from fastsep.kernels.runtime.jit import Classes, Kernel

@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import cast
 
 from fastsep.kernels.criteria import do_calculus, optimal
+from fastsep.kernels.flow import cheapest
 from fastsep.kernels.lanes import queries as lanes
 from fastsep.kernels.lanes import two_step
-from fastsep.kernels.local import bidirectional, flow, separation, separators
+from fastsep.kernels.local import bidirectional, separation, separators
 from fastsep.kernels.local.rows import Search
 from fastsep.kernels.method import CUTS, Method
 from fastsep.kernels.questions import BACK_DOOR, CANONICAL, MINIMAL
@@ -18,7 +19,7 @@ _SEPARATION = Method(
 _ADJUSTS = Method(separation.adjustment, lanes=lanes.adjustment, two_step=_TEST, weight=1.5)
 _MINIMAL = Method(separators.minimal, MINIMAL, lanes=lanes.search, two_step=_SEARCH, weight=3.0)
 _CANONICAL = Method(separators.canonical, CANONICAL, lanes=lanes.search, weight=3.0)
-_MINIMUM = Method(cast(Search, flow.minimum), flows=True)
+_MINIMUM = Method(cast(Search, cheapest.minimum), flows=True)
 
 
 def _by_effect(method: Method) -> dict[str, Method]:

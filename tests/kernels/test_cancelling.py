@@ -25,9 +25,9 @@ from fastsep.kernels.answers import NO, OPEN, YES
 from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.collect import collect
 from fastsep.kernels.criteria.preconditions import rule_out
+from fastsep.kernels.flow.network import FlowScratch
 from fastsep.kernels.lanes.block import PLANES
 from fastsep.kernels.lanes.rows import Queue, over_blocks
-from fastsep.kernels.local.flow import FlowScratch
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.questions import UNLIMITED, SetColumn
 from fastsep.kernels.separation import SEPARATOR

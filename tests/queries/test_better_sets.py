@@ -45,26 +45,38 @@ def test_minimum_sets():
         check_minimum(model, g, rows, {v: rng.choice([0.25, 1, 2, 3, 7]) for v in model.nodes})
 
 
+def cut_by_networkx(dag, x, y, costs):
+    """The cheapest separator closest to x, of the nodes that have a cost, or None."""
+    ancestors = {*x, *y}.union(*(nx.ancestors(dag, v) for v in (*x, *y)))
+    moral = nx.moral_graph(dag.subgraph(ancestors))
+    network = nx.DiGraph(((u, "out"), (v, "in")) for u, v in moral.to_directed().edges)
+    for v in moral:
+        network.add_edge((v, "in"), (v, "out"), **({"capacity": costs[v]} if v in costs else {}))
+    network.add_edges_from([*(("y", (v, "out")) for v in y), *(((v, "in"), "x") for v in x)])
+    try:
+        _, (_, near) = nx.minimum_cut(network, "y", "x")  # `near` is all that can still reach x
+    except nx.NetworkXUnbounded:
+        return None
+    return {v for v in moral if (v, "out") in near and (v, "in") not in near}
+
+
+@pytest.mark.parametrize("highest_cost", [1, 20])
+@pytest.mark.parametrize("ends_among", [150, 25], ids=["anywhere", "late"])
 @pytest.mark.parametrize("shape", [shapes.wide, shapes.deep, shapes.ladder])
-def test_least_costs_equal_the_flow_of_networkx(shape):
-    rng, n, sizes = random.Random(1), 150, Counter()
-    dag = nx.DiGraph(shape(rng, n))
-    g, costs = fs.Graph(dag.edges), {v: rng.randint(1, 20) for v in dag}
-    for _ in range(25):
-        ends = rng.sample(sorted(dag), 2 * rng.randint(1, 4))
+def test_least_costs_equal_the_cut_of_networkx(shape, ends_among, highest_cost):
+    """Late ends leave most ancestors out of the first network, which then has to grow."""
+    rng, sizes = random.Random(1), Counter()
+    dag = nx.DiGraph(shape(rng, 150))
+    latent = rng.sample(sorted(dag), 10)
+    g = fs.Graph(dag.edges, latent=latent)
+    costs = {v: rng.randint(1, highest_cost) for v in dag if v not in latent}
+    for _ in range(20):
+        ends = rng.sample(sorted(costs)[-ends_among:], 2 * rng.choice([1, 1, 2, 3]))
         x, y = ends[::2], ends[1::2]
-        moral = nx.moral_graph(dag.subgraph(set(ends).union(*(nx.ancestors(dag, v) for v in ends))))
-        network = nx.DiGraph(((u, "out"), (v, "in")) for u, v in moral.to_directed().edges)
-        network.add_edges_from(((v, "in"), (v, "out"), {"capacity": costs[v]}) for v in moral)
-        network.add_edges_from([*(("x", (v, "out")) for v in x), *(((v, "in"), "y") for v in y)])
         found = fs.find_separator(g, x, y, method="minimum", costs=costs)
-        if found is None:
-            assert any(moral.has_edge(u, v) for u in x for v in y)
-        else:
-            assert fs.is_minimal_separator(g, x, y, found)
-            assert sum(costs[v] for v in found) == nx.maximum_flow_value(network, "x", "y")
-            sizes[len(found)] += 1
-    assert max(sizes) >= 3
+        assert found == cut_by_networkx(dag, x, y, costs), (x, y)
+        sizes[len(found or ())] += 1
+    assert max(sizes) >= 2
 
 
 def test_minimal_is_not_smallest():

@@ -10,7 +10,8 @@ from fastsep.kernels.snapshot import NONE, Snapshot, parents
 
 
 @step
-def _lowest_rank(g: Snapshot, positions: Span) -> int:
+def lowest_rank(g: Snapshot, positions: Span) -> int:
+    """The rank of the first of some nodes in topological order."""
     lowest = len(g.position)
     for position in positions:
         lowest = min(lowest, g.rank[position])
@@ -36,7 +37,7 @@ def apply_cut(
     mark(g, s, x, TREATED)
     mark(g, s, y, PROPER | FORBIDDEN if cut == DIRECT else PROPER)
     # Nothing before the floor is forbidden, or has a parent in X.
-    floor = min(_lowest_rank(g, x), _lowest_rank(g, y)) if cut == DIRECT else _lowest_rank(g, x)
+    floor = min(lowest_rank(g, x), lowest_rank(g, y)) if cut == DIRECT else lowest_rank(g, x)
     steps = 0
     v = next_below(s, len(g.position))
     while v != NONE and v > floor:
