@@ -21,11 +21,16 @@ from fastsep.core.arrays import Bools
 from fastsep.core.edges import flipped, mask_of, where
 from fastsep.core.sets import Chunk, NodeSets
 
+NO_EFFECT = "No causal path leads from the exposure to the outcome, so there is no effect."
 _BELOW = "it is, or descends from, {source}."
 
 
 class Cause(Enum):
-    """Each one's public name and its words. It travels as its `number`, so new ones go last."""
+    """Each one's public name and its words. It travels as its `number`, so new ones go last.
+
+    The first release's clients fail on a number past `INCONCLUSIVE`, but read only the first number
+    of a finding. So `NO_CAUSAL_PATH` travels as a second number of the first finding.
+    """
 
     OVERLAP = "overlap", "It holds {nodes}, of the exposure or the outcome."
     LATENT = "latent", "It holds {nodes}, which is not observed."
@@ -55,6 +60,7 @@ class Cause(Enum):
         "This is no proof that adjustment fails: with feedback, the criterion is sufficient but "
         "not known to be necessary.",
     )
+    NO_CAUSAL_PATH = "no_causal_path", NO_EFFECT
 
     @property
     def number(self) -> int:
@@ -192,11 +198,19 @@ class _Effect:
         found = job.ask("find_adjustment_set", costs, method="minimum", **question)
         return set(found.sets.indices.tolist())
 
+    def _lacks_causal_path(self) -> bool:
+        """In a class, one member speaks for all only if the effect is amenable."""
+        if any(finding.cause[0] == Cause.NOT_AMENABLE.number for finding in self.findings):
+            return False
+        return self.y.isdisjoint(self.member.ask("descendants", x=self.x).indices.tolist())
+
     def chunks(self) -> Iterator[Chunk]:
         """The findings, as a listing."""
         plain = (Cause.OVERLAP.number, Cause.LATENT.number)
         if self.job.graph.kind == "cyclic" and any(f.cause[0] not in plain for f in self.findings):
             self.findings.append(Finding([Cause.INCONCLUSIVE.number], [], [], [], []))
+        if self.findings and self._lacks_causal_path():
+            self.findings[0].cause.append(Cause.NO_CAUSAL_PATH.number)
         if self.findings:
             columns = map(NodeSets.from_rows, zip(*self.findings, strict=True))
             yield Chunk(**dict(zip(Finding._fields, columns, strict=True)))

@@ -16,6 +16,8 @@ from typing import TypeAlias
 from fastsep.core.names import Name, printable
 from fastsep.core.spelling import spell
 
+NO_CAUSAL_PATH = "no causal path"
+
 
 class _Term:
     @cached_property
@@ -72,6 +74,7 @@ class Formula:
     The expression's free nodes are all of `y`, and those of `x` and `given` that matter.
     `method` and `covariates` say how it was found:
 
+    - `"no causal path"`: none, as x has no effect and is not in the expression;
     - `"adjustment"`: the adjustment set, less `given`;
     - `"front door"`: the mediators;
     - `"g-formula"`: the covariates in order of time;

@@ -11,6 +11,7 @@ from fastsep.cli.output import counted, list_under, spell_bounds, up_to
 from fastsep.core.spelling import spell_set, spell_side
 from fastsep.queries.adjustment import AdjustmentMethod, BackdoorCriterion
 from fastsep.queries.asking import GraphLike
+from fastsep.queries.explanations import has_causal_path
 
 # What the command says, under the keys of its JSON. The text is made from the same.
 _Report = dict[str, Any]
@@ -60,6 +61,7 @@ def adjust(
             found = fs.find_adjustment_set(g, **question, method=method or "minimal", costs=costs)
             sets, truncated = [] if found is None else [found], False
         why_none = [] if sets else fs.why_no_adjustment(g, **question)
+        is_causal = has_causal_path(g, xs, ys)
     report |= {
         "exists": _verdict(bool(sets), why_none),
         "sets": list(map(ctx.in_order, sets)),
@@ -68,7 +70,7 @@ def adjust(
     optimal = sets[0] if sets and isinstance(sets[0], fs.OptimalSet) else None
     report["guaranteed"] = None if optimal is None else optimal.guaranteed
     report["why_none"] = list(map(_json, why_none))
-    ctx.report(*_question(report), "", *_answer(report), **report)
+    ctx.report_effect(is_causal, *_question(report), "", *_answer(report), **report)
 
 
 def _verdict(holds: bool | None, reasons: list[fs.Reason]) -> bool | None:
@@ -98,6 +100,11 @@ def _check(g: GraphLike, report: _Report, criterion: BackdoorCriterion | None) -
     return {**validity, "criterion": criterion, "given_meets_criterion": meets_criterion}
 
 
+def _texts(reasons: list[_Report]) -> list[str]:
+    """The sentences of the reasons, without the one that the whole answer opens with."""
+    return [reason["text"] for reason in reasons if reason["cause"] != "no_causal_path"]
+
+
 def _question(report: _Report) -> Iterator[str]:
     def origin(mark: str) -> str:
         return " (marked in the file)" if mark in report["from_marks"] else ""
@@ -114,7 +121,7 @@ def _question(report: _Report) -> Iterator[str]:
             f"Adjusted: {spell_set(report['given'])}{origin('adjusted')} "
             f"is {verdict} adjustment set for the {report['effect']} effect."
         )
-    yield from (f"  {reason['text']}" for reason in report["why_not_valid"])
+    yield from (f"  {text}" for text in _texts(report["why_not_valid"]))
     if report["criterion"]:
         verdict = "meets" if report["given_meets_criterion"] else "does NOT meet"
         yield f"  It {verdict} the back-door criterion {report['criterion']}."
@@ -124,7 +131,7 @@ def _answer(report: _Report) -> list[str]:
     sets, effect = report["sets"], f"for the {report['effect']} effect"
     if not sets:
         bounds = spell_bounds(report["include"], report["exclude"])
-        reasons = (reason["text"] for reason in report["why_none"])
+        reasons = _texts(report["why_none"])
         verdict = "was found" if report["exists"] is None else "exists"
         return list_under(f"No adjustment set {verdict} {effect}{bounds}.", reasons)
     if sets == [[]]:

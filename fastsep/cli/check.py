@@ -9,7 +9,7 @@ import typer
 import fastsep as fs
 from fastsep.cli import datafile, options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import print_json
+from fastsep.cli.output import print_json, print_lines
 from fastsep.text.writing import write_bytes
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def check(
     if json:
         print_json(_document(result))
     else:
-        print(result.summary(limit))
+        print_lines(result.summary(limit).split("\n"))
     if plot:
         result.plot(limit).savefig(picture := io.BytesIO(), format=plot.suffix[1:], dpi=150)
         write_bytes(plot, picture.getvalue())

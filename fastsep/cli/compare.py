@@ -10,7 +10,7 @@ import typer
 import fastsep as fs
 from fastsep.cli.graphfile import Context, GraphFile
 from fastsep.cli.options import Texts, named, nodes
-from fastsep.cli.output import counted, note, print_json
+from fastsep.cli.output import counted, note, print_json, print_lines
 from fastsep.cli.progress import working
 from fastsep.core.members import Members
 from fastsep.core.names import printable, show
@@ -93,9 +93,9 @@ def compare(
         print_json({"truth": context.path, "guesses": [_document(row, metrics) for row in rows]})
         return
     for text in _notes(rows):
-        note(printable(text))
+        note(text)
     titles = ["guess", "kind", *(_TITLES.get(name, name) for name in metrics)]
-    _print_table([titles, *(_cells(row, metrics) for row in rows)])
+    print_lines(_aligned([titles, *(_cells(row, metrics) for row in rows)]))
 
 
 def _rows(file: GraphFile, truth: Truth) -> Iterator[_Row]:
@@ -170,11 +170,11 @@ def _cells(row: _Row, metrics: Sequence[str]) -> list[str]:
     return [printable(row.guess), row.kind, *scores]
 
 
-def _print_table(lines: list[list[str]]) -> None:
+def _aligned(lines: list[list[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = (
             cell.ljust(width) if i < 2 else cell.rjust(width)
             for i, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
-        print("  ".join(cells))
+        yield "  ".join(cells)

@@ -1,6 +1,6 @@
 """Commands that find or check one thing: `separator`, `frontdoor`, `sequential` and `rule`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import fastsep as fs
 from fastsep.cli import options
@@ -9,17 +9,18 @@ from fastsep.cli.options import Texts, named
 from fastsep.cli.output import spell_bounds
 from fastsep.core.names import Name
 from fastsep.core.spelling import spell, spell_list, spell_set
+from fastsep.queries.explanations import has_causal_path
 
 
-def _report_set(
-    ctx: Context, found: frozenset[Name] | None, noun: str, bounds: str, **question: object
-) -> None:
+def _found(
+    ctx: Context, found: frozenset[Name] | None, method: str, noun: str, bounds: str
+) -> tuple[str, dict[str, object]]:
+    """The answer of a search, as a line and as fields of JSON."""
     if found is None:
-        ctx.report(f"No {noun} exists{bounds}.", **question, exists=False, set=None)
-    else:
-        nodes = ctx.in_order(found)
-        line = f"A {question['method']} {noun}: {spell_set(nodes)}"
-        ctx.report(line, **question, exists=True, set=nodes)
+        return f"No {noun} exists{bounds}.", {"method": method, "exists": False, "set": None}
+    nodes = ctx.in_order(found)
+    line = f"A {method} {noun}: {spell_set(nodes)}"
+    return line, {"method": method, "exists": True, "set": nodes}
 
 
 def _only_searches_take(**typed: object) -> None:
@@ -42,7 +43,8 @@ def separator(
     found = ctx.ask(fs.find_separator, xs, ys, include=held, exclude=barred, **search)
     if not include:
         ctx.note_unused("--include")
-    _report_set(ctx, found, "separator", spell_bounds(held, barred), x=xs, y=ys, method=method)
+    line, answer = _found(ctx, found, method, "separator", spell_bounds(held, barred))
+    ctx.report(line, x=xs, y=ys, **answer)
 
 
 def frontdoor(
@@ -52,22 +54,27 @@ def frontdoor(
     check: Annotated[Texts, options.nodes("A set to check.")] = None,
     include: options.Include = None,
     exclude: options.Exclude = None,
-    method: Annotated[str | None, named("minimal, the default, or maximal.")] = None,
+    method: Annotated[
+        Literal["minimal", "maximal"] | None, named("minimal, the default, or maximal.")
+    ] = None,
 ) -> None:
     """Find a front-door set for the effect of x on y, or check one."""
     xs, ys = ctx.effect(x, y)
     z, held, barred = map(ctx.typed.nodes, (check, include, exclude))
     if check:
         _only_searches_take(include=include, exclude=exclude, method=method)
-        valid = ctx.ask(fs.is_frontdoor_set, xs, ys, z)
-        ctx.note_unused()
-        line = f"{spell_set(z)} is {'a' if valid else 'NOT a'} front-door set."
-        ctx.report(line, x=xs, y=ys, set=z, valid=valid)
-        return
-    method = method or "minimal"
-    found = ctx.ask(fs.find_frontdoor_set, xs, ys, include=held, exclude=barred, method=method)
+    with ctx.answering() as g:
+        if check:
+            valid = fs.is_frontdoor_set(g, xs, ys, z)
+            line = f"{spell_set(z)} is {'a' if valid else 'NOT a'} front-door set."
+            answer = {"set": z, "valid": valid}
+        else:
+            method = method or "minimal"
+            found = fs.find_frontdoor_set(g, xs, ys, include=held, exclude=barred, method=method)
+            line, answer = _found(ctx, found, method, "front-door set", spell_bounds(held, barred))
+        is_causal = has_causal_path(g, xs, ys)
     ctx.note_unused()
-    _report_set(ctx, found, "front-door set", spell_bounds(held, barred), x=xs, y=ys, method=method)
+    ctx.report_effect(is_causal, line, x=xs, y=ys, **answer)
 
 
 def sequential(
@@ -87,20 +94,28 @@ def sequential(
     barred = ctx.typed.nodes(exclude)
     if check:
         _only_searches_take(exclude=exclude)
-        valid = ctx.ask(fs.is_sequential_backdoor, xs, ys, history)
-        ctx.note_unused()
-        line = f"The sequential back door {'holds' if valid else 'does NOT hold'}."
-        ctx.report(line, x=xs, y=ys, history=history, valid=valid)
-        return
-    found = ctx.ask(fs.find_sequential_backdoor, xs, ys, exclude=barred)
+    with ctx.answering() as g:
+        if check:
+            valid = fs.is_sequential_backdoor(g, xs, ys, history)
+            line = f"The sequential back door {'holds' if valid else 'does NOT hold'}."
+            answer = {"history": history, "valid": valid}
+        else:
+            found = fs.find_sequential_backdoor(g, xs, ys, exclude=barred)
+            line = _spell_history(found, xs, spell_bounds((), barred))
+            answer = {"exists": found is not None, "history": found}
+        is_causal = has_causal_path(g, xs, ys)
     ctx.note_unused()
-    if found is None:
-        line = f"No covariates{spell_bounds((), barred)} meet the sequential back door, "
-        line += "with the treatments in this order."
-    else:
-        events = (f"treat {spell(v)}" if v in xs else f"measure {spell(v)}" for v in found)
-        line = f"The sequential back door holds: {', '.join(events)}."
-    ctx.report(line, x=xs, y=ys, exists=found is not None, history=found)
+    ctx.report_effect(is_causal, line, x=xs, y=ys, **answer)
+
+
+def _spell_history(history: tuple[Name, ...] | None, treatments: list[Name], bounds: str) -> str:
+    if history is None:
+        return (
+            f"No covariates{bounds} meet the sequential back door, "
+            "with the treatments in this order."
+        )
+    events = (f"treat {spell(v)}" if v in treatments else f"measure {spell(v)}" for v in history)
+    return f"The sequential back door holds: {', '.join(events)}."
 
 
 def rule(

@@ -8,6 +8,7 @@ import typer
 import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.graphfile import GraphFile
+from fastsep.cli.output import print_lines
 from fastsep.cli.progress import working
 from fastsep.cli.transform import same_file
 from fastsep.core.names import printable
@@ -52,7 +53,7 @@ def draw(
         content = picture.render(to)
     write_bytes(output, content)
     if output != "-" and not same_file(output, "/dev/stdout"):
-        print(printable(f"Wrote {output}. {picture.caption}".strip()))
+        print_lines([printable(f"Wrote {output}. {picture.caption}".strip())])
     typed = {"exposure": (x, "-x"), "outcome": (y, "-y"), "adjusted": (given, "--given")}
     for mark, (named, option) in typed.items():
         if (x or y) and not named:

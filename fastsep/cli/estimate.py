@@ -8,7 +8,7 @@ import typer
 import fastsep as fs
 from fastsep.cli import datafile, options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import print_json
+from fastsep.cli.output import print_json, print_lines
 from fastsep.cli.typed import TypedSets
 
 
@@ -73,7 +73,7 @@ def estimate(
         formula = effect.formula and str(effect.formula)
         print_json({"x": xs, "y": ys[0], **vars(effect), "formula": formula})
     else:
-        print(effect)
+        print_lines(str(effect).split("\n"))
     if not adjust_for:
         file.note_unused("--adjust-for")
 

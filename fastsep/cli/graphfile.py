@@ -10,9 +10,10 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 import fastsep as fs
+from fastsep.algorithms.explanations import NO_EFFECT
 from fastsep.backend.request import Request
 from fastsep.cli.options import Json, Server, Texts, answering, named, nodes
-from fastsep.cli.output import counted, note, print_json
+from fastsep.cli.output import counted, note, print_json, print_lines
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.cluster.graph import ClusterGraph
@@ -159,7 +160,12 @@ class Context(GraphFile):
         if self.json:
             print_json(document)
         else:
-            print(*lines, sep="\n")
+            print_lines(lines)
+
+    def report_effect(self, has_causal_path: bool, *lines: str, **document: object) -> None:
+        """Print an answer about an effect. If there is none to estimate, that comes first."""
+        opening = [] if has_causal_path else [NO_EFFECT]
+        self.report(*opening, *lines, **document, causal_path=has_causal_path)
 
     def write_parquet(self, g: GraphLike, folder: str, request: Request) -> None:
         """Have a cluster's workers write the answers, and say so."""

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from typing import Annotated
 
 import fastsep as fs
+from fastsep.answers.formula import NO_CAUSAL_PATH
 from fastsep.cli import options
 from fastsep.cli.graphfile import Context
 from fastsep.cli.options import Texts
 from fastsep.cli.output import counted, list_under, spell_bounds, up_to
 from fastsep.core.spelling import spell, spell_set
+from fastsep.queries.explanations import has_causal_path
 
 # A part of an answer: its lines of text, and its fields in JSON.
 _Printed = tuple[list[str], dict[str, object]]
@@ -29,6 +31,7 @@ def identify(
     (xs, ys), zs = ctx.effect(x, y), ctx.typed.nodes(given)
     with ctx.answering() as g:
         answer = fs.identify(g, xs, ys, zs)
+        is_causal = has_causal_path(g, xs, ys)
         if isinstance(answer, fs.Formula):
             lines, details = _formula(answer)
         else:
@@ -42,8 +45,12 @@ def identify(
                 lines, details = [*lines, "", *listed], details | found
     if not given:
         ctx.note_unused()
-    identifiable = isinstance(answer, fs.Formula)
-    ctx.report(*lines, x=xs, y=ys, given=zs, identifiable=identifiable, text=str(answer), **details)
+    verdict = {"identifiable": isinstance(answer, fs.Formula), "text": str(answer)}
+    if not is_causal and details.get("method") != NO_CAUSAL_PATH:
+        lines.insert(
+            0, "Any dependence on the exposure below comes from conditioning on its effects."
+        )
+    ctx.report_effect(is_causal, *lines, x=xs, y=ys, given=zs, **verdict, **details)
 
 
 def instruments(
@@ -72,9 +79,10 @@ def instruments(
         else:
             listing = fs.instruments(g, xs, ys, include=held, exclude=barred)
             lines, details = _instruments(ctx, listing, limit, spell_bounds(held, barred))
+        is_causal = has_causal_path(g, xs, ys)
     if not (given or include):
         ctx.note_unused("--given" if check else "--include")
-    ctx.report(*lines, x=xs, y=ys, **details)
+    ctx.report_effect(is_causal, *lines, x=xs, y=ys, **details)
 
 
 def _formula(formula: fs.Formula) -> _Printed:

@@ -1,6 +1,5 @@
 """`fastsep independencies`."""
 
-import sys
 from collections.abc import Iterator
 from json import dumps
 from typing import Annotated
@@ -11,7 +10,14 @@ from fastsep.backend.request import Request
 from fastsep.cli import options
 from fastsep.cli.graphfile import Context
 from fastsep.cli.options import named
-from fastsep.cli.output import Listing, Speller, counted, print_json_list
+from fastsep.cli.output import (
+    LimitedChunks,
+    Speller,
+    counted,
+    lines_for_terminal,
+    print_json_list,
+    print_lines,
+)
 from fastsep.cli.progress import Work, working
 from fastsep.core.names import Name, Names
 from fastsep.core.spelling import spell
@@ -56,7 +62,7 @@ def independencies(
         chunks = _of_pair(g, names, xs, ys) if x else fs.batch.implied_independencies(g, basis)
         if x:
             ctx.note_unused()
-        listing = Listing(chunks, limit)
+        listing = LimitedChunks(chunks, limit if ctx.json else limit or lines_for_terminal())
         if ctx.json:
             statement = '{{"x": [{}], "y": [{}], "given": [{}]}}'.format
             print_json_list(
@@ -66,12 +72,15 @@ def independencies(
                 lambda: {"count": listing.count, "truncated": not listing.complete},
             )
             return
-        for columns in _spelled(listing, Speller(names, spell), work):
-            sys.stdout.writelines(
-                f"{u} _||_ {v} | {z}\n" if z else f"{u} _||_ {v}\n"
-                for u, v, z in zip(*columns, strict=True)
-            )
+        statements = (
+            f"{u} _||_ {v} | {z}" if z else f"{u} _||_ {v}"
+            for columns in _spelled(listing, Speller(names, spell), work)
+            for u, v, z in zip(*columns, strict=True)
+        )
+        print_lines(statements)
     print(_summary(listing, basis, bool(x)))
+    if not (listing.complete or limit):
+        print("That is the limit on a terminal. For more, raise --limit, or use a pipe or a file.")
 
 
 def _of_pair(
@@ -83,13 +92,13 @@ def _of_pair(
     return (fs.Independencies(row(x), row(y), row(z)) for z in fs.minimal_separators(g, x, y))
 
 
-def _spelled(listing: Listing, speller: Speller, work: Work) -> Iterator[list[list[str]]]:
+def _spelled(listing: LimitedChunks, speller: Speller, work: Work) -> Iterator[list[list[str]]]:
     for chunk in listing:
         work.status = f": {counted(listing.count, 'statement')}"
         yield [speller.rows(column) for column in (chunk.x, chunk.y, chunk.given)]
 
 
-def _summary(listing: Listing, basis: str, of_pair: bool) -> str:
+def _summary(listing: LimitedChunks, basis: str, of_pair: bool) -> str:
     count = counted(listing.count, "statement")
     if not listing.complete:
         return f"Cut off at the limit of {count}; the {basis} basis has more."

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from fastsep.cli import options
 from fastsep.cli.graphfile import GraphFile
-from fastsep.cli.output import print_json
+from fastsep.cli.output import print_json, print_lines
 from fastsep.core.names import Name
 from fastsep.core.spelling import spell_list
 
@@ -37,8 +37,7 @@ def info(file: GraphFile, json: options.Json = False) -> None:
         if group:
             more = f", and {len(group) - _SHOWN:,} more" if len(group) > _SHOWN else ""
             lines[title] = spell_list(group[:_SHOWN]) + more
-    for title, text in lines.items():
-        print(f"{title.capitalize() + ':':9} {text}")
+    print_lines(f"{title.capitalize() + ':':9} {text}" for title, text in lines.items())
 
 
 def _similar(nodes: Sequence[Name]) -> list[Name]:

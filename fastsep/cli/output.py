@@ -4,12 +4,13 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from itertools import islice, pairwise
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import numpy as np
 
-from fastsep.core.names import Name, Names
+from fastsep.core.names import Name, Names, printable
 from fastsep.core.sets import NodeSets
+from fastsep.text.terminal import MOST_LINES, for_terminal
 
 T = TypeVar("T")
 
@@ -17,7 +18,18 @@ T = TypeVar("T")
 def note(text: str) -> None:
     """Print a remark that is no part of the answer."""
     sys.stdout.flush()
-    print(f"fastsep: note: {text}", file=sys.stderr)
+    print_lines([f"fastsep: note: {printable(text)}"], sys.stderr)
+
+
+def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
+    """Print an answer. A terminal gets no control character, and no more than a few screens."""
+    stream = stream or sys.stdout
+    stream.writelines(f"{line}\n" for line in (for_terminal(lines) if stream.isatty() else lines))
+
+
+def lines_for_terminal() -> int | None:
+    """Where a listing that may never end stops by default: nowhere, unless a terminal gets it."""
+    return MOST_LINES // 2 if sys.stdout.isatty() else None
 
 
 def up_to(limit: int | None, items: Iterable[T]) -> tuple[list[T], bool]:
@@ -63,7 +75,7 @@ class Speller(dict[int, str]):
         return [", ".join(members[i:j]) for i, j in pairwise(sets.offsets.tolist())]
 
 
-class Listing:
+class LimitedChunks:
     """Up to `limit` rows of a stream of chunks. Once read, it knows if it was `complete`."""
 
     def __init__(self, chunks: Iterable[Any], limit: int | None) -> None:

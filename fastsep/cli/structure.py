@@ -9,7 +9,7 @@ import typer
 import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.graphfile import Context
-from fastsep.cli.output import print_json_list
+from fastsep.cli.output import print_json_list, print_lines
 from fastsep.core.names import Name, show
 from fastsep.core.spelling import spell_list, spell_set
 
@@ -53,8 +53,7 @@ def factors(
             chunks = iter(lambda: list(map(dumps, islice(documents, 1024))), [])
             print_json_list({"kind": graph.kind}, "factors", chunks, lambda: {"complete": True})
         else:
-            for document in documents:
-                print(_line(**document))
+            print_lines(_line(**document) for document in documents)
 
 
 def _document(ctx: Context, factor: fs.Factor) -> dict[str, Any]:

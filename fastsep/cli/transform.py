@@ -12,7 +12,7 @@ import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.graphfile import Context, GraphFile
 from fastsep.cli.options import Texts, named
-from fastsep.cli.output import note
+from fastsep.cli.output import note, print_lines
 from fastsep.cli.progress import working
 from fastsep.core.names import Name, show
 from fastsep.core.spelling import spell
@@ -97,7 +97,7 @@ def transform(
         result = ctx.ask(_WHOLE[into])
     elif into in _REPAIRED:
         result, changes = fs.repair(ctx.graph, _REPAIRED[into])
-        sys.stderr.writelines(f"{change}\n" for change in changes)
+        print_lines(map(str, changes), sys.stderr)
     elif into in _AT_NODES:
         result = ctx.ask(_AT_NODES[into], ctx.typed.nodes(x))
     else:

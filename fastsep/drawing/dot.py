@@ -2,6 +2,7 @@
 
 import html
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
@@ -12,8 +13,10 @@ from fastsep.core.edges import mask_of, pairs_of
 from fastsep.core.names import Name
 from fastsep.core.structure import Structure
 from fastsep.drawing.focus import edges_cut
+from fastsep.drawing.moral import moral_part
 from fastsep.drawing.scene import Scene
 from fastsep.graph.attributes import DOT_ARROWS
+from fastsep.queries.paths import Path
 
 Style = Mapping[str, object]
 
@@ -49,7 +52,10 @@ _CLOSEST_INCHES = 0.1
 
 def dot_of(scene: Scene, keep: Bools, places: bool) -> str:
     """The picture of the nodes to `keep`, at their own places if `places` and all have one."""
-    part, cut = scene.graph.restricted(keep), edges_cut(scene.graph, keep)
+    if scene.is_moral:
+        part, cut = moral_part(scene.graph, keep)
+    else:
+        part, cut = scene.graph.restricted(keep), edges_cut(scene.graph, keep)
     roles, coordinates = _roles(scene), _coordinates(part) if places and keep.all() else None
     lines = [
         "digraph {",
@@ -105,24 +111,26 @@ def _coordinates(part: Structure) -> list[list[float]] | None:
 
 
 def _edges(scene: Scene, part: Structure) -> Iterator[str]:
-    nodes, steps = part.names.nodes, {}
-    if path := scene.path:
-        steps = dict(zip(pairwise(path.nodes), path.edges, strict=True))
-        steps |= {(v, u): _MIRRORED.get(step, step) for (u, v), step in steps.items()}
-    original = None if scene.moral_of is None else _adjacent(scene.moral_of, part)
+    nodes, steps = part.names.nodes, defaultdict[tuple[Name, Name], set[str]](set)
+    for path in scene.paths:
+        for (start, end), step in zip(pairwise(path.nodes), path.edges, strict=True):
+            steps[start, end].add(step)
+            steps[end, start].add(_MIRRORED.get(step, step))
+    original = _adjacent(scene.graph, part) if scene.is_moral else None
     for edge_type, ends in part.edges.items():
         for u, v in pairs_of(ends):
             pair, style = frozenset((nodes[u], nodes[v])), dict(_EDGES[edge_type])
             # Where a pair may have several edges, the path takes one of them.
-            step = steps.get((nodes[u], nodes[v]))
-            if step and (step == edge_type or part.kind not in _WITH_PARALLEL_EDGES):
+            taken = steps.get((nodes[u], nodes[v]))
+            if taken and (edge_type in taken or part.kind not in _WITH_PARALLEL_EDGES):
                 style |= _ON_PATH
             if original is not None and pair not in original:
                 style["style"] = "dotted"
             if edge_type == "<->" and part.kind in _WITH_PARALLEL_EDGES:
                 style["constraint"] = "false"
             yield f"n{u} -> n{v}{_listed(style)};"
-    yield from _gaps(scene, part)
+    for path in scene.paths:
+        yield from _gaps(path, part)
 
 
 def _adjacent(graph: Structure, part: Structure) -> set[frozenset[Name]]:
@@ -131,9 +139,9 @@ def _adjacent(graph: Structure, part: Structure) -> set[frozenset[Name]]:
     return {same.names.at(pair) for ends in same.edges.values() for pair in pairs_of(ends)}
 
 
-def _gaps(scene: Scene, part: Structure) -> Iterator[str]:
+def _gaps(path: Path, part: Structure) -> Iterator[str]:
     """A line for each stretch of the path that there is no room for."""
-    found = enumerate(map(part.names.find, scene.path.nodes if scene.path else ()))
+    found = enumerate(map(part.names.find, path.nodes))
     for (i, u), (j, v) in pairwise((i, v) for i, v in found if v is not None):
         if j - i > 1:
             style = {"dir": "none", "style": "dotted", "label": f" {j - i - 1:,} more"}
@@ -144,9 +152,9 @@ def _caption(scene: Scene, keep: Bools, used: set[str]) -> str:
     """A table in Graphviz's markup."""
     rows = [f"<td><b>{_markup(caption)}</b></td>" for caption in scene.captions]
     notes = []
-    if scene.graph.kind not in ("dag", "admg") and scene.moral_of is None:
+    if scene.graph.kind not in ("dag", "admg") and not scene.is_moral:
         notes.append(f"Kind of graph: {scene.graph.kind}.")
-    if scene.moral_of is not None:
+    if scene.is_moral:
         notes.append("Dotted edges are those that moralizing adds.")
     if not keep.all():
         notes.append(

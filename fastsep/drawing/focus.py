@@ -36,9 +36,10 @@ def _by_interest(scene: Scene) -> Iterator[int]:
     """Nodes, with repeats: the question and its answer, what links them, and what lies near."""
     graph, n = scene.graph, len(scene.graph.names)
     x, y, given = map(graph.names.positions, (scene.x, scene.y, scene.given))
-    path = graph.names.positions(scene.path.nodes) if scene.path else []
-    for turn in zip_longest(x, y, path, path[::-1], given):
-        yield from (v for v in turn if v is not None)
+    paths = [graph.names.positions(path.nodes) for path in scene.paths]
+    from_both_ends = [*paths, *(path[::-1] for path in paths)]
+    yield from _in_turn(x, y, *from_both_ends)
+    yield from _in_turn(given, graph.names.positions(scene.named))
     asked = [*x, *y, *given]
     everything = both_ways(joined(*graph.edges.values()))
     if not (x and y):
@@ -58,7 +59,12 @@ def _by_interest(scene: Scene) -> Iterator[int]:
     to_y = search(y, lambda v: () if v in xs else links.row(v), given)
     yield from chain.from_iterable(path_back(to_x, v) for v in y)
     yield from chain.from_iterable(path_back(side, v) for v in given for side in (to_x, to_y))
-    yield from _around(links, [*asked, *path])
+    yield from _around(links, [*asked, *chain.from_iterable(paths)])
+
+
+def _in_turn(*lists: list[int]) -> Iterator[int]:
+    """The first node of each list, then the second of each, and so on."""
+    return (v for turn in zip_longest(*lists) for v in turn if v is not None)
 
 
 def _around(links: Links, start: list[int]) -> Iterator[int]:

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from fastsep.algorithms.explanations import NO_EFFECT
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Nodes
 from fastsep.core.names import show as quoted
 from fastsep.core.structure import UNCHECKED, Structure
+from fastsep.drawing.moral import anterior_graph, shortest_path
 from fastsep.queries.adjustment import find_adjustment_set
 from fastsep.queries.asking import GraphLike
-from fastsep.queries.closures import moralize
-from fastsep.queries.explanations import Reason, why_no_adjustment, why_not_adjustment_set
+from fastsep.queries.explanations import (
+    Reason,
+    has_causal_path,
+    why_no_adjustment,
+    why_not_adjustment_set,
+)
 from fastsep.queries.paths import Path, open_paths, whose
+from fastsep.queries.separation import is_separated
 
 SHOWS = ("separation", "bias", "adjustment", "roles")
 
@@ -27,16 +34,24 @@ class Scene:
     y: Sequence[Name]
     given: Sequence[Name]
     is_marked: bool  # whether the question is the one that the graph's marks ask
-    path: Path | None = None
+    paths: Sequence[Path] = ()  # those that the captions speak of
+    named: Sequence[Name] = ()  # the other nodes that they speak of
     adjusts: bool = False  # whether `given` is a valid adjustment set
-    moral_of: Structure | None = None
+    is_moral: bool = False  # whether the moral graph of `graph` is drawn in its place
     captions: list[str] = field(default_factory=list)
 
-    def saying(self, verdict: str, path: Path | None = None, why: Iterable[Reason] = ()) -> Scene:
+    def saying(self, verdict: str, path: Path | None = None, why: Sequence[Reason] = ()) -> Scene:
         """The scene with a verdict, the path that it speaks of, and the reasons beside that one."""
-        member = whose(self.graph.kind) if path else ""
-        reasons = (reason.text for reason in why if not reason.path or reason.path != path)
-        return replace(self, captions=[*self.captions, f"{verdict}{member}.", *reasons], path=path)
+        member = whose(self.graph.kind) if path and not self.is_moral else ""
+        reasons = [each for each in why if each.cause != "no_causal_path"]
+        texts = [each.text for each in reasons if not each.path or each.path != path]
+        paths = filter(None, [path, *(each.path for each in reasons)])
+        return replace(
+            self,
+            captions=[*self.captions, f"{verdict}{member}.", *texts],
+            paths=list(dict.fromkeys(paths)),
+            named=[name for each in reasons for name in each.nodes],
+        )
 
 
 def answered(g: GraphLike, scene: Scene, show: str | None, moral: bool) -> Scene:
@@ -55,9 +70,12 @@ def answered(g: GraphLike, scene: Scene, show: str | None, moral: bool) -> Scene
         return _moral(g, scene, show)
     if show == "separation":
         return _separation(g, scene)
-    if show == "bias":
-        return _bias(g, scene)
-    return _adjustment(g, scene) if show == "adjustment" else scene
+    if show == "roles":
+        return scene
+    scene = _bias(g, scene) if show == "bias" else _adjustment(g, scene)
+    if has_causal_path(g, scene.x, scene.y):
+        return scene
+    return replace(scene, captions=[NO_EFFECT, *scene.captions])
 
 
 def scene_of(graph: Structure, x: Nodes | None, y: Nodes | None, given: Nodes | None) -> Scene:
@@ -73,7 +91,10 @@ def scene_of(graph: Structure, x: Nodes | None, y: Nodes | None, given: Nodes | 
 
 
 def _separation(g: GraphLike, scene: Scene) -> Scene:
-    path = next(open_paths(g, scene.x, scene.y, scene.given), None)
+    return _with_open_path(scene, next(open_paths(g, scene.x, scene.y, scene.given), None))
+
+
+def _with_open_path(scene: Scene, path: Path | None) -> Scene:
     return scene.saying("Not separated: the thick path is open" if path else "Separated", path)
 
 
@@ -108,7 +129,11 @@ def _moral(g: GraphLike, scene: Scene, show: str) -> Scene:
     if show not in ("separation", "roles"):
         raise InvalidQuery(f"the moral graph shows separation, and not {show}")
     within = [*scene.x, *scene.y, *scene.given]
-    moral = moralize(g, within or None)
     title = "The moral graph of the question's ancestors" if within else "The moral graph"
-    scene = replace(scene, graph=moral.structure, moral_of=scene.graph).saying(title)
-    return scene if show == "roles" else _separation(moral, scene)
+    scene = replace(scene, graph=anterior_graph(g, within), is_moral=True).saying(title)
+    if show == "roles":
+        return scene
+    if is_separated(g, scene.x, scene.y, scene.given):
+        return _with_open_path(scene, None)
+    x, y, given = map(set, (scene.x, scene.y, scene.given))
+    return _with_open_path(scene, shortest_path(scene.graph, x, y, given))

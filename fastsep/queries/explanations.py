@@ -1,33 +1,29 @@
 """Why adjustment fails, in words that the commands, the pictures and the service share."""
 
+from collections.abc import Iterable, Iterator
 from typing import Annotated, NamedTuple
 
 from fastsep.algorithms.explanations import Cause, Finding, against_all, against_set
-from fastsep.backend.query import NodeArgument, Options
+from fastsep.backend.query import ListingAnswer, NodeArgument, Options, Shape
 from fastsep.core.names import Name, Nodes
+from fastsep.core.sets import Chunk
 from fastsep.core.spelling import spell_set, spell_side
 from fastsep.core.structure import Structure
-from fastsep.queries.asking import GraphLike
+from fastsep.graph.kinds import CLASSES
+from fastsep.queries.adjustment import is_amenable
+from fastsep.queries.asking import GraphLike, structure_of
+from fastsep.queries.closures import descendants
 from fastsep.queries.functions import query
 from fastsep.queries.paths import Path, path_of, spell_path, whose
-from fastsep.queries.records import (
-    ADJUSTABLE,
-    Effect,
-    Exclude,
-    Include,
-    X,
-    Y,
-    at_once,
-    listing,
-)
+from fastsep.queries.records import ADJUSTABLE, Effect, Exclude, Include, X, Y
 
 
 class Reason(NamedTuple):
     """One reason why adjustment fails: its `cause`, a sentence, and the nodes or the path it names.
 
     The causes are "open_path", "forbidden", "latent", "excluded", "overlap", "not_amenable",
-    "selection" and "feedback". In a cyclic graph a last reason, "inconclusive", says that the
-    others prove nothing.
+    "selection" and "feedback". If there is no effect to estimate, "no_causal_path" comes before
+    them. In a cyclic graph a last reason, "inconclusive", says that the others prove nothing.
     """
 
     cause: str
@@ -36,8 +32,19 @@ class Reason(NamedTuple):
     path: Path | None
 
 
-def _reason(graph: Structure, options: Options, *row: list[int]) -> Reason:
-    finding = Finding(*row)
+def _reasons(graph: Structure, options: Options, chunk: Chunk) -> Iterator[Reason]:
+    for row in chunk.rows():
+        finding = Finding(*row)
+        if Cause.NO_CAUSAL_PATH.number in finding.cause:
+            yield Reason(*Cause.NO_CAUSAL_PATH.value, (), None)
+        yield _reason(graph, options, finding)
+
+
+def _all_reasons(graph: Structure, options: Options, chunks: Iterable[Chunk]) -> list[Reason]:
+    return [reason for chunk in chunks for reason in _reasons(graph, options, chunk)]
+
+
+def _reason(graph: Structure, options: Options, finding: Finding) -> Reason:
     cause, words = list(Cause)[finding.cause[0]].value
     nodes, z = ([graph.names.nodes[v] for v in each] for each in (finding.sets, finding.z))
     path = path_of(graph, options, finding.nodes, finding.edges) if finding.nodes else None
@@ -52,7 +59,18 @@ def _reason(graph: Structure, options: Options, *row: list[int]) -> Reason:
     return Reason(cause, text, tuple(nodes), path)
 
 
-_REASONS = at_once(listing("reasons", Reason, Finding._fields, _reason), node_bytes=256)
+_REASONS = ListingAnswer(
+    Shape.LISTING, "reasons", _all_reasons, Finding._fields, Reason, _reasons, node_bytes=256
+)
+
+
+def has_causal_path(g: GraphLike, x: Nodes, y: Nodes) -> bool:
+    """Whether a directed path leads from `x` to `y`: in a class of graphs, in some member."""
+    graph = structure_of(g)
+    outcomes = graph.names.at(graph.names.positions(y))
+    if not outcomes.isdisjoint(descendants(g, x)):
+        return True
+    return graph.kind in CLASSES and not is_amenable(g, x, y)
 
 
 @query(_REASONS, ADJUSTABLE, rpc="ListReasonsAgainstSet", run=against_set)

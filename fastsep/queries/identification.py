@@ -19,9 +19,9 @@ def identify(
 ) -> Formula | Hedge:
     """P(y | do(x), given) in terms of the observed distribution, or the proof that there is no way.
 
-    The formula is from the first method that applies: adjustment, the front door, the g-formula,
-    or the ID algorithm, which is complete (Shpitser and Pearl 2006). All three sets must be
-    observed.
+    The formula is from the first method that applies: "no causal path" if `x` has no effect,
+    adjustment, the front door, the g-formula, or the ID algorithm, which is complete (Shpitser and
+    Pearl 2006). All three sets must be observed.
 
     >>> import fastsep as fs
     >>> print(identify(fs.Graph([("X", "M"), ("M", "Y")], bidirected=[("X", "Y")]), "X", "Y"))

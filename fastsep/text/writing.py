@@ -9,7 +9,9 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import BinaryIO, cast
+from typing import IO, BinaryIO, cast
+
+from fastsep.text.terminal import for_terminal
 
 # Beyond this, what waits for a pipe does so in a temporary file.
 _HELD_BYTES = 16 << 20
@@ -26,7 +28,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Replace a file, whole or not at all. `"-"` is standard output, and `.gz` compresses.
 
     A link is followed, and the file keeps its permissions. A pipe or a device is written to, once
-    all is there.
+    all is there. A terminal gets the text as `for_terminal` shows it.
     """
     path = os.fspath(path)
     with _destination(path) as file:
@@ -53,11 +55,19 @@ def _hold(path: str) -> Iterator[BinaryIO]:
         held.seek(0)
         if path == "-":
             sys.stdout.flush()
-            shutil.copyfileobj(held, sys.stdout.buffer)
-            sys.stdout.buffer.flush()
+            _copy(held, sys.stdout.buffer)
         else:
             with open(path, "ab") as stream:
-                shutil.copyfileobj(held, stream)
+                _copy(held, stream)
+
+
+def _copy(source: IO[bytes], stream: IO[bytes]) -> None:
+    if stream.isatty():
+        lines = (line.rstrip(b"\r\n").decode(errors="backslashreplace") for line in source)
+        stream.writelines(f"{line}\n".encode() for line in for_terminal(lines))
+    else:
+        shutil.copyfileobj(source, stream)
+    stream.flush()
 
 
 def _is_descriptor(path: str) -> bool:

@@ -109,16 +109,33 @@ def test_bad_input(run, command, says):
 @pytest.mark.parametrize(
     ("graph", "options", "key", "causes", "says"),
     [
-        ("x <- c -> y", "-z {}", "why_not_valid", ["open_path"], "open: x <- c -> y"),
+        ("x -> y; x <- c -> y", "-z {}", "why_not_valid", ["open_path"], "open: x <- c -> y"),
         ("x -> m -> y; m -> d", "-z d", "why_not_valid", ["forbidden"], "d may not be adjusted"),
-        ("x <- u -> y; u [latent]", "-z u", "why_not_valid", ["latent"], "u, which is not obs"),
+        (
+            "x -> y; x <- u -> y; u [latent]",
+            "-z u",
+            "why_not_valid",
+            ["latent"],
+            "u, which is not obs",
+        ),
         ("x -> y; x [adjusted]", "", "why_not_valid", ["overlap"], "It holds x"),
         (
-            *("x <- u -> y; x <- c -> y; u [latent]", "", "why_none", ["open_path", "latent"]),
+            *(
+                "x -> y; x <- u -> y; x <- c -> y; u [latent]",
+                "",
+                "why_none",
+                ["open_path", "latent"],
+            ),
             "x <- u -> y\n  If u were measured, {u, c} would be an adjustment set.",
         ),
-        ("x <- c -> y", "--exclude c", "why_none", ["open_path", "excluded"], "c is on it, but ex"),
-        ("x <-> y", "", "why_none", ["open_path"], "open: x <-> y"),
+        (
+            "x -> y; x <- c -> y",
+            "--exclude c",
+            "why_none",
+            ["open_path", "excluded"],
+            "c is on it, but ex",
+        ),
+        ("x -> y; x <-> y", "", "why_none", ["open_path"], "open: x <-> y"),
         ("x -> m -> y", "--include m", "why_none", ["forbidden"], "m may not be adjusted"),
         ("x -> m -> y; m -> w", "-x w", "why_none", ["forbidden", "open_path"], "w is part of"),
         ("x -> y -> s; s [selected]", "", "why_none", ["forbidden"], "s biases the sample"),
@@ -151,3 +168,15 @@ def test_adjust_says_why(run, server, graph, options, key, causes, says):
 def test_batches(run, tmp_path, graph, options, table, last):
     (tmp_path / "h").write_text(graph)
     assert run(f"batch h - --query {options}", stdin=table).out.splitlines()[-1] == last
+
+
+@pytest.mark.parametrize(
+    "command", ["adjust", "identify", "frontdoor", "instruments", "sequential", "adjust --given A"]
+)
+def test_no_causal_path_comes_before_any_advice(run, command):
+    name, _, options = command.partition(" ")
+    out = run(f"{name} g -x Y -y M {options}").out
+    assert out.startswith("No causal path")
+    assert out.count("No causal path") == 1
+    assert run(f"{name} g -x Y -y M --json").json["causal_path"] is False
+    assert run(f"{name} g -x M -y Y --json").json["causal_path"] is True

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 import fastsep as fs
+from tests import kinds
 from tests.corpus import graph_of
 from tests.servers import random_graph
 
@@ -71,7 +72,7 @@ def test_roles_differ_without_colour():
         ({"show": "adjustment"}, "A minimal adjustment set", "", "c"),
         ({"show": "adjustment", "given": "m"}, "No adjustment set holds", "", "m"),
         ({"show": "adjustment", "x": "u", "y": "c"}, "No adjustment is needed", "", ""),
-        ({"show": "adjustment", "x": "x", "y": "c"}, "No adjustment set exists", "", ""),
+        ({"show": "adjustment", "x": "x", "y": "c"}, "No causal path", "xuc", ""),
         ({"x": "x", "y": "y"}, "Not separated", "xmy", ""),
         ({"x": "x", "y": "y", "given": ["m", "c"]}, "Separated", "", "mc"),
     ],
@@ -263,3 +264,51 @@ def test_a_tail_and_a_circle():
     g = fs.Graph([("a", "--o", "e")], undirected=[("a", "b"), ("b", "c"), ("c", "d"), ("d", "a")])
     (style,) = (e for u, v, e in Drawn(fs.draw(g)).edges if (u, v) == ("a", "e"))
     assert (style["arrowhead"], style.get("dir")) == ("odot", None)
+
+
+@needs_graphviz
+def test_the_path_that_rules_out_adjustment_is_drawn_and_marked():
+    path = ["x", *(f"u{i}" for i in range(12)), "y"]
+    edges = [("x", "y"), ("u0", "x"), *pairwise(path[1:])]
+    edges += [(f"p{i}", end) for i in range(100) for end in "xy"]
+    picture = fs.draw(fs.Graph(edges, latent=path[1:-1]), "x", "y", show="adjustment", max_nodes=16)
+    assert "x <- u0 -> u1" in picture.caption
+    assert Drawn(picture).path == steps(path)
+
+
+@needs_graphviz
+@pytest.mark.parametrize("show", ["bias", "adjustment"])
+def test_the_path_to_selection_is_drawn_and_marked(show):
+    edges = [("x", "y"), ("a", "y"), ("a", "b"), ("b", "s"), *((i, "y") for i in range(100))]
+    picture = fs.draw(fs.Graph(edges, range(100), selected="s"), "x", "y", show=show, max_nodes=6)
+    assert Drawn(picture).path == steps("yabs")
+
+
+@pytest.mark.parametrize("show", ["bias", "adjustment"])
+@pytest.mark.parametrize("graph", ["x<-c->y", "x<->y", "y->x"])
+def test_no_causal_path_comes_first(graph, show):
+    caption = fs.draw(graph_of(graph), "x", "y", show=show).caption
+    assert caption.startswith("No causal path")
+    assert caption.count("No causal path") == 1
+
+
+def test_a_moral_picture_needs_no_whole_moral_graph():
+    g = fs.Graph([(i, "child") for i in range(20_000)])  # which has 200 million edges
+    picture = fs.draw(g, 0, 1, "child", moral=True, max_nodes=5)
+    assert (picture.dot.count(" -> "), picture.dot.count("(+19,996)")) == (10, 5)
+    assert "Not separated" in picture.caption
+
+
+@needs_graphviz
+@pytest.mark.parametrize("kind", ["admg", "chain", "cpdag", "mag"])
+def test_a_moral_picture_is_that_of_moralize(kind):
+    rng = random.Random(0)
+    for _ in range(6):
+        hidden = (1, 1) if kind == "admg" else (0, 0)
+        model = kinds.random_model(rng, kind, 6, *hidden)
+        g = kinds.graph_of(model)
+        x, y, z = rng.sample(sorted(model.observed), 3)
+        moral, drawn = fs.moralize(g, [x, y, z]), Drawn(fs.draw(g, x, y, z, moral=True))
+        assert drawn.pairs() == {frozenset((str(u), str(v))) for u, _, v in moral.edges()}
+        shortest = next(fs.open_paths(moral, x, y, z), fs.Path((), ()))
+        assert len(drawn.path) == len(shortest.edges)

@@ -8,8 +8,10 @@ import pytest
 import fastsep as fs
 from fastsep.backend.query import QUERIES
 from fastsep.graph.kinds import PLAIN
+from fastsep.queries.explanations import has_causal_path
 from fastsep.v1 import service_pb2, service_pb2_grpc
 from tests import kinds
+from tests import reference_kinds as ref
 
 
 def questions(kind):
@@ -53,6 +55,8 @@ def test_each_condition_that_fails_is_a_reason(kind):
             "open_path": not cut.is_separated(x, y, z | selected),
             "selection": selected - forbidden and not cut.is_separated(y, selected - forbidden),
         }
+        has_no_effect = not y & graph.descendants(x)
+        fails["no_causal_path"] = any(fails.values()) and has_no_effect
         reasons = fs.why_not_adjustment_set(g, x, y, z)
         assert {each.cause for each in reasons} == set(filter(fails.get, fails)), (model, x, y, z)
         for cause in ("latent", "forbidden"):
@@ -89,3 +93,25 @@ def test_a_client_that_asks_by_name_gets_the_sentences(server):
     assert (first.cause, first.nodes, first.HasField("path")) == ("forbidden", ["Tar"], False)
     assert second.text == "It leaves a biasing path open: Smoking <- Age -> Cancer"
     assert second.path.edges == ["<-", "->"]
+
+
+@pytest.mark.parametrize("kind", ["dag", "admg", "cpdag", "mpdag", "mag", "pag"])
+def test_the_first_reason_is_that_no_member_has_a_causal_path(kind):
+    seen = set()
+    for model, g, x, y, z, *_ in questions(kind):
+        members = getattr(model, "members", None) or [model.edges]
+        has_path = any(x & ref.upward({e for e in m if e[1] == "->"}, y) for m in members)
+        assert has_causal_path(g, x, y) == has_path, (model, x, y)
+        for reasons in (fs.why_not_adjustment_set(g, x, y, z), fs.why_no_adjustment(g, x, y)):
+            if reasons:
+                assert (reasons[0].cause == "no_causal_path") == (not has_path), (model, x, y)
+                seen.add(has_path)
+    assert seen == {True, False}
+
+
+def test_no_causal_path_over_the_wire(client):
+    g = fs.Graph(bidirected=[("x", "y")])
+    remote = client.put(g)
+    assert fs.identify(remote, "x", "y").method == "no causal path"
+    causes = [reason.cause for reason in fs.why_no_adjustment(remote, "x", "y")]
+    assert causes == ["no_causal_path", "open_path"]

@@ -57,13 +57,15 @@ def test_random_effects():
             if (x | y) & model.latent:
                 continue
             methods[method := check(model, g, x, y, NONE, numbers)] += 1
-            assert (method == "adjustment") == bool(model.adjustment_sets(x, y))
-            if method not in ("adjustment", "front door"):
+            has_effect = bool(y & model.descendants(x))
+            assert (method == "no causal path") == (not has_effect)
+            assert (method == "adjustment") == (has_effect and bool(model.adjustment_sets(x, y)))
+            if method not in ("no causal path", "adjustment", "front door"):
                 assert not reference.frontdoor_sets(model, x, y, NONE, NONE)
                 assert (method == "hedge") == reference.has_hedge(model, x, y)
             if given := z - model.latent:
                 methods["given", check(model, g, x, y, given, numbers)] += 1
-    assert len(methods) == 8
+    assert len(methods) == 10
     assert min(methods.values()) >= 5, methods
 
 
@@ -95,7 +97,10 @@ def test_effects_that_take_several_rounds():
             *("t->c->r, t<->r", "t", "r", [], "front door"),
             "P(r | do(t)) = Σ_{c} P(c | t) Σ_{t'} P(r | t', c) P(t')",
         ),
-        ("t<->r", "t", "r", [], "front door", "P(r | do(t)) = P(r)"),
+        ("t<->r", "t", "r", [], "no causal path", "P(r | do(t)) = P(r)"),
+        ("t<-c->r", "t", "r", [], "no causal path", "P(r | do(t)) = P(r)"),
+        ("d<-t<-c->r", "t", "r", "c", "no causal path", "P(r | do(t), c) = P(r | c)"),
+        ("d<-t<-c->r", "t", "r", "d", "no causal path", "P(r | do(t), d) = P(r)"),
         (
             *("a->l->b->r, a->b, a->r<-l", ["a", "b"], "r", [], "g-formula"),
             "P(r | do(a, b)) = Σ_{l} P(r | a, b, l) P(l | a)",

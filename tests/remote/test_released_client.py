@@ -22,6 +22,9 @@ with fs.connect(sys.argv[1]) as client:
         corpus.check_answers(path, client.put)
     for fact in [*corpus.PITFALLS, *corpus.WORKED_EXAMPLES]:
         corpus.check_fact(fact, client.put)
+    no_effect = client.put(fs.Graph(bidirected=[("x", "y")]))
+    assert str(fs.identify(no_effect, "x", "y")) == "P(y | do(x)) = P(y)"
+    assert fs.why_no_adjustment(no_effect, "x", "y")[-1].cause == "open_path"
 print(len(paths))
 """
 

@@ -10,7 +10,7 @@ from fastsep.algorithms.identification import complete
 from fastsep.algorithms.identification.algebra import Algebra, Product, divided, times
 from fastsep.algorithms.identification.complete import Stuck
 from fastsep.algorithms.identification.projection import Projection
-from fastsep.answers.formula import Formula, Hedge
+from fastsep.answers.formula import NO_CAUSAL_PATH, Formula, Hedge
 from fastsep.backend.job import Job
 from fastsep.core.sets import NodeSets
 
@@ -34,7 +34,7 @@ def identify(job: Job, as_good_as_set: Callable[[], set[int]]) -> Formula | Hedg
     x, y, given = (set(job.nodes(name).tolist()) for name in ("x", "y", "given"))
     search = _Search(job, x)
     algebra = search.algebra
-    found = search.adjustment(x, y, given)
+    found = search.no_causal_path(x, y, given) or search.adjustment(x, y, given)
     if found is None:
         more_x = as_good_as_set() if given else set()
         more_y = given - more_x
@@ -70,6 +70,17 @@ class _Search:
         product = complete.effect(Projection(self._g, y, self._control), self.algebra, x, y)
         return product if isinstance(product, Stuck) else _Found(product, "ID")
 
+    def no_causal_path(self, x: set[int], y: set[int], given: set[int]) -> _Found | None:
+        """Setting x changes nothing, unless y or a given node that tells of y descends from it."""
+        effects = set(self._ask("descendants", x=x).indices.tolist())
+        if y & effects:
+            return None
+        affected, others = given & effects, given - effects
+        question = {"x": affected, "y": y, "given": others, "do": x, "rule": "1"}
+        if affected and not self._ask("do_rule_applies", **question)[0]:
+            return None
+        return _Found(self.algebra.probability(y, others), NO_CAUSAL_PATH)
+
     def adjustment(self, x: set[int], y: set[int], given: set[int]) -> _Found | None:
         """Within a stratum of `given`, adjustment needs a set that x has no effect on."""
         effects = set(self._ask("descendants", x=x).indices.tolist()) if given else set()
@@ -86,8 +97,8 @@ class _Search:
         if (found := self._first("find_frontdoor_set", x=x, y=y)) is None:
             return None
         z, p = set(found), self.algebra.probability
-        if not z:  # x has no directed path to y
-            return _Found(p(y), "front door")
+        if not z:  # in a conditional effect, whose joint form has no causal path
+            return _Found(p(y), NO_CAUSAL_PATH)
         onward = self.algebra.sum(x, times(p(y, x | z), p(x)))
         return _Found(self.algebra.sum(z, times(p(z, x), onward)), "front door", found)
 
