@@ -1,13 +1,14 @@
-"""The acyclicity check, and a topological order.
+"""Sorting edges and finding cycles without compiled code, so that a client of a server needs none.
 
-It is plain numpy because a client of a remote graph must never compile, and because building a
-rustworkx graph just for this would take several times as long as the check.
+Building a rustworkx graph just for this would take several times as long as the check.
 """
 
 import numpy as np
 
-from fastsep.core.arrays import Int32s, Int64s, offsets_of
+from fastsep.core.arrays import Int32s, Int64s, Integers, first_outside, frozen, offsets_of
+from fastsep.core.edges import Ends, distinct
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.members import Members
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
 
@@ -15,6 +16,27 @@ from fastsep.core.structure import Structure
 _WIDE = 24
 _ONE = np.int32(1)
 _NODES_SHOWN = 20
+
+
+def sorted_edges(
+    nodes: int, sources: Integers, targets: Integers, is_symmetric: bool
+) -> tuple[Ends, bool] | None:
+    """See `EdgeRoutines` in `fastsep.graph.seam`."""
+    u, v = sources.copy(), targets.copy()  # so that no other thread changes what was checked
+    if first_outside(u, nodes) is not None or first_outside(v, nodes) is not None:
+        return None
+    u, v = u.astype(np.int32, copy=False), v.astype(np.int32, copy=False)
+    if is_symmetric:
+        u, v = np.minimum(u, v), np.maximum(u, v)
+    first, second = distinct((u, v))
+    has_cycle = not is_symmetric and bool(find_cycle(nodes, first, second))
+    return (frozen(first), frozen(second)), has_cycle
+
+
+def are_acyclic(members: Members) -> bool:
+    """See `EdgeRoutines` in `fastsep.graph.seam`."""
+    unions = (members.take(run).union() for run in members.runs())
+    return not any(find_cycle(len(union.names), *union.edges["->"]) for union in unions)
 
 
 def check_acyclic(graph: Structure, subject: str = "the graph", advice: str = "") -> None:

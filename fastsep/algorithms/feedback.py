@@ -49,12 +49,3 @@ def hub_graph(graph: Structure, component: Int32s) -> Structure:
     latent = np.concatenate((graph.marks["latent"], np.arange(n, nodes, dtype=np.int32)))
     marks = {**graph.marks, "latent": latent}
     return Structure(Names(range(nodes)), "admg", {}, marks).with_edges("admg", edges)
-
-
-def loops_as_chain_components(graph: Structure, component: Int32s) -> Structure:
-    """A chain graph in which a node's anterior nodes are its ancestors in the graph."""
-    nodes = np.arange(len(graph.names), dtype=np.int32)
-    one_member = np.zeros(len(nodes), np.int32)
-    one_member[component] = nodes
-    stars = where((one_member[component], nodes), one_member[component] != nodes)
-    return graph.with_edges("chain", {"->": _between(graph.edges["->"], component), "--": stars})

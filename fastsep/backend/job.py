@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, Generic, Protocol, Self
+
+from typing_extensions import TypeVar
 
 from fastsep.backend.costs import Costs
 from fastsep.backend.query import QUERIES
 from fastsep.backend.request import Request
-from fastsep.core.arrays import Int32s
+from fastsep.core.arrays import Bytes, Int32s
 from fastsep.core.control import Control
 from fastsep.core.sets import Chunk, NodeSets
 from fastsep.core.structure import Structure
@@ -18,11 +20,39 @@ from fastsep.core.structure import Structure
 _CHUNK_ROWS = 1024
 
 
-@dataclass(frozen=True)
-class Job:
-    """One question that has passed its checks, with the `Engine` that can answer others."""
+class RankedDag(Protocol):
+    """The arrays of a compiled graph that algorithms read. `kernels/snapshot.py` describes them."""
 
-    engine: Any
+    rank: Int32s
+    position: Int32s
+    marks: Bytes
+    parent_start: Int32s
+    parent: Int32s
+
+
+class Prepared(Protocol):
+    """A compiled graph."""
+
+    @property
+    def snapshot(self) -> RankedDag: ...
+
+
+class LocalEngine(Protocol):
+    """What the layers below `fastsep.engine` may ask of its `Engine`."""
+
+    def answer(self, request: Request, threads: int | None, control: Control | None) -> Any: ...
+    def on(self, graph: Structure) -> Self: ...
+    def prepare(self) -> Prepared: ...
+
+
+E_co = TypeVar("E_co", bound=LocalEngine, default=LocalEngine, covariant=True)
+
+
+@dataclass(frozen=True)
+class Job(Generic[E_co]):
+    """One question that has passed its checks, with the engine that can answer others."""
+
+    engine: E_co
     graph: Structure
     request: Request
     control: Control
@@ -32,9 +62,9 @@ class Job:
         """The positions in one of the question's columns."""
         return self.request.columns[column].indices
 
-    def on(self, graph: Structure) -> Job:
+    def on(self, graph: Structure) -> Self:
         """The same job, for asking another graph on the same nodes."""
-        return replace(self, engine=type(self.engine)(graph), graph=graph)
+        return replace(self, engine=self.engine.on(graph), graph=graph)
 
     def ask(
         self, query: str, costs: Costs | None = None, **arguments: str | NodeSets | Iterable[int]

@@ -8,6 +8,7 @@ import numpy as np
 from fastsep.core.arrays import Bools, Int32s, Int64s, frozen
 
 Ends: TypeAlias = tuple[Int32s, Int32s]
+Pair: TypeAlias = tuple[int, int]
 
 NO_EDGES: Ends = frozen(np.empty(0, np.int32)), frozen(np.empty(0, np.int32))
 

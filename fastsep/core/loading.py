@@ -3,7 +3,6 @@
 import functools
 import os
 import pkgutil
-import sys
 import threading
 from typing import Any
 
@@ -21,11 +20,3 @@ def load(name: str) -> Any:
     """What `"module:attribute"` names."""
     with LOADING:
         return pkgutil.resolve_name(name)
-
-
-def has_engine() -> bool:
-    """Whether this process has asked a local graph, and so may run kernels for other work too.
-
-    Until then building a graph loads no compiler, which a client of a server never needs.
-    """
-    return "fastsep.engine" in sys.modules

@@ -29,7 +29,7 @@ _SLICE_ROWS = 65_536
 # Handing work to another thread costs about as much as this many visits.
 _WORTH_A_THREAD = 60_000
 # A long batch is checked before any work is spent on it. One of up to this many visits, about a
-# tenth of a second, is checked slice by slice, which spares the threads a meeting.
+# tenth of a second, is checked slice by slice, which avoids a barrier.
 _BRIEF = 20_000_000
 _POOL_A_ROW = 16
 
@@ -49,7 +49,7 @@ class Batch:
         self.compiled, self.method, self.control = compiled, method, control
         self._columns, self._request = columns, request
         self.rows = request.rows if request else max(map(len, columns.values()))
-        self.q = memory.questions_of(self.rows, columns, method, compiled.plan, control.flag)
+        self.q = memory.questions_of(self.rows, columns, method, control.flag)
         # At most, since a row only gets a local search if that is cheaper than its lane.
         self._visits = self.rows * (4 + compiled.block_cost(method) / compiled.lanes)
         self.threads = self._useful(threads or cores())

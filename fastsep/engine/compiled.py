@@ -9,13 +9,13 @@ from itertools import zip_longest
 
 import numpy as np
 
+from fastsep.core.edges import Pair
 from fastsep.core.structure import Structure
 from fastsep.engine import memory
 from fastsep.engine.classes import member_of
-from fastsep.engine.encoding import SNAPSHOT, bare_snapshot_of, snapshot_of
-from fastsep.engine.plan import Plan
+from fastsep.engine.encoding import SNAPSHOT, snapshot_of
+from fastsep.engine.plan import BARE, Plan
 from fastsep.engine.preconditions import has_preconditions, preconditions_of
-from fastsep.graph.editing import Pair
 from fastsep.kernels.answers import YES
 from fastsep.kernels.criteria.preconditions import Preconditions
 from fastsep.kernels.index.build import find_barren
@@ -28,16 +28,15 @@ from fastsep.kernels.snapshot import NONE, Snapshot
 # Each arrow of an edit costs a copy of the snapshot, and a new one costs about this many.
 _MOST_PATCHES = 8
 _NO_ARROW = NONE, NONE
-_WITHOUT_INDEXES = Plan(shortcuts=False)
+_COMPILED_FROM_A_MEMBER = ("cpdag", "mpdag", "pag")
 
 
 @dataclass(slots=True, eq=False)
 class Compiled:
     """All that the parts of the engine need to know of one graph.
 
-    For an equivalence class, `graph` is the member that the kernels see. A *bare* snapshot is quick
-    to make, and serves a graph's first questions. It has no indexes, and its order depends on how
-    it was made, so it only serves where no answer shows the order.
+    For an equivalence class, `graph` is the member that the kernels see. If the plan has no
+    shortcuts, the snapshot is *bare*: it has no indexes.
     """
 
     graph: Structure
@@ -46,31 +45,23 @@ class Compiled:
     nodes: int  # of the snapshot
     size: int  # its nodes and edges
     pool: memory.Pool
-    is_bare: bool
     _reach: int
     _drawn: Structure
     _preconditions: dict[int, Preconditions]
 
     @staticmethod
     def of(drawn: Structure, plan: Plan) -> Compiled:
-        """With the snapshot that is the same however the graph came about."""
-        g, nodes, edges, reach = snapshot_of(graph := member_of(drawn))
+        """Compile a graph. Equal graphs get the same order of nodes."""
+        graph = member_of(drawn) if drawn.kind in _COMPILED_FROM_A_MEMBER else drawn
+        g, nodes, edges, reach = snapshot_of(graph, plan.shortcuts)
         pool = memory.pool_for(nodes, nodes if len(graph.edges["--"][0]) else 0)
-        return Compiled(graph, plan, g, nodes, nodes + edges, pool, False, reach, drawn, {})
-
-    @staticmethod
-    def bare(graph: Structure) -> Compiled | None:
-        """That of a DAG, an ADMG or a cyclic graph with no selection, unless it is large."""
-        if (made := bare_snapshot_of(graph)) is None:
-            return None
-        g, nodes, edges = made
-        pool, size = memory.pool_for(nodes, 0), nodes + edges
-        return Compiled(graph, _WITHOUT_INDEXES, g, nodes, size, pool, True, size, graph, {})
+        return Compiled(graph, plan, g, nodes, nodes + edges, pool, reach, drawn, {})
 
     def patched(self, graph: Structure, removed: list[Pair], added: list[Pair]) -> Compiled | None:
         """The bare one of `graph`, a DAG or an ADMG that differs by some arrows.
 
-        None if they make a cycle, or if building anew is quicker.
+        Its order depends on the edits, so it must not serve where an answer shows the order.
+        None if the arrows make a cycle, or if building anew is quicker.
         """
         # All go before any comes, and the last to go shares a copy with the first to come.
         later = [_NO_ARROW] * (len(removed) - 1) + added
@@ -90,7 +81,7 @@ class Compiled:
             return None
         if steps and len(graph.marks["latent"]):
             find_barren(g)
-        return Compiled(graph, _WITHOUT_INDEXES, g, nodes, size, pool, True, self._reach, graph, {})
+        return Compiled(graph, BARE, g, nodes, size, pool, self._reach, graph, {})
 
     @property
     def lanes(self) -> int:

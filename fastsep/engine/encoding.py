@@ -1,16 +1,18 @@
 """Every kind of graph as the one DAG that kernels see. See `fastsep.kernels` for why it works."""
 
+from functools import cache
+
 import numpy as np
 
-from fastsep.algorithms.feedback import hub_graph, loops_as_chain_components
 from fastsep.algorithms.links import components
 from fastsep.core.arrays import Bytes, Int32s, offsets_of
 from fastsep.core.edges import Ends, distinct, joined, where
 from fastsep.core.structure import Structure
-from fastsep.engine import sorting
-from fastsep.engine.components import strong_components
+from fastsep.engine import workspaces
+from fastsep.engine.feedback import loops_as_chain_components, with_hubs
 from fastsep.kernels import snapshot
 from fastsep.kernels.index import build, forest, reachability
+from fastsep.kernels.index.workspace import Workspace
 from fastsep.kernels.runtime.layout import Layout, Length
 from fastsep.kernels.snapshot import Snapshot
 
@@ -19,19 +21,6 @@ _NODES_A_BLOCK = 1024
 
 # `in_components` and `indexed` are all nodes, or 0 if there is no `--` edge or no index.
 _NODES, _STARTS, _EDGES = Length("nodes"), Length("nodes", plus=1), Length("edges")
-_EDGE_LIST = Layout(
-    build.EdgeList,
-    ("nodes", "in_components"),
-    **dict.fromkeys(("marks", "queue", "place", "samples", "spare"), _NODES),
-    order=Length("in_components"),
-    start=_STARTS,
-)
-_TREES = Layout(
-    forest.ForestScratch,
-    ("nodes", "in_components"),
-    **dict.fromkeys(("above", "size", "order"), _NODES),
-    is_attached=Length("in_components"),
-)
 SNAPSHOT = Layout(
     Snapshot,
     ("named", "nodes", "edges", "indexed", "in_components", "selected"),
@@ -49,6 +38,7 @@ SNAPSHOT = Layout(
     selected=Length("selected"),
 )
 _NONE = np.zeros(0, np.int32)
+_build = cache(lambda: build.build.entry(Workspace, Snapshot, int))
 
 
 def _numbers(start: int, count: int) -> Int32s:
@@ -75,37 +65,16 @@ def _marks(graph: Structure, named: int, nodes: int) -> Bytes | None:
     return marks
 
 
-def bare_snapshot_of(graph: Structure) -> tuple[Snapshot, int, int] | None:
-    """A snapshot with no indexes and any order, and how many nodes and edges it has.
-
-    It takes a DAG, an ADMG or a cyclic graph with no selection, and gives None for a large one.
-    """
-    if len(graph.edges["<->"][0]) > sorting.ROOM:
-        return None
-    nodes, arrows = _with_causes(graph)
-    if nodes > sorting.ROOM or len(arrows[0]) > sorting.ROOM:
-        return None
-    if graph.kind == "cyclic":
-        nodes, arrows = sorting.with_hubs(nodes, arrows)
-    named, edges = len(graph.names.nodes), len(arrows[0])
-    g = SNAPSHOT.new((named, nodes, edges, 0, 0, 0))
-    sorting.link_arrows(arrows, g)
-    if len(latent := graph.marks["latent"]):
-        g.marks[g.rank[latent]] = snapshot.LATENT
-        build.find_barren(g)
-    return g, nodes, edges
-
-
-def snapshot_of(graph: Structure) -> tuple[Snapshot, int, int, int]:
+def snapshot_of(graph: Structure, with_indexes: bool) -> tuple[Snapshot, int, int, int]:
     """Compile a graph that is no equivalence class.
 
     Also gives how many nodes and edges it has, and how many of both a block of queries typically
     makes active.
     """
-    named, has_latents = len(graph.names), len(graph.marks["latent"]) > 0
+    named, selected = len(graph.names.nodes), graph.marks["selected"]
+    nodes, arrows = _with_causes(graph)
     if graph.kind == "cyclic":
-        graph = hub_graph(graph, strong_components(graph))
-    (nodes, arrows), selected = _with_causes(graph), graph.marks["selected"]
+        nodes, arrows = with_hubs(nodes, arrows)
     order = widths = _NONE
     if len(graph.edges["--"][0]):
         arrows, order, widths = _with_components(nodes, arrows, graph.edges["--"])
@@ -113,12 +82,20 @@ def snapshot_of(graph: Structure) -> tuple[Snapshot, int, int, int]:
     marks = _marks(graph, named, nodes)
     if marks is not None and len(selected):
         arrows = where(arrows, marks[arrows[0]] != snapshot.SELECTED)
-    edges = len(arrows[0])
-    g = SNAPSHOT.new((named, nodes, edges, nodes, len(order), len(selected)))
+    edges, indexed = len(arrows[0]), nodes if with_indexes else 0
+    g = SNAPSHOT.new((named, nodes, edges, indexed, len(order), len(selected)))
     if len(selected):
         g.selected[:] = selected
-    reach = _build(g, nodes, arrows, marks, order, widths)
-    if has_latents:
+    w = workspaces.holding(nodes, arrows)
+    if marks is not None:
+        w.marks[:nodes] = marks
+    if len(order):
+        w.order[:nodes] = order
+        _set_components(g, widths)
+    _build()(w, g, marks is not None)
+    reach = build.build_indexes(w, g, min(nodes, _NODES_A_BLOCK)) if indexed else nodes + edges
+    workspaces.give_back(w)
+    if len(graph.marks["latent"]):
         build.find_barren(g)
     return g, nodes, edges, reach
 
@@ -127,7 +104,7 @@ def following(graph: Structure, edge_types: tuple[str, ...]) -> Structure:
     """The graph to compile for a closure along these types of edge, where selection has no part."""
     graph = graph.without("selected")
     if graph.kind == "cyclic":
-        return loops_as_chain_components(graph, strong_components(graph))
+        return loops_as_chain_components(graph)
     return graph.with_edges("chain", {t: graph.edges[t] for t in edge_types})
 
 
@@ -148,27 +125,23 @@ def _with_components(nodes: int, arrows: Ends, lines: Ends) -> tuple[Ends, Int32
     to_hubs = where((parent, hub[component]), married[component])
     owner = np.concatenate((label, label[lines[0]][::-1], np.flatnonzero(married)), dtype=np.int32)
     between = distinct((label[arrows[0]], label[arrows[1]]))
-    contracted = SNAPSHOT.new((nodes, nodes, len(between[0]), nodes, 0, 0))
-    _build(contracted, nodes, between, None, _NONE, _NONE)
-    rank = contracted.rank[owner]
+    rank = _ranks(nodes, between)[owner]
     sizes = np.bincount(rank).astype(np.int32)
     order = np.argsort(rank, kind="stable").astype(np.int32)
     return distinct(joined(arrows, (lines[0], links), (lines[1], links), to_hubs)), order, sizes
 
 
-def _build(
-    g: Snapshot, nodes: int, arrows: Ends, marks: Bytes | None, order: Int32s, widths: Int32s
-) -> int:
-    sizes = nodes, len(order)
-    edge_list, trees = _EDGE_LIST.new(sizes, arrows), _TREES.new(sizes)
-    if marks is not None:
-        edge_list.marks[:] = marks
-    if len(order):
-        starts = offsets_of(widths)
-        edge_list.order[:], g.largest_component = order, widths.max()
-        g.component_start[:] = starts[:-1].repeat(widths)
-        g.component_stop[:] = starts[1:].repeat(widths)
-    reach = build.build(edge_list, g, trees, min(nodes, _NODES_A_BLOCK))
-    if len(order):
-        forest.rebuild_forest(g, trees)
-    return reach
+def _ranks(nodes: int, arrows: Ends) -> Int32s:
+    """The ranks that the nodes would have in a snapshot."""
+    g = SNAPSHOT.new((nodes, nodes, len(arrows[0]), 0, 0, 0))
+    w = workspaces.holding(nodes, arrows)
+    _build()(w, g, False)
+    workspaces.give_back(w)
+    return g.rank
+
+
+def _set_components(g: Snapshot, widths: Int32s) -> None:
+    starts = offsets_of(widths)
+    g.largest_component = widths.max()
+    g.component_start[:] = starts[:-1].repeat(widths)
+    g.component_stop[:] = starts[1:].repeat(widths)

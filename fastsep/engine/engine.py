@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, TypeVar, cast
@@ -16,6 +16,7 @@ from fastsep.backend.query import Options, Query, Shape
 from fastsep.backend.request import Request
 from fastsep.backend.rules import fault_of
 from fastsep.core.control import Control
+from fastsep.core.edges import Pair
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.loading import load
 from fastsep.core.sets import NodeSets
@@ -23,16 +24,17 @@ from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.encoding import following
-from fastsep.engine.plan import Plan
+from fastsep.engine.plan import BARE, Plan
 from fastsep.engine.preconditions import has_preconditions
 from fastsep.engine.short import MOST_ROWS, ShortBatch
-from fastsep.engine.single import PLAIN_COLLECTIONS, SingleQueryBuffers
 from fastsep.engine.threads import interruptibly
-from fastsep.engine.validate import rules_of
-from fastsep.graph.editing import Pair
 from fastsep.kernels.answers import OPEN, YES
+from fastsep.kernels.local.pair import separate_pair
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import DIRECT, TOTAL
+from fastsep.kernels.runtime.positions import Positions
+from fastsep.kernels.scratch import Scratch
+from fastsep.kernels.snapshot import Snapshot
 
 T = TypeVar("T")
 
@@ -40,19 +42,19 @@ T = TypeVar("T")
 _NODE_BYTES, _EDGE_BYTES = 60, 8
 # Below this many nodes, two threads that build one snapshot lose less than a lock would cost.
 _WORTH_A_LOCK = 1000
-# A bare snapshot serves until its questions have cost about what a full one does. In visits, that
-# is a fixed amount, and for a patched one more for each node and edge. A question costs a fee
-# beside its search. A batch of a few rows counts as a visit to everything; a longer one ends it.
-_CREDIT, _CREDIT_A_NODE_OR_EDGE, _FEE = 2000, 4, 100
+# Indexes cost as much as the rest of a snapshot, and many small graphs are asked only a few times.
+# So a graph with fewer nodes than this, or an edited one, gets them only after so many calls.
+_SMALL_GRAPH, _CALLS_WITHOUT_INDEXES = 1 << 16, 32
 _ANSWERS = False, True, None  # by verdict
 # A row of this many visits, some tenths of a second, is too long to keep Ctrl-C waiting.
 _LONG_ROW = 20_000_000
 _PASSES_A_FLOW = 20
 _USUAL_PLAN = Plan()
 _UNUSED: Any = MappingProxyType({})
-# The kinds that have a bare snapshot if nothing is selected, and what `_single_method` then finds.
-_BARE_KINDS: dict[str, dict[object, Method | None]] = {"dag": {}, "admg": {}, "cyclic": {}}
-_IDLE_SHORT_BATCHES: dict[tuple[Query[Any], int], list[ShortBatch]] = defaultdict(list)
+_COLLECTIONS = frozenset((tuple, list, set, frozenset))
+# What `_short_method` has found, shared by all graphs of these kinds that have no selection.
+_SHORT_METHODS: dict[str, dict[object, Method | None]] = {"dag": {}, "admg": {}, "cyclic": {}}
+_separate_pair = functools.cache(lambda: separate_pair.entry(Snapshot, Scratch, Positions))
 
 
 def _passes(method: Method, request: Request) -> int:
@@ -80,14 +82,13 @@ class Engine(Backend):
         self._locks: dict[int, threading.Lock] = (
             _UNUSED if len(graph.names.nodes) < _WORTH_A_LOCK else {}
         )
-        self._ready: Compiled | None = None  # for single questions and short batches
-        may_be_bare = (
-            plan is None and graph.kind in _BARE_KINDS and not len(graph.marks["selected"])
-        )
-        self._credit = _CREDIT if may_be_bare else -1
-        self._single_methods = _BARE_KINDS[graph.kind] if may_be_bare else {}
-        plan, names = self.plan, graph.names
-        self._has_pair_test = plan.shortcuts and plan.may_climb and not self._has_components
+        is_simple = graph.kind in _SHORT_METHODS and not len(graph.marks["selected"])
+        self._short_methods = _SHORT_METHODS[graph.kind] if is_simple else {}
+        names = graph.names
+        may_start_bare = plan is None and is_simple and len(names.nodes) <= _SMALL_GRAPH
+        self._bare: Compiled | None = None
+        self._bare_calls_left = _CALLS_WITHOUT_INDEXES if may_start_bare else 0
+        self._has_pair_test = self.plan.path == "auto" and not self._has_components
         # None if names are positions. True and 1.0 are no names, but a bare look-up would take
         # them for the name 1.
         self._position: Callable[[Any], int] | None = None
@@ -108,29 +109,27 @@ class Engine(Backend):
         if follows:
             self._parts[follows] = made = Compiled.of(following(self.structure, follows), self.plan)
         else:
-            self._whole = self._ready = made = Compiled.of(self.structure, self.plan)
+            self._whole = made = Compiled.of(self.structure, self.plan)
+            self._bare = None
         return made
 
-    def _get_ready(self) -> Compiled:
-        if self._credit < 0 or (ready := Compiled.bare(self.structure)) is None:
+    def _early_snapshot(self) -> Compiled:
+        """The snapshot for a call of a few rows, while `prepare` has not been called."""
+        if self._bare_calls_left <= 0:
             return self.prepare()
-        self._ready = ready
-        return ready
+        self._bare_calls_left -= 1
+        self._bare = bare = self._bare or Compiled.of(self.structure, BARE)
+        return bare
 
     def patched(self, graph: Structure, removed: list[Pair], added: list[Pair]) -> Engine | None:
         """The engine of a graph that differs by some arrows, if a patch shows it to be acyclic."""
-        ready = self._ready if self._is_plain else None
-        if ready is None or (compiled := ready.patched(graph, removed, added)) is None:
+        own = (self._whole or self._bare) if self._is_plain else None
+        if own is None or (compiled := own.patched(graph, removed, added)) is None:
             return None
         engine = Engine(graph)
-        engine._ready, engine._credit = compiled, _CREDIT + _CREDIT_A_NODE_OR_EDGE * compiled.size
+        engine._bare = compiled
+        engine._bare_calls_left = _CALLS_WITHOUT_INDEXES
         return engine
-
-    def _spend(self, visits: int) -> None:
-        """Count work on a bare snapshot. With no credit left, the next call builds a full one."""
-        self._credit -= visits + _FEE
-        if self._credit < 0:
-            self._ready = self._whole
 
     @property
     def nbytes(self) -> int:
@@ -139,6 +138,10 @@ class Engine(Backend):
         hidden, drawn = len(graph.edges["<->"][0]) + len(graph.edges["--"][0]), graph.edge_count
         snapshot = _NODE_BYTES * (len(self.names) + hidden) + _EDGE_BYTES * (drawn + hidden)
         return (1 if self._is_plain else 3) * snapshot + _EDGE_BYTES * drawn
+
+    def on(self, graph: Structure) -> Engine:
+        """An engine for another graph."""
+        return Engine(graph)
 
     def method_of(self, query: Query[Any], options: Options) -> Method:
         """The kernels for a test, a search or a closure, with its options settled."""
@@ -174,25 +177,15 @@ class Engine(Backend):
         self, query: Query[Any], arguments: Mapping[str, Any], rows: int = 0
     ) -> Answers | None:
         """See `Backend.answer_short`."""
-        if not query.kernels or self.plan is not _USUAL_PLAN:
+        method = self._short_method(query, arguments)
+        if method is None:
             return None
-        method = self._single_method(query, arguments)
-        if method is None or method.lanes is None:  # only such searches keep to a budget
-            return None
-        idle = _IDLE_SHORT_BATCHES[query, id(method)]
-        try:
-            short = idle.pop()
-        except IndexError:
-            short = ShortBatch(query, method)
+        short = ShortBatch.take(query, method)
         answers = None
-        if rows := short.load(arguments, rows):
-            ready = self._ready or self._get_ready()
-            scratch = ready.pool.take_scratch()
-            answers = short.answer(ready, scratch, rows)
-            ready.pool.give_back(scratch)
-            if ready.is_bare:
-                self._spend(short.visits)
-        idle.append(short)
+        if rows := short.load_columns(arguments, rows):
+            compiled = self._whole or self._early_snapshot()
+            answers = short.answers(compiled, rows)
+        short.give_back()
         return answers
 
     def check(self, request: Request) -> None:
@@ -203,28 +196,21 @@ class Engine(Backend):
     def _batch(self, request: Request, threads: int | None, control: Control) -> Batch:
         method = self.method_of(request.query, request.options)
         is_of_part = method.follows and not self._is_plain
-        if self._credit < 0 or request.rows > MOST_ROWS or method.keeps_order or is_of_part:
+        if request.rows > MOST_ROWS or method.keeps_order or is_of_part:
             compiled = self.prepare(method.follows)
-        elif (compiled := self._ready or self._get_ready()).is_bare:
-            self._spend(compiled.size)
+        else:
+            compiled = self._whole or self._early_snapshot()
         return Batch(compiled, method, request.columns, threads, control, request)
 
     def ask(self, query: Query[T], arguments: Mapping[str, Any]) -> T:
-        """See `Backend.ask`. A plain question is written into buffers that are used again."""
-        if query.run or arguments.get("costs") is not None:
-            return super().ask(query, arguments)
-        if (method := self._single_method(query, arguments)) is None:
+        """See `Backend.ask`. A plain question is a short batch of one row."""
+        method = self._short_method(query, arguments) if arguments.get("costs") is None else None
+        if method is None:
             return super().ask(query, arguments)
         sets = {name: self.names.positions(arguments[name]) for name in query.columns}
-        ready = self._ready or self._get_ready()
-        try:
-            buffers = ready.pool.buffers.pop()
-        except IndexError:
-            buffers = SingleQueryBuffers(ready.pool)
-        verdict, found = buffers.ask(ready, method, rules_of(query), sets)
-        if ready.is_bare:
-            self._spend(buffers.scratch.work)
-        ready.pool.buffers.append(buffers)
+        short = ShortBatch.take(query, method)
+        verdict, found = short.answer_row(self._whole or self._early_snapshot(), sets)
+        short.give_back()
         if verdict == OPEN:  # the arguments may be iterators, which are now used up
             named = {name: [self.names.nodes[v] for v in each] for name, each in sets.items()}
             return super().ask(query, {**arguments, **named})
@@ -232,46 +218,44 @@ class Engine(Backend):
             return cast(T, verdict == YES)
         return cast(T, self.names.at(found) if verdict == YES else None)
 
-    def _single_method(self, query: Query[Any], arguments: Mapping[str, Any]) -> Method | None:
-        """The kernels for a query, if they can run without a `Batch`."""
+    def _short_method(self, query: Query[Any], arguments: Mapping[str, Any]) -> Method | None:
+        """The kernels for a query, if a `ShortBatch` can run them."""
+        if not query.kernels or self.plan.path not in ("auto", "short"):
+            return None
         key: object = query
         if query.options:
             key = query, *[repr(arguments[name]) for name in query.options]
-        if key not in self._single_methods:
-            self._single_methods[key] = self._find_single_method(query, query.settle(arguments))
-        return self._single_methods[key]
+        if key not in self._short_methods:
+            self._short_methods[key] = self._find_short_method(query, query.settle(arguments))
+        return self._short_methods[key]
 
-    def _find_single_method(self, query: Query[Any], options: Options) -> Method | None:
+    def _find_short_method(self, query: Query[Any], options: Options) -> Method | None:
         query.require_support(self.structure, options)
-        method, is_ordered = (
-            self.method_of(query, options),
-            any(c.ordered for c in query.columns.values()),
-        )
-        if method.flows or method.guarantee or is_ordered or not self.plan.may_climb:
+        method = self.method_of(query, options)
+        is_ordered = any(column.ordered for column in query.columns.values())
+        if method.flows or method.guarantee or is_ordered:
             return None
-        # Single calls use the snapshot for separation, and do not test preconditions.
+        # A short batch uses the snapshot for separation, and does not test preconditions.
         if not self._is_plain and (method.follows or method.cut in (TOTAL, DIRECT)):
             return None
         return method
 
     def separates(self, x: Any, y: Any, given: Any) -> bool | None:
         """See `Backend.separates`. It takes one x and one y, and every step here counts."""
-        if type(given) not in PLAIN_COLLECTIONS or not self._has_pair_test:
+        if type(given) not in _COLLECTIONS or not self._has_pair_test:
             return None
-        ready = self._ready or self._get_ready()
-        idle = ready.pool.buffers
+        compiled = self._whole or self._early_snapshot()
+        idle = compiled.pool.scratches
         try:
-            buffers = idle.pop()
+            scratch = idle.pop()
         except IndexError:
-            buffers = SingleQueryBuffers(ready.pool)
+            scratch = compiled.pool.take_scratch()
         try:
-            nodes = x, y, *given
+            nodes: Any = x, y, *given
             if self._position is not None:
                 nodes = (*map(self._position, nodes),)
-            verdict = buffers.separate_pair(ready.snapshot, buffers.scratch, nodes)
+            verdict = _separate_pair()(compiled.snapshot, scratch, nodes)
         except (InvalidQuery, LookupError, OverflowError, TypeError):
             verdict = OPEN
-        if ready.is_bare:
-            self._spend(buffers.scratch.work)
-        idle.append(buffers)
+        idle.append(scratch)
         return _ANSWERS[verdict]

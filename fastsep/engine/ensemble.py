@@ -52,7 +52,7 @@ class _CostsOfEach(Costs):
 
 
 class EnsembleEngine(EnsembleBackend):
-    """Any number of threads may share it. A `plan` forces the unions, and their path."""
+    """Any number of threads may share it."""
 
     def __init__(self, members: Members, plan: Plan | None = None) -> None:
         super().__init__(members)
@@ -97,7 +97,7 @@ class EnsembleEngine(EnsembleBackend):
         if not request.rows:
             return self._nodes_alone.answer(replace(request, member=None))  # type: ignore[no-any-return]
         rows_a_member = self.rows_a_member(request)
-        if self.plan is None and member_loops.serves(self.members, request, rows_a_member):
+        if member_loops.serves(self.members, request, rows_a_member, self.plan):
             return member_loops.verdicts(self.members, request, threads, control)
         tasks = list(self._tasks(request, rows_a_member))
         threads_a_task = max(1, threads // len(tasks))

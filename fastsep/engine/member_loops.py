@@ -9,12 +9,13 @@ from fastsep.core.arrays import Bools, Int32s, offsets_of
 from fastsep.core.control import Control
 from fastsep.core.members import Members
 from fastsep.core.sets import NodeSets
+from fastsep.core.structure import PLAIN
 from fastsep.engine.memory import questions_of
 from fastsep.engine.plan import Plan
 from fastsep.engine.threads import run_all
-from fastsep.graph.kinds import PLAIN
-from fastsep.kernels.members import Lists, MemberTests, Peeling, all_acyclic, answer_tests
+from fastsep.kernels.members import MemberArrows, MemberTests, all_acyclic, answer_tests
 from fastsep.kernels.method import Method
+from fastsep.kernels.primitives import room_for_order
 from fastsep.kernels.questions import SetColumn
 from fastsep.kernels.runtime.bundle import MARGIN_BYTES
 from fastsep.kernels.separation import ADJUSTS, IS_SEPARATED
@@ -39,23 +40,25 @@ def _most(sets: NodeSets | None) -> int:
     return 0 if sets is None else int(sets.sizes.max())
 
 
-def _lists(nodes: int, edges: int) -> Lists:
-    return Lists(first=np.empty(nodes, np.int32), next=np.empty(edges, np.int32))
+def _arrows(members: Members) -> MemberArrows:
+    """With working arrays for one thread, padded so that no other thread's share a cache line."""
+    sources, targets = members.edges.get("->", (None, None))
+    n, edges = len(members.names), _most(sources)
+    return MemberArrows(
+        sources=_column(sources),
+        targets=_column(targets),
+        nodes=n,
+        start=np.empty(n + MARGIN_BYTES, np.int32),
+        item=np.empty(edges + MARGIN_BYTES, np.int32),
+        queue=np.empty(n + MARGIN_BYTES, np.int32),
+        spare=np.empty(room_for_order(n, edges) + MARGIN_BYTES, np.int32),
+    )
 
 
 def are_acyclic(members: Members) -> bool:
     """Whether no member has a cycle of `->` edges."""
-    if "->" not in members.edges:
-        return True
-    (sources, targets), n = members.edges["->"], len(members.names)
-    peeling = Peeling(
-        sources=_column(sources),
-        targets=_column(targets),
-        next=np.empty(_most(sources) + 1 + n, np.int32),
-        waiting=np.empty(n, np.int32),
-        last=np.empty(n, np.int32),
-    )
-    return all(all_acyclic(peeling, run.start, run.stop) for run in members.runs(_RUN_SIZE))
+    arrows = _arrows(members)
+    return all(all_acyclic(arrows, run.start, run.stop) for run in members.runs(_RUN_SIZE))
 
 
 def _method(request: Request) -> Method | None:
@@ -65,10 +68,11 @@ def _method(request: Request) -> Method | None:
     return ADJUSTS["total"] if is_total else None
 
 
-def serves(members: Members, request: Request, rows_a_member: int) -> bool:
+def serves(members: Members, request: Request, rows_a_member: int, plan: Plan | None) -> bool:
     """Whether `verdicts` can answer a request, and is quicker than compiling the members."""
+    is_wanted = rows_a_member <= _FEW_ROWS if plan is None else plan.path == "members"
     are_plain = set(members.kinds) <= set(PLAIN) and "selected" not in members.marks
-    return are_plain and rows_a_member <= _FEW_ROWS and _method(request) is not None
+    return is_wanted and are_plain and _method(request) is not None
 
 
 def verdicts(members: Members, request: Request, threads: int, control: Control) -> Bools:
@@ -82,25 +86,19 @@ def verdicts(members: Members, request: Request, threads: int, control: Control)
         rows = SetColumn(indices=np.argsort(asked).astype(np.int32), offsets=offsets)
     verdict = np.empty(stride * count or request.rows, np.uint8)
     method = cast(Method, _method(request))
-    batch = questions_of(request.rows, request.columns, method, Plan(), control.flag)
-    arrows, spouses = (members.edges.get(t, (None, None)) for t in ("->", "<->"))
-    ends = dict(zip(("sources", "targets", "left", "right"), (*arrows, *spouses), strict=True))
-    columns = {name: _column(sets) for name, sets in ends.items()}
-    latent, most_edges = _column(members.marks.get("latent")), _most(arrows[0])
+    batch = questions_of(request.rows, request.columns, method, control.flag)
+    left, right = members.edges.get("<->", (None, None))
 
     def work(run: slice) -> None:
         tests = MemberTests(
-            **columns,
-            latent=latent,
+            arrows=_arrows(members),
+            left=_column(left),
+            right=_column(right),
+            latent=_column(members.marks.get("latent")),
             rows=rows,
             stride=stride,
             verdict=verdict,
-            into=_lists(n, most_edges),
             flags=np.zeros(n + MARGIN_BYTES, np.uint8),
-            **{
-                name: np.empty(n + MARGIN_BYTES, np.int32)
-                for name in ("leader", "reached", "stack")
-            },
         )
         answer_tests(tests, batch, run.start, run.stop)
         control.check()

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,12 +55,11 @@ def _own(size: int, dtype: type[T], make: Callable[..., NDArray[T]] = np.zeros) 
 class Pool:
     """Working memory that is not in use, for graphs of up to some number of nodes."""
 
-    __slots__ = ("buffers", "in_components", "nodes", "scratches")
+    __slots__ = ("in_components", "nodes", "scratches")
 
     def __init__(self, nodes: int, in_components: int) -> None:
         self.nodes, self.in_components = nodes, in_components
         self.scratches: list[Scratch] = []
-        self.buffers: list[Any] = []  # each a `SingleQueryBuffers`
 
     def take_scratch(self) -> Scratch:
         """Clear working memory, which is this thread's alone until it is given back."""
@@ -204,7 +203,7 @@ def _column(sets: NodeSets, rows: int) -> SetColumn:
 
 
 def questions_of(
-    rows: int, given: Mapping[str, NodeSets], method: Method, plan: Plan, stop: Bytes
+    rows: int, given: Mapping[str, NodeSets], method: Method, stop: Bytes
 ) -> Questions:
     """The columns of a batch, as kernels take them."""
     columns = dict.fromkeys(SLOTS, EMPTY_COLUMN)
@@ -215,7 +214,6 @@ def questions_of(
         keeps_order=method.keeps_order,
         cut=method.cut,
         goal=method.goal,
-        shortcuts=plan.shortcuts,
         stop=stop,
     )
 

@@ -6,16 +6,22 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Plan:
-    """How to answer, which never changes what is answered. Tests use it to force each path."""
+    """How to answer, which never changes what is answered. Tests use it to force each route.
 
-    path: Literal["auto", "local", "lanes", "two_step"] = "auto"
+    A `path` is taken wherever it can answer, whatever it costs:
+
+    - "auto": the cheapest. Only this one gives a single separation test to the pair kernel.
+    - "short": a `ShortBatch`, with no budget.
+    - "local", "lanes" and "two_step": a `Batch`, with that kind of search.
+    - "members": on an ensemble, a loop over the members. Any other plan compiles their unions.
+    """
+
+    path: Literal["auto", "short", "local", "lanes", "two_step", "members"] = "auto"
     lanes: int | None = None  # 512 or 64; by default the widest that fits the memory budget
     max_sweeps: int = 128
     max_visits: int = 1 << 60  # of a row that is forced to take two steps
-    shortcuts: bool = True
+    shortcuts: bool = True  # whether the snapshot has indexes
     slice_rows: int | None = None
 
-    @property
-    def may_climb(self) -> bool:
-        """Whether a row may go straight to a local search."""
-        return self.path in ("auto", "local")
+
+BARE = Plan(shortcuts=False)

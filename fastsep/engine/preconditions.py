@@ -3,13 +3,12 @@
 import numpy as np
 
 from fastsep.algorithms.chains import levels
-from fastsep.algorithms.feedback import hub_graph
 from fastsep.algorithms.links import Links
 from fastsep.core.arrays import Bools, Bytes, Int32s, Int64s, offsets_of
 from fastsep.core.edges import Ends, both_ways, ends_of, flipped, joined, mask_of, where
 from fastsep.core.structure import Structure
 from fastsep.engine.classes import visible_arrows
-from fastsep.engine.components import strong_components
+from fastsep.engine.feedback import strong_components, with_hubs
 from fastsep.kernels.criteria.preconditions import BIASED, UNCERTAIN, Preconditions
 
 
@@ -44,7 +43,8 @@ def _of_feedback(graph: Structure) -> Preconditions:
     with an edge within a loop, which the hub graph lacks.
     """
     component = strong_components(graph)
-    steps, is_loop = hub_graph(graph, component).edges["->"], np.bincount(component) > 1
+    _, steps = with_hubs(len(graph.names), graph.edges["->"])
+    is_loop = np.bincount(component) > 1
     level = np.concatenate((2 * component + 1, 2 * np.flatnonzero(is_loop)), dtype=np.int32)
     marks = np.zeros(len(level), np.uint8)
     marks[: len(component)] = is_loop[component] * UNCERTAIN

@@ -76,7 +76,7 @@ class Solver:
         path, sweep = self.compiled.plan.path, self.method.lanes
         if sweep is not None and path in ("lanes", "two_step"):
             self._sweep((path == "two_step" and self.method.two_step) or sweep, self._open)
-        elif sweep is not None and path == "auto":
+        elif sweep is not None and path != "local":
             self._mix(sweep)
         else:
             self._take_shortcuts(VISITS_A_CALL)
@@ -182,7 +182,7 @@ class Solver:
         has_sets = len(self.q.z.indices) or len(self.q.given.indices)
         queue = Queue(rows=np.empty(count + 1, np.int64))
         list_open_rows(self.answers, queue, self.rows.start, self.rows.stop)
-        if has_sets or not (pays or self.compiled.plan.path != "auto"):
+        if has_sets or not (pays or self.compiled.plan.path in ("lanes", "two_step")):
             return queue
         rows = queue.rows[:count]
         sorting = Sorting(

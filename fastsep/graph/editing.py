@@ -2,20 +2,19 @@
 
 import struct
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from fastsep.core.edges import Ends
+from fastsep.algorithms.links import search
+from fastsep.core.edges import Ends, Pair
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, as_name, show
 from fastsep.core.structure import SYMMETRIC, Structure
 from fastsep.graph import validation
 from fastsep.graph.convert import typed_edges
 from fastsep.graph.kinds import KINDS, PLAIN
-
-Pair = tuple[int, int]
 
 # A search in Python visits one node in the time that checking the whole graph spends on so many.
 _SEARCH_COST = 64
@@ -119,13 +118,13 @@ class Edit:
             return False
         sources, targets = (end.data for end in graph.edges["->"])
         budget = (len(graph.names) + len(sources)) // _SEARCH_COST + 4
-        for tail, head in self.added.get("->", ()):
-            seen, stack = {head}, [head]
-            while stack:
-                u = stack.pop()
-                below = targets[bisect_left(sources, u) : bisect_right(sources, u)]
-                if u == tail or (budget := budget - 1 - len(below)) < 0:
-                    return False
-                stack += (unseen := set(below) - seen)
-                seen |= unseen
-        return True
+
+        def children(u: int) -> Sequence[int]:
+            nonlocal budget
+            below = targets[bisect_left(sources, u) : bisect_right(sources, u)]
+            budget -= 1 + len(below)
+            return below if budget >= 0 else ()
+
+        added = self.added.get("->", ())
+        closes_cycle = any(tail in search([head], children, [tail]) for tail, head in added)
+        return budget >= 0 and not closes_cycle

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +16,9 @@ from fastsep.graph import stacking
 from fastsep.graph.builder import positions_of
 from fastsep.graph.graph import Graph
 from fastsep.graph.matrices import names_of
+
+if TYPE_CHECKING:
+    from fastsep.engine.ensemble import EnsembleEngine
 
 EdgeColumns = tuple[ArrayLike, ArrayLike, ArrayLike]
 
@@ -32,7 +35,7 @@ class Ensemble:
 
     __slots__ = ("_engine", "_members")
     _members: Members
-    _engine: Any  # what the first local query leaves here
+    _engine: EnsembleEngine | None  # which the first local query leaves here
 
     def __init__(self, graphs: Iterable[Graph]) -> None:
         if not isinstance(graphs, Iterable):

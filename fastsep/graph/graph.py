@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import networkx
     import rustworkx
 
+    from fastsep.engine.engine import Engine
+
 Edges = Iterable[Sequence[Name]]
 
 
@@ -48,7 +50,7 @@ class Graph:
     __slots__ = ("_engine", "_hash", "_structure")
     _structure: Structure
     _hash: int  # set when first asked for
-    _engine: Any  # the compiled snapshot, which the first local query leaves here
+    _engine: Engine | None  # which the first local query leaves here
 
     def __init__(
         self,

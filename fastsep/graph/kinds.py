@@ -9,6 +9,7 @@ from fastsep.algorithms.equivalence.pdag import check_cpdag, check_mpdag
 from fastsep.algorithms.latents.mag import check_mag
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
+from fastsep.core.structure import PLAIN as PLAIN
 from fastsep.core.structure import UNCHECKED, Structure
 
 
@@ -32,7 +33,6 @@ KINDS = {
     "mag": Kind({"->", "<->", "--"}, check_mag),
     "pag": Kind({"->", "<->", "--", "o->", "o-o", "--o"}, check_pag),
 }
-PLAIN = ("dag", "admg")
 CLASSES = ("cpdag", "mpdag", "mag", "pag")
 # No graph has this kind. It asks for Meek's rules to make a CPDAG, or else an MPDAG.
 UNFINISHED = "pdag"

@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from fastsep.core.arrays import as_array
 from fastsep.core.errors import InvalidGraph
-from fastsep.core.loading import has_engine, load
 from fastsep.core.names import NO_NODES, Names, Nodes, numbered, show
-from fastsep.core.structure import EDGELESS, NO_MARKS, Structure
+from fastsep.core.structure import Structure
 from fastsep.graph import validation
 from fastsep.graph.adjacency import add_entries
 from fastsep.graph.builder import GraphBuilder, listed, positions_of
@@ -25,9 +24,6 @@ def from_adjacency(
     matrix: Any, nodes: Nodes | None, convention: str | None, kind: str | None, latent: Nodes
 ) -> Structure:
     """See `Graph.from_adjacency`."""
-    is_usual = kind in (None, "dag") and convention in _ROW_TO_COLUMN and latent is NO_NODES
-    if is_usual and has_engine() and (arrows := load("fastsep.engine.sorting:arrows_of")(matrix)):
-        return Structure(names_of(nodes, len(matrix)), "dag", {**EDGELESS, "->": arrows}, NO_MARKS)
     names, entries = _read(matrix, nodes)
     if kind in _OF_ARROWS and convention in _ROW_TO_COLUMN and (entries[2] == 1).all():
         marks = {} if latent is NO_NODES else positions_of(names, {"latent": latent})

@@ -14,12 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 from fastsep.algorithms.equivalence.pdag import cpdag_of, member_dag
 from fastsep.core.arrays import Int32s, Int64s, first_outside, flat_integers, integers
 from fastsep.core.errors import InvalidGraph, LimitExceeded
-from fastsep.core.loading import has_engine, load
 from fastsep.core.members import RUN_SIZE, Members, shifted
 from fastsep.core.names import Names, show
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
-from fastsep.graph import validation
+from fastsep.graph import seam, validation
 from fastsep.graph.adjacency import add_entries, add_matrix, implied_kind
 from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.kinds import ALL_KINDS, KINDS, PLAIN, UNFINISHED, kind_of
@@ -207,8 +206,7 @@ def _with_dags(members: Members) -> Members:
 def _checked(drawn: Members, numbers: Int64s | None = None) -> Members:
     """Members of one kind, whose edges may break its rules. Errors call them by `numbers`."""
     kind = drawn.kind_of(0)
-    may_compile = has_engine() and _has_plain_edges(drawn, kind)  # several times as quick
-    if may_compile and load("fastsep.engine.member_loops:are_acyclic")(drawn):
+    if _has_plain_edges(drawn, kind) and seam.edge_routines.are_acyclic(drawn):
         return drawn
     for run in drawn.runs(RUN_SIZE if kind in PLAIN else _CLASS_RUN_SIZE):
         _naming_the_first_bad(run, drawn.names, _union_checker(drawn), numbers)

@@ -8,17 +8,25 @@ from numpy.typing import ArrayLike
 from fastsep.algorithms.cycles import check_acyclic
 from fastsep.algorithms.equivalence.pdag import Meek
 from fastsep.algorithms.quoting import arrows, named
-from fastsep.core.arrays import Int32s, first_outside, frozen, integers
+from fastsep.core.arrays import Int32s, first_outside, flat_integers, frozen, integers
 from fastsep.core.edges import NO_EDGES, Ends, first_of, keys_of
 from fastsep.core.errors import InvalidGraph, LimitExceeded
-from fastsep.core.loading import has_engine, load
 from fastsep.core.names import Names, show
-from fastsep.core.structure import EDGE_TYPES, EDGELESS, MARKS, NO_MARKS, UNCHECKED, Structure
+from fastsep.core.structure import (
+    EDGE_TYPES,
+    EDGELESS,
+    MARKS,
+    NO_MARKS,
+    SYMMETRIC,
+    UNCHECKED,
+    Structure,
+)
+from fastsep.graph import seam
 from fastsep.graph.kinds import AS_DRAWN, FEEDBACK_ADVICE, KINDS, PLAIN, UNFINISHED, kind_of
 
 # Kernels index with int32, and give each bidirected edge a node and two edges of its own.
 MAX_NODES = MAX_EDGES = 250_000_000
-_QUICK_KINDS = (None, *PLAIN, "cyclic")
+_EDGE_TYPES, _MARKS = frozenset(EDGE_TYPES), frozenset(MARKS)
 
 
 def checked(
@@ -29,26 +37,32 @@ def checked(
     layout: ArrayLike | None = None,
 ) -> Structure:
     """Copy and validate the arrays. Edge types and marks that are left out are empty."""
-    if layout is None and (small := _if_small(names, edges, marks, kind)):
-        return small
-    if len(names) > MAX_NODES:
+    if len(names.nodes) > MAX_NODES:
         raise LimitExceeded(f"{len(names):,} nodes are past the limit of {MAX_NODES:,}")
-    if unknown := (edges.keys() - EDGE_TYPES) | (marks.keys() - MARKS):
+    if not (edges.keys() <= _EDGE_TYPES and marks.keys() <= _MARKS):
+        unknown = (edges.keys() - _EDGE_TYPES) | (marks.keys() - _MARKS)
         raise InvalidGraph(f"{min(map(show, unknown))} is no edge type or mark that fastsep knows")
-    ends = {edge_type: _ends(names, edge_type, *pair) for edge_type, pair in edges.items()}
+    ends = {**EDGELESS}
+    present = set()
+    has_cycle = False
+    for edge_type, (sources, targets) in edges.items():
+        ends[edge_type], is_cyclic = _ends(names, edge_type, sources, targets)
+        has_cycle |= is_cyclic and edge_type == "->"
+        if ends[edge_type] is not NO_EDGES:
+            present.add(edge_type)
     marked = _marked(names, marks)
-    kind = kind_of({edge_type for edge_type in ends if len(ends[edge_type][0])}, kind)
+    kind = kind_of(present, kind)
     places = None if layout is None else frozen(np.array(layout, float).reshape(len(names), 2))
-    graph = Structure(names, kind, {}, marked, places).with_edges(kind, ends)
+    graph = Structure(names, kind, ends, marked, places)
     try:
-        return graph if kind == UNCHECKED else _within_rules(graph)
+        return graph if kind == UNCHECKED else _within_rules(graph, has_cycle)
     except InvalidGraph as error:
         raise InvalidGraph(f"{error}. {AS_DRAWN}") from None
 
 
-def _within_rules(graph: Structure) -> Structure:
+def _within_rules(graph: Structure, has_cycle: bool) -> Structure:
     kind = graph.kind
-    if kind == UNFINISHED or KINDS[kind].is_acyclic:
+    if has_cycle and (kind == UNFINISHED or KINDS[kind].is_acyclic):
         check_acyclic(graph, advice=FEEDBACK_ADVICE if kind in PLAIN else "")
     try:
         if kind == UNFINISHED:
@@ -60,35 +74,6 @@ def _within_rules(graph: Structure) -> Structure:
     except InvalidGraph as error:
         raise InvalidGraph(f"not a valid graph of kind {kind!r}: {error}") from None
     return graph
-
-
-def _if_small(
-    names: Names,
-    edges: Mapping[str, tuple[ArrayLike, ArrayLike]],
-    marks: Mapping[str, ArrayLike],
-    kind: str | None,
-) -> Structure | None:
-    """A valid DAG, ADMG or cyclic graph in a few calls. Other kinds, and errors, take more."""
-    if not (edges and kind in _QUICK_KINDS and has_engine()):
-        return None
-    sorted_edges = load("fastsep.engine.sorting:sorted_edges")
-    ends, nodes, has_spouses = {**EDGELESS}, len(names.nodes), False
-    for edge_type, (sources, targets) in edges.items():
-        if hasattr(sources, "to_list") or hasattr(targets, "to_list"):
-            return None  # a series, whose type numpy may lack
-        is_arrow = edge_type == "->"
-        found = sorted_edges(nodes, sources, targets, not is_arrow, is_arrow and kind == "cyclic")
-        if found is None or edge_type not in ends:
-            return None
-        if found is not NO_EDGES and not is_arrow:
-            if edge_type != "<->" or kind == "dag":
-                return None
-            has_spouses = True
-        ends[edge_type] = found
-    if marks and not marks.keys() <= NO_MARKS.keys():
-        return None
-    marked = _marked(names, marks) if marks else NO_MARKS
-    return Structure(names, kind or ("admg" if has_spouses else "dag"), ends, marked)
 
 
 def _marked(names: Names, marks: Mapping[str, ArrayLike]) -> Mapping[str, Int32s]:
@@ -106,16 +91,27 @@ def _positions(names: Names, values: ArrayLike, what: str) -> Int32s:
     return array.astype(np.int32, copy=False)
 
 
-def _ends(names: Names, edge_type: str, sources: ArrayLike, targets: ArrayLike) -> Ends:
-    u, v = _positions(names, sources, "sources"), _positions(names, targets, "targets")
+def _ends(
+    names: Names, edge_type: str, sources: ArrayLike, targets: ArrayLike
+) -> tuple[Ends, bool]:
+    """The edges of one type as a `Structure` has them, and whether they make a directed cycle."""
+    u = flat_integers(sources, "sources", InvalidGraph)
+    v = flat_integers(targets, "targets", InvalidGraph)
     if len(u) != len(v):
         raise InvalidGraph(f"there are {len(u)} sources but {len(v)} targets")
     if len(u) > MAX_EDGES:
         raise LimitExceeded(f"{len(u):,} edges are past the limit of {MAX_EDGES:,}")
-    if edge_type != "->" and (loop := first_of((u, v), u == v)):
+    if not len(u):
+        return NO_EDGES, False
+    found = seam.edge_routines.sorted_edges(len(names.nodes), u, v, edge_type in SYMMETRIC)
+    if found is None:  # a node is out of range, and these two calls say which
+        u, v = _positions(names, u, "sources"), _positions(names, v, "targets")
+        return _ends(names, edge_type, u, v)
+    ends, _ = found
+    if edge_type != "->" and (loop := first_of(ends, ends[0] == ends[1])):
         node = show(names.nodes[loop[0]])
         raise InvalidGraph(f"an edge joins a node to itself: {node} {edge_type} {node}")
-    return (u, v) if len(u) else NO_EDGES
+    return found
 
 
 def _check_one_edge_a_pair(graph: Structure) -> None:

@@ -9,6 +9,7 @@ A shortest way never repeats a node, except in a chain graph. There the shortest
 connection may have to (Studený 1998), so only vertices are not repeated.
 """
 
+from fastsep.kernels.primitives import build_adjacency
 from fastsep.kernels.questions import DIRECT, TOTAL
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
@@ -34,7 +35,7 @@ _ANTERIOR = 32  # it is anterior to X, Y or a given node, as every node of an op
 class PathSearch(Bundle):
     """Each edge from both of its ends, and a path. One more node, the root, leads to all of X."""
 
-    start: I64  # zeros, two more than there are nodes with the root
+    start: I64  # of each node's edges, with the root's last
     head: I32
     kind: U8
     flags: U8
@@ -51,7 +52,7 @@ class PathSearch(Bundle):
 
 
 class Edges(Bundle):
-    """The input of `set_up`, with the root's edges last."""
+    """The input of `set_up`, which has each edge from both of its ends, except the root's."""
 
     source: I32
     target: I32
@@ -90,25 +91,12 @@ def _flag_upward(p: PathSearch, seeds: int, flag: int, barrier: int) -> None:
                 size += 1
 
 
-@step
-def _add(p: PathSearch, v: int, kind: int, w: int) -> None:
-    p.head[p.start[v + 1]], p.kind[p.start[v + 1]] = w, kind
-    p.start[v + 1] += 1
-
-
 @kernel
 def set_up(edges: Edges, p: PathSearch, cut: int) -> None:
     """Fill in a search that has only its sources, targets and given nodes."""
     root = len(p.flags) - 1
-    for i in range(len(edges.source)):
-        p.start[edges.source[i] + 2] += 1
-        p.start[edges.target[i] + 2] += edges.source[i] != root
-    for v in range(root + 1):
-        p.start[v + 2] += p.start[v + 1]
-    for i in range(len(edges.source)):
-        _add(p, edges.source[i], edges.kind[i], edges.target[i])
-        if edges.source[i] != root:
-            _add(p, edges.target[i], _reversed(edges.kind[i]), edges.source[i])
+    build_adjacency(edges.source, edges.target, p.start, p.head)
+    build_adjacency(edges.source, edges.kind, p.start, p.kind)
     if cut == TOTAL:
         _flag_upward(p, TARGET, _CUT_OFF, SOURCE)
     for v in range(root if cut == DIRECT else 0):

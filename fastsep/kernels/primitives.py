@@ -71,29 +71,59 @@ def list_keys(start: Span, keys: Span) -> None:
         keys[i] = node
 
 
+# For each node, `topological_order` keeps its first and last edge out, and its unlisted parents.
+_FIRST, _LAST, _WAITING, _FIELDS = 0, 1, 2, 3
+
+
+def room_for_order(nodes: int, edges: int) -> int:
+    """How many entries the `spare` of `topological_order` needs."""
+    return _FIELDS * nodes + edges + 1
+
+
 @step
-def topological_order(start: Span, child: Span, order: Span, waiting: Span) -> int:
+def _list_if_ready(order: Span, size: int, spare: Span, tail: int, v: int) -> tuple[int, int]:
+    """If v has no unlisted parent, list it and queue its edges. Returns the new size and tail.
+
+    Both are written in any case and only then counted, since a branch could not be predicted.
+    """
+    at = _FIELDS * v
+    is_ready = spare[at + _WAITING] == 0
+    last = spare[at + _LAST]
+    order[size] = v
+    spare[tail] = spare[at + _FIRST]
+    has_edges = last != at + _FIRST
+    return size + is_ready, tail + ((last - tail) & -int(is_ready & has_edges))
+
+
+@step
+def topological_order(sources: Span, targets: Span, order: Span, spare: Span) -> int:
     """Kahn's algorithm: the roots in ascending order, then each node once its parents are listed.
 
-    Returns how many nodes it put in `order`, which is all of them unless there is a cycle.
-    `waiting` needs an entry for each node. It is left with the number of parents not listed.
+    `order` has an entry for each node. Returns how many it listed: all, unless there is a cycle.
+
+    Its queue is a linked list of edges, so that one loop does all the work. With a loop over each
+    node's children it takes nearly three times as long. In `spare`, the nodes' fields are followed
+    by an entry for each edge and one for the head of the queue, each of which names the next.
     """
-    nodes = len(start) - 1
-    fill(window(waiting, 0, nodes), 0)
-    for i in range(start[nodes]):
-        waiting[child[i]] += 1
-    # Each node is written to the next place and kept only if it is ready, which avoids a branch.
-    size = 0
+    nodes = len(order)
+    first_edge = _FIELDS * nodes
     for v in range(nodes):
-        order[size] = v
-        size += waiting[v] == 0
-    done = 0
-    while done < size:
-        for v in list_of(start, child, order[done]):
-            waiting[v] -= 1
-            order[size] = v
-            size += waiting[v] == 0
-        done += 1
+        spare[_FIELDS * v + _LAST] = _FIELDS * v + _FIRST
+        spare[_FIELDS * v + _WAITING] = 0
+    for i in range(len(sources)):
+        last = _FIELDS * sources[i] + _LAST
+        spare[spare[last]] = first_edge + i
+        spare[last] = first_edge + i
+        spare[_FIELDS * targets[i] + _WAITING] += 1
+    size = 0
+    edge = tail = first_edge + len(sources)
+    for v in range(nodes):
+        size, tail = _list_if_ready(order, size, spare, tail, v)
+    while edge != tail:
+        edge = spare[edge]
+        v = targets[edge - first_edge]
+        spare[_FIELDS * v + _WAITING] -= 1
+        size, tail = _list_if_ready(order, size, spare, tail, v)
     return size
 
 

@@ -48,7 +48,6 @@ class Questions(Bundle):
     cut: int
     goal: int
     keeps_order: int  # whether the answers are sequences, which must not be sorted
-    shortcuts: int  # whether the indexes may be used
     stop: U8  # raised by another thread to cancel
 
 

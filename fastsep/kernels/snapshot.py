@@ -38,6 +38,12 @@ class Snapshot(Digraph):
 
 
 @step
+def has_indexes(g: Snapshot) -> bool:
+    """Whether `forest` and `labels` are there. A bare snapshot lacks them."""
+    return len(g.labels) > 0
+
+
+@step
 def parents(g: Digraph, v: int) -> Span:
     """The parents of v. A snapshot has them in ascending order."""
     return window(g.parent, g.parent_start[v], g.parent_start[v + 1])

@@ -12,6 +12,7 @@ from fastsep.core.errors import InvalidGraph, UnsupportedQuery
 from fastsep.core.loading import load
 from fastsep.core.names import Names
 from fastsep.core.structure import Structure
+from fastsep.graph import seam
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.lagged import LaggedGraph
@@ -28,8 +29,8 @@ def backend_of(g: GraphLike) -> Backend:
     """The backend behind the `g` of a public query."""
     if isinstance(g, Graph):
         if g._engine is None:  # it loads numba, which remote clients do without
-            g._engine = load("fastsep.engine.engine:Engine")(g.structure)
-        return g._engine  # type: ignore[no-any-return]
+            g._engine = seam.engine.Engine(g.structure)
+        return g._engine
     return g if isinstance(g, Backend) else backend_of(converted(g))
 
 
@@ -38,8 +39,8 @@ def ensemble_backend_of(e: EnsembleLike) -> EnsembleBackend:
     if isinstance(e, EnsembleBackend):
         return e
     if e._engine is None:
-        e._engine = load("fastsep.engine.ensemble:EnsembleEngine")(e.members)
-    return e._engine  # type: ignore[no-any-return]
+        e._engine = seam.engine.EnsembleEngine(e.members)
+    return e._engine
 
 
 def names_of(g: GraphLike | EnsembleLike) -> Names:

@@ -6,9 +6,9 @@ from fastsep.answers.distance import Distance
 from fastsep.backend.query import Answer, NodeArgument, Scope, Shape
 from fastsep.backend.request import EMPTY, Request
 from fastsep.core.errors import InvalidQuery
-from fastsep.core.loading import load
 from fastsep.core.names import Names, Nodes
 from fastsep.core.sets import NodeSets
+from fastsep.graph import seam
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import ALL_KINDS, KINDS
 from fastsep.graph.learned import WITHOUT_CLASS
@@ -80,8 +80,8 @@ def distance(
     """
     threads, is_whole = checked_threads(threads), treatments is None and outcomes is None
     if is_whole and metric in AIDS and type(truth) is Graph and type(guess) is Graph:
-        of_small_pair = load("fastsep.engine.drivers.aid:of_small_pair")
-        if (count := of_small_pair(truth.structure, guess.structure, metric)) is not None:
+        count = seam.engine.of_small_pair(truth.structure, guess.structure, metric)
+        if count is not None:
             return Distance(count, len(truth.nodes) * (len(truth.nodes) - 1))
     backend = backend_of(truth)
     x = _column(backend.names, "treatments", treatments)

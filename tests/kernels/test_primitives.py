@@ -18,7 +18,7 @@ class Arrays(Bundle):
     child: I32
     key: I32
     order: I32
-    waiting: I32
+    spare: I32
     queue: I32
     flags: I32
     leader: I32
@@ -30,7 +30,7 @@ class Arrays(Bundle):
 def run_every_primitive(a: Arrays) -> None:
     primitives.build_adjacency(a.source, a.target, a.start, a.child)
     primitives.list_keys(a.start, a.key)
-    a.ordered = primitives.topological_order(a.start, a.child, a.order, a.waiting)
+    a.ordered = primitives.topological_order(a.source, a.target, a.order, a.spare)
     size = primitives.enqueue(a.queue, 0, a.flags, REACHED, 0)
     a.reached = primitives.closure(a.start, a.child, a.queue, size, a.flags, REACHED, BARRIER)
     primitives.connected_components(a.source, a.target, a.leader)
@@ -44,8 +44,9 @@ def test_primitives_agree_with_networkx(n, monkeypatch, tmp_path):
         source, target = rng.integers(n, size=(2, rng.integers(2 * n)), dtype=np.int32)
         flags = BARRIER * (rng.random(n) < 0.2).astype(np.int32)
         barred = set(np.flatnonzero(flags).tolist()) - {0}
-        sizes = dict.fromkeys(("order", "waiting", "queue", "leader"), n)
+        sizes = dict.fromkeys(("order", "queue", "leader"), n)
         sizes |= {"start": n + 1, "child": len(source), "key": len(source)}
+        sizes["spare"] = primitives.room_for_order(n, len(source))
         arrays = {name: np.full(size, 99, np.int32) for name, size in sizes.items()}
         run_every_primitive(a := Arrays(source=source, target=target, flags=flags, **arrays))
 

@@ -14,6 +14,7 @@ from fastsep.engine.threads import cores, run_all
 from fastsep.kernels.distances.adjustment import ANCESTORS, OPTIMAL, PARENTS, Grading, grade
 from fastsep.kernels.distances.graphs import Edges, Ordered
 from fastsep.kernels.distances.sweeps import LANES, PLANES, Planes
+from fastsep.kernels.primitives import room_for_order
 
 STRATEGIES = {"parent_aid": PARENTS, "ancestor_aid": ANCESTORS, "oset_aid": OPTIMAL}
 # The nodes and edges that the blocks of one call sweep: some milliseconds, so Ctrl-C works.
@@ -157,7 +158,8 @@ def _planes(n: int, edges: int) -> Planes:
 
 def _ordered(n: int, edges: int) -> Ordered:
     return Ordered(
-        **{name: np.empty(n, np.int32) for name in ("order", "component", "waiting")},
+        **{name: np.empty(n, np.int32) for name in ("order", "component")},
+        spare=np.empty(room_for_order(n, edges), np.int32),
         child_start=np.empty(n + 1, np.int32),
         child=np.empty(edges, np.int32),
     )

@@ -4,10 +4,11 @@ from fastsep.algorithms.identification import methods
 from fastsep.answers.formula import Formula, Hedge
 from fastsep.backend.job import Job
 from fastsep.engine.batches import Batch
+from fastsep.engine.engine import Engine
 from fastsep.kernels.criteria.do_calculus import EXCHANGEABLE
 
 
-def identify(job: Job) -> Formula | Hedge:
+def identify(job: Job[Engine]) -> Formula | Hedge:
     """The formula for a question's effect, or the proof that there is none."""
 
     def as_good_as_set() -> set[int]:

@@ -8,13 +8,14 @@ from fastsep.core.arrays import Bools, Int32s, offsets_of
 from fastsep.core.sets import Chunk, Independencies, NodeSets
 from fastsep.engine.batches import Batch
 from fastsep.engine.drivers.minimal_sets import CHUNK_MEMBERS, CHUNK_ROWS, GROWTH, minimal_sets
+from fastsep.engine.engine import Engine
 from fastsep.kernels.criteria.closures import LOCAL_MARKOV
 from fastsep.kernels.separation import SEPARATOR
 
 _FIRST_ROWS = 16
 
 
-def independencies(job: Job) -> Iterator[Chunk]:
+def independencies(job: Job[Engine]) -> Iterator[Chunk]:
     """The statements of a basis, or of a stretch of it, by the positions of x and y."""
     index, stretch = BasisIndex(job.graph, job.request.options["basis"]), job.request.stretch
     stretch = range(len(index)) if stretch is None else stretch
@@ -24,7 +25,7 @@ def independencies(job: Job) -> Iterator[Chunk]:
         yield from filter(len, _local(job, index.observed[stretch.start : stretch.stop]))
 
 
-def _by_pair(job: Job, index: BasisIndex, left: range) -> Iterator[Chunk]:
+def _by_pair(job: Job[Engine], index: BasisIndex, left: range) -> Iterator[Chunk]:
     rows, one_each = _FIRST_ROWS, job.request.options["basis"] == "pairwise"
     while left:
         (x, y), left = index.pairs(left[:rows]), left[rows:]
@@ -41,7 +42,7 @@ def _found(batch: Batch) -> tuple[Bools, NodeSets]:
     return answers.found, answers.found_sets()
 
 
-def _local(job: Job, observed: Int32s) -> Iterator[Chunk]:
+def _local(job: Job[Engine], observed: Int32s) -> Iterator[Chunk]:
     compiled = job.engine.prepare()
     rows = max(1, CHUNK_MEMBERS // (compiled.size + 1))
     for start in range(0, len(observed), rows):

@@ -10,6 +10,7 @@ from fastsep.core.arrays import Int32s, frozen
 from fastsep.core.sets import Chunk, NodeSets
 from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
+from fastsep.engine.engine import Engine
 from fastsep.kernels.criteria.instruments import CANDIDATES, FIND_GIVEN
 
 _FIRST_ROWS, _GROWTH = 4, 4
@@ -17,7 +18,7 @@ _FIRST_ROWS, _GROWTH = 4, 4
 _VISITS_A_CHUNK = 1 << 26
 
 
-def instruments(job: Job) -> Iterator[Chunk]:
+def instruments(job: Job[Engine]) -> Iterator[Chunk]:
     """The instruments for a question's x and y."""
     if len(exclude := job.nodes("exclude")):  # so that they narrow the candidates too
         job = job.on(_with_latent(job.graph, exclude))

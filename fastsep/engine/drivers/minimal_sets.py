@@ -9,6 +9,7 @@ from fastsep.core.arrays import Int32s, offsets_of
 from fastsep.core.sets import Chunk, NodeSets
 from fastsep.engine import memory
 from fastsep.engine.batches import Batch
+from fastsep.engine.engine import Engine
 from fastsep.kernels.answers import NO
 from fastsep.kernels.collect import collect
 from fastsep.kernels.local import listing
@@ -24,17 +25,17 @@ _FIRST_VISITS = 2_000
 GROWTH = 4
 
 
-def separators(job: Job) -> Iterator[Chunk]:
+def separators(job: Job[Engine]) -> Iterator[Chunk]:
     """The minimal separators of a question."""
     return _of_one_row(job, SEPARATOR["minimal"])
 
 
-def adjustment_sets(job: Job) -> Iterator[Chunk]:
+def adjustment_sets(job: Job[Engine]) -> Iterator[Chunk]:
     """The minimal adjustment sets of a question."""
     return _of_one_row(job, ADJUSTMENT_SET["minimal"][job.request.options["effect"]])
 
 
-def _of_one_row(job: Job, method: Method) -> Iterator[Chunk]:
+def _of_one_row(job: Job[Engine], method: Method) -> Iterator[Chunk]:
     batch = Batch(job.engine.prepare(), method, job.request.columns, 1, job.control)
     batch.rule_out(answers := memory.new_answers(1, 0), range(1))
     if answers.verdict[0] != NO:

@@ -9,13 +9,14 @@ from fastsep.core.errors import LimitExceeded
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
+from fastsep.engine.engine import Engine
 from fastsep.kernels.criteria.closures import ANTERIOR, MARKOV_BLANKET
 
 # One node with 100,000 parents would make five billion.
 MAX_MORAL_EDGES = 100_000_000
 
 
-def moral_graph(job: Job) -> Structure:
+def moral_graph(job: Job[Engine]) -> Structure:
     """The moral graph of the nodes anterior to `within`, or of all nodes."""
     graph, control = job.graph, job.control
     if len(within := job.nodes("within")):

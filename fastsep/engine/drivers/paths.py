@@ -9,20 +9,25 @@ from fastsep.backend.request import Request
 from fastsep.core.arrays import Int32s, offsets_of
 from fastsep.core.control import Control
 from fastsep.core.sets import Chunk, NodeSets
-from fastsep.core.structure import Structure
-from fastsep.engine.components import strong_components
+from fastsep.core.structure import PLAIN, Structure
+from fastsep.engine.engine import Engine
+from fastsep.engine.feedback import strong_components
 from fastsep.engine.memory import int32s
-from fastsep.graph.kinds import PLAIN
 from fastsep.kernels import paths, questions
 from fastsep.kernels.local.rows import VISITS_A_CALL
 from fastsep.kernels.method import CUTS
 from fastsep.kernels.snapshot import NONE
 
-_KINDS = {"->": paths.FORWARD, "<->": paths.BIDIRECTED, "--": paths.UNDIRECTED}
+# The kind of each type of edge, from its first end and from its second.
+_KINDS = {
+    "->": (paths.FORWARD, paths.BACKWARD),
+    "<->": (paths.BIDIRECTED, paths.BIDIRECTED),
+    "--": (paths.UNDIRECTED, paths.UNDIRECTED),
+}
 _CHUNK_PATHS, _GROWTH = 4096, 4
 
 
-def open_paths(job: Job) -> Iterator[Chunk]:
+def open_paths(job: Job[Engine]) -> Iterator[Chunk]:
     """The paths of a question. In an equivalence class, they are those of one member."""
     graph, request, control = job.graph, job.request, job.control
     if graph.kind not in PLAIN:  # only then can it differ, and be worth a snapshot
@@ -52,22 +57,27 @@ def _chunk(search: paths.PathSearch, edges: list[Int32s]) -> Chunk:
     )
 
 
+def _edges(graph: Structure, x: Int32s) -> paths.Edges:
+    """Each edge followed by its reverse, and then an arrow from the root to each node of x."""
+    pairs = np.concatenate([np.column_stack(graph.edges[edge_type]) for edge_type in _KINDS])
+    counts = [len(graph.edges[edge_type][0]) for edge_type in _KINDS]
+    kinds = np.array(list(_KINDS.values()), np.uint8).repeat(counts, axis=0)
+    return paths.Edges(
+        source=np.append(pairs, np.full_like(x, len(graph.names))),
+        target=np.append(pairs[:, ::-1], x),
+        kind=np.append(kinds, np.full(len(x), paths.FORWARD, np.uint8)),
+    )
+
+
 def _set_up(graph: Structure, request: Request, control: Control) -> paths.PathSearch:
     root, columns = len(graph.names), request.columns
     flags = np.zeros(root + 1, np.uint8)
     flags[columns["x"].indices], flags[columns["y"].indices] = paths.SOURCE, paths.TARGET
     flags[columns["given"].indices] = flags[graph.marks["selected"]] = paths.GIVEN
-    x = np.unique(columns["x"].indices)
-    groups = [(*graph.edges[edge_type], kind) for edge_type, kind in _KINDS.items()]
-    sources, targets, kinds = zip(*groups, (np.full_like(x, root), x, paths.FORWARD), strict=True)
-    edges = paths.Edges(
-        source=np.concatenate(sources),
-        target=np.concatenate(targets),
-        kind=np.array(kinds, np.uint8).repeat(list(map(len, sources))),
-    )
-    vertices, slots = paths.STATES * (root + 1), 2 * len(edges.source)
+    edges = _edges(graph, np.unique(columns["x"].indices))
+    vertices, slots = paths.STATES * (root + 1), len(edges.source)
     search = paths.PathSearch(
-        start=np.zeros(root + 3, np.int64),
+        start=np.zeros(root + 2, np.int64),
         head=int32s(slots),
         kind=np.zeros(slots, np.uint8),
         flags=flags,

@@ -1,5 +1,11 @@
 """A DAG or a CPDAG, made ready for sweeps inside a kernel, so that a member costs no Python."""
 
+from fastsep.kernels.primitives import (
+    build_adjacency,
+    connected_components,
+    list_of,
+    topological_order,
+)
 from fastsep.kernels.runtime.bundle import I32, I64, Bundle
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
@@ -23,67 +29,22 @@ class Ordered(Bundle):
     child_start: I32
     child: I32
     component: I32  # one node of each node's chain component
-    waiting: I32
+    spare: I32
 
 
 @step
 def children(g: Ordered, v: int) -> Span:
     """The nodes that v has an arrow to."""
-    return window(g.child, g.child_start[v], g.child_start[v + 1])
+    return list_of(g.child_start, g.child, v)
 
 
 @step
 def arrange(g: Ordered, edges: Edges, member: int) -> None:
     """Find the children, the order and the chain components of one graph."""
-    _link(g, edges, edges.arrow_start[member], edges.arrow_start[member + 1])
-    _sort(g)
-    _join(g, edges, edges.line_start[member], edges.line_start[member + 1])
-
-
-@step
-def _link(g: Ordered, edges: Edges, first: int, last: int) -> None:
-    n, source, target = len(g.order), edges.tail, edges.head
-    for v in range(n):
-        g.child_start[v] = g.waiting[v] = 0
-    g.child_start[n] = 0
-    for i in range(first, last):
-        g.child_start[source[i]] += 1
-        g.waiting[target[i]] += 1
-    for v in range(n):
-        g.child_start[v + 1] += g.child_start[v]
-    for i in range(first, last):  # each list fills from its end, which leaves its start
-        g.child_start[source[i]] -= 1
-        g.child[g.child_start[source[i]]] = target[i]
-
-
-@step
-def _sort(g: Ordered) -> None:
-    size = 0
-    for v in range(len(g.order)):
-        if g.waiting[v] == 0:
-            g.order[size] = v
-            size += 1
-    for v in g.order:
-        for child in children(g, v):
-            g.waiting[child] -= 1
-            if g.waiting[child] == 0:
-                g.order[size] = child
-                size += 1
-
-
-@step
-def _root(leader: Span, v: int) -> int:
-    while leader[v] != v:
-        leader[v] = leader[leader[v]]
-        v = leader[v]
-    return v
-
-
-@step
-def _join(g: Ordered, edges: Edges, first: int, last: int) -> None:
-    for v in range(len(g.order)):
-        g.component[v] = v
-    for i in range(first, last):
-        g.component[_root(g.component, edges.left[i])] = _root(g.component, edges.right[i])
-    for v in range(len(g.order)):
-        g.component[v] = _root(g.component, v)
+    first, last = edges.arrow_start[member], edges.arrow_start[member + 1]
+    tails, heads = window(edges.tail, first, last), window(edges.head, first, last)
+    build_adjacency(tails, heads, g.child_start, g.child)
+    topological_order(tails, heads, g.order, g.spare)
+    first, last = edges.line_start[member], edges.line_start[member + 1]
+    left, right = window(edges.left, first, last), window(edges.right, first, last)
+    connected_components(left, right, g.component)

@@ -1,113 +1,122 @@
-"""Building a snapshot from a list of edges."""
+"""From a list of edges to sorted edges, and on to a snapshot.
 
-from fastsep.kernels.index.forest import ForestScratch, build_forest
+Most loops run over all the edges at once, since one over each node's few mispredicts its end.
+"""
+
+from fastsep.kernels.index.forest import build_forest
 from fastsep.kernels.index.reachability import build_labels
-from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
+from fastsep.kernels.index.workspace import Workspace
+from fastsep.kernels.primitives import build_adjacency, copy, fill, list_keys, topological_order
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.runtime.word import bit_count
 from fastsep.kernels.snapshot import BARREN, LATENT, Snapshot, children, first_of, parents
 
+OUT_OF_RANGE = -1
 _SMALL_SAMPLE = 31
 
 
-class EdgeList(Bundle):
-    """The input of `build`, by position, with edges sorted by source; and its working arrays."""
-
-    source: I32
-    target: I32
-    marks: U8
-    order: I32  # the position of each rank; empty to have them chosen
-    start: I32  # of each node's edges; it comes as zeros, one more than there are nodes
-    queue: I32  # the nodes in Kahn's order
-    place: I32  # of each node in the newest order: the queue, and then the ranks
-    samples: I64  # zeros
-    spare: I32  # zeros; each step names it for its own use
+@step
+def _narrow(w: Workspace, nodes: int, edges: int, is_symmetric: int) -> bool:
+    """Copy the given edges, a symmetric one with its lower end first. False if out of range."""
+    in_range = True
+    for i in range(edges):
+        u, v = w.given_source[i], w.given_target[i]
+        low, high = min(u, v), max(u, v)
+        in_range &= (low >= 0) & (high < nodes)
+        w.source[i] = low if is_symmetric else u
+        w.target[i] = high if is_symmetric else v
+    return in_range
 
 
 @step
-def _targets(e: EdgeList, u: int) -> Span:
-    return window(e.target, e.start[u], e.start[u + 1])
+def _drop_repeats(w: Workspace, edges: int) -> int:
+    """Copy the sorted edges from `key` and `item`, once each. Returns how many that leaves."""
+    kept = 0
+    last_u = last_v = -1
+    for i in range(edges):
+        u, v = w.key[i], w.item[i]
+        w.source[kept], w.target[kept] = u, v
+        kept += (u != last_u) | (v != last_v)
+        last_u, last_v = u, v
+    return kept
 
 
 @step
-def _queue_by_depth(e: EdgeList) -> int:
-    """Kahn's order, which keeps a node near its parents. Returns how many roots lead the queue."""
-    in_degree = e.spare
-    for i in range(len(e.source)):
-        e.start[e.source[i] + 1] += 1
-        in_degree[e.target[i]] += 1
-    tail = 0
-    for u in range(len(e.queue)):
-        e.start[u + 1] += e.start[u]
-        if in_degree[u] == 0:
-            e.queue[tail] = u
-            tail += 1
-    roots = tail
-    for head in range(len(e.queue)):
-        e.place[e.queue[head]] = head
-        for v in _targets(e, e.queue[head]):
-            in_degree[v] -= 1
-            if in_degree[v] == 0:
-                e.queue[tail] = v
-                tail += 1
-    return roots
+def _order_nodes(w: Workspace, nodes: int, edges: int) -> int:
+    sources, order = window(w.source, 0, edges), window(w.order, 0, nodes)
+    return topological_order(sources, w.target, order, w.spare)
+
+
+@kernel
+def sort_edges(w: Workspace, nodes: int, edges: int, is_symmetric: int) -> tuple[int, bool]:
+    """Leave the given edges in `source` and `target`, sorted and without repeats.
+
+    Returns how many there are, or OUT_OF_RANGE, and whether they make a directed cycle.
+    """
+    if not _narrow(w, nodes, edges, is_symmetric):
+        return OUT_OF_RANGE, False
+    # A radix sort: by target, and then by source.
+    start = window(w.start, 0, nodes + 1)
+    build_adjacency(window(w.target, 0, edges), w.source, start, w.key)
+    list_keys(start, w.target)
+    build_adjacency(window(w.key, 0, edges), w.target, start, w.item)
+    list_keys(start, w.key)
+    kept = _drop_repeats(w, edges)
+    return kept, not is_symmetric and _order_nodes(w, nodes, kept) < nodes
 
 
 @step
-def _first_use(e: EdgeList, root: int) -> int:
-    """The place in the queue of a root's first child, or its own if it has none."""
-    first = len(e.queue)
-    for v in _targets(e, root):
-        first = min(first, e.place[v])
-    return first if first < len(e.queue) else e.place[root]
-
-
-@step
-def _assign_ranks(e: EdgeList, g: Snapshot, roots: int) -> None:
-    """Rank by the queue, but with each root just before its first child.
+def _choose_order(w: Workspace, g: Snapshot) -> None:
+    """Fill in `position`: Kahn's order, but with each root just before its first child.
 
     A local search ends when it has passed the lowest node that matters, so no node should come
     earlier than it must.
     """
-    next_rank = e.spare
+    nodes, edges = len(g.position), len(g.parent)
+    _order_nodes(w, nodes, edges)
+    for i in range(nodes):
+        w.place[w.order[i]] = i
+    # The roots lead the order, up to the first node that is a child.
+    roots = nodes
+    first_child = window(w.spare, 0, nodes)
+    fill(first_child, nodes)
+    for i in range(edges):
+        place = w.place[w.target[i]]
+        first_child[w.source[i]] = min(first_child[w.source[i]], place)
+        roots = min(roots, place)
+    wanted_place = window(w.place, 0, nodes)
+    for i in range(nodes):
+        wanted_place[i] = i
     for i in range(roots):
-        next_rank[_first_use(e, e.queue[i])] += 1
-    taken = 0
-    for i in range(len(e.queue)):
-        taken, next_rank[i] = taken + next_rank[i] + (i >= roots), taken
-    for i in range(len(e.queue)):
-        at = _first_use(e, e.queue[i]) if i < roots else i
-        g.position[next_rank[at]] = e.queue[i]
-        next_rank[at] += 1
-    for v in range(len(e.order)):
-        g.position[v] = e.order[v]
-    for v in range(len(g.position)):
-        e.place[g.position[v]] = v
-        g.marks[v] = e.marks[g.position[v]]
-    for u in range(len(g.rank)):
-        g.rank[u] = e.place[u]
+        if first_child[w.order[i]] < nodes:
+            wanted_place[i] = first_child[w.order[i]]
+    # This sorts the nodes by that place.
+    build_adjacency(wanted_place, w.order, window(w.start, 0, nodes + 1), g.position)
 
 
-@step
-def _link(e: EdgeList, g: Snapshot) -> None:
-    """Fill in the children and the parents. `g.parent_start` starts as zeros."""
-    edges, next_slot = 0, e.spare
-    for u in range(len(g.position)):
-        g.child_start[u] = edges
-        for target in _targets(e, g.position[u]):
-            g.child[edges] = e.place[target]
-            edges += 1
-    g.child_start[len(g.position)] = edges
-    for v in g.child:
-        g.parent_start[v + 1] += 1
-    for v in range(len(g.position)):
-        g.parent_start[v + 1] += g.parent_start[v]
-        next_slot[v] = g.parent_start[v]
-    for u in range(len(g.position)):
-        for v in children(g, u):
-            g.parent[next_slot[v]] = u
-            next_slot[v] += 1
+@kernel
+def build(w: Workspace, g: Snapshot, has_marks: int) -> None:
+    """Fill `g` from the edges and marks of an acyclic graph, except for its indexes.
+
+    With chain components, the order is the caller's, in `w.order`.
+    """
+    nodes, edges = len(g.position), len(g.parent)
+    if len(g.component_start) > 0:
+        copy(window(w.order, 0, nodes), g.position)
+    else:
+        _choose_order(w, g)
+    rank = w.place
+    for v in range(nodes):
+        rank[g.position[v]] = v
+    for v in range(nodes if has_marks else 0):
+        g.marks[v] = w.marks[g.position[v]]
+    copy(window(rank, 0, len(g.rank)), g.rank)
+    for i in range(edges):
+        w.source[i], w.target[i] = rank[w.source[i]], rank[w.target[i]]
+    build_adjacency(window(w.source, 0, edges), w.target, g.child_start, g.child)
+    list_keys(g.child_start, w.key)
+    build_adjacency(g.child, w.key, g.parent_start, g.parent)
 
 
 @step
@@ -134,13 +143,13 @@ def _sample_ancestors(g: Snapshot, below: Span, seeds: int) -> tuple[int, int]:
 
 
 @kernel
-def build(e: EdgeList, g: Snapshot, forest: ForestScratch, seeds: int) -> int:
-    """Fill `g` from the edges of an acyclic graph. Returns what `seeds` nodes typically reach."""
-    _assign_ranks(e, g, _queue_by_depth(e))
-    _link(e, g)
-    g.main_root, reach = _sample_ancestors(g, e.samples, seeds)
-    build_forest(g, forest)
-    build_labels(g, e.spare)
+def build_indexes(w: Workspace, g: Snapshot, seeds: int) -> int:
+    """Fill in the forest and the labels. Returns how much lies above `seeds` typical nodes."""
+    samples = window(w.samples, 0, len(g.position))
+    fill(samples, 0)
+    g.main_root, reach = _sample_ancestors(g, samples, seeds)
+    build_forest(g, w)
+    build_labels(g, w.spare)
     return reach
 
 

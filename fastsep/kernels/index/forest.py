@@ -1,22 +1,13 @@
 """A spanning forest of the snapshot, numbered in preorder, for `common_ancestors.py`."""
 
-from fastsep.kernels.runtime.bundle import I32, U8, Bundle
-from fastsep.kernels.runtime.jit import kernel, step
+from fastsep.kernels.index.workspace import Workspace
+from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.snapshot import Snapshot, children, parents
 
 # The fields of a node's entry in `Snapshot.forest`.
 ROOT, ENTER, LEAVE, FOREST_FIELDS = 0, 1, 2, 3
 MAIN = -1  # the ROOT of the main tree, which gets every node that `Snapshot.main_root` can reach
-
-
-class ForestScratch(Bundle):
-    """Working arrays, with an entry for each node."""
-
-    above: I32  # each node's parent in its tree; a root is its own
-    size: I32  # of each subtree
-    order: I32  # each node after the one above it
-    is_attached: U8
 
 
 @step
@@ -33,85 +24,81 @@ def root_of(g: Snapshot, v: int) -> int:
 
 
 @step
-def _attach(g: Snapshot, f: ForestScratch, v: int) -> None:
+def _attach(g: Snapshot, w: Workspace, v: int) -> None:
     """Attach v to the parent with the lowest ROOT, so that most nodes share one tree."""
-    f.above[v], f.size[v], root = v, 1, MAIN if v == g.main_root else v
+    w.above[v], w.size[v], root = v, 1, MAIN if v == g.main_root else v
     for u in parents(g, v):
         if tree_entry(g, u)[ROOT] < root:
-            f.above[v], root = u, tree_entry(g, u)[ROOT]
+            w.above[v], root = u, tree_entry(g, u)[ROOT]
     tree_entry(g, v)[ROOT] = root
 
 
 @step
-def _number_trees(g: Snapshot, f: ForestScratch) -> None:
+def _number_trees(g: Snapshot, w: Workspace) -> None:
     """Fill in ENTER and LEAVE."""
-    for i in range(len(f.order) - 1, -1, -1):
-        v = f.order[i]
-        if f.above[v] != v:
-            f.size[f.above[v]] += f.size[v]
+    for i in range(len(g.position) - 1, -1, -1):
+        v = w.order[i]
+        if w.above[v] != v:
+            w.size[w.above[v]] += w.size[v]
     numbered = 0
-    for v in f.order:
+    for v in window(w.order, 0, len(g.position)):
         # Until all its children have their ranges, a node's LEAVE is its next free number.
-        if f.above[v] == v:
-            enter, numbered = numbered, numbered + f.size[v]
+        if w.above[v] == v:
+            enter, numbered = numbered, numbered + w.size[v]
         else:
-            enter = tree_entry(g, f.above[v])[LEAVE]
-            tree_entry(g, f.above[v])[LEAVE] += f.size[v]
+            enter = tree_entry(g, w.above[v])[LEAVE]
+            tree_entry(g, w.above[v])[LEAVE] += w.size[v]
         tree_entry(g, v)[ENTER], tree_entry(g, v)[LEAVE] = enter, enter + 1
 
 
 @step
-def build_forest(g: Snapshot, f: ForestScratch) -> None:
-    """Build the forest along the arrows."""
-    for v in range(len(g.position)):
-        _attach(g, f, v)
-        f.order[v] = v
-    _number_trees(g, f)
-
-
-@step
-def _spread_in_component(g: Snapshot, f: ForestScratch, start: int, tail: int, root: int) -> int:
-    """Search a component breadth first, from `f.order[start:tail]`. Returns the new tail."""
+def _spread_in_component(g: Snapshot, w: Workspace, start: int, tail: int, root: int) -> int:
+    """Search a component breadth first, from `w.order[start:tail]`. Returns the new tail."""
     head = start
     while head < tail:
-        u = f.order[head]
+        u = w.order[head]
         head += 1
         for link in children(g, u):
             if link < g.component_stop[start]:  # the hidden child that stands for a `--` edge
                 for v in parents(g, link):
-                    if not f.is_attached[v]:
-                        f.above[v], tree_entry(g, v)[ROOT] = u, root
-                        f.is_attached[v], f.order[tail] = 1, v
+                    if not w.is_attached[v]:
+                        w.above[v], tree_entry(g, v)[ROOT] = u, root
+                        w.is_attached[v], w.order[tail] = 1, v
                         tail += 1
     return tail
 
 
 @step
-def _attach_component(g: Snapshot, f: ForestScratch, start: int) -> None:
+def _attach_component(g: Snapshot, w: Workspace, start: int) -> None:
     """Give all of a chain component the lowest ROOT that any of its nodes has through a parent."""
     stop, lowest, tail = g.component_stop[start], len(g.position), start
     for v in range(start, stop):
-        _attach(g, f, v)
+        _attach(g, w, v)
         lowest = min(lowest, tree_entry(g, v)[ROOT])
     for v in range(start, stop):
-        f.is_attached[v] = g.position[v] < len(g.rank) and tree_entry(g, v)[ROOT] == lowest
-        if f.is_attached[v]:
-            f.order[tail] = v
+        w.is_attached[v] = g.position[v] < len(g.rank) and tree_entry(g, v)[ROOT] == lowest
+        if w.is_attached[v]:
+            w.order[tail] = v
             tail += 1
-    tail = _spread_in_component(g, f, start, tail, lowest)
+    tail = _spread_in_component(g, w, start, tail, lowest)
     # What is left are the hidden nodes, whose parents have just changed trees.
     for v in range(start, stop):
-        if not f.is_attached[v]:
-            _attach(g, f, v)
-            f.order[tail] = v
+        if not w.is_attached[v]:
+            _attach(g, w, v)
+            w.order[tail] = v
             tail += 1
 
 
-@kernel
-def rebuild_forest(g: Snapshot, f: ForestScratch) -> None:
-    """Build the forest of a graph with `--` edges anew, along those too."""
-    start = 0
-    while start < len(g.position):
-        _attach_component(g, f, start)
-        start = g.component_stop[start]
-    _number_trees(g, f)
+@step
+def build_forest(g: Snapshot, w: Workspace) -> None:
+    """Build the forest along the arrows and the `--` edges. `w.order` has parents first."""
+    v = 0
+    while v < len(g.position):
+        if len(g.component_start) > 0:
+            _attach_component(g, w, v)
+            v = g.component_stop[v]
+        else:
+            _attach(g, w, v)
+            w.order[v] = v
+            v += 1
+    _number_trees(g, w)

@@ -11,7 +11,7 @@ from fastsep.kernels.questions import NO_CUT, TOTAL, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import window
 from fastsep.kernels.scratch import Scratch
-from fastsep.kernels.snapshot import Snapshot, parents
+from fastsep.kernels.snapshot import Snapshot, has_indexes, parents
 
 _MOST_PARENTS, _MOST_STEPS = 6, 16
 
@@ -52,7 +52,7 @@ def _reaches_each_parent(g: Snapshot, s: Scratch, x: int, y: int) -> bool:
 def prove_parent_set(g: Snapshot, s: Scratch, q: Question) -> int:
     """YES, with the minimal set in `found`, or OPEN if the indexes do not tell."""
     is_plain = len(q.include) + len(q.exclude) + len(g.selected) + len(g.component_start) == 0
-    if not (is_plain and q.batch.shortcuts and len(q.x) + len(q.y) == 2):
+    if not (is_plain and has_indexes(g) and len(q.x) + len(q.y) == 2):
         return OPEN
     x, y = int(g.rank[q.x[0]]), int(g.rank[q.y[0]])
     if q.batch.cut == TOTAL:

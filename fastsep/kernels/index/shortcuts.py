@@ -6,7 +6,7 @@ from fastsep.kernels.index.reachability import may_reach, roots_above, surely_re
 from fastsep.kernels.questions import NO_CUT, TOTAL, UNLIMITED, Question, Questions, members
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised
-from fastsep.kernels.snapshot import Snapshot, children, parents
+from fastsep.kernels.snapshot import Snapshot, children, has_indexes, parents
 
 # What trying the shortcuts costs in visits, beside one for each given or selected node.
 SHORTCUT_COST = 4
@@ -83,7 +83,7 @@ def prove(g: Snapshot, xs: Span, ys: Span, z: Span) -> int:
 @step
 def first_try(g: Snapshot, q: Question, budget: int) -> int:
     """`prove`, unless the search has a budget: then it comes after `take_shortcuts`."""
-    if budget < UNLIMITED or not q.batch.shortcuts:
+    if budget < UNLIMITED or not has_indexes(g):
         return OPEN
     return prove(g, q.x, q.y, q.given)
 

@@ -14,7 +14,7 @@ from fastsep.kernels.lanes.block import Block, has_lane
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, prefetch, window
 from fastsep.kernels.scratch import Scratch, found
-from fastsep.kernels.snapshot import NONE, Snapshot, children, parents
+from fastsep.kernels.snapshot import NONE, Snapshot, children, has_indexes, parents
 
 NEAR, FAR = 0, 1  # the sides, of which Y is on the far one
 # The bits of `Scratch.sides`. The lowest two say which side has reached the node's family.
@@ -124,7 +124,7 @@ def spread(g: Snapshot, b: Block, s: Scratch, lane: int, side: int) -> bool:
 @step
 def index_blocked(g: Snapshot, s: Scratch) -> None:
     """Copy the subtree of each blocked node, so that a look-up reads them in a row."""
-    for i in range(s.found_size if len(g.forest) > 0 else 0):
+    for i in range(s.found_size if has_indexes(g) else 0):
         entry = tree_entry(g, s.found[i])
         s.subtree_start[i], s.subtree_stop[i] = entry[ENTER], entry[LEAVE]
 

@@ -39,7 +39,7 @@ from fastsep.kernels.questions import (
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.scratch import Scratch
-from fastsep.kernels.snapshot import LATENT, NONE, Snapshot, children, parents
+from fastsep.kernels.snapshot import LATENT, NONE, Snapshot, children, has_indexes, parents
 
 LaneSearch: TypeAlias = Callable[[Snapshot, Block, Scratch, Question, int], int]
 
@@ -105,7 +105,7 @@ def _separates(g: Snapshot, b: Block, s: Scratch, q: Question, z: Span, lane: in
     verdict = NO
     if _start(g, b, s, q, z, lane):
         index_blocked(g, s)
-        verdict = alternate(g, b, s, lane, q.batch.shortcuts != 0, b.budget)
+        verdict = alternate(g, b, s, lane, has_indexes(g), b.budget)
     end(s)
     s.found_size = 0
     return verdict
@@ -146,7 +146,7 @@ def _enclose_x(g: Snapshot, b: Block, s: Scratch, q: Question, lane: int) -> int
 @step
 def _touches_y(g: Snapshot, b: Block, s: Scratch, q: Question, v: int, lane: int) -> int:
     """Whether a blocked node is in any family that Y reaches: its own, or a child's."""
-    jumps = q.batch.shortcuts != 0
+    jumps = has_indexes(g)
     verdict = is_far(g, b, s, lane, v, jumps, b.budget)
     for child in children(g, v):
         if verdict != NO:

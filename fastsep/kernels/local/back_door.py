@@ -8,7 +8,7 @@ holds for all of them just when no part of that graph has two first halves, or o
 
 from fastsep.kernels.answers import NO, OPEN, YES
 from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, JOINED, TREATED
-from fastsep.kernels.local.climb import leader_of
+from fastsep.kernels.primitives import find
 from fastsep.kernels.questions import Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
@@ -36,13 +36,13 @@ def _keeps_ends_apart(g: Snapshot, s: Scratch, y: Span, budget: int) -> int:
         if s.work > budget:
             return OPEN
         s.leader[v] = v
-        family = leader_of(s, s.part[v]) if s.flags[v] & (JOINED | TREATED) == JOINED else v
+        family = find(s.leader, s.part[v]) if s.flags[v] & (JOINED | TREATED) == JOINED else v
         for u in parents(g, v):
             if not s.flags[u] & (JOINED | BLOCKED):
                 activate(s, u)
                 s.flags[u] |= JOINED
                 s.part[u] = family
-            other = family if s.flags[u] & BLOCKED else leader_of(s, s.part[u])
+            other = family if s.flags[u] & BLOCKED else find(s.leader, s.part[u])
             if other != family and _has_end(g, s, other):
                 if _has_end(g, s, family):
                     return NO

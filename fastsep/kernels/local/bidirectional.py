@@ -16,7 +16,7 @@ from fastsep.kernels.questions import Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.scratch import Scratch, activate, clear, is_active
-from fastsep.kernels.snapshot import NONE, Snapshot, children, parents
+from fastsep.kernels.snapshot import NONE, Snapshot, children, has_indexes, parents
 
 # A queue's number is one of the first two plus its side, which is 0 for X and 1 for Y.
 _CERTAIN, _TENTATIVE, QUEUES = 0, 2, 4
@@ -87,7 +87,7 @@ def _advance(g: Snapshot, s: Scratch, queue: int, last: int) -> bool:
 def _alternate(g: Snapshot, s: Scratch, q: Question, last: int, budget: int) -> int:
     """Advance the side that has done less, until the two meet or one of them ends."""
     x_root = y_root = NO_ROOT
-    lead, lookups = 0, _LOOKUPS * q.batch.shortcuts  # `lead` is how many more visits X has had
+    lead, lookups = 0, _LOOKUPS * has_indexes(g)  # `lead` is how many more visits X has had
     while s.work <= budget:
         side = int(lead + _HEAD_START * (int(x_root < y_root) - int(y_root < x_root)) > 0)
         queue = _CERTAIN + side if _peek(s, _CERTAIN + side) != NONE else _TENTATIVE + side
@@ -139,7 +139,7 @@ def separation_by_component(g: Snapshot, s: Scratch, q: Question, budget: int) -
     So the two take turns, with an allowance that grows until one of them finishes.
     """
     verdict = first_try(g, q, budget)
-    allowance = _FIRST_ALLOWANCE if q.batch.shortcuts else budget
+    allowance = _FIRST_ALLOWANCE if has_indexes(g) else budget
     while verdict == OPEN and s.work <= budget and not is_raised(q.batch.stop):
         verdict = _from_both_sides(g, s, q, min(budget, s.work + allowance))
         # A climb activates a component whole before it counts the cost.

@@ -8,6 +8,7 @@ That lets most climbs stop long before the ancestors end.
 
 from fastsep.kernels.answers import NO, OPEN, YES
 from fastsep.kernels.flags import BLOCKED, FIXED, FORBIDDEN, JOINED, PROPER, TREATED
+from fastsep.kernels.primitives import find
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.scratch import (
@@ -38,15 +39,6 @@ def _seed(g: Snapshot, s: Scratch, positions: Span, part: int) -> None:
         s.flags[v] |= JOINED | FIXED
         s.part[v] = part
         s.lowest[part] = min(s.lowest[part], v)
-
-
-@step
-def leader_of(s: Scratch, part: int) -> int:
-    """Union-find's find, with path halving."""
-    while s.leader[part] != part:
-        s.leader[part] = s.leader[s.leader[part]]
-        part = s.leader[part]
-    return part
 
 
 @step
@@ -85,7 +77,7 @@ def climb(
         if work > budget:
             verdict = OPEN
             break
-        family = leader_of(s, s.part[v]) if s.flags[v] & JOINED else NONE
+        family = find(s.leader, s.part[v]) if s.flags[v] & JOINED else NONE
         deleted = TREATED if s.flags[v] & PROPER else 0
         for u in parents(g, v):
             if s.flags[u] & deleted:
@@ -101,7 +93,7 @@ def climb(
                 s.part[u] = family
                 s.lowest[family] = min(s.lowest[family], u)
                 continue
-            other = leader_of(s, s.part[u])
+            other = find(s.leader, s.part[u])
             if family == NONE:
                 family = other
             elif other != family:
@@ -128,7 +120,7 @@ def climb(
 @step
 def is_in(s: Scratch, v: int, part: int) -> bool:
     """Whether the family of v, a visited node, ended up in `part`."""
-    return s.part[v] != NONE and leader_of(s, s.part[v]) == part
+    return s.part[v] != NONE and find(s.leader, s.part[v]) == part
 
 
 @step

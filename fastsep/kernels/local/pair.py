@@ -9,7 +9,7 @@ from fastsep.kernels.runtime.jit import kernel
 from fastsep.kernels.runtime.positions import Positions
 from fastsep.kernels.runtime.span import window
 from fastsep.kernels.scratch import Scratch
-from fastsep.kernels.snapshot import Snapshot
+from fastsep.kernels.snapshot import Snapshot, has_indexes
 
 
 @kernel
@@ -21,5 +21,5 @@ def separate_pair(g: Snapshot, s: Scratch, nodes: Positions) -> int:
     if not is_good_pair(g, x[0], y[0], given):
         return OPEN
     s.work = 0
-    verdict = prove(g, x, y, given) if len(g.labels) > 0 else OPEN  # a bare snapshot has no indexes
+    verdict = prove(g, x, y, given) if has_indexes(g) else OPEN
     return by_climbing(g, s, x, y, given, UNLIMITED) if verdict == OPEN else verdict
