@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import fastsep as fs
+from fastsep.algorithms import cycles
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def targets():
 
 
 def test_a_graph_holds_the_edges_that_were_checked(targets, monkeypatch):
-    monkeypatch.setattr("fastsep.graph.validation.has_engine", lambda: False)  # numpy's check
+    monkeypatch.setattr("fastsep.graph.seam.edge_routines", cycles)  # numpy's check
     assert fs.Graph.from_arrays(3, [0, 1], targets).edges() == [(0, "->", 1), (1, "->", 2)]
 
 

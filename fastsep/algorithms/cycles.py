@@ -25,10 +25,10 @@ def sorted_edges(
     u, v = sources.copy(), targets.copy()  # so that no other thread changes what was checked
     if first_outside(u, nodes) is not None or first_outside(v, nodes) is not None:
         return None
-    u, v = u.astype(np.int32, copy=False), v.astype(np.int32, copy=False)
+    ends: Ends = u.astype(np.int32, copy=False), v.astype(np.int32, copy=False)
     if is_symmetric:
-        u, v = np.minimum(u, v), np.maximum(u, v)
-    first, second = distinct((u, v))
+        ends = np.minimum(*ends), np.maximum(*ends)
+    first, second = distinct(ends)
     has_cycle = not is_symmetric and bool(find_cycle(nodes, first, second))
     return (frozen(first), frozen(second)), has_cycle
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import fastsep as fs
+from fastsep.algorithms import cycles
 from fastsep.core.members import Members
 from fastsep.core.names import Names
 from fastsep.engine.member_loops import are_acyclic
@@ -122,7 +123,7 @@ def test_the_compiled_check_finds_just_the_cycles():
         found.append(
             np.linalg.matrix_power(np.bincount(7 * u + v, None, 49).reshape(7, 7), 7).any()
         )
-        assert are_acyclic(drawn) != found[-1]
+        assert are_acyclic(drawn) == cycles.are_acyclic(drawn) != found[-1]
     assert 0.2 < np.mean(found) < 0.8
 
 

@@ -57,8 +57,9 @@ def test_the_loop_over_members_agrees_on_larger_graphs(name):
     cuts = [(1 + i % 2, 2 + i % 2 + i // 2 % 2, 4 + i % 5) for i in range(16)]
     rows = [(v[:a], v[a:b], v[b:c]) for v, (a, b, c) in zip(orders, cuts, strict=True)]
     columns = [fs.NodeSets.from_rows(column) for column in zip(*rows, strict=True)]
-    answers = ask(e, *columns)
-    assert not e._engine._kept and 0.05 < answers.mean() < 0.95
+    looping = EnsembleEngine(e.members, Plan(path="members"))
+    answers = ask(looping, *columns)
+    assert not looping._kept and 0.05 < answers.mean() < 0.95
     assert answers.tolist() == [ask(g, *columns).tolist() for g in graphs]
 
 

@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 import fastsep as fs
+from fastsep.algorithms import cycles
 from fastsep.backend.query import QUERIES
 from fastsep.engine.engine import Engine
 from fastsep.engine.plan import Plan
 from fastsep.formats.native import digest_of
-from fastsep.graph import validation
+from fastsep.graph import seam
 from fastsep.graph.kinds import KINDS
 from tests.kinds import graph_of, random_edges, random_model
 
@@ -45,7 +46,7 @@ def step(rng, g, types, most=2):
     edges = [edge for edge in g.edges() if edge not in remove] + add
     kind = None if g.kind in ("dag", "admg") else g.kind
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(validation, "has_engine", lambda: False)
+        patch.setattr(seam, "edge_routines", cycles)
         marks = {"latent": g.latent, "selected": g.selected}
         rebuilt = outcome(fs.Graph, edges, g.nodes, kind=kind, **marks)
     edited = outcome(g.edit, add, remove)
@@ -80,7 +81,7 @@ def test_a_walk_of_edits_answers_every_query_as_rebuilt_graphs_do(seed):
             function, fresh = getattr(fs, query.name), fs.Graph.from_structure(g.structure)
             expected = outcome(function, full, **columns, **options)
             if g._engine:
-                g._engine._credit = 10**6
+                g._engine._bare_calls_left = 10**6
             for graph in (g, fresh):
                 assert outcome(function, graph, **columns, **options) == expected, query
 
@@ -95,7 +96,7 @@ def test_a_cyclic_graph_answers_every_query_from_its_bare_snapshot():
             function, fresh = getattr(fs, query.name), Engine(g.structure)
             expected = outcome(function, full, **columns, **options)
             assert outcome(function, fresh, **columns, **options) == expected, (g.edges(), query)
-            served += fresh._ready is not None and fresh._ready.is_bare
+            served += fresh._bare is not None
     assert served > 500
 
 
@@ -106,7 +107,7 @@ def test_a_long_walk_keeps_the_snapshot_true(is_asked):
     for _ in range(300):
         g = step(rng, asked(g) if is_asked else g, ["->"], most=3)
         if g._engine:
-            patched, s = patched + 1, g._engine._ready.snapshot
+            patched, s = patched + 1, g._engine._bare.snapshot
             tails = np.arange(len(s.position)).repeat(np.diff(s.child_start))
             heads = np.arange(len(s.position)).repeat(np.diff(s.parent_start))
             upward = list(zip(heads.tolist(), s.parent.tolist(), strict=True))
@@ -221,7 +222,7 @@ def test_a_chain_of_edits_holds_only_its_last_graph():
 def test_the_kernel_accepts_and_refuses_what_numpy_does(monkeypatch):
     rng = np.random.default_rng(0)
     asked(fs.Graph([(0, 1)]))
-    assert validation.has_engine()
+    assert seam.edge_routines is seam.engine
     cases = [([2**64 - 1], [0]), ([2**32], [1]), ([0.0], [1]), ([True], [0]), ([[0]], [[1]])]
     for dtype in (np.int8, np.uint16, np.int32, np.uint64, ">i4") * 40:
         cases.append(rng.integers(rng.choice([0, 0, -1]), 7, (2, rng.integers(6))).astype(dtype))
@@ -234,7 +235,7 @@ def test_the_kernel_accepts_and_refuses_what_numpy_does(monkeypatch):
         ]
 
     quick = build()
-    monkeypatch.setattr(validation, "has_engine", lambda: False)
+    monkeypatch.setattr(seam, "edge_routines", cycles)
     for ours, theirs in zip(quick, build(), strict=True):
         assert ours == theirs
         assert type(ours) is tuple or digest_of(ours.structure) == digest_of(theirs.structure)

@@ -6,10 +6,7 @@ import pytest
 from scipy import sparse
 
 import fastsep as fs
-from fastsep.engine.sorting import arrows_of
-from fastsep.graph import matrices
 from tests.graph.test_adjacency import CODED
-from tests.graph.test_edits import asked, outcome
 
 DAG = fs.Graph([(0, 2), (1, 2)])
 ONES = np.array([[0, 0, 1], [0, 0, 1], [0, 0, 0]])
@@ -91,19 +88,3 @@ def test_a_one_each_way_is_a_loop_in_a_cyclic_graph():
         fs.Graph.from_adjacency(matrix)
     with pytest.raises(fs.InvalidGraph, match="cannot hold '--'"):
         fs.Graph.from_adjacency([[0, 2], [2, 0]], convention="gadjid", kind="cyclic")
-
-
-def test_the_kernel_for_bytes_reads_as_numpy_does(monkeypatch):
-    rng, cases = np.random.default_rng(0), [np.triu(np.ones((n, n), bool), 1) for n in (256, 257)]
-    for n in [0, 1, 5, 6, 33, 40] * 12:
-        order = rng.permutation(n)
-        matrix = np.triu(rng.random((n, n)) < 0.2, 1)[np.ix_(order, order)].astype(np.int8)
-        if n and rng.random() < 0.4:
-            matrix[tuple(rng.integers(n, size=2))] = rng.choice([1, 1, 2, -1])
-        matrix.flags.writeable = False
-        cases += [matrix, matrix.T, matrix > 0, matrix[:, 1:]]
-    asked(DAG.edit())
-    quick = [outcome(fs.Graph.from_adjacency, matrix) for matrix in cases]
-    assert sum(arrows_of(matrix) is not None for matrix in cases) > len(cases) / 2
-    monkeypatch.setattr(matrices, "has_engine", lambda: False)
-    assert quick == [outcome(fs.Graph.from_adjacency, matrix) for matrix in cases]

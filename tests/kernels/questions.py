@@ -8,6 +8,7 @@ from fastsep.engine.plan import Plan
 
 _PATHS = {
     "auto": {},
+    "short": {"path": "short"},
     "local": {"path": "local"},
     "lanes": {"path": "lanes"},
     "64 lanes": {"path": "lanes", "lanes": 64},

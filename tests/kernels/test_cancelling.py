@@ -62,7 +62,7 @@ class Call:
 
     def questions(self, control):
         return memory.questions_of(
-            self.request.rows, self.request.columns, self.method, self.compiled.plan, control.flag
+            self.request.rows, self.request.columns, self.method, control.flag
         )
 
     def visits(self, control):

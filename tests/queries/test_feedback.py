@@ -10,10 +10,10 @@ import rustworkx
 import fastsep as fs
 from fastsep import data
 from fastsep.algorithms.feedback import components_without_compiling
-from fastsep.engine.components import strong_components
 from fastsep.engine.engine import Engine
-from fastsep.engine.plan import Plan
-from fastsep.engine.sorting import ROOM
+from fastsep.engine.feedback import strong_components
+from fastsep.engine.plan import BARE, Plan
+from fastsep.engine.workspaces import ROOM
 from tests import reference_feedback as ref
 from tests.kernels.questions import by_name, engines
 from tests.kinds import drawn, graph_of, random_model, random_rows
@@ -23,13 +23,6 @@ from tests.reference_kinds import separations
 
 def cyclic(text, **marks):
     return fs.Graph(drawn(text), kind="cyclic", **marks)
-
-
-def bare(g):
-    """An engine that keeps to its bare snapshot for single questions and short batches."""
-    engine = Engine(g.structure)
-    engine._credit = 10**12
-    return engine
 
 
 def models(count, selected=(0,)):
@@ -68,9 +61,8 @@ def check_all(n, graphs):
     for edges in graphs:
         g = fs.Graph(edges, range(n), kind="cyclic")
         expected = [y not in ref.sigma_connected(edges, frozenset({x}), z) for x, y, z in rows]
-        for engine, is_bare in ((bare(g), True), (Engine(g.structure, Plan()), False)):
+        for engine in (Engine(g.structure, BARE), Engine(g.structure, Plan())):
             assert fs.batch.is_separated(engine, *columns, given).tolist() == expected, edges
-            assert engine._ready.is_bare == is_bare
 
 
 def test_every_offered_set_gives_the_effect_in_a_linear_model():
@@ -136,10 +128,10 @@ def test_one_long_loop():
 
 
 @pytest.mark.parametrize("n", [ROOM, ROOM + 2])
-def test_as_many_loops_as_a_bare_snapshot_has_room_for(n):
-    engine = bare(fs.Graph.from_arrays(n, np.arange(n), np.arange(n) ^ 1, kind="cyclic"))
-    assert fs.is_separated(engine, 0, n - 1) and not fs.is_separated(engine, n - 2, n - 1)
-    assert engine._ready.is_bare == (n == ROOM) and engine._ready.nodes == n + n // 2
+def test_as_many_loops_as_a_shared_workspace_has_room_for(n):
+    g = fs.Graph.from_arrays(n, np.arange(n), np.arange(n) ^ 1, kind="cyclic")
+    assert fs.is_separated(g, 0, n - 1) and not fs.is_separated(g, n - 2, n - 1)
+    assert g._engine.prepare().nodes == n + n // 2
 
 
 def test_equivalence_is_having_the_same_separations():
