@@ -43,7 +43,7 @@ _DISTANCE = record_of(
     Answer(Shape.DISTANCE, "counts", lambda graph, options, answer: answer),
     Scope(ALL_KINDS, ALL_KINDS),
     rpc="GetDistance",
-    run="engine.drivers.distances:distance",
+    run="graph.distances:distance",
 )
 
 

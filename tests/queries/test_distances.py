@@ -12,7 +12,8 @@ from fastsep.backend.query import QUERIES
 from fastsep.backend.request import Request
 from fastsep.core.control import Control
 from fastsep.core.structure import EDGE_TYPES
-from fastsep.engine.drivers import aid, distances
+from fastsep.engine.drivers import aid
+from fastsep.graph import distances
 from fastsep.graph.kinds import KINDS
 from fastsep.queries.asking import backend_of
 from fastsep.queries.distances import AIDS, METRICS

@@ -14,7 +14,7 @@ from fastsep.core.members import Members
 from fastsep.core.names import Names, show
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import EDGE_TYPES, UNCHECKED, Structure
-from fastsep.engine.drivers.aid import false_claims
+from fastsep.graph import seam
 from fastsep.graph.learned import Forms, Truth
 from fastsep.graph.stacking import of_structures
 
@@ -91,7 +91,7 @@ def _aid(job: Job, guess: Guess) -> tuple[Int64s, int]:
     place = _places(guess.names, truth.names)
     arrows, lines = (EdgeLists.of(guess, edge_type).moved(place) for edge_type in ("->", "--"))
     x, y, both = _chosen(job, np.arange(len(truth.names), dtype=np.int32))
-    return false_claims(job, arrows, lines, x, y), len(x) * len(y) - both
+    return seam.engine.false_claims(job, arrows, lines, x, y), len(x) * len(y) - both
 
 
 def _are_all_gradable(guess: Guess) -> bool:
