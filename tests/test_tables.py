@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 import fastsep as fs
+from fastsep.columns import lookup
 from fastsep.columns import lookup as columns
 
 G = fs.Graph([("A", "B"), ("B", "C"), ("C", "NA")])
@@ -272,3 +273,10 @@ def test_a_column_that_arrow_or_python_cannot_hold_is_bad_input():
     ):
         with pytest.raises(fs.InvalidQuery, match="cannot be read as text or integers"):
             fs.batch.ancestors(NUMBERED, **columns_)
+
+
+def test_a_column_of_pandas_2_keeps_its_chunks(monkeypatch):
+    monkeypatch.delattr(pd.Series, "__arrow_c_stream__", raising=False)
+    chunks = pa.chunked_array([["A", "B"], ["C"]])
+    rows = lookup.as_rows(pd.Series(chunks, dtype=pd.ArrowDtype(pa.string())))
+    assert rows.equals(chunks) and rows.num_chunks == 2

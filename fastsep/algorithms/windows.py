@@ -6,8 +6,8 @@ is never unrolled. A search finds which pairs of variables share an ancestor at 
 and those are finitely many.
 """
 
+import math
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,11 @@ from fastsep.core.errors import LimitExceeded
 
 # The most cells of a table over pairs, at a byte each.
 MAX_PAIRS = 1 << 29
+# The links that enter a window are paired with its past a few at a time, so this may be larger.
+_MAX_ENTERING_PAIRS = 1 << 33
+_CELLS_AT_ONCE = 1 << 24
+# The cells of a table that takes about as long to search as a tiny one.
+_SMALL_TABLE = 1 << 18
 # The most nodes and links in the steps of a window.
 MAX_WINDOW = 50_000_000
 _STEPS_AT_ONCE = 1 << 20
@@ -84,62 +89,114 @@ class Stationary:
 
     def _confounded(self, p: int) -> Iterator[list[int]]:
         """Groups of nodes, such that two share a group if a cause before the window joins them."""
-        arrows, longest, width = self._arrows, self.longest_lag, self._width
-        if not longest:
-            return
-        counts = np.minimum(arrows.lag, p + 1)
-        _check_pairs(int(counts.sum()) * max(int(counts.sum()), longest * width))
-        # The arrows that enter the window, by child. A parent's time counts from `longest` steps
-        # before the window.
-        link, step = _repeated(counts)
-        order = np.argsort(child := step * self.n + arrows.target[link])
-        parent, time = arrows.source[link][order], (step - arrows.lag[link] + longest)[order]
-        nodes, starts = np.unique(child[order], return_index=True)
-        by_time = sliding_window_view(self._related, longest, axis=1).transpose(0, 1, 3, 2)
-        kin = np.logical_or.reduceat(by_time[parent, longest - time], starts)
+        for variables, arrows in _separate_parts(self._arrows, self._width, self.longest_lag):
+            width = len(variables)
+            for group in _confounded(arrows, width, p):
+                step, variable = np.divmod(group, width)
+                yield (step * self.n + variables[variable]).tolist()
+
+
+def _separate_parts(
+    arrows: LaggedLinks, width: int, longest: int
+) -> Iterator[tuple[Int64s, LaggedLinks]]:
+    """Sets of variables that no link joins to the rest, each with its links, numbered from 0.
+
+    The search takes a table of all pairs in a set, so it pays to keep the sets small. But each
+    search also has a fixed cost, so the smallest components share one.
+    """
+    import rustworkx
+
+    skeleton: rustworkx.PyGraph[None, None] = rustworkx.PyGraph()
+    skeleton.extend_from_edge_list(zip(arrows.source.tolist(), arrows.target.tolist(), strict=True))
+    most = math.isqrt(_SMALL_TABLE // (2 * longest + 1))
+    parts: list[list[int]] = []
+    for component in sorted(rustworkx.connected_components(skeleton), key=min):
+        if not parts or len(parts[-1]) + len(component) > most:
+            parts.append([])
+        parts[-1] += component
+    part_of, place = np.zeros(width, int), np.zeros(width, int)
+    for number, part in enumerate(parts):
+        part.sort()
+        part_of[part] = number
+        place[part] = np.arange(len(part))
+    order = np.argsort(part_of[arrows.source], kind="stable")
+    starts = offsets_of(np.bincount(part_of[arrows.source], minlength=len(parts)))
+    for number, part in enumerate(parts):
+        source, target, lag = (each[order[starts[number] : starts[number + 1]]] for each in arrows)
+        if lag.any():
+            yield np.array(part), LaggedLinks(place[source], place[target], lag)
+
+
+def _confounded(arrows: LaggedLinks, width: int, p: int) -> Iterator[Int64s]:
+    """`Stationary._confounded` for one part. A node is numbered `step * width + variable`."""
+    longest = int(arrows.lag.max())
+    counts = np.minimum(arrows.lag, p + 1)
+    _check_pairs(int(counts.sum()) * longest * width, _MAX_ENTERING_PAIRS)
+    related = _related(arrows, width)
+    # The arrows that enter the window, sorted by child. A parent's time counts from `longest` steps
+    # before the window.
+    link, step = _repeated(counts)
+    child = step * width + arrows.target[link]
+    order = np.argsort(child)
+    parent = arrows.source[link][order]
+    time = (step - arrows.lag[link] + longest)[order]
+    nodes, starts, node_of = np.unique(child[order], return_index=True, return_inverse=True)
+    # At [i, longest - t]: which variables, at each time before the window, are related to i at t.
+    by_time = sliding_window_view(related, longest, axis=1).transpose(0, 1, 3, 2)
+    joined_to = [0] * len(nodes)
+    at_once = max(1, _CELLS_AT_ONCE // max(len(link), longest * width))
+    for first in range(0, len(link), at_once):
+        some = slice(first, first + at_once)
+        children, own_starts = np.unique(node_of[some], return_index=True)
+        # What is related to a parent of each of these children, and then the children of that.
+        kin = np.logical_or.reduceat(by_time[parent[some], longest - time[some]], own_starts)
         is_joined = np.logical_or.reduceat(kin[:, time, parent].T, starts)
-        np.fill_diagonal(is_joined, False)
-        for clique in _cover_by_cliques(is_joined):
-            yield nodes[clique].tolist()
-
-    @cached_property
-    def _related(self) -> Bools:
-        """At [i, longest lag + d, j]: whether i at t and j at t + d share an ancestor, or are one.
-
-        Put a token on each, and move the later token to a parent. They can meet exactly if the two
-        are related, and their gap never passes the longest lag. The search runs those moves
-        backward, from every state in which the tokens have met.
-        """
-        width, longest = self._width, self.longest_lag
-        shape = width, 2 * longest + 1, width
-        _check_pairs(width * shape[1] * width)
-        related = np.zeros(shape, np.bool_)
-        order = np.argsort(self._arrows.source)
-        child, lag = self._arrows.target[order], self._arrows.lag[order]
-        degree = np.bincount(self._arrows.source, minlength=width)
-        start, block = offsets_of(degree), max(1, _STEPS_AT_ONCE // int(degree.max()))
-        flat, each = related.reshape(-1), np.arange(width)
-        waiting = [np.ravel_multi_index((each, longest, each), shape)]
-        flat[waiting[0]] = True
-        while waiting:
-            i, gap, j = np.unravel_index(waiting.pop(), shape)
-            state, offset = _repeated(degree[i])
-            link = start[i][state] + offset
-            gap = gap[state] - lag[link]
-            found = ((child[link] * shape[1] + gap) * width + j[state])[gap >= 0]
-            i, gap, j = np.unravel_index(found := found[~flat[found]], shape)
-            mirrored = np.ravel_multi_index((j, 2 * longest - gap, i), shape)
-            news = np.union1d(found, mirrored)
-            flat[news] = True
-            waiting += (news[at : at + block] for at in range(0, len(news), block))
-        return related
+        rows = np.packbits(is_joined.T, axis=1, bitorder="little")
+        for v, row in zip(children.tolist(), rows, strict=True):
+            joined_to[v] |= int.from_bytes(row.tobytes(), "little") & ~(1 << v)
+    for clique in _cover_by_cliques(joined_to):
+        yield nodes[clique]
 
 
-def _check_pairs(count: int) -> None:
-    if count > MAX_PAIRS:
+def _related(arrows: LaggedLinks, width: int) -> Bools:
+    """At [i, longest lag + d, j]: whether i at t and j at t + d share an ancestor, or are one.
+
+    Put a token on each, and move the later token to a parent. They can meet exactly if the two
+    are related, and their gap never passes the longest lag. The search runs those moves
+    backward, from every state in which the tokens have met.
+    """
+    longest = int(arrows.lag.max())
+    shape = width, 2 * longest + 1, width
+    _check_pairs(math.prod(shape), MAX_PAIRS)
+    related = np.zeros(shape, np.bool_)
+    order = np.argsort(arrows.source)
+    child, lag = arrows.target[order], arrows.lag[order]
+    degree = np.bincount(arrows.source, minlength=width)
+    start = offsets_of(degree)
+    block = max(1, _STEPS_AT_ONCE // int(degree.max()))
+    flat, each = related.reshape(-1), np.arange(width)
+    waiting = [np.ravel_multi_index((each, longest, each), shape)]
+    flat[waiting[0]] = True
+    while waiting:
+        i, gap, j = np.unravel_index(waiting.pop(), shape)
+        state, offset = _repeated(degree[i])
+        link = start[i][state] + offset
+        gap = gap[state] - lag[link]
+        found = ((child[link] * shape[1] + gap) * width + j[state])[gap >= 0]
+        found = found[~flat[found]]
+        i, gap, j = np.unravel_index(found, shape)
+        mirrored = np.ravel_multi_index((j, 2 * longest - gap, i), shape)
+        new = np.union1d(found, mirrored)
+        flat[new] = True
+        waiting += (new[at : at + block] for at in range(0, len(new), block))
+    return related
+
+
+def _check_pairs(count: int, most: int) -> None:
+    if count > most:
         raise LimitExceeded(
             f"the window needs a table of {count:,} pairs of variables and times, past the limit "
-            f"of {MAX_PAIRS:,}"
+            f"of {most:,}"
         )
 
 
@@ -149,14 +206,12 @@ def _repeated(counts: Int64s) -> tuple[Int64s, Int64s]:
     return index, np.arange(len(index)) - offsets_of(counts)[index]
 
 
-def _cover_by_cliques(is_joined: Bools) -> Iterator[list[int]]:
-    """Cliques that hold every edge of a symmetric matrix, found greedily.
+def _cover_by_cliques(joined_to: list[int]) -> Iterator[list[int]]:
+    """Cliques that hold every edge of a graph, whose rows are bitsets, found greedily.
 
     In most graphs nearly all pairs are joined, so a few latent nodes stand for what would be
     quadratically many `<->` edges. A node enters a clique only for an edge that none holds yet.
     """
-    rows = np.packbits(is_joined, axis=1, bitorder="little")
-    joined_to = [int.from_bytes(row.tobytes(), "little") for row in rows]
     left = joined_to.copy()
     for v in range(len(left)):
         while left[v]:

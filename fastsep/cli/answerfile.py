@@ -141,25 +141,49 @@ def _spread(column: NodeSets | Bools, is_bad: Bools) -> NodeSets | Bools:
 
 
 def write_parquet(parts: Iterator[Answered], names: Names, file: BinaryIO, echo: bool) -> None:
-    """The answers follow the columns that were read, or without `echo`, those with no question."""
-    from fastsep.text.parquet import ParquetWriter
-    from fastsep.text.parquet_copy import ParquetCopy
+    """The answers follow the columns carried from Parquet, or with `echo`, the questions of CSV."""
+    import pyarrow
+
+    from fastsep.text.parquet_writing import ParquetWriter, has_int96, notes_for
 
     spelled, first = arrow_names(names), next(parts)
     source = first.questions.source
-    tables = (_table(part, spelled, echo and source is None) for part in chain([first], parts))
-    table = next(tables)
-    if source is None:
-        answers = [title for title in table.schema.names if title not in first.questions.columns]
-        with closing(ParquetWriter(file, table.schema, answers)) as writer:
-            _write_behind(writer.write, chain([table], tables))
-        return
-    # The answers of an earlier run give way.
-    kept = [i for i, title in enumerate(source.reader.titles) if title not in table.schema.names]
-    kept = [i for i in kept if echo or i not in source.places]
-    copy = ParquetCopy(source.reader, kept, table.schema, file)
-    _write_behind(copy.write, chain([table], tables))
-    copy.finish()
+    added = _table(first, spelled, echo and source is None).schema
+    schema, kept, asked = added, {}, list(first.questions.columns)
+    if source is not None:
+        kept, asked = _kept_titles(source.schema.names, added.names), source.asked
+        fields = [source.schema.field(i).with_name(title) for i, title in kept.items()]
+        titles = {source.schema.names[i]: title for i, title in kept.items()}
+        schema = pyarrow.schema([*fields, *added], notes_for(source.schema, titles, added))
+
+    def whole(part: Answered) -> Any:
+        table = _table(part, spelled, echo and source is None)
+        if part.questions.source is None:
+            return table
+        carried = part.questions.source.table[part.rows].select(list(kept))
+        carried = carried.rename_columns(list(kept.values()))
+        both = pyarrow.schema([*carried.schema, *table.schema])
+        return pyarrow.Table.from_arrays([*carried.columns, *table.columns], schema=both)
+
+    summarized = [title for title in schema.names if title not in asked]
+    int96 = source is not None and has_int96(source.reader)
+    with closing(ParquetWriter(file, schema, summarized, int96)) as writer:
+        _write_behind(writer.write, map(whole, chain([first], parts)))
+
+
+def _kept_titles(titles: list[str], answers: list[str]) -> dict[int, str]:
+    """The title in the output of each input column that is not the answer of an earlier run.
+
+    DuckDB and Spark cannot tell `Error` from `error`, so such a column becomes `Error_input`.
+    """
+    taken = {title.casefold() for title in (*titles, *answers)}
+    kept = {i: title for i, title in enumerate(titles) if title not in answers}
+    for i, title in kept.items():
+        if title.casefold() in answers:
+            while kept[i].casefold() in taken:
+                kept[i] += "_input"
+            taken.add(kept[i].casefold())
+    return kept
 
 
 def _write_behind(write: Callable[[Any], None], tables: Iterable[Any]) -> None:

@@ -24,14 +24,14 @@ from fastsep.cli.graphfile import Context
 from fastsep.cli.options import named
 from fastsep.cli.output import counted, note
 from fastsep.cli.progress import Work, working
-from fastsep.cli.questions import Questions
+from fastsep.cli.questions import Carried, Questions
 from fastsep.core.extras import ARROW, require
 from fastsep.core.names import show
 from fastsep.core.sets import NodeSets
 from fastsep.formats.frames import Columns, titled
 from fastsep.formats.registry import FORMATS, suffix
 from fastsep.queries.asking import GraphLike, backend_of, names_of
-from fastsep.text.reading import InvalidText, label, opened
+from fastsep.text.reading import InvalidText, is_folder, label, opened
 from fastsep.text.writing import replacing
 
 _QUERIES = {name: query for name, query in sorted(QUERIES.items()) if query.has_rows}
@@ -54,7 +54,10 @@ def batch(
     ctx: Context,
     queries: Annotated[
         str,
-        typer.Argument(metavar="QUERIES", help="A table of questions, or - for standard input."),
+        typer.Argument(
+            metavar="QUERIES",
+            help="A table of questions, a folder of Parquet parts, or - for standard input.",
+        ),
     ],
     query: Annotated[str, named(f"What each row asks: {', '.join(_QUERIES)}.")] = "is_separated",
     method: Annotated[str | None, named("For searches.")] = None,
@@ -112,12 +115,15 @@ def batch(
         request = Request.of(asked, len(columns["x"]), columns, settings)
         return request if costs is None else request.with_costs(costs)
 
+    carried: Carried = "none"
+    if form == "parquet":
+        carried = "others" if answers_only else "all"
     rows = _ROWS_AT_ONCE if scheduler is None else _ROWS_FOR_A_CLUSTER
     try:
         with ExitStack() as stack:
             g = stack.enter_context(options.answering(ctx.graph, ctx.server, scheduler))
-            file = stack.enter_context(opened(queries))
-            runs = queryfile.read(file, queries_encoding, asked, names, rows, keep_going)
+            file = queries if is_folder(queries) else stack.enter_context(opened(queries))
+            runs = queryfile.read(file, queries_encoding, asked, names, rows, keep_going, carried)
             if parquet is not None:
                 _write_on_cluster(ctx, g, parquet, list(runs), request_of)
                 return
@@ -155,6 +161,9 @@ def _form_of(output: str, ctx: Context, queries: str) -> str:
     for source in {ctx.path, queries} - {"-"} if output != "-" and os.path.isfile(output) else ():
         if os.path.samefile(source, output):
             raise fs.InvalidQuery(f"--output would replace {show(source)}, which is being read")
+    for folder in filter(is_folder, (ctx.path, queries)):
+        if output != "-" and os.path.realpath(folder) == os.path.dirname(os.path.realpath(output)):
+            raise fs.InvalidQuery(f"--output would become a part of {show(folder)}, which is read")
     if form == "parquet":
         require("pyarrow", "writing Parquet", ARROW)
     return form

@@ -1,6 +1,6 @@
 """Questions from a Parquet file. A list holds exact names, and a text reads as a cell of CSV."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO
@@ -12,13 +12,15 @@ import pyarrow.compute as pc
 from fastsep.backend.arguments import reasons_of, why_unread
 from fastsep.backend.query import Query
 from fastsep.cli import questions
-from fastsep.cli.questions import ParquetSource, Questions
+from fastsep.cli.output import note
+from fastsep.cli.questions import Carried, ParquetSource, Questions
 from fastsep.cli.typed import TypedSets
 from fastsep.columns import arrow
 from fastsep.core.arrays import Int64s
 from fastsep.core.names import Names, show
 from fastsep.core.sets import NodeSets
 from fastsep.text.parquet import ParquetReader, as_names, checked, may_hold_names
+from fastsep.text.parquet_writing import lost_types, schema_to_keep
 from fastsep.text.reading import InvalidText
 
 # Of a column that is no part of the question, so many cells of each run are tried as typed sets.
@@ -26,9 +28,9 @@ _CELLS_TRIED = 200
 
 
 def read(
-    file: BinaryIO, query: Query[Any], names: Names, rows: int, keep: bool
+    file: BinaryIO | str, query: Query[Any], names: Names, rows: int, keep: bool, carried: Carried
 ) -> Iterator[Questions]:
-    """See `queryfile.read`."""
+    """See `queryfile.read`. A text is the path of a folder of parts."""
     reader, start = ParquetReader(file), 0
     titles = reader.titles
     places, others = questions.places_of(
@@ -38,9 +40,10 @@ def read(
         if column.required and name not in places:
             raise InvalidText(f"there is no column {name}; the titles are {show(titles)}")
     others = [i for i in others if may_hold_names(reader.schema.field(i).type)]
-    source = ParquetSource(reader, list(places.values()))
-    wanted = sorted([*places.values(), *others])
-    for table in reader.tables(rows, wanted):
+    of_names, kept = [*places.values(), *others], _kept(reader, places.values(), carried)
+    wanted = sorted({*of_names, *kept})
+    schema = pa.schema(map(schema_to_keep(reader).field, kept), reader.schema.metadata)
+    for table in reader.tables(rows, of_names, kept):
         with checked():
             at = dict(zip(wanted, table.columns, strict=True))
             for i in others:
@@ -58,8 +61,26 @@ def read(
             raise error(*min(faults, key=lambda fault: fault[0]))
         columns = {name: sets for name, (sets, _) in read.items()}
         as_given = partial(_as_given, cells)
+        copied = table.select(list(map(wanted.index, kept)))
+        source = ParquetSource(reader, copied, schema, [titles[i] for i in places.values()])
         yield Questions(columns, error, errors, unread, as_given, source)
         start += len(table)
+
+
+def _kept(reader: ParquetReader, asked: Collection[int], carried: Carried) -> list[int]:
+    """The columns that go into the output."""
+    if carried == "none":
+        return []
+    columns = [i for i in range(len(reader.titles)) if carried == "all" or i not in asked]
+    lost = lost_types(reader, columns)
+    for i, type in lost.items():
+        reason = (
+            f"the column {show(reader.titles[i])} has the type {type}, which pyarrow cannot write"
+        )
+        if carried == "all":
+            raise InvalidText(f"{reason}; leave it out with --answers-only")
+        note(f"{reason}, so it is left out")
+    return [i for i in columns if i not in lost]
 
 
 def _error(start: int, row: int, reason: str) -> InvalidText:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastsep.backend.query import Query
 from fastsep.cli import questions
-from fastsep.cli.questions import Questions, holds_nodes, role_of
+from fastsep.cli.questions import Carried, Questions, holds_nodes, role_of
 from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Int64s
 from fastsep.core.extras import ARROW, require
@@ -23,20 +23,33 @@ _CHARACTERS_A_ROW = 32
 
 
 def read(
-    file: BinaryIO, encoding: str | None, query: Query[Any], names: Names, rows: int, keep: bool
+    file: BinaryIO | str,
+    encoding: str | None,
+    query: Query[Any],
+    names: Names,
+    rows: int,
+    keep: bool,
+    carried: Carried,
 ) -> Iterator[Questions]:
-    """Runs of about that many rows, at least one. To `keep` bad rows is to note their errors."""
-    start = file.read(8)
-    file.seek(0)
-    if is_parquet(start):
+    """Runs of about that many rows, at least one, from an open file or a folder of Parquet parts.
+
+    To `keep` bad rows is to note their errors.
+    """
+    if isinstance(file, str) or _starts_as_parquet(file):
         require("pyarrow", "reading Parquet", ARROW)
-        yield from load("fastsep.cli.parquetfile:read")(file, query, names, rows, keep)
+        yield from load("fastsep.cli.parquetfile:read")(file, query, names, rows, keep, carried)
         return
     blocks = read_blocks(file, encoding, rows * _CHARACTERS_A_ROW)
     table, layout, first = _layout(next(blocks), query, names, keep)
     yield layout.read(table, first)
     for block in blocks:
         yield layout.read(table := table.followed_by(block), 0)
+
+
+def _starts_as_parquet(file: BinaryIO) -> bool:
+    start = file.read(8)
+    file.seek(0)
+    return is_parquet(start)
 
 
 @dataclass(frozen=True)

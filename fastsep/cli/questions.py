@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -24,11 +24,20 @@ _IGNORED = re.compile(r"|id|row|index|indexlevel\d+|notes?|comment|set|nodes")
 _TEXTS_AT_ONCE = 1 << 16
 
 
+# Which columns of a Parquet file go into the output: all, all but the questions', or none.
+Carried = Literal["all", "others", "none"]
+
+
 class ParquetSource(NamedTuple):
-    """The `ParquetReader` of a file, and which of its columns are the questions'."""
+    """The `ParquetReader` of a file, and a `table` of some rows of the columns that are carried.
+
+    `schema` has those columns' types in the file, and `asked` the titles of the questions' columns.
+    """
 
     reader: Any
-    places: list[int]
+    table: Any
+    schema: Any
+    asked: list[str]
 
 
 @dataclass(frozen=True)

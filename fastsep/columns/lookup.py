@@ -125,7 +125,9 @@ def _has_pyarrow() -> bool:
 def _stream_of(value: Any) -> Any:
     if hasattr(type(value), "__arrow_c_stream__"):
         return value
-    return [sys.modules["pyarrow"].array(value)]
+    array = sys.modules["pyarrow"].array(value)
+    # A column of pandas 2 may give several chunks. In a list, they would be read value by value.
+    return getattr(array, "chunks", [array])
 
 
 def _in_arrow(column: Any) -> Any:

@@ -47,6 +47,9 @@ _LEXICON, _PAG_LEXICON = (
     for arrows in (_ARROWS, rf"(?<=[ \t])(?:o->|o-o|<-o|--o|o--)(?=[ \t])|{_ARROWS}")
 )
 _OPENING = re.compile(rf"(?:strict\s++)?(?:{'|'.join(KINDS)}){BEFORE_BRACE}", re.IGNORECASE)
+_CUT_OPENING = re.compile(
+    rf'(?i)(?:strict\b\s*+\w*+|(?:strict\s++)?(?:{"|".join(KINDS)})(?:\s++[\w."]++)?)\s*+'
+)
 _UNKNOWN_OPENING = re.compile(rf"(\w++){BEFORE_BRACE}")
 _AFTERWARDS = re.compile(r"(?:#|//)[^\n]*+|/\*.*?(?:\*/|\Z)|([{}]|\[(?!\d)|->|<-)", re.DOTALL)
 _FLAGS = {"e": "exposure", "source": "exposure", "o": "outcome", "target": "outcome"}
@@ -103,6 +106,8 @@ class _Parser:
             advice = f"did you mean `{meant}`?" if meant else f"the types are {', '.join(KINDS)}"
             if meant or scanner.source.rstrip().endswith("}"):  # or else a node, and then a group
                 scanner.fail(f"{show(found[1])} is no type of graph; {advice}")
+        if _CUT_OPENING.fullmatch(scanner.source, scanner.at):
+            scanner.fail("the text ends before the graph's '{', so it may be cut short")
         return self.bare()
 
     def graph(self) -> GraphBuilder:

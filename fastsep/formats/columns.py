@@ -12,9 +12,9 @@ from fastsep.graph.attributes import (
     LAVAAN_ADVICE,
     LAVAAN_OPERATORS,
     is_edge_key,
+    is_edge_mark,
     is_lag_key,
     is_node_key,
-    spelled_arrow,
 )
 from fastsep.text.table import HEADER_OPTION, Row, Table, filled, unprotect
 
@@ -27,6 +27,10 @@ _TITLE = re.compile(
 _SUBJECTS, _RELATIVES = ("name", "node"), ("to", "parent", "parents", "child", "children")
 _END = r"(?:source|target|from|to|parent|child|cause|effect)"
 _AROUND_MARK = re.compile(rf"\A{_END}[ _.]|[ _.]{_END}\Z")
+# What R, pandas, Spark, DuckDB and polars call a column that has no title.
+_MADE_UP_TITLE = re.compile(r"(?:v|x|_c|col|column|field|var|unnamed:|\.\.\.)?[ _]?\d++")
+# The key of a column of numbers that may be weights, flags or something else.
+_UNNAMED = "value"
 # All that may follow an edge in a column with no title.
 _WEIGHT = re.compile(r"[-+]?\d*+[.,]?\d*+(?:[eE][-+]?\d++)?")
 
@@ -59,12 +63,15 @@ def is_header(row: Row) -> bool:
     return None not in _titled(row)
 
 
-def columns_of(table: Table, header: bool | None) -> Columns:
-    """Find the columns, by their titles or else by what they hold."""
+def columns_of(table: Table, header: bool | None, has_lags: bool = False) -> Columns:
+    """Find the columns, by their titles or else by what they hold.
+
+    If the list `has_lags` and no header, the lags are in the one column after the ends.
+    """
     at = None if header is False else table.titles_at
     if at is None and (header or (header is None and _has_other_titles(table))):
         at = table.first(cells=2)
-    return _untitled(table) if at is None else _under_titles(table, at)
+    return _untitled(table, header, has_lags) if at is None else _under_titles(table, at)
 
 
 def _titled(row: Row) -> tuple[int | None, int | None]:
@@ -120,6 +127,8 @@ def _under_titles(table: Table, at: int) -> Columns:
             of_edges[i] = key
         elif is_node_key(mark := _AROUND_MARK.sub("", key)):
             of_nodes[i] = mark
+        elif i > max(source, target) and (key == "label" or _MADE_UP_TITLE.fullmatch(key)):
+            of_edges[i] = _UNNAMED
     subject = next((i for i in (source, target) if titles[i].lower() in _SUBJECTS), None)
     if any(keys[i] != mark for i, mark in of_nodes.items()):
         subject = None
@@ -127,10 +136,10 @@ def _under_titles(table: Table, at: int) -> Columns:
 
 
 def _has_arrows(rows: list[Row], column: int) -> bool:
-    return any(spelled_arrow(unprotect(row[column])) for row in rows if len(row) > column)
+    return any(is_edge_mark(unprotect(row[column])) for row in rows if len(row) > column)
 
 
-def _untitled(table: Table) -> Columns:
+def _untitled(table: Table, header: bool | None, has_lags: bool) -> Columns:
     start = table.first()
     if start is None:
         for _ in table.rows():  # bad quotes are the likelier cause, and have a better message
@@ -149,13 +158,18 @@ def _untitled(table: Table) -> Columns:
     types = tuple(i for i in range(1, width) if width > 2 and _has_arrows(body, i))
     source, target, *rest = (i for i in range(max(width, len(types) + 2)) if i not in types)
     extra = [row[i] for row in body for i in rest if i < len(row)]
-    numbers = all(cell.isdigit() for cell in [*extra, *(row[0] for row in body)])
-    if extra and (numbers or not all(map(_WEIGHT.fullmatch, extra))):
-        raise table.error(
-            start,
-            f"there are {width} columns and no known header, so which hold the edges? Title them "
-            f"`source` and `target`, or say if the first row is a header ({HEADER_OPTION})",
-        )
-    return Columns(
-        start, max(width, target + 1), source, target, dict.fromkeys(types[:1], EDGE_TYPE)
-    )
+    are_lags = has_lags and len(rest) == 1
+    # Where all cells are whole numbers, the first column could as well number the rows.
+    is_unclear = all(cell.isdigit() for cell in [*extra, *(row[0] for row in body)])
+    if are_lags and header is False:
+        is_unclear = False
+    if extra and (is_unclear or not all(map(_WEIGHT.fullmatch, extra))):
+        titles = "`source`, `target` and `lag`" if has_lags else "`source` and `target`"
+        reason = f"there are {width} columns and no known header, so which hold the edges? "
+        reason += f"Title them {titles}"
+        if header is None:
+            reason += f", or say if the first row is a header ({HEADER_OPTION})"
+        raise table.error(start, reason)
+    of_edges = dict.fromkeys(types[:1], EDGE_TYPE)
+    of_edges |= dict.fromkeys(rest, "lag" if are_lags else _UNNAMED)
+    return Columns(start, max(width, target + 1), source, target, of_edges)

@@ -43,6 +43,8 @@ def _read_old(text: str) -> GraphBuilder:
                 builder.place(v, found[3] or "", found[4] or "")
             else:
                 raise InvalidGraph("expected a node, such as `X E @0.1,0.5`")
+    if not in_edges:
+        raise InvalidGraph("the text ends before the empty line above the edges; is it cut short?")
     # An arc each way is how dagitty writes and reads `<->` here.
     for (u, v), count in arcs.items():
         back = arcs[v, u] if u != v else 0

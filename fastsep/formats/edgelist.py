@@ -7,13 +7,24 @@ from itertools import compress
 import numpy as np
 
 from fastsep.algorithms.cycles import find_cycle
-from fastsep.core.arrays import Int32s
+from fastsep.core.arrays import Bools, Int32s
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
 from fastsep.formats import writing
 from fastsep.formats.columns import Columns, columns_of, is_header
-from fastsep.graph.attributes import BLANK, TYPE_WORDS, arrow_of, marks_of, spelled_arrow
+from fastsep.graph.attributes import (
+    BLANK,
+    TYPE_WORDS,
+    arrow_of,
+    is_presence_key,
+    is_type_key,
+    is_weight,
+    is_weight_key,
+    is_zero,
+    marks_of,
+    spelled_arrow,
+)
 from fastsep.graph.builder import GraphBuilder
 from fastsep.text.table import HEADER_OPTION, MISSING, Cells, Table, protect, quote, unprotect
 
@@ -43,12 +54,12 @@ def nodes_and_marks(table: Table, cells: Cells, columns: Columns) -> tuple[Graph
     return builder, ends
 
 
-def read_nodes(text: str, header: bool | None) -> Parts:
+def read_nodes(text: str, header: bool | None, has_lags: bool = False) -> Parts:
     """The nodes with their marks, and all that `add_edges` takes."""
     table = Table(_with_types_of_networkx(text) if _NETWORKX.match(text) else text, is_header)
     table.require_narrow()
     table.blank_missing()
-    columns = columns_of(table, header)
+    columns = columns_of(table, header, has_lags)
     cells = table.cells(columns.start, columns.read, columns.width, least=2)
     if columns.titles:
         cells = _without_missing(table, _without_repeated_titles(cells, columns), columns)
@@ -60,6 +71,7 @@ def read_nodes(text: str, header: bool | None) -> Parts:
             _check_first_row(table, cells)
     _check_decimals(table, cells, columns)
     _check_last_row(table, cells)
+    _check_not_cut(table, cells, columns, text)
     _add_marks(builder, ends, table, cells, columns)
     return builder, ends, table, cells, columns
 
@@ -186,6 +198,19 @@ def _check_last_row(table: Table, cells: Cells) -> None:
             raise table.error(cells.rows[-1], f"{show(names[0])} is a sum and no node; delete it")
 
 
+def _check_not_cut(table: Table, cells: Cells, columns: Columns, text: str) -> None:
+    """A program ends each row with a line end, and gives all rows the same number of cells."""
+    if columns.width == 2 or len(cells.rows) < 3 or text.rstrip(" \t").endswith(("\n", "\r")):
+        return
+    at = int(cells.rows[-1])
+    others = [row for row in table.head[columns.start : at] if any(row)]
+    if all(len(row) >= columns.width for row in others):
+        count = len(next(table.rows(at)))
+        if count < columns.width:
+            reason = f"the text ends after {count} of this row's {columns.width} cells, so it may "
+            raise table.error(at, reason + "be cut short; if not, end the row with a line end")
+
+
 def _check_decimals(table: Table, cells: Cells, columns: Columns) -> None:
     """pandas writes 2 as `2.0` in a column with an empty cell, which would split the node."""
     for codes, column in zip(cells.codes.T, (columns.source, columns.target), strict=False):
@@ -200,19 +225,61 @@ def _check_decimals(table: Table, cells: Cells, columns: Columns) -> None:
             raise table.error(row, reason, column)
 
 
+def edge_rows(ends: Int32s, table: Table, cells: Cells, columns: Columns) -> Bools:
+    """Which rows are edges: those with two ends, and with no weight or flag of zero."""
+    is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
+    weights = [column for column, key in columns.of_edges.items() if is_weight_key(key)]
+    if not weights:
+        return is_edge
+    is_zero_text = np.fromiter(map(is_zero, cells.texts), bool, len(cells.texts))
+    # A row that is surely no edge needs no question about its other columns.
+    weights.sort(key=lambda column: not is_presence_key(columns.of_edges[column]))
+    for column in weights:
+        codes = cells.codes[:, columns.read.index(column)]
+        zeros = is_edge & is_zero_text[codes]
+        if zeros.any() and not is_presence_key(columns.of_edges[column]):
+            first = np.argmax(zeros)
+            reason = (
+                f"does {show(cells.texts[codes[first]])} mean that there is no edge? If so, title "
+                "the column `weight`, as in `source,target,weight`. If not, delete the column"
+            )
+            if not columns.titles:
+                reason += ", or if it holds time lags, use `read_lagged` (or --window)"
+            raise table.error(cells.rows[first], reason, column)
+        is_edge &= ~zeros
+    return is_edge
+
+
 def add_edges(
     builder: GraphBuilder, ends: Int32s, table: Table, cells: Cells, columns: Columns
 ) -> None:
-    """Add the edge of each row that has two ends."""
-    is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
-    if not columns.of_edges:
+    """Add the edges of the rows."""
+    for column, key in columns.of_edges.items():
+        if is_presence_key(key):
+            codes = np.unique(cells.codes[:, columns.read.index(column)]).tolist()
+            builder.arcs_may_be_lines &= not any(is_weight(cells.texts[code]) for code in codes)
+    add_rows(builder, edge_rows(ends, table, cells, columns), ends, table, cells, columns)
+
+
+def add_rows(
+    builder: GraphBuilder,
+    is_edge: Bools,
+    ends: Int32s,
+    table: Table,
+    cells: Cells,
+    columns: Columns,
+) -> None:
+    """Add the edges of some rows, each with the type that its other columns give."""
+    typed = {i: k for i, k in columns.of_edges.items() if is_type_key(k) or not is_weight_key(k)}
+    if not typed:
         builder.columns(ends[:, 0][is_edge], "->", ends[:, 1][is_edge])
         return
     ends, rows = ends[is_edge], cells.rows[is_edge]
     # For each column, the arrow that each of its texts stands for. Most texts stand for `->`.
     numbers, chosen = {"->": 0}, np.zeros(len(ends), np.int32)
-    for codes, (column, key) in zip(cells.codes.T[2:], columns.of_edges.items(), strict=False):
-        codes, number_of = codes[is_edge], np.zeros(len(cells.texts), np.int32)
+    for column, key in typed.items():
+        codes = cells.codes[is_edge, columns.read.index(column)]
+        number_of = np.zeros(len(cells.texts), np.int32)
         texts = {code: unprotect(cells.texts[code]) for code in np.unique(codes).tolist()}
         has_arrows = key != "description" and any(map(spelled_arrow, texts.values()))
         for code, text in texts.items():

@@ -15,7 +15,15 @@ from fastsep.graph.builder import GraphBuilder, positions_of, with_more_marks
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.stacking import with_marks
-from fastsep.text.reading import InvalidText, decode, label, read_bytes, reported_as, unwrapped
+from fastsep.text.reading import (
+    InvalidText,
+    decode,
+    is_folder,
+    label,
+    read_bytes,
+    reported_as,
+    unwrapped,
+)
 from fastsep.text.writing import write_bytes
 
 
@@ -36,7 +44,8 @@ def read(
     what the edges mean, where the file does not. `header` says whether a table's first row holds
     column titles, where that cannot be told, and `convention` what the numbers of a matrix mean.
     `encoding` is for text that is not UTF-8, UTF-16 or Windows-1252. `latent` and `selected` mark
-    nodes, beside those that the file marks. Names in text files are always strings.
+    nodes, beside those that the file marks. Names in text files are always strings. A folder is
+    read as the parts of an edge list in Parquet.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -66,11 +75,11 @@ def unfinished(
 ) -> GraphBuilder | Structure | Members:
     """What a file holds, before the rules of its kind are checked. A native file is checked."""
     content: GraphBuilder | Structure | Members
-    data = read_bytes(path)
-    if format == "native" or (not format and registry.is_native(data, path)):
+    data = content_of(path, format)
+    if isinstance(data, bytes) and registry.is_native(data, path, format):
         _refuse_convention(convention, "native")
         content = load("fastsep.formats.native:load")(io.BytesIO(data), kind)
-    elif format == "parquet" or (format in (None, "edgelist") and registry.is_parquet(data, path)):
+    elif isinstance(data, str) or registry.is_parquet(data, path, format):
         _refuse_convention(convention, "parquet")
         content = load("fastsep.formats.edgelist:with_edges")(parquet_nodes(data, header))
     else:
@@ -155,7 +164,12 @@ def _parse(
     return builder
 
 
-def parquet_nodes(data: bytes, header: bool | None) -> Any:
+def content_of(path: str, format: str | None = None) -> bytes | str:
+    """The bytes of a file, or the path itself if it is a folder of Parquet parts."""
+    return path if is_folder(path) and format in registry.MAY_BE_PARQUET else read_bytes(path)
+
+
+def parquet_nodes(data: bytes | str, header: bool | None) -> Any:
     """What `edgelist.read_nodes` gives, for an edge list in Parquet."""
     require("pyarrow", "reading Parquet", ARROW)
     return load("fastsep.formats.parquet:read_nodes")(data, header)

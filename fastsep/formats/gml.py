@@ -6,9 +6,10 @@ import html
 import re
 from typing import NamedTuple
 
+from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.formats.scanner import Scanner, lexicon
-from fastsep.graph.attributes import drawn_by_yed, nearest, truth
+from fastsep.graph.attributes import drawn_arrow, nearest, truth
 from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.kinds import ALL_KINDS
 from fastsep.text.reading import unix_lines
@@ -85,8 +86,10 @@ def _drawn(edge: _Record) -> str | None:
     """The arrow as yEd draws it, if the file says."""
     drawn = edge.graphics()
     if "sourcearrow" in drawn or "targetarrow" in drawn:
-        return drawn_by_yed(drawn.get("sourcearrow", "none"), drawn.get("targetarrow", "none"))
-    return _ARROWS.get(drawn.get("arrow", ""))
+        return drawn_arrow(drawn.get("sourcearrow", "none"), drawn.get("targetarrow", "none"))
+    if (arrow := drawn.get("arrow")) and arrow not in _ARROWS:
+        raise InvalidGraph(f"the `arrow` {show(arrow)} is none of {', '.join(_ARROWS)}")
+    return _ARROWS[arrow] if arrow else None
 
 
 def _record(scanner: Scanner, key: str, at: int, closer: str) -> _Record:

@@ -4,13 +4,14 @@ import html
 import re
 from collections.abc import Iterator
 
+from fastsep.core.names import show
 from fastsep.core.structure import SYMMETRIC, Structure
 from fastsep.formats import markup, writing
 from fastsep.formats.markup import Element
 from fastsep.graph.attributes import (
     EDGE_TYPE,
     clipped,
-    drawn_by_yed,
+    drawn_arrow,
     is_edge_key,
     is_node_key,
     nearest,
@@ -57,7 +58,10 @@ def read(text: str) -> GraphBuilder:
         root.fail("yEd Live keeps arrowheads in styles, which are not read; save it from yEd")
     builder = GraphBuilder(_Keys(root, "graph").of(graph).get("kind"))
     _add_nodes(builder, graph, _Keys(root, "node"))
-    keys, directed = _Keys(root, "edge"), graph.get("edgedefault") != "undirected"
+    usual = graph.get("edgedefault", "directed").lower()
+    if usual not in ("directed", "undirected"):
+        graph.fail(f"edgedefault is directed or undirected, not {show(usual)}")
+    keys, directed = _Keys(root, "edge"), usual == "directed"
     for edge in graph.all(".//edge"):
         with edge.locating_errors():
             u, v = (builder.declared(edge.get(end, "")) for end in ("source", "target"))
@@ -95,7 +99,7 @@ def _drawn_label(node: Element) -> str:
 
 def _arrow(edge: Element, directed: bool) -> str:
     if (ends := edge.find("data/*/arrows")) is not None:
-        return drawn_by_yed(ends.get("source", "none"), ends.get("target", "none"))
+        return drawn_arrow(ends.get("source", "none"), ends.get("target", "none"))
     return "->" if truth("directed", edge.get("directed") or directed) else "--"
 
 

@@ -10,12 +10,12 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Nodes, show
 from fastsep.formats import edgelist
 from fastsep.formats.columns import Columns
-from fastsep.formats.files import parquet_nodes
+from fastsep.formats.files import content_of, parquet_nodes
 from fastsep.formats.registry import is_parquet
 from fastsep.graph.attributes import is_lag_key
 from fastsep.graph.builder import GraphBuilder, listed, refuse_lookalikes
 from fastsep.graph.lagged import LaggedGraph, Link
-from fastsep.text.reading import decode, label, read_bytes, reported_as
+from fastsep.text.reading import decode, label, reported_as
 
 # pandas writes `2.0` in a column that has an empty cell.
 _LAG = re.compile(r"([0-9]{1,7})(?:[.,]0+)?")
@@ -30,7 +30,8 @@ def read_lagged(
 ) -> LaggedGraph:
     """The lagged graph in an edge list that has a column such as `lag`, `time_lag` or `tau`.
 
-    A row's source acts on its target that many steps later. The options are those of `read`.
+    A row's source acts on its target that many steps later. Without a header, the columns are the
+    source, the target and the lag. The options are those of `read`.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -41,10 +42,11 @@ def read_lagged(
     """
     path = os.fspath(path)
     with reported_as(InvalidGraph, label(path)):
-        if is_parquet(data := read_bytes(path), path):
+        data = content_of(path)
+        if isinstance(data, str) or is_parquet(data, path):
             variables, links = _read(parquet_nodes(data, header))
         else:
-            variables, links = _read(edgelist.read_nodes(decode(data, encoding), header))
+            variables, links = _read(edgelist.read_nodes(decode(data, encoding), header, True))
         refuse_lookalikes(list(map(str, variables.names)))
         if variables.marks["selected"]:
             raise InvalidGraph("a lagged graph has no selection marks; mark nodes of its window")
@@ -55,7 +57,8 @@ def read_lagged(
 def _read(parts: edgelist.Parts) -> tuple[GraphBuilder, list[Link]]:
     variables, ends, table, cells, columns = parts
     column = _lag_column(columns)
-    codes, is_link = cells.codes[:, columns.read.index(column)], (ends >= 0).all(axis=1)
+    codes = cells.codes[:, columns.read.index(column)]
+    is_link = edgelist.edge_rows(ends, table, cells, columns)
     # Under a key that says nothing, the lags pass the reader of the other columns.
     others = replace(columns, of_edges=columns.of_edges | {column: ""})
     links: list[Link] = []
@@ -65,7 +68,7 @@ def _read(parts: edgelist.Parts) -> tuple[GraphBuilder, list[Link]]:
             reason = f"{show(cells.texts[code])} is no lag; write the steps from cause to effect, "
             raise table.error(cells.rows[chosen][0], reason + "as a whole number from 0", column)
         some = GraphBuilder(names=variables.names)
-        edgelist.add_edges(some, np.where(chosen[:, None], ends, -1), table, cells, others)
+        edgelist.add_rows(some, chosen, ends, table, cells, others)
         links += ((*edge, int(lag[1])) for edge in some.named_edges())
     return variables, links
 

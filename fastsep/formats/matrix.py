@@ -12,9 +12,20 @@ from fastsep.core.names import show
 from fastsep.formats import columns
 from fastsep.graph.adjacency import add_entries
 from fastsep.graph.builder import GraphBuilder
-from fastsep.text.table import Row, Table, filled, is_comment, quote, strip, unprotect
+from fastsep.text.table import (
+    SPREADSHEET_ERRORS,
+    Row,
+    Table,
+    filled,
+    is_comment,
+    quote,
+    strip,
+    unprotect,
+)
 
 _WORDS = {"": 0.0, ".": 0.0, "false": 0.0, "true": 1.0, "na": math.nan, "nan": math.nan}
+# A spreadsheet's errors are numbers that are missing, so that each is reported in its own place.
+_WORDS |= dict.fromkeys(map(str.lower, SPREADSHEET_ERRORS), math.nan)
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?", re.ASCII)
 _PRINTED_BY_PCALG = re.compile(r"Adjacency Matrix 'amat' \(\d+ x \d+\) of type .(cpdag|pag).:")
 _ZEROS = frozenset(("", "0", "0.0", "FALSE", "False"))
@@ -48,10 +59,21 @@ def _top(table: Table) -> int | None:
     rows = [(i, row) for i, row in enumerate(table.head) if _has_content(row)]
     for (i, row), (_, below) in pairwise(rows):
         words = sum(_value(cell) is None for cell in below[1:])  # a few are errors, reported later
-        is_below = words * 5 < len(below) or (not row[0] and below[0] in row[1 : filled(row)])
+        is_below = words * 5 < len(below) or _is_labelled_by(row, below)
         if filled(row) > 1 and len(row) + 1 >= filled(below) and is_below:
             return i
     return None
+
+
+def _is_labelled_by(titles: Row, row: Row) -> bool:
+    """Whether a row starts with one of the titles, or has the first title's place in a matrix."""
+    if not titles[0]:
+        return row[0] in titles[1 : filled(titles)]
+    return row[0] in titles[:2] and len(row) > 2 and _is_mostly_numeric(row[1:])
+
+
+def _is_mostly_numeric(cells: Row) -> bool:
+    return 2 * sum(bool(cell) and _value(cell) is not None for cell in cells) > len(cells)
 
 
 def _names_first(text: str) -> str:
@@ -115,7 +137,7 @@ def read(text: str, header: bool | None, convention: str | None) -> GraphBuilder
     ]
     titles = table.head[top][: filled(table.head[top])]
     if header is None:
-        header = not (titles[0] and _is_numeric(titles) and len(titles) == len(rows))
+        header = _is_header(titles, len(rows))
     if not header:
         titles = list(map(str, range(len(rows))))
     elif (rows := rows[1:]) and _lacks_corner(titles, rows):
@@ -135,6 +157,15 @@ def read(text: str, header: bool | None, convention: str | None) -> GraphBuilder
     if printed and "--" in builder.edges:
         builder.kind = builder.kind or "cpdag"
     return builder
+
+
+def _is_header(first: Row, rows: int) -> bool:
+    """Whether the first of that many rows names the columns."""
+    # pandas numbers the columns. Without its last row, such a table would pass for a square one.
+    # Up to 3, the numbers could be the codes of edges.
+    is_numbering = len(first) > 4 and first == list(map(str, range(len(first))))
+    is_numbers = _is_numeric(first) or _is_mostly_numeric(first)
+    return is_numbering or not (first[0] and is_numbers and len(first) == rows)
 
 
 def _without_zeros(row: Row) -> dict[int, str]:

@@ -34,6 +34,8 @@ def read(text: str) -> GraphBuilder:
     is_whole = text.startswith("nodes:", scanner.at) if printed and printed[1] else not scanner.text
     if not families or not is_whole:
         scanner.expected("[node] or [node|parent:parent]")
+    if text.count('"') == 1:
+        scanner.fail("the string's quote is never closed, so the text may be cut short")
     for at, child, parents in families:
         with scanner.locating_errors(at):
             builder.family(child, parents)

@@ -11,6 +11,9 @@ from fastsep.formats.scanner import C_COMMENTS, Scanner, lexicon
 from fastsep.graph.builder import GraphBuilder
 from fastsep.text.reading import unix_lines
 
+# A node and its parents.
+Family = tuple[str, list[str]]
+
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _LEXICON = lexicon(
     rf"%[^\n]*+|{C_COMMENTS}", string=_STRING, word=r'(?:[^\s{}(),|;"/]++|/(?![/*]))++'
@@ -23,9 +26,9 @@ _PLACE = re.compile(r"position\s*+=\s*+\(\s*+([-\d.]++)[\s,]++([-\d.]++)")
 _ATTRIBUTE = re.compile(r'\w++\s*+=(?:"(?:[^"\\]++|\\.)*+"|[^";{}]++)*+;', re.DOTALL)
 _ADJECTIVES = ("discrete", "continuous")
 _FAMILIES = ("probability", "potential")
-# Only chance nodes must have a table. The others are those of an influence diagram.
-_CHANCE_NODES = ("variable", "node")
-_NODES = (*_CHANCE_NODES, "decision", "utility", "function")
+_NODES = ("variable", "node", "decision", "utility", "function")
+# The DXpress editor saves a node that is joined to nothing without a table.
+_OF_DXPRESS = re.compile(r'property Source = "DXPNetwork"')
 
 
 def read(text: str) -> GraphBuilder:
@@ -34,7 +37,8 @@ def read(text: str) -> GraphBuilder:
     is_bif = scanner.text.lower() == "network"
     node_word, family_word = ("variable", "probability") if is_bif else ("node", "potential")
     closer = _heading(scanner)
-    families, missing = [], set()
+    is_of_dxpress = _OF_DXPRESS.search(scanner.source, 0, scanner.at) is not None
+    families = []
     while not scanner.accept(closer):
         at, word = scanner.at, scanner.text.lower()
         if word in _ADJECTIVES:
@@ -50,8 +54,6 @@ def read(text: str) -> GraphBuilder:
                 v = builder.declare(name)
             if place := _PLACE.search(_body(scanner)):
                 builder.place(v, *place.groups())
-            if word in _CHANCE_NODES:
-                missing.add(name)
         elif word in ("instance", "temporal"):
             scanner.fail(f"`{word}` nodes are not read; save the network as a flat one")
         elif closer and (attribute := _ATTRIBUTE.match(scanner.source, at)):
@@ -63,13 +65,26 @@ def read(text: str) -> GraphBuilder:
     for at, family in families:
         with scanner.locating_errors(at):
             builder.family(*family)
-    # Editors leave a spare node without a table. More than that is a file that was cut short.
-    missing -= {child for _, (child, _) in families}
-    if not closer and (
-        len(missing) > 1 or any(missing & set(parents) for _, (_, parents) in families)
-    ):
-        scanner.fail(f"the text ends without the `{family_word}` of {show(min(missing))}")
+    if not closer:  # a class ends in a brace, which shows that it is whole
+        _refuse_if_cut(scanner, builder, [family for _, family in families], is_of_dxpress)
     return builder
+
+
+def _refuse_if_cut(
+    scanner: Scanner, builder: GraphBuilder, families: list[Family], may_have_spare: bool
+) -> None:
+    """Each node has a block that lists its parents, so a missing one shows that the text is cut."""
+    if not builder.names:
+        scanner.fail("the text ends before its first node, so it may be cut short")
+    children = {child for child, _ in families}
+    missing = [name for name in builder.names if name not in children]
+    if may_have_spare and len(missing) == 1:
+        missing = [name for name in missing if any(name in parents for _, parents in families)]
+    if missing:
+        scanner.fail(
+            f"the text ends without the `probability` or `potential` of {show(missing[0])}, so it "
+            "may be cut short; a node without parents needs that block too"
+        )
 
 
 def _heading(scanner: Scanner) -> str:
@@ -91,7 +106,7 @@ def _name(scanner: Scanner) -> str:
     return scanner.take().strip('"')
 
 
-def _family(scanner: Scanner) -> tuple[str, list[str]]:
+def _family(scanner: Scanner) -> Family:
     """`(child | parent, parent)`. Older files leave out the bar and the commas."""
     scanner.expect("(")
     child, parents = _name(scanner), []

@@ -23,10 +23,13 @@ _HEAD_ROWS, _ROWS_AT_ONCE = 100, 1 << 22
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def read_nodes(data: bytes, header: bool | None) -> Parts:
-    """See `edgelist.read_nodes`. Names are integers if both ends' columns are."""
+def read_nodes(data: bytes | str, header: bool | None) -> Parts:
+    """See `edgelist.read_nodes`. A text is the path of a folder of parts.
+
+    Names are integers if both ends' columns are.
+    """
     with checked():
-        table = _ParquetTable(ParquetReader(io.BytesIO(data)))
+        table = _ParquetTable(ParquetReader(data if isinstance(data, str) else io.BytesIO(data)))
         columns = _columns(table, header)
         table.ends = columns.source, columns.target
         cells = table.cells(1, columns.read, columns.width, least=2)

@@ -26,6 +26,8 @@ FORMATS = {
     "native": (".npz",),
 }
 WRITABLE = ("dagitty", "dot", "edgelist", "graphml", "tetrad", "native")
+# The values of `format` under which a file may be an edge list in Parquet.
+MAY_BE_PARQUET = (None, "edgelist", "parquet")
 # Any other format is read by `read` in a module of its own name.
 READERS = {"dot": "braces:read", "bif": "networks:read", "hugin": "networks:read"}
 READERS |= {"xmlbif": "xmlnetworks:read_xmlbif", "xdsl": "xmlnetworks:read_xdsl"}
@@ -121,14 +123,18 @@ def by_suffix(path: str) -> str | None:
     return next((format for format, usual in FORMATS.items() if suffix(path) in usual), None)
 
 
-def is_native(data: bytes, path: str) -> bool:
+def is_native(data: bytes, path: str, format: str | None) -> bool:
     """Whether a file is in the native format: a zip archive that starts with its manifest."""
+    if format:
+        return format == "native"
     return by_suffix(path) == "native" or (data[:2] == b"PK" and data[30:42] == b"manifest.npy")
 
 
-def is_parquet(data: bytes, path: str) -> bool:
+def is_parquet(data: bytes, path: str, format: str | None = None) -> bool:
     """Whether a file is Parquet, or is named so."""
-    return by_suffix(path) == "parquet" or reading.is_parquet(data)
+    if format not in MAY_BE_PARQUET:
+        return False
+    return "parquet" in (format, by_suffix(path)) or reading.is_parquet(data)
 
 
 def detect(text: str, path: str, is_matrix: bool = False) -> str:

@@ -43,13 +43,33 @@ _FORWARD = {("", ">"): "->", ("<", ">"): "<->", ("", ""): "--"}
 _FORWARD |= {("o", ">"): "o->", ("o", "o"): "o-o", ("", "o"): "--o"}
 _MIRROR = str.maketrans("<>", "><")
 _TYPE_KEY = re.compile(
-    r"(?:edge|link)?[ _.]?(?:type|kind)|edge|e|arrows?|direction|relation(?:ship)?|interaction"
+    r"(?:edge|link)?[ _.]?(?:type|kind|mark|orientation)|edge|e|arrows?|direction"
+    r"|relation(?:ship)?|interaction"
 )
 # A type such as `is_a` or `inhibits` is an arrow from source to target. These may not be.
 _NO_ARROW = re.compile(
     r"\A(?:both|back(?:wards?)?|reversed?|none|mutual|(?:to\W++)?from(?:\W++to)?)\Z"
-    r"|confound|correlat|covar|common.cause|(?:bi|un|non).?direct|~~|<|\A[-=*ox]{1,3}[>ox]\Z"
+    r"|\A(?:no(?:t|[ _-]\w++)?|absent|missing|unknown|circle|adjacent|feedback|two.way)\Z"
+    r"|confound|correlat|covar|associat|common.cause|(?:bi|un|non|partially).?direct"
+    r"|un(?:determined|decided|oriented|certain)|ambiguous|conflict|symmetric|reciprocal|~~|<"
+    # Signs without a word are some tool's mark. Only + and - are known, as the sign of an effect.
+    r"|\A(?![-+/]++\Z)[ox]*+\W[\Wox]*+\Z"
 )
+# The shape of an edge's mark in any tool, such as tigramite's `x-x` and `-?>`.
+_ANY_MARK = re.compile(r"[-<ox*+@][-?=][->ox*+@|]")
+# Keys under which a zero can only say that there is no edge.
+_PRESENCE_KEY = re.compile(
+    r"(?:(?:is|has|true|edge|link)[ _.]?)?(?:weights?|coef(?:f|ficient)?s?|beta|effect[ _.]?size"
+    r"|edge|link(?:ed)?|arc|presen(?:t|ce)|exist(?:s|ence)?|connect(?:ed|ion)|adjacen(?:t|cy))"
+)
+# Keys under which it may also mean something else: bnlearn's `strength` is often a p-value.
+_AMOUNT_KEY = re.compile(
+    r"(?:.*[ _.])?(?:weight|strength|coef(?:f|ficient)?|score|confidence|importance|estimate"
+    r"|prob(?:ability)?|freq(?:uency)?)s?(?:[ _.(].*)?"
+    r"|(?:is[ _.]?)?(?:w|wt|val(?:ue)?|count|effect|sign|flag|active|enabled|included?|keep"
+    r"|significant|causal|causes|regulates|(?:ground[ _.]?)?truth|gold(?:[ _.]?standard)?|true)"
+)
+_ZERO = re.compile(r"[-+]?(?:0++[.,]?0*+|[.,]0++)(?:e[-+]?\d++)? ?%?|false|no|f|n", re.IGNORECASE)
 LAVAAN_OPERATORS = ("~", "~~", "=~", "<~", "~1", "~*~")
 LAVAAN_ADVICE = (
     "is an operator of lavaan, which is not read; list each edge from cause to effect, so that "
@@ -63,7 +83,8 @@ END_KEY = re.compile(
     rf"|(?:({_FIRST})|{_SECOND})[ _.]?{_END}"
 )
 _TAILS, _HEADS = ("tail", "-", "none"), ("arrow", "arrowhead", "head", "normal", ">", "<")
-_END_MARKS = (*_TAILS, *_HEADS, "circle", "o", "odot", "star", "*", "-1", "0", "1", "2", "3")
+# Under such a key, a longer number or a date is a place or a time, and no mark.
+_NO_END_MARK = re.compile(r".*\d.*\d.*")
 # Keys come in lower case, so the words that run on in `sourceLag` or `lagDays` are listed.
 _LAG_KEY = re.compile(
     r"(?<![a-z])(?:time|source|target|min|max|n|num)?(?:lag|delay)"
@@ -79,7 +100,12 @@ DOT_ARROWS: dict[str, dict[str, str]] = {
     "o-o": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
     "--o": {"arrowhead": "odot"},
 }
-_GRAPHVIZ_ENDS = {"none": "", "odot": "o"}
+# The shapes that Graphviz and yEd draw at an edge's end. A bar, for inhibition, is an arrowhead.
+_CIRCLES = ("odot", "transparent_circle")
+_ARROWHEADS = re.compile(
+    r"(?:o?[lr]?(?:normal|vee|curve|tee)|none)+|empty|(?:half)?open"
+    r"|standard|(?:white_)?delta|plain|concave|convex|short|t_shape"
+)
 
 
 def marks_of(attributes: Attributes) -> dict[str, bool]:
@@ -131,7 +157,42 @@ def is_node_key(key: str) -> bool:
 def is_edge_key(key: str) -> bool:
     """Whether an attribute in lower case can bear on an edge's type."""
     known = key in (*GRAPHVIZ_KEYS, "description", "tau", "op") or _IS.sub("", key) in _TYPE_FLAGS
-    return known or is_lag_key(key) or bool(_TYPE_KEY.fullmatch(key) or END_KEY.fullmatch(key))
+    known = known or is_lag_key(key) or is_weight_key(key)
+    return known or bool(_TYPE_KEY.fullmatch(key) or END_KEY.fullmatch(key))
+
+
+@lru_cache(256)
+def is_weight_key(key: str) -> bool:
+    """Whether an attribute in lower case is a weight or a flag, whose zero may mean no edge."""
+    return not is_lag_key(key) and (is_presence_key(key) or bool(_AMOUNT_KEY.fullmatch(key)))
+
+
+@lru_cache(256)
+def is_presence_key(key: str) -> bool:
+    """Whether an attribute in lower case is a weight or a flag whose zero can mean nothing else."""
+    return bool(_PRESENCE_KEY.fullmatch(key))
+
+
+def is_type_key(key: str) -> bool:
+    """Whether an attribute in lower case holds an edge's type."""
+    return bool(_TYPE_KEY.fullmatch(key))
+
+
+def is_zero(text: str) -> bool:
+    """Whether a weight or a flag is zero, false or no."""
+    return bool(_ZERO.fullmatch(text))
+
+
+def is_weight(text: str) -> bool:
+    """Whether a weight is a number other than 0 and 1, and so more than a flag."""
+    number = text.replace(",", ".")
+    return bool(_NUMBER.fullmatch(number)) and float(number) not in (0, 1)
+
+
+def is_weighted(attributes: Attributes) -> bool:
+    """Whether an edge has a weight that is more than a flag."""
+    weights = (value for key, value in attributes.items() if is_presence_key(str(key).lower()))
+    return any(is_weight(_text(value)) for value in weights)
 
 
 def is_lag_key(key: str) -> bool:
@@ -172,7 +233,8 @@ def arrow_of(attributes: Attributes, default: str = "->") -> str | None:
     """
     given = {str(key).lower(): value for key, value in attributes.items()}
     said = {k: word for k, v in given.items() if is_edge_key(k) and (word := _text(v)) not in BLANK}
-    if not said:
+    # Most weighted edges have nothing else to say, and need none of the work below.
+    if all(is_weight_key(k) and _NUMBER.fullmatch(w) and float(w) for k, w in said.items()):
         return default
     if "invis" in said.get("style", ""):
         return None
@@ -189,6 +251,11 @@ def arrow_of(attributes: Attributes, default: str = "->") -> str | None:
 
 def _stated_arrow(key: str, value: object) -> str | None:
     word, flag = _text(value), _IS.sub("", key)
+    if is_zero(word) and (is_weight_key(key) or is_type_key(key)):
+        raise InvalidGraph(
+            f"{show(key)} is {show(value)}, which may mean that there is no edge; remove the edge "
+            f"if it is absent, or else its {show(key)}"
+        )
     # A whole `tau` is a lag, as in tigramite. A fraction is Kendall's correlation.
     if is_lag_key(key) or (key == "tau" and re.fullmatch(r"-?\d++(?:\.0)?", word)):
         if word != "false" and word.strip("0.,()[] "):
@@ -199,7 +266,7 @@ def _stated_arrow(key: str, value: object) -> str | None:
             )
     elif word in LAVAAN_OPERATORS:
         raise InvalidGraph(f"{show(value)} {LAVAAN_ADVICE}")
-    elif (end := END_KEY.fullmatch(key)) and word in _END_MARKS:
+    elif (end := END_KEY.fullmatch(key)) and not _NO_END_MARK.fullmatch(word):
         is_first = end.lastindex is not None
         if word not in (_TAILS if is_first else _HEADS):
             raise InvalidGraph(
@@ -215,7 +282,7 @@ def _stated_arrow(key: str, value: object) -> str | None:
         raise InvalidGraph(f"{show(key)} is not read; give the confounding an edge of the type <->")
     elif key == "description":
         return "<->" if word == "u" else None  # as R's causaleffect marks both arcs of one
-    elif _TYPE_KEY.fullmatch(key):
+    elif is_type_key(key):
         arrow = spelled_arrow(word)
         if arrow is None and _role(word) == "latent":
             raise InvalidGraph(f"{show(value)} is no type of edge; a node's goes under `node_type`")
@@ -232,18 +299,32 @@ def _drawn_by_graphviz(arrow: str, said: Mapping[str, str]) -> str:
         return arrow
     if (direction := said.get("dir")) not in ("forward", "back", "both", "none"):
         direction = "forward" if arrow == "->" else "none"
-    tail = _GRAPHVIZ_ENDS.get(said.get("arrowtail", ""), "<")
-    head = _GRAPHVIZ_ENDS.get(said.get("arrowhead", ""), ">")
-    return "{}--{}".format(
-        tail if direction in ("back", "both") else "",
-        head if direction in ("forward", "both") else "",
+    tail = said.get("arrowtail", "normal") if direction in ("back", "both") else "none"
+    head = said.get("arrowhead", "normal") if direction in ("forward", "both") else "none"
+    return drawn_arrow(tail, head)
+
+
+def drawn_arrow(at_source: str, at_target: str) -> str:
+    """The arrow of an edge that Graphviz or yEd draws with these shapes at its two ends."""
+    return f"{_end_mark(at_source, '<')}--{_end_mark(at_target, '>')}"
+
+
+def _end_mark(shape: str, arrowhead: str) -> str:
+    if shape == "none":
+        return ""
+    if shape in _CIRCLES:
+        return "o"
+    if _ARROWHEADS.fullmatch(shape):
+        return arrowhead
+    raise InvalidGraph(
+        f"the shape {show(shape)} at an edge's end is no known mark; draw an arrowhead, nothing, "
+        f"or a hollow circle ({' or '.join(_CIRCLES)})"
     )
 
 
-def drawn_by_yed(source: str, target: str) -> str:
-    """The arrow of an edge that yEd draws with these shapes at its two ends."""
-    ends = {"none": "", "transparent_circle": "o"}
-    return f"{ends.get(source, '<')}--{ends.get(target, '>')}"
+def is_edge_mark(text: str) -> bool:
+    """Whether a cell spells an arrow, or looks like a mark that some other tool has."""
+    return bool(spelled_arrow(text) or _ANY_MARK.fullmatch(text))
 
 
 def spelled_arrow(text: str) -> str | None:

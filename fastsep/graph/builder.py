@@ -18,7 +18,7 @@ from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.names import NO_NODES, Name, Names, Nodes, each, show
 from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.graph import validation
-from fastsep.graph.attributes import Attributes, arrow_of, edge_type, marks_of
+from fastsep.graph.attributes import Attributes, arrow_of, edge_type, is_weighted, marks_of
 from fastsep.graph.kinds import AS_DRAWN, FEEDBACK_ADVICE, UNFINISHED
 
 # The attribute that holds a node's name, percent-encoded, where a format cannot spell it.
@@ -75,6 +75,8 @@ class GraphBuilder:
 
     def edge(self, u: int, arrow: str, v: int, attributes: Attributes | None = None) -> None:
         """Add an edge, with its arrow as the source spells it, unless attributes give another."""
+        if attributes and self.arcs_may_be_lines and is_weighted(attributes):
+            self.arcs_may_be_lines = False
         if spelled := arrow_of(attributes, arrow) if attributes else arrow:
             type, is_swapped = _type_of(spelled)
             sources, targets = self.edges[type]

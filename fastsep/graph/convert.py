@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from enum import Enum
 from itertools import repeat
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +18,7 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, Nodes, as_name, each, show
 from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
 from fastsep.graph import validation
-from fastsep.graph.attributes import arrow_of
+from fastsep.graph.attributes import Attributes, arrow_of, is_edge_mark, is_weighted
 from fastsep.graph.builder import GraphBuilder, listed, positions_of
 
 if TYPE_CHECKING:
@@ -25,6 +28,7 @@ Columns = tuple[ArrayLike, ArrayLike]
 
 # Where a dict that is a node's payload has its name: after `networkx_converter`, and otherwise.
 _NAME_KEYS = ("__networkx_node__", "name", "id", "label")
+_PLAIN_PAYLOADS = {type(None), str, int, float, bool}
 
 
 def from_edges(
@@ -207,19 +211,40 @@ def _kind(own: Mapping[str, Any], origins: Iterable[Mapping[str, Any]]) -> str |
 
 
 def _add_edges(builder: GraphBuilder, ends: Any, payloads: list[Any]) -> None:
-    """An edge's payload is its type, or its attributes. Any other object is an arrow."""
-    code_of: dict[str | None, int] = {"->": 0}
-
-    def code(attributes: Mapping[str, Any]) -> int:
-        return code_of.setdefault(arrow_of(attributes), len(code_of))
-
-    typed = {text: code({"type": text}) for text in {p for p in payloads if isinstance(p, str)}}
-    codes = np.array(
-        [
-            typed[p] if isinstance(p, str) else code(p) if isinstance(p, dict) else 0
-            for p in payloads
-        ]
-    )
-    for arrow, number in code_of.items():
+    """An edge's payload is its type, its weight or its attributes."""
+    types = set(map(type, payloads))
+    if types <= {type(None)} or (types <= {int, float} and all(payloads)):
+        builder.arcs_may_be_lines = set(payloads) <= {None, 1}
+        builder.columns(ends[:, 0], "->", ends[:, 1])
+        return
+    # Texts and numbers are judged once for each value, and any other object once for each edge.
+    keys: list[Any] = payloads if types <= _PLAIN_PAYLOADS else list(map(id, payloads))
+    numbers: dict[str | None, int] = {}
+    number_of = {}
+    for key, payload in dict(zip(keys, payloads, strict=True)).items():
+        attributes = _attributes_of(payload)
+        builder.arcs_may_be_lines = builder.arcs_may_be_lines and not is_weighted(attributes)
+        number_of[key] = numbers.setdefault(arrow_of(attributes), len(numbers))
+    codes = np.fromiter(map(number_of.__getitem__, keys), np.int32, len(keys))
+    for arrow, number in numbers.items():
         if arrow:
             builder.columns(ends[codes == number, 0], arrow, ends[codes == number, 1])
+
+
+def _attributes_of(payload: Any) -> Attributes:
+    if isinstance(payload, Enum):
+        return {"type": payload.value if isinstance(payload.value, str) else payload.name}
+    if isinstance(payload, str):
+        return {"type": payload}
+    if isinstance(payload, Number | np.bool_):
+        return {"weight": payload}
+    if isinstance(payload, Mapping):
+        return payload
+    if hasattr(payload, "_asdict"):
+        return dict(payload._asdict())
+    if isinstance(payload, tuple | list):
+        marks = [part for part in payload if isinstance(part, str) and is_edge_mark(part)]
+        return {"type": marks[0]} if marks else {}
+    if is_dataclass(payload):
+        return {field.name: getattr(payload, field.name) for field in fields(payload)}
+    return getattr(payload, "__dict__", {})

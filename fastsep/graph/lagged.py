@@ -83,7 +83,8 @@ class LaggedGraph:
     ) -> LaggedGraph:
         """Read tigramite's dict of `links`, its `graph` array, or a result that holds the array.
 
-        `variables` names them in order, in the place of their numbers. An array is read as a causal
+        The dict may also be that of `PCMCI.graph_to_dict`, with a mark for each link. `variables`
+        names them in order, in the place of their numbers. Marks are read as a causal
         model, so a link that a learner left without a direction is refused.
 
         >>> LaggedGraph.from_tigramite({0: [(0, -1)], 1: [((0, -2), 0.5, abs)]}, ["A", "B"]).links()
@@ -150,9 +151,10 @@ class LaggedGraph:
         """A time series as a pandas data frame, with a column for each observed node of a window.
 
         `series` is a data frame, a dict of columns, or an array with a column for each observed
-        variable. It has a row for each step of time, in order. If it holds several series, `by`
-        names the column that tells them apart, which is kept. Rows that overlap depend on each
-        other, so for tests that need independent rows, keep one in `step`.
+        variable. It has a row for each step of time, in order; a gap or disorder that its index
+        shows is refused. If it holds several series, `by` names the column or the level of the
+        index that tells them apart, which is kept. Rows that overlap depend on each other, so for
+        tests that need independent rows, keep one in `step`.
 
         >>> LaggedGraph([("A", "A", 1)]).columns({"A": [5, 6, 7]}, 1).to_dict("list")
         {'A[t-1]': [5, 6], 'A[t]': [6, 7]}

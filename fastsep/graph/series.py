@@ -9,6 +9,7 @@ from fastsep.columns.lookup import to_pandas
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, show
+from fastsep.graph.time_steps import check_steps
 
 
 def lagged_columns(
@@ -28,22 +29,22 @@ def lagged_columns(
             )
         series = dict(zip(variables, series.T, strict=True))
     frame = to_pandas(series) if hasattr(series, "to_pandas") else pandas.DataFrame(series)
-    unit = np.zeros(len(frame), int) if by is None else pandas.factorize(_column(frame, by))[0]
+    is_by_level = by is not None and by in frame.index.names and by not in frame.columns
+    if by is None:
+        unit = np.zeros(len(frame), int)
+    else:
+        labels = frame.index.get_level_values(by) if is_by_level else _column(frame, by)
+        unit = pandas.factorize(labels)[0]
     if (unit < 0).any():
-        raise InvalidQuery(f"{show(by)} is blank in a row, which so belongs to no series")
+        raise InvalidQuery(f"{show(by)} is blank in a row, so that row belongs to no series")
     order = np.argsort(unit, kind="stable")
+    # How many rows of its own series come before each row.
     age = np.arange(len(order)) - np.searchsorted(unit[order], unit[order])
-    if isinstance(frame.index, pandas.DatetimeIndex | pandas.PeriodIndex):
-        times = frame.index[order]
-        if (is_early := (times[1:] <= times[:-1]) & (age[1:] > 0)).any():
-            raise InvalidQuery(
-                f"the rows must be in order of time, but {times[1:][is_early][0]} is not after the "
-                "row before it; sort them, or name the column that tells series apart with `by`"
-            )
+    check_steps(frame, [*variables, by], by, order, age[1:] > 0)
     p = max((lag for _, lag in columns.values()), default=0)
     now = np.flatnonzero((age >= p) & ((age - p) % step == 0))
     taken = {name: (_column(frame, variable), lag) for name, (variable, lag) in columns.items()}
-    kept = {} if by is None else {by: (_column(frame, by), 0)}
+    kept = {} if by is None or is_by_level else {by: (_column(frame, by), 0)}
     arrays = {name: each.array[order[now - lag]] for name, (each, lag) in (kept | taken).items()}
     return pandas.DataFrame(arrays, index=frame.index[order[now]])
 

@@ -4,7 +4,8 @@
   A spreadsheet, a Parquet file or another binary file is refused under its own name.
   `opened` and `read_blocks` do the same for a table that may be larger than memory.
 - `writing.replacing(path)` replaces a file whole or not at all.
-- `table` splits delimited text into rows and cells, and `parquet` reads and writes that format.
+- `table` splits delimited text into rows and cells, `parquet` reads that format, from a file or a
+  folder of parts, and `parquet_writing` writes it.
 
 Bad input raises `InvalidText`. Within `with reported_as(InvalidGraph, label(path))` that becomes
 the caller's own error, and starts with the name of the file.

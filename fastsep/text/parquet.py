@@ -1,28 +1,27 @@
-"""Parquet files of names, read and written some rows at a time. This loads pyarrow."""
+"""Parquet tables of names, read some rows at a time. This loads pyarrow."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache, partial
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import parquet
 
 from fastsep.columns import arrow
 from fastsep.core.names import show
-from fastsep.text import thrift
-from fastsep.text.reading import InvalidText
+from fastsep.text.reading import InvalidText, parquet_parts, reported_as
 
 _BUFFER_BYTES = 1 << 20
 # A file with rows of more bytes than this is read fewer rows at a time.
 _BYTES_A_ROW = 64
-# The most bytes of a dictionary's PageHeader, and the fields of parquet.thrift that count it.
-_DICTIONARY_HEADER_BYTES, _DICTIONARY, _ENTRIES = 64, 7, 1
 # pyarrow cannot read text in these encodings as a dictionary. Writers of version 2 use them.
 _DELTAS = frozenset({"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"})
-# pyarrow's default varies by its version, and not every reader takes lists and nulls in 2.0.
-PAGE_VERSION = "1.0"
+# The note in which Arrow's libraries keep the types that the columns had before they were stored.
+ARROW_SCHEMA = b"ARROW:schema"
 
 
 @contextmanager
@@ -34,106 +33,164 @@ def checked() -> Iterator[None]:
         if isinstance(error, MemoryError) or getattr(error, "errno", None):
             raise
         cause = " ".join(str(error).split())[:200]
+        if "crypt" in cause.lower():
+            raise InvalidText(
+                "the Parquet file is encrypted; save a copy without encryption"
+            ) from None
         raise InvalidText(f"the Parquet file is damaged, or cannot be read: {cause}") from None
 
 
 class ParquetReader:
-    """A file's `schema`, with the `titles` of its columns, and its number of `rows`.
+    """An open file, or the path of a folder of parts, as one table.
 
-    Other threads may read the file's bytes meanwhile, with `source.read_at`.
+    It has a `schema`, with the `titles` of its columns, and a number of `rows`.
     """
 
-    def __init__(self, file: BinaryIO) -> None:
-        with checked():
-            self.source = pa.PythonFile(file, "r")
-            opened = parquet.ParquetFile(self.source)
-            self._metadata, self.schema = opened.metadata, opened.schema_arrow
-            self.titles: list[str] = self.schema.names
-        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
-        self.rows: int = sum(group.num_rows for group in groups)
+    def __init__(self, source: BinaryIO | str) -> None:
+        files = parquet_parts(source) if isinstance(source, str) else [source]
+        self.parts = [Part(file) for file in files]
+        self.titles: list[str] = self.parts[0].schema.names
+        self.rows = sum(part.rows for part in self.parts)
+        self.schema = self.parts[0].schema
+        for part in self.parts[1:]:
+            self._widen_schema(part)
 
-    def tables(self, rows: int, of_names: Collection[int]) -> Iterator[pa.Table]:
+    def _widen_schema(self, part: "Part") -> None:
+        """Types may differ a little, as where a column has only nulls in one part."""
+        if part.schema.names == self.titles:
+            try:
+                schemas = [self.schema, part.schema]
+                self.schema = pa.unify_schemas(schemas, promote_options="permissive")
+                return
+            except pa.ArrowException:
+                pass
+        raise InvalidText(
+            f"the parts {show(self.parts[0].name)} and {show(part.name)} differ in their columns "
+            "or types, so they are not one table"
+        )
+
+    def tables(
+        self, rows: int, of_names: Collection[int], others: Collection[int] = ()
+    ) -> Iterator[pa.Table]:
         """About `rows` rows at a time, and at least one table.
 
-        It has the columns `of_names`, in the file's order. Text mostly comes as a dictionary.
+        It has the columns `of_names` and `others`, in the file's order. Text in the former mostly
+        comes as a dictionary, and the latter have their types in `schema`.
         """
-        with checked():
-            leaves = leaves_of(self.schema)
-            columns = [leaves[column] for column in sorted(of_names)]
-            held: list[pa.RecordBatch] = []
-            count = 0
-            for batch, step in self._batches(rows, columns):
-                if held and batch.schema != held[0].schema:
-                    yield pa.Table.from_batches(held).combine_chunks()
-                    held, count = [], 0
-                held.append(batch)
-                if (count := count + len(batch)) >= step // 4:
-                    yield pa.Table.from_batches(held).combine_chunks()
-                    held, count = [], 0
-            if count:
-                yield pa.Table.from_batches(held).combine_chunks()
-            elif not self.rows:
-                yield pa.schema(map(self.schema.field, sorted(of_names))).empty_table()
+        columns = sorted({*of_names, *others})
+        wanted = pa.schema(map(self.schema.field, columns))
+        for part in self.parts:
+            is_alike = part.schema.types == self.schema.types
+            with part.named_in_errors(), checked():
+                for table in part.tables(rows, columns, of_names if is_alike else ()):
+                    yield table if is_alike else table.cast(wanted)
+        if not self.rows:
+            yield wanted.empty_table()
 
-    def _batches(self, rows: int, columns: list[range]) -> Iterator[tuple[pa.RecordBatch, int]]:
-        """Each with the most rows that one of its row group has."""
-        leaves, reader = list(chain.from_iterable(columns)), lru_cache(4)(self._reader)
-        flat = [i for i in leaves if not self._metadata.schema.column(i).max_repetition_level]
-        # A batch of lists cannot span two row groups, as each has its own dictionary.
-        for group in range(self._metadata.num_row_groups):
-            stored = self._metadata.row_group(group)
-            # On a damaged entry `stored.column` ends the process, where a read raises an error.
-            next(reader(()).iter_batches(1, [group], leaves, use_threads=False), None)
-            step = max(1, min(rows, rows * _BYTES_A_ROW // self._bytes_a_row(group, leaves)))
-            coded = tuple(i for i in leaves if _DELTAS.isdisjoint(stored.column(i).encodings))
-            batches = reader(coded).iter_batches(step, [group], leaves, use_threads=False)
-            first = list(islice(batches, 1))
-            chunks = [stored.column(column[0]) for column in columns]
-            if first and any(map(self._lost_entries, first[0].columns, chunks)):
-                first, batches = (
-                    [],
-                    reader(()).iter_batches(step, [group], leaves, use_threads=False),
-                )
-            left = stored.num_rows
-            for batch in chain(first, batches):
-                if (left := left - len(batch)) >= 0:
-                    yield batch, step
-            if (left and leaves) or any(
-                stored.column(i).num_values != stored.num_rows for i in flat
-            ):
-                raise pa.ArrowInvalid(f"row group {group} has a wrong count of rows")
 
-    def _reader(self, as_dictionaries: tuple[int, ...]) -> Any:
+class Part:
+    """One Parquet file. That of a folder is open only while it is read."""
+
+    def __init__(self, file: BinaryIO | Path) -> None:
+        self._file = file
+        self.name = file.name if isinstance(file, Path) else None
+        with self.named_in_errors(), checked(), self._opened() as source:
+            self.metadata = parquet.ParquetFile(source).metadata
+            self.is_from_arrow = ARROW_SCHEMA in (self.metadata.metadata or {})
+            self.schema = self._pyarrow_file(source, ()).schema_arrow
+            self.schema.names  # noqa: B018  (a damaged title raises its error here)
+        groups = map(self.metadata.row_group, range(self.metadata.num_row_groups))
+        self.rows: int = sum(group.num_rows for group in groups)
+
+    def named_in_errors(self) -> AbstractContextManager[None]:
+        """Start errors with the part's name, if it is one of a folder's."""
+        return reported_as(InvalidText, self.name)
+
+    def _opened(self) -> AbstractContextManager[Any]:
+        if isinstance(self._file, Path):
+            return pa.OSFile(str(self._file))  # type: ignore[no-any-return]
+        return nullcontext(pa.PythonFile(self._file, "r"))
+
+    def _pyarrow_file(self, source: Any, as_dictionaries: tuple[int, ...]) -> Any:
         return parquet.ParquetFile(
-            self.source,
-            metadata=self._metadata,
+            source,
+            metadata=self.metadata,
             read_dictionary=as_dictionaries,
             buffer_size=_BUFFER_BYTES,
             pre_buffer=False,
             page_checksum_verification=True,
-        ).reader
+            # In nanoseconds, Spark's times would overflow after the year 2262.
+            coerce_int96_timestamp_unit=None if self.is_from_arrow else "us",
+        )
 
-    def _lost_entries(self, column: pa.Array, chunk: Any) -> bool:
-        """pyarrow drops the repeats of a dictionary but keeps the indices, which then name others.
+    def tables(
+        self, rows: int, columns: list[int], of_names: Collection[int]
+    ) -> Iterator[pa.Table]:
+        """See `ParquetReader.tables`. Small row groups are joined."""
+        held: list[pa.RecordBatch] = []
+        count = 0
+        for batch, step in self._batches(rows, columns, of_names):
+            if held and (batch.schema != held[0].schema or count >= step // 4):
+                yield pa.Table.from_batches(held).combine_chunks()
+                held, count = [], 0
+            held.append(batch)
+            count += len(batch)
+        if count:
+            yield pa.Table.from_batches(held).combine_chunks()
 
-        DuckDB has repeats: it writes each unused value of an ENUM as the empty text.
-        """
-        values = column.values if arrow.is_list(column.type) else column
-        if not pa.types.is_dictionary(values.type):
-            return False
-        start = chunk.dictionary_page_offset or chunk.data_page_offset
-        try:
-            page = thrift.decode(self.source.read_at(_DICTIONARY_HEADER_BYTES, start))
-        except ValueError:  # a longer header is that of data
-            return False
-        return bool(page[_DICTIONARY] and len(values.dictionary) < page[_DICTIONARY][_ENTRIES])
+    def _batches(
+        self, rows: int, columns: list[int], of_names: Collection[int]
+    ) -> Iterator[tuple[pa.RecordBatch, int]]:
+        """Each with the most rows that one of its row group has."""
+        leaves_by_column = leaves_of(self.schema)
+        leaves = [leaf for column in columns for leaf in leaves_by_column[column]]
+        name_leaves = [leaf for column in of_names for leaf in leaves_by_column[column]]
+        flat = [i for i in leaves if not self.metadata.schema.column(i).max_repetition_level]
+        is_from_duckdb = "duckdb" in (self.metadata.created_by or "").lower()
+        with self._opened() as source:
+            file_with = lru_cache(4)(partial(self._pyarrow_file, source))
 
-    def _bytes_a_row(self, group: int, leaves: list[int]) -> int:
-        """About how much memory some columns take for each row of a row group."""
-        stored = self._metadata.row_group(group)
-        columns = map(stored.column, leaves)
-        size = sum(each.total_uncompressed_size + 4 * each.num_values for each in columns)
-        return int(size) // max(int(stored.num_rows), 1) + 1
+            def read(group: int, step: int, coded: tuple[int, ...]) -> Iterator[pa.RecordBatch]:
+                reader = file_with(coded).reader
+                return iter(reader.iter_batches(step, [group], leaves, use_threads=False))
+
+            # A batch of lists cannot span two row groups, as each has its own dictionary.
+            for group in range(self.metadata.num_row_groups):
+                stored = self.metadata.row_group(group)
+                # On a damaged entry `stored.column` ends the process, where a read raises an error.
+                next(read(group, 1, ()), None)
+                step = max(1, min(rows, rows * _BYTES_A_ROW // _bytes_a_row(stored, leaves)))
+                coded = [i for i in name_leaves if _DELTAS.isdisjoint(stored.column(i).encodings)]
+                batches = read(group, step, tuple(coded))
+                first = list(islice(batches, 1))
+                if first and is_from_duckdb and any(map(_may_be_shifted, first[0].columns)):
+                    first, batches = [], read(group, step, ())
+                left = stored.num_rows
+                for batch in chain(first, batches):
+                    left -= len(batch)
+                    if left >= 0:
+                        yield batch, step
+                is_uneven = any(stored.column(i).num_values != stored.num_rows for i in flat)
+                if is_uneven or (left and leaves):
+                    raise pa.ArrowInvalid(f"row group {group} has a wrong count of rows")
+
+
+def _may_be_shifted(column: pa.Array) -> bool:
+    """pyarrow drops the repeats of a dictionary but keeps the indices, which then name others.
+
+    DuckDB has repeats: it writes each unused value of an ENUM as the empty text.
+    """
+    values = column.values if arrow.is_list(column.type) else column
+    if not pa.types.is_dictionary(values.type):
+        return False
+    return bool(pc.min(pc.binary_length(values.dictionary)).as_py() == 0)
+
+
+def _bytes_a_row(group: Any, leaves: list[int]) -> int:
+    """About how much memory some columns take for each row of a row group."""
+    columns = map(group.column, leaves)
+    size = sum(each.total_uncompressed_size + 4 * each.num_values for each in columns)
+    return int(size) // max(int(group.num_rows), 1) + 1
 
 
 def leaves_of(schema: pa.Schema) -> list[range]:
@@ -175,25 +232,3 @@ def as_names(column: pa.ChunkedArray, title: str) -> pa.ChunkedArray:
         except pa.ArrowInvalid:
             pass
     raise InvalidText(f"the column {show(title)} holds {member}, but a name is text or an integer")
-
-
-class ParquetWriter:
-    """Writes tables as row groups.
-
-    Only the columns `summarized` get their least and greatest value, which for names take longer to
-    find than all the rest of the writing.
-    """
-
-    def __init__(self, file: BinaryIO, schema: pa.Schema, summarized: list[str]) -> None:
-        # Each write to a Python file has to wait for the GIL.
-        self._file = pa.BufferedOutputStream(pa.PythonFile(file, "w"), 8 * _BUFFER_BYTES)
-        self._writer = parquet.ParquetWriter(
-            self._file, schema, write_statistics=summarized, data_page_version=PAGE_VERSION
-        )
-
-    def write(self, table: pa.Table) -> None:
-        self._writer.write_table(table)
-
-    def close(self) -> None:
-        self._writer.close()
-        self._file.detach()

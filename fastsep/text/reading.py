@@ -28,11 +28,13 @@ _HELD_BYTES = 16 << 20
 # The csv module takes no longer cell, so an open quote need not be followed further.
 _LONGEST_CELL = 1 << 17
 
-_PARQUET = rb"PAR1[\0\x15]"
+# After the magic number comes a page's header, or the length of one that is encrypted.
+_PARQUET, _ENCRYPTED_PARQUET = rb"PAR1[\0\x15]", rb"PARE\x15|PAR[1E].{3}\0"
 _EXPORT, _UNPACK = "save it as CSV", "unpack it first"
 # How a binary file starts, what it is called, and what to do about it.
 _BINARY = (
     (_PARQUET, "a Parquet file", _EXPORT),
+    (_ENCRYPTED_PARQUET, "an encrypted Parquet file", "save a copy without encryption"),
     (rb"ARROW1\0|FEA1\0", "an Arrow (Feather) file", _EXPORT),
     (rb"PK\x03\x04.*xl/(?:workbook|worksheets)", "an Excel workbook", _EXPORT),
     (rb"\xd0\xcf\x11\xe0", "an Excel workbook or another Office file", _EXPORT),
@@ -136,8 +138,48 @@ def _unzip(packed: BinaryIO, plain: BinaryIO) -> None:
 
 
 def is_parquet(data: bytes) -> bool:
-    """Whether a file starts as Parquet does."""
-    return re.match(_PARQUET, data) is not None
+    """Whether a file starts as Parquet does, encrypted or not."""
+    return any(re.match(start, data, re.DOTALL) for start in (_PARQUET, _ENCRYPTED_PARQUET))
+
+
+def is_folder(path: str) -> bool:
+    """Whether a path is a folder, which is read as the parts of one Parquet table."""
+    return path != "-" and os.path.isdir(path)
+
+
+def parquet_parts(folder: str | os.PathLike[str]) -> list[Path]:
+    """The files of a table that Spark, Dask or DuckDB wrote as a folder, in the order of its rows.
+
+    Names that start with `_` or `.` are the writers' own notes, such as `_SUCCESS`.
+    """
+    entries = {entry.name: entry for entry in Path(folder).iterdir()}
+    if "_temporary" in entries:
+        raise InvalidText("the folder holds `_temporary`, so the job that writes it has not ended")
+    if "_delta_log" in entries or ".hoodie" in entries:
+        raise InvalidText(
+            "this is a Delta or Hudi table, whose files also hold deleted rows; save it as Parquet"
+        )
+
+    def by_number(name: str) -> list[str | int]:
+        """Puts `part.2` before `part.10`."""
+        return [int(s) if i % 2 else s for i, s in enumerate(re.split(r"([0-9]+)", name))]
+
+    parts = [entries[name] for name in sorted(entries, key=by_number) if name[0] not in "_."]
+    for part in parts:
+        if part.is_dir():
+            raise InvalidText(
+                f"the folder holds the folder {show(part.name)}; save the table without "
+                "partitions, so that each part has all of its columns"
+            )
+        with part.open("rb") as file:
+            if not is_parquet(file.read(8)):
+                raise InvalidText(
+                    f"a folder is read as the parts of a Parquet table, but {show(part.name)} is "
+                    "no Parquet file"
+                )
+    if not parts:
+        raise InvalidText("this is a folder, and holds no Parquet parts")
+    return parts
 
 
 def read_blocks(file: BinaryIO, encoding: str | None, size: int) -> Iterator[str]:

@@ -47,6 +47,7 @@ _QUOTED = r'"(?:[^"]++|"")*+"'
 MISSING = ("NA", "<NA>", "NaN", "nan", "NULL", "None", "N/A", "#N/A", "\\N")
 # Those of them that R and databases chose so that no name would look the same.
 _NEVER_NAMES = ("<NA>", "\\N")
+SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 _NO_TEXT = re.compile(rf"[-+\d.,eE]*|TRUE|FALSE|True|False|{'|'.join(map(re.escape, MISSING))}")
 
 

@@ -3,8 +3,8 @@
 import datetime
 import gzip
 import io
+import json
 import sys
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,9 +14,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
+from pyarrow.parquet import encryption
 
 import fastsep as fs
-from fastsep.text import parquet_copy, thrift
 from fastsep.text.parquet import ParquetReader, as_names
 from fastsep.text.reading import InvalidText
 from tests.cli.test_batch import ANSWERS
@@ -98,28 +98,35 @@ def test_other_columns_are_kept_and_earlier_answers_replaced(run):
 
 
 @pytest.mark.parametrize("options", ["", "--answers-only", "--query find_separator --keep-going"])
-def test_columns_keep_the_types_that_arrow_lacks(run, options):
-    # DuckDB cannot write the one, and pyarrow cannot read how it writes a null among the others.
-    others = "columns(lambda title: title != 'empty_struct' and 'fixed' not in title)"
-    asked = duckdb.sql(
-        f"select 'A' x, {others}, 'M' y, [interval 3 day] waits from test_all_types()"
-    )
-    asked.write_parquet("q")
+def test_columns_keep_their_types(run, options):
+    # DuckDB cannot write the first, and pyarrow cannot read how it writes a null in a fixed array.
+    left_out = "('empty_struct', 'interval', 'time_tz')"
+    others = f"columns(lambda title: title not in {left_out} and 'fixed' not in title)"
+    duckdb.sql(f"select 'A' x, {others}, 'M' y from test_all_types()").write_parquet("q")
     assert run(f"batch g q -o a.parquet {options}") == (0, "", "")
     kept = "select * exclude (x, y) from read_parquet('q')"
     titles = ", ".join(f'"{title}"' for title in duckdb.sql(kept).columns)
     before, after = duckdb.sql(kept), duckdb.sql(f"select {titles} from 'a.parquet'")
-    assert after.types == before.types and "INTERVAL" in map(str, after.types)
+    assert after.types == before.types
     assert (
         after.select("columns(*)::text").fetchall() == before.select("columns(*)::text").fetchall()
     )
 
 
-@pytest.mark.parametrize("piece_bytes", [0, 1 << 26])
+@pytest.mark.parametrize("value", ["[interval 3 day]", "'12:00:00+02'::timetz", "1::variant"])
+def test_a_column_that_would_lose_its_type_is_refused_by_name(run, value):
+    duckdb.sql(f"select 7 id, 'A' x, 'M' y, {value} odd").write_parquet("q")
+    error = run("batch g q -o a.parquet").error
+    assert "the column 'odd' has the type" in error and "--answers-only" in error
+    assert not Path("a.parquet").exists()
+    assert "'odd'" in run("batch g q -o a.parquet --answers-only").err
+    assert parquet.read_table("a.parquet").to_pydict() == {"id": [7], "separated": [False]}
+    assert run("batch g q").status == 0
+
+
 @pytest.mark.parametrize("spell", [int, "v{}".format])
-def test_the_answers_join_the_file_s_own_row_groups(run, monkeypatch, spell, piece_bytes):
+def test_the_answers_stay_beside_their_rows_in_any_row_groups(run, monkeypatch, spell):
     monkeypatch.setattr(sys.modules["fastsep.cli.batch"], "_ROWS_AT_ONCE", 16)
-    monkeypatch.setattr(parquet_copy, "_PIECE_BYTES", piece_bytes)
     fs.write(fs.Graph([(spell(v), spell(v + 1)) for v in range(9)]), "chain.npz")
     at = [i * 7 % 11 for i in range(120)]
     asked = pa.table({"id": range(1000, 1120), "x": list(map(spell, at))})
@@ -133,40 +140,91 @@ def test_the_answers_join_the_file_s_own_row_groups(run, monkeypatch, spell, pie
     assert parquet.read_table("a.parquet").to_pydict() == expected
     assert pl.read_parquet("a.parquet").to_dict(as_series=False) == expected
     assert duckdb.sql("from 'a.parquet'").fetchall() == list(zip(*expected.values(), strict=True))
-    last = parquet.read_metadata("a.parquet").row_group(3).column(0)
-    assert (last.compression, last.statistics.min, last.statistics.max) == ("GZIP", 1070, 1119)
 
 
-@pytest.mark.parametrize("writer", ["polars", "pandas", "duckdb", "a row a group"])
-def test_a_footer_comes_back_byte_for_byte(run, writer):
-    WRITERS[writer]()
-    data = Path("q").read_bytes()
-    footer = data[-8 - int.from_bytes(data[-8:-4], "little") : -8]
-    assert thrift.encode(thrift.decode(footer)) == footer
-    with pytest.raises(ValueError, match="no end"):
-        thrift.decode(footer[:-1])
-
-
-def change_footer(change):
-    data = Path("q").read_bytes()
-    start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
-    end = thrift.encode(change(thrift.decode(data[start:])))
-    Path("q").write_bytes(data[:start] + end + len(end).to_bytes(4, "little") + b"PAR1")
+def change_count_of_rows(which, count):
+    """The footer has a count for the file and one for its row group, each a byte after 0x16."""
+    data = bytearray(Path("q").read_bytes())
+    before = parquet.read_metadata("q")
+    for at in range(len(data) - 8 - before.serialized_size, len(data) - 8):
+        if data[at : at + 2] == bytes([0x16, 2 * before.num_rows]):
+            changed = data[: at + 1] + bytes([2 * count]) + data[at + 2 :]
+            metadata = parquet.read_metadata(io.BytesIO(changed))
+            if (metadata if which == "file" else metadata.row_group(0)).num_rows == count:
+                return Path("q").write_bytes(changed)
+    raise AssertionError("the footer has no such count")
 
 
 def test_a_wrong_count_of_rows_does_not_shift_the_answers(run):
     save(ASKED)
-    groups = partial(thrift.Items, thrift.STRUCT)
-    change_footer(lambda f: f.changed({3: 4, 4: groups([f[4][0].changed({3: 4})])}))
+    change_count_of_rows("group", 4)
     assert "the Parquet file is damaged" in run("batch g q -o a.parquet").error
 
 
 def test_notes_are_kept_unless_they_would_hide_the_answers(run):
-    notes = {"mine": "kept", "org.apache.spark.sql.parquet.row.metadata": "{}"}
-    parquet.write_table(pa.table(ASKED, metadata=notes), "q")
+    parquet.write_table(pa.table(ASKED, metadata={"mine": "kept", "iceberg.schema": "{}"}), "q")
     run("batch g q -o a.parquet --answers-only")
     assert parquet.read_schema("a.parquet").metadata == {b"mine": b"kept"}
     assert parquet.read_metadata("a.parquet").metadata.keys() == {b"mine", b"ARROW:schema"}
+
+
+def test_a_file_of_spark_keeps_its_times_and_the_types_in_its_note(run):
+    key, times = "org.apache.spark.sql.parquet.row.metadata", [datetime.datetime(9999, 12, 31)]
+    types = {"x": "string", "y": "string", "wait": "interval day", "until": "timestamp"}
+    note = {"type": "struct", "fields": [{"name": n, "type": t} for n, t in types.items()]}
+    table = pa.table({"x": ["A"], "y": ["M"], "wait": [5], "until": times})
+    with parquet.ParquetWriter("q", table.schema, store_schema=False, flavor="spark") as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({key: json.dumps(note)})
+    run("batch g q -o a.parquet --query find_separator")
+    metadata = parquet.read_metadata("a.parquet")
+    fields = json.loads(metadata.metadata[key.encode()])["fields"]
+    names = {"type": "array", "elementType": "string", "containsNull": True}
+    assert {f["name"]: f["type"] for f in fields} == types | {"found": "boolean", "set": names}
+    assert metadata.schema.column(3).physical_type == "INT96"
+    assert duckdb.sql("select until from 'a.parquet'").fetchall() == [tuple(times)]
+
+
+def test_a_title_that_differs_from_an_answer_s_only_in_case_gets_another(run):
+    own = {"Separated": [1, 2, 3], "ERROR": list("pqr"), "error_input": [4, 5, 6]}
+    pd.DataFrame(ASKED | own).set_index("ERROR").to_parquet("q")
+    run("batch g q -o a.parquet --answers-only --keep-going")
+    answers = duckdb.sql("select separated, error, separated_input from 'a.parquet'").fetchall()
+    assert answers == [(True, None, 1), (False, None, 2), (True, None, 3)]
+    frame = pd.read_parquet("a.parquet")
+    assert list(frame) == ["Separated_input", "error_input", "separated", "error"]
+    assert (frame.index.name, list(frame.index)) == ("ERROR_input_input", list("pqr"))
+
+
+def test_a_folder_of_parts(run):
+    (folder := Path("parts")).mkdir()
+    # In the second part `given` has no name, and so no type of name.
+    for row, number in enumerate([2, 9, 10]):
+        part = {title: column[row : row + 1] for title, column in ASKED.items()}
+        parquet.write_table(pa.table(part | {"id": [number]}), folder / f"part.{number}.parquet")
+    (folder / "_SUCCESS").touch()
+    (folder / ".part.2.parquet.crc").touch()
+    assert run("batch g parts") == (0, ANSWERS, "")
+    run("batch g parts -o a.parquet")
+    expected = ASKED | {"id": [2, 9, 10], "separated": SEPARATED}
+    assert parquet.read_table("a.parquet").to_pydict() == expected
+    assert "would become a part of 'parts'" in run("batch g parts -o parts/a.parquet").error
+
+
+@pytest.mark.parametrize("plain_footer", [False, True])
+def test_an_encrypted_file_is_named(run, plain_footer):
+    class Keys(encryption.KmsClient):
+        def wrap_key(self, key, master):
+            return key.hex()
+
+    how = encryption.EncryptionConfiguration(
+        "footer", column_keys={"key": ["x"]}, plaintext_footer=plain_footer
+    )
+    factory = encryption.CryptoFactory(lambda _: Keys())
+    keys = factory.file_encryption_properties(encryption.KmsConnectionConfig(), how)
+    save({"x": ["A"], "y": ["M"]}, encryption_properties=keys)
+    assert "is encrypted" in run("batch g q").error
+    assert "is encrypted" in run("info q").error
 
 
 @pytest.mark.parametrize("index", [pd.RangeIndex(7, 10), pd.Index([9, 2, 4], name="id")])
@@ -183,15 +241,6 @@ def test_a_time_keeps_the_zone_that_only_arrow_s_note_has(run):
     save(ASKED | {"at": pa.array([1, 2, 3], pa.timestamp("ms", "Asia/Tokyo"))}, flavor="spark")
     run("batch g q -o a.parquet")
     assert pl.read_parquet("a.parquet").drop("separated").schema == pl.read_parquet("q").schema
-
-
-@pytest.mark.parametrize("writer", ["parquet-mr version 1.6.0", "fastparquet-python version 1.0"])
-def test_the_writer_s_name_stays_unless_it_would_have_the_answers_misread(run, writer):
-    save(ASKED)
-    change_footer(lambda footer: footer.changed({6: writer.encode()}))
-    run("batch g q -o a.parquet")
-    is_kept = parquet.read_metadata("a.parquet").created_by == writer
-    assert is_kept == ("fastparquet" not in writer)
 
 
 def test_from_csv_to_parquet(run):
@@ -216,7 +265,7 @@ def test_a_row_with_too_many_cells_is_not_written_as_a_shorter_question(run):
 def test_a_total_of_rows_that_an_append_left_out_of_date_does_no_harm(run):
     save(ASKED)
     clean = run("batch g q").out
-    change_footer(lambda footer: footer.changed({3: 1}))
+    change_count_of_rows("file", 1)
     assert run("batch g q").out == clean
 
 

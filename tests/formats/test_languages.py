@@ -187,7 +187,10 @@ def test_what_networkx_writes(writer, tmp_path):
         ("[a][b|a][c|d]", "line 1, column 9: .*'d'"),
         ("[a][b|a][c|", "line 1, column 9: expected"),
         ("network n {}\nvariable a {}\nprobability (a | b) {}", "line 3, column 1: .*'b'"),
-        ("network n {}\nvariable a {}\nvariable b {}", "ends without the `probability` of 'a'"),
+        (
+            "network n {}\nvariable a {}\nvariable b {}",
+            "ends without the `probability` or `potential` of 'a'",
+        ),
         ("network n {}\nvariable a {", "line 2, column 12: this '{' is never closed"),
         ("<graphml>\n<graph></graphml>", "line 2, column 10: not valid XML"),
         (GRAPHML.format("", '\n<edge source="a" target="b"/>'), "line 2, column 1: .*'a'"),

@@ -97,3 +97,39 @@ def test_a_file_that_is_not_parquet(tmp_path):
     (path := tmp_path / "edges.parquet").write_text("a,b\n")
     with pytest.raises(fs.InvalidGraph, match=r"edges\.parquet: the Parquet file is damaged"):
         fs.read(path)
+
+
+def test_a_folder_of_parts(tmp_path):
+    for row in range(4):
+        part = {title: column[row : row + 1] for title, column in EDGES.items()}
+        parquet.write_table(pa.table(part), tmp_path / f"part-{row:05}.snappy.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    g = fs.read(tmp_path)
+    assert g == GRAPH and g.nodes == GRAPH.nodes
+
+
+def test_a_folder_of_lagged_links(tmp_path):
+    parquet.write_table(pa.table({"from": ["a"], "to": ["a"], "lag": [1]}), tmp_path / "0")
+    assert fs.read_lagged(tmp_path).links() == [("a", "->", "a", 1)]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda folder: (folder / "a").unlink(), "holds no Parquet parts"),
+        (lambda folder: (folder / "b").touch(), "'b' is no Parquet file"),
+        (lambda folder: (folder / "b").write_bytes(b"PAR1\x15 cut"), "b: the Parquet file is dam"),
+        (lambda folder: (folder / "lag=1").mkdir(), "without partitions"),
+        (lambda folder: (folder / "_temporary").mkdir(), "has not ended"),
+        (lambda folder: (folder / "_delta_log").mkdir(), "Delta"),
+        (
+            lambda folder: pl.DataFrame({"to": [1]}).write_parquet(folder / "b"),
+            "'a' and 'b' differ",
+        ),
+    ],
+)
+def test_a_folder_that_is_no_whole_table(tmp_path, spoil, message):
+    parquet.write_table(pa.table(EDGES), tmp_path / "a")
+    spoil(tmp_path)
+    with pytest.raises(fs.InvalidGraph, match=message):
+        fs.read(tmp_path)

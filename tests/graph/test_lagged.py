@@ -26,7 +26,8 @@ def random_lagged(rng):
 
 @pytest.mark.parametrize("steps_at_once", [1, 1 << 20])
 def test_a_window_is_the_margin_of_a_thousand_steps(monkeypatch, steps_at_once):
-    monkeypatch.setattr(windows, "_STEPS_AT_ONCE", steps_at_once)
+    for size in ("_STEPS_AT_ONCE", "_CELLS_AT_ONCE", "_SMALL_TABLE"):
+        monkeypatch.setattr(windows, size, steps_at_once)
     rng, seen = random.Random(steps_at_once), Counter()
     for _ in range(20):
         n, links, latent = random_lagged(rng)
@@ -68,6 +69,18 @@ def test_no_time_before_the_window_can_be_named():
 def test_a_past_that_joins_everything_stays_small():
     ring = [(v, w, 1) for v in range(200) for w in (v, (v + 1) % 200)]
     assert len(fs.LaggedGraph(ring).window(1).edges()) == 400 + 200
+
+
+@pytest.mark.parametrize("outcome", [[], ["y"]])
+def test_many_separate_series(outcome):
+    links = [(v, v, lag) for v in range(1600) for lag in range(1, 6)]
+    links += [(v, y, 0) for v in range(1600) for y in outcome]
+    window = fs.LaggedGraph(links).window(5)
+    assert len(window.latent) == 1600
+    assert not fs.is_separated(
+        window, "1599[t-5]", "1599[t-1]", [f"1599[t-{k}]" for k in (2, 3, 4)]
+    )
+    assert fs.is_separated(window, "1598[t-5]", "1599[t-5]")
 
 
 def test_without_lags_each_step_is_on_its_own():
@@ -112,7 +125,7 @@ def test_bad_windows():
     with pytest.raises(fs.LimitExceeded, match="nodes and links"):
         fs.LaggedGraph(variables=range(100)).window(10**6)
     with pytest.raises(fs.LimitExceeded, match="pairs of variables and times"):
-        fs.LaggedGraph([(0, 1, 10**6)], variables=range(100)).window(0)
+        fs.LaggedGraph([(0, v, 10**6) for v in range(100)]).window(0)
 
 
 def array_of(*entries):
@@ -131,6 +144,16 @@ def test_tigramites_links_and_arrays():
     assert fs.LaggedGraph.from_tigramite({"graph": array}) == expected
 
 
+def test_tigramites_dict_of_marks():
+    from tigramite.pcmci import PCMCI
+
+    array = array_of((0, 1, 0, "<--"), (1, 0, 0, "-->"), (0, 1, 2, "<->"), (1, 1, 1, "+->"))
+    from_tigramite = fs.LaggedGraph.from_tigramite
+    assert from_tigramite(PCMCI.graph_to_dict(array)) == from_tigramite(array)
+    by_hand = {0: {(1, 0): "<--", (0, -1): ""}, 1: [((0, -1), "<->")]}
+    assert from_tigramite(by_hand).links() == [(0, "->", 1, 0), (0, "<->", 1, 1)]
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [
@@ -141,6 +164,10 @@ def test_tigramites_links_and_arrays():
         ({0: [(0, 1)]}, r"links\[0\] has \(0, 1\)"),
         ({0: [(-1, -1)]}, "with i below 1"),
         ({0: [0]}, "an entry is"),
+        ({0: {(0, -1): "o->"}}, "'o->', which is no link"),
+        ({0: {(0, -1): "-?>"}}, "which is no link"),
+        ({0: {(1, 0): "-->"}, 1: {(0, 0): "-->"}}, "must be '<--'"),
+        ({0: [((0, -1), np.nan)]}, "an entry is"),
         ({1: []}, "the keys 0 to N - 1"),
     ],
 )
@@ -193,6 +220,57 @@ def test_bad_series(series, message):
         fs.LaggedGraph([("A", "A", 1)]).columns(series, 1)
 
 
+MONTHS = ["2020-01-01", "2020-02-01", "2020-07-01", "2020-08-01"]
+DATES = pd.to_datetime(MONTHS)
+AUTOREGRESSIVE = fs.LaggedGraph([("A", "A", 1)])
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        DATES,
+        DATES.tz_localize("Europe/Oslo"),
+        DATES.to_period("M"),
+        DATES.date,
+        DATES - DATES[0],
+        pd.Index(DATES, "timestamp[s][pyarrow]"),
+        pd.CategoricalIndex(DATES),
+        MONTHS,
+        pd.to_datetime(["2020-01-02", "2020-01-03", "2020-01-06", "2020-01-07"]),
+        [1990, 1991, 1993, 1994],
+        [0.0, 0.1, 0.3, 0.4],
+    ],
+)
+def test_an_index_with_a_gap_or_out_of_order(index):
+    frame = pd.DataFrame({"A": range(4), "unit": "u"}, index)
+    for by in None, "unit":
+        with pytest.raises(fs.InvalidQuery, match="there is a gap from"):
+            AUTOREGRESSIVE.columns(frame, 1, by=by)
+        with pytest.raises(fs.InvalidQuery, match="in order of time"):
+            AUTOREGRESSIVE.columns(frame[::-1], 1, by=by)
+    assert len(AUTOREGRESSIVE.columns(frame.reset_index(drop=True), 1)) == 3
+
+
+@pytest.mark.parametrize("step", ["h", "D", "B", "W", "MS", "ME", "BME", "QS", "YE"])
+def test_the_steps_of_a_calendar_are_even(step):
+    times = pd.date_range("2020-03-20", periods=30, freq=step, tz="Europe/Oslo")
+    frame = pd.DataFrame({"A": range(30)}, pd.DatetimeIndex(list(times)))
+    assert len(AUTOREGRESSIVE.columns(frame, 1)) == 29
+    with pytest.raises(fs.InvalidQuery, match="gap"):
+        AUTOREGRESSIVE.columns(frame.drop(times[12]), 1)
+
+
+def test_times_in_a_column_or_in_a_level_of_the_index():
+    years = pd.to_datetime(["2001", "2005", "2002", "2006", "2003", "2007"])
+    panel = pd.DataFrame({"unit": list("xyxyxy"), "year": years, "A": range(6)})
+    for frame in panel, panel.sort_values("unit"), panel.set_index(["unit", "year"]):
+        assert AUTOREGRESSIVE.columns(frame, 1, by="unit")["A[t]"].tolist() == [2, 4, 3, 5]
+        with pytest.raises(fs.InvalidQuery, match="gap from 2001"):
+            AUTOREGRESSIVE.columns(frame[frame["A"] != 2], 1, by="unit")
+        with pytest.raises(fs.InvalidQuery, match=r"with `by`|gap from 2003"):
+            AUTOREGRESSIVE.columns(frame, 1)
+
+
 def test_a_window_is_checked_against_a_series():
     from fastsep.data import check_model
 
@@ -211,6 +289,19 @@ def test_an_edge_list_with_lags(tmp_path):
     assert fs.read_lagged(path, latent="a") == fs.LaggedGraph(links, "a", variables="c")
     with pytest.raises(fs.InvalidGraph, match="`read_lagged`"):
         fs.read(path)
+
+
+@pytest.mark.parametrize(("a", "b", "header"), [("a", "b", None), ("0", "1", False)])
+def test_a_list_of_lags_without_a_header(tmp_path, a, b, header):
+    (path := tmp_path / "links.csv").write_text(f"{a},{a},1\n{a},{b},0\n{b},{a},2\n")
+    expected = fs.LaggedGraph([(a, a, 1), (a, b, 0), (b, a, 2)])
+    assert fs.read_lagged(path, header=header) == expected
+
+
+def test_an_option_that_was_given_is_not_advised(tmp_path):
+    (path := tmp_path / "links.csv").write_text("0,0,1,5\n0,1,2,5\n")
+    with pytest.raises(fs.InvalidGraph, match=r"Title them `source`, `target` and `lag`$"):
+        fs.read_lagged(path, header=False)
 
 
 @pytest.mark.parametrize(
