@@ -12,6 +12,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from greenlet import getcurrent, greenlet
@@ -27,10 +28,11 @@ async def run(work: Callable[[], T], waiter: "InTask | None" = None) -> T:
     """The result of `work`, which lets other tasks go on whenever it waits."""
 
     def start() -> T:
-        WAITER.set(waiter or _IN_TASK)  # each greenlet has a context of its own
+        WAITER.set(waiter or _IN_TASK)
         return work()
 
     child = greenlet(start)
+    child.gr_context = copy_context()  # a copy, so that the waiter stays out of the task's own
     value: Any = child.switch()
     while not child.dead:
         try:
@@ -60,8 +62,10 @@ def when_ended(call: Any, then: Callable[[], None]) -> None:
 
 
 def _on_thread(pool: ThreadPoolExecutor | None, work: Callable[..., T], *args: object) -> T:
-    """`asyncio.to_thread` would hand the waiter on to a thread that has no task to switch to."""
-    return wait(asyncio.get_running_loop().run_in_executor(pool, work, *args))
+    """As `asyncio.to_thread`, with a waiter that blocks: a thread has no task to switch to."""
+    context = copy_context()
+    context.run(WAITER.set, Waiter())
+    return wait(asyncio.get_running_loop().run_in_executor(pool, context.run, work, *args))
 
 
 class InTask(Waiter):

@@ -23,11 +23,18 @@ class AsyncGraph(RemoteGraph):
     """A remote graph whose `edit` is awaited."""
 
     async def edit(  # type: ignore[override]
-        self, add: Edges = (), remove: Edges = (), *, kind: str | None = None
+        self,
+        add: Edges = (),
+        remove: Edges = (),
+        *,
+        kind: str | None = None,
+        store: bool | None = None,
     ) -> AsyncGraph:
-        """`Graph.edit`, on the server. Only the change travels."""
-        edited = await in_turn(self.client, partial(super().edit, add, remove, kind=kind))
-        return AsyncGraph(self.client, edited.graph, edited.digest)
+        """`Graph.edit`, on the server. See `RemoteGraph.edit`."""
+        edited = await in_turn(
+            self.client, partial(super().edit, add, remove, kind=kind, store=store)
+        )
+        return AsyncGraph(self.client, edited.graph, edited.digest, edited.store)
 
 
 class AsyncClient:
@@ -37,12 +44,12 @@ class AsyncClient:
         self._client = client
 
     @overload
-    async def put(self, g: EnsembleLike) -> RemoteEnsemble: ...
+    async def put(self, g: EnsembleLike, *, store: bool = True) -> RemoteEnsemble: ...
     @overload
-    async def put(self, g: GraphLike) -> AsyncGraph: ...
-    async def put(self, g: Any) -> Any:
+    async def put(self, g: GraphLike, *, store: bool = True) -> AsyncGraph: ...
+    async def put(self, g: Any, *, store: bool = True) -> Any:
         """Send a graph or an ensemble. The result stands for it in every query."""
-        return await self._handle(partial(self._client.put, g))
+        return await self._handle(partial(self._client.put, g, store=store))
 
     async def get(self, name: str) -> AsyncGraph | Any:
         """A graph that the server has, by its alias or its digest; or a `RemoteEnsemble`."""
@@ -58,7 +65,9 @@ class AsyncClient:
 
     async def _handle(self, fetch: Callable[[], object]) -> Any:
         got = await in_turn(self._client, fetch)
-        return AsyncGraph(got.client, got.graph, got.digest) if type(got) is RemoteGraph else got
+        if type(got) is RemoteGraph:
+            return AsyncGraph(got.client, got.graph, got.digest, got.store)
+        return got
 
     async def __aenter__(self) -> Self:
         return self

@@ -75,7 +75,7 @@ def answering(
         raise fs.InvalidQuery("give --server or --scheduler, not both")
     if server is not None:
         with fs.connect(server) as client:
-            yield client.put(graph)
+            yield client.put(graph, store=False)
     elif scheduler is not None:
         distributed = require("distributed", "--scheduler", "'fastsep[dask]'")
         try:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from fastsep_server.settings import Limits, Settings
 
 from fastsep.remote.credentials import setting
-from fastsep.remote.settings import Limits, Settings
 
 _FILES = typer.Argument(
     help="Graphs to preload, or folders of them. models/asia.csv gets the alias asia."

@@ -33,16 +33,20 @@ from fastsep.queries.independencies import implied_independencies
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-# A task costs Dask some milliseconds, so it should run for a good part of a second. This many
-# rows times nodes and edges take about that long in lanes.
+# A task costs Dask some milliseconds, so it should run for a good part of a second. It does when
+# its rows, times the graph's nodes and edges, come to about this number.
 _WORK_A_TASK = 2**33
 _MOST_ROWS, _FEWEST_ROWS = 2**20, 2**10
-# In an ensemble, each row may have its member to compile: this many nodes and edges in all.
+# In an ensemble, each row may need its member compiled. A task gets this many nodes and edges.
 _MEMBER_WORK_A_TASK = 2**23
-# A missing-edge statement is a search of its own, where a block of lanes serves 512 rows.
+# A missing-edge statement needs a search of its own, which costs as much as this many batch rows.
 _LISTING_COST = 64
-_TASKS_A_THREAD = 2
-# The one listing that can be shared out.
+# Tasks in flight for each worker thread. An adaptive cluster grows only while its threads have over
+# five seconds of work queued. But results wait in the workers' memory until they are read, so a
+# listing, whose reader may be slow or stop early, gets only enough to keep the threads busy.
+_TASKS_A_THREAD = 128
+_LISTING_TASKS_A_THREAD = 2
+# The only listing that can be divided among workers.
 _STATEMENTS = QUERIES[implied_independencies.__name__]
 
 
@@ -97,7 +101,7 @@ class ClusterGraph(GraphHandle):
             query.require_support(self.structure, request.options)
             return self._statements(request)
         if query.is_listing:
-            # One search cannot be shared out.
+            # It is a single search, which cannot be divided among workers.
             return backend_of(self.graph).answer(request, threads)
         return self._submit(tasks.answer, self._held, request, 0).result()
 
@@ -151,7 +155,7 @@ class ClusterGraph(GraphHandle):
         return len(BasisIndex(self.graph.structure, request.options["basis"]))
 
     def _parts(self, request: Request) -> Iterator[tuple[Request, int]]:
-        """Each task's request and first row. There is one even for no rows, to answer with none."""
+        """Each task's request and first row. A batch of no rows still gets one task."""
         count, basis = self._count(request), request.options.get("basis")
         rows = min(_MOST_ROWS, max(_FEWEST_ROWS, _WORK_A_TASK // (self._size + 1)))
         if basis == "local":
@@ -166,7 +170,9 @@ class ClusterGraph(GraphHandle):
     def _statements(self, request: Request) -> Iterator[Chunk]:
         most = tasks.MEMBERS_A_TASK
         stretches = ((part, 0, most) for part, _ in self._parts(request))
-        with closing(self._in_order(tasks.statements, stretches)) as results:
+        with closing(
+            self._in_order(tasks.statements, stretches, _LISTING_TASKS_A_THREAD)
+        ) as results:
             for chunks, rest in results:
                 yield from chunks
                 while rest is not None:
@@ -174,15 +180,18 @@ class ClusterGraph(GraphHandle):
                     yield from chunks
 
     def _in_order(
-        self, task: Callable[..., Any], arguments: Iterable[tuple[Any, ...]]
+        self,
+        task: Callable[..., Any],
+        arguments: Iterable[tuple[Any, ...]],
+        ahead: int = _TASKS_A_THREAD,
     ) -> Generator[Any, None, None]:
-        """The results of many tasks, with only enough in flight to keep the workers busy."""
+        """The results of many tasks, with `ahead` of them in flight for each worker thread."""
         futures = (self._submit(task, self._held, *each) for each in arguments)
         flying: deque[Future] = deque()
         # Futures that are dropped, here or by an error, cancel their tasks.
         try:
             while True:
-                window = _TASKS_A_THREAD * max(1, sum(self.client.nthreads().values()))
+                window = ahead * max(1, sum(self.client.nthreads().values()))
                 flying.extend(itertools.islice(futures, max(0, window - len(flying))))
                 if not flying:
                     return

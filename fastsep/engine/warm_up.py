@@ -61,7 +61,7 @@ def load_first(processes: int) -> bool:
 
     True if that is all of them.
     """
-    missing, first = _load_stored(), first_variants()
+    missing, first = load_stored(), first_variants()
     _compile([each for each in first if each in missing], (), processes, 0, _load)
     rest = [each for each in missing if each not in first]
     for each in rest:
@@ -72,14 +72,14 @@ def load_first(processes: int) -> bool:
 def load_rest(processes: int) -> None:
     """Get all other kernels, with the processor time that queries leave."""
     try:
-        _compile(_load_stored(), (), processes, _BACKGROUND_NICENESS, _load)
+        _compile(load_stored(), (), processes, _BACKGROUND_NICENESS, _load)
     finally:
         for each in variants():
             each.kernel.is_deferred = False
 
 
-def _load_stored() -> list[Variant]:
-    """Gives the kernels that have yet to be compiled."""
+def load_stored() -> list[Variant]:
+    """Load every kernel that is in the cache. Gives those that have yet to be compiled."""
     missing = []
     for each in variants():
         if each.kernel.is_loaded(each.classes):

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import ipaddress
 import json
+import math
 import os
 import re
 import socket
 import ssl
+import threading
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,6 +27,8 @@ from fastsep.remote.rpcs import SERVICE, Rpc
 
 DEFAULT_PORT = 50051
 WINDOW_BYTES = 4 * 2**20
+# How often a client in use counts the addresses of its server's name.
+_RECOUNT_SECONDS = 10
 
 _SERVICE_CONFIG = {
     "loadBalancingConfig": [{"round_robin": {}}],
@@ -118,6 +124,19 @@ def resolve(host: str) -> list[str]:
     return sorted({str(entry[4][0]) for entry in found}, key=lambda ip: (":" in ip, ip))
 
 
+def _replicas_of(host: str) -> list[str]:
+    """A host's addresses of one IP version, since a replica may have one of each."""
+    ips = resolve(host)
+    return [ip for ip in ips if ":" not in ip] or ips
+
+
+def _is_literal(host: str) -> bool:
+    """Whether a host stands for one address, whatever DNS may say."""
+    with suppress(ValueError):
+        return bool(ipaddress.ip_address(host))
+    return host == "localhost"
+
+
 def is_loopback(host: str) -> bool:
     """Whether a host is this machine by its very spelling, whatever DNS may say."""
     try:
@@ -150,7 +169,8 @@ class Channel:
             # This is the name that gRPC looks for in certificates.
             first = join_address(*endpoint.addresses[0])
             options["grpc.default_authority"] = endpoint.server_name or first
-        target, settings = _target(endpoint), list(options.items())
+        target = _target(endpoint)
+        settings = list(options.items())
         if uses_tls(endpoint, bool(self.metadata)):
             if (endpoint.client_cert is None) != (endpoint.client_key is None):
                 raise AccessDenied("a client certificate and its key must be given together")
@@ -160,6 +180,22 @@ class Channel:
         else:
             self._channel = grpc.insecure_channel(target, settings)
         self._methods: dict[str, Any] = {}
+        self._replicas = target.count(",") + 1
+        # gRPC looks a single name up by itself, and does not tell how many addresses it found.
+        is_name = len(endpoint.addresses) == 1 and not _is_literal(endpoint.addresses[0][0])
+        self._next_count = 0.0 if is_name else math.inf
+        self.replicas()
+
+    def replicas(self) -> int:
+        """How many addresses calls go to. A name is looked up on the side, so no call waits."""
+        if time.monotonic() >= self._next_count:
+            self._next_count = time.monotonic() + _RECOUNT_SECONDS
+            threading.Thread(target=self._count_replicas, daemon=True).start()
+        return self._replicas
+
+    def _count_replicas(self) -> None:
+        with suppress(ServerUnavailable):  # behind a proxy, only the proxy may know the name
+            self._replicas = len(_replicas_of(self._endpoint.addresses[0][0]))
 
     def method(self, rpc: Rpc) -> Any:
         """The callable of an RPC, which takes serialized requests."""
@@ -189,7 +225,7 @@ def _target(endpoint: Endpoint) -> str:
     if len(endpoint.addresses) == 1:
         return f"dns:///{endpoint}"
     # gRPC takes a list only as IP addresses of one version.
-    addresses = [(resolve(host)[0], port) for host, port in endpoint.addresses]
+    addresses = [(ip, port) for host, port in endpoint.addresses for ip in _replicas_of(host)]
     if not any(":" in ip for ip, _ in addresses):
         return "ipv4:" + ",".join(join_address(*address) for address in addresses)
     mapped = (join_address(ip if ":" in ip else f"::ffff:{ip}", port) for ip, port in addresses)

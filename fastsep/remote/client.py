@@ -15,7 +15,7 @@ from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.queries.asking import EnsembleLike, GraphLike, structure_of
 from fastsep.remote import rpcs
-from fastsep.remote.connection import OFFERS, Connection, Recovery
+from fastsep.remote.connection import OFFERS, Connection, Recovery, Upload
 from fastsep.remote.ensemble import RemoteEnsemble
 from fastsep.remote.graph import RemoteGraph
 from fastsep.remote.parts import Assembly
@@ -27,16 +27,21 @@ class Client(Connection):
     """Make one with `fastsep.connect`. Threads may share it; a copy opens its own connection."""
 
     @overload
-    def put(self, g: EnsembleLike) -> RemoteEnsemble: ...
+    def put(self, g: EnsembleLike, *, store: bool = True) -> RemoteEnsemble: ...
     @overload
-    def put(self, g: GraphLike) -> RemoteGraph: ...
-    def put(self, g: GraphLike | EnsembleLike) -> RemoteGraph | RemoteEnsemble:
-        """Send a graph or an ensemble. The result stands for it in every query."""
+    def put(self, g: GraphLike, *, store: bool = True) -> RemoteGraph: ...
+    def put(
+        self, g: GraphLike | EnsembleLike, *, store: bool = True
+    ) -> RemoteGraph | RemoteEnsemble:
+        """Send a graph or an ensemble. The result stands for it in every query.
+
+        With `store=False`, a server with `--store` keeps it only in memory, and its edits too.
+        """
         if isinstance(g, EnsembleLike):
             ensemble = g if isinstance(g, Ensemble) else Ensemble.from_members(g.members)
-            return RemoteEnsemble(self, ensemble, self.send(ensemble))
+            return RemoteEnsemble(self, ensemble, self.send(Upload(ensemble, store)), store)
         graph = g if isinstance(g, Graph) else Graph.from_structure(structure_of(g))
-        return RemoteGraph(self, graph, self.send(graph))
+        return RemoteGraph(self, graph, self.send(Upload(graph, store)), store)
 
     def get(self, name: str) -> RemoteGraph | Any:
         """A graph that the server has, by its alias or its digest; or a `RemoteEnsemble`."""

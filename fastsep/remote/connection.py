@@ -6,11 +6,13 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import grpc
 
 from fastsep.core.errors import AccessDenied, InvalidGraph, ServerUnavailable
+from fastsep.core.members import Members
+from fastsep.core.structure import Structure
 from fastsep.core.waiting import computed, waiter
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
@@ -22,12 +24,24 @@ from fastsep.v1.service_pb2 import GetServerInfoRequest, PutGraphRequest
 
 T = TypeVar("T")
 
-# Offers of a lost graph before the question is asked again. One that is declined is a tiny call.
+# How often a lost graph is offered before the question is asked again. A declined offer is cheap.
 OFFERS = 8
 # A server that stops cancels the calls that outlast its grace period.
 _OUTAGES = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
-# Each restore cures one replica. Past this many, the servers lose graphs as fast as they get them.
-_RESTORES = 32
+# Each replica should need a lost graph once. Past this many more restores, the servers are losing
+# graphs as fast as they get them.
+_SPARE_RESTORES = 32
+
+
+class Upload(NamedTuple):
+    """A graph to send, and whether a server that has a store should write it there."""
+
+    graph: Graph | Ensemble
+    store: bool = True
+
+    @property
+    def content(self) -> Structure | Members:
+        return self.graph.members if isinstance(self.graph, Ensemble) else self.graph.structure
 
 
 class Connection:
@@ -73,20 +87,30 @@ class Connection:
             return method.future(request, **options)
         return waiter().call(method, request, **options)
 
-    def send(self, graph: Graph | Ensemble) -> str:
-        """Upload a graph, and return its digest."""
-        return str(Recovery(self).run(lambda: self._upload(graph)).info.digest)
+    @property
+    def replicas(self) -> int:
+        """How many servers the calls take turns among."""
+        return self._own_channel().replicas()
 
-    def restore(self, graph: Graph | Ensemble, digest: str) -> None:
+    @property
+    def part_bytes(self) -> int:
+        """The size of the parts that a graph is sent in."""
+        return min(PART_BYTES, self.limits["max-message-bytes"] // 2)
+
+    def send(self, upload: Upload) -> str:
+        """Upload a graph, and return its digest."""
+        return str(Recovery(self).run(lambda: self._put(upload)).info.digest)
+
+    def restore(self, upload: Upload, digest: str) -> None:
         """Send a graph again, to a replica that lacks it.
 
-        A call cannot pick its replica. So offer the graph to each in turn until one takes it:
-        every miss then cures one replica, wherever the question goes next.
+        A call cannot pick its replica. So offer the graph to each in turn until one takes it.
+        Each failed question then gives the graph to one more replica, wherever it goes next.
         """
 
         def offer() -> None:
             for _ in range(OFFERS):
-                if not Recovery(self).run(lambda: self._upload(graph, digest)).already_held:
+                if not Recovery(self).run(lambda: self._put(upload, digest)).already_held:
                     return
 
         waiter().share((self, digest), offer)
@@ -95,16 +119,17 @@ class Connection:
         """Whether the token's file, read again, holds another token than at first."""
         return self._own_channel().renew_token()
 
-    def _upload(self, graph: Graph | Ensemble, digest: str = "") -> Any:
-        size = min(PART_BYTES, self.limits["max-message-bytes"] // 2)
-        content = graph.members if isinstance(graph, Ensemble) else graph.structure
+    def _put(self, upload: Upload, digest: str = "") -> Any:
         refusals: list[InvalidGraph] = []
 
         def requests() -> Iterator[bytes]:
             # gRPC reads this on a thread of its own, and reports any exception as UNKNOWN.
             try:
-                for part in parts_of(content, size):
-                    yield PutGraphRequest(data=part, digest=digest).SerializeToString()
+                for part in parts_of(upload.content, self.part_bytes):
+                    request = PutGraphRequest(
+                        data=part, digest=digest, memory_only=not upload.store
+                    )
+                    yield request.SerializeToString()
             except InvalidGraph as error:
                 refusals.append(error)
                 yield b""  # an empty part, for which the server refuses the graph
@@ -169,7 +194,7 @@ class Recovery:
     """
 
     def __init__(
-        self, client: Connection, graphs: Mapping[str, Graph | Ensemble] = {}, first_row: int = 0
+        self, client: Connection, graphs: Mapping[str, Upload] = {}, first_row: int = 0
     ) -> None:
         self._client = client
         self._graphs = graphs
@@ -197,14 +222,17 @@ class Recovery:
             self._wait(self.no_server(cause))
         elif isinstance(error, ServerBusy):
             self._wait(error)
-        elif code is grpc.StatusCode.NOT_FOUND and self._graphs and self._restores < _RESTORES:
+        elif code is grpc.StatusCode.NOT_FOUND and self._may_restore():
             self._restores += 1
-            for digest, graph in self._graphs.items():
-                self._client.restore(graph, digest)
+            for digest, upload in self._graphs.items():
+                self._client.restore(upload, digest)
         elif isinstance(error, AccessDenied) and self._may_renew and self._client.renew_token():
             self._may_renew = False
         else:
             raise error from None
+
+    def _may_restore(self) -> bool:
+        return bool(self._graphs) and self._restores < self._client.replicas + _SPARE_RESTORES
 
     def no_server(self, cause: str) -> ServerUnavailable:
         client = self._client

@@ -17,7 +17,12 @@ _MOST_EDGES = 10_000
 
 
 def edit_request(
-    digest: str, add: Triples, remove: Triples, kind: str | None, limits: Mapping[str, int]
+    digest: str,
+    add: Triples,
+    remove: Triples,
+    kind: str | None,
+    store: bool,
+    limits: Mapping[str, int],
 ) -> bytes | None:
     """The message for a valid change. None leaves it to an upload, which comes in parts."""
     if len(add) + len(remove) > _MOST_EDGES:
@@ -32,6 +37,7 @@ def edit_request(
         add=edges[: len(add)],
         remove=edges[len(add) :],
         kind=kind,
+        memory_only=not store,
         integer_names=bytes(type(end) is int for u, _, v in named for end in (u, v)),
     )
     return request.SerializeToString() if request.ByteSize() < limits["max-message-bytes"] else None

@@ -6,6 +6,7 @@ import copy
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import grpc
@@ -15,6 +16,7 @@ from fastsep.backend.request import Request
 from fastsep.core.errors import ServerUnavailable
 from fastsep.core.members import Members
 from fastsep.core.sets import Chunk
+from fastsep.core.structure import Structure
 from fastsep.core.waiting import waiter
 from fastsep.graph.convert import typed_edges
 from fastsep.graph.ensemble import Ensemble
@@ -23,11 +25,13 @@ from fastsep.graph.handle import GraphHandle
 from fastsep.remote.chunks import IN_FLIGHT, Cutter, Span
 from fastsep.remote.codecs import codec_of
 from fastsep.remote.columns import encode_batch
-from fastsep.remote.connection import Connection, Recovery
+from fastsep.remote.connection import Connection, Recovery, Upload
 from fastsep.remote.edits import edit_request
 from fastsep.remote.framing import with_batch
+from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY, EDIT_GRAPH
 from fastsep.remote.status import TooLarge
+from fastsep.v1.graph_pb2 import GraphRef
 
 
 class RemoteGraph(GraphHandle):
@@ -36,10 +40,10 @@ class RemoteGraph(GraphHandle):
     The server decides how many threads a batch gets, so `threads` has no effect.
     """
 
-    def __init__(self, client: Connection, graph: Graph, digest: str) -> None:
+    def __init__(self, client: Connection, graph: Graph, digest: str, store: bool = True) -> None:
         super().__init__(graph)
-        self.client, self.digest = client, digest
-        self._held: Graph | Ensemble = graph  # what the digest stands for
+        self.client, self.digest, self.store = client, digest, store
+        self._upload = Upload(graph, store)  # what the digest stands for
 
     def answer(self, request: Request, threads: int | None = None) -> Any:
         query = request.query
@@ -50,27 +54,53 @@ class RemoteGraph(GraphHandle):
             chunks = self._listing(request)
             next(chunks)
             return chunks
-        held = {self.digest: self._held}
+        uploads = {self.digest: self._upload}
         fields = {}
-        if (h := request.other_graph) is not None:
-            other = Ensemble.from_members(h) if isinstance(h, Members) else Graph.from_structure(h)
-            digest = self.client.send(other)
-            held[digest], fields["other"] = other, {"digest": digest}
+        if request.other_graph is not None:
+            fields["other"] = self._reference_to(request.other_graph, uploads)
         message = self._message(request, **fields)
-        return Recovery(self.client, held).run(lambda: self._call_once(request, message))
+        return Recovery(self.client, uploads).run(lambda: self._call_once(request, message))
 
-    def edit(self, add: Edges = (), remove: Edges = (), *, kind: str | None = None) -> RemoteGraph:
-        """`Graph.edit`, on the server. Only the change travels."""
+    def edit(
+        self,
+        add: Edges = (),
+        remove: Edges = (),
+        *,
+        kind: str | None = None,
+        store: bool | None = None,
+    ) -> RemoteGraph:
+        """`Graph.edit`, on the server. Only the change travels.
+
+        `store` is as in `Client.put`. By default, the new graph is stored if this one is.
+        """
         added, removed = list(typed_edges(add, "->")), list(typed_edges(remove, "->"))
         graph = waiter().compute(lambda: self.graph.edit(added, removed, kind=kind))
         client = self.client
-        message = edit_request(self.digest, added, removed, kind, client.limits)
+        store = self.store if store is None else store
+        message = edit_request(self.digest, added, removed, kind, store, client.limits)
         if message is None:
-            return RemoteGraph(client, graph, client.send(graph))
+            return RemoteGraph(client, graph, client.send(Upload(graph, store)), store)
         # Calls take turns among the replicas, and one that missed the edit would need it whole.
-        for _ in client.endpoint.addresses:
+        for _ in range(client.replicas):
             response = self._recovery().run(lambda: client.call(EDIT_GRAPH, message))
-        return RemoteGraph(client, graph, response.info.digest)
+        return RemoteGraph(client, graph, response.info.digest, store)
+
+    def _reference_to(self, other: Structure | Members, uploads: dict[str, Upload]) -> GraphRef:
+        """A question's second graph, which must not end up in the server's store.
+
+        A small one travels within the question. A large one goes ahead, and is added to `uploads`.
+        """
+        parts = parts_of(other, self.client.part_bytes)
+        first, *more = waiter().compute(lambda: list(islice(parts, 2)))
+        if not more:
+            return GraphRef(data=first)
+        if isinstance(other, Members):
+            upload = Upload(Ensemble.from_members(other), store=False)
+        else:
+            upload = Upload(Graph.from_structure(other), store=False)
+        digest = self.client.send(upload)
+        uploads.setdefault(digest, upload)
+        return GraphRef(digest=digest)
 
     def _call_once(self, request: Request, message: bytes) -> Any:
         rpc = BY_QUERY[request.query]
@@ -89,11 +119,11 @@ class RemoteGraph(GraphHandle):
         return bytes(message.SerializeToString())
 
     def _recovery(self, first_row: int = 0) -> Recovery:
-        return Recovery(self.client, {self.digest: self._held}, first_row)
+        return Recovery(self.client, {self.digest: self._upload}, first_row)
 
     def _pipeline(self, request: Request) -> Iterator[Answers]:
         """The answers of the chunks. Taking them in order makes an error that of the first row."""
-        rpc, replicas = BY_QUERY[request.query], len(self.client.endpoint.addresses)
+        rpc, replicas = BY_QUERY[request.query], self.client.replicas
         cutter = Cutter(request, self._size, self.client.limits, replicas)
         flying: deque[tuple[Span, bytes, Any]] = deque()
 
@@ -163,10 +193,10 @@ class RemoteGraph(GraphHandle):
                 call.cancel()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.client, self.graph, self.digest)
+        return type(self), (self.client, self.graph, self.digest, self.store)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> RemoteGraph:
-        return type(self)(copy.deepcopy(self.client, memo), self.graph, self.digest)
+        return type(self)(copy.deepcopy(self.client, memo), self.graph, self.digest, self.store)
 
     def __repr__(self) -> str:
         return f"<RemoteGraph {self.digest[:12]} at {self.client.endpoint}: {self.graph!r}>"

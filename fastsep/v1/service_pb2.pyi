@@ -37,14 +37,16 @@ class GetServerInfoResponse(_message.Message):
     def __init__(self, version: _Optional[str] = ..., limits: _Optional[_Mapping[str, int]] = ..., graphs: _Optional[_Mapping[str, _graph_pb2.GraphInfo]] = ...) -> None: ...
 
 class PutGraphRequest(_message.Message):
-    __slots__ = ("data", "text", "digest")
+    __slots__ = ("data", "text", "digest", "memory_only")
     DATA_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     DIGEST_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_ONLY_FIELD_NUMBER: _ClassVar[int]
     data: _graph_pb2.GraphData
     text: str
     digest: str
-    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., text: _Optional[str] = ..., digest: _Optional[str] = ...) -> None: ...
+    memory_only: bool
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., text: _Optional[str] = ..., digest: _Optional[str] = ..., memory_only: bool = ...) -> None: ...
 
 class PutGraphResponse(_message.Message):
     __slots__ = ("info", "already_held")
@@ -55,18 +57,20 @@ class PutGraphResponse(_message.Message):
     def __init__(self, info: _Optional[_Union[_graph_pb2.GraphInfo, _Mapping]] = ..., already_held: bool = ...) -> None: ...
 
 class EditGraphRequest(_message.Message):
-    __slots__ = ("graph", "add", "remove", "kind", "integer_names")
+    __slots__ = ("graph", "add", "remove", "kind", "integer_names", "memory_only")
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     ADD_FIELD_NUMBER: _ClassVar[int]
     REMOVE_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     INTEGER_NAMES_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_ONLY_FIELD_NUMBER: _ClassVar[int]
     graph: _graph_pb2.GraphRef
     add: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
     remove: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
     kind: str
     integer_names: bytes
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., add: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., remove: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., integer_names: _Optional[bytes] = ...) -> None: ...
+    memory_only: bool
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., add: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., remove: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., integer_names: _Optional[bytes] = ..., memory_only: bool = ...) -> None: ...
 
 class EditGraphResponse(_message.Message):
     __slots__ = ("info",)

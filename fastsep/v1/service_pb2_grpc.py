@@ -298,7 +298,8 @@ class FastsepServiceServicer(object):
 
     def PutGraph(self, request_iterator, context):
         """Stores a graph, sent in one part or several. A server with a store on disk answers once the
-        graph is written there. Fails with INVALID_ARGUMENT on a cycle.
+        graph is written there, unless `memory_only` is set. Fails with INVALID_ARGUMENT on a graph that
+        breaks the rules of its kind.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

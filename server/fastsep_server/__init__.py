@@ -1,5 +1,1 @@
-"""The fastsep gRPC server."""
-
-from importlib.metadata import version
-
-VERSION = version("fastsep")
+"""The fastsep gRPC server. Every command imports its `settings`, so this file imports nothing."""

@@ -8,7 +8,6 @@ import platform
 import signal
 import socket
 import sys
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +18,16 @@ from fastsep.core.errors import FastsepError
 from fastsep.engine.threads import cores
 from fastsep.engine.warm_up import load_first, load_rest
 from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolve
-from fastsep.remote.settings import CannotStart, Limits, Settings
-from fastsep_server import VERSION, security, telemetry
+from fastsep_server import security, telemetry
 from fastsep_server.calls import Admission
 from fastsep_server.graphs import Graphs
 from fastsep_server.intake import Intake
-from fastsep_server.reloading import GraphFiles, keeping_the_last_good
+from fastsep_server.reloading import GraphFiles, Reloader
 from fastsep_server.service import Service
+from fastsep_server.settings import CannotStart, Limits, Settings
 from fastsep_server.standard import Health, health_handlers, reflection_handlers
 from fastsep_server.store import Store
+from fastsep_server.version import VERSION
 from fastsep_server.workers import Workers
 
 _OPTIONS = {
@@ -64,14 +64,14 @@ def run(files: list[Path], settings: Settings, limits: Limits) -> None:
 async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
     signals, ip = _signals(), resolve(settings.host)[0]
     tokens, certificates = security.TokenCheck(settings.token_file), security.Certificates(settings)
-    credentials = certificates.credentials
+    credentials = await certificates.load()
     security.require_safe(settings, ip, bool(tokens.hashes))
     admission = Admission(limits, Workers(settings.threads or cores()))
     graphs = Graphs(admission, Store(settings.store, limits) if settings.store else None)
     graph_files = GraphFiles(files, graphs.aliases, admission)
+    reloader = Reloader(tokens, certificates, graph_files)
     if hasattr(signal, "SIGHUP"):  # Windows has none
-        on_hangup = partial(_reload, tokens, certificates, graph_files)
-        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, on_hangup)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, reloader.ask)
     graph_files.load()
 
     health, intake = Health(), Intake(limits, admission.memory)
@@ -114,7 +114,7 @@ async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
     telemetry.log("info", "ready", None, **addresses, **guards, graphs=sorted(graphs.aliases))
     print(f"fastsep is serving on {addresses['address']}", flush=True)
 
-    reloading = asyncio.create_task(graph_files.reload_when_asked())
+    reloading = asyncio.create_task(reloader.reload_when_asked())
     await stop
     reloading.cancel()
     telemetry.log("info", "draining", calls=admission.calls, grace=settings.grace)
@@ -122,17 +122,6 @@ async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
     ends = (server.stop(settings.grace), signals.get())  # a second signal cuts the drain short
     await asyncio.wait(map(asyncio.ensure_future, ends), return_when=asyncio.FIRST_COMPLETED)
     _exit()
-
-
-def _reload(
-    tokens: security.TokenCheck, certificates: security.Certificates, graph_files: GraphFiles
-) -> None:
-    """Credentials change at once, so that revoking one never waits for a large graph."""
-    with keeping_the_last_good("tokens"):
-        tokens.reload()
-    with keeping_the_last_good("certificates"):
-        certificates.reload()
-    graph_files.ask_to_reload()
 
 
 def _exit() -> None:

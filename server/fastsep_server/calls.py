@@ -13,7 +13,6 @@ from google.protobuf.message import DecodeError
 from fastsep.core.control import AnswerTooLarge, Control
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.remote.rpcs import Rpc
-from fastsep.remote.settings import Limits
 from fastsep.remote.status import ServerBusy, Status, TooLarge, status_of
 from fastsep_server import telemetry
 from fastsep_server.compression import inflated, looks_compressed
@@ -22,6 +21,7 @@ from fastsep_server.intake import Intake
 from fastsep_server.memory import Memory
 from fastsep_server.messages import Step
 from fastsep_server.processes import Processes
+from fastsep_server.settings import Limits
 from fastsep_server.workers import Tier, Workers
 
 T = TypeVar("T")

@@ -11,8 +11,8 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from fastsep.core.errors import LimitExceeded
-from fastsep.remote.settings import Limits
 from fastsep.v1.columns_pb2 import Batch
+from fastsep_server.settings import Limits
 
 # About what a field takes when parsed, with the Python object that is made of it.
 FIELD_BYTES = 128

@@ -76,15 +76,16 @@ class Graphs:
 
     async def put(self, call: Call) -> bytes:
         """The PutGraph RPC."""
-        unread = [await call.message()]
-        digest, store = unread[0].digest, self._store
+        unread = [await call.message()]  # in a list, so that `_receive` can free it
+        digest = unread[0].digest
+        store = None if unread[0].memory_only else self._store
         known = self._memory.find(digest)
         if known and (store is None or store.has(digest)):
             return PutGraphResponse(info=known.info, already_held=True).SerializeToString()
         received = await self._receive(call, unread.pop())
         if digest not in ("", received.digest):
             raise InvalidGraph(f"the graph's digest is {received.digest}, not {show(digest)}")
-        graph = await self._keep(call, received)
+        graph = await self._keep(call, received, store)
         await self.prepare(call, graph)
         return PutGraphResponse(info=graph.info).SerializeToString()
 
@@ -96,15 +97,18 @@ class Graphs:
         edit = await call.run(tier, partial(read_edit, message, old.structure))
         new = edit.unchecked
         self._require_room(len(new.names), new.edge_count)
-        if new.kind in PLAIN or len(new.names) + new.edge_count < TINY_GRAPH:
+        size = len(new.names) + new.edge_count
+        if new.kind in PLAIN or size < TINY_GRAPH:
             edited = await call.run(tier, lambda: Loaded(edit.checked()))
         else:
-            edited = await self._build_apart(call, edit.checked)
-        return EditGraphResponse(info=(await self._keep(call, edited)).info).SerializeToString()
+            edited = await self._build_in_process(call, edit.checked, size)
+        graph = await self._keep(call, edited, None if message.memory_only else self._store)
+        return EditGraphResponse(info=graph.info).SerializeToString()
 
-    async def _keep(self, call: Call, new: Loaded) -> Loaded:
+    async def _keep(self, call: Call, new: Loaded, store: Store | None) -> Loaded:
+        """Keep a graph in memory for as long as there is room, and write it to `store`."""
         graph = call.enter_context(self._memory.hold(new))
-        if store := self._store:
+        if store:
             await call.run(graph_tier(call.bytes + graph.size), lambda: store.write(graph))
         telemetry.log("debug", "graph stored", digest=graph.digest, bytes=graph.nbytes)
         return graph
@@ -140,7 +144,7 @@ class Graphs:
         size = assembly.all_nodes + assembly.edge_count
         if assembly.is_plain or size < TINY_GRAPH:
             return await call.run(graph_tier(call.bytes + size), lambda: Loaded(assembly.content()))
-        return await self._build_apart(call, assembly.content)
+        return await self._build_in_process(call, assembly.content, size)
 
     async def _from_text(self, call: Call, text: str) -> Loaded:
         def if_tiny() -> Loaded | None:
@@ -150,10 +154,14 @@ class Graphs:
 
         if len(text) < _SHORT_TEXT and (graph := await call.run(Tier.GRAPHS, if_tiny)):
             return graph
-        return await self._build_apart(call, partial(jobs.parse, text, self._limits))
+        return await self._build_in_process(
+            call, partial(jobs.parse, text, self._limits), len(text)
+        )
 
-    async def _build_apart(self, call: Call, build: Callable[[], Structure | Members]) -> Loaded:
-        structure = await self._processes.run(build)
+    async def _build_in_process(
+        self, call: Call, build: Callable[[], Structure | Members], expected_size: int
+    ) -> Loaded:
+        structure = await self._processes.run(build, expected_size)
         size = call.bytes + all_nodes(structure) + structure.edge_count
         return await call.run(graph_tier(size), partial(Loaded, structure))
 
@@ -190,7 +198,7 @@ class Graphs:
                 load.is_on_thread = True
                 structure = await run(tier, read)
             else:
-                structure = await self._processes.run(read)
+                structure = await self._processes.run(read, nodes + edges)
             graph = await run(tier, partial(Loaded, structure))
             if graph.digest != digest:
                 raise InvalidGraph("the file holds another graph than its name says")

@@ -18,9 +18,9 @@ from typing import Any
 import grpc
 
 from fastsep.core.errors import LimitExceeded
-from fastsep.remote.settings import Limits
 from fastsep.remote.status import ServerBusy, status_of
 from fastsep_server.memory import Memory
+from fastsep_server.settings import Limits
 
 _TICK_SECONDS = 0.01
 # A message that is not here after this many ticks is large, or its link is slow. Counting ticks,

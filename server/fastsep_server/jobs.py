@@ -15,7 +15,7 @@ from fastsep.formats import dagitty, native
 from fastsep.formats.files import read
 from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.ensemble import Ensemble
-from fastsep.remote.settings import Limits
+from fastsep_server.settings import Limits
 
 
 def answer(graph: Structure | Members, request: Request, control: Control) -> Any:

@@ -14,10 +14,10 @@ from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.engine.engine import Engine
 from fastsep.engine.ensemble import EnsembleEngine
 from fastsep.formats.native import digest_of
-from fastsep.remote.settings import Limits
 from fastsep.v1.graph_pb2 import GraphInfo
 from fastsep_server import telemetry
 from fastsep_server.jobs import all_nodes
+from fastsep_server.settings import Limits
 
 # The objects around a graph's arrays, and the working memory of even the smallest graph.
 _GRAPH_BYTES = 32_768

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
@@ -18,12 +19,12 @@ from fastsep.core.sets import Chunk, NodeSets
 from fastsep.remote.codecs import Form, Reply, codec_of
 from fastsep.remote.columns import read_batch
 from fastsep.remote.rpcs import BY_QUERY
-from fastsep.remote.settings import Limits
 from fastsep.remote.status import CannotResume
-from fastsep_server import VERSION
 from fastsep_server.memory import Loaded
 from fastsep_server.named import named_reader
+from fastsep_server.settings import Limits
 from fastsep_server.slices import Slices
+from fastsep_server.version import VERSION
 
 T = TypeVar("T")
 
@@ -107,10 +108,15 @@ class Exchange:
 
     def ask(self, answer: Callable[[Request], T]) -> T:
         """Hand `answer` the question. Ask once: this lets go of the message, which is as large."""
-        try:
+        with self.errors_as_asked():
             return answer(self._request())
+
+    @contextmanager
+    def errors_as_asked(self) -> Iterator[None]:
+        """A question by name has no rows, so its error must name none."""
+        try:
+            yield
         except InvalidQuery as error:
-            # A question by name has no rows, so its error names none.
             raise (error if self._has_batch else InvalidQuery(error.reason)) from None
 
     def ask_in_slices(self, answer: Callable[[Request], T], limits: Limits, control: Control) -> T:

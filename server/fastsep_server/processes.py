@@ -1,54 +1,80 @@
-"""Processes for work on a whole graph that runs as Python: parsing, checking and transforming.
+"""Worker processes, for work on a whole graph: parsing, checking, transforming and comparing.
 
 Its time and memory can be far out of proportion to its request. On a thread it could be neither
-stopped nor bounded, and would hold the interpreter lock against every other call.
+stopped nor bounded, and its Python code would hold the interpreter lock against every other call.
+`worker_process.py` is the other end of the pipes.
 """
 
-import asyncio
-import copyreg
-import logging
 import os
 import pickle
 import signal
 import subprocess
 import sys
-import threading
-import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import IO, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
-from fastsep.core.errors import FastsepError
-from fastsep.core.structure import Structure
-from fastsep.remote.settings import Limits
-from fastsep_server.workers import MOST_PROCESSES, Tier, Workers
+from fastsep_server import telemetry, worker_process
+from fastsep_server.settings import Limits
+from fastsep_server.trials import SmallestFirst, TookTooLong
+from fastsep_server.worker_process import OUT_OF_MEMORY, PIPE_CLOSED, Outcome, send
+from fastsep_server.workers import PROCESSES_A_POOL, Tier, Workers
 
 T = TypeVar("T")
-# The result or the error of a job, and whether its process can take another.
-_Outcome = tuple[object, Exception | None, bool]
 
-_OUT_OF_MEMORY = 3  # an exit status
+# The processor time of a trial. It is also about the longest that small work waits for a process.
+_TRIAL_SECONDS = 0.25
+# With more nodes and edges, sending the graph to a process would use up much of a trial.
+_MOST_FOR_A_TRIAL = 2_000_000
+# Against work at the server's own priority, heavy work then gets about a tenth of a core.
+_HEAVY_NICENESS = 10
 _KILLED = -9  # by SIGKILL, as Linux does when the machine has no more memory
-# On Windows, writing to a closed pipe is a plain OSError.
-_PIPE_CLOSED = (OSError, EOFError, pickle.UnpicklingError)
-# Python keeps much of the memory that it has freed, so a process ends after a job this long.
-_LONG_JOB_SECONDS = 5
 
 
 class Processes:
-    """Each is started when a job finds none idle."""
+    """Three pools, so that light work and reloads never wait for heavy work to end."""
 
     def __init__(self, limits: Limits, workers: Workers) -> None:
+        self._light = _Pool(limits, workers, seconds=_TRIAL_SECONDS)
+        self._heavy = _Pool(limits, workers, niceness=_HEAVY_NICENESS)
+        self._reloads = _Pool(limits, workers)  # they come one by one, so it has one process
+
+    async def run(self, work: Callable[[], T], size: int) -> T:
+        """The result of work on a graph of about `size` nodes and edges. See `trials.py`.
+
+        The work must survive pickle, and may be run twice. Cancelling the caller kills its process.
+        """
+        if size <= _MOST_FOR_A_TRIAL:
+            with suppress(TookTooLong):
+                return await self._light.run(work, size)
+        telemetry.HEAVY_JOBS.inc()
+        try:
+            return await self._heavy.run(work)
+        finally:
+            telemetry.HEAVY_JOBS.dec()
+
+    async def run_for_reload(self, work: Callable[[], T]) -> T:
+        """The result of work that no call of a client may delay."""
+        return await self._reloads.run(work)
+
+
+class _Pool:
+    """Processes that take one job at a time. Each is started when a job finds none idle."""
+
+    def __init__(
+        self, limits: Limits, workers: Workers, seconds: float = 0, niceness: int = 0
+    ) -> None:
+        """A job gets that many `seconds` of processor time, where 0 means no limit."""
         self._limits = limits
         self._workers = workers
-        self._turns = asyncio.Semaphore(MOST_PROCESSES)
+        self._seconds = seconds
+        self._niceness = niceness
+        self._turns = SmallestFirst(PROCESSES_A_POOL)
         self._idle: list[subprocess.Popen[bytes]] = []
 
-    async def run(self, work: Callable[[], T]) -> T:
-        """The result of work that survives pickle. Cancelling the caller kills the process."""
-        async with self._turns:
+    async def run(self, work: Callable[[], T], size: int = 0) -> T:
+        async with self._turns.turn(size):
             process, is_reusable = self._take(), False
             try:
                 job = partial(self._exchange, process, work)
@@ -56,109 +82,59 @@ class Processes:
                     Tier.PROCESSES, job, process.kill
                 )
             finally:
-                (self._idle.append if is_reusable else _end)(process)
+                if is_reusable:
+                    self._idle.append(process)
+                else:
+                    _end(process)
         if error:
             raise error
         return cast(T, result)
 
-    def _exchange(self, process: Any, work: Callable[[], object]) -> _Outcome:
+    def _exchange(self, process: Any, work: Callable[[], object]) -> Outcome:
         try:
-            _send(work, process.stdin)
-            result, error, is_reusable = pickle.load(process.stdout)
-        except _PIPE_CLOSED:
-            raise self._cause_of_end(process.wait()) from None
-        if not is_reusable:
-            _end(process)  # here, as a large process is slow to end
-        return result, error, is_reusable
+            send(work, process.stdin)
+            outcome = Outcome(*pickle.load(process.stdout))
+        except PIPE_CLOSED:
+            outcome = Outcome(None, self._cause_of_end(process.wait()), is_reusable=False)
+        if not outcome.is_reusable:
+            _end(process)  # here, off the event loop, as a large process is slow to end
+        return outcome
 
     def _take(self) -> subprocess.Popen[bytes]:
         while self._idle:
             if (process := self._idle.pop()).poll() is None:
                 return process
             _end(process)
-        # -P keeps the working directory out of the import path.
-        words = (sys.executable, "-P", "-m", __name__, self._limits.max_work_bytes, os.getpid())
-        return subprocess.Popen(
-            list(map(str, words)),
+        return self._start()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        arguments = self._limits.max_work_bytes, self._seconds, os.getpid()
+        process = subprocess.Popen(
+            # -P keeps the working directory out of the import path.
+            [sys.executable, "-P", "-m", worker_process.__name__, *map(str, arguments)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # its buffers would count as memory
-            # Ctrl-C is for the server, which drains. Each system heeds one of these.
-            start_new_session=True,
+            # In a group of its own it misses Ctrl-C, which is for the server. In a session of its
+            # own, Linux would give it a full share of the processor whatever its niceness.
+            process_group=0,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
+        if self._niceness and os.name == "posix":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + self._niceness)
+        return process
 
-    def _cause_of_end(self, status: int) -> Exception:
-        if status == _OUT_OF_MEMORY:
+    def _cause_of_end(self, status: int) -> BaseException:
+        if status == OUT_OF_MEMORY:
             return self._limits.exceeded("max_work_bytes", "the memory for work on this graph")
         if status == _KILLED:
             return MemoryError()
+        if os.name == "posix" and status == -signal.SIGVTALRM:
+            return TookTooLong()
         return RuntimeError(f"a worker process ended with status {status}")
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
     with suppress(OSError), process:
         process.kill()
-
-
-def _send(value: object, pipe: IO[bytes]) -> None:
-    # Protocol 5 keeps arrays read-only. A graph's own way to unpickle would check it again.
-    pickler = pickle.Pickler(pipe, 5)
-    unchecked = {Structure: lambda graph: (Structure, tuple(vars(graph).values()))}
-    pickler.dispatch_table = copyreg.dispatch_table | unchecked
-    pickler.dump(value)
-    pipe.flush()
-
-
-def _serve(most_bytes: int, server: int) -> None:
-    """The life of a process."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # systemd sends it to all of a service
-    if hasattr(signal, "SIGHUP"):
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    # Windows never gives a process a new parent. There, one ends when it finds its pipes closed.
-    if os.name == "posix":
-        threading.Thread(target=_end_with, args=(server,), daemon=True).start()
-    logging.disable()  # the server has reported a cache that cannot be written
-    _limit_memory(most_bytes)
-    try:
-        while True:
-            _send(_outcome(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
-    except MemoryError:
-        os._exit(_OUT_OF_MEMORY)
-    except _PIPE_CLOSED:  # the server has gone
-        os._exit(0)
-
-
-def _limit_memory(most_bytes: int) -> None:
-    """Windows has no such limit, and macOS refuses to set it."""
-    with suppress(AttributeError, ImportError, OSError, ValueError):
-        import resource
-
-        inherited, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if sys.platform == "linux" and not 0 <= inherited <= most_bytes:
-            resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, hard))
-
-
-def _outcome(work: Callable[[], object]) -> _Outcome:
-    start, result = time.process_time(), None
-    error: Exception | None = None
-    try:
-        result = work()
-    except MemoryError:
-        raise
-    except FastsepError as refusal:
-        error = refusal
-    except Exception:
-        error = RuntimeError(traceback.format_exc())
-    return result, error, time.process_time() - start < _LONG_JOB_SECONDS
-
-
-def _end_with(server: int) -> None:
-    """A server that is killed cannot end its processes."""
-    while os.getppid() == server:
-        time.sleep(0.2)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    _serve(*map(int, sys.argv[1:]))

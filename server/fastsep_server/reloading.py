@@ -1,4 +1,4 @@
-"""A server's files and folders of graphs: read at the start, and again on SIGHUP."""
+"""A server's graph files, read at the start and again on SIGHUP, as its credentials are."""
 
 import asyncio
 import os
@@ -13,11 +13,12 @@ from fastsep.core.members import Members
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
 from fastsep.formats.registry import by_suffix
-from fastsep.remote.settings import CannotStart
 from fastsep_server import jobs, telemetry
 from fastsep_server.aliases import Aliases
 from fastsep_server.calls import Admission
 from fastsep_server.memory import Loaded
+from fastsep_server.security import Certificates, TokenCheck
+from fastsep_server.settings import CannotStart
 from fastsep_server.workers import Tier
 
 
@@ -34,49 +35,37 @@ def keeping_the_last_good(what: str, **fields: object) -> Iterator[None]:
 
 class GraphFiles:
     def __init__(self, paths: Sequence[Path], aliases: Aliases, admission: Admission) -> None:
-        self._aliases = aliases
+        self.aliases = aliases
         self._admission = admission
         # The files of each path, as they were last found.
         self._found = {path: [path] for path in paths}
         self._folders = [path for path in paths if os.path.isdir(path)]
         self._streams = set(filter(_is_stream, paths))
-        self._is_stale = asyncio.Event()
 
     def load(self) -> None:
         """Read them all. Any failure keeps the server from starting."""
         self._found |= {folder: _graph_files(folder) for folder in self._folders}
         for alias, files in self._by_alias().items():
             content = jobs.read_file(_only(alias, files), self._admission.limits)
-            self._aliases.point(alias, Loaded(content))
+            self.aliases.point(alias, Loaded(content))
 
-    def ask_to_reload(self) -> None:
-        """Requests that come during a reload make one more, after it."""
-        self._is_stale.set()
-
-    async def reload_when_asked(self) -> None:
-        while await self._is_stale.wait():
-            self._is_stale.clear()
-            await self._reload()
-            telemetry.RELOADS.inc()
-            digests = {alias: graph.digest for alias, graph in sorted(self._aliases.items())}
-            telemetry.log("info", "reloaded", graphs=digests)
-
-    async def _reload(self) -> None:
+    async def reload(self) -> None:
+        """Read them all again. An alias whose file cannot be used keeps its graph."""
         run = partial(self._admission.workers.run, Tier.RELOADS)
         for folder in self._folders:
             with keeping_the_last_good("graph", path=folder):
                 self._found[folder] = await run(partial(_graph_files, folder))
         by_alias = self._by_alias()
-        for alias in self._aliases.keys() - by_alias.keys():
-            self._aliases.drop(alias)
+        for alias in self.aliases.keys() - by_alias.keys():
+            self.aliases.drop(alias)
         for alias, files in by_alias.items():
             with keeping_the_last_good("graph", alias=alias):
                 if (path := _only(alias, files)) not in self._streams:
                     # A parser on a thread would hold the interpreter lock against every call.
                     read = partial(jobs.read_file, path, self._admission.limits)
-                    content = await self._admission.processes.run(read)
+                    content = await self._admission.processes.run_for_reload(read)
                     ready = partial(_ready, content, self._admission.memory.find)
-                    self._aliases.point(alias, await run(ready))
+                    self.aliases.point(alias, await run(ready))
 
     def _by_alias(self) -> dict[str, list[Path]]:
         """An alias is its file's name without the format's extension."""
@@ -85,6 +74,39 @@ class GraphFiles:
             for path in files:
                 by_alias[Path(path.name.removesuffix(".gz")).stem].append(path)
         return by_alias
+
+
+class Reloader:
+    """What SIGHUP does. Signals that come during a reload make one more, after it."""
+
+    def __init__(self, tokens: TokenCheck, certificates: Certificates, files: GraphFiles) -> None:
+        self._tokens = tokens
+        self._certificates = certificates
+        self._files = files
+        self._is_asked = asyncio.Event()
+        self._new_certificates: set[asyncio.Task[None]] = set()
+
+    def ask(self) -> None:
+        """Credentials are read at once, so that revoking one never waits for a large graph."""
+        telemetry.log("info", "reloading")
+        with keeping_the_last_good("tokens"):
+            self._tokens.reload()
+        task = asyncio.create_task(self._reload_certificates())
+        self._new_certificates.add(task)
+        task.add_done_callback(self._new_certificates.discard)
+        self._is_asked.set()
+
+    async def _reload_certificates(self) -> None:
+        with keeping_the_last_good("certificates"):
+            await self._certificates.reload()
+
+    async def reload_when_asked(self) -> None:
+        while await self._is_asked.wait():
+            self._is_asked.clear()
+            await asyncio.gather(self._files.reload(), *self._new_certificates)
+            telemetry.RELOADS.inc()
+            digests = {alias: graph.digest for alias, graph in sorted(self._files.aliases.items())}
+            telemetry.log("info", "reloaded", graphs=digests)
 
 
 def _ready(content: Structure | Members, find: Callable[[str], Loaded | None]) -> Loaded:

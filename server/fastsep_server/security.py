@@ -1,8 +1,10 @@
 """Who may call: TLS, client certificates, bearer tokens, and what may listen where."""
 
+import asyncio
 import hashlib
 import hmac
 import ipaddress
+import re
 from collections import deque
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -13,11 +15,12 @@ import grpc
 from fastsep.core.errors import AccessDenied
 from fastsep.remote.channel import read_pems
 from fastsep.remote.credentials import read_tokens
-from fastsep.remote.settings import CannotStart, Settings
 from fastsep.remote.status import status_of
 from fastsep_server import telemetry
+from fastsep_server.settings import CannotStart, Settings
 
 _OPEN_TO_PROBES = "/grpc.health.v1.Health/"
+_HANDSHAKE_SECONDS = 30
 
 
 def require_safe(settings: Settings, ip: str, has_tokens: bool) -> None:
@@ -37,26 +40,38 @@ def require_safe(settings: Settings, ip: str, has_tokens: bool) -> None:
 
 
 class Certificates:
-    """What the server shows at a handshake, and whom it trusts. No TLS means no `credentials`."""
+    """What the server shows at a handshake, and whose client certificates it trusts."""
 
     def __init__(self, settings: Settings) -> None:
-        self._files = ca, key, cert = settings.tls_client_ca, settings.tls_key, settings.tls_cert
+        self._files = settings.tls_client_ca, settings.tls_key, settings.tls_cert
+        if any(self._files) and not (settings.tls_cert and settings.tls_key):
+            raise CannotStart("TLS needs both --tls-cert and --tls-key")
         self._unfetched = deque[grpc.ServerCertificateConfiguration](maxlen=1)
-        self.credentials: grpc.ServerCredentials | None = None
-        if any(self._files):
-            if not (cert and key):
-                raise CannotStart("TLS needs both --tls-cert and --tls-key")
-            self.credentials = grpc.dynamic_ssl_server_credentials(
-                self._read(), self._fetch, require_client_authentication=ca is not None
-            )
+        self._in_order = asyncio.Lock()
 
-    def reload(self) -> None:
+    async def load(self) -> grpc.ServerCredentials | None:
+        """The credentials to listen with, or None if there is no TLS."""
+        if not any(self._files):
+            return None
+        client_ca = self._files[0]
+        return grpc.dynamic_ssl_server_credentials(
+            await self._read(), self._fetch, require_client_authentication=client_ca is not None
+        )
+
+    async def reload(self) -> None:
         """New connections get what the files hold now."""
-        if self.credentials:
-            self._unfetched.append(self._read())
+        if any(self._files):
+            async with self._in_order:
+                self._unfetched.append(await self._read())
 
-    def _read(self) -> grpc.ServerCertificateConfiguration:
+    async def _read(self) -> grpc.ServerCertificateConfiguration:
         ca_pem, key_pem, cert_pem = read_pems(*self._files)
+        if fault := await _handshake_fault(ca_pem, key_pem, cert_pem):
+            files = " and ".join(sorted({str(file) for file in self._files if file}))
+            raise CannotStart(
+                f"gRPC cannot serve TLS with {files}: {fault}. It needs a certificate that is "
+                "valid now, for a key of type RSA (not RSA-PSS), P-256 or P-384"
+            )
         return grpc.ssl_server_certificate_configuration([(key_pem, cert_pem)], ca_pem)
 
     def _fetch(self) -> Any:
@@ -65,6 +80,37 @@ class Certificates:
             return self._unfetched.pop()
         except IndexError:
             return None
+
+
+async def _handshake_fault(ca_pem: bytes | None, key_pem: bytes, cert_pem: bytes) -> str | None:
+    """Why a gRPC client cannot shake hands with a gRPC server that has these, if it cannot.
+
+    Python's `ssl` accepts keys that gRPC's BoringSSL cannot use, and a running server reports no
+    error for them. So they are tried on a server of their own, which offers nothing, on loopback.
+    """
+    server = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
+    try:
+        credentials = grpc.ssl_server_credentials([(key_pem, cert_pem)], ca_pem)
+        port = server.add_secure_port("127.0.0.1:0", credentials)
+    except RuntimeError:
+        return "it cannot load them"
+    await server.start()
+    own_certificate = b"".join(cert_pem.partition(b"-----END CERTIFICATE-----")[:2])
+    trust = grpc.ssl_channel_credentials(own_certificate + b"\n")
+    direct = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
+    try:
+        async with grpc.aio.secure_channel(f"127.0.0.1:{port}", trust, direct) as channel:
+            method: Any = channel.unary_unary("/none/None")
+            await method(b"", timeout=_HANDSHAKE_SECONDS)
+    except grpc.aio.AioRpcError as failure:
+        # After a good handshake the call fails too: for the host's name, or for its method.
+        if cause := re.search("(tls |ssl )?handshake.*", failure.details() or "", re.IGNORECASE):
+            return cause[0]
+        if failure.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+            return "the handshake did not end"
+    finally:
+        await server.stop(None)
+    return None
 
 
 class TokenCheck(grpc.aio.ServerInterceptor):

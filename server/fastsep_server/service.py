@@ -1,6 +1,7 @@
 """The RPCs. A query is answered in rows, as a listing, or as work on a whole graph."""
 
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -9,11 +10,12 @@ import grpc
 
 from fastsep.backend.query import ListingAnswer, Query, Shape
 from fastsep.backend.request import Request
+from fastsep.core.control import AnswerTooLarge, Control
 from fastsep.engine.warm_up import is_loaded
 from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
-from fastsep_server import VERSION, jobs
+from fastsep_server import jobs
 from fastsep_server.calls import Admission, Call
 from fastsep_server.graphs import Graphs
 from fastsep_server.memory import Loaded
@@ -24,6 +26,8 @@ from fastsep_server.messages import (
     rows_of,
     uses_positions,
 )
+from fastsep_server.trials import TookTooLong
+from fastsep_server.version import VERSION
 from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
 
 T = TypeVar("T")
@@ -34,6 +38,8 @@ _NODE_BYTES, _EDGE_BYTES = 16, 10
 _CHUNK_MEMBERS = 2**25
 # Looking up one of a batch's names takes about as long as reading this much of its columns.
 _BYTES_A_NAME = 512
+# A formula of this many symbols is printed in about the time of a trial.
+_SYMBOLS_A_TRIAL = 50_000
 
 
 class Service:
@@ -60,8 +66,10 @@ class Service:
     def _body_for(self, query: Query[Any]) -> Callable[[Query[Any], Call], Awaitable[Any]]:
         if query.is_listing:
             return self._list
-        if query.has_rows or query.shape is Shape.FORMULA:
+        if query.has_rows:
             return self._answer
+        if query.shape is Shape.FORMULA:
+            return self._formula
         return self._of_whole_graph
 
     async def _once_compiled(self, body: Callable[[Call], Awaitable[T]], call: Call) -> T:
@@ -96,10 +104,7 @@ class Service:
             return engine.answer(request, self._threads, call.control)
 
         size = call.bytes + _BYTES_A_NAME * exchange.listed_names
-        if query.shape is Shape.FORMULA:
-            tier = Tier.FORMULAS
-            call.control.max_members //= exchange.symbol_size
-        elif graph.ensemble or not query.kernels:  # a row may need many members or kernels
+        if graph.ensemble or not query.kernels:  # a row may need many members or kernels
             await compiled.wait()
             tier = batch_tier(query.has_sets, exchange.rows, 1, graph.size, size)
         else:
@@ -111,6 +116,26 @@ class Service:
         call.rows = exchange.rows
         ask = self._asking(call, exchange, answer)
         return await call.run(tier, lambda: next(exchange.responses(ask())))
+
+    async def _formula(self, query: Query[Any], call: Call) -> bytes:
+        """Most identifications take a millisecond, so each first has a trial on a thread."""
+        exchange, graph = await self._begin(query, call)
+        await self._graphs.prepare(call, graph)
+        request = await self._decode(call, exchange)
+        call.rows = 1
+        call.control.max_members //= exchange.symbol_size
+        # Printing a formula cannot be stopped, so a long one counts as heavy work too.
+        control = Control(min(call.control.max_members, _SYMBOLS_A_TRIAL + graph.size))
+
+        def respond() -> bytes:
+            return next(exchange.responses(graph.engine.answer(request, 1, control)))
+
+        with exchange.errors_as_asked():
+            with suppress(TookTooLong, AnswerTooLarge):
+                return await self._admission.workers.trial(respond, graph.size, control)
+            work = partial(jobs.answer, graph.content, request, call.control)
+            answer = await self._admission.processes.run(work, graph.size)
+        return await call.run(Tier.FORMULAS, lambda: next(exchange.responses(answer)))
 
     async def _list(self, query: Query[Any], call: Call) -> None:
         exchange, graph = await self._begin(query, call)
@@ -134,17 +159,19 @@ class Service:
             may_be_ensemble = query.shape is Shape.DISTANCE
             other = await self._graphs.open(call, exchange.other, may_be_ensemble)
             other_graph, size = other.content, max(size, other.size)
-        decode = self._asking(call, exchange, lambda asked: replace(asked, other_graph=other_graph))
-        request = await call.run(graph_tier(call.bytes), decode)
+        request = replace(await self._decode(call, exchange), other_graph=other_graph)
         if not graph.ensemble:  # an ensemble's engine checks each kind of member
             query.require_support(graph.structure, request.options)
-        work = partial(jobs.answer, graph.content, request, call.control)
+        work = partial(jobs.answer, graph.content, request)
         answer = await self._on_whole_graph(call, size, work)
         if not call.rpc.returns_stream:
             return next(exchange.responses(answer))
         call.hold(_NODE_BYTES * jobs.all_nodes(answer) + _EDGE_BYTES * answer.edge_count)
         await call.send(Tier.GRAPHS, map(Step, exchange.responses(answer)))
         return None
+
+    async def _decode(self, call: Call, exchange: Exchange) -> Request:
+        return await call.run(graph_tier(call.bytes), self._asking(call, exchange, lambda r: r))
 
     def _asking(
         self, call: Call, exchange: Exchange, answer: Callable[[Request], T]
@@ -174,7 +201,9 @@ class Service:
             self._graphs.aliases.require_fixed_positions(message.graph.alias)
         return await self._graphs.open(call, message.graph, or_ensemble, resumed)
 
-    async def _on_whole_graph(self, call: Call, size: int, work: Callable[[], T]) -> T:
-        if size < TINY_GRAPH:
-            return await call.run(Tier.GRAPHS, work)
-        return await self._admission.processes.run(work)
+    async def _on_whole_graph(self, call: Call, size: int, work: Callable[[Control], T]) -> T:
+        if size < TINY_GRAPH:  # then the way to a process and back would be most of the time
+            control = Control(call.control.max_members)
+            with suppress(TookTooLong):
+                return await self._admission.workers.trial(partial(work, control), size, control)
+        return await self._admission.processes.run(partial(work, call.control), size)

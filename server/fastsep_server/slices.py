@@ -16,9 +16,9 @@ from fastsep.core.arrays import Int64s
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
 from fastsep.remote.columns import read_column, read_integers
-from fastsep.remote.settings import Limits
 from fastsep.remote.status import TooLarge
 from fastsep.v1 import columns_pb2 as pb
+from fastsep_server.settings import Limits
 
 _ROWS, _NODES = 2**18, 2**20
 _NODE_BYTES = 4

@@ -17,9 +17,9 @@ import numpy as np
 
 from fastsep.core.errors import GraphNotFound, InvalidGraph, LimitExceeded, ServerUnavailable
 from fastsep.formats import native
-from fastsep.remote.settings import CannotStart, Limits
 from fastsep_server import telemetry
 from fastsep_server.memory import Loaded
+from fastsep_server.settings import CannotStart, Limits
 
 # A partial file that is this old belongs to a writer that was killed.
 _ABANDONED_AFTER_SECONDS = 3600

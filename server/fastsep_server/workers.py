@@ -7,23 +7,30 @@ from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
 from typing import TypeVar
 
+from fastsep.core.control import Control
+from fastsep.core.errors import Cancelled
+from fastsep_server.trials import SmallestFirst, TookTooLong
+
 T = TypeVar("T")
 
 _FEW_ROWS = 16
-# In visits to a node or an edge, at worst. This many take some milliseconds.
+# Work is estimated in visits to a node or an edge, at worst. This many take some milliseconds.
 _LIGHT_VISITS = 4_000_000
-_SET_WEIGHT = 8
+_SET_WEIGHT = 8  # a search for a set costs about as much as this many tests
 # With fewer nodes, edges and bytes, work in proportion to a graph takes milliseconds.
 _SMALL_GRAPH = 20_000
-# With fewer nodes and edges, so does any work on the whole of it.
+# With fewer nodes and edges, so does checking it against the rules of any kind.
 TINY_GRAPH = 128
-MOST_PROCESSES = 2  # each may take much memory
+PROCESSES_A_POOL = 2  # each may take much memory
+# A trial on a thread gets this long, and as long again for each so many nodes and edges.
+_TRIAL_SECONDS = 0.1
+_SIZE_A_TRIAL = 250_000
 
 
 class Tier(Enum):
-    """Each has threads and a queue of its own, so that work never waits behind a heavier kind."""
+    """A kind of work. Each has its own threads and queue, so none waits behind a heavier kind."""
 
-    QUESTIONS = auto()  # a few at a time
+    QUESTIONS = auto()  # calls with only a few rows
     HEAVY_QUESTIONS = auto()
     BATCHES = auto()
     HEAVY_BATCHES = auto()
@@ -31,16 +38,19 @@ class Tier(Enum):
     HEAVY_LISTINGS = auto()
     GRAPHS = auto()  # building, storing and sending them
     HEAVY_GRAPHS = auto()
-    FORMULAS = auto()
+    TRIALS = auto()  # see trials.py
+    LARGE_TRIALS = auto()  # those on large graphs, which get longer
+    FORMULAS = auto()  # printing those that a worker process has found
     MESSAGES = auto()  # inflating them, and parsing those with many fields
     HEAVY_MESSAGES = auto()
     OVERSIZE = auto()  # any work on a request that, decoded, may be larger than the whole queue
     RELOADS = auto()
-    PROCESSES = auto()  # each thread waits for one
+    PROCESSES = auto()  # each thread waits for one worker process
 
 
-# Threads that run Python share the interpreter lock.
-_TWO_THREADS = (Tier.GRAPHS, Tier.HEAVY_GRAPHS, Tier.FORMULAS)
+# These mostly run Python, so more threads would only compete for the interpreter lock.
+_TRIAL_TIERS = (Tier.TRIALS, Tier.LARGE_TRIALS)
+_TWO_THREADS = (Tier.GRAPHS, Tier.HEAVY_GRAPHS, Tier.FORMULAS, *_TRIAL_TIERS)
 _ONE_THREAD = (Tier.MESSAGES, Tier.HEAVY_MESSAGES, Tier.OVERSIZE, Tier.RELOADS)
 
 
@@ -68,8 +78,22 @@ class Workers:
         self.threads = threads
         sizes = dict.fromkeys(Tier, max(threads, 2)) | dict.fromkeys(_TWO_THREADS, 2)
         sizes |= dict.fromkeys(_ONE_THREAD, 1) | {Tier.QUESTIONS: threads + 2}
-        sizes[Tier.PROCESSES] = MOST_PROCESSES
+        sizes[Tier.PROCESSES] = 2 * PROCESSES_A_POOL + 1  # for light work, heavy work and reloads
         self._pools = {tier: ThreadPoolExecutor(n, tier.name.lower()) for tier, n in sizes.items()}
+        self._trials = {tier: SmallestFirst(sizes[tier]) for tier in _TRIAL_TIERS}
+
+    async def trial(self, work: Callable[[], T], size: int, control: Control) -> T:
+        """The result of work on a graph of that size, or `TookTooLong`. `control` stops it."""
+        tier = Tier.TRIALS if size < _SMALL_GRAPH else Tier.LARGE_TRIALS
+        seconds = _TRIAL_SECONDS * (1 + size / _SIZE_A_TRIAL)
+        async with self._trials[tier].turn(size):
+            timer = asyncio.get_running_loop().call_later(seconds, control.cancel)
+            try:
+                return await self.run(tier, work, control.cancel)
+            except Cancelled:
+                raise TookTooLong from None
+            finally:
+                timer.cancel()
 
     async def run(
         self, tier: Tier, work: Callable[[], T], stop: Callable[[], None] | None = None

@@ -6,12 +6,13 @@ import random
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, Event, LocalCluster
 from pyarrow import parquet
 
 import fastsep as fs
@@ -19,6 +20,7 @@ from fastsep.backend.query import QUERIES
 from fastsep.backend.request import Request
 from fastsep.cluster import tasks
 from tests.kernels import shapes
+from tests.servers import until
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +51,28 @@ def test_batches_equal_local_ones(cluster, g, rows):
     for query in (fs.batch.is_separated, fs.batch.find_separator, fs.batch.find_adjustment_set):
         assert table(spread, query(spread, x, y)) == table(g, query(g, x, y))
     assert fs.batch.ancestors(spread, x) == fs.batch.ancestors(g, x)
+
+
+@pytest.mark.parametrize("task", ["answer", "write"])
+def test_a_batch_makes_an_adaptive_cluster_grow(cluster, g, tmp_path, monkeypatch, task):
+    spread, (x, y) = fs.distribute(g, cluster, rows_a_task=5), pairs(g, 300)
+    go = Event(f"go-{task}", cluster)
+
+    def held_back(*args):
+        go.wait()
+        return getattr(tasks, task)(*args)  # on a worker, this is the real one
+
+    held_back.__name__ = f"slow{task}"  # Dask estimates a task's time from others of its name
+    monkeypatch.setattr(tasks, task, held_back)
+    ask = fs.batch.is_separated
+    words = (ask, spread) if task == "answer" else (spread.write_parquet, tmp_path / "out", ask)
+    with ThreadPoolExecutor() as pool:
+        batch = pool.submit(*words, x, y)
+        try:
+            until(lambda: cluster.sync(cluster.scheduler.adaptive_target) > 4, 20)
+        finally:
+            go.set()
+        assert batch.exception() is None
 
 
 def test_other_queries_work_too(cluster, g):

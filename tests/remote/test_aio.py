@@ -1,6 +1,7 @@
 """`fs.aio` has the answers, errors and recovery of the blocking client, and blocks no loop."""
 
 import asyncio
+import contextvars
 import copy
 import inspect
 import json
@@ -294,6 +295,27 @@ def test_names_are_resolved_beside_the_loop(server):
     threads = []
     assert with_client(server.address, ask).tolist() == [[0]]
     assert threads != [threading.current_thread()]
+
+
+def test_the_callers_context_variables_reach_its_own_code(server):
+    tenant, seen = contextvars.ContextVar("tenant", default=None), []
+
+    def spied(*items):
+        seen.append(tenant.get())
+        yield from items
+
+    async def use(client):
+        remote = await client.put(CHAIN)
+        tenant.set("acme")
+        await fs.aio.is_separated(remote, "A", "C", spied("B"))
+        await fs.aio.batch.ancestors(remote, spied("A", "B"))  # read on another thread
+        await remote.edit(spied(("A", "C")))
+        assert [s async for s in fs.aio.minimal_separators(remote, spied("A"), "C")] == [{"B"}]
+        # A blocking call in the same task still blocks, and does not try to switch to the loop.
+        assert fs.ancestors(remote, "A") == {"A"}
+
+    with_client(server.address, use)
+    assert seen == ["acme"] * 4
 
 
 def test_other_tasks_run_between_the_items_of_one_message(server):

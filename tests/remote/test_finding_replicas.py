@@ -10,7 +10,7 @@ import pytest
 
 import fastsep as fs
 from fastsep.remote import channel
-from tests.servers import Server, parallel_paths, until
+from tests.servers import Server, parallel_paths, random_graph, random_rows, until
 
 
 @contextmanager
@@ -50,6 +50,26 @@ def test_a_new_replica_behind_one_name_is_found_and_open_calls_go_on(monkeypatch
                 until(lambda: fs.ancestors(remote, "x") and new.metric("fastsep_rows_total"), 20)
                 assert sum(1 for _ in listing) == 2**17
         assert not old.metric("fastsep_calls_total", code="CANCELLED")
+
+
+@pytest.mark.parametrize("names", [["a.test"], ["a.test", "b.test"]])
+def test_each_replica_behind_a_name_gets_four_calls_in_flight(server, monkeypatch, names):
+    # Each name has three replicas, which also have IPv6 addresses. One server stands for them all.
+    monkeypatch.setattr(channel, "resolve", lambda _: ["127.0.0.1"] * 3 + ["::1"] * 3)
+    if len(names) == 1:  # gRPC would look this one up by itself
+        monkeypatch.setattr(channel, "_target", lambda _: f"ipv4:{server.address}")
+    for variable in ("https_proxy", "http_proxy", "grpc_proxy"):
+        monkeypatch.delenv(variable, raising=False)
+    with fs.connect([f"{name}:{server.port}" for name in names]) as client:
+        remote, call, futures = client.put(random_graph(50)), client.call, []
+        client.limits["max-rows"] = 10
+        monkeypatch.setattr(
+            client, "call", lambda *a, **k: futures.append(call(*a, **k)) or futures[-1]
+        )
+        finish, started = remote._finish, []
+        remote._finish = lambda *args: started.append(len(futures)) or finish(*args)
+        fs.batch.is_separated(remote, *random_rows(50, 400))
+        assert started[0] == 4 * 3 * len(names)
 
 
 @pytest.mark.parametrize("variable", ["https_proxy", "http_proxy", "grpc_proxy"])

@@ -5,8 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from fastsep_server import intake
-
-from fastsep.remote.settings import GiB, Limits
+from fastsep_server.settings import GiB, Limits
 
 
 class SlowLink:

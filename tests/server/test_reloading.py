@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 import trustme
 from fastsep_server import jobs
+from fastsep_server.settings import Limits
 
 import fastsep as fs
-from fastsep.remote.settings import Limits
 from fastsep.v1 import service_pb2 as pb
 from tests.servers import Server, command, random_graph, random_rows, until
 

@@ -1,19 +1,22 @@
+import copy
 import dataclasses
 import os
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import psutil
 import pytest
 from fastsep_server.memory import Loaded
+from fastsep_server.settings import Limits
 from fastsep_server.store import Store
 
 import fastsep as fs
 from fastsep.formats.native import digest_of
-from fastsep.remote.settings import Limits
+from fastsep.remote.connection import Upload
 from fastsep.v1 import service_pb2 as pb
-from tests.servers import Server, random_graph, until
+from tests.servers import FASTSEP, Server, random_graph, until
 
 
 @pytest.fixture(scope="module")
@@ -57,9 +60,61 @@ def test_a_damaged_file_is_reported_and_healed_by_a_client(replicas, folder, see
         ancestors(reader, digest)
     assert reader.events("stored graph is damaged")[-1]["path"] == str(path)
     assert reader.metric("fastsep_damaged_files_total") >= 1
-    fs.connect(reader.address).restore(g, digest)
+    fs.connect(reader.address).restore(Upload(g), digest)
     assert ancestors(reader, digest) == fs.ancestors(g, 50)
     assert fs.read(path) == g
+
+
+@pytest.mark.parametrize("nodes", [30, 100_000], ids=["in the question", "sent ahead"])
+def test_a_question_stores_nothing(replicas, folder, nodes):
+    server = replicas[0]  # a graph of 100,000 nodes is more than its store has room for
+    client = fs.connect(server.address)
+    guess = random_graph(nodes, seed=5)
+    truth = client.put(fs.Graph(nodes=range(nodes)))
+    files, held = sorted(folder.iterdir()), server.metric("fastsep_graphs")
+    assert not fs.are_equivalent(truth, guess)
+    for guesses in (guess, fs.Ensemble([guess])):
+        assert fs.distance(truth, guesses, "shd").count == guess.structure.edge_count
+    assert sorted(folder.iterdir()) == files
+    assert nodes > 30 or server.metric("fastsep_graphs") == held
+
+
+def test_a_command_stores_nothing(replicas, folder, tmp_path):
+    (path := tmp_path / "g.dagitty").write_text("dag { asked -> once -> only }")
+    files = sorted(folder.iterdir())
+    words = [
+        FASTSEP,
+        "separated",
+        path,
+        "-x",
+        "asked",
+        "-y",
+        "only",
+        "--server",
+        replicas[0].address,
+    ]
+    assert "once" in subprocess.run(words, capture_output=True, text=True).stdout
+    assert sorted(folder.iterdir()) == files
+
+
+def test_an_upload_or_an_edit_can_ask_not_to_be_stored(replicas, folder):
+    def stored(*remotes):
+        return [(folder / f"{each.digest}.npz").exists() for each in remotes]
+
+    client, g = fs.connect(replicas[0].address), random_graph(100, seed=6)
+    passing = client.put(g, store=False)
+    edited, kept = passing.edit([(0, "a")]), passing.edit([(0, "b")], store=True)
+    large_edit = kept.edit([(0, f"c{i}") for i in range(10_001)], store=False)
+    ensemble = client.put(fs.Ensemble([g, g]), store=False)
+    assert stored(kept, kept.edit([(0, "d")])) == [True, True]
+    assert not any(stored(passing, edited, large_edit, kept.edit([(0, "e")], store=False)))
+
+    # A replica that lacks them gets them again from a copy of the handle, and stores nothing.
+    for handle in map(copy.deepcopy, (edited, ensemble)):
+        handle.client.endpoint = fs.connect(replicas[1].address).endpoint
+        assert fs.batch.ancestors(handle, [50])[0].tolist() == sorted(fs.ancestors(g, 50))
+    assert not any(stored(edited, ensemble))
+    assert stored(client.put(g)) == [True]
 
 
 def test_a_digest_names_no_other_file(replicas, folder):

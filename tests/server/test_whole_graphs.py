@@ -38,9 +38,10 @@ def seconds_worked(server):
 
 
 def busy_process(server, before):
-    """The process of the server that is well into a job."""
+    """The process of the server that has taken up heavy work, which runs at a lower priority."""
     worked = seconds_worked(server).items()
-    return next((each for each, seconds in worked if seconds > before.get(each, 0) + 0.7), None)
+    busy = (each for each, seconds in worked if seconds > before.get(each, 0) + 0.1)
+    return next((each for each in busy if each.nice() > psutil.Process().nice()), None)
 
 
 def assert_small_calls_pass(server, client):
@@ -95,9 +96,10 @@ def test_work_past_its_memory_is_refused_and_a_killed_server_leaves_no_process()
         with pytest.raises(grpc.RpcError, match=r"RESOURCE_EXHAUSTED(?s:.*)--max-work-bytes"):
             list(start(server, "PutGraph", COSTLY["PutGraph"]))
         assert list(start(server, "PutGraph", {"text": f"dag {group('a', 1000)}"}))
-        (process,) = psutil.Process(server.process.pid).children()
+        processes = psutil.Process(server.process.pid).children()
+        assert processes
         server.kill()
-        until(lambda: has_ended(process))
+        until(lambda: all(map(has_ended, processes)))
 
 
 def has_ended(process):
