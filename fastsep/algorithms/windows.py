@@ -14,6 +14,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fastsep.algorithms.latents.districts import bits_of
+from fastsep.algorithms.links import components
 from fastsep.core.arrays import Bools, Int64s, offsets_of
 from fastsep.core.edges import Ends, ends_of, joined
 from fastsep.core.errors import LimitExceeded
@@ -104,13 +105,13 @@ def _separate_parts(
     The search takes a table of all pairs in a set, so it pays to keep the sets small. But each
     search also has a fixed cost, so the smallest components share one.
     """
-    import rustworkx
-
-    skeleton: rustworkx.PyGraph[None, None] = rustworkx.PyGraph()
-    skeleton.extend_from_edge_list(zip(arrows.source.tolist(), arrows.target.tolist(), strict=True))
+    lowest = components(width, (arrows.source.astype(np.int32), arrows.target.astype(np.int32)))
+    members: dict[int, list[int]] = {}
+    for v in np.union1d(arrows.source, arrows.target).tolist():
+        members.setdefault(int(lowest[v]), []).append(v)
     most = math.isqrt(_SMALL_TABLE // (2 * longest + 1))
     parts: list[list[int]] = []
-    for component in sorted(rustworkx.connected_components(skeleton), key=min):
+    for component in members.values():
         if not parts or len(parts[-1]) + len(component) > most:
             parts.append([])
         parts[-1] += component

@@ -18,7 +18,7 @@ from fastsep.core.arrays import Bools, offsets_of
 from fastsep.core.names import Names, printable
 from fastsep.core.sets import NodeSets
 from fastsep.core.spelling import spell, spell_set
-from fastsep.formats.frames import Columns, arrow_names, arrow_table
+from fastsep.formats.frames import AnswerColumns, arrow_names, arrow_table
 from fastsep.text.table import protect, quote
 
 _PRINTED_AT_ONCE = 1 << 15
@@ -30,7 +30,7 @@ class Answered(NamedTuple):
 
     questions: Questions
     rows: slice
-    answers: Columns
+    answers: AnswerColumns
     errors: Errors | None
 
 

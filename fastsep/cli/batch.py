@@ -28,7 +28,7 @@ from fastsep.cli.questions import Carried, Questions
 from fastsep.core.extras import ARROW, require
 from fastsep.core.names import show
 from fastsep.core.sets import NodeSets
-from fastsep.formats.frames import Columns, titled
+from fastsep.formats.frames import AnswerColumns, titled
 from fastsep.formats.registry import FORMATS, suffix
 from fastsep.queries.asking import GraphLike, backend_of, names_of
 from fastsep.text.reading import InvalidText, is_folder, label, opened
@@ -209,7 +209,7 @@ def _answer(
                 break
 
 
-def _titled(query: Query[Any], answers: Answers) -> Columns:
+def _titled(query: Query[Any], answers: Answers) -> AnswerColumns:
     if not isinstance(answers, np.ndarray | NodeSets):
         return titled(answers)
     verdict = "separated" if query.answer.field == "separated" else "valid"

@@ -16,8 +16,8 @@ from fastsep.core.members import Members
 from fastsep.core.names import printable, show
 from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.formats.files import unfinished
-from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.learned import Truth
+from fastsep.interop.builder import GraphBuilder
 from fastsep.learners.results import as_drawn
 from fastsep.queries.distances import METRICS
 from fastsep.text.reading import label, reported_as

@@ -20,8 +20,8 @@ from fastsep.cluster.graph import ClusterGraph
 from fastsep.core.names import Name, Names, show
 from fastsep.core.spelling import spell_set
 from fastsep.formats.registry import FORMATS
-from fastsep.graph.adjacency import CONVENTIONS
-from fastsep.graph.builder import with_more_marks
+from fastsep.graph.building import with_more_marks
+from fastsep.interop.adjacency import CONVENTIONS
 from fastsep.queries.asking import GraphLike
 
 T = TypeVar("T")

@@ -16,7 +16,7 @@ from fastsep.core.extras import ARROW, require
 from fastsep.core.loading import load
 from fastsep.core.names import Names
 from fastsep.text.reading import InvalidText, is_parquet, read_blocks
-from fastsep.text.table import Row, Table, filled, unprotect
+from fastsep.text.table import Row, TextTable, filled, unprotect
 
 # About what a row takes as text.
 _CHARACTERS_A_ROW = 32
@@ -63,7 +63,7 @@ class _Layout:
     places: dict[str, int]
     others: dict[int, InvalidText]  # each with the error for its holding nodes
 
-    def read(self, table: Table, start: int) -> Questions:
+    def read(self, table: TextTable, start: int) -> Questions:
         plain = TypedSets(self.names, suggest=False)
         for i, error in self.others.items():
             if holds_nodes({row[i] for row in table.rows(start) if len(row) > i}, plain):
@@ -111,7 +111,9 @@ def _required(query: Query[Any]) -> set[str]:
     return {name for name, column in query.columns.items() if column.required}
 
 
-def _layout(text: str, query: Query[Any], names: Names, keep: bool) -> tuple[Table, _Layout, int]:
+def _layout(
+    text: str, query: Query[Any], names: Names, keep: bool
+) -> tuple[TextTable, _Layout, int]:
     """With the first row that is a question. Without a header, the columns are the query's."""
     typed = TypedSets(names, suggest=False)
 
@@ -123,7 +125,7 @@ def _layout(text: str, query: Query[Any], names: Names, keep: bool) -> tuple[Tab
             not is_question or titles <= {*query.columns, "z", ""}
         )
 
-    table = Table(text, is_header)
+    table = TextTable(text, is_header)
     table.require_narrow()
     table.blank_missing()
     if (at := table.titles_at) is None:
@@ -139,7 +141,7 @@ def _layout(text: str, query: Query[Any], names: Names, keep: bool) -> tuple[Tab
     return table, _Layout(query, names, keep, titles, places, lost), start
 
 
-def _first_question(table: Table, query: Query[Any], typed: TypedSets) -> int:
+def _first_question(table: TextTable, query: Query[Any], typed: TypedSets) -> int:
     start = table.first()
     if start is None:
         raise InvalidText(f"found no questions, and no header such as {','.join(query.columns)}")

@@ -72,7 +72,7 @@ def statements(
 
 def _columns(
     graph: Graph, request: Request, first_row: int, echo: list[str]
-) -> Iterator[frames.Columns]:
+) -> Iterator[frames.AnswerColumns]:
     """The chunks of a listing, or the answers of a batch after its columns to `echo`."""
     if request.query.is_listing:
         none = Independencies(EMPTY, EMPTY, EMPTY)[:0]  # so that even an empty part has the columns

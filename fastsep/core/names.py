@@ -8,7 +8,7 @@ import json
 import re
 import reprlib
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -150,6 +150,24 @@ class Names:
             return message
         hint = suggestion(name, islice(self.nodes, _NAMES_SEARCHED))
         return f"{message}; {hint}" if hint else message
+
+
+def listed(nodes: object) -> list[Any]:
+    """A node argument as a list. A set is sorted, or the hash seed would decide the order."""
+    if isinstance(nodes, set | frozenset):
+        return sorted(nodes, key=repr)
+    return list(each(nodes))
+
+
+def positions_of(names: Names, marks: Mapping[str, Nodes]) -> dict[str, list[int]]:
+    """The positions of the nodes that carry each mark."""
+    positions: dict[str, list[int]] = {}
+    for mark, nodes in marks.items():
+        try:
+            positions[mark] = [] if nodes is NO_NODES else names.positions(listed(nodes))
+        except InvalidQuery as error:
+            raise InvalidGraph(f"{mark}: {error}") from None
+    return positions
 
 
 @functools.lru_cache(64)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Final, Literal, TypeVar
+from typing import Any, Final, Literal, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +41,11 @@ Kind = TypeAliasType(
         "unchecked",
     ],
 )
+
+# No graph has this kind. It asks for Meek's rules to make a CPDAG, or else an MPDAG.
+UNFINISHED: Final = "pdag"
+# What a graph can be, and so what a file can say that it is.
+ALL_KINDS: tuple[str, ...] = tuple(kind for kind in get_args(Kind.__value__) if kind != UNFINISHED)
 
 # Most graphs have no marks and one type of edge, and share what is empty.
 NO_MARKS: Mapping[str, Int32s] = dict.fromkeys(MARKS, NO_EDGES[0])

@@ -13,7 +13,7 @@ from fastsep.data.columns import find_columns
 from fastsep.data.common import GraphLike, InvalidData, Name, as_graph, observed, show
 from fastsep.data.missing import missing_codes, without_codes
 from fastsep.text.reading import Source, decode, read_bytes, reported_as
-from fastsep.text.table import Table, filled, strip
+from fastsep.text.table import TextTable, filled, strip
 
 # "None" is left out: it is a common category.
 MISSING = frozenset(("", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"))
@@ -80,9 +80,9 @@ def _delimited(content: str, nodes: Sequence[Name], decimal: str | None) -> Any:
         raise InvalidData("the data file is empty")
     # The header names all the nodes. Short of that, a row that names some gives the best message.
     names, wanted = {*map(str, nodes)}, {str(node).lower() for node in nodes}
-    table = Table(content, lambda row: wanted <= {*map(str.lower, row)})
+    table = TextTable(content, lambda row: wanted <= {*map(str.lower, row)})
     if table.titles_at is None:
-        table = Table(content, lambda row: not wanted.isdisjoint(map(str.lower, row)))
+        table = TextTable(content, lambda row: not wanted.isdisjoint(map(str.lower, row)))
     saved = table.head[top := table.titles_at or 0] if table.head else []
     # A title in other capitals serves a node that has no column of its exact name.
     lacking = {name.lower(): name for name in names.difference(saved)}

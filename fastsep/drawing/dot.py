@@ -15,7 +15,7 @@ from fastsep.core.structure import Structure
 from fastsep.drawing.focus import edges_cut
 from fastsep.drawing.moral import moral_part
 from fastsep.drawing.scene import Scene
-from fastsep.graph.attributes import DOT_ARROWS
+from fastsep.interop.attributes import DOT_ARROWS
 from fastsep.queries.paths import Path
 
 Style = Mapping[str, object]

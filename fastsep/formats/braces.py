@@ -18,8 +18,8 @@ from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import show
 from fastsep.formats import scripts
 from fastsep.formats.scanner import BEFORE_BRACE, C_COMMENTS, MAX_DEPTH, Scanner, lexicon
-from fastsep.graph.attributes import GRAPHVIZ_KEYS, clipped, is_edge_key, is_node_key, nearest
-from fastsep.graph.builder import EXACT_NAME, GraphBuilder
+from fastsep.interop.attributes import GRAPHVIZ_KEYS, clipped, is_edge_key, is_node_key, nearest
+from fastsep.interop.builder import EXACT_NAME, GraphBuilder
 from fastsep.text.reading import unix_lines
 
 Attributes = dict[str, str]

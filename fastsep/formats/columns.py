@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
-from fastsep.graph.attributes import (
+from fastsep.interop.attributes import (
     EDGE_TYPE,
     END_KEY,
     GRAPHVIZ_KEYS,
@@ -16,7 +16,7 @@ from fastsep.graph.attributes import (
     is_lag_key,
     is_node_key,
 )
-from fastsep.text.table import HEADER_OPTION, Row, Table, filled, unprotect
+from fastsep.text.table import HEADER_OPTION, Row, TextTable, filled, unprotect
 
 _TITLE = re.compile(
     r"#?[ _]*+(?:node[ _.]?)?(?:(source|src|from|parents?|cause|tail)|(target|dst|dest|destination"
@@ -36,7 +36,7 @@ _WEIGHT = re.compile(r"[-+]?\d*+[.,]?\d*+(?:[eE][-+]?\d++)?")
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnRoles:
     """The edges are from row `start` on, in rows of `width` cells, under `titles` if there are any.
 
     `of_edges` and `of_nodes` have the key of each column that is an attribute. `subject` is the
@@ -63,7 +63,7 @@ def is_header(row: Row) -> bool:
     return None not in _titled(row)
 
 
-def columns_of(table: Table, header: bool | None, has_lags: bool = False) -> Columns:
+def columns_of(table: TextTable, header: bool | None, has_lags: bool = False) -> ColumnRoles:
     """Find the columns, by their titles or else by what they hold.
 
     If the list `has_lags` and no header, the lags are in the one column after the ends.
@@ -83,7 +83,7 @@ def _titled(row: Row) -> tuple[int | None, int | None]:
     return source, target
 
 
-def _has_other_titles(table: Table) -> bool:
+def _has_other_titles(table: TextTable) -> bool:
     """Whether the first row is a header, though it does not say which end is which."""
     at = table.first(cells=2)
     if at is None:
@@ -96,7 +96,7 @@ def _has_other_titles(table: Table) -> bool:
     return len(titles) > 2 and not titles[0] and bool(body) and all(r[0].isdigit() for r in body)
 
 
-def _under_titles(table: Table, at: int) -> Columns:
+def _under_titles(table: TextTable, at: int) -> ColumnRoles:
     titles, body = table.titles(at), table.head[at + 1 :]
     if table.delimiter == " " and titles[0] == "#":
         titles = titles[1:]
@@ -132,14 +132,14 @@ def _under_titles(table: Table, at: int) -> Columns:
     subject = next((i for i in (source, target) if titles[i].lower() in _SUBJECTS), None)
     if any(keys[i] != mark for i, mark in of_nodes.items()):
         subject = None
-    return Columns(at + 1, len(titles), source, target, of_edges, of_nodes, subject, titles)
+    return ColumnRoles(at + 1, len(titles), source, target, of_edges, of_nodes, subject, titles)
 
 
 def _has_arrows(rows: list[Row], column: int) -> bool:
     return any(is_edge_mark(unprotect(row[column])) for row in rows if len(row) > column)
 
 
-def _untitled(table: Table, header: bool | None, has_lags: bool) -> Columns:
+def _untitled(table: TextTable, header: bool | None, has_lags: bool) -> ColumnRoles:
     start = table.first()
     if start is None:
         for _ in table.rows():  # bad quotes are the likelier cause, and have a better message
@@ -172,4 +172,4 @@ def _untitled(table: Table, header: bool | None, has_lags: bool) -> Columns:
         raise table.error(start, reason)
     of_edges = dict.fromkeys(types[:1], EDGE_TYPE)
     of_edges |= dict.fromkeys(rest, "lag" if are_lags else _UNNAMED)
-    return Columns(start, max(width, target + 1), source, target, of_edges)
+    return ColumnRoles(start, max(width, target + 1), source, target, of_edges)

@@ -9,7 +9,7 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.structure import Structure
 from fastsep.formats import braces, writing
 from fastsep.formats.scanner import MAX_DEPTH
-from fastsep.graph.builder import GraphBuilder
+from fastsep.interop.builder import GraphBuilder
 from fastsep.text.reading import reported_as
 
 _OLD_NODE = re.compile(r"\s*+(\S++) ([1EOAUS]++)(?: @([^\s,]++),(\S++))?\s*+")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fastsep.core.structure import Structure
 from fastsep.formats import braces, writing
-from fastsep.graph.attributes import DOT_ARROWS
+from fastsep.interop.attributes import DOT_ARROWS
 
 
 def write(graph: Structure) -> Iterator[str]:

@@ -12,8 +12,8 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
 from fastsep.formats import writing
-from fastsep.formats.columns import Columns, columns_of, is_header
-from fastsep.graph.attributes import (
+from fastsep.formats.columns import ColumnRoles, columns_of, is_header
+from fastsep.interop.attributes import (
     BLANK,
     TYPE_WORDS,
     arrow_of,
@@ -25,15 +25,15 @@ from fastsep.graph.attributes import (
     marks_of,
     spelled_arrow,
 )
-from fastsep.graph.builder import GraphBuilder
-from fastsep.text.table import HEADER_OPTION, MISSING, Cells, Table, protect, quote, unprotect
+from fastsep.interop.builder import GraphBuilder
+from fastsep.text.table import HEADER_OPTION, MISSING, Cells, TextTable, protect, quote, unprotect
 
 # networkx ends each line in the edge's attributes: `x y {'weight': 2}`.
 _NETWORKX = re.compile(r"^([^\s,]++[ \t,][^\s,]++)[ \t,](\{.*\})\r?$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"'(\w++)': ('[^']*+'|\([^()]*+\)|[^,}]*+)")
 
 # A builder with the nodes and their marks, and the rest of what `add_edges` takes.
-Parts = tuple[GraphBuilder, Int32s, Table, Cells, Columns]
+Parts = tuple[GraphBuilder, Int32s, TextTable, Cells, ColumnRoles]
 
 
 def read(text: str, header: bool | None) -> GraphBuilder:
@@ -47,7 +47,9 @@ def with_edges(parts: Parts) -> GraphBuilder:
     return parts[0]
 
 
-def nodes_and_marks(table: Table, cells: Cells, columns: Columns) -> tuple[GraphBuilder, Int32s]:
+def nodes_and_marks(
+    table: TextTable, cells: Cells, columns: ColumnRoles
+) -> tuple[GraphBuilder, Int32s]:
     """For a table whose cells are exact, and so need none of the checks of text."""
     builder, ends = _nodes(table, cells, columns)
     _add_marks(builder, ends, table, cells, columns)
@@ -56,7 +58,7 @@ def nodes_and_marks(table: Table, cells: Cells, columns: Columns) -> tuple[Graph
 
 def read_nodes(text: str, header: bool | None, has_lags: bool = False) -> Parts:
     """The nodes with their marks, and all that `add_edges` takes."""
-    table = Table(_with_types_of_networkx(text) if _NETWORKX.match(text) else text, is_header)
+    table = TextTable(_with_types_of_networkx(text) if _NETWORKX.match(text) else text, is_header)
     table.require_narrow()
     table.blank_missing()
     columns = columns_of(table, header, has_lags)
@@ -92,7 +94,7 @@ def _with_types_of_networkx(text: str) -> str:
     return "source{0}target{0}type\n".format(text[text.index("{") - 1]) + _NETWORKX.sub(typed, text)
 
 
-def _without_repeated_titles(cells: Cells, columns: Columns) -> Cells:
+def _without_repeated_titles(cells: Cells, columns: ColumnRoles) -> Cells:
     """Files that were joined end to end repeat their header. It is an edge if its names recur."""
     try:
         codes = [cells.texts.index(columns.titles[i]) for i in (columns.source, columns.target)]
@@ -105,7 +107,7 @@ def _without_repeated_titles(cells: Cells, columns: Columns) -> Cells:
     return Cells(cells.texts, cells.codes[~repeats], cells.rows[~repeats])
 
 
-def _without_missing(table: Table, cells: Cells, columns: Columns) -> Cells:
+def _without_missing(table: TextTable, cells: Cells, columns: ColumnRoles) -> Cells:
     """In a table without quotes, `NA` may be a name, or the parent of a node that has none."""
     titles = [columns.titles[i].lower() for i in (columns.source, columns.target)]
     is_ggdag = titles == ["name", "to"]
@@ -133,7 +135,7 @@ def _without_missing(table: Table, cells: Cells, columns: Columns) -> Cells:
     return cells
 
 
-def _check_lists(table: Table, cells: Cells, columns: Columns) -> None:
+def _check_lists(table: TextTable, cells: Cells, columns: ColumnRoles) -> None:
     """A cell under `parents` may hold several."""
     for codes, column in zip(cells.codes.T, columns.read[:2], strict=False):
         if columns.titles[column].lower() in ("parents", "children"):
@@ -144,7 +146,7 @@ def _check_lists(table: Table, cells: Cells, columns: Columns) -> None:
                     raise table.error(row, reason + "the titles `parent` and `child`", column)
 
 
-def _nodes(table: Table, cells: Cells, columns: Columns) -> tuple[GraphBuilder, Int32s]:
+def _nodes(table: TextTable, cells: Cells, columns: ColumnRoles) -> tuple[GraphBuilder, Int32s]:
     """A builder with the nodes, and the two ends of each row as their numbers, or -1 for none."""
     ends = cells.codes[:, :2]
     used = np.zeros(len(cells.texts), bool)
@@ -167,7 +169,7 @@ def _nodes(table: Table, cells: Cells, columns: Columns) -> tuple[GraphBuilder, 
     return builder, number[ends]
 
 
-def _check_top(table: Table, builder: GraphBuilder, top: int) -> None:
+def _check_top(table: TextTable, builder: GraphBuilder, top: int) -> None:
     """What stands above the table is taken for a title, so it must not look like an edge."""
     above = [(i, row) for i, row in enumerate(table.head[:top]) if sum(map(bool, row)) > 1]
     names = set(builder.names) if above else set()
@@ -177,7 +179,7 @@ def _check_top(table: Table, builder: GraphBuilder, top: int) -> None:
             raise table.error(i, reason + f"say if there is a header ({HEADER_OPTION})")
 
 
-def _check_first_row(table: Table, cells: Cells) -> None:
+def _check_first_row(table: TextTable, cells: Cells) -> None:
     """A first row that is no known header is an edge if one of its names recurs."""
     first, rest = cells.codes[:1, :2], cells.codes[1:, :2]
     if first.size and not np.isin(rest, first[first > 0]).any():
@@ -189,7 +191,7 @@ def _check_first_row(table: Table, cells: Cells) -> None:
         )
 
 
-def _check_last_row(table: Table, cells: Cells) -> None:
+def _check_last_row(table: TextTable, cells: Cells) -> None:
     """A spreadsheet's row of totals would pass for a node without an edge."""
     names = [cells.texts[code] for code in cells.codes[-1:, :2].flat if code]
     if len(names) == 1 and re.fullmatch(r"(grand )?totals?:?|sum", names[0], re.IGNORECASE):
@@ -198,7 +200,7 @@ def _check_last_row(table: Table, cells: Cells) -> None:
             raise table.error(cells.rows[-1], f"{show(names[0])} is a sum and no node; delete it")
 
 
-def _check_not_cut(table: Table, cells: Cells, columns: Columns, text: str) -> None:
+def _check_not_cut(table: TextTable, cells: Cells, columns: ColumnRoles, text: str) -> None:
     """A program ends each row with a line end, and gives all rows the same number of cells."""
     if columns.width == 2 or len(cells.rows) < 3 or text.rstrip(" \t").endswith(("\n", "\r")):
         return
@@ -211,7 +213,7 @@ def _check_not_cut(table: Table, cells: Cells, columns: Columns, text: str) -> N
             raise table.error(at, reason + "be cut short; if not, end the row with a line end")
 
 
-def _check_decimals(table: Table, cells: Cells, columns: Columns) -> None:
+def _check_decimals(table: TextTable, cells: Cells, columns: ColumnRoles) -> None:
     """pandas writes 2 as `2.0` in a column with an empty cell, which would split the node."""
     for codes, column in zip(cells.codes.T, (columns.source, columns.target), strict=False):
         if codes.all():
@@ -225,7 +227,7 @@ def _check_decimals(table: Table, cells: Cells, columns: Columns) -> None:
             raise table.error(row, reason, column)
 
 
-def edge_rows(ends: Int32s, table: Table, cells: Cells, columns: Columns) -> Bools:
+def edge_rows(ends: Int32s, table: TextTable, cells: Cells, columns: ColumnRoles) -> Bools:
     """Which rows are edges: those with two ends, and with no weight or flag of zero."""
     is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
     weights = [column for column, key in columns.of_edges.items() if is_weight_key(key)]
@@ -251,7 +253,7 @@ def edge_rows(ends: Int32s, table: Table, cells: Cells, columns: Columns) -> Boo
 
 
 def add_edges(
-    builder: GraphBuilder, ends: Int32s, table: Table, cells: Cells, columns: Columns
+    builder: GraphBuilder, ends: Int32s, table: TextTable, cells: Cells, columns: ColumnRoles
 ) -> None:
     """Add the edges of the rows."""
     for column, key in columns.of_edges.items():
@@ -265,9 +267,9 @@ def add_rows(
     builder: GraphBuilder,
     is_edge: Bools,
     ends: Int32s,
-    table: Table,
+    table: TextTable,
     cells: Cells,
-    columns: Columns,
+    columns: ColumnRoles,
 ) -> None:
     """Add the edges of some rows, each with the type that its other columns give."""
     typed = {i: k for i, k in columns.of_edges.items() if is_type_key(k) or not is_weight_key(k)}
@@ -296,7 +298,7 @@ def add_rows(
 
 
 def _add_marks(
-    builder: GraphBuilder, ends: Int32s, table: Table, cells: Cells, columns: Columns
+    builder: GraphBuilder, ends: Int32s, table: TextTable, cells: Cells, columns: ColumnRoles
 ) -> None:
     """Marks belong to the node that a row describes. If there is none, they must not be lost."""
     all_codes = cells.codes.T[2 + len(columns.of_edges) :]

@@ -8,13 +8,14 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.extras import ARROW, require
 from fastsep.core.loading import load
 from fastsep.core.members import Members
-from fastsep.core.names import Nodes
+from fastsep.core.names import Nodes, positions_of
 from fastsep.core.structure import Structure
 from fastsep.formats import registry
-from fastsep.graph.builder import GraphBuilder, positions_of, with_more_marks
+from fastsep.graph.building import finish, with_more_marks
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.stacking import with_marks
+from fastsep.interop.builder import GraphBuilder
 from fastsep.text.reading import (
     InvalidText,
     decode,
@@ -58,7 +59,7 @@ def read(
     with reported_as(InvalidGraph, label(path)):
         graph = unfinished(path, format, kind, header, encoding, convention)
         if isinstance(graph, GraphBuilder):
-            graph = graph.finish(kind)
+            graph = finish(graph, kind)
         marks = {"latent": latent, "selected": selected}
         if isinstance(graph, Members):
             return Ensemble.from_members(with_marks(graph, positions_of(graph.names, marks)))
@@ -106,7 +107,7 @@ def parse(
     if not isinstance(text, str):
         raise InvalidGraph(f"parse takes a str, not {type(text).__name__}; read takes a path")
     with reported_as(InvalidGraph):
-        graph = _parse(unwrapped(text), "", format, header, convention).finish(kind)
+        graph = finish(_parse(unwrapped(text), "", format, header, convention), kind)
     return Graph.from_structure(with_more_marks(graph, {"latent": latent, "selected": selected}))
 
 

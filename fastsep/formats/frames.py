@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
-Columns: TypeAlias = Mapping[str, NodeSets | NDArray[Any]]
+AnswerColumns: TypeAlias = Mapping[str, NodeSets | NDArray[Any]]
 _COLUMNAR = np.ndarray, NodeSets, SetAnswers, MethodSets, Chunk
 
 
@@ -83,7 +83,7 @@ def arrow_names(names: Names) -> pyarrow.Array:
 
 
 def arrow_table(
-    names: pyarrow.Array, columns: Columns, errors: Errors | None = None
+    names: pyarrow.Array, columns: AnswerColumns, errors: Errors | None = None
 ) -> pyarrow.Table:
     """Columns of positions as a table of the `names` at them, and a row of nulls for each error."""
     import pyarrow
@@ -117,7 +117,7 @@ def _with_errors(answers: object) -> tuple[object, Errors | None, Int64s]:
     return answers.answers, errors, np.where(is_bad, -1, np.cumsum(~is_bad) - 1)
 
 
-def titled(answers: object) -> Columns:
+def titled(answers: object) -> AnswerColumns:
     """The columns of a batch's answers, or of one chunk of a listing."""
     if isinstance(answers, np.ndarray):
         return {"answer": answers.ravel()}

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
+from fastsep.core.structure import ALL_KINDS
 from fastsep.formats.scanner import Scanner, lexicon
-from fastsep.graph.attributes import drawn_arrow, nearest, truth
-from fastsep.graph.builder import GraphBuilder
-from fastsep.graph.kinds import ALL_KINDS
+from fastsep.interop.attributes import drawn_arrow, nearest, truth
+from fastsep.interop.builder import GraphBuilder
 from fastsep.text.reading import unix_lines
 
 # A number needs no space after it, and DoWhy writes none: `directed 1node[`.

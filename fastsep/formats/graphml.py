@@ -8,7 +8,7 @@ from fastsep.core.names import show
 from fastsep.core.structure import SYMMETRIC, Structure
 from fastsep.formats import markup, writing
 from fastsep.formats.markup import Element
-from fastsep.graph.attributes import (
+from fastsep.interop.attributes import (
     EDGE_TYPE,
     clipped,
     drawn_arrow,
@@ -17,7 +17,7 @@ from fastsep.graph.attributes import (
     nearest,
     truth,
 )
-from fastsep.graph.builder import GraphBuilder
+from fastsep.interop.builder import GraphBuilder
 
 _UNSPELLABLE = r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]"
 

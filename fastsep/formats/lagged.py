@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from fastsep.core.errors import InvalidGraph
-from fastsep.core.names import Nodes, show
+from fastsep.core.names import Nodes, listed, show
 from fastsep.formats import edgelist
-from fastsep.formats.columns import Columns
+from fastsep.formats.columns import ColumnRoles
 from fastsep.formats.files import content_of, parquet_nodes
 from fastsep.formats.registry import is_parquet
-from fastsep.graph.attributes import is_lag_key
-from fastsep.graph.builder import GraphBuilder, listed, refuse_lookalikes
 from fastsep.graph.lagged import LaggedGraph, Link
+from fastsep.interop.attributes import is_lag_key
+from fastsep.interop.builder import GraphBuilder, refuse_lookalikes
 from fastsep.text.reading import decode, label, reported_as
 
 # pandas writes `2.0` in a column that has an empty cell.
@@ -73,7 +73,7 @@ def _read(parts: edgelist.Parts) -> tuple[GraphBuilder, list[Link]]:
     return variables, links
 
 
-def _lag_column(columns: Columns) -> int:
+def _lag_column(columns: ColumnRoles) -> int:
     found = [i for i, key in columns.of_edges.items() if is_lag_key(key) or key == "tau"]
     if len(found) != 1:
         titles = " and ".join(show(columns.titles[i]) for i in found) or "none"

@@ -1,4 +1,4 @@
-"""Adjacency matrices as text. What the numbers mean is up to `fastsep.graph.adjacency`."""
+"""Adjacency matrices as text. What the numbers mean is up to `fastsep.interop.adjacency`."""
 
 import math
 import re
@@ -10,12 +10,12 @@ import numpy as np
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.formats import columns
-from fastsep.graph.adjacency import add_entries
-from fastsep.graph.builder import GraphBuilder
+from fastsep.interop.adjacency import add_entries
+from fastsep.interop.builder import GraphBuilder
 from fastsep.text.table import (
     SPREADSHEET_ERRORS,
     Row,
-    Table,
+    TextTable,
     filled,
     is_comment,
     quote,
@@ -54,7 +54,7 @@ def _has_content(row: Row) -> bool:
     return filled(row) > is_comment(row)
 
 
-def _top(table: Table) -> int | None:
+def _top(table: TextTable) -> int | None:
     """The matrix's first row, below any title: the first with a row of numbers under it."""
     rows = [(i, row) for i, row in enumerate(table.head) if _has_content(row)]
     for (i, row), (_, below) in pairwise(rows):
@@ -78,7 +78,7 @@ def _is_mostly_numeric(cells: Row) -> bool:
 
 def _names_first(text: str) -> str:
     """The text, with the column of row names moved to the front if it stands elsewhere."""
-    table = Table(text)
+    table = TextTable(text)
     if len(rows := list(filter(_has_content, table.head))) < 3 or not _is_numeric(
         [r[0] for r in rows[1:]]
     ):
@@ -95,7 +95,7 @@ def is_matrix(text: str) -> bool:
     """Whether a table is a matrix rather than an edge list."""
     if _PRINTED_BY_PCALG.search(text, 0, 1 << 16):
         return True
-    table = Table(_names_first(text), columns.is_header)
+    table = TextTable(_names_first(text), columns.is_header)
     if (top := _top(table)) is None:
         return False
     first, *body = filter(_has_content, table.head[top:])
@@ -127,7 +127,7 @@ def read(text: str, header: bool | None, convention: str | None) -> GraphBuilder
     """Read a matrix that has column names, row and column names, or neither."""
     if printed := _PRINTED_BY_PCALG.search(text, 0, 1 << 16):
         convention = convention or {"cpdag": "column_to_row", "pag": "pcalg_pag"}[printed[1]]
-    table = Table(_PRINTED_BY_PCALG.sub("", text, 1) if printed else _names_first(text))
+    table = TextTable(_PRINTED_BY_PCALG.sub("", text, 1) if printed else _names_first(text))
     if (top := _top(table)) is None and (top := table.first()) is None:
         raise InvalidGraph("found no matrix in the first rows")
     rows = [
@@ -181,7 +181,7 @@ def _has_labels(names: Row, rows: list[_Row]) -> bool:
     return {row.first for row in rows} <= set(names) or not _is_numeric([r.first for r in rows])
 
 
-def _row_nodes(table: Table, rows: list[_Row], builder: GraphBuilder) -> list[int]:
+def _row_nodes(table: TextTable, rows: list[_Row], builder: GraphBuilder) -> list[int]:
     """The node of each row: by name, in any order, or by place if the rows are just numbered."""
     labels, n = [unprotect(row.first) for row in rows], len(rows)
     if set(labels) == builder.ids.keys():
@@ -201,7 +201,7 @@ def _row_nodes(table: Table, rows: list[_Row], builder: GraphBuilder) -> list[in
 
 
 def _entries(
-    table: Table, rows: list[_Row], sources: list[int], skip: int
+    table: TextTable, rows: list[_Row], sources: list[int], skip: int
 ) -> list[tuple[int, int, float]]:
     entries, width = [], len(rows) + skip
     for u, row in zip(sources, rows, strict=True):

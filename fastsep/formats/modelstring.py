@@ -3,7 +3,7 @@
 import re
 
 from fastsep.formats.scanner import Scanner, lexicon
-from fastsep.graph.builder import GraphBuilder
+from fastsep.interop.builder import GraphBuilder
 from fastsep.text.reading import unix_lines
 
 _LEXICON = lexicon('"', family=r"\[[^][]*+\]")

@@ -8,7 +8,7 @@ import re
 
 from fastsep.core.names import show
 from fastsep.formats.scanner import C_COMMENTS, Scanner, lexicon
-from fastsep.graph.builder import GraphBuilder
+from fastsep.interop.builder import GraphBuilder
 from fastsep.text.reading import unix_lines
 
 # A node and its parents.

@@ -11,13 +11,13 @@ from fastsep.columns import arrow
 from fastsep.core.arrays import Int32s
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import show
-from fastsep.formats.columns import Columns, columns_of, is_header
+from fastsep.formats.columns import ColumnRoles, columns_of, is_header
 from fastsep.formats.edgelist import Parts, nodes_and_marks
-from fastsep.graph.builder import GraphBuilder
 from fastsep.graph.validation import MAX_EDGES
+from fastsep.interop.builder import GraphBuilder
 from fastsep.text.parquet import ParquetReader, as_names, checked
 from fastsep.text.reading import InvalidText
-from fastsep.text.table import Cells, Row, Table, protect
+from fastsep.text.table import Cells, Row, TextTable, protect
 
 _HEAD_ROWS, _ROWS_AT_ONCE = 100, 1 << 22
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
@@ -40,7 +40,7 @@ def read_nodes(data: bytes | str, header: bool | None) -> Parts:
     return builder, ends, table, cells, columns
 
 
-def _columns(table: Table, header: bool | None) -> Columns:
+def _columns(table: TextTable, header: bool | None) -> ColumnRoles:
     if header is False:
         raise InvalidGraph("a Parquet file always has titles, so it takes no `header=False`")
     titles = [title for title in table.titles(0) if title]
@@ -52,7 +52,7 @@ def _columns(table: Table, header: bool | None) -> Columns:
     return columns_of(table, header=True)
 
 
-class _ParquetTable(Table):
+class _ParquetTable(TextTable):
     """A Parquet file as the table whose row 0 has its titles. A null is an empty cell."""
 
     def __init__(self, reader: ParquetReader) -> None:

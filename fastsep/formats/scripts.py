@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fastsep.core.names import show
 from fastsep.formats.scanner import BEFORE_BRACE, Scanner
-from fastsep.graph.builder import GraphBuilder
+from fastsep.interop.builder import GraphBuilder
 
 _OPENING = rf"\b(?:strict\s++)?(?:dag|pdag|mag|pag|digraph){BEFORE_BRACE}"
 _GRAPH = re.compile(

@@ -7,8 +7,8 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
 from fastsep.formats import writing
-from fastsep.graph.attributes import edge_type
-from fastsep.graph.builder import GraphBuilder
+from fastsep.interop.attributes import edge_type
+from fastsep.interop.builder import GraphBuilder
 from fastsep.text.reading import unix_lines
 
 # After the edge come its properties and bootstrap frequencies, which are left out.

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
-from fastsep.graph.builder import EXACT_NAME, refuse_lookalikes
+from fastsep.interop.builder import EXACT_NAME, refuse_lookalikes
 
 
 def refusal(format: str, what: str) -> InvalidGraph:

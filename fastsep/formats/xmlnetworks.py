@@ -1,7 +1,7 @@
 """The structure of a Bayesian network in XMLBIF or GeNIe's XDSL."""
 
 from fastsep.formats import markup
-from fastsep.graph.builder import GraphBuilder
+from fastsep.interop.builder import GraphBuilder
 
 
 def read_xmlbif(text: str) -> GraphBuilder:

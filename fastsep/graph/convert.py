@@ -1,34 +1,21 @@
-"""Between `Structure` and what users hold: edges by name, and rustworkx's graphs."""
+"""From edges as users give them, by name or as columns, to a `Structure`."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, is_dataclass
-from enum import Enum
-from itertools import repeat
-from numbers import Number
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsep.core.arrays import integers
 from fastsep.core.errors import InvalidGraph
-from fastsep.core.names import Name, Names, Nodes, as_name, each, show
-from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
+from fastsep.core.names import Names, Nodes, as_name, listed, positions_of, show
+from fastsep.core.structure import EDGE_TYPES, Structure
 from fastsep.graph import validation
-from fastsep.graph.attributes import Attributes, arrow_of, is_edge_mark, is_weighted
-from fastsep.graph.builder import GraphBuilder, listed, positions_of
 
-if TYPE_CHECKING:
-    import rustworkx
-
-Columns = tuple[ArrayLike, ArrayLike]
-
-# Where a dict that is a node's payload has its name: after `networkx_converter`, and otherwise.
-_NAME_KEYS = ("__networkx_node__", "name", "id", "label")
-_PLAIN_PAYLOADS = {type(None), str, int, float, bool}
+EndColumns = tuple[ArrayLike, ArrayLike]
 
 
 def from_edges(
@@ -81,9 +68,9 @@ def by_type(
     sources: ArrayLike,
     targets: ArrayLike,
     types: ArrayLike | None,
-    bidirected: Columns | None,
-    undirected: Columns | None,
-) -> dict[str, Columns]:
+    bidirected: EndColumns | None,
+    undirected: EndColumns | None,
+) -> dict[str, EndColumns]:
     """The edges that `Graph.from_arrays` is given, as two columns for each type."""
     edges = {"->": (sources, targets)} if types is None else _split((sources, targets), types)
     if bidirected is None and undirected is None:
@@ -100,7 +87,7 @@ def by_type(
     return edges
 
 
-def _split(ends: Columns, types: ArrayLike) -> dict[str, Columns]:
+def _split(ends: EndColumns, types: ArrayLike) -> dict[str, EndColumns]:
     if isinstance(types, str):
         return {types: ends}
     u, v = integers(ends[0], "sources", InvalidGraph), integers(ends[1], "targets", InvalidGraph)
@@ -108,143 +95,3 @@ def _split(ends: Columns, types: ArrayLike) -> dict[str, Columns]:
     if not u.shape == v.shape == column.shape:
         raise InvalidGraph(f"there are {len(u)} sources, {len(v)} targets and {column.size} types")
     return {str(each): (u[column == each], v[column == each]) for each in np.unique(column)}
-
-
-class _Payload:
-    """A name that refers to the `attrs` of the digraph that it was made for.
-
-    rustworkx drops `attrs` in `subgraph` and `compose`, but hands the payloads on. Through them, a
-    node keeps its marks and its kind of graph wherever it goes.
-    """
-
-    __slots__ = ()
-    attrs: dict[str, Any]
-
-
-class _Text(_Payload, str):
-    __slots__ = ("attrs",)
-
-
-class _Number(_Payload, int):
-    pass
-
-
-def to_rustworkx(structure: Structure) -> rustworkx.PyDiGraph[Name, str]:
-    """See `Graph.to_rustworkx`."""
-    import rustworkx
-
-    nodes = structure.names.nodes
-    marks = {mark: [nodes[v] for v in at.tolist()] for mark, at in structure.marks.items()}
-    attrs = {"kind": structure.kind, **marks}
-    payloads = [_Text(name) if isinstance(name, str) else _Number(name) for name in nodes]
-    for payload in payloads:
-        payload.attrs = attrs
-    digraph: rustworkx.PyDiGraph[Name, str] = rustworkx.PyDiGraph(attrs=attrs)
-    digraph.add_nodes_from(payloads)
-    for edge_type, (sources, targets) in structure.edges.items():
-        digraph.add_edges_from(zip(sources.tolist(), targets.tolist(), repeat(edge_type)))
-    return digraph
-
-
-def from_rustworkx(
-    digraph: rustworkx.PyDiGraph[Any, Any], kind: str | None, marks: Mapping[str, Nodes]
-) -> Structure:
-    """See `Graph.from_rustworkx`."""
-    import rustworkx
-
-    if not isinstance(digraph, rustworkx.PyDiGraph):
-        raise InvalidGraph(f"expected a rustworkx PyDiGraph, not {type(digraph).__name__}")
-    indices = np.asarray(digraph.node_indices(), np.int64)
-    payloads = digraph.nodes()
-    types = set(map(type, payloads))
-    names = indices.tolist() if types == {type(None)} else payloads
-    builder = GraphBuilder(names=names, is_text=False)
-    builder.arcs_may_be_lines = False  # an edge's payload says if it is `--`
-    if any(issubclass(each_type, Mapping) for each_type in types):
-        _name_by_attributes(builder)
-    own = digraph.attrs if isinstance(digraph.attrs, dict) else {}
-    origins = {id(p.attrs): p.attrs for p in payloads if isinstance(p, _Payload)}
-    origins.pop(id(own), None)
-    _add_marks(builder, own, origins)
-    builder.kind = None if kind else _kind(own, origins.values())
-    # Removed nodes leave holes in the indices.
-    position = np.zeros(indices.max(initial=0) + 1, np.int32)
-    position[indices] = np.arange(len(indices))
-    ends = position[np.asarray(digraph.edge_list(), np.int64).reshape(-1, 2)]
-    _add_edges(builder, ends, digraph.edges())
-    return builder.finish(kind, marks)
-
-
-def _name_by_attributes(builder: GraphBuilder) -> None:
-    for v, payload in enumerate(builder.names):
-        if isinstance(payload, Mapping):
-            builder.names[v] = next((payload[k] for k in _NAME_KEYS if k in payload), payload)
-            builder.mark(v, payload)
-
-
-def _add_marks(builder: GraphBuilder, own: Mapping[str, Any], origins: Mapping[int, Any]) -> None:
-    """Mark the nodes that the digraph lists, and those that the digraph they came from lists."""
-    for mark in MARKS:
-        here = _names_in(own.get(mark))
-        there = {key: found for key in origins if (found := _names_in(origins[key].get(mark)))}
-        if here or there:  # A mark on a node that has since been removed goes with the node.
-            builder.marks[mark].update(
-                v
-                for v, name in enumerate(builder.names)
-                if as_name(name) in here or name in there.get(id(getattr(name, "attrs", None)), ())
-            )
-
-
-def _names_in(value: object) -> set[Any]:
-    return {name for name in each(value) if isinstance(name, str | int | np.integer)}
-
-
-def _kind(own: Mapping[str, Any], origins: Iterable[Mapping[str, Any]]) -> str | None:
-    kinds = {str(attrs["kind"]) for attrs in (own, *origins) if attrs.get("kind")}
-    if len(kinds) > 1 and kinds != {"dag", "admg"}:
-        raise InvalidGraph(
-            f"the nodes come from graphs of the kinds {' and '.join(sorted(kinds))}; "
-            "say what the edges mean now, with `kind` in Graph.from_rustworkx"
-        )
-    # A DAG that has since gained a bidirected edge is simply an ADMG.
-    return next(iter(kinds - {"dag"}), None)
-
-
-def _add_edges(builder: GraphBuilder, ends: Any, payloads: list[Any]) -> None:
-    """An edge's payload is its type, its weight or its attributes."""
-    types = set(map(type, payloads))
-    if types <= {type(None)} or (types <= {int, float} and all(payloads)):
-        builder.arcs_may_be_lines = set(payloads) <= {None, 1}
-        builder.columns(ends[:, 0], "->", ends[:, 1])
-        return
-    # Texts and numbers are judged once for each value, and any other object once for each edge.
-    keys: list[Any] = payloads if types <= _PLAIN_PAYLOADS else list(map(id, payloads))
-    numbers: dict[str | None, int] = {}
-    number_of = {}
-    for key, payload in dict(zip(keys, payloads, strict=True)).items():
-        attributes = _attributes_of(payload)
-        builder.arcs_may_be_lines = builder.arcs_may_be_lines and not is_weighted(attributes)
-        number_of[key] = numbers.setdefault(arrow_of(attributes), len(numbers))
-    codes = np.fromiter(map(number_of.__getitem__, keys), np.int32, len(keys))
-    for arrow, number in numbers.items():
-        if arrow:
-            builder.columns(ends[codes == number, 0], arrow, ends[codes == number, 1])
-
-
-def _attributes_of(payload: Any) -> Attributes:
-    if isinstance(payload, Enum):
-        return {"type": payload.value if isinstance(payload.value, str) else payload.name}
-    if isinstance(payload, str):
-        return {"type": payload}
-    if isinstance(payload, Number | np.bool_):
-        return {"weight": payload}
-    if isinstance(payload, Mapping):
-        return payload
-    if hasattr(payload, "_asdict"):
-        return dict(payload._asdict())
-    if isinstance(payload, tuple | list):
-        marks = [part for part in payload if isinstance(part, str) and is_edge_mark(part)]
-        return {"type": marks[0]} if marks else {}
-    if is_dataclass(payload):
-        return {field.name: getattr(payload, field.name) for field in fields(payload)}
-    return getattr(payload, "__dict__", {})

@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.members import Members
-from fastsep.core.names import Name, Nodes
+from fastsep.core.names import Name, Nodes, positions_of
 from fastsep.graph import stacking
-from fastsep.graph.builder import positions_of
 from fastsep.graph.graph import Graph
-from fastsep.graph.matrices import names_of
+from fastsep.interop.matrices import names_of
 
 if TYPE_CHECKING:
     from fastsep.engine.ensemble import EnsembleEngine

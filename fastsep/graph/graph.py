@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.loading import load
-from fastsep.core.names import NO_NODES, Name, Nodes, numbered, show
+from fastsep.core.names import NO_NODES, Name, Nodes, listed, numbered, show
 from fastsep.core.structure import MARKS, SYMMETRIC, Structure
-from fastsep.graph import convert, foreign, matrices, validation
-from fastsep.graph.builder import listed
+from fastsep.graph import building, convert, validation
 from fastsep.graph.editing import Edit
+from fastsep.interop import graph_objects, rustworkx_graphs
 
 if TYPE_CHECKING:
     import networkx
@@ -131,7 +131,7 @@ class Graph:
         >>> Graph.from_adjacency([[0, 2], [0, 0]], convention="gadjid").kind
         'cpdag'
         """
-        return cls.from_structure(matrices.from_adjacency(matrix, nodes, convention, kind, latent))
+        return cls.from_structure(building.from_adjacency(matrix, nodes, convention, kind, latent))
 
     @classmethod
     def from_rustworkx(
@@ -148,7 +148,8 @@ class Graph:
         >>> Graph.from_rustworkx(rustworkx.generators.directed_path_graph(2)).edges()
         [(0, '->', 1)]
         """
-        return cls.from_structure(convert.from_rustworkx(digraph, kind, marks))
+        builder = rustworkx_graphs.of_rustworkx(digraph, kind)
+        return cls.from_structure(building.finish(builder, kind, marks))
 
     @classmethod
     def from_networkx(
@@ -164,7 +165,8 @@ class Graph:
         >>> Graph.from_networkx(networkx.DiGraph([("U", "X")]), latent="U").latent
         frozenset({'U'})
         """
-        return cls.from_structure(foreign.of_networkx(digraph, kind).finish(kind, marks))
+        builder = graph_objects.of_networkx(digraph, kind)
+        return cls.from_structure(building.finish(builder, kind, marks))
 
     @classmethod
     def from_pgmpy(cls, model: object, kind: str | None = None) -> Graph:
@@ -173,7 +175,7 @@ class Graph:
         Its latents, exposures, outcomes and adjustment role become marks. A PDAG is read as by
         `kind="pdag"`, unless `kind` says otherwise.
         """
-        return cls.from_structure(foreign.of_pgmpy(model).finish(kind))
+        return cls.from_structure(building.finish(graph_objects.of_pgmpy(model), kind))
 
     @classmethod
     def from_causallearn(
@@ -184,13 +186,13 @@ class Graph:
         FCI's result is a PAG, and the others are read as by `kind="pdag"`. `nodes` names the data's
         columns in order, in the place of the learner's `node_names` or its X1, X2 and so on.
         """
-        builder = foreign.of_causallearn(result)
+        builder = graph_objects.of_causallearn(result)
         if nodes is not None:
             names, count = listed(nodes), len(builder.names)
             if len(names) != count:
                 raise InvalidGraph(f"there are {len(names):,} names for {count:,} nodes")
             builder.names = names
-        return cls.from_structure(builder.finish(kind))
+        return cls.from_structure(building.finish(builder, kind))
 
     def edit(self, add: Edges = (), remove: Edges = (), *, kind: str | None = None) -> Graph:
         """A new graph without the edges `remove`, and then with the edges `add`.
@@ -222,7 +224,7 @@ class Graph:
         >>> list(Graph([("A", "B")]).to_rustworkx().weighted_edge_list())
         [(0, 1, '->')]
         """
-        return convert.to_rustworkx(self._structure)
+        return rustworkx_graphs.to_rustworkx(self._structure)
 
     @property
     def structure(self) -> Structure:

@@ -12,8 +12,7 @@ import numpy as np
 from fastsep.core.constraints import NO_TIER, Constraints
 from fastsep.core.edges import Ends, ends_of, first_of
 from fastsep.core.errors import InvalidGraph, InvalidQuery
-from fastsep.core.names import Name, Names, Nodes, as_name, each, show
-from fastsep.graph.builder import listed
+from fastsep.core.names import Name, Names, Nodes, as_name, each, listed, show
 
 Arrow = tuple[Name, Name]
 

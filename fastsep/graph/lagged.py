@@ -11,11 +11,11 @@ import numpy as np
 from fastsep.algorithms.cycles import check_acyclic
 from fastsep.algorithms.windows import LaggedLinks, Stationary
 from fastsep.core.errors import InvalidGraph, InvalidQuery
-from fastsep.core.names import Name, Names, Nodes, as_name, show
-from fastsep.graph import foreign_lags, validation
-from fastsep.graph.builder import listed, positions_of
+from fastsep.core.names import Name, Names, Nodes, as_name, listed, positions_of, show
+from fastsep.graph import validation
 from fastsep.graph.graph import Graph
-from fastsep.graph.series import lagged_columns
+from fastsep.interop import lagged_objects
+from fastsep.interop.series import lagged_columns
 
 Link: TypeAlias = tuple[Name, str, Name, int]
 
@@ -90,7 +90,7 @@ class LaggedGraph:
         >>> LaggedGraph.from_tigramite({0: [(0, -1)], 1: [((0, -2), 0.5, abs)]}, ["A", "B"]).links()
         [('A', '->', 'A', 1), ('A', '->', 'B', 2)]
         """
-        count, links = foreign_lags.of_tigramite(links_or_graph)
+        count, links = lagged_objects.of_tigramite(links_or_graph)
         names = range(count) if variables is None else listed(variables)
         if len(names) != count:
             raise InvalidGraph(f"there are {len(names):,} names for {count:,} variables")
@@ -101,7 +101,7 @@ class LaggedGraph:
     @classmethod
     def from_pgmpy(cls, model: object, latent: Nodes = ()) -> LaggedGraph:
         """Read the transition model of pgmpy's `DynamicBayesianNetwork`."""
-        variables, links, own_latent = foreign_lags.of_pgmpy(model)
+        variables, links, own_latent = lagged_objects.of_pgmpy(model)
         return cls(links, [*own_latent, *listed(latent)], variables=variables)
 
     @property

@@ -17,11 +17,12 @@ from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.members import RUN_SIZE, Members, shifted
 from fastsep.core.names import Names, show
 from fastsep.core.sets import NodeSets
-from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
+from fastsep.core.structure import ALL_KINDS, EDGE_TYPES, MARKS, UNFINISHED, Structure
 from fastsep.graph import seam, validation
-from fastsep.graph.adjacency import add_entries, add_matrix, implied_kind
-from fastsep.graph.builder import GraphBuilder
-from fastsep.graph.kinds import ALL_KINDS, KINDS, PLAIN, UNFINISHED, kind_of
+from fastsep.graph.building import finish
+from fastsep.graph.kinds import KINDS, PLAIN, kind_of
+from fastsep.interop.adjacency import add_entries, add_matrix, implied_kind
+from fastsep.interop.builder import GraphBuilder
 
 T = TypeVar("T")
 Edges = Mapping[str, tuple[NodeSets, NodeSets]]
@@ -300,7 +301,7 @@ def of_matrices(
     def check(run: slice, union_names: Names) -> Structure:
         builder = read(run, union_names)
         builder.kind = whole
-        return builder.finish(kind)
+        return finish(builder, kind)
 
     unions = [_naming_the_first_bad(run, names, check) for run in runs]
     members = _of_runs(names, runs, unions, (kind or whole) == UNFINISHED)

@@ -11,8 +11,7 @@ import numpy as np
 from fastsep.backend.base import Backend
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
-from fastsep.core.names import Name, Nodes, show
-from fastsep.graph.builder import listed
+from fastsep.core.names import Name, Nodes, listed, show
 from fastsep.learners.tigramite import OracleTest
 from fastsep.queries.asking import GraphLike, backend_of, converted
 from fastsep.queries.separation import is_separated

@@ -5,11 +5,12 @@ from typing import Any
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names
-from fastsep.core.structure import UNCHECKED, Structure
-from fastsep.graph import foreign, matrices
-from fastsep.graph.builder import PARTLY_DIRECTED, GraphBuilder
+from fastsep.core.structure import UNCHECKED, UNFINISHED, Structure
+from fastsep.graph.building import PARTLY_DIRECTED, finish
 from fastsep.graph.graph import Graph
-from fastsep.graph.kinds import UNFINISHED, kind_of
+from fastsep.graph.kinds import kind_of
+from fastsep.interop import graph_objects, matrices
+from fastsep.interop.builder import GraphBuilder
 from fastsep.queries.asking import GraphLike, converted
 
 
@@ -34,10 +35,10 @@ def as_drawn(builder: GraphBuilder, truth: Structure, kind: str | None = None) -
         builder.arcs_may_be_lines = False
     if stated_kind != UNFINISHED:
         try:
-            return replace(builder.finish(kind), names=names)
+            return replace(finish(builder, kind), names=names)
         except InvalidGraph:
             pass  # `Truth.interpret` says what is wrong, if no other kind fits either
-    graph = builder.finish(UNCHECKED)
+    graph = finish(builder, UNCHECKED)
     were_joined = "--" not in builder.edges and len(graph.edges["--"][0]) > 0
     had_opposite_arcs = were_joined or builder.lines_are_arcs
     if truth.kind == "cyclic" and not stated_kind and had_opposite_arcs:
@@ -59,9 +60,9 @@ def _builder(result: Any, convention: str | None) -> GraphBuilder | None:
         return matrices.of_matrix(result, None if titles is None else list(titles), convention)
     if convention is not None:
         raise InvalidGraph(f"a convention is for a matrix, not for {type(result).__name__}")
-    if foreign.is_networkx(result) or foreign.is_pgmpy(result):
-        return foreign.of_networkx(result, UNCHECKED)
-    return foreign.of_causallearn(result) if foreign.is_causallearn(result) else None
+    if graph_objects.is_networkx(result) or graph_objects.is_pgmpy(result):
+        return graph_objects.of_networkx(result, UNCHECKED)
+    return graph_objects.of_causallearn(result) if graph_objects.is_causallearn(result) else None
 
 
 def _matched_names(builder: GraphBuilder, truth: Structure) -> list[Name]:

@@ -8,9 +8,10 @@ from fastsep.backend.request import EMPTY, Request
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Names, Nodes
 from fastsep.core.sets import NodeSets
+from fastsep.core.structure import ALL_KINDS
 from fastsep.graph import seam
 from fastsep.graph.graph import Graph
-from fastsep.graph.kinds import ALL_KINDS, KINDS
+from fastsep.graph.kinds import KINDS
 from fastsep.graph.learned import WITHOUT_CLASS
 from fastsep.queries.asking import EnsembleLike, GraphLike, backend_of, structure_of
 from fastsep.queries.functions import OTHER_GRAPH, Narrower, checked_threads, record_of

@@ -10,9 +10,8 @@ from fastsep.backend.job import Job
 from fastsep.backend.query import Answer, NodeArgument, Scope, Shape
 from fastsep.core.edges import pairs_of
 from fastsep.core.errors import InvalidGraph, InvalidQuery
-from fastsep.core.names import Name, Nodes, show
+from fastsep.core.names import Name, Nodes, listed, show
 from fastsep.core.structure import Structure
-from fastsep.graph.builder import listed
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
 from fastsep.queries.asking import GraphLike

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.members import ENSEMBLE, Members
 from fastsep.core.names import Name, Names, show
-from fastsep.core.structure import Structure
+from fastsep.core.structure import ALL_KINDS, Structure
 from fastsep.graph import stacking, validation
-from fastsep.graph.kinds import ALL_KINDS, KINDS, PLAIN
+from fastsep.graph.kinds import KINDS, PLAIN
 from fastsep.remote.columns import narrowed, read_integers
 from fastsep.v1.columns_pb2 import Integers
 from fastsep.v1.graph_pb2 import Edges, GraphData, Mark

@@ -152,7 +152,7 @@ class Part:
 
             def read(group: int, step: int, coded: tuple[int, ...]) -> Iterator[pa.RecordBatch]:
                 reader = file_with(coded).reader
-                return iter(reader.iter_batches(step, [group], leaves, use_threads=False))
+                yield from reader.iter_batches(step, [group], leaves, use_threads=False)
 
             # A batch of lists cannot span two row groups, as each has its own dictionary.
             for group in range(self.metadata.num_row_groups):

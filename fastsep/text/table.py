@@ -95,7 +95,7 @@ class Cells:
     rows: np.ndarray[tuple[int], np.dtype[np.intp]]
 
 
-class Table:
+class TextTable:
     """A table's text, with the delimiter that suits its first rows.
 
     `head` has those rows, stripped, and `titles_at` the place among them of the first row that
@@ -145,7 +145,7 @@ class Table:
         self._missing = MISSING if has_quotes else _NEVER_NAMES
         self._blank(self._missing)
 
-    def followed_by(self, text: str) -> "Table":
+    def followed_by(self, text: str) -> "TextTable":
         """The next block of the same file, with no header, and with lines counted on."""
         table = copy.copy(self)
         table._lines_before += unix_lines(self._text).count("\n")

@@ -9,6 +9,7 @@ from fastsep.core.errors import GraphNotFound, InvalidGraph, InvalidQuery, Unsup
 from fastsep.core.members import Members
 from fastsep.core.names import show
 from fastsep.core.structure import Structure
+from fastsep.graph.building import finish
 from fastsep.graph.kinds import PLAIN
 from fastsep.remote.edits import read_edit
 from fastsep.remote.parts import Assembly
@@ -150,7 +151,7 @@ class Graphs:
         def if_tiny() -> Loaded | None:
             builder = jobs.builder_of(text, self._limits)
             is_tiny = len(builder.names) + jobs.edge_count(builder) < TINY_GRAPH
-            return Loaded(builder.finish(None)) if is_tiny else None
+            return Loaded(finish(builder)) if is_tiny else None
 
         if len(text) < _SHORT_TEXT and (graph := await call.run(Tier.GRAPHS, if_tiny)):
             return graph

@@ -13,8 +13,9 @@ from fastsep.engine.engine import Engine
 from fastsep.engine.ensemble import EnsembleEngine
 from fastsep.formats import dagitty, native
 from fastsep.formats.files import read
-from fastsep.graph.builder import GraphBuilder
+from fastsep.graph.building import finish
 from fastsep.graph.ensemble import Ensemble
+from fastsep.interop.builder import GraphBuilder
 from fastsep_server.settings import Limits
 
 
@@ -33,7 +34,7 @@ def builder_of(text: str, limits: Limits) -> GraphBuilder:
 
 
 def parse(text: str, limits: Limits) -> Structure:
-    return builder_of(text, limits).finish(None)
+    return finish(builder_of(text, limits))
 
 
 def load(path: Path) -> Structure | Members:

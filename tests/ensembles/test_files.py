@@ -10,7 +10,7 @@ import fastsep as fs
 from fastsep.formats.native import digest_of
 from tests.ensembles.cases import KINDS, graphs_of
 
-STORED = Path(__file__).with_name("version2.npz")
+STORED = Path(__file__).parents[1] / "formats" / "version2.npz"
 DIGEST = "c42f68a37e471a42fdf9319c639ac19011220a9005e377fe445089c1b72fc677"
 GRAPHS = [
     fs.Graph([("a", "b"), ("b", 3)], latent="a"),
@@ -23,6 +23,26 @@ GRAPHS = [
 def test_version_2_stays_readable_and_keeps_its_digest():
     assert list(e := fs.read(STORED)) == GRAPHS
     assert digest_of(e.members) == digest_of(fs.Ensemble(GRAPHS).members) == DIGEST
+
+
+def test_a_released_file_of_every_kind_keeps_its_digest():
+    """Both fixtures are byte for byte what release 0.2.0 writes."""
+    e = fs.read(STORED.with_name("version2_kinds.npz"))
+    edges = {
+        "dag": [(0, "->", 1), (2, "->", 1)],
+        "admg": [(0, "->", 1), (0, "<->", 1)],
+        "cyclic": [(0, "->", 1), (1, "->", 0)],
+        "chain": [(0, "->", 1), (1, "--", 2)],
+        "undirected": [(0, "--", 2)],
+        "cpdag": [(0, "--", 1), (1, "--", 2)],
+        "mpdag": [(0, "--", 1), (1, "->", 2)],
+        "mag": [(0, "->", 1), (1, "<->", 2)],
+        "pag": [(0, "o->", 1), (2, "o->", 1)],
+    }
+    assert list(e) == [fs.Graph(each, range(3), kind=kind) for kind, each in edges.items()]
+    assert (
+        digest_of(e.members) == "b017f3b64bfdccdfccca9365497351a6ec5685514a2fa6a29375b369cc0b2fd7"
+    )
 
 
 @pytest.mark.parametrize("name", ["e.npz", "e.npz.gz"])

@@ -6,10 +6,10 @@ from typing import Any
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import as_name, show
-from fastsep.graph.adjacency import add_matrix
-from fastsep.graph.attributes import Attributes
-from fastsep.graph.builder import GraphBuilder
-from fastsep.graph.kinds import ALL_KINDS, UNFINISHED
+from fastsep.core.structure import ALL_KINDS, UNFINISHED
+from fastsep.interop.adjacency import add_matrix
+from fastsep.interop.attributes import Attributes
+from fastsep.interop.builder import GraphBuilder
 
 
 def _classes(value: object, library: str) -> set[str]:

@@ -9,7 +9,7 @@ from fastsep.columns.lookup import to_pandas
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import Name, show
-from fastsep.graph.time_steps import check_steps
+from fastsep.interop.time_steps import check_steps
 
 
 def lagged_columns(

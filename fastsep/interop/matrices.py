@@ -1,4 +1,4 @@
-"""Graphs from matrices in memory. What the numbers mean is up to `fastsep.graph.adjacency`."""
+"""Graphs from matrices in memory. What the numbers mean is up to `fastsep.interop.adjacency`."""
 
 from typing import Any
 
@@ -7,45 +7,28 @@ from numpy.typing import NDArray
 
 from fastsep.core.arrays import as_array
 from fastsep.core.errors import InvalidGraph
-from fastsep.core.names import NO_NODES, Names, Nodes, numbered, show
-from fastsep.core.structure import Structure
-from fastsep.graph import validation
-from fastsep.graph.adjacency import add_entries
-from fastsep.graph.builder import GraphBuilder, listed, positions_of
+from fastsep.core.names import Names, Nodes, listed, numbered, show
+from fastsep.interop.adjacency import add_entries
+from fastsep.interop.builder import GraphBuilder
 
 # The rows, columns and values of the entries other than 0.
 Entries = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
-_ROW_TO_COLUMN = (None, "row_to_column")
-# The kinds in which a matrix of 0 and 1 has nothing to decode.
-_OF_ARROWS = (None, "dag", "admg", "cyclic")
-
-
-def from_adjacency(
-    matrix: Any, nodes: Nodes | None, convention: str | None, kind: str | None, latent: Nodes
-) -> Structure:
-    """See `Graph.from_adjacency`."""
-    names, entries = _read(matrix, nodes)
-    if kind in _OF_ARROWS and convention in _ROW_TO_COLUMN and (entries[2] == 1).all():
-        marks = {} if latent is NO_NODES else positions_of(names, {"latent": latent})
-        try:
-            return validation.checked(names, {"->": entries[:2]}, marks, kind)
-        except InvalidGraph:
-            pass  # a cycle may be a 1 each way, for which the builder has its own words
-    return _builder(names, entries, convention).finish(kind, {"latent": latent})
 
 
 def of_matrix(matrix: Any, nodes: Nodes | None, convention: str | None) -> GraphBuilder:
     """The graph that a matrix draws, not yet checked."""
-    return _builder(*_read(matrix, nodes), convention)
+    return of_entries(*named_entries(matrix, nodes), convention)
 
 
-def _builder(names: Names, entries: Entries, convention: str | None) -> GraphBuilder:
+def of_entries(names: Names, entries: Entries, convention: str | None) -> GraphBuilder:
+    """The graph that the entries of a matrix draw, not yet checked."""
     builder = GraphBuilder(names=names.nodes, is_text=False)
     add_entries(builder, *entries, convention)
     return builder
 
 
-def _read(matrix: Any, nodes: Nodes | None) -> tuple[Names, Entries]:
+def named_entries(matrix: Any, nodes: Nodes | None) -> tuple[Names, Entries]:
+    """The nodes and the entries of an array, a sparse matrix or a data frame."""
     if hasattr(matrix, "loc") and hasattr(matrix, "columns"):
         matrix, titles = _of_frame(matrix)
         nodes = titles if nodes is None else nodes

@@ -20,8 +20,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
-from fastsep.graph.builder import GraphBuilder
-from fastsep.graph.kinds import UNFINISHED
+from fastsep.core.structure import UNFINISHED
+from fastsep.interop.builder import GraphBuilder
 
 # For the values at (row, column) and (column, row), the arrows from the row's node.
 Codes = Mapping[tuple[int, int], tuple[str, ...]]
