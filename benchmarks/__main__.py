@@ -18,6 +18,7 @@ from benchmarks import (
     distances,
     effects,
     ensembles,
+    every_query,
     feedback,
     files,
     floor,
@@ -39,6 +40,10 @@ from benchmarks.peers import PEERS
 from benchmarks.run import Disagreement, Record, Run
 
 PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
+    "every_query": (
+        every_query.every_query,
+        "every query, singly and in a batch, in each interface",
+    ),
     "separation": (throughput.separation, "µs a separation query"),
     "tight": (throughput.tight, "µs a separation by a minimal set, or by one node less"),
     "few": (throughput.few, "µs a separation query, in batches of 16"),
