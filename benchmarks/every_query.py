@@ -2,10 +2,12 @@
 
 import inspect
 import itertools
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,7 +20,7 @@ import fastsep as fs
 from benchmarks import workloads
 from benchmarks.networks import Network, Unavailable
 from benchmarks.run import Disagreement, Record, Run
-from benchmarks.timing import one_by_one, timed
+from benchmarks.timing import TimedOut, one_by_one, timed
 from benchmarks.transports import loopback_client
 from fastsep.backend.query import QUERIES, Query
 from fastsep.remote.client import Client
@@ -27,6 +29,7 @@ GRAPHS = ["alarm", "deep-10000"]
 # A batch grows from the fewest rows until it takes this long, or has the most.
 FEWEST_ROWS, MOST_ROWS, BATCH_SECONDS = 512, 32_768, 0.05
 FIRST_ITEMS = 10  # of a listing
+TIMEOUTS_A_QUERY = 6  # for all its figures
 # The command for one question, after `fastsep`. Other queries have none, or only `fastsep batch`.
 COMMANDS = {
     "adjustment_sets": "adjust {file} -x {x} -y {y} --limit {limit}",
@@ -102,11 +105,32 @@ def every_query(run: Run) -> Iterator[Record]:
             subject = subjects.get(name, with_latents)
             for options in _variants(QUERIES[name]):
                 title = " ".join([name, *options.values()])
-                yield {"task": title, **_figures(run, name, subject, columns, options)}
+                try:
+                    with _time_limit(run.timeout * TIMEOUTS_A_QUERY):
+                        figures = _figures(run, name, subject, columns, options)
+                except (TimedOut, fs.LimitExceeded) as reason:
+                    figures = {"note": str(reason)}
+                yield {"task": title, **figures}
 
     with loopback_client() as client, tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         yield from run.each_graph(GRAPHS, measure)
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Stop the work as Ctrl-C would. A child process could not share the graphs and the client."""
+
+    def stop(*_: object) -> None:
+        raise TimedOut
+
+    before = signal.signal(signal.SIGALRM, stop)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
 
 
 def _variants(query: Query[Any]) -> list[dict[str, str]]:
