@@ -39,7 +39,7 @@ COMMANDS = {
     "chain_components": "factors {file} --components",
     "count_dags": "members {file}",
     "descendants": "related {file} descendants -x {x}",
-    "distance": "compare {file} {file} --metric {metric}",
+    "distance": "compare {file} {file} --metric {metric} -x {treatments}",
     "do_rule_applies": "rule {file} -x {x} -y {y}",
     "factorization": "factors {file}",
     "find_adjustment_set": "adjust {file} -x {x} -y {y} --method {method}",
@@ -178,13 +178,15 @@ def _figures(
     own = {title: columns[title] for title in required if title in columns}
     others = {"h": subject.local, "guess": subject.local, "rule": 2, "arrows": [], "count": 100}
     fixed = {title: others[title] for title in required if title in others} | dict(options)
+    if name == "distance":  # all pairs of a large graph are a job of their own, in `distances.py`
+        fixed["treatments"] = int(columns["x"][0][0])
     if "seed" in inspect.signature(getattr(fs, name)).parameters:
         fixed["seed"] = run.seed
     record = _singly(run, name, subject, own, fixed)
     if name in COMMANDS:
         first = {title: column[0][0] for title, column in own.items()}
         words = COMMANDS[name].split()
-        fields = {"file": subject.file, "limit": FIRST_ITEMS, **first, **options}
+        fields = {"file": subject.file, "limit": FIRST_ITEMS, **first, **fixed}
         record["command, s"] = _command(run, [word.format(**fields) for word in words])
     if own and hasattr(fs.batch, name):
         record |= _in_batches(run, name, subject, own, fixed)
