@@ -1,8 +1,9 @@
-"""Listings for `async for`, and the turns that bound how many of them a server has open.
+"""Listings for `async for`, and the limit on how many of them are open on a server.
 
-A listing cannot keep its turn until its reader is done: that reader may be waiting for another
-listing, and so for a turn. So listings have turns apart from other calls, and one that lies idle
-while others wait has its call cancelled. It resumes when it is read on, as after any interruption.
+Each open listing holds a turn. If it kept that until it was read to its end, nested listings could
+deadlock: the outer one's reader would wait for a turn for the inner one. So when listings are
+waiting, an idle one has its call cancelled. It resumes when it is next read, as it would after any
+interruption. Other calls have turns of their own.
 """
 
 import asyncio
@@ -61,7 +62,7 @@ _turns = WeakValueDictionary[object, _Turns]()
 
 
 class _Reader(bridge.InTask):
-    """How one listing waits. Its call must not keep the `AsyncListing` alive, so this is apart."""
+    """How one listing waits. It is separate so that an open call keeps no `AsyncListing` alive."""
 
     def __init__(self, client: Connection) -> None:
         self._client = client

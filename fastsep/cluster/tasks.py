@@ -131,7 +131,7 @@ def _count_parts(folder: str) -> int:
 
 
 def drop_folder(draft: str) -> None:
-    """Remove the parts of a job that failed. Tasks may still run, so first take it from them."""
+    """Remove the parts of a failed job. The folder is renamed first, as tasks may still write."""
     with suppress(FileNotFoundError):  # then this is a retry
         Path(draft).rename(f"{draft}.dropped")
     shutil.rmtree(f"{draft}.dropped", ignore_errors=True)

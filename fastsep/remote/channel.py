@@ -138,7 +138,7 @@ def _is_literal(host: str) -> bool:
 
 
 def is_loopback(host: str) -> bool:
-    """Whether a host is this machine by its very spelling, whatever DNS may say."""
+    """Whether a host is localhost or a loopback address. DNS is not asked, as it could lie."""
     try:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -8,9 +8,10 @@ from fastsep.answers.rows import Answers, members_in
 from fastsep.backend.request import Request
 from fastsep.core.control import MAX_MEMBERS, Control
 
-# The fewest and the most rows of a chunk. A call costs as much as tens of thousands of tests on a
-# small graph, so there chunks must be large. Rows cost more on a larger graph, where smaller chunks
-# spread better over replicas. Answers that are sets cost more again, and their size has a limit.
+# The fewest and the most rows of a chunk. On a small graph, one call costs as much as tens of
+# thousands of tests, so chunks must be large. On a larger graph rows cost more, and smaller chunks
+# spread better over replicas. Rows whose answers are sets cost more still, and the server limits
+# the size of an answer.
 _TEST_ROWS = 65_536, 524_288
 _SET_ROWS = 8_192, 32_768
 _ROWS_BY_GRAPH_SIZE = 2**31

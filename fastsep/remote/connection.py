@@ -45,7 +45,7 @@ class Upload(NamedTuple):
 
 
 class Connection:
-    """Threads may share it; a copy opens its own connection."""
+    """The calls of one client. Threads may share it; a copy opens its own connection."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class Connection:
         deadline: float | None,
         limits: Mapping[str, int] = {},
     ) -> None:
-        """Without `limits` to cut requests to, wait for a ready server and learn its own."""
+        """Unless the server's `limits` are given, wait for a ready server and ask it for them."""
         self.endpoint = endpoint
         self.timeout = timeout
         self.deadline = deadline

@@ -32,8 +32,8 @@ def read_tokens(file: Path | None, token: str | None = None) -> list[str]:
 def setting(variable: str, given: Any = None) -> Any:
     """The value that is given, or else that of the environment variable, or else None.
 
-    A blank is what a missing secret or a misspelt shell variable leaves. To take it for "not set"
-    would turn a protection off without a word.
+    An empty value is an error. It is what a missing secret or a misspelt shell variable gives, and
+    treating it as "not set" would silently turn a protection off.
     """
     value = os.environ.get(variable) if given is None else given
     if isinstance(value, str) and not value.strip():

@@ -24,7 +24,7 @@ def edit_request(
     store: bool,
     limits: Mapping[str, int],
 ) -> bytes | None:
-    """The message for a valid change. None leaves it to an upload, which comes in parts."""
+    """The message for a valid change, or None if the new graph has to be uploaded instead."""
     if len(add) + len(remove) > _MOST_EDGES:
         return None
     named = [(as_name(u), edge_type, as_name(v)) for u, edge_type, v in (*add, *remove)]

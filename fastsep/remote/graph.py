@@ -35,7 +35,7 @@ from fastsep.v1.graph_pb2 import GraphRef
 
 
 class RemoteGraph(GraphHandle):
-    """It keeps `graph`, to send it again to a server that has lost it.
+    """A graph on a server. It keeps `graph`, to send it again to a server that has lost it.
 
     The server decides how many threads a batch gets, so `threads` has no effect.
     """
@@ -122,7 +122,7 @@ class RemoteGraph(GraphHandle):
         return Recovery(self.client, {self.digest: self._upload}, first_row)
 
     def _pipeline(self, request: Request) -> Iterator[Answers]:
-        """The answers of the chunks. Taking them in order makes an error that of the first row."""
+        """The answers of the chunks, in order, so that an error is that of the first bad row."""
         rpc, replicas = BY_QUERY[request.query], self.client.replicas
         cutter = Cutter(request, self._size, self.client.limits, replicas)
         flying: deque[tuple[Span, bytes, Any]] = deque()
@@ -181,7 +181,7 @@ class RemoteGraph(GraphHandle):
                         waiter().until_ended(call)  # or the server would count a cancellation
                         return
                     if response.batch.rows:
-                        recovery = self._recovery()  # progress renews the patience
+                        recovery = self._recovery()  # after progress, the timeout starts anew
                         yield codec_of(request.query).decode([response], request, self.names)
                     elif not resume_token:
                         yield None

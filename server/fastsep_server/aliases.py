@@ -1,6 +1,6 @@
-"""The preloaded graphs, by alias, and what keeps a client from mixing two graphs of one alias.
+"""The preloaded graphs by alias, with checks that a client does not mix two versions of one.
 
-Only the event loop's thread changes any of this, so an alias moves between two calls' steps.
+Only the event loop's thread changes any of this, so no call sees an alias half moved.
 """
 
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ from fastsep_server.memory import Loaded, Memory
 
 @dataclass
 class _History:
-    """It outlasts its alias, whose file may come back."""
+    """The graphs that an alias has named. It outlasts the alias, whose file may come back."""
 
     numberings: set[int] = field(default_factory=set)
     digests: set[str] = field(default_factory=set)  # of those graphs that may still be in memory
@@ -47,7 +47,7 @@ class Aliases(Mapping[str, Loaded]):
         history.digests = {graph.digest, *filter(self._memory.find, history.digests)}
 
     def drop(self, alias: str) -> None:
-        """Its graph can still be asked by digest, until the room is needed."""
+        """Remove an alias. Its graph can still be asked by digest, until it is evicted."""
         graph, hold = self._held.pop(alias)
         with self._memory.hold(graph):  # which makes it the last to be evicted
             hold.close()

@@ -41,8 +41,9 @@ _OPTIONS = {
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.min_ping_interval_without_data_ms": 5_000,
 }
-# Left alone, glibc gives each message's pages back, and the next faults them in again. These are
-# M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX. With one arena, threads reuse the same pages.
+# By default glibc returns each large message's pages to the system, and the next message pays for
+# page faults. The keys are M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX. With one arena, all
+# threads reuse the same pages.
 _MALLOC = {-1: 64 * 2**20, -3: 32 * 2**20, -8: 1}
 _LEAST_WINDOW = 2**16
 _HEALTH_PORT = _OPTIONS | dict.fromkeys(
@@ -53,7 +54,7 @@ _HEALTH_PORT = _OPTIONS | dict.fromkeys(
 def run(files: list[Path], settings: Settings, limits: Limits) -> None:
     """Serve until a signal says to stop."""
     telemetry.start_logging(settings.log_level)
-    # Each thread that runs Python makes the event loop wait this long at each step.
+    # The event loop waits this long for the interpreter lock, whenever a thread is running Python.
     sys.setswitchinterval(0.0005)
     if platform.libc_ver()[0] == "glibc":
         for setting, value in _MALLOC.items():
@@ -77,7 +78,7 @@ async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
     health, intake = Health(), Intake(limits, admission.memory)
     probes = health_handlers(health, intake)
     await health.report(serving=False)
-    # Every call can send a window's worth before it is read, and that should fit the queue too.
+    # Each call can send one HTTP/2 window of data before it is read. All must fit the queue.
     window = min(max(limits.max_queued_bytes // limits.max_calls, _LEAST_WINDOW), WINDOW_BYTES)
     options = _OPTIONS | {
         "grpc.max_receive_message_length": limits.max_message_bytes,
@@ -145,7 +146,7 @@ def _warm_up(graphs: Graphs, processes: int) -> bool:
     is_complete = load_first(processes)
     for graph in graphs.aliases.values():
         graph.prepare()
-    gc.freeze()  # a full collection would stop every call, to look over numba's objects
+    gc.freeze()  # or each full collection would pause all calls while it scans numba's objects
     return is_complete
 
 

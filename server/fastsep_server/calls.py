@@ -26,13 +26,13 @@ from fastsep_server.workers import Tier, Workers
 
 T = TypeVar("T")
 
-# A call that holds no more is never refused for what others hold. --max-calls bounds these.
+# A call of up to this many bytes is never refused for what others hold. --max-calls bounds them.
 _SMALL_CALL = 16 * 2**10
-# One listing can hold some 10 MB, however low the limit is.
+# Streams get at least this much room, since one listing can hold some 10 MB.
 _LEAST_FOR_STREAMS = 64 * 2**20
 # What holding one more message costs beside its bytes, so that empty ones are not free.
 _MESSAGE_OVERHEAD = 1024
-# So many are counted and parsed on the event loop, in a fraction of a millisecond.
+# A message with no more fields is parsed on the event loop, in a fraction of a millisecond.
 _FEW_FIELDS = 256
 _LIGHT_MESSAGE = 2**16
 _LIGHT_TO_INFLATE = 2**22
@@ -47,7 +47,7 @@ class Admission:
     def __init__(self, limits: Limits, workers: Workers) -> None:
         self.limits = limits
         self.workers = workers
-        self.processes = Processes(limits, workers)
+        self.processes = Processes(limits)
         self.ready = asyncio.Event()
         self.compiled = asyncio.Event()  # the kernels of all other queries are there too
         self.calls = 0
@@ -114,7 +114,10 @@ class Admission:
         self.held -= size
 
     def require_stream_room(self, own: int) -> None:
-        """Stop a stream that holds more than its share, if the others hold all. Threads may ask."""
+        """Refuse a stream that holds more than its share, if other streams have filled the room.
+
+        This only reads, so worker threads may call it.
+        """
         room, others = max(self.limits.max_queued_bytes, _LEAST_FOR_STREAMS), self.streamed - own
         if others > room and own > room // self.limits.max_calls:
             what = f"{others:,} bytes in unread streams"
@@ -168,7 +171,7 @@ class Call(ExitStack):
         self.bytes += size
 
     async def next_message(self) -> Any:
-        """The next request message, or None after the last. Drop the one before first."""
+        """The next request message, or None after the last. The previous one must be freed."""
         self._admission.give_back(self._parsed)
         self.bytes, self._parsed = self.bytes - self._parsed, 0
         data = await self._admission.intake.read(self._context)
@@ -187,7 +190,7 @@ class Call(ExitStack):
             raise InvalidQuery(f"the message is not a valid {self.rpc.name}Request") from None
 
     async def _inflate(self, data: bytes) -> bytes:
-        """Its size shows only as it inflates, so it moves on to ever heavier tiers."""
+        """Decompress a message. Its size is unknown, so try larger limits and heavier tiers."""
         limits, size = self._admission.limits, len(data)
         self.hold(size)
         message = inflated(data, _LIGHT_MESSAGE) if size <= _LIGHT_MESSAGE else None

@@ -23,9 +23,10 @@ from fastsep_server.memory import Loaded
 from fastsep_server.store import Store, summary_of
 from fastsep_server.workers import TINY_GRAPH, Tier, graph_tier
 
-# Groups, as in `{a b} -> {c d}`, make edges by the square of a text's length.
+# Only a shorter text is parsed on a thread. With groups, as in `{a b} -> {c d}`, the number of
+# edges can grow with the square of the length.
 _SHORT_TEXT = 1000
-# No node or edge takes less memory, which is enough to refuse a hopeless graph unbuilt.
+# Lower bounds on memory, by which a graph that cannot fit is refused before it is built.
 _LEAST_NODE_BYTES, _LEAST_EDGE_BYTES = 32, 8
 
 
@@ -71,7 +72,7 @@ class Graphs:
         return call.enter_context(self._memory.hold(graph, keep=source == "digest"))
 
     async def prepare(self, call: Call, graph: Loaded) -> None:
-        """Make a graph ready for the kernels, so that no thread for questions has to."""
+        """Build what the kernels read, on a thread for graphs, so that it delays no question."""
         if not graph.is_prepared:
             await call.run(graph_tier(graph.size), graph.prepare)
 
@@ -189,7 +190,7 @@ class Graphs:
             del self._loading[digest]
 
     async def _load(self, store: Store, digest: str, load: _Load) -> Loaded:
-        """A stored graph meets the limits, and is checked where an uploaded one would be."""
+        """Read a stored graph, with the same limits and checks as for an upload."""
         run = self._workers.run
         with store.reading(digest) as path:
             kinds, nodes, edges = await run(Tier.GRAPHS, partial(summary_of, path))

@@ -1,10 +1,10 @@
 """Bounding the memory of requests that are still arriving.
 
-Once asked for a message, gRPC takes in all of it, and tells its size only at the end. Until asked,
-it takes in one flow-control window. So a read that has not finished may hold anything up to
---max-message-bytes, and only so many run at once; more only while the process, beside its graphs,
-has grown too little for them to hold much. A read cannot be paused, so to let others in, its call
-is refused.
+Until the server reads a call, gRPC buffers only one flow-control window of it. Once it reads, gRPC
+takes in the whole message, and tells its size only at the end. So an unfinished read may hold up
+to --max-message-bytes, and the number of reads at once is limited. More are allowed as long as
+the process's measured memory shows that they hold little. A read cannot be paused, so the only way
+to make room for others is to refuse its call.
 """
 
 import asyncio
@@ -23,20 +23,20 @@ from fastsep_server.memory import Memory
 from fastsep_server.settings import Limits
 
 _TICK_SECONDS = 0.01
-# A message that is not here after this many ticks is large, or its link is slow. Counting ticks,
-# not seconds, blames no client for an event loop that lags.
+# A message that has not arrived after this many ticks is large, or its link is slow. Ticks stop
+# while the event loop lags, so a busy server does not take its clients for slow.
 _SLOW_TICKS = 3
-# How long a call waits for its turn before slow reads make way: long enough for a whole queue
-# to arrive at this rate, since not every client repeats a call that is refused.
+# How long a call waits for its turn before slow reads are refused: long enough for a whole queue
+# to arrive at this rate. It is generous, since not every client repeats a refused call.
 _BYTES_A_SECOND = 2**28
 _LEAST_PATIENCE_SECONDS = 0.25
 # The oldest reads are spared so that some finish, until they are this old.
 _STALLED_SECONDS = 30
 # Reads beyond those that the limit has room for. The Python client keeps four calls in flight.
 _SPARE_READS = 3
-# How many slow reads make way at a time.
+# How many slow reads are refused at a time, to let waiting calls in.
 _MAKING_WAY = 2
-# A request that is being worked on is there twice: parsed, and decoded.
+# A request that is being worked on is in memory twice: parsed, and decoded.
 _COPIES = 2
 
 

@@ -46,7 +46,10 @@ def load(path: Path) -> Structure | Members:
 
 
 def read_file(path: Path, limits: Limits) -> Structure | Members:
-    """The graph in a file of any format. Half of an edge list would be a valid graph too."""
+    """The graph in a file of any format.
+
+    A file that changes while it is read is refused, since half an edge list is a valid graph too.
+    """
     before = _status_of(path)
     try:
         graph, after = read(path), _status_of(path)

@@ -57,12 +57,12 @@ class Loaded:
 
     @cached_property
     def numbering(self) -> int:
-        """The same for graphs in which each position is the same node."""
+        """A hash of the list of nodes. Where it is equal, positions mean the same nodes."""
         return hash(repr(self.structure.names.nodes))
 
     def prepare(self) -> None:
         """Build what the kernels read."""
-        if self.structure.kind != UNCHECKED:  # which each query refuses by name
+        if self.structure.kind != UNCHECKED:  # no kernel takes an unchecked graph
             self.engine.prepare()
         self.is_prepared = True
 

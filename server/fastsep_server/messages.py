@@ -190,7 +190,7 @@ class Exchange:
 
 
 def _fingerprint(digest: str, request: Request) -> str:
-    """Of all that decides a listing's items, however the request spelled the graph and nodes."""
+    """A hash of all that decides a listing's items, whether nodes came by name or by position."""
     columns = {name: sets.indices for name, sets in request.columns.items()}
     sizes = {name: len(nodes) for name, nodes in columns.items()}
     head = [VERSION, digest, request.query.name, {**request.options, **request.numbers}, sizes]

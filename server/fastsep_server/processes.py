@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -19,12 +20,14 @@ from fastsep_server import telemetry, worker_process
 from fastsep_server.settings import Limits
 from fastsep_server.trials import SmallestFirst, TookTooLong
 from fastsep_server.worker_process import OUT_OF_MEMORY, PIPE_CLOSED, Outcome, send
-from fastsep_server.workers import PROCESSES_A_POOL, Tier, Workers
+from fastsep_server.workers import on_thread
 
 T = TypeVar("T")
 
-# The processor time of a trial. It is also about the longest that small work waits for a process.
+# The processor time of a trial. Light work waits about this long for a process, at worst.
 _TRIAL_SECONDS = 0.25
+# Work on fewer nodes and edges is seldom heavy, so it does not even wait for larger graphs' trials.
+_SMALL_TRIAL = 2000
 # With more nodes and edges, sending the graph to a process would use up much of a trial.
 _MOST_FOR_A_TRIAL = 2_000_000
 # Against work at the server's own priority, heavy work then gets about a tenth of a core.
@@ -33,12 +36,13 @@ _KILLED = -9  # by SIGKILL, as Linux does when the machine has no more memory
 
 
 class Processes:
-    """Three pools, so that light work and reloads never wait for heavy work to end."""
+    """Separate pools, so that light work and reloads never wait for heavy work to end."""
 
-    def __init__(self, limits: Limits, workers: Workers) -> None:
-        self._light = _Pool(limits, workers, seconds=_TRIAL_SECONDS)
-        self._heavy = _Pool(limits, workers, niceness=_HEAVY_NICENESS)
-        self._reloads = _Pool(limits, workers)  # they come one by one, so it has one process
+    def __init__(self, limits: Limits) -> None:
+        self._small_trials = _Pool(limits, 1, seconds=_TRIAL_SECONDS)
+        self._trials = _Pool(limits, 2, seconds=_TRIAL_SECONDS)
+        self._heavy = _Pool(limits, 2, niceness=_HEAVY_NICENESS)  # each may take much memory
+        self._reloads = _Pool(limits, 1)
 
     async def run(self, work: Callable[[], T], size: int) -> T:
         """The result of work on a graph of about `size` nodes and edges. See `trials.py`.
@@ -46,8 +50,9 @@ class Processes:
         The work must survive pickle, and may be run twice. Cancelling the caller kills its process.
         """
         if size <= _MOST_FOR_A_TRIAL:
+            pool = self._small_trials if size < _SMALL_TRIAL else self._trials
             with suppress(TookTooLong):
-                return await self._light.run(work, size)
+                return await pool.run(work, size)
         telemetry.HEAVY_JOBS.inc()
         try:
             return await self._heavy.run(work)
@@ -62,15 +67,13 @@ class Processes:
 class _Pool:
     """Processes that take one job at a time. Each is started when a job finds none idle."""
 
-    def __init__(
-        self, limits: Limits, workers: Workers, seconds: float = 0, niceness: int = 0
-    ) -> None:
+    def __init__(self, limits: Limits, count: int, seconds: float = 0, niceness: int = 0) -> None:
         """A job gets that many `seconds` of processor time, where 0 means no limit."""
         self._limits = limits
-        self._workers = workers
+        self._threads = ThreadPoolExecutor(count, "processes")  # each waits for one process
         self._seconds = seconds
         self._niceness = niceness
-        self._turns = SmallestFirst(PROCESSES_A_POOL)
+        self._turns = SmallestFirst(count)
         self._idle: list[subprocess.Popen[bytes]] = []
 
     async def run(self, work: Callable[[], T], size: int = 0) -> T:
@@ -78,9 +81,7 @@ class _Pool:
             process, is_reusable = self._take(), False
             try:
                 job = partial(self._exchange, process, work)
-                result, error, is_reusable = await self._workers.run(
-                    Tier.PROCESSES, job, process.kill
-                )
+                result, error, is_reusable = await on_thread(self._threads, job, process.kill)
             finally:
                 if is_reusable:
                     self._idle.append(process)

@@ -122,7 +122,7 @@ class TokenCheck(grpc.aio.ServerInterceptor):
         self.reload()
 
     def reload(self) -> None:
-        """A file with no token is an error, so this never turns the check off."""
+        """Read the tokens. A file with none is an error, so a reload never turns the check off."""
         self.hashes = [_hashed(token) for token in read_tokens(self._file)]
 
     async def intercept_service(

@@ -73,7 +73,7 @@ class Service:
         return self._of_whole_graph
 
     async def _once_compiled(self, body: Callable[[Call], Awaitable[T]], call: Call) -> T:
-        """Wait here for the kernels. On a thread, it would hold up calls that have theirs."""
+        """Wait for the kernels here, and not on a thread that other calls could be using."""
         await self._admission.compiled.wait()
         return await body(call)
 
@@ -98,7 +98,7 @@ class Service:
 
         def answer(request: Request) -> Any:
             engine = graph.ensemble or graph.engine
-            if request.unreadable:  # which counts unless an earlier row is bad
+            if request.unreadable:  # an unknown name; report it unless an earlier row is bad
                 engine.check(request)
                 raise request.unreadable
             return engine.answer(request, self._threads, call.control)

@@ -51,7 +51,7 @@ class Slices:
         self._common = pb.Batch(**common)
 
     def answers(self, answer: Callable[[pb.Batch], Any], control: Control) -> Any:
-        """What `answer` would give for the whole. Each slice leaves `control` less room."""
+        """What `answer` would give for the whole. All slices share the size limit of `control`."""
         parts, rows, start = [], [], 0
         for batch in self._batches():
             try:
@@ -109,7 +109,7 @@ def _packed(column: pb.Column, rows: int, what: str, form: str) -> _Packed:
     lengths = (len(nodes), len(nodes)) if sizes is None else (len(sizes), sizes.sum())
     other = column.named if form == "nodes" else column.nodes
     if lengths != (rows, len(nodes)) or other.data:
-        read_column(column, rows, what, form)  # words the fault, before it widens a node
+        read_column(column, rows, what, form)  # raises the error that explains the mismatch
     return _Packed(nodes, sizes)
 
 

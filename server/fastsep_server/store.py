@@ -23,8 +23,9 @@ from fastsep_server.settings import CannotStart, Limits
 
 # A partial file that is this old belongs to a writer that was killed.
 _ABANDONED_AFTER_SECONDS = 3600
-# Other replicas add files, and anyone may delete some. A folder with so few is counted at each
-# upload; a larger one in the background, at most this often, and before any upload is refused.
+# Other replicas add files, and anyone may delete some, so the folder's size has to be measured. Up
+# to _FEW_FILES, that is done at each upload. A larger folder is measured in the background, at most
+# every _RECOUNT_SECONDS, and also before any upload is refused.
 _FEW_FILES = 256
 _RECOUNT_SECONDS = 10
 
@@ -55,7 +56,7 @@ class Store:
         self._limits = limits
         self._lock = threading.Lock()
         self._written = 0  # bytes, by this server
-        self._others = 0  # what the last count found, less `_written` as it began
+        self._others = 0  # bytes, by other writers, as of the last count
         self._files = 0
         self._counted_at = 0.0
         try:
@@ -75,7 +76,7 @@ class Store:
 
     @contextlib.contextmanager
     def reading(self, digest: str) -> Iterator[Path]:
-        """The file of a digest that the store `has`. `InvalidGraph` within makes it not found."""
+        """The file of a stored graph. If reading raises `InvalidGraph`, it counts as missing."""
         path = self._path(digest)
         try:
             yield path

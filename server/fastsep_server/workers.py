@@ -21,7 +21,6 @@ _SET_WEIGHT = 8  # a search for a set costs about as much as this many tests
 _SMALL_GRAPH = 20_000
 # With fewer nodes and edges, so does checking it against the rules of any kind.
 TINY_GRAPH = 128
-PROCESSES_A_POOL = 2  # each may take much memory
 # A trial on a thread gets this long, and as long again for each so many nodes and edges.
 _TRIAL_SECONDS = 0.1
 _SIZE_A_TRIAL = 250_000
@@ -45,7 +44,6 @@ class Tier(Enum):
     HEAVY_MESSAGES = auto()
     OVERSIZE = auto()  # any work on a request that, decoded, may be larger than the whole queue
     RELOADS = auto()
-    PROCESSES = auto()  # each thread waits for one worker process
 
 
 # These mostly run Python, so more threads would only compete for the interpreter lock.
@@ -78,7 +76,6 @@ class Workers:
         self.threads = threads
         sizes = dict.fromkeys(Tier, max(threads, 2)) | dict.fromkeys(_TWO_THREADS, 2)
         sizes |= dict.fromkeys(_ONE_THREAD, 1) | {Tier.QUESTIONS: threads + 2}
-        sizes[Tier.PROCESSES] = 2 * PROCESSES_A_POOL + 1  # for light work, heavy work and reloads
         self._pools = {tier: ThreadPoolExecutor(n, tier.name.lower()) for tier, n in sizes.items()}
         self._trials = {tier: SmallestFirst(sizes[tier]) for tier in _TRIAL_TIERS}
 
@@ -98,15 +95,22 @@ class Workers:
     async def run(
         self, tier: Tier, work: Callable[[], T], stop: Callable[[], None] | None = None
     ) -> T:
-        """The result of `work`. If the caller is cancelled, so is the work, through `stop`."""
-        job = self._pools[tier].submit(work)
-        try:
-            return await asyncio.wrap_future(job)
-        except asyncio.CancelledError:
-            if stop:
-                stop()
-            # The call stays counted, and its graph held, for as long as a thread works for it.
-            if not job.cancel():
-                with contextlib.suppress(Exception):
-                    await asyncio.wrap_future(job)
-            raise
+        """The result of `work`, on a thread of that tier. See `on_thread`."""
+        return await on_thread(self._pools[tier], work, stop)
+
+
+async def on_thread(
+    pool: ThreadPoolExecutor, work: Callable[[], T], stop: Callable[[], None] | None
+) -> T:
+    """The result of `work`. If the caller is cancelled, so is the work, through `stop`."""
+    job = pool.submit(work)
+    try:
+        return await asyncio.wrap_future(job)
+    except asyncio.CancelledError:
+        if stop:
+            stop()
+        # The call stays counted, and its graph held, for as long as a thread works for it.
+        if not job.cancel():
+            with contextlib.suppress(Exception):
+                await asyncio.wrap_future(job)
+        raise

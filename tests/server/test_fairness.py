@@ -11,7 +11,6 @@ import pytest
 from fastsep_server.processes import Processes
 from fastsep_server.settings import Limits
 from fastsep_server.trials import SmallestFirst
-from fastsep_server.workers import Workers
 
 import fastsep as fs
 from fastsep.v1 import service_pb2 as pb
@@ -116,7 +115,7 @@ JOB = "(__import__('os').nice(0) > {niceness} or {loop}) and __import__('os').ge
 )
 def test_a_trial_is_interrupted_or_else_killed(loop, survives):
     async def main():
-        processes = Processes(Limits(), Workers(1))
+        processes = Processes(Limits())
 
         def run(loop):
             job = JOB.format(niceness=psutil.Process().nice(), loop=loop)
