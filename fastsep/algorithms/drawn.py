@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastsep.algorithms.equivalence.classes import observed_mag
 from fastsep.answers.distance import EdgeLists
 from fastsep.core.arrays import Int32s, Int64s
 from fastsep.core.edges import mask_of
-from fastsep.core.errors import InvalidQuery, UnsupportedQuery
+from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Names, show
-from fastsep.core.structure import EDGE_TYPES, SYMMETRIC, UNCHECKED, Structure
+from fastsep.core.structure import EDGE_TYPES, SYMMETRIC, Structure
 
 
 def require_same_nodes(truth: Structure, learned: Structure) -> None:
@@ -31,20 +30,6 @@ def have_same_nodes(these: Names, those: Names) -> bool:
 
 def _observed(graph: Structure) -> set[Name]:
     return set(graph.names.nodes) - graph.names.at(graph.hidden.tolist())
-
-
-def observed_drawing(graph: Structure) -> Structure:
-    """The graph, or its MAG if it has hidden nodes. An unchecked one just loses those."""
-    if not len(graph.marks["latent"]) and not len(graph.marks["selected"]):
-        return graph
-    if graph.kind == UNCHECKED:
-        return graph.restricted(~mask_of(len(graph.names), graph.hidden))
-    if graph.kind == "cyclic":
-        raise UnsupportedQuery(
-            "no drawing of its observed nodes stands for a cyclic graph with latent or selected "
-            "nodes; the metric 'separation' takes it"
-        )
-    return observed_mag(graph)
 
 
 class Hamming:

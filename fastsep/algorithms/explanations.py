@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsep.algorithms.equivalence.classes import member_of
 from fastsep.algorithms.links import Links
 from fastsep.backend.costs import Costs
 from fastsep.backend.job import Job
@@ -121,7 +120,7 @@ class _Effect:
         self.is_class = graph.kind not in ("dag", "admg", "cyclic")
         self.member = job
         if self.is_class or self.selected:
-            self.member = job.on(replace(member_of(graph), kind="admg").without("selected"))
+            self.member = job.on(replace(job.engine.member(), kind="admg").without("selected"))
         self.forbidden = self._forbidden()
         self.findings: list[Finding] = []
 

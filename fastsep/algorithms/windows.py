@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fastsep.algorithms.latents.districts import bits_of
 from fastsep.algorithms.links import components
 from fastsep.core.arrays import Bools, Int64s, offsets_of
 from fastsep.core.edges import Ends, ends_of, joined
@@ -218,7 +217,8 @@ def _cover_by_cliques(joined_to: list[int]) -> Iterator[list[int]]:
         while left[v]:
             clique, mask, fitting, wanted = [v], 1 << v, joined_to[v], left[v]
             while useful := fitting & wanted:
-                clique.append(w := next(bits_of(useful)))
+                w = useful.bit_length() - 1
+                clique.append(w)
                 mask, fitting, wanted = mask | 1 << w, fitting & joined_to[w], wanted | left[w]
             for w in clique:
                 left[w] &= ~mask

@@ -21,8 +21,8 @@ from fastsep.core.sets import NodeSets
 
 MAX_PAIRS = MAX_MEMBERS
 ONE_GRAPH_ONLY = (
-    "an ensemble is for the tests, searches and closures of fastsep.batch, and this takes one "
-    "graph; e[i] is one of its members"
+    "an ensemble is for transformations such as to_cpdag and for fastsep.batch, and this takes "
+    "one graph; e[i] is one of its members"
 )
 
 

@@ -14,6 +14,7 @@ from fastsep.backend.query import QUERIES
 from fastsep.backend.request import Request
 from fastsep.core.arrays import Bytes, Int32s
 from fastsep.core.control import Control
+from fastsep.core.members import Members
 from fastsep.core.sets import Chunk, NodeSets
 from fastsep.core.structure import Structure
 
@@ -43,6 +44,7 @@ class LocalEngine(Protocol):
     def answer(self, request: Request, threads: int | None, control: Control | None) -> Any: ...
     def on(self, graph: Structure) -> Self: ...
     def prepare(self) -> Prepared: ...
+    def member(self) -> Structure: ...
 
 
 E_co = TypeVar("E_co", bound=LocalEngine, default=LocalEngine, covariant=True)
@@ -57,6 +59,7 @@ class Job(Generic[E_co]):
     request: Request
     control: Control
     threads: int | None
+    members: Members | None = None  # of the ensemble that is asked; `graph` then has only its nodes
 
     def nodes(self, column: str) -> Int32s:
         """The positions in one of the question's columns."""

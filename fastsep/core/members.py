@@ -7,7 +7,7 @@ for each, in which position p of the i-th has become `i * n + p`.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +18,7 @@ from fastsep.core.arrays import Int32s, Int64s, frozen, offsets_of
 from fastsep.core.edges import NO_EDGES
 from fastsep.core.names import Names
 from fastsep.core.sets import NodeSets
-from fastsep.core.structure import EDGE_TYPES, MARKS, Structure
+from fastsep.core.structure import EDGE_TYPES, EDGELESS, MARKS, NO_MARKS, Structure
 
 # What a file or a message has in the place of a graph's kind.
 ENSEMBLE = "ensemble"
@@ -144,12 +144,17 @@ class Members:
 
     def union(self) -> Structure:
         """All members as one graph, of the first one's kind."""
-        n, kind = len(self.names), self.kind_of(0)
+        loose = self.loose_union()
+        return replace(loose, edges={}).with_edges(loose.kind, loose.edges)
+
+    def loose_union(self) -> Structure:
+        """`union`, for code that needs no order in the edges and does not mind repeats."""
+        n = len(self.names)
         shifts = np.arange(len(self), dtype=np.int32) * np.int32(n)
         edges = {t: (shifted(u, shifts), shifted(v, shifts)) for t, (u, v) in self.edges.items()}
-        marks = dict.fromkeys(MARKS, NO_EDGES[0])
-        marks |= {mark: frozen(shifted(column, shifts)) for mark, column in self.marks.items()}
-        return Structure(Names(range(len(self) * n)), kind, {}, marks).with_edges(kind, edges)
+        marks = {mark: frozen(shifted(column, shifts)) for mark, column in self.marks.items()}
+        names = Names(range(len(self) * n))
+        return Structure(names, self.kind_of(0), {**EDGELESS, **edges}, {**NO_MARKS, **marks})
 
 
 def _split(unions: Sequence[Structure], columns: Sequence[Int32s], n: int, count: int) -> NodeSets:

@@ -22,6 +22,8 @@ SYMMETRIC = ("<->", "--", "o-o")
 MARKS = ("latent", "selected", "exposure", "outcome", "adjusted")
 # The kinds that need no check but for cycles, and whose criteria are those of a DAG.
 PLAIN = ("dag", "admg")
+# The kinds that stand for several graphs.
+CLASSES = ("cpdag", "mpdag", "mag", "pag")
 # The kind that holds any marks, and so means nothing that a query could rely on.
 UNCHECKED: Final = "unchecked"
 # What a public function takes as `kind`. `graph/kinds.py` has the rules of each.

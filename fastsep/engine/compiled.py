@@ -12,7 +12,7 @@ import numpy as np
 from fastsep.core.edges import Pair
 from fastsep.core.structure import Structure
 from fastsep.engine import memory
-from fastsep.engine.classes import member_of
+from fastsep.engine.classes.transformations import member_of
 from fastsep.engine.encoding import SNAPSHOT, snapshot_of
 from fastsep.engine.plan import BARE, Plan
 from fastsep.engine.preconditions import has_preconditions, preconditions_of

@@ -45,7 +45,7 @@ def _numbers(start: int, count: int) -> Int32s:
     return np.arange(start, start + count, dtype=np.int32)
 
 
-def _with_causes(graph: Structure) -> tuple[int, Ends]:
+def with_causes(graph: Structure) -> tuple[int, Ends]:
     """The number of nodes and the arrows, with a hidden parent in the place of each `<->` edge."""
     named, arrows, (left, right) = len(graph.names.nodes), graph.edges["->"], graph.edges["<->"]
     if not len(left):
@@ -72,7 +72,7 @@ def snapshot_of(graph: Structure, with_indexes: bool) -> tuple[Snapshot, int, in
     makes active.
     """
     named, selected = len(graph.names.nodes), graph.marks["selected"]
-    nodes, arrows = _with_causes(graph)
+    nodes, arrows = with_causes(graph)
     if graph.kind == "cyclic":
         nodes, arrows = with_hubs(nodes, arrows)
     order = widths = _NONE

@@ -22,6 +22,7 @@ from fastsep.core.loading import load
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
 from fastsep.engine.batches import Batch
+from fastsep.engine.classes.transformations import member_of
 from fastsep.engine.compiled import Compiled
 from fastsep.engine.encoding import following
 from fastsep.engine.plan import BARE, Plan
@@ -94,6 +95,10 @@ class Engine(Backend):
         self._position: Callable[[Any], int] | None = None
         if type(names.nodes) is not range:
             self._position = names.position if names.has_integers else names.index
+
+    def member(self) -> Structure:
+        """One graph of the class that the graph stands for, or else the graph."""
+        return member_of(self.structure)
 
     def prepare(self, follows: tuple[str, ...] = ()) -> Compiled:
         """The snapshot of the graph, or of some types of its edges. The first call builds it."""

@@ -14,7 +14,9 @@ import numpy as np
 from fastsep.answers.rows import Answers, join, members_in, take, with_sets
 from fastsep.backend.costs import Costs
 from fastsep.backend.ensembles import EnsembleBackend, width_of
+from fastsep.backend.job import Job
 from fastsep.backend.request import EMPTY, Request
+from fastsep.backend.rules import fault_of
 from fastsep.core.arrays import Int32s, Int64s, offsets_of
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
@@ -90,12 +92,21 @@ class EnsembleEngine(EnsembleBackend):
 
     def answer(
         self, request: Request, threads: int | None = None, control: Control | None = None
-    ) -> Answers:
+    ) -> Any:
         """See `EnsembleBackend.answer`."""
+        if request.query.run and not request.query.has_rows:
+            self.admit(request)
+            nodes = self._nodes_alone.structure
+            if fault := fault_of(nodes, request):
+                raise InvalidQuery(fault)
+            job = Job(
+                self._nodes_alone, nodes, request, control or Control(), threads, self.members
+            )
+            return request.query.run(job)
         self.check(request)
         threads, control = threads or cores(), control or Control()
         if not request.rows:
-            return self._nodes_alone.answer(replace(request, member=None))  # type: ignore[no-any-return]
+            return self._nodes_alone.answer(replace(request, member=None))
         rows_a_member = self.rows_a_member(request)
         if member_loops.serves(self.members, request, rows_a_member, self.plan):
             return member_loops.verdicts(self.members, request, threads, control)

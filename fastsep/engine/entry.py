@@ -1,5 +1,16 @@
 """All that the layers above call in the engine. They reach it through `fastsep.graph.seam`."""
 
+from fastsep.engine.classes.comparison import are_equivalent
+from fastsep.engine.classes.pdags import are_whole_classes
+from fastsep.engine.classes.transformations import (
+    REPAIRS,
+    check_class,
+    completed,
+    cpdag_of,
+    member_of,
+    observed_mag,
+    pag_of,
+)
 from fastsep.engine.drivers.aid import false_claims, of_small_pair
 from fastsep.engine.engine import Engine
 from fastsep.engine.ensemble import EnsembleEngine
@@ -7,10 +18,19 @@ from fastsep.engine.member_loops import are_acyclic
 from fastsep.engine.workspaces import sorted_edges
 
 __all__ = [
+    "REPAIRS",
     "Engine",
     "EnsembleEngine",
     "are_acyclic",
+    "are_equivalent",
+    "are_whole_classes",
+    "check_class",
+    "completed",
+    "cpdag_of",
     "false_claims",
+    "member_of",
+    "observed_mag",
     "of_small_pair",
+    "pag_of",
     "sorted_edges",
 ]

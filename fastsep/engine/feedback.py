@@ -15,9 +15,8 @@ from fastsep.engine import workspaces
 from fastsep.kernels.index.feedback import find_components, replace_loops
 
 
-def strong_components(graph: Structure) -> Int32s:
+def strong_components(nodes: int, arrows: Ends) -> Int32s:
     """The number of each node's strong component, in topological order."""
-    nodes, arrows = len(graph.names), graph.edges["->"]
     w = workspaces.holding(nodes, arrows)
     find_components(w, nodes, len(arrows[0]))
     component = w.component[:nodes].copy()
@@ -37,7 +36,8 @@ def with_hubs(nodes: int, arrows: Ends) -> tuple[int, Ends]:
 
 def loops_as_chain_components(graph: Structure) -> Structure:
     """A chain graph in which a node's anterior nodes are its ancestors in the graph."""
-    component, arrows = strong_components(graph), graph.edges["->"]
+    arrows = graph.edges["->"]
+    component = strong_components(len(graph.names), arrows)
     nodes = np.arange(len(graph.names), dtype=np.int32)
     one_member = np.zeros(len(nodes), np.int32)
     one_member[component] = nodes

@@ -9,7 +9,8 @@ from fastsep.core.arrays import Bools, Int32s, offsets_of
 from fastsep.core.control import Control
 from fastsep.core.members import Members
 from fastsep.core.sets import NodeSets
-from fastsep.core.structure import PLAIN
+from fastsep.core.structure import CLASSES, PLAIN
+from fastsep.engine.classes.transformations import TO_MEMBER
 from fastsep.engine.memory import questions_of
 from fastsep.engine.plan import Plan
 from fastsep.engine.threads import run_all
@@ -71,12 +72,19 @@ def _method(request: Request) -> Method | None:
 def serves(members: Members, request: Request, rows_a_member: int, plan: Plan | None) -> bool:
     """Whether `verdicts` can answer a request, and is quicker than compiling the members."""
     is_wanted = rows_a_member <= _FEW_ROWS if plan is None else plan.path == "members"
-    are_plain = set(members.kinds) <= set(PLAIN) and "selected" not in members.marks
-    return is_wanted and are_plain and _method(request) is not None
+    method, kinds = _method(request), set(members.kinds)
+    # A class has the separations of any member, which is an ADMG unless there is selection.
+    fitting = {*PLAIN, *CLASSES} if method is IS_SEPARATED else set(PLAIN)
+    has_selection = "selected" in members.marks or (
+        "--" in members.edges and kinds & {"mag", "pag"}
+    )
+    return is_wanted and method is not None and kinds <= fitting and not has_selection
 
 
 def verdicts(members: Members, request: Request, threads: int, control: Control) -> Bools:
     """The answers to a checked request that `serves` accepts."""
+    if not set(members.kinds) <= set(PLAIN):
+        members = TO_MEMBER.of_members(members, threads, control.with_limit(members.edge_count))
     n, count = len(members.names), len(members)
     if request.member is None:
         stride, rows = request.rows, _shared(np.arange(request.rows, dtype=np.int32))

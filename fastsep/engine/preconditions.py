@@ -7,7 +7,7 @@ from fastsep.algorithms.links import Links
 from fastsep.core.arrays import Bools, Bytes, Int32s, Int64s, offsets_of
 from fastsep.core.edges import Ends, both_ways, ends_of, flipped, joined, mask_of, where
 from fastsep.core.structure import Structure
-from fastsep.engine.classes import visible_arrows
+from fastsep.engine.classes.rules import visible_arrows
 from fastsep.engine.feedback import strong_components, with_hubs
 from fastsep.kernels.criteria.preconditions import BIASED, UNCERTAIN, Preconditions
 
@@ -31,7 +31,7 @@ def _of_class(graph: Structure) -> Preconditions:
     is_arrow = np.arange(len(steps[0])) < len(arrows[0])
     is_visible = is_arrow.copy()
     if graph.kind in ("mag", "pag"):
-        is_visible[is_arrow] = visible_arrows(graph, arrows)
+        is_visible[is_arrow] = visible_arrows(graph)
     marks = mask_of(n, steps[0][~is_visible]) * np.uint8(UNCERTAIN)
     return _by_level(steps, is_arrow, is_visible, marks, levels(n, arrows, lines))
 
@@ -42,7 +42,7 @@ def _of_feedback(graph: Structure) -> Preconditions:
     A set that adjusts in the hub graph adjusts in the graph, unless a proper causal path starts
     with an edge within a loop, which the hub graph lacks.
     """
-    component = strong_components(graph)
+    component = strong_components(len(graph.names), graph.edges["->"])
     _, steps = with_hubs(len(graph.names), graph.edges["->"])
     is_loop = np.bincount(component) > 1
     level = np.concatenate((2 * component + 1, 2 * np.flatnonzero(is_loop)), dtype=np.int32)

@@ -4,13 +4,12 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass
 
 from fastsep.algorithms.chains import check_chain
-from fastsep.algorithms.equivalence.pag import check_pag
-from fastsep.algorithms.equivalence.pdag import check_cpdag, check_mpdag
-from fastsep.algorithms.latents.mag import check_mag
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
+from fastsep.core.structure import CLASSES as CLASSES
 from fastsep.core.structure import PLAIN as PLAIN
 from fastsep.core.structure import UNCHECKED, Structure
+from fastsep.graph import seam
 
 
 @dataclass(frozen=True)
@@ -22,18 +21,22 @@ class Kind:
     is_acyclic: bool = True
 
 
+def _check_class(graph: Structure) -> None:
+    """The checks of a class are compiled, so building one loads the engine."""
+    seam.engine.check_class(graph)
+
+
 KINDS = {
     "dag": Kind({"->"}),
     "admg": Kind({"->", "<->"}),
     "cyclic": Kind({"->", "<->"}, is_acyclic=False),
     "chain": Kind({"->", "--"}, check_chain),
     "undirected": Kind({"--"}),
-    "cpdag": Kind({"->", "--"}, check_cpdag),
-    "mpdag": Kind({"->", "--"}, check_mpdag),
-    "mag": Kind({"->", "<->", "--"}, check_mag),
-    "pag": Kind({"->", "<->", "--", "o->", "o-o", "--o"}, check_pag),
+    "cpdag": Kind({"->", "--"}, _check_class),
+    "mpdag": Kind({"->", "--"}, _check_class),
+    "mag": Kind({"->", "<->", "--"}, _check_class),
+    "pag": Kind({"->", "<->", "--", "o->", "o-o", "--o"}, _check_class),
 }
-CLASSES = ("cpdag", "mpdag", "mag", "pag")
 # No graph has this kind. It asks for Meek's rules to make a CPDAG, or else an MPDAG.
 UNFINISHED = "pdag"
 # What a graph can be, and so what a file can say that it is.

@@ -10,12 +10,11 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from fastsep.algorithms import drawn
-from fastsep.algorithms.equivalence import classes
-from fastsep.algorithms.equivalence.pdag import cpdag_of
 from fastsep.algorithms.quoting import spell
-from fastsep.core.errors import InvalidGraph
+from fastsep.core.edges import mask_of
+from fastsep.core.errors import InvalidGraph, UnsupportedQuery
 from fastsep.core.structure import UNCHECKED, Structure
-from fastsep.graph import validation
+from fastsep.graph import seam, validation
 from fastsep.graph.kinds import AS_DRAWN, UNFINISHED
 
 Between = Literal["cpdag", "pag", "drawn"]
@@ -56,7 +55,7 @@ class Truth:
         if drawn.have_same_nodes(self.drawn.names, graph.names):
             return Forms("drawn", self.drawn, graph)
         if len(graph.hidden):
-            graph = drawn.observed_drawing(self.interpret(graph).valid or graph)
+            graph = observed_drawing(self.interpret(graph).valid or graph)
         return Forms("drawn", self._observed_drawing, graph)
 
     def classes(self, learned: Learned) -> Forms:
@@ -71,14 +70,14 @@ class Truth:
             has_class = valid is not None and valid.kind in _OF_DAGS
             return Forms("cpdag", self._cpdag, _cpdag(valid) if has_class else learned.drawn)
         if valid is None or valid.kind == "chain":
-            return Forms("pag", self._pag, drawn.observed_drawing(learned.drawn))
-        return Forms("pag", self._pag, classes.pag_of(valid))
+            return Forms("pag", self._pag, observed_drawing(learned.drawn))
+        return Forms("pag", self._pag, seam.engine.pag_of(valid))
 
     @cached_property
     def _observed_drawing(self) -> Structure:
         if not len(self.drawn.hidden):
             return self.drawn
-        return drawn.observed_drawing(self.valid or self.drawn)
+        return observed_drawing(self.valid or self.drawn)
 
     @cached_property
     def _cpdag(self) -> Structure:
@@ -87,12 +86,26 @@ class Truth:
     @cached_property
     def _pag(self) -> Structure:
         assert self.valid is not None
-        return classes.pag_of(self.valid)
+        return seam.engine.pag_of(self.valid)
+
+
+def observed_drawing(graph: Structure) -> Structure:
+    """The graph, or its MAG if it has hidden nodes. An unchecked one just loses those."""
+    if not len(graph.marks["latent"]) and not len(graph.marks["selected"]):
+        return graph
+    if graph.kind == UNCHECKED:
+        return graph.restricted(~mask_of(len(graph.names), graph.hidden))
+    if graph.kind == "cyclic":
+        raise UnsupportedQuery(
+            "no drawing of its observed nodes stands for a cyclic graph with latent or selected "
+            "nodes; the metric 'separation' takes it"
+        )
+    return seam.engine.observed_mag(graph)
 
 
 def _cpdag(graph: Structure | None) -> Structure:
     assert graph is not None
-    return graph if graph.kind == "cpdag" else cpdag_of(classes.member_of(graph))
+    return seam.engine.cpdag_of(graph)
 
 
 def _edge_types(graph: Structure) -> set[str]:

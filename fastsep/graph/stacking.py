@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsep.algorithms.equivalence.pdag import cpdag_of, member_dag
 from fastsep.core.arrays import Int32s, Int64s, first_outside, flat_integers, integers
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.members import RUN_SIZE, Members, shifted
@@ -28,8 +27,8 @@ T = TypeVar("T")
 Edges = Mapping[str, tuple[NodeSets, NodeSets]]
 
 MAX_MEMBERS = 100_000_000
-# The checks of a class keep Python sets and bit masks, which slow down as a union grows.
-_CLASS_RUN_SIZE = 1 << 13
+# The rows of matrices that are read at a time.
+_MATRIX_ROWS = 1 << 13
 
 
 @contextmanager
@@ -209,7 +208,7 @@ def _checked(drawn: Members, numbers: Int64s | None = None) -> Members:
     kind = drawn.kind_of(0)
     if _has_plain_edges(drawn, kind) and seam.edge_routines.are_acyclic(drawn):
         return drawn
-    for run in drawn.runs(RUN_SIZE if kind in PLAIN else _CLASS_RUN_SIZE):
+    for run in drawn.runs(RUN_SIZE):
         _naming_the_first_bad(run, drawn.names, _union_checker(drawn), numbers)
     return drawn
 
@@ -235,7 +234,7 @@ def _union_checker(drawn: Members) -> Callable[[slice, Names], Structure]:
 
 def _completed(drawn: Members) -> Members:
     """Apply Meek's rules to each member."""
-    check, runs = _union_checker(drawn), list(drawn.runs(_CLASS_RUN_SIZE))
+    check, runs = _union_checker(drawn), list(drawn.runs(RUN_SIZE))
     unions = [_naming_the_first_bad(run, drawn.names, check) for run in runs]
     return _of_runs(drawn.names, runs, unions, was_unfinished=True)
 
@@ -248,11 +247,8 @@ def _of_runs(
     for run, union in zip(runs, unions, strict=True):
         count = run.stop - run.start
         if was_unfinished and union.kind == "mpdag":
-            lines, lines_of_class = (
-                np.bincount(graph.edges["--"][0] // len(names), minlength=count)
-                for graph in (union, cpdag_of(member_dag(union)))
-            )
-            kinds += np.where(lines == lines_of_class, "cpdag", "mpdag").tolist()
+            is_cpdag = seam.engine.are_whole_classes(union, count)
+            kinds += np.where(is_cpdag, "cpdag", "mpdag").tolist()
         else:
             kinds += [union.kind] * count
     return Members.of_unions(names, unions, kinds)
@@ -293,7 +289,7 @@ def of_matrices(
         add_entries(builder, member * n + rows, member * n + columns, values, convention)
         return builder
 
-    step = max(1, _CLASS_RUN_SIZE // max(n, 1))
+    step = max(1, _MATRIX_ROWS // max(n, 1))
     runs = [slice(at, min(at + step, count)) for at in range(0, count, step)]
     edge_types = {each for run in runs for each in _naming_the_first_bad(run, names, read).edges}
     whole = implied_kind(edge_types, convention)

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsep.algorithms.cycles import check_acyclic
-from fastsep.algorithms.equivalence.pdag import Meek
 from fastsep.algorithms.quoting import arrows, named
 from fastsep.core.arrays import Int32s, first_outside, flat_integers, frozen, integers
 from fastsep.core.edges import NO_EDGES, Ends, first_of, keys_of
@@ -67,7 +66,7 @@ def _within_rules(graph: Structure, has_cycle: bool) -> Structure:
     try:
         if kind == UNFINISHED:
             _check_one_edge_a_pair(graph)
-            return Meek(graph).close()
+            return seam.engine.completed(graph)
         if check := KINDS[kind].check:
             _check_one_edge_a_pair(graph)
             check(graph)

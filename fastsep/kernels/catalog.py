@@ -25,7 +25,7 @@ _FIRST_METHODS = [
     separation.SEPARATOR["minimal"],
 ]
 # Neither those methods nor holding a graph needs a kernel of these modules.
-_LATER = ("distances", "index.patch", "local.listing", "local.pair", "members", "paths")
+_LATER = ("classes", "distances", "index.patch", "local.listing", "local.pair", "members", "paths")
 
 
 class Variant(NamedTuple):

@@ -11,12 +11,12 @@ import numpy as np
 
 from fastsep import batch
 from fastsep.algorithms.drawn import require_same_nodes
-from fastsep.algorithms.equivalence.comparison import are_equivalent
 from fastsep.backend.base import Backend
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import Name, Names, show
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import SYMMETRIC, Structure
+from fastsep.graph import seam
 from fastsep.graph.graph import Graph
 from fastsep.graph.learned import Between, Truth
 from fastsep.learners.results import learned_graph
@@ -124,7 +124,7 @@ def compare(
     if true.valid is not None and result.valid is None:
         equivalent = False
     elif true.valid is not None and result.valid is not None and forms.between == "drawn":
-        equivalent = are_equivalent(true.valid, result.valid)
+        equivalent = seam.engine.are_equivalent(true.valid, result.valid)
     else:
         equivalent = not any(differences)
     graphs = _to_ask(truth, true.valid), _to_ask(learned, result.valid)

@@ -1,34 +1,35 @@
 """From one graph to another: equivalence classes, their members, margins and interventions."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Annotated
+from typing import Annotated, Any, overload
 
 from fastsep.algorithms import interventions
-from fastsep.algorithms.equivalence import classes, comparison, pdag
-from fastsep.algorithms.latents import projection
-from fastsep.backend.job import Job
 from fastsep.backend.query import Answer, NodeArgument, Scope, Shape
-from fastsep.core.edges import pairs_of
-from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Nodes, listed, show
-from fastsep.core.structure import Structure
+from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
-from fastsep.queries.asking import GraphLike
-from fastsep.queries.functions import OTHER_GRAPH, query
-from fastsep.queries.records import GRAPH, WITH_SELECTION, X
+from fastsep.queries.asking import EnsembleLike, GraphLike
+from fastsep.queries.functions import OTHER_GRAPH, F, query
+from fastsep.queries.records import GRAPH, Threads, X
 
 _DAGS, _DIAGRAMS = ("dag", "cpdag", "mpdag"), (*PLAIN, "cyclic", "chain", "undirected")
 _WITH_MAGS, _WITH_PAGS = (*PLAIN, "mag", "pag"), (*PLAIN, *CLASSES)
 
 
-@query(
-    GRAPH,
-    Scope(_DAGS, _DAGS),
-    rpc="GetCpdag",
-    run=lambda job: pdag.cpdag_of(classes.member_of(job.graph)),
-)
-def to_cpdag(g: GraphLike) -> Graph:
+def _transformation(kinds: tuple[str, ...], rpc: str, run: str) -> Callable[[F], F]:
+    """A query that gives a graph for a graph, and an ensemble of those for an ensemble."""
+    where = f"engine.classes.transformations:{run}"
+    return query(GRAPH, Scope(kinds, kinds), rpc=rpc, run=where, takes_ensembles=True)
+
+
+@overload
+def to_cpdag(g: GraphLike, *, threads: int | None = None) -> Graph: ...
+@overload
+def to_cpdag(g: EnsembleLike, *, threads: int | None = None) -> Ensemble: ...
+@_transformation(_DAGS, rpc="GetCpdag", run="TO_CPDAG")
+def to_cpdag(g: GraphLike | EnsembleLike, *, threads: Threads = None) -> Graph | Ensemble:
     """The CPDAG of a DAG: an edge keeps its arrow if every equivalent DAG has it (Chickering 1995).
 
     The class is that of the graph on all its nodes, whose marks stay. For the class of the
@@ -39,8 +40,12 @@ def to_cpdag(g: GraphLike) -> Graph:
     """
 
 
-@query(GRAPH, Scope(_DAGS, _DAGS), rpc="GetMemberDag", run=lambda job: classes.member_of(job.graph))
-def to_dag(g: GraphLike) -> Graph:
+@overload
+def to_dag(g: GraphLike, *, threads: int | None = None) -> Graph: ...
+@overload
+def to_dag(g: EnsembleLike, *, threads: int | None = None) -> Ensemble: ...
+@_transformation(_DAGS, rpc="GetMemberDag", run="TO_MEMBER")
+def to_dag(g: GraphLike | EnsembleLike, *, threads: Threads = None) -> Graph | Ensemble:
     """One DAG of the class of a CPDAG or an MPDAG. Its new arrows are a choice, and no finding.
 
     >>> to_dag(Graph(undirected=[("A", "B"), ("B", "C")], kind="cpdag")).edges()
@@ -48,24 +53,28 @@ def to_dag(g: GraphLike) -> Graph:
     """
 
 
-def _oriented(job: Job) -> Structure:
-    tails, heads = job.nodes("x"), job.nodes("y")
-    if len(tails) != len(heads):
-        raise InvalidQuery(f"x has the tails of {len(tails)} arrows, but y has {len(heads)} heads")
-    try:
-        return pdag.with_knowledge(job.graph, pairs_of((tails, heads)))
-    except InvalidGraph as error:
-        raise InvalidQuery(f"the arrows contradict the graph: {error}") from None
-
-
-@query(GRAPH, Scope(("cpdag", "mpdag"), ("cpdag", "mpdag")), rpc="Orient", run=_oriented)
+@_transformation(("cpdag", "mpdag"), rpc="Orient", run="orient")
 def _orient(
-    g: GraphLike, x: Annotated[Nodes, NodeArgument()], y: Annotated[Nodes, NodeArgument()]
-) -> Graph:
+    g: GraphLike | EnsembleLike,
+    x: Annotated[Nodes, NodeArgument()],
+    y: Annotated[Nodes, NodeArgument()],
+    *,
+    threads: Threads = None,
+) -> Any:
     """Arrow i is from x[i] to y[i]."""
 
 
-def orient(g: GraphLike, arrows: Iterable[Sequence[Name]]) -> Graph:
+@overload
+def orient(
+    g: GraphLike, arrows: Iterable[Sequence[Name]], *, threads: int | None = None
+) -> Graph: ...
+@overload
+def orient(
+    g: EnsembleLike, arrows: Iterable[Sequence[Name]], *, threads: int | None = None
+) -> Ensemble: ...
+def orient(
+    g: GraphLike | EnsembleLike, arrows: Iterable[Sequence[Name]], *, threads: int | None = None
+) -> Any:
     """Add background knowledge to a CPDAG or an MPDAG, and all that follows by Meek's rules (1995).
 
     `arrows` are `(cause, effect)` pairs. The result stands for the members that have them all,
@@ -79,16 +88,15 @@ def orient(g: GraphLike, arrows: Iterable[Sequence[Name]]) -> Graph:
     for pair in pairs:
         if isinstance(pair, set | frozenset) or len(listed(pair)) != 2:
             raise InvalidQuery(f"an arrow is a (cause, effect) pair, not {show(pair)}")
-    return _orient(g, [u for u, _ in pairs], [v for _, v in pairs])
+    return _orient(g, [u for u, _ in pairs], [v for _, v in pairs], threads=threads)
 
 
-def _bounded(make: Callable[[Structure, int], Structure]) -> Callable[[Job], Structure]:
-    """The `run` of a graph that may have far more edges than the one that it is made from."""
-    return lambda job: make(job.graph, min(projection.MAX_NEW_EDGES, job.control.max_members))
-
-
-@query(GRAPH, WITH_SELECTION, rpc="ProjectLatents", run=_bounded(projection.latent_projection))
-def latent_projection(g: GraphLike) -> Graph:
+@overload
+def latent_projection(g: GraphLike, *, threads: int | None = None) -> Graph: ...
+@overload
+def latent_projection(g: EnsembleLike, *, threads: int | None = None) -> Ensemble: ...
+@_transformation(PLAIN, rpc="ProjectLatents", run="PROJECTION")
+def latent_projection(g: GraphLike | EnsembleLike, *, threads: Threads = None) -> Graph | Ensemble:
     """The graph without its latent nodes, with the same separations and identifiable effects.
 
     A directed path through latent nodes becomes `->`, and a collider-free path through them with
@@ -99,8 +107,12 @@ def latent_projection(g: GraphLike) -> Graph:
     """
 
 
-@query(GRAPH, Scope(_WITH_MAGS, _WITH_MAGS), rpc="GetMag", run=_bounded(classes.observed_mag))
-def to_mag(g: GraphLike) -> Graph:
+@overload
+def to_mag(g: GraphLike, *, threads: int | None = None) -> Graph: ...
+@overload
+def to_mag(g: EnsembleLike, *, threads: int | None = None) -> Ensemble: ...
+@_transformation(_WITH_MAGS, rpc="GetMag", run="TO_MAG")
+def to_mag(g: GraphLike | EnsembleLike, *, threads: Threads = None) -> Graph | Ensemble:
     """The maximal ancestral graph of the nodes that are neither latent nor selected.
 
     Two nodes are adjacent if no observed set separates them, given the selection nodes. An end is
@@ -114,8 +126,12 @@ def to_mag(g: GraphLike) -> Graph:
     """
 
 
-@query(GRAPH, Scope(_WITH_PAGS, _WITH_PAGS), rpc="GetPag", run=_bounded(classes.pag_of))
-def to_pag(g: GraphLike) -> Graph:
+@overload
+def to_pag(g: GraphLike, *, threads: int | None = None) -> Graph: ...
+@overload
+def to_pag(g: EnsembleLike, *, threads: int | None = None) -> Ensemble: ...
+@_transformation(_WITH_PAGS, rpc="GetPag", run="TO_PAG")
+def to_pag(g: GraphLike | EnsembleLike, *, threads: Threads = None) -> Graph | Ensemble:
     """The PAG of the observed nodes: what FCI finds with a perfect test (Zhang 2008).
 
     A mark is a circle unless all the MAGs with the same separations agree on it. With
@@ -165,7 +181,7 @@ def intervention_diagram(g: GraphLike, x: X) -> Graph:
     Answer(Shape.COMPARISON, "equivalent", lambda graph, options, answer: bool(answer)),
     Scope(tuple(KINDS), (*PLAIN, "cyclic", *CLASSES)),
     rpc="TestEquivalence",
-    run=lambda job: comparison.are_equivalent(job.graph, job.request.other_graph),
+    run="engine.classes.comparison:run",
 )
 def are_equivalent(g: GraphLike, h: Annotated[GraphLike, OTHER_GRAPH]) -> bool:
     """Whether two graphs have the same observed nodes and the same separations among them.

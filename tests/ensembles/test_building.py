@@ -41,7 +41,7 @@ def each_check(request, monkeypatch):
         monkeypatch.setattr(stacking, "_has_plain_edges", lambda *_: False)
     if "short" in request.param:
         monkeypatch.setattr(stacking, "RUN_SIZE", 40)
-        monkeypatch.setattr(stacking, "_CLASS_RUN_SIZE", 40)
+        monkeypatch.setattr(stacking, "_MATRIX_ROWS", 40)
 
 
 def test_members_keep_their_kinds_and_marks():

@@ -108,7 +108,7 @@ def test_what_takes_one_graph_says_so():
         lambda: fs.is_separated(PAIR, "a", "c"),
         lambda: fs.minimal_separators(PAIR, "a", "c"),
         lambda: fs.batch.implied_independencies(PAIR),
-        lambda: fs.to_cpdag(PAIR),
+        lambda: fs.intervene(PAIR, "a"),
         lambda: fs.are_equivalent(CHAIN, PAIR),
         lambda: fs.draw(PAIR),
         lambda: fs.Oracle(PAIR),

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import fastsep as fs
-from fastsep.algorithms.latents import districts
+from fastsep.engine.classes import latents
 from tests import reference_kinds as ref
 from tests.kinds import drawn
 
@@ -125,6 +125,6 @@ def test_circles_make_a_pag_and_have_a_direction():
 
 
 def test_too_large_a_district_is_refused(monkeypatch):
-    monkeypatch.setattr(districts, "MAX_MASK_BITS", 8)
+    monkeypatch.setattr(latents, "MAX_TABLE_WORDS", 2)
     with pytest.raises(fs.LimitExceeded, match="3 nodes are connected by '<->'"):
         fs.Graph(drawn("a<->b<->c"), kind="mag")

@@ -9,7 +9,6 @@ import rustworkx
 
 import fastsep as fs
 from fastsep import data
-from fastsep.algorithms.feedback import components_without_compiling
 from fastsep.engine.engine import Engine
 from fastsep.engine.feedback import strong_components
 from fastsep.engine.plan import BARE, Plan
@@ -110,7 +109,9 @@ def test_strong_components_and_closures_of_a_larger_graph():
     sources = rng.integers(n, size=2 * n)
     targets = (sources + rng.integers(-3, 6, size=2 * n)).clip(0, n - 1)
     g = fs.Graph(zip(sources.tolist(), targets.tolist(), strict=True), range(n), kind="cyclic")
-    ours, theirs = strong_components(g.structure), components_without_compiling(g.structure)
+    ours, theirs = strong_components(n, g.structure.edges["->"]), np.zeros(n, int)
+    for number, nodes in enumerate(rustworkx.strongly_connected_components(g.to_rustworkx())):
+        theirs[nodes] = number
     assert len({*zip(ours, theirs, strict=True)}) == len({*ours}) == len({*theirs}) < n - 100
     assert (ours[sources] <= ours[targets]).all()
     digraph, starts = g.to_rustworkx(), list(range(0, n, 7))

@@ -8,8 +8,7 @@ from itertools import combinations
 import pytest
 
 import fastsep as fs
-from fastsep.algorithms.latents import districts
-from fastsep.algorithms.latents import projection as latents
+from fastsep.engine.classes.marked import MAX_NEW_EDGES
 from tests import corpus
 from tests import reference_kinds as ref
 from tests.kinds import drawn, graph_of, random_chain, random_edges, random_model
@@ -75,11 +74,9 @@ def test_latent_projections():
         )
 
 
-@pytest.mark.parametrize("width", [2, 4096])
-def test_mags(width, monkeypatch):
-    monkeypatch.setattr(districts, "_USUAL_WIDTH", width)
-    rng = random.Random(width)
-    for _ in range(EXAMPLES):
+def test_mags():
+    rng = random.Random(0)
+    for _ in range(2 * EXAMPLES):
         edges = random_edges(rng, 7, rng.randint(3, 7), rng.randint(0, 6))
         latent, selected = (frozenset(rng.sample(range(7), rng.choice([0, 0, 1, 2]))) for _ in "ls")
         mag = fs.to_mag(g := fs.Graph(edges, range(7), latent=latent, selected=selected))
@@ -215,14 +212,14 @@ def test_arrows_are_pairs(arrows):
 @pytest.mark.parametrize("transform", [fs.latent_projection, fs.to_mag, fs.to_pag])
 def test_an_answer_of_quadratic_size_is_refused_before_it_is_made(transform):
     n = 100_000
-    with pytest.raises(fs.LimitExceeded, match=f"{latents.MAX_NEW_EDGES:,}"):
+    with pytest.raises(fs.LimitExceeded, match=f"{MAX_NEW_EDGES:,}"):
         transform(fs.Graph.from_arrays(n, [0] * (n - 1), range(1, n), latent=0))
 
 
 def test_a_mag_of_quadratic_size_without_latent_nodes_is_refused_before_it_is_made():
     n = 16_000  # each node has an inducing path to half of its ancestors
     g = fs.Graph.from_arrays(n, range(n - 1), range(1, n), bidirected=(range(n - 2), range(2, n)))
-    with pytest.raises(fs.LimitExceeded, match=f"{latents.MAX_NEW_EDGES:,}"):
+    with pytest.raises(fs.LimitExceeded, match=f"{MAX_NEW_EDGES:,}"):
         fs.to_mag(g)
 
 

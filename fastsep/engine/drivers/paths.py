@@ -85,7 +85,9 @@ def _set_up(graph: Structure, request: Request, control: Control) -> paths.PathS
         **{name: int32s(vertices) for name in ("distance", "queue", "vertex")},
         edge=np.zeros(vertices, np.int64),
         by_sections=graph.kind == "chain",
-        component=strong_components(graph) if graph.kind == "cyclic" else int32s(0),
+        component=strong_components(len(graph.names), graph.edges["->"])
+        if graph.kind == "cyclic"
+        else int32s(0),
         stop=control.flag,
     )
     paths.set_up(edges, search, CUTS.get(request.options["effect"], questions.NO_CUT))

@@ -15,7 +15,7 @@ def _enter(w: Workspace, v: int, size: int, depth: int) -> None:
 
 
 @step
-def _number_components(w: Workspace, nodes: int) -> None:
+def number_components(w: Workspace, nodes: int) -> None:
     """Tarjan's search, without recursion. The numbers rise along the edges between components."""
     for v in range(nodes):
         w.low[v] = 0
@@ -52,7 +52,7 @@ def _number_components(w: Workspace, nodes: int) -> None:
 def find_components(w: Workspace, nodes: int, edges: int) -> None:
     """Fill in `component`: the number of each node's strong component, which is below `nodes`."""
     build_adjacency(window(w.source, 0, edges), w.target, window(w.start, 0, nodes + 1), w.item)
-    _number_components(w, nodes)
+    number_components(w, nodes)
 
 
 @step

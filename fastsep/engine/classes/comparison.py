@@ -4,18 +4,29 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fastsep.algorithms.equivalence.classes import observed_mag
-from fastsep.algorithms.equivalence.pag import SharedMarks
-from fastsep.algorithms.equivalence.pdag import cpdag_of
 from fastsep.algorithms.links import Relatives
-from fastsep.core.edges import Ends, among, distinct, ends_of, joined, mask_of, where
+from fastsep.backend.job import Job
+from fastsep.core.control import Control
+from fastsep.core.edges import Ends, distinct, ends_of
 from fastsep.core.errors import UnsupportedQuery
 from fastsep.core.structure import Structure
+from fastsep.engine.classes.ensembles import stoppably
+from fastsep.engine.classes.pags import shared_marks
+from fastsep.engine.classes.pdags import cpdag_of_dag
+from fastsep.engine.classes.transformations import observed_mag
+from fastsep.kernels.classes.marked import HEAD
 
 
-def are_equivalent(g: Structure, h: Structure) -> bool:
+def run(job: Job) -> bool:
+    """See `fastsep.are_equivalent`."""
+    assert isinstance(job.request.other_graph, Structure)
+    return are_equivalent(job.graph, job.request.other_graph, job.control)
+
+
+def are_equivalent(g: Structure, h: Structure, control: Control | None = None) -> bool:
     """Whether two graphs have the same observed nodes, and the same separations among them."""
-    g, h = (_without_class(graph) for graph in (g, h))
+    control = control or Control()
+    g, h = (_without_class(graph, control) for graph in (g, h))
     if "chain" in (g.kind, h.kind) and any(len(graph.edges["<->"][0]) for graph in (g, h)):
         raise UnsupportedQuery(
             "a chain graph cannot be compared with a graph that needs '<->' edges"
@@ -25,35 +36,24 @@ def are_equivalent(g: Structure, h: Structure) -> bool:
     if "chain" in (g.kind, h.kind):
         return _same(*(ends_of(_complex_arrows(graph)) for graph in (g, aligned)))
     if all(graph.edge_count == len(graph.edges["->"][0]) for graph in (g, h)):
-        return _same_colliders(g, aligned)
-    return _same(*(SharedMarks(graph).arrowheads() for graph in (g, aligned)))
+        return _same(*(cpdag_of_dag(graph).edges["->"] for graph in (g, aligned)))
+    return stoppably(lambda: _share_arrowheads(g, aligned, control), g.edge_count, control)
 
 
 def _same(these: Ends, those: Ends) -> bool:
     return np.array_equal(distinct(these), distinct(those))
 
 
-def _same_colliders(g: Structure, h: Structure) -> bool:
-    """Whether two DAGs on one skeleton have the same v-structures.
-
-    One that they do not share has a reversed edge, so only the ends of such edges and their
-    parents need to be compared.
-    """
-    n, both = len(g.names), joined(g.edges["->"], h.edges["->"])
-    reversed_ = where(g.edges["->"], ~among(g.edges["->"], h.edges["->"]))
-    near = mask_of(n, both[0][mask_of(n, np.concatenate(reversed_))[both[1]]])
-
-    def compelled(dag: Structure) -> Ends:
-        u, v = dag.edges["->"]
-        return cpdag_of(dag.with_edges("dag", {"->": where((u, v), near[u] & near[v])})).edges["->"]
-
-    return _same(compelled(g), compelled(h))
+def _share_arrowheads(g: Structure, h: Structure, control: Control) -> bool:
+    """Whether the PAGs of two MAGs with one skeleton have the same arrowheads, and so are equal."""
+    ours, theirs = (shared_marks(mag, control, with_all_tails=False).marks & HEAD for mag in (g, h))
+    return np.array_equal(ours, theirs)
 
 
-def _without_class(graph: Structure) -> Structure:
+def _without_class(graph: Structure, control: Control) -> Structure:
     """A MAG or a chain graph, with no hidden nodes."""
     if graph.kind != "chain":
-        return observed_mag(graph)
+        return observed_mag(graph, control)
     if len(graph.hidden):
         raise UnsupportedQuery("a chain graph with latent or selected nodes cannot be compared")
     return graph

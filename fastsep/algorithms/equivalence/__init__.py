@@ -1,1 +1,0 @@
-"""Markov equivalence: CPDAGs, MPDAGs and PAGs, their members, and comparing two graphs."""

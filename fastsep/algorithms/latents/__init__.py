@@ -1,1 +1,0 @@
-"""Latent nodes: the latent projection, and maximal ancestral graphs."""
