@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from fastsep import batch
 from fastsep.answers.distance import Distance
 from fastsep.answers.formula import Formula, Hedge
-from fastsep.answers.rows import OptimalSet, PartialAnswers, SetAnswers
+from fastsep.answers.rows import MethodSets, OptimalSet, PartialAnswers, SetAnswers
 from fastsep.cluster.graph import distribute
 from fastsep.core.errors import (
     AccessDenied,
@@ -52,7 +52,13 @@ from fastsep.queries.distances import distance
 from fastsep.queries.explanations import Reason, why_no_adjustment, why_not_adjustment_set
 from fastsep.queries.factors import Factor, chain_components, factorization
 from fastsep.queries.frontdoor import find_frontdoor_set, is_frontdoor_set
-from fastsep.queries.identification import do_rule_applies, identify
+from fastsep.queries.identification import (
+    Identification,
+    do_rule_applies,
+    find_hedge,
+    identification_method,
+    identify,
+)
 from fastsep.queries.independencies import Independence, implied_independencies
 from fastsep.queries.instruments import Instrument, instruments, is_instrument
 from fastsep.queries.paths import Path, open_paths
@@ -90,6 +96,7 @@ __all__ = [
     "Graph",
     "GraphNotFound",
     "Hedge",
+    "Identification",
     "Independence",
     "Independencies",
     "Instrument",
@@ -98,6 +105,7 @@ __all__ = [
     "Knowledge",
     "LaggedGraph",
     "LimitExceeded",
+    "MethodSets",
     "NodeSets",
     "OptimalSet",
     "Oracle",
@@ -126,9 +134,11 @@ __all__ = [
     "factorization",
     "find_adjustment_set",
     "find_frontdoor_set",
+    "find_hedge",
     "find_separator",
     "find_sequential_backdoor",
     "forbidden_nodes",
+    "identification_method",
     "identify",
     "implied_independencies",
     "instruments",

@@ -16,7 +16,9 @@ from typing import TypeAlias
 from fastsep.core.names import Name, printable
 from fastsep.core.spelling import spell
 
-NO_CAUSAL_PATH = "no causal path"
+# How an effect is identified, in the order in which that is tried. Codes travel with their names.
+METHODS = ("no causal path", "adjustment", "front door", "g-formula", "ID", "not identifiable")
+NO_CAUSAL_PATH, ADJUSTMENT, FRONT_DOOR, G_FORMULA, ID, NOT_IDENTIFIABLE = METHODS
 
 
 class _Term:

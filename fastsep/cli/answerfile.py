@@ -105,6 +105,9 @@ def _texts(part: Answered, spelling: _Spelling) -> Iterator[dict[str, list[str]]
         for title, whole in columns_and_answers.items():
             if isinstance(column := whole[rows], NodeSets):
                 texts[title] = spelling.sets(title, column)
+            elif column.dtype == object:
+                spelled = {text: spelling.as_given(text) for text in set(column)}
+                texts[title] = list(map(spelled.__getitem__, column))
             else:
                 texts[title] = list(map(("false", "true").__getitem__, column.tolist()))
         if isinstance(found := columns_and_answers.get("found"), np.ndarray):

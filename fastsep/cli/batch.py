@@ -34,7 +34,7 @@ from fastsep.queries.asking import GraphLike, backend_of, names_of
 from fastsep.text.reading import InvalidText, is_folder, label, opened
 from fastsep.text.writing import replacing
 
-_QUERIES = {name: query for name, query in sorted(QUERIES.items()) if query.has_rows}
+_QUERIES = {str(q.batch_name): q for _, q in sorted(QUERIES.items()) if q.has_rows}
 # The rows that are read at a time, and how many such runs may wait. A cluster needs far more rows.
 _ROWS_AT_ONCE, _RUNS_AHEAD, _ROWS_FOR_A_CLUSTER = 1 << 18, 6, 1 << 21
 # Parquet is read so fast that this many runs may be there before numba has loaded.
@@ -138,7 +138,7 @@ def batch(
                 stack.callback(text.detach)
                 with redirect_stdout(text):
                     if form == "json":
-                        answerfile.print_json(parts, names, {"query": asked.name, **settings})
+                        answerfile.print_json(parts, names, {"query": asked.batch_name, **settings})
                     else:
                         answerfile.print_csv(parts, names)
     except InvalidText as error:

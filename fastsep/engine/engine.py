@@ -35,6 +35,7 @@ from fastsep.kernels.method import Method
 from fastsep.kernels.questions import DIRECT, TOTAL
 from fastsep.kernels.runtime.positions import Positions
 from fastsep.kernels.scratch import Scratch
+from fastsep.kernels.separation import IS_SEPARATED
 from fastsep.kernels.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -169,7 +170,9 @@ class Engine(Backend):
             if answers is not None:
                 return answers
         if query.run:
-            if fault := fault_of(self.structure, request):
+            if query.has_rows:
+                self.check(request)
+            elif fault := fault_of(self.structure, request):
                 raise InvalidQuery(fault)
             return query.run(Job(self, self.structure, request, control, threads))
         batch = self._batch(request, threads, control)
@@ -199,7 +202,9 @@ class Engine(Backend):
         self._batch(request, None, Control()).check()
 
     def _batch(self, request: Request, threads: int | None, control: Control) -> Batch:
-        method = self.method_of(request.query, request.options)
+        query = request.query
+        # The rows of a query with `run` are only checked here, for which any method serves.
+        method = self.method_of(query, request.options) if query.kernels else IS_SEPARATED
         is_of_part = method.follows and not self._is_plain
         if request.rows > MOST_ROWS or method.keeps_order or is_of_part:
             compiled = self.prepare(method.follows)

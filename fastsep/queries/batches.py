@@ -159,7 +159,7 @@ def _help(query: Query[Any]) -> str:
     paragraphs = [
         f"{opening}: {summary[:1].lower()}{summary[1:]}",
         f"It returns {_RESULTS[query.shape].description}\n"
-        f"`fastsep.{query.batch_name}` has the definition and the options.",
+        f"`fastsep.{query.name}` has the definition and the options.",
         *([_ROWS_HELP] if query.has_rows else []),
     ]
     return "\n\n".join([*paragraphs, _batch_example(single_help)])

@@ -1,20 +1,27 @@
 """Identification by formula, and the rules of do-calculus."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
+from fastsep.algorithms.identification.choice import methods_and_sets
 from fastsep.answers.formula import Formula, Hedge
-from fastsep.backend.query import NodeArgument
-from fastsep.core.names import Nodes
+from fastsep.answers.rows import MethodSets
+from fastsep.backend.query import Answer, NodeArgument, Options, Shape
+from fastsep.core.names import Name, Nodes
+from fastsep.core.structure import Structure
+from fastsep.queries.adjustment import AdjustmentMethod
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
-from fastsep.queries.records import FORMULA, UNSELECTED, Given, X, Y, verdict
+from fastsep.queries.records import FORMULA, SEARCH, UNSELECTED, Given, NodeCosts, X, Y, verdict
+
+_X = Annotated[Nodes, NodeArgument(required=True, observed=True)]
+_Y = Annotated[Nodes, NodeArgument(required=True, observed=True, apart_from=("x",))]
 
 
 @query(FORMULA, UNSELECTED, rpc="Identify", run="engine.drivers.identification:identify")
 def identify(
     g: GraphLike,
-    x: Annotated[Nodes, NodeArgument(required=True, observed=True)],
-    y: Annotated[Nodes, NodeArgument(required=True, observed=True, apart_from=("x",))],
+    x: _X,
+    y: _Y,
     given: Annotated[Nodes, NodeArgument(observed=True, apart_from=("x", "y"))] = (),
 ) -> Formula | Hedge:
     """P(y | do(x), given) in terms of the observed distribution, or the proof that there is no way.
@@ -28,6 +35,64 @@ def identify(
     P(Y | do(X)) = Σ_{M} P(M | X) Σ_{X'} P(Y | X', M) P(X')
     >>> print(identify(fs.Graph([("X", "Y")], bidirected=[("X", "Y")]), "X", "Y"))
     P(Y | do(X)) is not identifiable: {Y} and {X, Y} form a hedge
+    """
+
+
+class Identification(NamedTuple):
+    """The `method` that identifies an effect, and its covariates or mediators."""
+
+    method: str
+    nodes: frozenset[Name]
+
+
+def _identification(graph: Structure, options: Options, answers: MethodSets) -> Identification:
+    return Identification(answers.method[0], graph.names.at(answers.sets.indices.tolist()))
+
+
+@query(
+    Answer(Shape.METHODS, "method", _identification),
+    UNSELECTED,
+    rpc="FindIdentificationMethods",
+    run=methods_and_sets,
+    batch_name="identify",
+)
+def identification_method(
+    g: GraphLike, x: _X, y: _Y, *, method: AdjustmentMethod = "minimal", costs: NodeCosts = None
+) -> Identification:
+    """The method and the set that `identify` takes for the effect of `x` on `y`, with no formula.
+
+    The method is "no causal path", "adjustment", "front door", "g-formula", "ID" or
+    "not identifiable". The options `method` and `costs` choose the adjustment set, as in
+    `find_adjustment_set`. Its batch form is `fastsep.batch.identify`.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("C", "X"), ("C", "M"), ("X", "M"), ("M", "Y")], bidirected=[("M", "Y")])
+    >>> identification_method(g, "X", "Y")
+    Identification(method='adjustment', nodes=frozenset({'C'}))
+    >>> fs.batch.identify(g, ["X", "M", "Y"], ["Y", "Y", "X"]).method.tolist()
+    ['adjustment', 'not identifiable', 'no causal path']
+    """
+
+
+@query(SEARCH, UNSELECTED, rpc="FindHedges", kernels="criteria.hedges:FIND_HEDGE")
+def find_hedge(
+    g: GraphLike,
+    x: _X,
+    y: _Y,
+    *,
+    exclude: Annotated[Nodes, NodeArgument(apart_from=("x", "y"))] = (),
+) -> frozenset[Name] | None:
+    """The nodes whose confounding keeps the effect from being identified, or None if it is.
+
+    They are the `outer` set of the `Hedge` that `identify` gives. The nodes of `exclude` count as
+    latent, which tells whether the effect can be identified without measuring them.
+
+    >>> import fastsep as fs
+    >>> g = fs.Graph([("X", "M"), ("M", "Y")], bidirected=[("X", "Y")])
+    >>> print(find_hedge(g, "X", "Y"), sorted(find_hedge(g, "X", "Y", exclude="M")))
+    None ['X', 'Y']
+    >>> fs.batch.find_hedge(g, "X", "Y", exclude=[[], ["M"]]).found
+    array([False,  True])
     """
 
 

@@ -54,7 +54,8 @@ def instruments(
 ) -> Iterator[Instrument]:
     """The instruments for the effect of `x` on `y`, lazily, each with one conditioning set.
 
-    Each set holds `include`. A node of `exclude` is in no set and is no instrument, as if latent.
+    Those with the fewest edges between them and `x` come first. Each set holds `include`. A node
+    of `exclude` is in no set and is no instrument, as if latent.
 
     A node is listed if some ancestors of it, `y` and `include` make it an instrument, and so the
     list is empty only if no instrument exists (van der Zander, Textor and Liśkiewicz 2015). Other

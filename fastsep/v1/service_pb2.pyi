@@ -1131,3 +1131,60 @@ class GetDistanceResponse(_message.Message):
     shares: _containers.RepeatedScalarFieldContainer[float]
     pairs: int
     def __init__(self, counts: _Optional[_Iterable[int]] = ..., shares: _Optional[_Iterable[float]] = ..., pairs: _Optional[int] = ...) -> None: ...
+
+class FindIdentificationMethodsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "method", "costs")
+    class CostsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    COSTS_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    method: str
+    costs: _containers.ScalarMap[str, float]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., costs: _Optional[_Mapping[str, float]] = ...) -> None: ...
+
+class FindIdentificationMethodsResponse(_message.Message):
+    __slots__ = ("batch", "method", "nodes")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    method: str
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., method: _Optional[str] = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class FindHedgesRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "y", "exclude")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    y: _containers.RepeatedScalarFieldContainer[str]
+    exclude: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class FindHedgesResponse(_message.Message):
+    __slots__ = ("batch", "found", "nodes")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    FOUND_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    found: bool
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., found: bool = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -269,6 +269,16 @@ class FastsepServiceStub(object):
                 request_serializer=fastsep_dot_v1_dot_service__pb2.GetDistanceRequest.SerializeToString,
                 response_deserializer=fastsep_dot_v1_dot_service__pb2.GetDistanceResponse.FromString,
                 _registered_method=True)
+        self.FindIdentificationMethods = channel.unary_unary(
+                '/fastsep.v1.FastsepService/FindIdentificationMethods',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.FindIdentificationMethodsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.FindIdentificationMethodsResponse.FromString,
+                _registered_method=True)
+        self.FindHedges = channel.unary_unary(
+                '/fastsep.v1.FastsepService/FindHedges',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.FindHedgesRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.FindHedgesResponse.FromString,
+                _registered_method=True)
 
 
 class FastsepServiceServicer(object):
@@ -602,6 +612,20 @@ class FastsepServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindIdentificationMethods(self, request, context):
+        """The method and the set that `identify` takes for the effect of `x` on `y`, with no formula.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindHedges(self, request, context):
+        """The nodes whose confounding keeps the effect from being identified, or None if it is.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_FastsepServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -824,6 +848,16 @@ def add_FastsepServiceServicer_to_server(servicer, server):
                     servicer.GetDistance,
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.GetDistanceRequest.FromString,
                     response_serializer=fastsep_dot_v1_dot_service__pb2.GetDistanceResponse.SerializeToString,
+            ),
+            'FindIdentificationMethods': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindIdentificationMethods,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.FindIdentificationMethodsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.FindIdentificationMethodsResponse.SerializeToString,
+            ),
+            'FindHedges': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindHedges,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.FindHedgesRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.FindHedgesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -2029,6 +2063,60 @@ class FastsepService(object):
             '/fastsep.v1.FastsepService/GetDistance',
             fastsep_dot_v1_dot_service__pb2.GetDistanceRequest.SerializeToString,
             fastsep_dot_v1_dot_service__pb2.GetDistanceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindIdentificationMethods(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/FindIdentificationMethods',
+            fastsep_dot_v1_dot_service__pb2.FindIdentificationMethodsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.FindIdentificationMethodsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindHedges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/FindHedges',
+            fastsep_dot_v1_dot_service__pb2.FindHedgesRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.FindHedgesResponse.FromString,
             options,
             channel_credentials,
             insecure,

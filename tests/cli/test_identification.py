@@ -180,3 +180,15 @@ def test_no_causal_path_comes_before_any_advice(run, command):
     assert out.count("No causal path") == 1
     assert run(f"{name} g -x Y -y M --json").json["causal_path"] is False
     assert run(f"{name} g -x M -y Y --json").json["causal_path"] is True
+
+
+def test_a_table_of_effects_to_identify(run):
+    rows = "x,y\nX,Y\nY,X\nP,Q\nU,Q\n"
+    assert run("batch g - --query identify --keep-going", stdin=rows).out.splitlines()[:4] == [
+        "x,y,method,set,error",
+        'X,Y,adjustment,"{A}",',
+        'Y,X,no causal path,"{}",',
+        'P,Q,not identifiable,"{}",',
+    ]
+    answers = run("batch g - --query identify --method optimal --json", stdin=rows[:8]).json
+    assert answers["answers"] == [{"x": ["X"], "y": ["Y"], "method": "adjustment", "set": ["B b"]}]

@@ -57,6 +57,8 @@ def plain(answers):
     """Any batch's answers as a flat list."""
     if isinstance(answers, fs.NodeSets):
         return answers.tolist()
+    if isinstance(answers, fs.MethodSets):
+        return list(zip(plain(answers.method), answers.sets.tolist(), strict=True))
     if not isinstance(answers, fs.SetAnswers):
         return answers.ravel().tolist()
     proven = answers.found if answers.guaranteed is None else answers.guaranteed
@@ -67,7 +69,7 @@ def check_against_a_loop(graphs, stand_ins, rows=5, variants=VARIANTS):
     """Returns how many variants were answered. A member that refuses one must be named."""
     answered = 0
     for query, options in variants:
-        ask, arguments = getattr(fs.batch, query.name), arguments_of(query, options, rows)
+        ask, arguments = getattr(fs.batch, query.batch_name), arguments_of(query, options, rows)
         expected, refusals = {}, {}
         for i, g in enumerate(graphs):
             try:
@@ -88,7 +90,8 @@ def check_against_a_loop(graphs, stand_ins, rows=5, variants=VARIANTS):
                     options,
                 )
                 if not isinstance(answers, fs.NodeSets):
-                    assert np.shape(getattr(answers, "found", answers)) == (len(graphs), rows)
+                    flags = getattr(answers, "found", getattr(answers, "method", answers))
+                    assert np.shape(flags) == (len(graphs), rows)
             if chosen:
                 answers = plain(ask(e, **arguments, graph=chosen))
                 assert answers == [expected[i][row] for row, i in enumerate(chosen)], (

@@ -3,7 +3,7 @@
 import json
 import random
 from collections import Counter
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import numpy as np
 import pytest
@@ -235,3 +235,10 @@ def test_a_large_graph_without_instruments_takes_no_search_a_node():
     c, x, y = n - 3, n - 2, n - 1
     g = fs.Graph.from_arrays(n, [*range(y), c], [*range(1, n), y], bidirected=([x], [y]))
     assert list(fs.instruments(g, x, y)) == []
+
+
+def test_the_nearest_instruments_come_first():
+    edges = [*pairwise(range(50)), (49, "x"), ("x", "y"), ("u", "far"), ("u", "x")]
+    g = fs.Graph(edges, bidirected=[("x", "y"), ("spouse", "x")], latent="u")
+    listed = [each.node for each in fs.instruments(g, "x", "y")]
+    assert listed == [49, "spouse", 48, "far", *range(47, -1, -1)]

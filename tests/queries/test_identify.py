@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import fastsep as fs
+from fastsep.algorithms.identification import algebra
 from fastsep.backend.arguments import single_request
 from fastsep.backend.query import QUERIES
 from fastsep.core.control import Control
@@ -35,9 +36,18 @@ def evaluate(term, numbers, observed):
             return evaluate(above, numbers, observed) / evaluate(below, numbers, observed)
 
 
+def check_label(g, x, y, answer):
+    is_hedge = isinstance(answer, fs.Hedge)
+    label = ("not identifiable", NONE) if is_hedge else (answer.method, set(answer.covariates))
+    assert fs.identification_method(g, x, y) == label, (g.edges(), x, y)
+    assert fs.find_hedge(g, x, y) == (answer.outer if is_hedge else None), (g.edges(), x, y)
+
+
 def check(model, g, x, y, given, numbers):
     """Returns the method."""
     answer, where = fs.identify(g, x, y, given), (model, x, y, given)
+    if not given:
+        check_label(g, x, y, answer)
     if isinstance(answer, fs.Hedge):
         effect = reference.joint_effect(model, x, y, given)
         assert (set(answer.x), set(answer.y)) == effect, where
@@ -107,8 +117,7 @@ def test_effects_that_take_several_rounds():
         ),
         (
             *("w->z->x->y, x<->w<->y", "x", "y", [], "ID"),
-            "P(y | do(x)) = Σ_{z} P(z) [[Σ_{w} P(y | x, w, z) P(x | w, z) P(w)] "
-            "/ [Σ_{w} P(x | w, z) P(w)]]",
+            "P(y | do(x)) = Σ_{z} P(z) [[Σ_{w} P(x, y | w, z) P(w)] / [Σ_{w} P(x | w, z) P(w)]]",
         ),
         (
             *("x<-c->y, x->y<-w->c", "x", "y", "w", "adjustment"),
@@ -146,15 +155,16 @@ def test_names_stay_text():
 
 def test_ratios_in_latex():
     assert fs.identify(parse("w->z->x->y, x<->w<->y"), "x", "y").latex() == (
-        r"P(y \mid \mathrm{do}(x)) = \sum_{z} P(z) \, \frac{\sum_{w} P(y \mid x, w, z) \, "
-        r"P(x \mid w, z) \, P(w)}{\sum_{w} P(x \mid w, z) \, P(w)}"
+        r"P(y \mid \mathrm{do}(x)) = \sum_{z} P(z) \, \frac{\sum_{w} P(x, y \mid w, z) \, "
+        r"P(w)}{\sum_{w} P(x \mid w, z) \, P(w)}"
     )
 
 
-def napkin_with_tail(length):
-    tail = [("x", 0), *pairwise(range(length)), (length - 1, "y")]
-    spouses = [("w", "x"), ("w", 0), *pairwise(range(length)), (length - 1, "y")]
-    return fs.Graph([("w", "z"), ("z", "x"), *tail], bidirected=spouses)
+def napkin_with_covariates(count):
+    """Every covariate confounds x and y, so no formula can do without it."""
+    covariates = [(v, end) for v in range(count) for end in "xy"]
+    edges = [("w", "z"), ("z", "x"), ("x", "y"), *covariates]
+    return fs.Graph(edges, bidirected=[("w", "x"), ("w", "y")])
 
 
 def test_a_long_path_needs_no_deep_recursion():
@@ -165,13 +175,70 @@ def test_a_long_path_needs_no_deep_recursion():
     assert fs.identify(g, "x", 4999).method == "ID"
 
 
-def test_a_formula_past_the_limit_is_refused():
-    with pytest.raises(fs.LimitExceeded, match=r"identifiable, but .* 5,000,000 symbols"):
-        fs.identify(napkin_with_tail(4000), "x", "y")
+def test_a_formula_has_only_the_nodes_that_it_needs():
+    above = [(f"{v}{i}", f"{v}{i + 1}") for v in "ab" for i in range(500)]
+    tail = [("x", 0), *pairwise(range(500)), (499, "y")]
+    spouses = [("w", "x"), ("w", 0), *pairwise(range(500)), (499, "y")]
+    edges = [("w", "z"), ("z", "x"), ("a500", "w"), ("b500", "y"), *above, *tail]
+    napkin = parse("w->z->x->y, x<->w<->y")
+    formula = fs.identify(fs.Graph(edges, bidirected=spouses), "x", "y")
+    assert formula == fs.identify(napkin, "x", "y")
+
+
+def test_larger_graphs_with_nodes_to_spare():
+    rng, numeric, checked = random.Random(1), np.random.default_rng(1), 0
+    while checked < 40:
+        pairs = [(u, v) for u, v in combinations(range(10), 2) if v - u < 5]
+        model = Model(range(10), rng.sample(pairs, 14), rng.sample(pairs, 4), [rng.randrange(3)])
+        g, x, y = graph_of(model), frozenset([rng.randint(3, 6)]), frozenset([9])
+        if fs.identification_method(g, x, y).method == "ID":
+            check(model, g, x, y, NONE, reference.DiscreteModel(model, numeric))
+            checked += 1
+
+
+def test_a_formula_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(algebra, "MAX_SYMBOLS", 100)
+    with pytest.raises(fs.LimitExceeded, match=r"identifiable, but .* 100 symbols"):
+        fs.identify(napkin_with_covariates(50), "x", "y")
+
+
+def test_a_batch_equals_its_rows(client):
+    """Rows of sets, shared columns, other adjustment sets, and hedges with nodes unmeasured."""
+    seen = set()
+    for model, g, rows in cases(60, 8, seed=1):
+        rows = [row for row in rows if not (row.x | row.y) & model.latent]
+        x, y = [list(row.x) for row in rows], [list(row.y) for row in rows]
+        for method in ("minimal", "optimal"):
+            answers = fs.batch.identify(g, x, y, method=method)
+            each = [fs.identification_method(g, *row[:2], method=method) for row in rows]
+            assert list(zip(answers.method, map(set, answers.sets.tolist()), strict=True)) == each
+            for row, (label, nodes) in zip(rows, each, strict=True):
+                if label == "adjustment":
+                    assert nodes == fs.find_adjustment_set(g, row.x, row.y, method=method)
+            seen.update(answers.method)
+        for row in rows:
+            hidden = Model(model.nodes, model.directed, model.bidirected, model.latent | row.z)
+            found = fs.find_hedge(g, row.x, row.y, exclude=row.z)
+            assert (found is not None) == reference.has_hedge(hidden, row.x, row.y)
+    assert len(seen) >= 5
+    g = parse("c->x->y, c->y, y<->w, y->w")
+    for asked in (g, client.put(g)):
+        answers = fs.batch.identify(asked, ["x", "y", "c"], {"w"})
+        assert answers.method.tolist() == ["adjustment", "not identifiable", "adjustment"]
+        assert fs.to_frame(g, answers)["set"].tolist() == [("c",), (), ()]
+    with pytest.raises(fs.InvalidQuery, match="row 1: x holds 'u', which is latent"):
+        fs.batch.identify(parse("t<-u->r", latent="u"), ["t", "u"], "r")
+
+
+def test_many_treatments_are_tried_in_a_causal_order():
+    stages = [f"a{i}" for i in range(6)]
+    edges = [edge for i in range(5) for edge in ((f"a{i}", f"l{i}"), (f"l{i}", f"a{i + 1}"))]
+    g = fs.Graph([*edges, *((v, "y") for v, _ in edges), ("a5", "y")], stages[::-1])
+    assert fs.identify(g, stages, "y").covariates == tuple(f"l{i}" for i in range(5))
 
 
 def test_the_control_bounds_and_cancels():
-    engine = backend_of(napkin_with_tail(30))
+    engine = backend_of(napkin_with_covariates(30))
     request = single_request(QUERIES["identify"], engine.names, {"x": "x", "y": "y", "given": ()})
     with pytest.raises(fs.LimitExceeded, match="100 members"):
         engine.answer(request, 1, Control(max_members=100))

@@ -44,7 +44,7 @@ def test_a_parameter_must_say_what_it_is():
 def test_every_query_is_exported_with_the_defaults_of_its_record(name):
     record, parameters = QUERIES[name], inspect.signature(getattr(fs, name)).parameters
     assert name in fs.__all__
-    assert hasattr(fs.batch, name) or not record.has_rows
+    assert not record.has_rows or hasattr(fs.batch, record.batch_name)
     for option, allowed in record.options.items():
         default = allowed.default or inspect.Parameter.empty
         assert parameters[option].default == default

@@ -62,6 +62,8 @@ def frozen(server):
 def plain(answer):
     if isinstance(answer, fs.SetAnswers):
         return answer.found.tolist(), answer.sets.tolist()
+    if isinstance(answer, fs.MethodSets):
+        return answer.method.tolist(), answer.sets.tolist()
     if isinstance(answer, fs.Independencies):
         return list(answer.rows())
     if isinstance(answer, Iterator | list):

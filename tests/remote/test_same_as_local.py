@@ -39,6 +39,8 @@ def outcome(g, request):
             return answers
     except fs.FastsepError as error:
         return type(error), str(error)
+    if isinstance(answers, fs.MethodSets):
+        return answers.method.tolist(), answers.sets.tolist()
     if isinstance(answers, fs.SetAnswers):
         return answers.found.tolist(), answers.sets.tolist(), np.array(answers.guaranteed).tolist()
     return answers.tolist()

@@ -268,15 +268,24 @@ def check(query, request, responses, g):
         ]
         assert listed == [set(map(str, path.nodes)) for path in page(expected[0], request)]
     elif query.answer.field == "reasons":
-        reasons = list(page(expected[0], request))
+        # "no_causal_path" has no row of its own, but comes with the first.
+        opening = [reason for reason in expected[0] if reason.cause == "no_causal_path"]
+        reasons = list(page(expected[0][len(opening) :], request))
         if request.HasField("batch"):
             listed = [s for r in responses for s in sets_of(r.batch, "sets", g)]
             assert listed == [set(map(str, reason.nodes)) for reason in reasons]
         else:
+            reasons = opening + reasons if reasons[:1] == expected[0][1:2] else reasons
             listed = [(s.cause, s.text, s.path.edges) for r in responses for s in r.reasons]
             assert listed == [
                 (s.cause, s.text, list(s.path.edges if s.path else ())) for s in reasons
             ]
+    elif query.shape is Shape.METHODS:
+        found = [(first.method, set(first.nodes))]
+        if first.HasField("batch"):
+            methods = [first.batch.methods[code] for code in integers(first.batch.method)]
+            found = list(zip(methods, sets_of(first.batch, "sets", g), strict=True))
+        assert found == [(method, set(map(str, nodes))) for method, nodes in expected]
     elif query.shape is Shape.FORMULA:
         assert first.formula.method == getattr(expected[0], "method", "")
         assert first.text == ("" if request.HasField("batch") else str(expected[0]))

@@ -21,7 +21,7 @@ MAX_DEPTH = 50
 _TOO_LARGE = "the effect is identifiable, but its formula is past the limit of"
 
 
-class _Term(NamedTuple):
+class Term(NamedTuple):
     """P(nodes | given) if the body is empty, and otherwise the sum of the body over the nodes."""
 
     nodes: frozenset[int]
@@ -50,8 +50,8 @@ class Algebra:
         self, names: Names, x: Set[int], rank: Callable[[int], int], control: Control
     ) -> None:
         self._names, self._x, self._rank, self._control = names, x, rank, control
-        self._numbers: dict[_Term, int] = {}
-        self._terms: list[_Term] = []
+        self._numbers: dict[Term, int] = {}
+        self._terms: list[Term] = []
         self._sizes: list[int] = []
         self._depths: list[int] = []
         self._stored = 0
@@ -60,8 +60,16 @@ class Algebra:
     def probability(self, nodes: Iterable[int], given: Iterable[int] = ()) -> Product:
         """P(nodes | given), which is 1 if there are no nodes."""
         self._control.check()
-        term = _Term(frozenset(nodes), frozenset(given))
+        term = Term(frozenset(nodes), frozenset(given))
         return {self._number(term): 1} if term.nodes else {}
+
+    def term(self, number: int) -> Term:
+        """The term that has this number."""
+        return self._terms[number]
+
+    def causes_first(self, product: Product) -> list[int]:
+        """The numbers of a product's terms, in the reverse of the order in which it is written."""
+        return sorted(product, key=self._place, reverse=True)
 
     def free(self, product: Product) -> set[int]:
         """The nodes that a product depends on."""
@@ -71,7 +79,7 @@ class Algebra:
         """The sum as it is written, with nothing simplified."""
         if not over:
             return product
-        term = _Term(frozenset(over), frozenset(self.free(product) - over), tuple(product.items()))
+        term = Term(frozenset(over), frozenset(self.free(product) - over), tuple(product.items()))
         return {self._number(term): 1}
 
     def marginal(self, over: Set[int], product: Product) -> Product:
@@ -136,7 +144,7 @@ class Algebra:
     def _size(self, product: Iterable[tuple[int, int]]) -> int:
         return sum(abs(power) * self._sizes[term] for term, power in product)
 
-    def _number(self, term: _Term) -> int:
+    def _number(self, term: Term) -> int:
         if term not in self._numbers:
             self._control.check()
             size = len(term.nodes) + (self._size(term.body) if term.body else len(term.given))

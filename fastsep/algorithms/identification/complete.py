@@ -26,7 +26,7 @@ def effect(graph: Projection, algebra: Algebra, x: set[int], y: set[int]) -> Pro
     whole = {frozenset(district) for district in graph.districts(graph.observed)}
     # All the routes come first, so that a hedge is found however large the formula would be.
     routes = []
-    for district in graph.districts(causes):
+    for district in sorted(graph.districts(causes), key=min):  # as `find_hedge` takes them
         route = [district] if district in whole else _route(graph, district)
         if route[-1] != district:
             return Stuck(district, route[-1])

@@ -1,21 +1,18 @@
-"""Trying the methods in turn: adjustment, the front door, the g-formula, and ID."""
+"""The formula of the method that `choice.py` picks for an effect."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import permutations
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-import numpy as np
-
-from fastsep.algorithms.identification import complete
+from fastsep.algorithms.identification import complete, pruning
 from fastsep.algorithms.identification.algebra import Algebra, Product, divided, times
+from fastsep.algorithms.identification.choice import Choice
 from fastsep.algorithms.identification.complete import Stuck
+from fastsep.algorithms.identification.merging import Merger
 from fastsep.algorithms.identification.projection import Projection
-from fastsep.answers.formula import NO_CAUSAL_PATH, Formula, Hedge
+from fastsep.answers import formula
+from fastsep.answers.formula import Formula, Hedge
 from fastsep.backend.job import Job
 from fastsep.core.sets import NodeSets
-
-# With up to this many treatments, the g-formula is tried in each of their orders.
-_EVERY_ORDER = 4
 
 
 class _Found(NamedTuple):
@@ -32,90 +29,89 @@ def identify(job: Job, as_good_as_set: Callable[[], set[int]]) -> Formula | Hedg
     """
     names = job.graph.names
     x, y, given = (set(job.nodes(name).tolist()) for name in ("x", "y", "given"))
-    search = _Search(job, x)
-    algebra = search.algebra
-    found = search.no_causal_path(x, y, given) or search.adjustment(x, y, given)
+    writer = _Writer(job, x)
+    algebra = writer.algebra
+    found = writer.within_stratum(x, y, given) if given else None
     if found is None:
         more_x = as_good_as_set() if given else set()
         more_y = given - more_x
-        joint = search.effect(x | more_x, y | more_y, skip_adjustment=not more_x and not more_y)
+        joint = writer.effect(x | more_x, y | more_y)
         if isinstance(joint, Stuck):
             effect = algebra.named(x | more_x), algebra.named(y | more_y)
             return Hedge(*effect, *map(names.at, joint))
         found = joint
         if given:
             total = algebra.marginal(y, joint.expression) if more_y else {}
-            found = _Found(divided(joint.expression, total), "ID")
+            found = _Found(divided(joint.expression, total), formula.ID)
+    if found.method == formula.ID:
+        found = found._replace(expression=Merger(job, algebra).merged(found.expression))
     tree = algebra.averaged(found.expression, algebra.free(found.expression) - x - y - given)
     covariates = tuple(names.nodes[v] for v in found.covariates)
     named = algebra.named
     return Formula(named(x), named(y), named(given), tree, found.method, covariates)
 
 
-class _Search:
+class _Writer:
+    """Writes the formulas for effects of `x`."""
+
     def __init__(self, job: Job, x: set[int]) -> None:
-        self._g, self._ask, self._control = job.engine.prepare().snapshot, job.ask, job.control
-        self._rank = self._g.rank.data.__getitem__
-        self.algebra = Algebra(job.graph.names, x, self._rank, job.control)
+        self._job = job
+        self._dag = job.engine.prepare().snapshot
+        self.algebra = Algebra(job.graph.names, x, self._dag.rank.data.__getitem__, job.control)
 
-    def _first(self, query: str, **sets: Any) -> list[int] | None:
-        answers = self._ask(query, **sets)
-        return answers.sets[np.argmax(answers.found)].tolist() if answers.found.any() else None
-
-    def effect(self, x: set[int], y: set[int], skip_adjustment: bool) -> _Found | Stuck:
+    def effect(self, x: set[int], y: set[int]) -> _Found | Stuck:
         """P(y | do(x))."""
-        found = None if skip_adjustment else self.adjustment(x, y, set())
-        if found := found or self._front_door(x, y) or self._g_formula(x, y):
-            return found
-        product = complete.effect(Projection(self._g, y, self._control), self.algebra, x, y)
-        return product if isinstance(product, Stuck) else _Found(product, "ID")
+        columns = {"x": NodeSets.from_rows([sorted(x)]), "y": NodeSets.from_rows([sorted(y)])}
+        choice = Choice(self._job, columns, 1)
+        choice.choose()
+        method, nodes = formula.METHODS[choice.codes[0]], choice.sets().indices.tolist()
+        match method:
+            case formula.NO_CAUSAL_PATH:
+                return _Found(self.algebra.probability(y), method)
+            case formula.ADJUSTMENT:
+                return _Found(self._adjustment(x, y, set(nodes), set()), method, nodes)
+            case formula.FRONT_DOOR:
+                return _Found(self._front_door(x, y, set(nodes)), method, nodes)
+            case formula.G_FORMULA:
+                return _Found(self._g_formula(x, y, choice.histories[0]), method, nodes)
+        graph = Projection(self._dag, y, self._job.control)
+        if method == formula.ID:
+            graph.hide(pruning.needless_nodes(self._job, graph, x, y))
+        product = complete.effect(graph, self.algebra, x, y)
+        return product if isinstance(product, Stuck) else _Found(product, formula.ID)
 
-    def no_causal_path(self, x: set[int], y: set[int], given: set[int]) -> _Found | None:
-        """Setting x changes nothing, unless y or a given node that tells of y descends from it."""
-        effects = set(self._ask("descendants", x=x).indices.tolist())
-        if y & effects:
-            return None
+    def within_stratum(self, x: set[int], y: set[int], given: set[int]) -> _Found | None:
+        """P(y | do(x), given), if x has no effect or a set that it has no effect on adjusts."""
+        ask = self._job.ask
+        effects = set(ask("descendants", x=x).indices.tolist())
         affected, others = given & effects, given - effects
-        question = {"x": affected, "y": y, "given": others, "do": x, "rule": "1"}
-        if affected and not self._ask("do_rule_applies", **question)[0]:
+        if y.isdisjoint(effects) and not (affected and self._tells_of(affected, y, others, x)):
+            return _Found(self.algebra.probability(y, others), formula.NO_CAUSAL_PATH)
+        if affected:
             return None
-        return _Found(self.algebra.probability(y, others), NO_CAUSAL_PATH)
+        answers = ask("find_adjustment_set", x=x, y=y, include=given, exclude=effects)
+        if not answers.found[0]:
+            return None
+        z = set(answers.sets.indices.tolist()) - given
+        return _Found(self._adjustment(x, y, z, given), formula.ADJUSTMENT, sorted(z))
 
-    def adjustment(self, x: set[int], y: set[int], given: set[int]) -> _Found | None:
-        """Within a stratum of `given`, adjustment needs a set that x has no effect on."""
-        effects = set(self._ask("descendants", x=x).indices.tolist()) if given else set()
-        if effects & given:
-            return None
-        found = self._first("find_adjustment_set", x=x, y=y, include=given, exclude=effects)
-        if found is None:
-            return None
-        z, p = set(found) - given, self.algebra.probability
-        body = times(p(y, x | z | given), p(z, given))
-        return _Found(self.algebra.sum(z, body), "adjustment", sorted(z))
+    def _tells_of(self, seen: set[int], y: set[int], given: set[int], do: set[int]) -> bool:
+        return not self._job.ask("do_rule_applies", x=seen, y=y, given=given, do=do, rule="1")[0]
 
-    def _front_door(self, x: set[int], y: set[int]) -> _Found | None:
-        if (found := self._first("find_frontdoor_set", x=x, y=y)) is None:
-            return None
-        z, p = set(found), self.algebra.probability
-        if not z:  # in a conditional effect, whose joint form has no causal path
-            return _Found(p(y), NO_CAUSAL_PATH)
+    def _adjustment(self, x: set[int], y: set[int], z: set[int], given: set[int]) -> Product:
+        p = self.algebra.probability
+        return self.algebra.sum(z, times(p(y, x | z | given), p(z, given)))
+
+    def _front_door(self, x: set[int], y: set[int], z: set[int]) -> Product:
+        p = self.algebra.probability
         onward = self.algebra.sum(x, times(p(y, x | z), p(x)))
-        return _Found(self.algebra.sum(z, times(p(z, x), onward)), "front door", found)
+        return self.algebra.sum(z, times(p(z, x), onward))
 
-    def _g_formula(self, x: set[int], y: set[int]) -> _Found | None:
-        if len(x) == 1:  # then it is adjustment
-            return None
-        order = sorted(x, key=self._rank)
-        orders: Iterable[Sequence[int]] = permutations(order) if len(x) <= _EVERY_ORDER else [order]
-        rows = NodeSets.from_rows(orders)
-        history = self._first("find_sequential_backdoor", x=rows, y=y)
-        if history is None:
-            return None
+    def _g_formula(self, x: set[int], y: set[int], history: list[int]) -> Product:
         p, stages, start = self.algebra.probability, [], 0
         for i, v in enumerate(history):
             if v in x:
                 if start < i:  # else the factor is 1, and copying the history would be quadratic
                     stages.append(p(history[start:i], history[:start]))
                 start = i + 1
-        z = [v for v in history if v not in x]
-        return _Found(self.algebra.sum(set(z), times(p(y, history), *stages)), "g-formula", z)
+        return self.algebra.sum(set(history) - x, times(p(y, history), *stages))

@@ -31,6 +31,22 @@ class Projection:
         self._latent = {v for v, r in self.rank.items() if g.marks[r]}
         self.observed = self.rank.keys() - self._latent
 
+    @property
+    def size(self) -> int:
+        """The number of its nodes and edges, latent ones included."""
+        return len(self._parents) + sum(map(len, self._parents.values()))
+
+    def hide(self, nodes: set[int]) -> None:
+        """Make some nodes latent."""
+        self._latent |= nodes
+        self.observed -= nodes
+
+    def parents(self, nodes: set[int]) -> set[int]:
+        """The observed nodes with a directed path to one of `nodes` through latent ones alone."""
+        parents, latent = self._parents, self._latent
+        own = search(nodes, lambda v: [u for u in parents[v] if u in latent])
+        return {u for v in own for u in parents[v]} - latent
+
     def in_order(self, nodes: Iterable[int]) -> list[int]:
         """Causes before their effects."""
         return sorted(nodes, key=self.rank.__getitem__)
