@@ -37,7 +37,10 @@ from fastsep.graph.graph import Graph
 from fastsep.graph.knowledge import Knowledge
 from fastsep.graph.lagged import LaggedGraph
 from fastsep.learners.compare import Comparison, compare
+from fastsep.learners.consensus import consensus
 from fastsep.learners.oracle import Oracle
+from fastsep.learners.paired import Comparisons
+from fastsep.learners.random_graphs import random_dags
 from fastsep.learners.repair import Change, Repair, repair
 from fastsep.queries.adjustment import (
     adjustment_sets,
@@ -46,6 +49,14 @@ from fastsep.queries.adjustment import (
     is_adjustment_set,
     is_amenable,
     is_backdoor_set,
+)
+from fastsep.queries.class_members import (
+    count_dags,
+    member_dags,
+    possible_ancestors,
+    possible_descendants,
+    possible_parent_sets,
+    sample_dags,
 )
 from fastsep.queries.closures import ancestors, anterior, descendants, markov_blanket, moralize
 from fastsep.queries.distances import distance
@@ -88,6 +99,7 @@ __all__ = [
     "Cancelled",
     "Change",
     "Comparison",
+    "Comparisons",
     "Distance",
     "Ensemble",
     "Factor",
@@ -126,6 +138,8 @@ __all__ = [
     "compare",
     "connect",
     "connected",
+    "consensus",
+    "count_dags",
     "descendants",
     "distance",
     "distribute",
@@ -154,15 +168,21 @@ __all__ = [
     "is_sequential_backdoor",
     "latent_projection",
     "markov_blanket",
+    "member_dags",
     "minimal_separators",
     "moralize",
     "open_paths",
     "orient",
     "parse",
+    "possible_ancestors",
+    "possible_descendants",
+    "possible_parent_sets",
+    "random_dags",
     "read",
     "read_knowledge",
     "read_lagged",
     "repair",
+    "sample_dags",
     "to_arrow",
     "to_cpdag",
     "to_dag",

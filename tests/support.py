@@ -24,6 +24,7 @@ def ask(g, query, options, nodes):
     """The answer to one question about three nodes in a form that compares, or the error."""
     values = dict(zip("xyz", nodes, strict=True)) | {"history": nodes[0]}
     arguments = dict.fromkeys(query.columns, ()) | values | {"within": None, "h": g.structure}
+    arguments |= dict.fromkeys(query.numbers, 2)
     try:
         answer = backend_of(g).ask(query, arguments | options)
         return list(answer) if query.shape is Shape.LISTING else answer

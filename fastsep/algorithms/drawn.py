@@ -4,17 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fastsep.algorithms.pairs import edges_by_pair
 from fastsep.answers.distance import EdgeLists
 from fastsep.core.arrays import Int32s, Int64s
 from fastsep.core.edges import mask_of
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Names, show
-from fastsep.core.structure import EDGE_TYPES, SYMMETRIC, Structure
+from fastsep.core.structure import Structure
 
 
 def require_same_nodes(truth: Structure, learned: Structure) -> None:
     """Refuse graphs whose observed nodes differ by name."""
+    if truth.names.nodes == learned.names.nodes and np.array_equal(truth.hidden, learned.hidden):
+        return
     ours, theirs = _observed(truth), _observed(learned)
+    if ours == theirs:
+        return
     for name in (*learned.names.nodes, *truth.names.nodes):
         if (name in ours) != (name in theirs):
             raise InvalidQuery(
@@ -55,15 +60,8 @@ class Hamming:
         return np.asarray(len(self._pairs) - 1 - right + extra, np.int64)
 
     def _marks(self, graphs: Sequence[EdgeLists]) -> tuple[Int64s, Int64s]:
-        """A number for each adjacent pair of each graph, in order, and a bit for each edge."""
-        keys, bits, n = [], [], self._n
-        for i, (start, u, v) in enumerate(graphs):
-            graph = np.arange(len(start) - 1).repeat(np.diff(start))
-            counts = self._in_x[u] & self._in_y[v] | self._in_x[v] & self._in_y[u]
-            is_reversed = (u > v) & (EDGE_TYPES[i] not in SYMMETRIC)
-            keys.append(((graph * n + np.minimum(u, v)) * n + np.maximum(u, v))[counts])
-            bits.append((1 << (2 * i + is_reversed))[counts])
-        pairs, pair = np.unique(np.concatenate(keys), return_inverse=True)
-        marks = np.zeros(len(pairs), np.int64)
-        np.bitwise_or.at(marks, pair, np.concatenate(bits))
-        return pairs, marks
+        """`edges_by_pair`, for the pairs that count."""
+        pairs, marks = edges_by_pair(self._n, graphs)
+        u, v = pairs // self._n % self._n, pairs % self._n
+        counts = self._in_x[u] & self._in_y[v] | self._in_x[v] & self._in_y[u]
+        return pairs[counts], marks[counts]

@@ -118,18 +118,25 @@ class Hedge:
 
     For a conditional effect, `x` and `y` are those of the joint effect that it is equivalent to:
     each given node is in one of them.
+
+    In a CPDAG or an MPDAG the proof may instead be an `undirected` edge out of `x`, which starts a
+    possibly causal path to `y`. The effect depends on its direction, and both sets are empty.
     """
 
     x: tuple[Name, ...]
     y: tuple[Name, ...]
     inner: frozenset[Name]
     outer: frozenset[Name]
+    undirected: tuple[Name, ...] = ()
 
     def __str__(self) -> str:
+        effect = _TEXT.effect(self.x, self.y, ())
+        if self.undirected:
+            edge = " -- ".join(map(_spell, self.undirected))
+            return f"{effect} is not identifiable: it depends on the direction of {edge}"
         inner, outer = (
             _TEXT.names(sorted(nodes, key=str), {}) for nodes in (self.inner, self.outer)
         )
-        effect = _TEXT.effect(self.x, self.y, ())
         return f"{effect} is not identifiable: {{{inner}}} and {{{outer}}} form a hedge"
 
 

@@ -133,7 +133,8 @@ class Query(Generic[T]):
     """One kind of question. `queries.functions.query` makes it from its public function.
 
     A test, a search or a closure has `kernels`: where in `fastsep.kernels` its `Method` is, or a
-    table of them with a level for each option. Any other query has `run`, which takes a `Job`.
+    table of them with a level for each option. Any other query has `run`, which takes a `Job`,
+    and so may a closure that needs the graph as it is drawn.
     """
 
     name: str
@@ -152,7 +153,9 @@ class Query(Generic[T]):
     takes_ensembles: bool  # whether a query with `run` takes an ensemble in the place of a graph
 
     def __post_init__(self) -> None:
-        has_kernels = self.shape in (Shape.TEST, Shape.SEARCH, Shape.CLOSURE)
+        has_kernels = self.shape in (Shape.TEST, Shape.SEARCH) or (
+            self.shape is Shape.CLOSURE and self.run is None
+        )
         if (self.kernels is not None, self.run is None) != (has_kernels, has_kernels):
             raise TypeError(f"{self.name} needs {'kernels' if has_kernels else 'run'} alone")
         if QUERIES.setdefault(self.name, self) is not self:

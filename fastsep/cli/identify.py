@@ -34,6 +34,12 @@ def identify(
         is_causal = has_causal_path(g, xs, ys)
         if isinstance(answer, fs.Formula):
             lines, details = _formula(answer)
+        elif answer.undirected:
+            lines = [
+                f"{answer}.",
+                "Knowledge can settle it: see `fastsep transform FILE oriented`.",
+            ]
+            details = {"undirected": list(answer.undirected)}
         else:
             lines = [f"{answer}."]
             parts = ("x", "y", "inner", "outer")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastsep.algorithms.pairs import Votes
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.members import Members
 from fastsep.core.names import Name, Nodes, positions_of
@@ -140,6 +141,17 @@ class Ensemble:
     def kinds(self) -> NDArray[np.str_]:
         """The kind of each member."""
         return np.array(self._members.kinds)[self._members.kind_index]
+
+    def edge_frequencies(self) -> dict[tuple[Name, str, Name], float]:
+        """The share of the members that have each edge, the most frequent first.
+
+        >>> e = Ensemble([Graph([("A", "B")]), Graph([("B", "A")])])
+        >>> e[[0, 1, 1, 1]].edge_frequencies()
+        {('B', '->', 'A'): 0.75, ('A', '->', 'B'): 0.25}
+        """
+        nodes = self.nodes
+        rows = sorted(Votes(self._members).frequencies(), key=lambda row: -row[-1])
+        return {(nodes[u], edge_type, nodes[v]): share for u, edge_type, v, share in rows}
 
     def __len__(self) -> int:
         return len(self._members)

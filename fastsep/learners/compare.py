@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 
 from fastsep import batch
 from fastsep.algorithms.drawn import require_same_nodes
 from fastsep.backend.base import Backend
-from fastsep.core.errors import InvalidGraph
+from fastsep.core.arrays import Int64s
+from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.members import Members
 from fastsep.core.names import Name, Names, show
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import SYMMETRIC, Structure
-from fastsep.graph import seam
 from fastsep.graph.graph import Graph
 from fastsep.graph.learned import Between, Truth
+from fastsep.graph.stacking import of_structures
+from fastsep.learners.paired import Comparisons, compare_members
 from fastsep.learners.results import learned_graph
-from fastsep.queries.asking import GraphLike, backend_of, converted, structure_of
+from fastsep.learners.scores import PrecisionAndRecall, judged
+from fastsep.queries.asking import EnsembleLike, GraphLike, backend_of, converted, structure_of
 from fastsep.queries.independencies import Basis, Independence
 
 Edge: TypeAlias = tuple[Name, str, Name]
@@ -28,7 +33,7 @@ _SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(PrecisionAndRecall[float]):
     """What `compare` finds.
 
     `missing` has the true edges that the learned graph lacks, `extra` the converse, and
@@ -49,8 +54,10 @@ class Comparison:
     @property
     def shd(self) -> int:
         """The structural Hamming distance: how many pairs of nodes differ in their edges."""
-        edges = (*self.missing, *self.extra, *(true for true, _ in self.misoriented))
-        return len({frozenset((u, v)) for u, _, v in edges})
+        return int(self._tally.differing_pairs[0])
+
+    def _share(self, part: Int64s, whole: Int64s) -> float:
+        return float(part[0] / whole[0]) if whole[0] else math.nan
 
     def lost(self, basis: Basis = "pairwise") -> Iterator[Independence]:
         """Those of the truth's `implied_independencies` that fail in the learned graph, lazily."""
@@ -93,9 +100,23 @@ class Comparison:
         return "\n".join(lines)
 
 
+@overload
+def compare(truth: GraphLike, learned: EnsembleLike, *, as_drawn: bool = False) -> Comparisons: ...
+@overload
 def compare(
     truth: GraphLike, learned: Any, *, as_drawn: bool = False, convention: str | None = None
-) -> Comparison:
+) -> Comparison: ...
+@overload
+def compare(
+    truth: EnsembleLike, learned: Any, *, as_drawn: bool = False, convention: str | None = None
+) -> Comparisons: ...
+def compare(
+    truth: GraphLike | EnsembleLike,
+    learned: Any,
+    *,
+    as_drawn: bool = False,
+    convention: str | None = None,
+) -> Comparison | Comparisons:
     """How `learned` differs from `truth` on their observed nodes, which must be the same.
 
     `learned` is a graph, a matrix in some `convention`, a networkx graph, or what a learner gives
@@ -105,30 +126,52 @@ def compare(
     compared as they are. A result that states no kind, or an unchecked one, has the kind that its
     marks imply. `shd` is what `distance` gives for `"class_shd"`, or with `as_drawn` for `"shd"`.
 
+    If either side is an `Ensemble`, the result is a `Comparisons`, with an array for each score.
+    Two ensembles are compared in pairs.
+
     >>> report = compare(Graph([("A", "B"), ("B", "C")]), Graph([("A", "B"), ("C", "B")]))
     >>> print(report)
     Not equivalent. Structural Hamming distance between CPDAGs: 2.
     Misoriented: 'A' -> 'B' for 'A' -- 'B', 'C' -> 'B' for 'B' -- 'C'
     >>> print(*report.lost(), *report.spurious(), sep="; ")
     A _||_ C | B; A _||_ C
+    >>> report.adjacency_recall, report.arrowhead_precision
+    (1.0, 0.0)
     """
+    if isinstance(truth, EnsembleLike) or isinstance(learned, EnsembleLike):
+        return _compare_ensembles(truth, learned, as_drawn, convention)
     truth = converted(truth)
     true = Truth(truth.structure)
     learned = learned_graph(learned, true.drawn, convention)
     require_same_nodes(true.drawn, structure_of(learned))
     result = true.interpret(structure_of(learned))
-    forms = true.drawings(result.drawn) if as_drawn else true.classes(result)
+    forms, counts, equivalent = judged(true, result, as_drawn)
     true_edges = forms.true.edges_between(forms.true.names.nodes)
     learned_edges = forms.learned.edges_between(forms.learned.names.nodes)
     differences = _differences(true.drawn.names, true_edges, learned_edges)
-    if true.valid is not None and result.valid is None:
-        equivalent = False
-    elif true.valid is not None and result.valid is not None and forms.between == "drawn":
-        equivalent = seam.engine.are_equivalent(true.valid, result.valid)
-    else:
-        equivalent = not any(differences)
     graphs = _to_ask(truth, true.valid), _to_ask(learned, result.valid)
-    return Comparison(equivalent, forms.between, *differences, result.fault, *graphs)
+    return Comparison(equivalent, forms.between, *differences, result.fault, *graphs, _tally=counts)
+
+
+def _compare_ensembles(
+    truth: GraphLike | EnsembleLike, learned: Any, as_drawn: bool, convention: str | None
+) -> Comparisons:
+    truths = truth.members if isinstance(truth, EnsembleLike) else _as_members(truth)
+    if not isinstance(learned, EnsembleLike):
+        results = _as_members(learned_graph(learned, truths.structure(0), convention))
+        return compare_members(truths, results, as_drawn)
+    if convention is not None:
+        raise InvalidGraph("a convention is for a matrix, not for an ensemble")
+    if isinstance(truth, EnsembleLike) and len(truths) != len(learned.members):
+        raise InvalidQuery(
+            f"two ensembles are compared in pairs, but there are {len(truths):,} true graphs and "
+            f"{len(learned.members):,} learned ones"
+        )
+    return compare_members(truths, learned.members, as_drawn)
+
+
+def _as_members(g: GraphLike) -> Members:
+    return of_structures([structure_of(g)])
 
 
 def _to_ask(given: GraphLike, valid: Structure | None) -> GraphLike | None:

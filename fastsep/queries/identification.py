@@ -5,9 +5,10 @@ from typing import Annotated, Literal, NamedTuple
 from fastsep.algorithms.identification.choice import methods_and_sets
 from fastsep.answers.formula import Formula, Hedge
 from fastsep.answers.rows import MethodSets
-from fastsep.backend.query import Answer, NodeArgument, Options, Shape
+from fastsep.backend.query import Answer, NodeArgument, Options, Scope, Shape
 from fastsep.core.names import Name, Nodes
 from fastsep.core.structure import Structure
+from fastsep.graph.kinds import PLAIN
 from fastsep.queries.adjustment import AdjustmentMethod
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
@@ -17,7 +18,12 @@ _X = Annotated[Nodes, NodeArgument(required=True, observed=True)]
 _Y = Annotated[Nodes, NodeArgument(required=True, observed=True, apart_from=("x",))]
 
 
-@query(FORMULA, UNSELECTED, rpc="Identify", run="engine.drivers.identification:identify")
+@query(
+    FORMULA,
+    Scope((*PLAIN, "cpdag", "mpdag")),
+    rpc="Identify",
+    run="engine.drivers.identification:identify",
+)
 def identify(
     g: GraphLike,
     x: _X,
@@ -28,7 +34,8 @@ def identify(
 
     The formula is from the first method that applies: "no causal path" if `x` has no effect,
     adjustment, the front door, the g-formula, or the ID algorithm, which is complete (Shpitser and
-    Pearl 2006). All three sets must be observed.
+    Pearl 2006). All three sets must be observed. In a CPDAG or an MPDAG, there is a formula only if
+    all its DAGs agree on the effect (Perković 2020).
 
     >>> import fastsep as fs
     >>> print(identify(fs.Graph([("X", "M"), ("M", "Y")], bidirected=[("X", "Y")]), "X", "Y"))

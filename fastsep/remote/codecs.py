@@ -267,7 +267,7 @@ class _Graph(Codec):
         assembly = Assembly()
         for response in responses:
             assembly.add(response.data)
-        return waiter().compute(assembly.finish)
+        return waiter().compute(assembly.content)
 
 
 class _Comparison(Codec):

@@ -48,7 +48,8 @@ def fields_of(answer: Formula | Hedge, names: Names, by_name: bool) -> dict[str,
     writer = _Writer(names, by_name)
     text = str(answer) if by_name else ""
     if isinstance(answer, Hedge):
-        return {"hedge": writer.fields(answer, "x", "y", "inner", "outer"), "text": text}
+        parts = ("x", "y", "inner", "outer", *(["undirected"] if answer.undirected else []))
+        return {"hedge": writer.fields(answer, *parts), "text": text}
     writer.place(answer.expression)
     formula = writer.fields(answer, "x", "y", "given", "covariates")
     formula |= {"method": answer.method, "terms": writer.terms}
@@ -64,7 +65,7 @@ def read_answer(response: Any, names: Names) -> Formula | Hedge:
     if response.HasField("hedge"):
         hedge = response.hedge
         inner, outer = frozenset(nodes(hedge.inner)), frozenset(nodes(hedge.outer))
-        return Hedge(nodes(hedge.x), nodes(hedge.y), inner, outer)
+        return Hedge(nodes(hedge.x), nodes(hedge.y), inner, outer, nodes(hedge.undirected))
     formula, terms = response.formula, list[Term]()
     for term in formula.terms:
         if term.HasField("probability"):

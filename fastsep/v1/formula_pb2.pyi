@@ -68,13 +68,15 @@ class Term(_message.Message):
     def __init__(self, probability: _Optional[_Union[Term.Probability, _Mapping]] = ..., product: _Optional[_Union[Term.Product, _Mapping]] = ..., sum: _Optional[_Union[Term.Sum, _Mapping]] = ..., ratio: _Optional[_Union[Term.Ratio, _Mapping]] = ...) -> None: ...
 
 class Hedge(_message.Message):
-    __slots__ = ("x", "y", "inner", "outer")
+    __slots__ = ("x", "y", "inner", "outer", "undirected")
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
     INNER_FIELD_NUMBER: _ClassVar[int]
     OUTER_FIELD_NUMBER: _ClassVar[int]
+    UNDIRECTED_FIELD_NUMBER: _ClassVar[int]
     x: Nodes
     y: Nodes
     inner: Nodes
     outer: Nodes
-    def __init__(self, x: _Optional[_Union[Nodes, _Mapping]] = ..., y: _Optional[_Union[Nodes, _Mapping]] = ..., inner: _Optional[_Union[Nodes, _Mapping]] = ..., outer: _Optional[_Union[Nodes, _Mapping]] = ...) -> None: ...
+    undirected: Nodes
+    def __init__(self, x: _Optional[_Union[Nodes, _Mapping]] = ..., y: _Optional[_Union[Nodes, _Mapping]] = ..., inner: _Optional[_Union[Nodes, _Mapping]] = ..., outer: _Optional[_Union[Nodes, _Mapping]] = ..., undirected: _Optional[_Union[Nodes, _Mapping]] = ...) -> None: ...

@@ -1188,3 +1188,131 @@ class FindHedgesResponse(_message.Message):
     found: bool
     nodes: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., found: bool = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class CountDagsRequest(_message.Message):
+    __slots__ = ("graph",)
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ...) -> None: ...
+
+class CountDagsResponse(_message.Message):
+    __slots__ = ("count",)
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    count: str
+    def __init__(self, count: _Optional[str] = ...) -> None: ...
+
+class SampleDagsRequest(_message.Message):
+    __slots__ = ("graph", "as_columns", "count", "seed")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    AS_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    as_columns: bool
+    count: int
+    seed: int
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., as_columns: bool = ..., count: _Optional[int] = ..., seed: _Optional[int] = ...) -> None: ...
+
+class SampleDagsResponse(_message.Message):
+    __slots__ = ("data", "nodes", "edges", "kind", "marks")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    data: _graph_pb2.GraphData
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
+    kind: str
+    marks: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
+
+class ListMemberDagsRequest(_message.Message):
+    __slots__ = ("graph", "as_columns", "limit", "resume_token")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    AS_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    RESUME_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    as_columns: bool
+    limit: int
+    resume_token: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., as_columns: bool = ..., limit: _Optional[int] = ..., resume_token: _Optional[str] = ...) -> None: ...
+
+class Orientation(_message.Message):
+    __slots__ = ("tails", "heads")
+    TAILS_FIELD_NUMBER: _ClassVar[int]
+    HEADS_FIELD_NUMBER: _ClassVar[int]
+    tails: _containers.RepeatedScalarFieldContainer[str]
+    heads: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, tails: _Optional[_Iterable[str]] = ..., heads: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ListMemberDagsResponse(_message.Message):
+    __slots__ = ("batch", "progress", "members")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    progress: Progress
+    members: _containers.RepeatedCompositeFieldContainer[Orientation]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., members: _Optional[_Iterable[_Union[Orientation, _Mapping]]] = ...) -> None: ...
+
+class ListPossibleParentSetsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x", "limit", "resume_token")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    RESUME_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    limit: int
+    resume_token: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., limit: _Optional[int] = ..., resume_token: _Optional[str] = ...) -> None: ...
+
+class ListPossibleParentSetsResponse(_message.Message):
+    __slots__ = ("batch", "progress", "sets")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    SETS_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    progress: Progress
+    sets: _containers.RepeatedCompositeFieldContainer[NodeSet]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., sets: _Optional[_Iterable[_Union[NodeSet, _Mapping]]] = ...) -> None: ...
+
+class GetPossibleDescendantsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetPossibleDescendantsResponse(_message.Message):
+    __slots__ = ("batch", "nodes")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetPossibleAncestorsRequest(_message.Message):
+    __slots__ = ("graph", "batch", "x")
+    GRAPH_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    graph: _graph_pb2.GraphRef
+    batch: _columns_pb2.Batch
+    x: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetPossibleAncestorsResponse(_message.Message):
+    __slots__ = ("batch", "nodes")
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    batch: _columns_pb2.Answers
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -279,6 +279,36 @@ class FastsepServiceStub(object):
                 request_serializer=fastsep_dot_v1_dot_service__pb2.FindHedgesRequest.SerializeToString,
                 response_deserializer=fastsep_dot_v1_dot_service__pb2.FindHedgesResponse.FromString,
                 _registered_method=True)
+        self.CountDags = channel.unary_unary(
+                '/fastsep.v1.FastsepService/CountDags',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.CountDagsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.CountDagsResponse.FromString,
+                _registered_method=True)
+        self.SampleDags = channel.unary_stream(
+                '/fastsep.v1.FastsepService/SampleDags',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.SampleDagsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.SampleDagsResponse.FromString,
+                _registered_method=True)
+        self.ListMemberDags = channel.unary_stream(
+                '/fastsep.v1.FastsepService/ListMemberDags',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.ListMemberDagsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.ListMemberDagsResponse.FromString,
+                _registered_method=True)
+        self.ListPossibleParentSets = channel.unary_stream(
+                '/fastsep.v1.FastsepService/ListPossibleParentSets',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.ListPossibleParentSetsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.ListPossibleParentSetsResponse.FromString,
+                _registered_method=True)
+        self.GetPossibleDescendants = channel.unary_unary(
+                '/fastsep.v1.FastsepService/GetPossibleDescendants',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetPossibleDescendantsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetPossibleDescendantsResponse.FromString,
+                _registered_method=True)
+        self.GetPossibleAncestors = channel.unary_unary(
+                '/fastsep.v1.FastsepService/GetPossibleAncestors',
+                request_serializer=fastsep_dot_v1_dot_service__pb2.GetPossibleAncestorsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_service__pb2.GetPossibleAncestorsResponse.FromString,
+                _registered_method=True)
 
 
 class FastsepServiceServicer(object):
@@ -626,6 +656,48 @@ class FastsepServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CountDags(self, request, context):
+        """The exact number of DAGs that a CPDAG or an MPDAG stands for.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SampleDags(self, request, context):
+        """An ensemble of DAGs of a CPDAG or an MPDAG, drawn uniformly and with replacement.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListMemberDags(self, request, context):
+        """Each DAG of a CPDAG or an MPDAG once, lazily, with linear time from one to the next.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListPossibleParentSets(self, request, context):
+        """Each set that is the parents of the node `x` in some DAG of a CPDAG or an MPDAG, lazily.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPossibleDescendants(self, request, context):
+        """The descendants of `x` in at least one graph of a CPDAG, an MPDAG or a PAG, and `x` itself.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPossibleAncestors(self, request, context):
+        """The ancestors of `x` in at least one graph of a CPDAG, an MPDAG or a PAG, and `x` itself.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_FastsepServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -858,6 +930,36 @@ def add_FastsepServiceServicer_to_server(servicer, server):
                     servicer.FindHedges,
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.FindHedgesRequest.FromString,
                     response_serializer=fastsep_dot_v1_dot_service__pb2.FindHedgesResponse.SerializeToString,
+            ),
+            'CountDags': grpc.unary_unary_rpc_method_handler(
+                    servicer.CountDags,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.CountDagsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.CountDagsResponse.SerializeToString,
+            ),
+            'SampleDags': grpc.unary_stream_rpc_method_handler(
+                    servicer.SampleDags,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.SampleDagsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.SampleDagsResponse.SerializeToString,
+            ),
+            'ListMemberDags': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListMemberDags,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.ListMemberDagsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.ListMemberDagsResponse.SerializeToString,
+            ),
+            'ListPossibleParentSets': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListPossibleParentSets,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.ListPossibleParentSetsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.ListPossibleParentSetsResponse.SerializeToString,
+            ),
+            'GetPossibleDescendants': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPossibleDescendants,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetPossibleDescendantsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetPossibleDescendantsResponse.SerializeToString,
+            ),
+            'GetPossibleAncestors': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPossibleAncestors,
+                    request_deserializer=fastsep_dot_v1_dot_service__pb2.GetPossibleAncestorsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_service__pb2.GetPossibleAncestorsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -2117,6 +2219,168 @@ class FastsepService(object):
             '/fastsep.v1.FastsepService/FindHedges',
             fastsep_dot_v1_dot_service__pb2.FindHedgesRequest.SerializeToString,
             fastsep_dot_v1_dot_service__pb2.FindHedgesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CountDags(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/CountDags',
+            fastsep_dot_v1_dot_service__pb2.CountDagsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.CountDagsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SampleDags(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/SampleDags',
+            fastsep_dot_v1_dot_service__pb2.SampleDagsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.SampleDagsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListMemberDags(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/ListMemberDags',
+            fastsep_dot_v1_dot_service__pb2.ListMemberDagsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.ListMemberDagsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListPossibleParentSets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/ListPossibleParentSets',
+            fastsep_dot_v1_dot_service__pb2.ListPossibleParentSetsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.ListPossibleParentSetsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPossibleDescendants(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetPossibleDescendants',
+            fastsep_dot_v1_dot_service__pb2.GetPossibleDescendantsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetPossibleDescendantsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPossibleAncestors(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetPossibleAncestors',
+            fastsep_dot_v1_dot_service__pb2.GetPossibleAncestorsRequest.SerializeToString,
+            fastsep_dot_v1_dot_service__pb2.GetPossibleAncestorsResponse.FromString,
             options,
             channel_credentials,
             insecure,

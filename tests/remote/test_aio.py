@@ -35,6 +35,7 @@ CHAIN = fs.Graph([("A", "B"), ("B", "C")])
 STUDY = fs.parse("dag { i -> x -> m -> y; x <- c -> y; j -> x }")
 ARGUMENTS = {"x": "x", "y": "y", "z": "c", "history": ["c", "x"], "rule": 2, "h": CHAIN}
 ARGUMENTS |= {"arrows": [("A", "B")], "guess": fs.intervene(STUDY, "x"), "metric": "parent_aid"}
+ARGUMENTS |= {"count": 2}
 
 
 def with_client(address, use, **options):

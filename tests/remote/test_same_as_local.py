@@ -60,7 +60,7 @@ def test_every_query_and_option(client, query):
                 )
                 for i, name in enumerate(query.columns)
             }
-            request = Request.of(query, rows, columns, options)
+            request = Request.of(query, rows, columns, options | dict.fromkeys(query.numbers, 2))
             request = replace(request, other_graph=g.structure if query.other_graph else None)
             assert outcome(client.put(g), request) == outcome(g, request)
 

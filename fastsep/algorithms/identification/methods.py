@@ -38,7 +38,7 @@ def identify(job: Job, as_good_as_set: Callable[[], set[int]]) -> Formula | Hedg
         joint = writer.effect(x | more_x, y | more_y)
         if isinstance(joint, Stuck):
             effect = algebra.named(x | more_x), algebra.named(y | more_y)
-            return Hedge(*effect, *map(names.at, joint))
+            return Hedge(*effect, names.at(joint.inner), names.at(joint.outer))
         found = joint
         if given:
             total = algebra.marginal(y, joint.expression) if more_y else {}
