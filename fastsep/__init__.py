@@ -10,6 +10,7 @@ import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from fastsep import batch
+from fastsep.algorithms.conflicts import Conflict
 from fastsep.answers.distance import Distance
 from fastsep.answers.formula import Formula, Hedge
 from fastsep.answers.rows import MethodSets, OptimalSet, PartialAnswers, SetAnswers
@@ -72,6 +73,7 @@ from fastsep.queries.identification import (
 )
 from fastsep.queries.independencies import Independence, implied_independencies
 from fastsep.queries.instruments import Instrument, instruments, is_instrument
+from fastsep.queries.orienting import Oriented, orient
 from fastsep.queries.paths import Path, open_paths
 from fastsep.queries.separation import (
     connected,
@@ -86,7 +88,6 @@ from fastsep.queries.transformations import (
     intervene,
     intervention_diagram,
     latent_projection,
-    orient,
     to_cpdag,
     to_dag,
     to_mag,
@@ -100,6 +101,7 @@ __all__ = [
     "Change",
     "Comparison",
     "Comparisons",
+    "Conflict",
     "Distance",
     "Ensemble",
     "Factor",
@@ -121,6 +123,7 @@ __all__ = [
     "NodeSets",
     "OptimalSet",
     "Oracle",
+    "Oriented",
     "PartialAnswers",
     "Path",
     "Picture",

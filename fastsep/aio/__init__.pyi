@@ -7,6 +7,7 @@ from fastsep.aio.client import AsyncClient as AsyncClient
 from fastsep.aio.client import AsyncGraph as AsyncGraph
 from fastsep.aio.client import connect as connect
 from fastsep.aio.listing import AsyncListing
+from fastsep.algorithms.conflicts import Conflict
 from fastsep.answers.distance import Distance
 from fastsep.answers.formula import Formula
 from fastsep.answers.formula import Hedge
@@ -15,12 +16,14 @@ from fastsep.backend.ensembles import EnsembleBackend
 from fastsep.core.names import Nodes
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
+from fastsep.graph.knowledge import Knowledge
 from fastsep.queries.asking import GraphLike
 from fastsep.queries.explanations import Reason
 from fastsep.queries.factors import Factor
 from fastsep.queries.identification import Identification
 from fastsep.queries.independencies import Independence
 from fastsep.queries.instruments import Instrument
+from fastsep.queries.orienting import Oriented
 from fastsep.queries.paths import Path
 from fastsep.remote.ensemble import RemoteEnsemble
 from fastsep.remote.graph import RemoteGraph
@@ -67,9 +70,13 @@ def minimal_separators(g: RemoteGraph, x: Nodes, y: Nodes, *, include: Nodes = (
 async def moralize(g: RemoteGraph, within: Optional[Nodes] = None) -> Graph: ...
 def open_paths(g: RemoteGraph, x: Nodes, y: Nodes, given: Nodes = (), *, effect: Literal['none', 'total', 'direct'] = 'none') -> AsyncListing[Path]: ...
 @overload
-async def orient(g: RemoteGraph, arrows: Iterable[Sequence[str | int]], *, threads: int | None = None) -> Graph: ...
+async def orient(g: RemoteGraph, arrows: Knowledge | Iterable[Sequence[str | int]], *, on_conflict: Literal['refuse'] = 'refuse', threads: int | None = None) -> Graph: ...
 @overload
-async def orient(g: RemoteEnsemble, arrows: Iterable[Sequence[str | int]], *, threads: int | None = None) -> Ensemble: ...
+async def orient(g: RemoteGraph, arrows: Knowledge | Iterable[Sequence[str | int]], *, on_conflict: Literal['skip'], threads: int | None = None) -> Oriented: ...
+@overload
+async def orient(g: RemoteEnsemble, arrows: Knowledge | Iterable[Sequence[str | int]], *, on_conflict: Literal['refuse'] = 'refuse', threads: int | None = None) -> Ensemble: ...
+@overload
+async def orient(g: RemoteEnsemble, arrows: Knowledge | Iterable[Sequence[str | int]], *, on_conflict: Literal['skip'], threads: int | None = None) -> Oriented[Ensemble, list[list[Conflict]]]: ...
 async def possible_ancestors(g: RemoteGraph, x: Nodes) -> frozenset[str | int]: ...
 async def possible_descendants(g: RemoteGraph, x: Nodes) -> frozenset[str | int]: ...
 def possible_parent_sets(g: RemoteGraph, x: Nodes) -> AsyncListing[frozenset[str | int]]: ...

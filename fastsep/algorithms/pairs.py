@@ -19,12 +19,13 @@ from fastsep.core.structure import EDGE_TYPES, SYMMETRIC, Structure
 _BITS = 2 * len(EDGE_TYPES)
 
 
-def _bit(edge_type: str, is_reversed: bool = False) -> int:
+def edge_bit(edge_type: str, is_reversed: bool = False) -> int:
+    """The bit for one edge."""
     return 1 << (2 * EDGE_TYPES.index(edge_type) + is_reversed)
 
 
-_HEAD_AT_HIGHER = _bit("->") | _bit("o->") | _bit("<->")
-_HEAD_AT_LOWER = _bit("->", True) | _bit("o->", True) | _bit("<->")
+_HEAD_AT_HIGHER = edge_bit("->") | edge_bit("o->") | edge_bit("<->")
+_HEAD_AT_LOWER = edge_bit("->", True) | edge_bit("o->", True) | edge_bit("<->")
 
 
 def edges_by_pair(n: int, graphs: Sequence[EdgeLists]) -> tuple[Int64s, Int64s]:
@@ -36,7 +37,7 @@ def edges_by_pair(n: int, graphs: Sequence[EdgeLists]) -> tuple[Int64s, Int64s]:
     for edge_type, (start, u, v) in zip(EDGE_TYPES, graphs, strict=True):
         graph = np.arange(len(start) - 1).repeat(np.diff(start))
         keys.append((graph * n + np.minimum(u, v)) * n + np.maximum(u, v))
-        bits.append(_bit(edge_type) << ((u > v) & (edge_type not in SYMMETRIC)))
+        bits.append(edge_bit(edge_type) << ((u > v) & (edge_type not in SYMMETRIC)))
     pairs, pair = np.unique(np.concatenate(keys), return_inverse=True)
     edges = np.zeros(len(pairs), np.int64)
     np.bitwise_or.at(edges, pair, np.concatenate(bits))
@@ -56,7 +57,7 @@ def _by_type(ends: Ends, edges: Int64s) -> dict[str, Ends]:
     def having(bit: int) -> Ends:
         return where(ends, edges & bit != 0)
 
-    return {t: joined(having(_bit(t)), flipped(having(_bit(t, True)))) for t in EDGE_TYPES}
+    return {t: joined(having(edge_bit(t)), flipped(having(edge_bit(t, True)))) for t in EDGE_TYPES}
 
 
 class Votes:
@@ -74,7 +75,7 @@ class Votes:
         """Each edge that some member has, as `(u, type, v, share of the members)`."""
         for edge_type in EDGE_TYPES:
             for is_reversed in (False, True):
-                shares = self._shares(self._edges & _bit(edge_type, is_reversed) != 0)
+                shares = self._shares(self._edges & edge_bit(edge_type, is_reversed) != 0)
                 u, v = where(flipped(self._ends) if is_reversed else self._ends, shares > 0)
                 types = [edge_type] * len(u)
                 yield from zip(
@@ -92,13 +93,23 @@ class Votes:
         is_best = self._count == most[self._pair]
         edges = np.zeros(pairs, np.int64)
         edges[self._pair[is_best]] = self._edges[is_best]
-        edges[np.bincount(self._pair[is_best], minlength=pairs) > 1] = _bit(undecided)
+        edges[np.bincount(self._pair[is_best], minlength=pairs) > 1] = edge_bit(undecided)
         edges[self._shares(self._edges != 0) < threshold] = 0
         return _by_type(self._ends, edges)
 
     def _shares(self, counts: NDArray[np.bool_]) -> NDArray[np.float64]:
         """For each pair, the share of the members that join it in one of the ways that count."""
         return np.bincount(self._pair, self._count * counts, len(self._ends[0])) / self._members
+
+
+def side_by_side(first: Structure, second: Structure) -> tuple[Ends, Int64s, Int64s]:
+    """The pairs that are adjacent in either of two graphs, in order, and their edges in each."""
+    (first_pairs, first_edges), (second_pairs, second_edges) = _pairs_of(first), _pairs_of(second)
+    pairs, at = np.unique(np.concatenate((first_pairs, second_pairs)), return_inverse=True)
+    in_first, in_second = np.zeros((2, len(pairs)), np.int64)
+    in_first[at[: len(first_pairs)]] = first_edges
+    in_second[at[len(first_pairs) :]] = second_edges
+    return _ends(pairs, len(first.names)), in_first, in_second
 
 
 class Tally(NamedTuple):
@@ -117,12 +128,8 @@ def tally(true: Structure, learned: Structure, owner: Int64s, count: int) -> Tal
     """For two graphs on the same nodes. `owner` says which comparison each node belongs to."""
     aligned = learned.in_order_of(true.names)
     assert aligned is not None
-    (true_pairs, true_edges), (learned_pairs, learned_edges) = _pairs_of(true), _pairs_of(aligned)
-    pairs, at = np.unique(np.concatenate((true_pairs, learned_pairs)), return_inverse=True)
-    old, new = np.zeros((2, len(pairs)), np.int64)
-    old[at[: len(true_pairs)]] = true_edges
-    new[at[len(true_pairs) :]] = learned_edges
-    comparison = owner[_ends(pairs, len(true.names))[0]]
+    ends, old, new = side_by_side(true, aligned)
+    comparison = owner[ends[0]]
 
     def number(*flags: NDArray[np.bool_]) -> Int64s:
         return np.bincount(np.concatenate([comparison[each] for each in flags]), minlength=count)

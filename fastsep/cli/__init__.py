@@ -20,6 +20,7 @@ from fastsep.cli.graphfile import with_file_options
 from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
 from fastsep.cli.info import info
+from fastsep.cli.members import members
 from fastsep.cli.paths import paths, separated
 from fastsep.cli.serve import serve
 from fastsep.cli.structure import factors, related
@@ -67,6 +68,7 @@ for command in (
     equivalent,
     compare,
     transform,
+    members,
     info,
     convert,
     compile,

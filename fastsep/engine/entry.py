@@ -1,9 +1,9 @@
 """All that the layers above call in the engine. They reach it through `fastsep.graph.seam`."""
 
 from fastsep.engine.classes.comparison import are_equivalent
+from fastsep.engine.classes.knowledge import repair_into
 from fastsep.engine.classes.pdags import are_whole_classes
 from fastsep.engine.classes.transformations import (
-    REPAIRS,
     check_class,
     completed,
     cpdag_of,
@@ -18,7 +18,6 @@ from fastsep.engine.member_loops import are_acyclic
 from fastsep.engine.workspaces import sorted_edges
 
 __all__ = [
-    "REPAIRS",
     "Engine",
     "EnsembleEngine",
     "are_acyclic",
@@ -32,5 +31,6 @@ __all__ = [
     "observed_mag",
     "of_small_pair",
     "pag_of",
+    "repair_into",
     "sorted_edges",
 ]

@@ -1,15 +1,15 @@
 """From a learner's invalid output to a valid graph, with a list of what that took."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Generic, NamedTuple, overload
 
-import numpy as np
 from typing_extensions import TypeVar
 
+from fastsep.algorithms.pairs import edge_bit, side_by_side
+from fastsep.backend.query import OneOf
 from fastsep.core import spelling
-from fastsep.core.arrays import Int64s
 from fastsep.core.control import Control
-from fastsep.core.edges import keys_of
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.members import Members
 from fastsep.core.names import Name, show
@@ -17,21 +17,24 @@ from fastsep.core.structure import Structure
 from fastsep.graph import seam
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
+from fastsep.graph.knowledge import Knowledge
 from fastsep.queries.asking import EnsembleLike, GraphLike, structure_of
 from fastsep.queries.functions import checked_threads
 
-# A pair of nodes has bit i for the edge `_EDGES[i]`, as it reads from the lower node.
-_EDGES = ("->", "<-", "--", "<->")
-_SPELLED = [
-    ", ".join(edge for i, edge in enumerate(_EDGES) if bits >> i & 1)
-    for bits in range(1 << len(_EDGES))
-]
+# The edges that a repair takes, as they read from the lower node.
+_BITS = {
+    "->": edge_bit("->"),
+    "<-": edge_bit("->", is_reversed=True),
+    "--": edge_bit("--"),
+    "<->": edge_bit("<->"),
+}
 
 
 class Change(NamedTuple):
     """The edge between u and v, as it reads from u: `"->"`, `"<-"`, `"--"` or `"<->"`.
 
-    Where the pair had several edges, `before` has them all, with a comma between.
+    Where the pair had several edges, `before` has them all, with a comma between. Where it had or
+    has none, that text is empty.
     """
 
     u: Name
@@ -41,6 +44,10 @@ class Change(NamedTuple):
 
     def __str__(self) -> str:
         u, v = spelling.spell(self.u), spelling.spell(self.v)
+        if not self.before:
+            return f"{u} {self.after} {v} is added"
+        if not self.after:
+            return f"{u} {self.before} {v} is removed"
         return f"{u} {self.before} {v} becomes {u} {self.after} {v}"
 
 
@@ -78,13 +85,27 @@ class _ChangesOfMembers(Sequence[list[Change]]):
 
 
 @overload
-def repair(g: GraphLike, kind: str = "cpdag", *, threads: int | None = None) -> Repair: ...
+def repair(
+    g: GraphLike,
+    kind: str = "cpdag",
+    *,
+    knowledge: Knowledge | None = None,
+    threads: int | None = None,
+) -> Repair: ...
 @overload
 def repair(
-    g: EnsembleLike, kind: str = "cpdag", *, threads: int | None = None
+    g: EnsembleLike,
+    kind: str = "cpdag",
+    *,
+    knowledge: Knowledge | None = None,
+    threads: int | None = None,
 ) -> Repair[Ensemble, Sequence[list[Change]]]: ...
 def repair(
-    g: GraphLike | EnsembleLike, kind: str = "cpdag", *, threads: int | None = None
+    g: GraphLike | EnsembleLike,
+    kind: str = "cpdag",
+    *,
+    knowledge: Knowledge | None = None,
+    threads: int | None = None,
 ) -> Repair[Any, Any]:
     """A CPDAG, or with `kind="dag"` a DAG, on the skeleton of a learner's output.
 
@@ -94,39 +115,41 @@ def repair(
     marks a conflict, counts as `--`, and so do two opposite arrows. Each member of an ensemble
     is repaired on its own.
 
+    With `knowledge`, the result agrees with all of it: an edge that is forbidden both ways goes, a
+    required one is added, and the class keeps the known arrows, as an MPDAG if need be. With
+    `kind="mpdag"` it also keeps each arrow that was drawn and did not have to be reversed.
+
     >>> drawn = Graph([("A", "B"), ("B", "C"), ("C", "A")], kind="unchecked")
     >>> graph, changes = repair(drawn, "dag")
     >>> graph.kind, *map(str, changes)
     ('dag', 'A -> B becomes A <- B')
+    >>> print(*repair(drawn, "dag", knowledge=Knowledge(tiers=["A", "B"])).changes)
+    B -> C becomes B <- C
     """
-    if kind not in ("cpdag", "dag"):
-        raise InvalidQuery(f"a repair gives the kind 'cpdag' or 'dag', not {show(kind)}")
+    OneOf(("cpdag", "dag", "mpdag"), None, {}).checked("the kind of a repair", kind)
     checked_threads(threads)
-    if isinstance(g, EnsembleLike):
-        members = seam.engine.REPAIRS[kind].of_members(g.members, threads, Control())
-        return Repair(Ensemble.from_members(members), _ChangesOfMembers(g.members, members))
-    drawn = structure_of(g)
-    valid = seam.engine.REPAIRS[kind].of_graph(drawn)
+    if not isinstance(knowledge, Knowledge | None):
+        raise InvalidQuery(f"knowledge must be a fastsep Knowledge, not {show(knowledge)}")
+    drawn = g.members if isinstance(g, EnsembleLike) else structure_of(g)
+    constraints = None if knowledge is None else knowledge.by_position(drawn.names)
+    transformation = seam.engine.repair_into(kind, constraints)
+    if isinstance(drawn, Members):
+        members = transformation.of_members(drawn, threads, Control())
+        return Repair(Ensemble.from_members(members), _ChangesOfMembers(drawn, members))
+    valid = transformation.of_graph(drawn)
     return Repair(Graph.from_structure(valid), _changes(drawn, valid))
 
 
 def _changes(drawn: Structure, valid: Structure) -> list[Change]:
-    """The two graphs have one skeleton."""
-    (pairs, before), (_, after) = _by_pair(drawn), _by_pair(valid)
-    differs, nodes = before != after, drawn.names.nodes
-    columns = (*np.divmod(pairs[differs], 1 << 32), before[differs], after[differs])
+    ends, before, after = side_by_side(drawn, valid)
+    nodes = drawn.names.nodes
+    columns = (column[before != after].tolist() for column in (*ends, before, after))
     return [
-        Change(nodes[u], nodes[v], _SPELLED[old], _SPELLED[new])
-        for u, v, old, new in zip(*(column.tolist() for column in columns), strict=True)
+        Change(nodes[u], nodes[v], _spelled(old), _spelled(new))
+        for u, v, old, new in zip(*columns, strict=True)
     ]
 
 
-def _by_pair(graph: Structure) -> tuple[Int64s, Int64s]:
-    """The adjacent pairs in order, as `keys_of` numbers them, and the bits of their edges."""
-    bits = [
-        np.where(u < v, 1 << _EDGES.index(edge_type), 1 << _EDGES.index("<-"))
-        for edge_type, (u, v) in graph.edges.items()
-        if edge_type in _EDGES
-    ]
-    pairs, pair = np.unique(keys_of(graph.skeleton), return_inverse=True)
-    return pairs, np.bincount(pair, np.concatenate(bits), len(pairs)).astype(np.int64)
+@cache
+def _spelled(edges: int) -> str:
+    return ", ".join(edge for edge, bit in _BITS.items() if edges & bit)

@@ -1,12 +1,10 @@
 """From one graph to another: equivalence classes, their members, margins and interventions."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Annotated, Any, overload
+from collections.abc import Callable
+from typing import Annotated, overload
 
 from fastsep.algorithms import interventions
-from fastsep.backend.query import Answer, NodeArgument, Scope, Shape
-from fastsep.core.errors import InvalidQuery
-from fastsep.core.names import Name, Nodes, listed, show
+from fastsep.backend.query import Answer, Scope, Shape
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import CLASSES, KINDS, PLAIN
@@ -51,44 +49,6 @@ def to_dag(g: GraphLike | EnsembleLike, *, threads: Threads = None) -> Graph | E
     >>> to_dag(Graph(undirected=[("A", "B"), ("B", "C")], kind="cpdag")).edges()
     [('A', '->', 'B'), ('B', '->', 'C')]
     """
-
-
-@_transformation(("cpdag", "mpdag"), rpc="Orient", run="orient")
-def _orient(
-    g: GraphLike | EnsembleLike,
-    x: Annotated[Nodes, NodeArgument()],
-    y: Annotated[Nodes, NodeArgument()],
-    *,
-    threads: Threads = None,
-) -> Any:
-    """Arrow i is from x[i] to y[i]."""
-
-
-@overload
-def orient(
-    g: GraphLike, arrows: Iterable[Sequence[Name]], *, threads: int | None = None
-) -> Graph: ...
-@overload
-def orient(
-    g: EnsembleLike, arrows: Iterable[Sequence[Name]], *, threads: int | None = None
-) -> Ensemble: ...
-def orient(
-    g: GraphLike | EnsembleLike, arrows: Iterable[Sequence[Name]], *, threads: int | None = None
-) -> Any:
-    """Add background knowledge to a CPDAG or an MPDAG, and all that follows by Meek's rules (1995).
-
-    `arrows` are `(cause, effect)` pairs. The result stands for the members that have them all,
-    and if none has, that is an error. To complete a bare pattern, give it `kind="pdag"`.
-
-    >>> g = orient(Graph(undirected=[("A", "B"), ("B", "C")], kind="cpdag"), [("A", "B")])
-    >>> g.kind, g.edges()
-    ('mpdag', [('A', '->', 'B'), ('B', '->', 'C')])
-    """
-    pairs = listed(arrows)
-    for pair in pairs:
-        if isinstance(pair, set | frozenset) or len(listed(pair)) != 2:
-            raise InvalidQuery(f"an arrow is a (cause, effect) pair, not {show(pair)}")
-    return _orient(g, [u for u, _ in pairs], [v for _, v in pairs], threads=threads)
 
 
 @overload

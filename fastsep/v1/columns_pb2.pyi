@@ -36,7 +36,7 @@ class Costs(_message.Message):
     def __init__(self, nodes: _Optional[_Union[Integers, _Mapping]] = ..., values: _Optional[bytes] = ..., named: _Optional[_Union[Integers, _Mapping]] = ...) -> None: ...
 
 class Batch(_message.Message):
-    __slots__ = ("rows", "x", "y", "given", "z", "include", "exclude", "within", "history", "do", "costs", "members", "names")
+    __slots__ = ("rows", "x", "y", "given", "z", "include", "exclude", "within", "history", "do", "costs", "members", "names", "forbidden_x", "forbidden_y", "tiers", "tier_starts")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
@@ -50,6 +50,10 @@ class Batch(_message.Message):
     COSTS_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
+    FORBIDDEN_X_FIELD_NUMBER: _ClassVar[int]
+    FORBIDDEN_Y_FIELD_NUMBER: _ClassVar[int]
+    TIERS_FIELD_NUMBER: _ClassVar[int]
+    TIER_STARTS_FIELD_NUMBER: _ClassVar[int]
     rows: int
     x: Column
     y: Column
@@ -63,7 +67,11 @@ class Batch(_message.Message):
     costs: Costs
     members: Integers
     names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, rows: _Optional[int] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., include: _Optional[_Union[Column, _Mapping]] = ..., exclude: _Optional[_Union[Column, _Mapping]] = ..., within: _Optional[_Union[Column, _Mapping]] = ..., history: _Optional[_Union[Column, _Mapping]] = ..., do: _Optional[_Union[Column, _Mapping]] = ..., costs: _Optional[_Union[Costs, _Mapping]] = ..., members: _Optional[_Union[Integers, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...
+    forbidden_x: Column
+    forbidden_y: Column
+    tiers: Column
+    tier_starts: Column
+    def __init__(self, rows: _Optional[int] = ..., x: _Optional[_Union[Column, _Mapping]] = ..., y: _Optional[_Union[Column, _Mapping]] = ..., given: _Optional[_Union[Column, _Mapping]] = ..., z: _Optional[_Union[Column, _Mapping]] = ..., include: _Optional[_Union[Column, _Mapping]] = ..., exclude: _Optional[_Union[Column, _Mapping]] = ..., within: _Optional[_Union[Column, _Mapping]] = ..., history: _Optional[_Union[Column, _Mapping]] = ..., do: _Optional[_Union[Column, _Mapping]] = ..., costs: _Optional[_Union[Costs, _Mapping]] = ..., members: _Optional[_Union[Integers, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ..., forbidden_x: _Optional[_Union[Column, _Mapping]] = ..., forbidden_y: _Optional[_Union[Column, _Mapping]] = ..., tiers: _Optional[_Union[Column, _Mapping]] = ..., tier_starts: _Optional[_Union[Column, _Mapping]] = ...) -> None: ...
 
 class Answers(_message.Message):
     __slots__ = ("rows", "flags", "sets", "x", "y", "given", "z", "guaranteed", "nodes", "edges", "cause", "names", "methods", "method")

@@ -879,16 +879,26 @@ class GetMemberDagResponse(_message.Message):
     def __init__(self, data: _Optional[_Union[_graph_pb2.GraphData, _Mapping]] = ..., nodes: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., marks: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
 
 class OrientRequest(_message.Message):
-    __slots__ = ("graph", "batch", "x", "y")
+    __slots__ = ("graph", "batch", "x", "y", "forbidden_x", "forbidden_y", "tiers", "tier_starts", "on_conflict")
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
+    FORBIDDEN_X_FIELD_NUMBER: _ClassVar[int]
+    FORBIDDEN_Y_FIELD_NUMBER: _ClassVar[int]
+    TIERS_FIELD_NUMBER: _ClassVar[int]
+    TIER_STARTS_FIELD_NUMBER: _ClassVar[int]
+    ON_CONFLICT_FIELD_NUMBER: _ClassVar[int]
     graph: _graph_pb2.GraphRef
     batch: _columns_pb2.Batch
     x: _containers.RepeatedScalarFieldContainer[str]
     y: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ...) -> None: ...
+    forbidden_x: _containers.RepeatedScalarFieldContainer[str]
+    forbidden_y: _containers.RepeatedScalarFieldContainer[str]
+    tiers: _containers.RepeatedScalarFieldContainer[str]
+    tier_starts: _containers.RepeatedScalarFieldContainer[str]
+    on_conflict: str
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., forbidden_x: _Optional[_Iterable[str]] = ..., forbidden_y: _Optional[_Iterable[str]] = ..., tiers: _Optional[_Iterable[str]] = ..., tier_starts: _Optional[_Iterable[str]] = ..., on_conflict: _Optional[str] = ...) -> None: ...
 
 class OrientResponse(_message.Message):
     __slots__ = ("data", "nodes", "edges", "kind", "marks")

@@ -35,7 +35,7 @@ def test_background_knowledge(run):
     edges = run("transform - oriented --arrow C,B --json", stdin=text).json["edges"]
     assert edges == [["B", "->", "A"], ["C", "->", "B"]]
     both = run("transform - oriented --arrow C,B --arrow A,B", stdin=text)
-    assert "new v-structure" in both.error
+    assert "no DAG fits 'A' -> 'B'" in both.error
 
 
 def test_a_pattern_is_completed_on_request(run):

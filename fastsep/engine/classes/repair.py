@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from fastsep.algorithms.cycles import check_acyclic
 from fastsep.algorithms.quoting import named, spell
+from fastsep.core.constraints import Constraints
 from fastsep.core.control import Control
-from fastsep.core.edges import among, both_ways, first_of, flipped, joined, where
-from fastsep.core.errors import UnsupportedQuery
+from fastsep.core.edges import NO_EDGES, Ends, among, both_ways, first_of, flipped, joined, where
+from fastsep.core.errors import InvalidGraph, InvalidQuery, UnsupportedQuery
 from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.engine import workspaces
 from fastsep.engine.classes.marked import flags, ints, loose, marked
@@ -28,20 +30,40 @@ def _require_repairable(graph: Structure) -> None:
             )
 
 
-def nearby_dag(graph: Structure, control: Control) -> Structure:
+def _allowed(edges: Ends, constraints: Constraints) -> Ends:
+    return where(edges, ~(constraints.forbids(edges) & constraints.forbids(flipped(edges))))
+
+
+def _require_no_cycle(graph: Structure, fixed: Ends) -> None:
+    try:
+        check_acyclic(graph.with_edges("dag", {"->": fixed}), "with the knowledge, it")
+    except InvalidGraph as error:
+        raise InvalidQuery(f"no repair of the graph fits: {error}") from None
+
+
+def nearby_dag(graph: Structure, control: Control, constraints: Constraints | None) -> Structure:
     """A DAG with the skeleton of a graph of `->`, `--` and `<->` edges.
 
     `<->` counts as `--`, and so do two opposite arrows. An arrow overrides a `--` beside it.
+    `constraints` override the graph, and so may add and remove edges.
     """
     _require_repairable(graph)
     n, arrows = len(graph.names), graph.edges["->"]
     is_two_way = among(arrows, flipped(arrows))
     lines = joined(graph.edges["--"], graph.edges["<->"], where(arrows, is_two_way))
     arrows = where(arrows, ~is_two_way)
+    fixed = NO_EDGES
+    if constraints:
+        arrows, lines = (_allowed(edges, constraints) for edges in (arrows, lines))
+        fixed = constraints.arrows_for(joined(arrows, lines))
+        _require_no_cycle(graph, fixed)
+        arrows = joined(fixed, where(arrows, ~among(arrows, flipped(fixed))))
     g = marked(n, {"->": arrows, "--": where(lines, ~among(lines, both_ways(arrows)))})
-    counts = "order", "neighbours", "children", "turned", "waiting", "index"
+    is_fixed = among((g.node, g.other), fixed).view(np.uint8) if constraints else flags(len(g.node))
+    counts = "order", "neighbours", "children", "fixed_children", "turned", "waiting", "index"
     peeling = Peeling(
         **{name: ints(n, 0) for name in counts},
+        is_fixed=is_fixed,
         is_queued=flags(n),
         is_taken=flags(n),
         shielded=np.zeros(n, np.int64),

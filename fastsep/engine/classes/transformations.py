@@ -4,23 +4,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastsep.algorithms.quoting import named
-from fastsep.backend.job import Job
 from fastsep.backend.query import require_checked
 from fastsep.core.arrays import Bools, Int32s
 from fastsep.core.control import Control
-from fastsep.core.edges import Ends, among, flipped
-from fastsep.core.errors import InvalidQuery, UnsupportedQuery
-from fastsep.core.members import Members
+from fastsep.core.errors import UnsupportedQuery
 from fastsep.core.names import Names
 from fastsep.core.structure import Structure
 from fastsep.engine.classes import latents, pags, pdags
 from fastsep.engine.classes.ensembles import Narrowing, Transformation, stoppably
 from fastsep.engine.classes.marked import loose
-from fastsep.engine.classes.repair import nearby_dag
 from fastsep.engine.encoding import with_causes
 from fastsep.engine.feedback import with_hubs
-from fastsep.kernels.classes.meek import FITS, NOT_ADJACENT
 
 
 def _member(graph: Structure, control: Control) -> Structure:
@@ -77,45 +71,11 @@ TO_PAG = Transformation(
 PROJECTION = Transformation(
     latents.projection_of, latents.projected_away, Narrowing("dag", _lost_all_latents)
 )
-REPAIRS = {
-    "dag": Transformation(nearby_dag),
-    "cpdag": Transformation(lambda graph, control: pdags.cpdag_of_dag(nearby_dag(graph, control))),
-}
 # An MPDAG that is a whole class is a CPDAG.
 WHOLE_CLASS = Narrowing("cpdag", lambda _, mpdags, count: pdags.are_whole_classes(mpdags, count))
 
 member_of, cpdag_of = TO_MEMBER.of_graph, TO_CPDAG.of_graph
 observed_mag, pag_of = TO_MAG.of_graph, TO_PAG.of_graph
-
-
-def orient(job: Job) -> Structure | Members:
-    """See `fastsep.orient`."""
-    tails, heads = job.nodes("x"), job.nodes("y")
-    if len(tails) != len(heads):
-        raise InvalidQuery(f"x has the tails of {len(tails)} arrows, but y has {len(heads)} heads")
-    n = max(len(job.graph.names), 1)
-
-    def with_all_arrows(graph: Structure, control: Control) -> Structure:
-        shifts = np.arange(0, len(graph.names), n, dtype=np.int32)[:, None]
-        arrows = (shifts + tails).ravel(), (shifts + heads).ravel()
-        oriented, outcomes = pdags.with_arrows(graph, arrows, control)
-        if len(misfits := np.flatnonzero(outcomes != FITS)):
-            misfit = arrows[0][misfits[:1]], arrows[1][misfits[:1]]
-            raise InvalidQuery(_contradiction(graph, misfit, outcomes[misfits[0]]))
-        return oriented
-
-    return Transformation(with_all_arrows, narrowing=WHOLE_CLASS)(job)
-
-
-def _contradiction(graph: Structure, arrow: Ends, outcome: int) -> str:
-    if outcome == NOT_ADJACENT:
-        cause = "there is no edge"
-    elif among(flipped(arrow), graph.edges["->"])[0]:
-        cause = "the edge points the other way"
-    else:
-        cause = "the arrows before it make the edge point the other way"
-    tail, head = (named(graph, end[0]) for end in arrow)
-    return f"the arrows contradict the graph: no DAG fits {tail} -> {head}: {cause}"
 
 
 _CHECKS: dict[str, Callable[[Structure, Control], None]] = {

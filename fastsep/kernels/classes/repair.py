@@ -3,7 +3,7 @@
 This is Dor and Tarsi's (1992) search, which takes away one sink after another. A *sink* has no
 child, and pointing its `--` edges at it makes no v-structure. The search keeps every arrow and adds
 no v-structure if that is possible. Where it is stuck, it takes the node that reverses the fewest
-arrows, and then adds the fewest v-structures.
+arrows, and then adds the fewest v-structures. It never reverses a *fixed* arrow.
 
 Taking a node upstream of the trouble would do harm in vain. So the nodes that are left wait in
 *parts*, which are strong components with `--` followed both ways. The most downstream goes first.
@@ -23,11 +23,11 @@ _NODES_A_FORCE = 64
 # A node's harm is one number: its children, then its new v-structures, then the node itself.
 _NODE_BITS, _COLLIDER_BITS, _CHILD_BITS = 28, 20, 14
 _NO_HARM_BELOW = 1 << _NODE_BITS
-_TAKEN = 1 << (_NODE_BITS + _COLLIDER_BITS + _CHILD_BITS)
+_OUT_OF_REACH = 1 << (_NODE_BITS + _COLLIDER_BITS + _CHILD_BITS)
 
 
 class Peeling(Bundle):
-    """The counts are of the nodes that are left. All arrays start as zeros."""
+    """The counts are of the nodes that are left. All arrays but `is_fixed` start as zeros."""
 
     order: I32  # the result: each node before its parents
     queued: int
@@ -36,6 +36,8 @@ class Peeling(Bundle):
     is_taken: U8
     neighbours: I32
     children: I32
+    fixed_children: I32
+    is_fixed: U8  # for each end: whether it is the tail of a fixed arrow. Those form no cycle
     turned: I32  # the edges that are no arrow into the node, and would become one
     shielded: I64  # the triangles on those edges
     # A stack of parts, which lie end to end in `waiting`.
@@ -52,8 +54,8 @@ class Peeling(Bundle):
 
 @step
 def _harm(p: Peeling, v: int) -> int:
-    if p.is_queued[v]:
-        return _TAKEN
+    if p.is_queued[v] or p.fixed_children[v]:
+        return _OUT_OF_REACH
     colliders = p.turned[v] * (p.neighbours[v] - 1) - p.shielded[v]
     harm: int = min(p.children[v], (1 << _CHILD_BITS) - 1)
     harm = harm << _COLLIDER_BITS | min(colliders, (1 << _COLLIDER_BITS) - 1)
@@ -87,6 +89,7 @@ def _count_all(g: MarkedGraph, p: Peeling) -> None:
         for end in range(g.start[v], g.start[v + 1]):
             if g.marks[end] != ARROW_IN and not is_raised(p.stop):
                 p.children[v] += g.marks[end] == ARROW_OUT
+                p.fixed_children[v] += p.is_fixed[end]
                 p.turned[v] += 1
                 p.shielded[v] += list_triangles(g, end)
 
@@ -98,6 +101,7 @@ def _lose_edge(g: MarkedGraph, p: Peeling, end: int) -> None:
     is_turned = int(g.marks[end] != ARROW_IN)
     p.neighbours[v] -= 1
     p.children[v] -= g.marks[end] == ARROW_OUT
+    p.fixed_children[v] -= p.is_fixed[end]
     p.turned[v] -= is_turned
     for i in range(list_triangles(g, end)):
         side = g.from_here[i]
@@ -160,7 +164,7 @@ def _take_by_force(g: MarkedGraph, p: Peeling, nodes: Span) -> None:
     for at in range(p.size - 1, 0, -1):
         p.tree[at] = min(p.tree[2 * at], p.tree[2 * at + 1])
     for _ in range(1 + p.size // _NODES_A_FORCE):
-        if p.tree[1] != _TAKEN:
+        if p.tree[1] != _OUT_OF_REACH:
             _update(p, p.tree[1] & (_NO_HARM_BELOW - 1), True)
             _take_queued(g, p)
 
