@@ -30,6 +30,7 @@ from benchmarks import (
     pipelines,
     report,
     resources,
+    service_fairness,
     startup,
     throughput,
     transports,
@@ -60,6 +61,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "fresh": (changing.fresh, "µs to build a graph and ask it once"),
     "edit": (changing.edit, "µs for one edit and one question"),
     "transports": (transports.transports, "µs a separation query: one thread, all cores, gRPC"),
+    "fairness": (service_fairness.fairness, "ms for small work, idle and beside heavy distances"),
     "names": (
         pipelines.names,
         "µs a separation query by the columns' form; µs a set back to names",
@@ -82,6 +84,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "startup": (startup.startup, "the wait for the first answer, of a command and of a server"),
 }
 OWN_GRAPHS = (
+    "fairness",
     "effect",
     "ensembles",
     "fresh",

@@ -17,6 +17,7 @@ import prometheus_client
 from fastsep.core.errors import FastsepError
 from fastsep.engine.threads import cores
 from fastsep.engine.warm_up import load_first, load_rest
+from fastsep.graph.seam import load_engine
 from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolve
 from fastsep_server import security, telemetry
 from fastsep_server.calls import Admission
@@ -59,6 +60,7 @@ def run(files: list[Path], settings: Settings, limits: Limits) -> None:
     if platform.libc_ver()[0] == "glibc":
         for setting, value in _MALLOC.items():
             ctypes.CDLL(None).mallopt(setting, value)
+    load_engine()  # so that uploads are checked by compiled code
     asyncio.run(_serve(files, settings, limits))
 
 

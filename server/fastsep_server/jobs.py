@@ -64,7 +64,7 @@ def read_file(path: Path, limits: Limits) -> Structure | Members:
 
 
 def _status_of(path: Path) -> os.stat_result | None:
-    return path.stat() if os.path.isfile(path) else None
+    return path.stat() if os.path.isfile(path) or os.path.isdir(path) else None
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int]:

@@ -39,7 +39,7 @@ class GraphFiles:
         self._admission = admission
         # The files of each path, as they were last found.
         self._found = {path: [path] for path in paths}
-        self._folders = [path for path in paths if os.path.isdir(path)]
+        self._folders = [path for path in paths if os.path.isdir(path) and not _is_table(path)]
         self._streams = set(filter(_is_stream, paths))
 
     def load(self) -> None:
@@ -122,7 +122,7 @@ def _graph_files(folder: Path) -> list[Path]:
     """Those with the suffix of a format. Hidden ones are editors' and half-written copies."""
     try:
         paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-        files = [p for p in paths if by_suffix(p.name) and not (p.is_dir() or _is_stream(p))]
+        files = list(filter(_holds_a_graph, paths))
     except OSError as error:
         raise CannotStart(f"cannot read the folder {folder}: {error.strerror}") from None
     if others := [path.name for path in sorted({*paths} - {*files})]:
@@ -130,6 +130,17 @@ def _graph_files(folder: Path) -> list[Path]:
     if not files:
         telemetry.log("warning", "no graph files", folder=folder)
     return files
+
+
+def _holds_a_graph(path: Path) -> bool:
+    if path.is_dir():
+        return _is_table(path)
+    return bool(by_suffix(path.name)) and not _is_stream(path)
+
+
+def _is_table(folder: Path) -> bool:
+    """Whether a folder holds one graph in Parquet parts. Each part alone would lack edges."""
+    return folder.suffix == ".parquet" or os.path.exists(folder / "_SUCCESS")
 
 
 def _only(alias: str, files: list[Path]) -> Path:

@@ -17,6 +17,7 @@ from typing import IO, NamedTuple
 from fastsep.core.errors import FastsepError
 from fastsep.core.structure import Structure
 from fastsep.engine.warm_up import load_stored
+from fastsep.graph.seam import load_engine
 from fastsep_server.trials import TookTooLong
 
 OUT_OF_MEMORY = 3  # an exit status
@@ -27,6 +28,8 @@ _LONG_JOB_SECONDS = 5
 # A trial that cannot be interrupted ends its process, once it has run for this many time limits.
 _OVERRUN = 4
 _CHECK_SECONDS = 0.02
+# The time limit of a trial while kernels are missing from the cache, so that it can compile them.
+_SECONDS_WITH_COMPILING = 30
 
 
 class Outcome(NamedTuple):
@@ -56,11 +59,16 @@ def _serve(most_bytes: int, seconds: float, server: int) -> None:
     logging.disable()  # the server has already reported a cache that cannot be written
     _limit_memory(most_bytes)
     try:
-        if seconds:
-            load_stored()  # now, or loading kernels would count against the first trials
+        load_engine()
+        # Load the kernels for trials now, or that would count against the first ones.
+        must_compile = bool(seconds and load_stored())
         while True:
+            work = pickle.load(sys.stdin.buffer)
+            must_compile = must_compile and bool(load_stored())
+            limit = _SECONDS_WITH_COMPILING if must_compile else seconds
             # As a plain tuple, since the server does not know this module as `__main__`.
-            send(tuple(_outcome(pickle.load(sys.stdin.buffer), seconds)), sys.stdout.buffer)
+            send(tuple(_outcome(work, limit)), sys.stdout.buffer)
+            del work  # an idle process should hold no graph
     except MemoryError:
         os._exit(OUT_OF_MEMORY)
     except PIPE_CLOSED:  # the server has gone

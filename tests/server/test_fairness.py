@@ -96,8 +96,7 @@ class TestBesideHeavyDistances:
         assert sum(child.nice() > parent.nice() for child in parent.children()) == 2
 
 
-def test_heavy_work_gets_the_local_answer_after_its_trials(served):
-    server, client = served
+def test_heavy_work_gets_the_local_answer_after_its_trials(server, client):
     g = tangled_chain(2000)
     assert fs.identify(client.put(g), 0, 1999) == fs.identify(g, 0, 1999)
     request = pb.IdentifyRequest(graph={"text": "dag { a -> b }"}, x=["a"], y=["a"])

@@ -10,10 +10,12 @@ from itertools import islice
 
 import grpc
 import numpy as np
+import pyarrow
 import pytest
 import trustme
 from fastsep_server import jobs
 from fastsep_server.settings import Limits
+from pyarrow import parquet
 
 import fastsep as fs
 from fastsep.v1 import service_pb2 as pb
@@ -243,6 +245,20 @@ def test_old_graphs_make_room_and_their_handles_go_on(tmp_path):
         too_large, missing = server.events("reload failed")
         assert "--max-memory-bytes" in too_large["cause"]
         assert missing["cause"] == f"{path}: No such file or directory"
+
+
+def test_a_folder_of_parquet_parts_is_one_graph(tmp_path):
+    alone, within = tmp_path / "spark", tmp_path / "models" / "dask.parquet"
+    for table in (alone, within):
+        table.mkdir(parents=True)
+        for i, edge in enumerate([("A", "B"), ("B", "C")]):
+            part = pyarrow.table({"from": [edge[0]], "to": [edge[1]]})
+            parquet.write_table(part, table / f"part-{i}.parquet")
+    (alone / "_SUCCESS").touch()
+    with Server(alone, within.parent) as server, fs.connect(server.address) as client:
+        assert reload(server) == client.aliases()
+        edges = {alias: client.get(alias).graph.edges() for alias in client.aliases()}
+    assert edges == dict.fromkeys(["dask", "spark"], fs.parse(CHAIN).edges())
 
 
 def test_tokens_and_certificates_are_rotated_and_never_turned_off(tmp_path):
