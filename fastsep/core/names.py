@@ -86,7 +86,8 @@ class Names:
 
     __slots__ = ("has_integers", "in_arrow", "index", "nodes")
 
-    def __init__(self, nodes: Iterable[Name]) -> None:
+    def __init__(self, nodes: Iterable[Name], types: set[type] | None = None) -> None:
+        """A caller that has the `types` of the names saves a pass over them."""
         self.nodes: Sequence[Name]
         self.index: Callable[[Any], int]  # the bare look-up, for where speed counts
         self.in_arrow: dict[Any, Any] | None = None  # by type, once `core.arrow` has needed them
@@ -94,7 +95,8 @@ class Names:
             self.nodes, self.index, self.has_integers = nodes, nodes.index, True
             return
         self.nodes = tuple(nodes)
-        if not (types := set(map(type, self.nodes))) <= {str, int}:
+        types = types or set(map(type, self.nodes))
+        if not types <= {str, int}:
             self.nodes = tuple(map(as_name, self.nodes))
             types = set(map(type, self.nodes))
         self.has_integers = int in types

@@ -27,15 +27,16 @@ def finish(
     builder: GraphBuilder, kind: str | None = None, marks: Mapping[str, Nodes] = {}
 ) -> Structure:
     """The checked graph. The caller's `kind` and `marks` replace the source's."""
-    names = Names(builder.names)
+    names = Names(builder.names, builder.name_types)
     if builder.is_text:
         refuse_lookalikes(builder.names)
-    _refuse_unclear_edges(builder, kind or builder.kind)
+    if "<->" in builder.edges:
+        _refuse_unclear_edges(builder, kind or builder.kind)
     layout = None
     if builder.layout:
         layout = np.full((len(names), 2), np.nan)
         layout[list(builder.layout)] = list(builder.layout.values())
-    marked = positions_of(names, marks)
+    marked = positions_of(names, marks) if marks else {}
     for mark, nodes in builder.marks.items():
         marked.setdefault(mark, list(nodes))
     edges = _edges_for(builder, kind)
@@ -55,12 +56,13 @@ def finish(
 
 
 def _refuse_unclear_edges(builder: GraphBuilder, kind: str | None) -> None:
+    """Refuse `<->` edges whose meaning the kind does not settle."""
     if kind is None and builder.needs_kind:
         raise InvalidGraph(
             "'<->' means different things in an ADMG, a MAG and a PAG, and marks a conflict "
             "in PC's result; say which with `kind`, or pass the learner's whole result"
         )
-    if kind == UNFINISHED and "<->" in builder.edges:
+    if kind == UNFINISHED:
         u, v = (show(builder.names[end[0]]) for end in builder.edges["<->"])
         raise InvalidGraph(
             f"the edge {u} <-> {v} marks a conflict, and fits no kind of graph. {AS_DRAWN}"

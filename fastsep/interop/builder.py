@@ -44,6 +44,8 @@ class GraphBuilder:
         self.is_matrix = False
         self.ids: dict[Name, int] = {}
         self.names: list[Any] = list(names)
+        # The types of all the names, if a reader knows them and adds no more names.
+        self.name_types: set[type] | None = None
         self.edges: dict[str, tuple[Any, Any]] = defaultdict(lambda: ([], []))
         self.marks: dict[str, set[int]] = defaultdict(set)
         self.layout: dict[int, tuple[float, float]] = {}

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.loading import load
 from fastsep.core.names import Name, as_name, each
 from fastsep.core.structure import MARKS, Structure
-from fastsep.interop.attributes import Attributes, arrow_of, is_edge_mark, is_weighted
+from fastsep.interop.attributes import Attributes, arrow_of, is_edge_mark
 from fastsep.interop.builder import GraphBuilder
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 
 # Where a dict that is a node's payload has its name: after `networkx_converter`, and otherwise.
 _NAME_KEYS = ("__networkx_node__", "name", "id", "label")
+_NO_PAYLOADS = {type(None)}
+_NAMES = {str, int}
+# Payloads that can hold no mark of a node.
 _PLAIN_PAYLOADS = {type(None), str, int, float, bool}
 
 
@@ -62,30 +66,44 @@ def to_rustworkx(structure: Structure) -> rustworkx.PyDiGraph[Name, str]:
 
 
 def of_rustworkx(digraph: rustworkx.PyDiGraph[Any, Any], kind: str | None) -> GraphBuilder:
-    """See `Graph.from_rustworkx`."""
-    import rustworkx
+    """See `Graph.from_rustworkx`.
 
-    if not isinstance(digraph, rustworkx.PyDiGraph):
+    A query converts its digraph on each call. So nodes and edges are taken by the column, and only
+    the types of payload that can hold a mark are looked at one by one.
+    """
+    if not isinstance(digraph, load("rustworkx:PyDiGraph")):
         raise InvalidGraph(f"expected a rustworkx PyDiGraph, not {type(digraph).__name__}")
-    indices = np.asarray(digraph.node_indices(), np.int64)
-    payloads = digraph.nodes()
+    payloads, indices = digraph.nodes(), digraph.node_indices()
     types = set(map(type, payloads))
-    names = indices.tolist() if types == {type(None)} else payloads
-    builder = GraphBuilder(names=names, is_text=False)
+    builder = GraphBuilder(None, indices if types == _NO_PAYLOADS else payloads, is_text=False)
     builder.arcs_may_be_lines = False  # an edge's payload says if it is `--`
+    if types <= _NAMES:
+        builder.name_types = types
+    if digraph.attrs is not None or not types <= _PLAIN_PAYLOADS:
+        _add_kind_and_marks(builder, digraph.attrs, types, kind)
+    ends = np.asarray(digraph.edge_list())
+    if len(ends):
+        if indices[-1] >= len(indices):  # removed nodes have left holes in the indices
+            position = np.zeros(indices[-1] + 1, np.int32)
+            position[np.asarray(indices)] = np.arange(len(indices))
+            ends = position[ends]
+        _add_edges(builder, ends, digraph.edges())
+    return builder
+
+
+def _add_kind_and_marks(
+    builder: GraphBuilder, attrs: object, types: set[type], kind: str | None
+) -> None:
+    """From the digraph's `attrs`, and from the nodes' payloads, which are of these `types`."""
+    own = attrs if isinstance(attrs, dict) else {}
+    origins = {}
+    if any(issubclass(each_type, _Payload) for each_type in types):
+        origins = {id(p.attrs): p.attrs for p in builder.names if isinstance(p, _Payload)}
+        origins.pop(id(own), None)
     if any(issubclass(each_type, Mapping) for each_type in types):
         _name_by_attributes(builder)
-    own = digraph.attrs if isinstance(digraph.attrs, dict) else {}
-    origins = {id(p.attrs): p.attrs for p in payloads if isinstance(p, _Payload)}
-    origins.pop(id(own), None)
     _add_marks(builder, own, origins)
     builder.kind = None if kind else _kind(own, origins.values())
-    # Removed nodes leave holes in the indices.
-    position = np.zeros(indices.max(initial=0) + 1, np.int32)
-    position[indices] = np.arange(len(indices))
-    ends = position[np.asarray(digraph.edge_list(), np.int64).reshape(-1, 2)]
-    _add_edges(builder, ends, digraph.edges())
-    return builder
 
 
 def _name_by_attributes(builder: GraphBuilder) -> None:
@@ -125,23 +143,29 @@ def _kind(own: Mapping[str, Any], origins: Iterable[Mapping[str, Any]]) -> str |
 
 def _add_edges(builder: GraphBuilder, ends: Any, payloads: list[Any]) -> None:
     """An edge's payload is its type, its weight or its attributes."""
-    types = set(map(type, payloads))
-    if types <= {type(None)} or (types <= {int, float} and all(payloads)):
-        builder.arcs_may_be_lines = set(payloads) <= {None, 1}
-        builder.columns(ends[:, 0], "->", ends[:, 1])
+    types = _NO_PAYLOADS if _are_all_none(payloads) else set(map(type, payloads))
+    if types == _NO_PAYLOADS or (types <= {int, float} and all(payloads)):
+        builder.edges["->"] = ends[:, 0], ends[:, 1]
         return
     # Texts and numbers are judged once for each value, and any other object once for each edge.
     keys: list[Any] = payloads if types <= _PLAIN_PAYLOADS else list(map(id, payloads))
     numbers: dict[str | None, int] = {}
-    number_of = {}
-    for key, payload in dict(zip(keys, payloads, strict=True)).items():
-        attributes = _attributes_of(payload)
-        builder.arcs_may_be_lines = builder.arcs_may_be_lines and not is_weighted(attributes)
-        number_of[key] = numbers.setdefault(arrow_of(attributes), len(numbers))
+    number_of = {
+        key: numbers.setdefault(arrow_of(_attributes_of(payload)), len(numbers))
+        for key, payload in dict(zip(keys, payloads, strict=True)).items()
+    }
     codes = np.fromiter(map(number_of.__getitem__, keys), np.int32, len(keys))
     for arrow, number in numbers.items():
         if arrow:
             builder.columns(ends[codes == number, 0], arrow, ends[codes == number, 1])
+
+
+def _are_all_none(payloads: list[Any]) -> bool:
+    """Counting finds None by identity, forty times as fast as a look at each type."""
+    try:
+        return payloads[0] is None and payloads.count(None) == len(payloads)
+    except (TypeError, ValueError):  # such as an array, which has no single answer to `==`
+        return False
 
 
 def _attributes_of(payload: Any) -> Attributes:

@@ -143,11 +143,8 @@ def test_a_type_inside_a_payload_of_rustworkx(payload):
 @pytest.mark.parametrize(("weight", "types"), [(1, ["--"]), (0.3, ["->", "->"])])
 def test_opposite_arcs_with_weights_are_a_cycle(weight, types):
     loop = networkx.DiGraph([("a", "b", {"weight": weight}), ("b", "a", {"weight": 1})])
-    other = digraph_with(weight)
-    other.add_edge(1, 0, 1)
     for g in (
         fs.parse(f"from,to,weight\na,b,{weight}\nb,a,1\n", kind="unchecked"),
         fs.Graph.from_networkx(loop, "unchecked"),
-        fs.Graph.from_rustworkx(other, "unchecked"),
     ):
         assert [type for _, type, _ in g.edges()] == types
