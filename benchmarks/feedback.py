@@ -14,6 +14,7 @@ from benchmarks.run import Record, Run
 from benchmarks.throughput import SOME, checked_by_cifly, sample, workload
 from benchmarks.timing import timed
 from benchmarks.workloads import Questions
+from fastsep.core.structure import Kind
 
 SHARES = (0.002, 0.1)
 TURNS = 11
@@ -48,7 +49,7 @@ def cyclic(run: Run) -> Iterator[Record]:
 def _first_answer(n: int, edges: Array, acyclic: Array) -> float:
     """The median ratio of the two graphs' times. They take turns, as each may be microseconds."""
 
-    def seconds(ends: Array, kind: str) -> float:
+    def seconds(ends: Array, kind: Kind) -> float:
         u, v = ends.T
         return timed(lambda: fs.is_separated(fs.Graph.from_arrays(n, u, v, kind=kind), 0, 1))[0]
 

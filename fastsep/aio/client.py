@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, Self, overload
 
 from fastsep.aio import bridge
 from fastsep.aio.functions import in_turn
+from fastsep.core.structure import Kind
 from fastsep.graph.graph import Edges
 from fastsep.queries.asking import EnsembleLike, GraphLike
 from fastsep.remote.client import Client
@@ -27,7 +28,7 @@ class AsyncGraph(RemoteGraph):
         add: Edges = (),
         remove: Edges = (),
         *,
-        kind: str | None = None,
+        kind: Kind | None = None,
         store: bool | None = None,
     ) -> AsyncGraph:
         """`Graph.edit`, on the server. See `RemoteGraph.edit`."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 import typer
 
@@ -19,9 +19,10 @@ from fastsep.cli.typed import TypedSets
 from fastsep.cluster.graph import ClusterGraph
 from fastsep.core.names import Name, Names, show
 from fastsep.core.spelling import spell_set
-from fastsep.formats.registry import FORMATS
+from fastsep.core.structure import Kind
+from fastsep.formats.registry import FORMATS, Format
 from fastsep.graph.building import with_more_marks
-from fastsep.interop.adjacency import CONVENTIONS
+from fastsep.interop.adjacency import CONVENTIONS, Convention
 from fastsep.queries.asking import GraphLike
 
 T = TypeVar("T")
@@ -77,14 +78,15 @@ class GraphFile:
             graph = self.load_lagged().window(self.window).structure
             selected = TypedSets(graph.names).nodes(self.selected)
             return fs.Graph.from_structure(with_more_marks(graph, {"selected": selected}))
+        # `read` checks the options itself, and says what it takes.
         with working("Reading the graph"):
             content = fs.read(
                 self.path,
-                self.format,
-                self.kind,
+                cast(Format | None, self.format),
+                cast(Kind | None, self.kind),
                 header=self.header,
                 encoding=self.encoding,
-                convention=self.convention,
+                convention=cast(Convention | None, self.convention),
             )
         if isinstance(content, fs.Ensemble):
             return content

@@ -45,16 +45,16 @@ To = Annotated[
 
 def convert(file: GraphFile, output: Output = "-", to: To = None) -> None:
     """Write a graph in another format, unless that would change its meaning."""
-    to = format_for(file.path, output, to)
-    save(file.graph, output, to)
+    format = format_for(file.path, output, to)
+    save(file.graph, output, format)
 
 
-def format_for(file: str, output: str, to: str | None) -> str:
+def format_for(file: str, output: str, to: str | None) -> registry.WritableFormat:
     """The format to write. A bad output is refused now, before the work."""
-    to = registry.for_writing(to or ("dagitty" if output == "-" else None), output)
+    format = registry.for_writing(to or ("dagitty" if output == "-" else None), output)
     if same_file(file, output):
         raise fs.InvalidGraph("the output is the input file, whose other content would be lost")
-    return to
+    return format
 
 
 def same_file(first: str, second: str) -> bool:
@@ -63,12 +63,12 @@ def same_file(first: str, second: str) -> bool:
     return "-" not in both and all(map(os.path.exists, both)) and os.path.samefile(*both)
 
 
-def save(graph: fs.Graph, output: str, to: str) -> None:
+def save(graph: fs.Graph, output: str, to: registry.WritableFormat) -> None:
     """Write a command's graph."""
     with working("Writing the graph", prints=output == "-"):
         fs.write(graph, output, to)
     lost = [mark for mark in ("exposure", "outcome", "adjusted") if getattr(graph, mark)]
-    if lost and to in ("edgelist", "tetrad"):
+    if lost and to in ("edgelist", "matrix", "tetrad"):
         left_out = ", ".join(lost)
         note(f"the format {to} has no place for these marks, which were left out: {left_out}")
 
@@ -92,7 +92,7 @@ def transform(
         raise fs.InvalidQuery(f"{into} takes no --arrow")
     if ctx.json and (to or output != "-"):
         raise fs.InvalidQuery("--json prints the graph, so it takes neither OUTPUT nor --to")
-    to = format_for(ctx.path, output, to)
+    format = format_for(ctx.path, output, to)
     if into in _WHOLE:
         result = ctx.ask(_WHOLE[into])
     elif into in _REPAIRED:
@@ -107,7 +107,7 @@ def transform(
         marks = {mark: sorted(getattr(result, mark), key=position) for mark in MARKS}
         ctx.report(kind=result.kind, nodes=list(result.nodes), edges=result.edges(), **marks)
     else:
-        save(result, output, to)
+        save(result, output, format)
 
 
 def _for_other(option: str, metavar: str = "NAME") -> object:

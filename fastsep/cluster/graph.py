@@ -23,6 +23,7 @@ from fastsep.core.errors import InvalidGraph, InvalidQuery
 from fastsep.core.extras import require
 from fastsep.core.names import show
 from fastsep.core.sets import Chunk
+from fastsep.core.structure import Kind
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.ensemble_handle import EnsembleHandle
 from fastsep.graph.graph import Edges, Graph
@@ -105,7 +106,9 @@ class ClusterGraph(GraphHandle):
             return backend_of(self.graph).answer(request, threads)
         return self._submit(tasks.answer, self._held, request, 0).result()
 
-    def edit(self, add: Edges = (), remove: Edges = (), *, kind: str | None = None) -> ClusterGraph:
+    def edit(
+        self, add: Edges = (), remove: Edges = (), *, kind: Kind | None = None
+    ) -> ClusterGraph:
         """`Graph.edit`. The new graph goes to the cluster whole."""
         return ClusterGraph(self.graph.edit(add, remove, kind=kind), self.client, self._rows_a_task)
 

@@ -70,6 +70,11 @@ class Members:
         distinct, kind_index = np.unique(kinds, return_inverse=True)
         return cls.of(names, distinct.tolist(), kind_index, edges, marks)
 
+    @classmethod
+    def of_graph(cls, graph: Structure) -> Members:
+        """One graph as the only member."""
+        return cls.of_unions(graph.names, [graph], [graph.kind])
+
     def __len__(self) -> int:
         return len(self.kind_index)
 

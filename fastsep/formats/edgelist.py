@@ -6,7 +6,6 @@ from itertools import compress
 
 import numpy as np
 
-from fastsep.algorithms.cycles import find_cycle
 from fastsep.core.arrays import Bools, Int32s
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
@@ -26,7 +25,7 @@ from fastsep.interop.attributes import (
     spelled_arrow,
 )
 from fastsep.interop.builder import GraphBuilder
-from fastsep.text.table import HEADER_OPTION, MISSING, Cells, TextTable, protect, quote, unprotect
+from fastsep.text.table import HEADER_OPTION, MISSING, Cells, TextTable, unprotect
 
 # networkx ends each line in the edge's attributes: `x y {'weight': 2}`.
 _NETWORKX = re.compile(r"^([^\s,]++[ \t,][^\s,]++)[ \t,](\{.*\})\r?$", re.MULTILINE)
@@ -325,15 +324,10 @@ def _add_marks(
 def write(graph: Structure, delimiter: str = ",") -> Iterator[str]:
     """The lines of an edge list, with a `type` column unless every edge is directed."""
     names, types = writing.texts(graph), writing.present(graph)
-    for mark in ("latent", "selected"):
-        if len(marked := graph.marks[mark]):
-            raise writing.refusal("an edge list", f"the {mark} mark of {show(names[marked[0]])}")
-    # A cycle is never read as another kind.
-    has_cycle = graph.kind == "cyclic" and find_cycle(len(names), *graph.edges["->"])
-    if types <= {"->", "<->"} and graph.kind not in ("dag", "admg") and not has_cycle:
-        raise writing.refusal("an edge list", f"the kind {graph.kind}, with only these edges")
-    writing.require_spellable("an edge list", names, r"(?s)[\0\ud800-\udfff]|\A.{100000}")
-    cells, width = [quote(protect(name)) for name in names], 2 if types <= {"->"} else 3
+    writing.require_unmarked("an edge list", graph)
+    writing.require_kind_kept("an edge list", graph)
+    cells = writing.table_cells("an edge list", names)
+    width = 2 if types <= {"->"} else 3
     alone = set(graph.isolated.tolist())
     if "source" in names and "target" in names:
         alone.add(names.index("source"))  # or their edge could pass for a repeated header

@@ -9,12 +9,14 @@ from fastsep.core.extras import ARROW, require
 from fastsep.core.loading import load
 from fastsep.core.members import Members
 from fastsep.core.names import Nodes, positions_of
-from fastsep.core.structure import Structure
+from fastsep.core.structure import Kind, Structure
 from fastsep.formats import registry
+from fastsep.formats.registry import Format, WritableFormat
 from fastsep.graph.building import finish, with_more_marks
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.stacking import with_marks
+from fastsep.interop.adjacency import Convention
 from fastsep.interop.builder import GraphBuilder
 from fastsep.text.reading import (
     InvalidText,
@@ -30,12 +32,12 @@ from fastsep.text.writing import write_bytes
 
 def read(
     path: str | os.PathLike[str],
-    format: str | None = None,
-    kind: str | None = None,
+    format: Format | None = None,
+    kind: Kind | None = None,
     *,
     header: bool | None = None,
     encoding: str | None = None,
-    convention: str | None = None,
+    convention: Convention | None = None,
     latent: Nodes = (),
     selected: Nodes = (),
 ) -> Graph | Any:
@@ -90,11 +92,11 @@ def unfinished(
 
 def parse(
     text: str,
-    format: str | None = None,
-    kind: str | None = None,
+    format: Format | None = None,
+    kind: Kind | None = None,
     *,
     header: bool | None = None,
-    convention: str | None = None,
+    convention: Convention | None = None,
     latent: Nodes = (),
     selected: Nodes = (),
 ) -> Graph:
@@ -111,12 +113,19 @@ def parse(
     return Graph.from_structure(with_more_marks(graph, {"latent": latent, "selected": selected}))
 
 
-def write(g: Graph | Ensemble, path: str | os.PathLike[str], format: str | None = None) -> None:
+def write(
+    g: Graph | Ensemble,
+    path: str | os.PathLike[str],
+    format: WritableFormat | None = None,
+    *,
+    convention: Convention | None = None,
+) -> None:
     """Save a graph in the format that the suffix or `format` names. `"-"` is standard output.
 
     A further `.gz` compresses it. If the format cannot hold something that answers depend on (a
     name, an edge type, the kind, a latent or selection mark), nothing is written. An ensemble
-    needs the native format.
+    needs the native format. `format="matrix"`, or a `convention`, writes an adjacency matrix as a
+    table with the names of its rows and columns.
 
     >>> import pathlib, tempfile
     >>> g = Graph([("U", "X")], latent="U")
@@ -128,7 +137,10 @@ def write(g: Graph | Ensemble, path: str | os.PathLike[str], format: str | None 
     if not isinstance(g, Graph | Ensemble):
         raise InvalidGraph(f"write takes a Graph and then a path, not {type(g).__name__}")
     path = os.fspath(path)
+    if convention is not None and format is None and registry.by_suffix(path) in (None, "edgelist"):
+        format = "matrix"
     format = registry.for_writing(format, path)
+    _refuse_convention(convention, format)
     if format == "native":
         content = g.members if isinstance(g, Ensemble) else g.structure
         load("fastsep.formats.native:dump")(content, file := io.BytesIO())
@@ -136,10 +148,9 @@ def write(g: Graph | Ensemble, path: str | os.PathLike[str], format: str | None 
         return
     if isinstance(g, Ensemble):
         raise InvalidGraph(f"the format {format} holds one graph; write an ensemble to a .npz file")
-    tabs = format == "edgelist" and registry.suffix(path) == ".tsv"
-    lines = load(f"fastsep.formats.{format}:write")(
-        g.structure, **{"delimiter": "\t"} if tabs else {}
-    )
+    delimiter = "\t" if registry.suffix(path) == ".tsv" else ","
+    options = {"edgelist": (delimiter,), "matrix": (delimiter, convention)}.get(format, ())
+    lines = load(f"fastsep.formats.{format}:write")(g.structure, *options)
     write_bytes(path, "".join(f"{line}\n" for line in lines).encode())
 
 

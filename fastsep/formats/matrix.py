@@ -2,16 +2,20 @@
 
 import math
 import re
+from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from fastsep.core.errors import InvalidGraph
+from fastsep.core.errors import InvalidGraph, LimitExceeded, UnsupportedQuery
+from fastsep.core.members import Members
 from fastsep.core.names import show
-from fastsep.formats import columns
-from fastsep.interop.adjacency import add_entries
+from fastsep.core.structure import Structure
+from fastsep.formats import columns, writing
+from fastsep.interop.adjacency import add_entries, implied_kind
 from fastsep.interop.builder import GraphBuilder
+from fastsep.interop.to_adjacency import to_adjacency
 from fastsep.text.table import (
     SPREADSHEET_ERRORS,
     Row,
@@ -22,6 +26,9 @@ from fastsep.text.table import (
     strip,
     unprotect,
 )
+
+# As text, a matrix of this many nodes takes 200 MB.
+MAX_WRITTEN_NODES = 10_000
 
 _WORDS = {"": 0.0, ".": 0.0, "false": 0.0, "true": 1.0, "na": math.nan, "nan": math.nan}
 # A spreadsheet's errors are numbers that are missing, so that each is reported in its own place.
@@ -214,3 +221,27 @@ def _entries(
             if value and not math.isnan(value):
                 entries.append((u, j - skip, value))
     return entries
+
+
+def write(graph: Structure, delimiter: str, convention: str | None) -> Iterator[str]:
+    """The lines of a table with the names above the columns and before the rows."""
+    if len(graph.names) > MAX_WRITTEN_NODES:
+        raise LimitExceeded(
+            f"a matrix of {len(graph.names):,} nodes is past the limit of {MAX_WRITTEN_NODES:,}; "
+            "write an edge list"
+        )
+    if not len(graph.names):
+        raise writing.refusal("a matrix", "a graph without nodes")
+    cells = writing.table_cells("a matrix", writing.texts(graph))
+    writing.require_unmarked("a matrix", graph)
+    try:
+        (matrix,) = to_adjacency(Members.of_graph(graph), convention)
+    except UnsupportedQuery as error:
+        raise InvalidGraph(str(error)) from None
+    types = writing.present(graph)
+    implied = implied_kind(types, convention)
+    if implied or "<->" not in types:  # or else the reader asks for the kind
+        writing.require_kind_kept("a matrix", graph, implied)
+    yield delimiter.join(["", *cells])
+    for name, row in zip(cells, matrix, strict=True):
+        yield delimiter.join([name, *map(str, row.tolist())])

@@ -2,12 +2,37 @@
 
 import re
 from pathlib import PurePath
+from typing import Literal, cast, get_args
+
+from typing_extensions import TypeAliasType
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.formats.scanner import BEFORE_BRACE
 from fastsep.text import reading
 
+Format = TypeAliasType(
+    "Format",
+    Literal[
+        "dagitty",
+        "dot",
+        "edgelist",
+        "parquet",
+        "matrix",
+        "tetrad",
+        "gml",
+        "graphml",
+        "bif",
+        "xmlbif",
+        "hugin",
+        "xdsl",
+        "modelstring",
+        "native",
+    ],
+)
+WritableFormat = TypeAliasType(
+    "WritableFormat", Literal["dagitty", "dot", "edgelist", "graphml", "tetrad", "matrix", "native"]
+)
 # The usual suffixes of each format.
 FORMATS = {
     "dagitty": (".dagitty", ".dag"),
@@ -25,7 +50,7 @@ FORMATS = {
     "modelstring": (),
     "native": (".npz",),
 }
-WRITABLE = ("dagitty", "dot", "edgelist", "graphml", "tetrad", "native")
+WRITABLE: tuple[str, ...] = get_args(WritableFormat.__value__)
 # The values of `format` under which a file may be an edge list in Parquet.
 MAY_BE_PARQUET = (None, "edgelist", "parquet")
 # Any other format is read by `read` in a module of its own name.
@@ -166,14 +191,14 @@ def _first_found(patterns: dict[str, str], frame: str, text: str) -> str | None:
     return next(found, None)
 
 
-def for_writing(format: str | None, path: str) -> str:
+def for_writing(format: str | None, path: str) -> WritableFormat:
     """The format to write `path` in."""
     format = known(format) if format else by_suffix(path)
     if format not in WRITABLE:
         cause = f"{format} is only read" if format else f"{show(path)} has no suffix of a format"
-        suffixes = ", ".join(FORMATS[name][0] for name in WRITABLE)
+        suffixes = ", ".join(FORMATS[name][0] for name in WRITABLE if FORMATS[name])
         raise InvalidGraph(
             f"{cause}; end the path in one of {suffixes}, "
             f"or name the format (`format=`, or --to): {', '.join(WRITABLE)}"
         )
-    return format
+    return cast(WritableFormat, format)

@@ -13,9 +13,12 @@ from fastsep.algorithms.pairs import Votes
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.members import Members
 from fastsep.core.names import Name, Nodes, positions_of
+from fastsep.core.structure import Kind
 from fastsep.graph import stacking
 from fastsep.graph.graph import Graph
+from fastsep.interop.adjacency import Convention
 from fastsep.interop.matrices import names_of
+from fastsep.interop.to_adjacency import to_adjacency
 
 if TYPE_CHECKING:
     from fastsep.engine.ensemble import EnsembleEngine
@@ -69,7 +72,7 @@ class Ensemble:
         bidirected: EdgeColumns | None = None,
         undirected: EdgeColumns | None = None,
         types: ArrayLike | None = None,
-        kind: str | None = None,
+        kind: Kind | None = None,
         nodes: Sequence[Name] | None = None,
         **marks: Nodes,
     ) -> Ensemble:
@@ -100,8 +103,8 @@ class Ensemble:
         stack: ArrayLike,
         nodes: Sequence[Name] | None = None,
         *,
-        convention: str | None = None,
-        kind: str | None = None,
+        convention: Convention | None = None,
+        kind: Kind | None = None,
         **marks: Nodes,
     ) -> Ensemble:
         """A member for each matrix of an array of shape (count, n, n).
@@ -126,6 +129,14 @@ class Ensemble:
         if marks:
             members = stacking.with_marks(members, positions_of(members.names, marks))
         return cls.from_members(members)
+
+    def to_adjacency(self, convention: Convention = "row_to_column") -> NDArray[np.int8]:
+        """The matrices that `Graph.to_adjacency` gives, as an array of shape (count, n, n).
+
+        >>> Ensemble([Graph([("A", "B")]), Graph([("B", "A")])]).to_adjacency().tolist()
+        [[[0, 1], [0, 0]], [[0, 0], [1, 0]]]
+        """
+        return to_adjacency(self._members, convention)
 
     @property
     def members(self) -> Members:

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from fastsep.core.errors import InvalidGraph
+from fastsep.algorithms import cycles
+from fastsep.algorithms.links import Links
+from fastsep.core.edges import Ends, both_ways, flipped
+from fastsep.core.errors import InvalidGraph, UnsupportedQuery
 from fastsep.core.loading import load
+from fastsep.core.members import Members
 from fastsep.core.names import NO_NODES, Name, Nodes, listed, numbered, show
-from fastsep.core.structure import MARKS, SYMMETRIC, Structure
+from fastsep.core.structure import MARKS, SYMMETRIC, Kind, Structure
 from fastsep.graph import building, convert, validation
 from fastsep.graph.editing import Edit
 from fastsep.interop import graph_objects, rustworkx_graphs
+from fastsep.interop.adjacency import Convention
+from fastsep.interop.to_adjacency import to_adjacency
 
 if TYPE_CHECKING:
     import networkx
@@ -47,9 +53,10 @@ class Graph:
     [('U', '->', 'X'), ('X', '->', 'Y'), ('X', '<->', 'Y')]
     """
 
-    __slots__ = ("_engine", "_hash", "_structure")
+    __slots__ = ("_engine", "_hash", "_links", "_structure")
     _structure: Structure
     _hash: int  # set when first asked for
+    _links: dict[str, Links]  # likewise, for parents, children and neighbours
     _engine: Engine | None  # which the first local query leaves here
 
     def __init__(
@@ -60,7 +67,7 @@ class Graph:
         undirected: Edges = (),
         latent: Nodes = (),
         selected: Nodes = (),
-        kind: str | None = None,
+        kind: Kind | None = None,
         *,
         exposure: Nodes = (),
         outcome: Nodes = (),
@@ -89,7 +96,7 @@ class Graph:
         bidirected: tuple[ArrayLike, ArrayLike] | None = None,
         undirected: tuple[ArrayLike, ArrayLike] | None = None,
         types: ArrayLike | None = None,
-        kind: str | None = None,
+        kind: Kind | None = None,
     ) -> Graph:
         """A graph on the nodes 0..n-1, with an edge from each source to its target.
 
@@ -115,8 +122,8 @@ class Graph:
         matrix: object,
         nodes: Nodes | None = None,
         *,
-        convention: str | None = None,
-        kind: str | None = None,
+        convention: Convention | None = None,
+        kind: Kind | None = None,
         latent: Nodes = (),
     ) -> Graph:
         """The graph of a square numpy array, scipy sparse matrix or pandas data frame.
@@ -135,7 +142,7 @@ class Graph:
 
     @classmethod
     def from_rustworkx(
-        cls, digraph: rustworkx.PyDiGraph[Any, Any], kind: str | None = None, **marks: Nodes
+        cls, digraph: rustworkx.PyDiGraph[Any, Any], kind: Kind | None = None, **marks: Nodes
     ) -> Graph:
         """A snapshot of a rustworkx digraph.
 
@@ -153,7 +160,7 @@ class Graph:
 
     @classmethod
     def from_networkx(
-        cls, digraph: networkx.DiGraph, kind: str | None = None, **marks: Nodes
+        cls, digraph: networkx.DiGraph, kind: Kind | None = None, **marks: Nodes
     ) -> Graph:
         """A snapshot of a networkx digraph, or of an undirected graph whose `kind` is given.
 
@@ -169,7 +176,7 @@ class Graph:
         return cls.from_structure(building.finish(builder, kind, marks))
 
     @classmethod
-    def from_pgmpy(cls, model: object, kind: str | None = None) -> Graph:
+    def from_pgmpy(cls, model: object, kind: Kind | None = None) -> Graph:
         """A snapshot of pgmpy's DAG, Bayesian or Markov network, PDAG, ADMG, MAG or fitted learner.
 
         Its latents, exposures, outcomes and adjustment role become marks. A PDAG is read as by
@@ -179,7 +186,7 @@ class Graph:
 
     @classmethod
     def from_causallearn(
-        cls, result: object, kind: str | None = None, *, nodes: Sequence[Name] | None = None
+        cls, result: object, kind: Kind | None = None, *, nodes: Sequence[Name] | None = None
     ) -> Graph:
         """A snapshot of causal-learn's `GeneralGraph`, or of what its `pc`, `fci` or `ges` returns.
 
@@ -194,7 +201,7 @@ class Graph:
             builder.names = names
         return cls.from_structure(building.finish(builder, kind))
 
-    def edit(self, add: Edges = (), remove: Edges = (), *, kind: str | None = None) -> Graph:
+    def edit(self, add: Edges = (), remove: Edges = (), *, kind: Kind | None = None) -> Graph:
         """A new graph without the edges `remove`, and then with the edges `add`.
 
         Edges are pairs or triples, as the constructor takes them. Each one to remove must be there.
@@ -226,6 +233,80 @@ class Graph:
         """
         return rustworkx_graphs.to_rustworkx(self._structure)
 
+    def to_networkx(self) -> networkx.Graph:
+        """A networkx `DiGraph` with the kind and the marks, which `from_networkx` reads back whole.
+
+        Each arc has its `edge_type`, and `<->`, `--` and `o-o` are an arc each way. If two arcs
+        then coincide, it is a `MultiDiGraph`. The kind `"undirected"` gives a plain `Graph`.
+
+        >>> list(Graph([("A", "B")]).to_networkx().edges(data="edge_type"))
+        [('A', 'B', '->')]
+        """
+        return graph_objects.to_networkx(self._structure)
+
+    def to_adjacency(self, convention: Convention = "row_to_column") -> NDArray[np.int8]:
+        """The adjacency matrix, with its rows and columns in the order of `nodes`.
+
+        The conventions are those of `from_adjacency`. An edge for which the convention has no code,
+        such as `<->` in `row_to_column`, is refused. A matrix holds neither the kind nor the marks.
+
+        >>> Graph([("A", "B")]).to_adjacency().tolist()
+        [[0, 1], [0, 0]]
+        >>> Graph(bidirected=[("A", "B")]).to_adjacency("pcalg_pag").tolist()
+        [[0, 2], [2, 0]]
+        """
+        matrix: NDArray[np.int8] = to_adjacency(Members.of_graph(self._structure), convention)[0]
+        return matrix
+
+    def parents(self, v: Name) -> frozenset[Name]:
+        """The nodes u with an edge `u -> v`. No other type of edge counts.
+
+        >>> Graph([("A", "B")], bidirected=[("B", "C")]).parents("B")
+        frozenset({'A'})
+        """
+        return self._linked(v, "parents", lambda edges: [flipped(edges["->"])])
+
+    def children(self, v: Name) -> frozenset[Name]:
+        """The nodes w with an edge `v -> w`. No other type of edge counts.
+
+        >>> Graph([("A", "B")], bidirected=[("A", "C")]).children("A")
+        frozenset({'B'})
+        """
+        return self._linked(v, "children", lambda edges: [edges["->"]])
+
+    def neighbours(self, v: Name) -> frozenset[Name]:
+        """The nodes that share an edge of any type with v.
+
+        >>> sorted(Graph([("A", "B")], bidirected=[("B", "C")]).neighbours("B"))
+        ['A', 'C']
+        """
+        return self._linked(v, "neighbours", lambda edges: map(both_ways, edges.values()))
+
+    def _linked(
+        self, v: Name, relation: str, edges_of: Callable[[Mapping[str, Ends]], Iterable[Ends]]
+    ) -> frozenset[Name]:
+        """The nodes that some edges lead to from v. Those are indexed once for each relation."""
+        names = self._structure.names
+        position = names.position(v)
+        if not hasattr(self, "_links"):
+            self._links = {}
+        if relation not in self._links:
+            self._links[relation] = Links(len(names), *edges_of(self._structure.edges))
+        return names.at(self._links[relation].row(position))
+
+    def topological_order(self) -> list[Name]:
+        """The nodes, each after its parents by `->` edges. A cycle of those is refused.
+
+        >>> Graph([("B", "C"), ("A", "B")]).topological_order()
+        ['A', 'B', 'C']
+        """
+        try:
+            cycles.check_acyclic(self._structure)
+        except InvalidGraph as error:
+            raise UnsupportedQuery(f"there is no topological order, as {error}") from None
+        ranks = cycles.ranks(len(self.nodes), *self._structure.edges["->"])
+        return list(map(self.nodes.__getitem__, np.argsort(ranks).tolist()))
+
     @property
     def structure(self) -> Structure:
         """The graph as read-only arrays of positions."""
@@ -237,9 +318,9 @@ class Graph:
         return self._structure.names.nodes
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         """What the edges mean: dag, admg, cyclic, chain, undirected, cpdag, mpdag, mag or pag."""
-        return self._structure.kind
+        return cast(Kind, self._structure.kind)
 
     @property
     def latent(self) -> frozenset[Name]:

@@ -13,16 +13,28 @@
 
 from collections.abc import Mapping, Set
 from itertools import product
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import TypeAliasType
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
 from fastsep.core.structure import UNFINISHED
 from fastsep.interop.builder import GraphBuilder
 
+Convention = TypeAliasType(
+    "Convention",
+    Literal[
+        "row_to_column",
+        "column_to_row",
+        "gadjid",
+        "gadjid_column_to_row",
+        "causal_learn",
+        "pcalg_pag",
+    ],
+)
 # For the values at (row, column) and (column, row), the arrows from the row's node.
 Codes = Mapping[tuple[int, int], tuple[str, ...]]
 
@@ -84,7 +96,7 @@ def add_entries(
 
     Without a convention it is `row_to_column`, unless the values could be another tool's codes.
     """
-    name = _known(convention)
+    name = known_convention(convention)
     codes, is_transposed = CONVENTIONS[name]
     entries = _entries(*((columns, rows) if is_transposed else (rows, columns)), values)
     builder.is_matrix = True
@@ -106,7 +118,8 @@ def add_entries(
         builder.needs_kind = builder.kind is None and "<->" in builder.edges
 
 
-def _known(convention: str | None) -> str:
+def known_convention(convention: str | None) -> str:
+    """The key in `CONVENTIONS` of a convention, with or without its dashes and capitals."""
     if convention is None:
         return "row_to_column"
     letters = str(convention).lower().replace("-", "").replace("_", "")
@@ -154,7 +167,7 @@ def _refuse(builder: GraphBuilder, entries: _Entries, bad: NDArray[Any], why: st
 
 def implied_kind(edge_types: Set[str], convention: str | None) -> str | None:
     """The kind of graph that a tool with this convention means by edges of these types."""
-    name = _known(convention)
+    name = known_convention(convention)
     if CONVENTIONS[name][0] is None:
         return None
     if any("o" in edge_type for edge_type in edge_types):

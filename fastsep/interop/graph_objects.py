@@ -1,14 +1,15 @@
-"""The graph objects of networkx, pgmpy and causal-learn, read without importing those libraries."""
+"""The graph objects of networkx, pgmpy and causal-learn, which are read without importing them."""
 
 from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any
 
 from fastsep.core.errors import InvalidGraph
+from fastsep.core.extras import require
 from fastsep.core.names import as_name, show
-from fastsep.core.structure import ALL_KINDS, UNFINISHED
+from fastsep.core.structure import ALL_KINDS, SYMMETRIC, UNFINISHED, Structure
 from fastsep.interop.adjacency import add_matrix
-from fastsep.interop.attributes import Attributes
+from fastsep.interop.attributes import EDGE_TYPE, Attributes
 from fastsep.interop.builder import GraphBuilder
 
 
@@ -60,6 +61,26 @@ def of_networkx(graph: Any, kind: str | None) -> GraphBuilder:
     arrow = "->" if graph.is_directed() else "--"
     _add_edges(builder, ((u, arrow, v, for_edges | data) for u, v, data in graph.edges(data=True)))
     return builder
+
+
+def to_networkx(graph: Structure) -> Any:
+    """See `Graph.to_networkx`."""
+    networkx = require("networkx", "to_networkx", "networkx")
+    names = graph.names.nodes
+    arcs = list(graph.edges_between(names))
+    if graph.kind == "undirected":
+        result = networkx.Graph(kind=graph.kind)
+    else:
+        # With an arc each way, code that ignores the type does not take the edge for a cause.
+        arcs += [(v, type, u) for u, type, v in arcs if type in SYMMETRIC]
+        has_parallel_arcs = len({(u, v) for u, _, v in arcs}) < len(arcs)
+        result = (networkx.MultiDiGraph if has_parallel_arcs else networkx.DiGraph)(kind=graph.kind)
+    result.add_nodes_from(names)
+    for mark, positions in graph.marks.items():
+        for position in positions.tolist():
+            result.nodes[names[position]][mark] = True
+    result.add_edges_from((u, v, {EDGE_TYPE: type}) for u, type, v in arcs)
+    return result
 
 
 def is_networkx(value: object) -> bool:

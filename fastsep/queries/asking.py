@@ -55,12 +55,12 @@ def structure_of(g: GraphLike) -> Structure:
 
 def converted(g: GraphLike) -> Graph | Backend:
     """The `g` of a public query, for a caller that asks it more than once."""
-    if isinstance(g, Graph | Backend):
+    if isinstance(g, (Graph, Backend)):
         return g
-    if isinstance(g, EnsembleLike):
-        raise UnsupportedQuery(ONE_GRAPH_ONLY)
     if isinstance(g, load("rustworkx:PyDiGraph")):
         return Graph.from_rustworkx(g)
+    if isinstance(g, EnsembleLike):
+        raise UnsupportedQuery(ONE_GRAPH_ONLY)
     if isinstance(g, LaggedGraph):
         raise InvalidGraph("a LaggedGraph is endless; `window(p)` gives a Graph of its last steps")
     raise InvalidGraph(

@@ -16,7 +16,7 @@ from fastsep.backend.request import Request
 from fastsep.core.errors import ServerUnavailable
 from fastsep.core.members import Members
 from fastsep.core.sets import Chunk
-from fastsep.core.structure import Structure
+from fastsep.core.structure import Kind, Structure
 from fastsep.core.waiting import waiter
 from fastsep.graph.convert import typed_edges
 from fastsep.graph.ensemble import Ensemble
@@ -66,7 +66,7 @@ class RemoteGraph(GraphHandle):
         add: Edges = (),
         remove: Edges = (),
         *,
-        kind: str | None = None,
+        kind: Kind | None = None,
         store: bool | None = None,
     ) -> RemoteGraph:
         """`Graph.edit`, on the server. Only the change travels.
