@@ -151,7 +151,7 @@ def batch(
 
 
 def _form_of(output: str, ctx: Context, queries: str) -> str:
-    """The format of the answers, once their path is found fit."""
+    """The format of the answers. A path that they cannot be written to is refused."""
     forms = {".csv": "csv", ".json": "json", **dict.fromkeys(FORMATS["parquet"], "parquet")}
     if (own := suffix(output)) not in (*forms, ".txt", ""):
         raise fs.InvalidQuery(f"--output must end in .parquet, .csv or .json, not {show(own)}")

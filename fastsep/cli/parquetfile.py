@@ -23,7 +23,7 @@ from fastsep.text.parquet import ParquetReader, as_names, checked, may_hold_name
 from fastsep.text.parquet_writing import lost_types, schema_to_keep
 from fastsep.text.reading import InvalidText
 
-# Of a column that is no part of the question, so many cells of each run are tried as typed sets.
+# To see if another column holds nodes, this many cells of each run are parsed as sets of names.
 _CELLS_TRIED = 200
 
 
@@ -97,7 +97,7 @@ def _as_given(cells: dict[str, pa.ChunkedArray], name: str, rows: Int64s) -> lis
 def _column(
     name: str, cells: pa.ChunkedArray, names: Names, keep: bool
 ) -> tuple[NodeSets, dict[int, str]]:
-    """With why each bad row is so, or unless they are kept, at least the first."""
+    """A column's sets, and the reason for each bad row. Without `keep`, only the first is sure."""
     typed, most = TypedSets(names, suggest=not keep), None if keep else 1
     if arrow.is_list(cells.type):
         sets, unread = arrow.column_of(names, cells, most, typed.__getitem__)

@@ -61,7 +61,7 @@ class _Layout:
     keep: bool
     titles: Row
     places: dict[str, int]
-    others: dict[int, InvalidText]  # each with the error for its holding nodes
+    others: dict[int, InvalidText]  # the other columns, each with the error if it holds nodes
 
     def read(self, table: TextTable, start: int) -> Questions:
         plain = TypedSets(self.names, suggest=False)
@@ -114,7 +114,7 @@ def _required(query: Query[Any]) -> set[str]:
 def _layout(
     text: str, query: Query[Any], names: Names, keep: bool
 ) -> tuple[TextTable, _Layout, int]:
-    """With the first row that is a question. Without a header, the columns are the query's."""
+    """The table, its layout and its first question's row. With no header, columns go by place."""
     typed = TypedSets(names, suggest=False)
 
     def is_header(row: Row) -> bool:

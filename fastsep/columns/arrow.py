@@ -20,7 +20,8 @@ from fastsep.core.sets import NodeSets
 TEXT = pa.large_string()
 _TEXTS = pa.string(), TEXT, pa.string_view()
 _LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType
-# Arrow hashes all of a graph's names for each look-up. One in Python costs as much as this many.
+# Arrow hashes all of a graph's names on each call, so a short column is looked up in Python. One
+# look-up there costs as much as hashing this many names.
 _NAMES_A_LOOK_UP = 8
 
 
@@ -87,7 +88,7 @@ def column_of(
     most: int | None,
     otherwise: Callable[[str], int | None] | None = None,
 ) -> tuple[NodeSets, Unread]:
-    """See `columns.column_of`. A value that is no name is given to `otherwise`, as text."""
+    """See `lookup.column_of`. A value that is no name is given to `otherwise`, as text."""
     flat, offsets, unread = column, None, {}
     if is_list(column.type):
         sizes = to_numpy(pc.list_value_length(column))

@@ -186,7 +186,7 @@ def column_of(names: Names, rows: Any, most: int | None) -> tuple[NodeSets, Unre
         return load("fastsep.columns.arrow:column_of")(names, rows, most)  # type: ignore[no-any-return]
     if isinstance(rows, np.ndarray):
         is_numbers = rows.dtype.kind in "iu" and rows.ndim <= 2 and isinstance(names.nodes, range)
-        is_numbers &= not hasattr(rows, "mask")  # under which any number may lie
+        is_numbers &= not hasattr(rows, "mask")  # a masked cell may hold any number
         if is_numbers and first_outside(flat := rows.reshape(-1), len(names)) is None:
             offsets = np.arange(len(rows) + 1) * rows.shape[1] if rows.ndim == 2 else None
             return NodeSets(flat, offsets), {}

@@ -23,7 +23,7 @@ _TITLE = re.compile(
     r"|to|child(?:ren)?|effect|head))(?:[ _.]?(?:node|var|variable))?(?:[ _.]?(?:id|name))?",
     re.IGNORECASE,
 )
-# A table with a row for each node, as ggdag's: one of these titles, beside one of those.
+# A table with a row for each node, as ggdag's, titles that node and its parent or child like this.
 _SUBJECTS, _RELATIVES = ("name", "node"), ("to", "parent", "parents", "child", "children")
 _END = r"(?:source|target|from|to|parent|child|cause|effect)"
 _AROUND_MARK = re.compile(rf"\A{_END}[ _.]|[ _.]{_END}\Z")
@@ -91,7 +91,7 @@ def _has_other_titles(table: TextTable) -> bool:
     titles, body = table.titles(at), [row for row in table.head[at + 1 :] if any(row)]
     has_lags = any(is_lag_key(title.lower()) for title in titles[2:])
     if titles[:3] == ["v", "w", "e"] or (has_lags and not _has_arrows([titles], 1)):
-        return True  # dagitty's `edges`, or a list whose lags must not pass for weights
+        return True  # dagitty's `edges`, or lags, which must not be taken for weights
     # R and pandas put no title over their row numbers.
     return len(titles) > 2 and not titles[0] and bool(body) and all(r[0].isdigit() for r in body)
 

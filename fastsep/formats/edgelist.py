@@ -49,7 +49,7 @@ def with_edges(parts: Parts) -> GraphBuilder:
 def nodes_and_marks(
     table: TextTable, cells: Cells, columns: ColumnRoles
 ) -> tuple[GraphBuilder, Int32s]:
-    """For a table whose cells are exact, and so need none of the checks of text."""
+    """The nodes and the rows' ends, for Parquet, whose cells need none of the checks of text."""
     builder, ends = _nodes(table, cells, columns)
     _add_marks(builder, ends, table, cells, columns)
     return builder, ends
@@ -123,7 +123,8 @@ def _without_missing(table: TextTable, cells: Cells, columns: ColumnRoles) -> Ce
         if is_ggdag:
             cells = Cells(cells.texts, cells.codes.copy(), cells.rows)
             cells.codes[is_word, side] = 0
-        # A missing value is its nodes' only relative. It recurs, or all other relatives have rows.
+        # `NA` may mean that a node has no parent, if no node has it beside a real parent. That is
+        # likely if it stands in several rows, or if every other parent has a row of its own.
         elif not np.isin(nodes[is_word], nodes[~is_word]).any() and (
             is_word.sum() > 1 or np.isin(relatives[~is_word], nodes).all()
         ):
@@ -135,7 +136,7 @@ def _without_missing(table: TextTable, cells: Cells, columns: ColumnRoles) -> Ce
 
 
 def _check_lists(table: TextTable, cells: Cells, columns: ColumnRoles) -> None:
-    """A cell under `parents` may hold several."""
+    """Refuse a cell under `parents` or `children` that seems to list several nodes."""
     for codes, column in zip(cells.codes.T, columns.read[:2], strict=False):
         if columns.titles[column].lower() in ("parents", "children"):
             for code in np.unique(codes).tolist():
@@ -230,14 +231,11 @@ def edge_rows(ends: Int32s, table: TextTable, cells: Cells, columns: ColumnRoles
     """Which rows are edges: those with two ends, and with no weight or flag of zero."""
     is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
     weights = [column for column, key in columns.of_edges.items() if is_weight_key(key)]
-    if not weights:
-        return is_edge
-    is_zero_text = np.fromiter(map(is_zero, cells.texts), bool, len(cells.texts))
     # A row that is surely no edge needs no question about its other columns.
     weights.sort(key=lambda column: not is_presence_key(columns.of_edges[column]))
     for column in weights:
         codes = cells.codes[:, columns.read.index(column)]
-        zeros = is_edge & is_zero_text[codes]
+        zeros = is_edge & np.isin(codes, [c for c in _distinct(codes) if is_zero(cells.texts[c])])
         if zeros.any() and not is_presence_key(columns.of_edges[column]):
             first = np.argmax(zeros)
             reason = (
@@ -251,13 +249,17 @@ def edge_rows(ends: Int32s, table: TextTable, cells: Cells, columns: ColumnRoles
     return is_edge
 
 
+def _distinct(codes: Int32s) -> list[int]:
+    return np.flatnonzero(np.bincount(codes)).tolist()
+
+
 def add_edges(
     builder: GraphBuilder, ends: Int32s, table: TextTable, cells: Cells, columns: ColumnRoles
 ) -> None:
     """Add the edges of the rows."""
     for column, key in columns.of_edges.items():
         if is_presence_key(key):
-            codes = np.unique(cells.codes[:, columns.read.index(column)]).tolist()
+            codes = _distinct(cells.codes[:, columns.read.index(column)])
             builder.arcs_may_be_lines &= not any(is_weight(cells.texts[code]) for code in codes)
     add_rows(builder, edge_rows(ends, table, cells, columns), ends, table, cells, columns)
 
@@ -299,7 +301,7 @@ def add_rows(
 def _add_marks(
     builder: GraphBuilder, ends: Int32s, table: TextTable, cells: Cells, columns: ColumnRoles
 ) -> None:
-    """Marks belong to the node that a row describes. If there is none, they must not be lost."""
+    """Mark the node that each row describes. If rows describe edges, a hidden node is refused."""
     all_codes = cells.codes.T[2 + len(columns.of_edges) :]
     for codes, (column, key) in zip(all_codes, columns.of_nodes.items(), strict=True):
         for code in np.unique(codes).tolist():

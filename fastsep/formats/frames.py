@@ -158,7 +158,7 @@ def _fields(names: Names, item: Any) -> Mapping[str, list[int]]:
 
 
 def _cells(names: Names, column: NodeSets | Bools) -> Any:
-    """Sets as tuples. Those of one size are made together, which spares a slice for each."""
+    """Sets as tuples. Those of one size are made together, which avoids a slice for each."""
     if not isinstance(column, NodeSets):
         return column
     if len(column.indices) < len(names):

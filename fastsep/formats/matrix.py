@@ -73,7 +73,7 @@ def _top(table: TextTable) -> int | None:
 
 
 def _is_labelled_by(titles: Row, row: Row) -> bool:
-    """Whether a row starts with one of the titles, or has the first title's place in a matrix."""
+    """Whether a row of a matrix starts with the name of one of the columns above it."""
     if not titles[0]:
         return row[0] in titles[1 : filled(titles)]
     return row[0] in titles[:2] and len(row) > 2 and _is_mostly_numeric(row[1:])
@@ -120,7 +120,7 @@ def is_matrix(text: str) -> bool:
 
 
 def _is_small_matrix(rows: list[Row], has_edge_titles: bool) -> bool:
-    """Whether a square of numbers has no loop as a matrix, and would be no good edge list."""
+    """Whether a square of numbers has a diagonal of zeros, and is unlikely as an edge list."""
     if len(rows) < 2 or any(len(row) != len(rows) or "" in row for row in rows):
         return False
     values = [[_value(cell) for cell in row] for row in rows]

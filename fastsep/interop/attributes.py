@@ -1,8 +1,8 @@
-"""What the attributes of a node or an edge mean: one rule, for every format and every library.
+"""What the attributes of a node or an edge mean, in every format and every library.
 
 A key may be in any case, and may start with `is`. A value is text, as in a file, or whatever a
-library holds. A blank or missing value is no mark and no type. Unknown keys are ignored, but for
-misspelt marks.
+library holds. A blank or missing value is no mark and no type. Unknown keys are ignored, except
+that a misspelt mark is refused.
 """
 
 import difflib
@@ -85,7 +85,7 @@ END_KEY = re.compile(
 _TAILS, _HEADS = ("tail", "-", "none"), ("arrow", "arrowhead", "head", "normal", ">", "<")
 # Under such a key, a longer number or a date is a place or a time, and no mark.
 _NO_END_MARK = re.compile(r".*\d.*\d.*")
-# Keys come in lower case, so the words that run on in `sourceLag` or `lagDays` are listed.
+# Keys come in lower case, so the words that adjoin in `sourceLag` or `lagDays` must be listed.
 _LAG_KEY = re.compile(
     r"(?<![a-z])(?:time|source|target|min|max|n|num)?(?:lag|delay)"
     r"(?:ged|time|order|step|hour|day|week|month|year)?s?(?![a-z])|time[ _.]?(?:shift|offset)"
@@ -117,9 +117,9 @@ def marks_of(attributes: Attributes) -> dict[str, bool]:
     marks: dict[str, bool] = {}
     keys = {str(key).lower(): value for key, value in attributes.items()}
     if "suid" in keys:
-        keys.pop("selected", None)  # in Cytoscape, with the mouse
+        keys.pop("selected", None)  # in Cytoscape, it means selected with the mouse
     for key, value in keys.items():
-        # Where two attributes disagree, the mark stands: it only ever rules answers out.
+        # If two attributes disagree, the node is marked. That errs toward fewer valid sets.
         if _ROLE_KEY.fullmatch(key):
             marks |= dict.fromkeys(filter(None, map(_role, each(value))), True)
         elif (word := _mark_word(key := _IS.sub("", key))) == key:
@@ -201,7 +201,7 @@ def is_lag_key(key: str) -> bool:
 
 
 def clipped(attributes: Mapping[str, str]) -> dict[str, str]:
-    """Attributes for many nodes or edges, cut so that a long one is not paid for by each."""
+    """Attributes that many nodes or edges share, shortened because they are read again for each."""
     if len(attributes) > MAX_SHARED:
         raise LimitExceeded(f"shared marks and edge types are past the limit of {MAX_SHARED}")
     return {key[:200]: value[:200] for key, value in attributes.items()}

@@ -100,11 +100,11 @@ def of_pgmpy(model: Any) -> GraphBuilder:
         raise InvalidGraph("a dynamic network has time lags; read it with LaggedGraph.from_pgmpy")
     kind, edges = _pgmpy_edges(model, _classes(model, "pgmpy"))
     nodes = list(model.nodes(data=True))
-    if kind == UNFINISHED:  # A PDAG takes the order of its nodes from a set, and so from the seed.
+    if kind == UNFINISHED:  # A PDAG takes the order of its nodes from a set, which varies by run.
         nodes.sort(key=lambda node: repr(as_name(node[0])))
     builder = _with_nodes(kind, nodes)
     _add_edges(builder, edges)
-    # A Markov network has these only as a list.
+    # A Markov network lists its latent nodes, and gives them no attribute.
     builder.marks["latent"].update(map(builder.declared, getattr(model, "latents", ())))
     if any("o" in type for type in builder.edges):
         builder.kind = "pag"

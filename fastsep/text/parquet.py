@@ -89,7 +89,7 @@ class ParquetReader:
 
 
 class Part:
-    """One Parquet file. That of a folder is open only while it is read."""
+    """One Parquet file. If it is given as a path, it is open only while it is read."""
 
     def __init__(self, file: BinaryIO | Path) -> None:
         self._file = file
@@ -141,7 +141,7 @@ class Part:
     def _batches(
         self, rows: int, columns: list[int], of_names: Collection[int]
     ) -> Iterator[tuple[pa.RecordBatch, int]]:
-        """Each with the most rows that one of its row group has."""
+        """Each batch, with the number of rows that were asked for at a time in its row group."""
         leaves_by_column = leaves_of(self.schema)
         leaves = [leaf for column in columns for leaf in leaves_by_column[column]]
         name_leaves = [leaf for column in of_names for leaf in leaves_by_column[column]]
@@ -194,7 +194,7 @@ def _bytes_a_row(group: Any, leaves: list[int]) -> int:
 
 
 def leaves_of(schema: pa.Schema) -> list[range]:
-    """Parquet numbers the columns of single values. These are the numbers within each field."""
+    """For each column, the numbers of its leaves: the flat columns in which Parquet stores it."""
 
     def count(type: pa.DataType) -> int:
         type = getattr(type, "storage_type", type)

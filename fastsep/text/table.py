@@ -27,12 +27,12 @@ MAX_COLUMNS = 500
 HEADER_OPTION = "`header=True` or `header=False`; --header or --no-header"
 
 _HEAD_ROWS, _HEAD_CHARACTERS = 100, 1 << 20
-# Few enough rows that they are freed again before the cycle collector would wake.
+# Rows are read this many at a time, so that they are freed before a garbage collection starts.
 _CHUNK = 256
 _BLOCK = 1 << 14
-# Spaces, and the unseen signs that pasting and the joining of files leave around a cell.
+# Spaces, and the invisible characters that pasting or joining files leaves around a cell.
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u200e\u200f\u2060\ufeff"
-# What would not come back from a cell as it went in, or would be run by a spreadsheet.
+# A name that would be read back differently from a cell, or that a spreadsheet would run.
 _FRAGILE = re.compile(
     rf"'*+(?:\Z|[{_BLANKS}=+@#]|sep=|-(?![\d.]+\Z)|.*[{_BLANKS}]'*+\Z|(?:<NA>|\\N)'*+\Z)",
     re.DOTALL,
@@ -45,7 +45,7 @@ _PRINTED_INDEX = re.compile(r"(?<!\S)\[(?:(\d++),|,(\d++))\](?!\S)")
 _QUOTED = r'"(?:[^"]++|"")*+"'
 # What R, pandas and databases write for no value.
 MISSING = ("NA", "<NA>", "NaN", "nan", "NULL", "None", "N/A", "#N/A", "\\N")
-# Those of them that R and databases chose so that no name would look the same.
+# These two are never taken for names, even in a table without quotes.
 _NEVER_NAMES = ("<NA>", "\\N")
 SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 _NO_TEXT = re.compile(rf"[-+\d.,eE]*|TRUE|FALSE|True|False|{'|'.join(map(re.escape, MISSING))}")
@@ -100,8 +100,8 @@ class TextTable:
 
     `head` has those rows, stripped, and `titles_at` the place among them of the first row that
     `is_header` knows, if any. If `misshapen` is set, `cells` notes there why a row has too many or
-    too few cells, and goes on. With `every_row`, it keeps a row that has something in any column,
-    if only a word for no value.
+    too few cells, and goes on. With `every_row`, it keeps each row that has anything in any
+    column, even if that is only `NA`.
     """
 
     every_row = False
@@ -121,7 +121,7 @@ class TextTable:
         def fit(delimiter: str) -> tuple[bool, float]:
             widths = Counter(len(row) for row in heads[delimiter] if len(row) > 1)
             alike = max(widths.values(), default=0)
-            # Names and titles have spaces, so these count for less.
+            # Names and titles may hold spaces, so a space is the less likely delimiter.
             return titles[delimiter] is not None, alike / (1 + (delimiter == " "))
 
         self.delimiter = max(heads, key=fit)
@@ -208,7 +208,7 @@ class TextTable:
             titles, *body = (row[: filled(row)] for row in (titles, *body))
         is_wider = all(len(row) == len(titles) + 1 for row in body) and any(r[-1] for r in body)
         numbered = all(row[0] == str(i) for i, row in enumerate(body, 1))
-        # Numbers all through could as well be nodes, with a last column that has no title.
+        # If all cells are numbers, the first column could hold nodes, and the last lack its title.
         named = any(re.search(r"[^-\d.,e]", cell) for row in body for cell in row[1:])
         # After a subset, R's row numbers have gaps. They are still distinct, and in quotes.
         numbers = {row[0] for row in body if row[0].isdigit()}
