@@ -15,6 +15,7 @@ from fastsep.interop.attributes import (
     is_edge_mark,
     is_lag_key,
     is_node_key,
+    is_zero,
 )
 from fastsep.text.table import HEADER_OPTION, Row, TextTable, filled, unprotect
 
@@ -29,6 +30,8 @@ _END = r"(?:source|target|from|to|parent|child|cause|effect)"
 _AROUND_MARK = re.compile(rf"\A{_END}[ _.]|[ _.]{_END}\Z")
 # What R, pandas, Spark, DuckDB and polars call a column that has no title.
 _MADE_UP_TITLE = re.compile(r"(?:v|x|_c|col|column|field|var|unnamed:|\.\.\.)?[ _]?\d++")
+_ROW_NUMBERS = re.compile(r"|id|index|key|row|unnamed: 0")
+_YES = frozenset(("1", "1.0", "true", "yes"))
 # The key of a column of numbers that may be weights, flags or something else.
 _UNNAMED = "value"
 # All that may follow an edge in a column with no title.
@@ -129,6 +132,10 @@ def _under_titles(table: TextTable, at: int) -> ColumnRoles:
             of_nodes[i] = mark
         elif i > max(source, target) and (key == "label" or _MADE_UP_TITLE.fullmatch(key)):
             of_edges[i] = _UNNAMED
+    unknown = keys.keys() - {source, target, *of_edges, *of_nodes}
+    unknown = {i for i in unknown if not _ROW_NUMBERS.fullmatch(keys[i])}
+    if len(unknown) == 1 and _has_flags(body, column := unknown.pop()):
+        of_edges[column] = _UNNAMED  # such as `interacts`, in a list of all pairs
     subject = next((i for i in (source, target) if titles[i].lower() in _SUBJECTS), None)
     if any(keys[i] != mark for i, mark in of_nodes.items()):
         subject = None
@@ -137,6 +144,12 @@ def _under_titles(table: TextTable, at: int) -> ColumnRoles:
 
 def _has_arrows(rows: list[Row], column: int) -> bool:
     return any(is_edge_mark(unprotect(row[column])) for row in rows if len(row) > column)
+
+
+def _has_flags(rows: list[Row], column: int) -> bool:
+    """Whether a column says yes in some rows, and no in any others."""
+    cells = {row[column].lower() for row in rows if len(row) > column} - {""}
+    return not cells.isdisjoint(_YES) and all(map(is_zero, cells - _YES))
 
 
 def _untitled(table: TextTable, header: bool | None, has_lags: bool) -> ColumnRoles:

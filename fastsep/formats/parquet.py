@@ -61,13 +61,13 @@ class _ParquetTable(TextTable):
         self._reader, self.delimiter, self.titles_at = reader, ",", 0
         self.head = [["" if _PANDAS_INDEX.fullmatch(t) else t.strip() for t in reader.titles]]
         self.require_narrow()
-        # The first rows only tell which columns hold arrows.
-        texts = [i for i, type in enumerate(reader.schema.types) if _is_text(type)]
-        first = next(reader.tables(_HEAD_ROWS, texts), None) if texts else None
+        # The first rows only tell which columns hold arrows or flags.
+        plain = [i for i, type in enumerate(reader.schema.types) if _is_plain(type)]
+        first = next(reader.tables(_HEAD_ROWS, plain), None) if plain else None
         self.head += [[""] * len(reader.titles) for _ in range(len(first or ()))]
-        for i, column in zip(texts, first.columns if first else (), strict=False):
+        for i, column in zip(plain, first.columns if first else (), strict=False):
             for row, cell in zip(self.head[1:], column.to_pylist(), strict=True):
-                row[i] = cell or ""
+                row[i] = "" if cell is None else str(cell)
         self.ends: Sequence[int] = ()
         self.has_integers = False
 
@@ -112,8 +112,9 @@ class _ParquetTable(TextTable):
         return list(column.chunks)
 
 
-def _is_text(type: pa.DataType) -> bool:
-    return not arrow.is_list(type) and arrow.is_text(arrow.member_type(type))
+def _is_plain(type: pa.DataType) -> bool:
+    """Whether each cell is one text, whole number or truth value."""
+    return pa.types.is_boolean(type) or (arrow.holds_names(type) and not arrow.is_list(type))
 
 
 def _in_order(texts: list[str], codes: Int32s) -> Cells:

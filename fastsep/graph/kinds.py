@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fastsep.algorithms.chains import check_chain
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.names import show
+from fastsep.core.structure import ALL_KINDS, UNCHECKED, UNFINISHED, Structure
 from fastsep.core.structure import CLASSES as CLASSES
 from fastsep.core.structure import PLAIN as PLAIN
-from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.graph import seam
 
 
@@ -37,10 +37,6 @@ KINDS = {
     "mag": Kind({"->", "<->", "--"}, _check_class),
     "pag": Kind({"->", "<->", "--", "o->", "o-o", "--o"}, _check_class),
 }
-# No graph has this kind. It asks for Meek's rules to make a CPDAG, or else an MPDAG.
-UNFINISHED = "pdag"
-# What a graph can be, and so what a file can say that it is.
-ALL_KINDS = (*KINDS, UNCHECKED)
 AS_DRAWN = "The kind 'unchecked' holds it as drawn"
 FEEDBACK_ADVICE = '; if it is feedback, say so with kind="cyclic" (or --kind cyclic)'
 

@@ -13,9 +13,9 @@ from fastsep.algorithms import drawn
 from fastsep.algorithms.quoting import spell
 from fastsep.core.edges import mask_of
 from fastsep.core.errors import InvalidGraph, UnsupportedQuery
-from fastsep.core.structure import UNCHECKED, Structure
+from fastsep.core.structure import UNCHECKED, UNFINISHED, Structure
 from fastsep.graph import seam, validation
-from fastsep.graph.kinds import AS_DRAWN, UNFINISHED
+from fastsep.graph.kinds import AS_DRAWN
 
 Between = Literal["cpdag", "pag", "drawn"]
 # The kinds that have neither a CPDAG nor a PAG to stand for them.

@@ -18,10 +18,11 @@ from fastsep.core.structure import (
     NO_MARKS,
     SYMMETRIC,
     UNCHECKED,
+    UNFINISHED,
     Structure,
 )
 from fastsep.graph import seam
-from fastsep.graph.kinds import AS_DRAWN, FEEDBACK_ADVICE, KINDS, PLAIN, UNFINISHED, kind_of
+from fastsep.graph.kinds import AS_DRAWN, FEEDBACK_ADVICE, KINDS, PLAIN, kind_of
 
 # Kernels index with int32, and give each bidirected edge a node and two edges of its own.
 MAX_NODES = MAX_EDGES = 250_000_000

@@ -53,12 +53,21 @@ def test_zero_weights_in_parquet(tmp_path, weights):
     assert fs.read(tmp_path / "g.parquet") == CHAIN
 
 
+def test_a_flag_of_an_unknown_title_in_parquet(tmp_path):
+    frame = pd.DataFrame({"from": ["a", "a"], "to": ["b", "c"], "interacts": [True, False]})
+    frame.to_parquet(tmp_path / "g.parquet")
+    with pytest.raises(fs.InvalidGraph, match="column 'interacts': does 'false' mean"):
+        fs.read(tmp_path / "g.parquet")
+
+
 def test_zero_weights_beside_lags(tmp_path):
     (tmp_path / "g.csv").write_text("from,to,lag,weight\na,b,0,0.5\na,b,1,0\na,a,1,2\n")
     assert fs.read_lagged(tmp_path / "g.csv") == fs.LaggedGraph([("a", "b", 0), ("a", "a", 1)])
 
 
-@pytest.mark.parametrize("title", ["", "from;to;strength", "from;to;Score", "from;to;V3"])
+@pytest.mark.parametrize(
+    "title", ["", "from;to;strength", "from;to;Score", "from;to;V3", "from;to;interacts"]
+)
 def test_a_zero_that_may_mean_something_else_is_refused(title):
     with pytest.raises(fs.InvalidGraph, match=r"line 4, column 3: does '0' mean .* no edge"):
         fs.parse(pairs(title, 1, 0))
