@@ -37,12 +37,19 @@ from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.knowledge import Knowledge
 from fastsep.graph.lagged import LaggedGraph
+from fastsep.learners.bootstrap import bootstrap
 from fastsep.learners.compare import Comparison, compare
 from fastsep.learners.consensus import consensus
+from fastsep.learners.independence.base import IndependenceTest
+from fastsep.learners.independence.fisher_z import FisherZ
+from fastsep.learners.independence.g_squared import GSquared
+from fastsep.learners.independence.own import OwnTest
 from fastsep.learners.oracle import Oracle
 from fastsep.learners.paired import Comparisons
 from fastsep.learners.random_graphs import random_dags
 from fastsep.learners.repair import Change, Repair, repair
+from fastsep.learners.search.learners import fci, pc
+from fastsep.learners.search.result import Contradiction, Learned
 from fastsep.queries.adjustment import (
     adjustment_sets,
     find_adjustment_set,
@@ -102,28 +109,34 @@ __all__ = [
     "Comparison",
     "Comparisons",
     "Conflict",
+    "Contradiction",
     "Distance",
     "Ensemble",
     "Factor",
     "FastsepError",
+    "FisherZ",
     "Formula",
+    "GSquared",
     "Graph",
     "GraphNotFound",
     "Hedge",
     "Identification",
     "Independence",
+    "IndependenceTest",
     "Independencies",
     "Instrument",
     "InvalidGraph",
     "InvalidQuery",
     "Knowledge",
     "LaggedGraph",
+    "Learned",
     "LimitExceeded",
     "MethodSets",
     "NodeSets",
     "OptimalSet",
     "Oracle",
     "Oriented",
+    "OwnTest",
     "PartialAnswers",
     "Path",
     "Picture",
@@ -137,6 +150,7 @@ __all__ = [
     "anterior",
     "are_equivalent",
     "batch",
+    "bootstrap",
     "chain_components",
     "compare",
     "connect",
@@ -149,6 +163,7 @@ __all__ = [
     "do_rule_applies",
     "draw",
     "factorization",
+    "fci",
     "find_adjustment_set",
     "find_frontdoor_set",
     "find_hedge",
@@ -177,6 +192,7 @@ __all__ = [
     "open_paths",
     "orient",
     "parse",
+    "pc",
     "possible_ancestors",
     "possible_descendants",
     "possible_parent_sets",

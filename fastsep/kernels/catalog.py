@@ -25,7 +25,16 @@ _FIRST_METHODS = [
     separation.SEPARATOR["minimal"],
 ]
 # Neither those methods nor holding a graph needs a kernel of these modules.
-_LATER = ("classes", "distances", "index.patch", "local.listing", "local.pair", "members", "paths")
+_LATER = (
+    "classes",
+    "distances",
+    "index.patch",
+    "learning",
+    "local.listing",
+    "local.pair",
+    "members",
+    "paths",
+)
 
 
 class Variant(NamedTuple):

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from fastsep import batch
+from fastsep.answers.rows import SetAnswers
 from fastsep.backend.base import Backend
+from fastsep.core.arrays import Bytes, Int32s
+from fastsep.core.edges import Ends
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.extras import require
-from fastsep.core.names import Name, Nodes, listed, show
+from fastsep.core.names import Names, Nodes, listed, show
+from fastsep.core.sets import NodeSets
+from fastsep.graph.handle import GraphHandle
+from fastsep.learners.independence.base import IndependenceTest, sets_of
 from fastsep.learners.tigramite import OracleTest
 from fastsep.queries.asking import GraphLike, backend_of, converted
 from fastsep.queries.separation import is_separated
@@ -19,14 +26,18 @@ from fastsep.queries.separation import is_separated
 if TYPE_CHECKING:
     import pandas
 
+# A call to a server or a cluster costs as much as many thousand tests.
+_LEAST_ROWS_A_CALL = 1 << 17
 
-class Oracle:
+
+class Oracle(IndependenceTest):
     """An independence test that never errs: it answers by separation in `g`, local or remote.
 
     The learner sees `nodes`, in that order. By default they are all that are neither latent nor
     selected, and any that are left out act as latent. Copies and pickles work as the original.
 
     ```python
+    fs.pc(oracle), fs.fci(oracle)
     pc(**oracle.for_pc())  # causal-learn
     fci(**oracle.for_fci())  # causal-learn
     PC(**oracle.for_pgmpy()).fit(oracle.frame())
@@ -43,7 +54,10 @@ class Oracle:
     def __init__(self, g: GraphLike, nodes: Nodes | None = None) -> None:
         self.graph = converted(g)
         self._backend = backend_of(self.graph)
-        self.nodes = _shown(self._backend, nodes)
+        self._in_graph = _shown(self._backend, nodes)  # the position of each node there
+        self.names = Names(self._backend.names.nodes[v] for v in self._in_graph.tolist())
+        if isinstance(self._backend, GraphHandle):
+            self.least_batch_rows = _LEAST_ROWS_A_CALL
         self._last_answer = False
 
     def __call__(
@@ -59,6 +73,26 @@ class Oracle:
         """Whether `given` separates `x` from `y`. pgmpy passes the rest, which have no effect."""
         self._last_answer = answer = is_separated(self._backend, x, y, given)
         return answer
+
+    def decide(self, table: Int32s, threads: int | None) -> Bytes:
+        columns = sets_of(self._in_graph[table])
+        return batch.is_separated(self._backend, *columns, threads=threads).view(np.uint8)
+
+    def separators(
+        self, pairs: Ends, method: Literal["minimal", "minimum"], threads: int | None
+    ) -> SetAnswers:
+        """`find_separator` for each pair, among `nodes` and by their positions."""
+        place = np.full(len(self._backend.names), -1, np.int32)
+        place[self._in_graph] = np.arange(len(self._in_graph))
+        is_left_out = place < 0
+        is_left_out[self._backend.structure.hidden] = False  # which no search offers anyway
+        left_out = self._backend.names.at(np.flatnonzero(is_left_out).tolist())
+        x, y = (NodeSets.adopt(self._in_graph[ends]) for ends in pairs)
+        answers = batch.find_separator(
+            self._backend, x, y, exclude=left_out, method=method, threads=threads
+        )
+        sets = NodeSets.adopt(place[answers.sets.indices], answers.sets.offsets)
+        return SetAnswers(answers.found, sets)
 
     @property
     def p_value_(self) -> float:
@@ -135,15 +169,16 @@ class Oracle:
         return f"<Oracle for {len(self.nodes):,} nodes of {self.graph!r}>"
 
 
-def _shown(backend: Backend, nodes: Nodes | None) -> tuple[Name, ...]:
+def _shown(backend: Backend, nodes: Nodes | None) -> Int32s:
+    """The positions of the nodes that a learner sees."""
     names, marks = backend.names, backend.structure.marks
     hidden = {v: mark for mark in ("latent", "selected") for v in marks[mark].tolist()}
     if nodes is None:
-        return tuple(name for v, name in enumerate(names.nodes) if v not in hidden)
+        return np.array([v for v in range(len(names)) if v not in hidden], np.int32)
     positions = names.positions(listed(nodes))
     for v, count in Counter(positions).items():
         if v in hidden:
             raise InvalidQuery(f"{show(names.nodes[v])} is {hidden[v]}, so no learner can see it")
         if count > 1:
             raise InvalidQuery(f"nodes holds {show(names.nodes[v])} more than once")
-    return tuple(names.nodes[v] for v in positions)
+    return np.array(positions, np.int32)

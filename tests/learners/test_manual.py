@@ -15,7 +15,7 @@ import fastsep as fs
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["learners.md", "drawing.md"])
+@pytest.mark.parametrize("page", ["learners.md", "scoring.md", "drawing.md"])
 def test_the_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, names = (DOCS / page).read_text(encoding="utf-8"), {}

@@ -4,7 +4,6 @@ import copy
 import importlib.resources
 import pickle
 import runpy
-import subprocess
 import sys
 from itertools import combinations
 from pathlib import Path
@@ -21,7 +20,7 @@ from tests import corpus
 from tests.reference import subsets
 
 QUIET = {"show_progress": False}
-EXAMPLE = Path(__file__).parents[2] / "examples" / "batched_pc.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "score_pc.py"
 SMALL = corpus.graph_of("a->c<-b, c->d, e->a")
 HIDDEN = corpus.graph_of("a->b<-u->c<-d, c->e, b->f<-v->e", latent=["u", "v"])
 
@@ -134,30 +133,14 @@ def test_data_of_another_width_is_refused():
         pc(**fs.Oracle(SMALL).for_pc() | {"data": np.zeros((3, 3))})
 
 
-@pytest.mark.parametrize("remote", [False, True])
-def test_the_example(remote, server):
-    command = [sys.executable, EXAMPLE, *["--server", server.address] * remote]
-    lines = subprocess.check_output(command, text=True).splitlines()
-    assert lines[0].startswith("Level 0: 1,560 tests")
-    assert lines[-1] == "Equivalent. Structural Hamming distance between CPDAGs: 0."
-
-
 def test_another_librarys_graph_is_told_its_converter():
     with pytest.raises(fs.InvalidGraph, match=r"Graph\.from_pgmpy"):
         fs.Oracle(DAG([("a", "b")]))
 
 
-def test_the_example_in_small_batches(monkeypatch):
-    example = runpy.run_path(str(EXAMPLE))
-    monkeypatch.setitem(example["pc"].__globals__, "BATCH", 50)
-    truth = example["random_dag"](14)
-    assert max(map(len, example["batches"](example["tests"](~np.eye(14, dtype=bool), 3)))) < 100
-    assert example["pc"](truth) == fs.to_cpdag(truth)
-
-
 def test_the_example_that_scores_pc(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["score_pc.py", "--runs", "4", "--rows", "200"])
-    runpy.run_path(str(EXAMPLE.with_name("score_pc.py")), run_name="__main__")
+    runpy.run_path(str(EXAMPLE), run_name="__main__")
     first, _, *scores = capsys.readouterr().out.splitlines()
     assert "of 4 results are no CPDAG" in first
     assert [line.split()[-1] for line in scores] == ["105"] * 2 + ["210"] * 4

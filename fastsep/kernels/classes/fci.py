@@ -38,6 +38,7 @@ from fastsep.kernels.classes.separators import (
     INSIDE,
     OUTSIDE,
     Separators,
+    is_known,
     may_have,
     place_in_separator,
 )
@@ -104,6 +105,12 @@ def _conclude(g: MarkedGraph, f: Fci, end: int, mark: int) -> None:
 
 
 @step
+def _are_separated(g: MarkedGraph, f: Fci, a: int, c: int) -> bool:
+    """Whether a node between a and c that is not marked as a collider is known to be none."""
+    return are_apart(g, a, c) and is_known(f.separators, a, c)
+
+
+@step
 def _apply_rules_1_6_and_7(g: MarkedGraph, f: Fci, b_to_a: int) -> None:
     b, a, marks = g.node[b_to_a], g.other[b_to_a], g.marks[b_to_a]
     if not marks & (HEAD | TAIL_THERE):
@@ -112,7 +119,7 @@ def _apply_rules_1_6_and_7(g: MarkedGraph, f: Fci, b_to_a: int) -> None:
         b_to_c = f.open.items[at]
         if g.marks[b_to_c] & HERE:
             drop_open_end(f, b, at)
-        elif marks == LINE or are_apart(g, a, g.other[b_to_c]):
+        elif marks == LINE or _are_separated(g, f, a, g.other[b_to_c]):
             demand(f, b_to_c, TAIL)
             if marks & HEAD:
                 _conclude(g, f, g.twin[b_to_c], HEAD)
@@ -123,7 +130,7 @@ def _apply_rules_1_6_and_7(g: MarkedGraph, f: Fci, b_to_a: int) -> None:
 def _apply_rule_3(g: MarkedGraph, f: Fci, a: int, b_to_d: int) -> None:
     b, d = g.node[b_to_d], g.other[b_to_d]
     for c in fewer_neighbours(g, b, d):
-        if are_apart(g, a, c):
+        if _are_separated(g, f, a, c):
             b_to_c, d_to_c = end_between(g, b, c), end_between(g, d, c)
             is_triangle = b_to_c != NONE and d_to_c != NONE
             if is_triangle and g.marks[b_to_c] & HEAD and not g.marks[d_to_c] & HERE:

@@ -41,6 +41,13 @@ def _row_of(s: Separators, x: int, y: int) -> int:
 
 
 @step
+def is_known(s: Separators, x: int, y: int) -> bool:
+    """Whether a separator is known for two nodes that have no edge."""
+    row = _row_of(s, x, y)
+    return row == NONE or len(members(s.sets, row)) != 1 or members(s.sets, row)[0] != NONE
+
+
+@step
 def place_in_separator(g: MarkedGraph, s: Separators, x: int, b_to_y: int) -> int:
     """Whether b is `INSIDE` the separator of x and y, where a path from x to y discriminates b."""
     if len(s.true_marks):

@@ -33,6 +33,7 @@ from fastsep.kernels.runtime.word import WordType
 U8: TypeAlias = Annotated[NDArray[np.uint8], types.uint8]
 I32: TypeAlias = Annotated[NDArray[np.int32], types.int32]
 I64: TypeAlias = Annotated[NDArray[np.int64], types.int64]
+F64: TypeAlias = Annotated[NDArray[np.float64], types.float64]
 
 _I64 = ir.IntType(64)
 # If two threads wrote to one cache line, both would run at half their speed.

@@ -1,0 +1,1 @@
+"""Tests of conditional independence, which all have the interface of `base.py`."""
