@@ -260,7 +260,7 @@ def _command(run: Run, words: list[Any]) -> float | str:
     if run.tiny:
         return "not run"
     command = [sys.executable, "-m", "fastsep", *map(str, words)]
-    seconds, result = timed(partial(subprocess.run, command, capture_output=True, check=False))
+    seconds, result = timed(lambda: subprocess.run(command, capture_output=True, text=True))
     if result.returncode > 1:
-        raise Disagreement(f"fastsep {words[0]} fails: {result.stderr.decode()}")
+        raise Disagreement(f"fastsep {words[0]} fails: {result.stderr}")
     return seconds

@@ -52,7 +52,7 @@ def _label_if(s: FlowScratch, condition: bool, vertex: int, level: int, size: in
     is_new = condition & (s.level[vertex] == _CUT_OFF)
     s.level[vertex] += level * is_new
     s.by_level[size] = vertex
-    return size + is_new
+    return size + int(is_new)
 
 
 @step
