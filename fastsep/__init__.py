@@ -45,9 +45,9 @@ from fastsep.learners.independence.fisher_z import FisherZ
 from fastsep.learners.independence.g_squared import GSquared
 from fastsep.learners.independence.own import OwnTest
 from fastsep.learners.oracle import Oracle
-from fastsep.learners.paired import Comparisons
 from fastsep.learners.random_graphs import random_dags
 from fastsep.learners.repair import Change, Repair, repair
+from fastsep.learners.scores import Comparisons
 from fastsep.learners.search.learners import fci, pc
 from fastsep.learners.search.result import Contradiction, Learned
 from fastsep.queries.adjustment import (

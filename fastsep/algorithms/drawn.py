@@ -1,13 +1,13 @@
 """Two graphs side by side: their observed nodes, and their edges as they are drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from fastsep.algorithms.pairs import edges_by_pair
+from fastsep.algorithms.pairs import edges_by_pair, ends_of_pairs
 from fastsep.answers.distance import EdgeLists
-from fastsep.core.arrays import Int32s, Int64s
-from fastsep.core.edges import mask_of
+from fastsep.core.arrays import Bools, Int32s, Int64s
+from fastsep.core.edges import Ends, mask_of
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.names import Name, Names, show
 from fastsep.core.structure import Structure
@@ -37,6 +37,12 @@ def _observed(graph: Structure) -> set[Name]:
     return set(graph.names.nodes) - graph.names.at(graph.hidden.tolist())
 
 
+def chosen_pairs(n: int, x: Int32s, y: Int32s) -> Callable[[Ends], Bools]:
+    """The test of whether a pair has a node of x and a node of y."""
+    in_x, in_y = mask_of(n, x), mask_of(n, y)
+    return lambda ends: in_x[ends[0]] & in_y[ends[1]] | in_x[ends[1]] & in_y[ends[0]]
+
+
 class Hamming:
     """Counts the pairs, of a node of `x` and one of `y`, whose edges differ from the true ones.
 
@@ -44,7 +50,8 @@ class Hamming:
     """
 
     def __init__(self, n: int, truth: Sequence[EdgeLists], x: Int32s, y: Int32s) -> None:
-        self._n, self._in_x, self._in_y = n, mask_of(n, x), mask_of(n, y)
+        self._n = n
+        self._is_chosen = chosen_pairs(n, x, y)
         pairs, marks = self._marks(truth)
         # The last entry is what a search finds for a pair beyond all the true ones.
         self._pairs, self._true_marks = np.append(pairs, n * n), np.append(marks, 0)
@@ -62,6 +69,5 @@ class Hamming:
     def _marks(self, graphs: Sequence[EdgeLists]) -> tuple[Int64s, Int64s]:
         """`edges_by_pair`, for the pairs that count."""
         pairs, marks = edges_by_pair(self._n, graphs)
-        u, v = pairs // self._n % self._n, pairs % self._n
-        counts = self._in_x[u] & self._in_y[v] | self._in_x[v] & self._in_y[u]
+        counts = self._is_chosen(ends_of_pairs(pairs, self._n))
         return pairs[counts], marks[counts]

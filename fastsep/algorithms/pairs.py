@@ -48,8 +48,9 @@ def _pairs_of(graphs: Structure | Members) -> tuple[Int64s, Int64s]:
     return edges_by_pair(len(graphs.names), [EdgeLists.of(graphs, t) for t in EDGE_TYPES])
 
 
-def _ends(pairs: Int64s, n: int) -> Ends:
-    lower, higher = np.divmod(pairs, max(n, 1))
+def ends_of_pairs(pairs: Int64s, n: int) -> Ends:
+    """The lower and the higher node of each pair that `edges_by_pair` gives."""
+    lower, higher = np.divmod(pairs % max(n * n, 1), max(n, 1))
     return lower.astype(np.int32), higher.astype(np.int32)
 
 
@@ -69,7 +70,7 @@ class Votes:
         pairs, pair = np.unique(keys % max(n * n, 1), return_inverse=True)
         ways, self._count = np.unique(pair << _BITS | edges, return_counts=True)
         self._pair, self._edges = np.divmod(ways, 1 << _BITS)
-        self._ends, self._members = _ends(pairs, n), len(members)
+        self._ends, self._members = ends_of_pairs(pairs, n), len(members)
 
     def frequencies(self) -> Iterator[tuple[int, str, int, float]]:
         """Each edge that some member has, as `(u, type, v, share of the members)`."""
@@ -109,7 +110,7 @@ def side_by_side(first: Structure, second: Structure) -> tuple[Ends, Int64s, Int
     in_first, in_second = np.zeros((2, len(pairs)), np.int64)
     in_first[at[: len(first_pairs)]] = first_edges
     in_second[at[len(first_pairs) :]] = second_edges
-    return _ends(pairs, len(first.names)), in_first, in_second
+    return ends_of_pairs(pairs, len(first.names)), in_first, in_second
 
 
 class Tally(NamedTuple):
@@ -124,12 +125,8 @@ class Tally(NamedTuple):
     shared_arrowheads: Int64s
 
 
-def tally(true: Structure, learned: Structure, owner: Int64s, count: int) -> Tally:
-    """For two graphs on the same nodes. `owner` says which comparison each node belongs to."""
-    aligned = learned.in_order_of(true.names)
-    assert aligned is not None
-    ends, old, new = side_by_side(true, aligned)
-    comparison = owner[ends[0]]
+def tally(old: Int64s, new: Int64s, comparison: Int64s, count: int) -> Tally:
+    """From the true and the learned edges of some pairs, and the comparison that each is in."""
 
     def number(*flags: NDArray[np.bool_]) -> Int64s:
         return np.bincount(np.concatenate([comparison[each] for each in flags]), minlength=count)

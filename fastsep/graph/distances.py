@@ -1,7 +1,10 @@
 """The distances between a graph and one guess or many: matching their nodes, and each metric."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -15,7 +18,8 @@ from fastsep.core.names import Names, show
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import EDGE_TYPES, UNCHECKED, Structure
 from fastsep.graph import seam
-from fastsep.graph.learned import Forms, Truth
+from fastsep.graph.learned import Truth
+from fastsep.graph.paired import Run, in_runs, require_paired
 from fastsep.graph.stacking import of_structures
 
 Guess = Structure | Members
@@ -28,9 +32,35 @@ def distance(job: Job) -> Distance:
     """See `fastsep.distance`."""
     guess, metric = job.request.other_graph, job.request.options["metric"]
     assert guess is not None
-    measure = {"shd": _shd, "class_shd": _class_shd, "separation": _separation}.get(metric, _aid)
-    counts, pairs = measure(job, guess)
+    if job.members is not None:
+        return _in_pairs(job, job.members, guess)
+    measures = {"shd": _shd, "class_shd": _shd_of_forms, "separation": _separation}
+    counts, pairs = measures.get(metric, _aid)(job, guess)
     return Distance(counts if isinstance(guess, Members) else int(counts[0]), pairs)
+
+
+def _in_pairs(job: Job, truths: Members, guesses: Guess) -> Distance:
+    if not isinstance(guesses, Members):
+        raise InvalidQuery("an ensemble of truths needs an ensemble with a guess for each")
+    require_paired(truths, guesses)
+    for mark in {"latent", "selected"} & truths.marks.keys():
+        marked = truths.marks[mark]
+        if marked != marked.take(np.zeros(len(truths), np.int64)):
+            raise UnsupportedQuery(
+                "the truths must hide the same nodes, so that they have one `pairs`"
+            )
+
+    def of_pair(member: int) -> Distance:
+        request = replace(job.request, other_graph=guesses.structure(member))
+        with _about(guesses, member):
+            engine = job.engine.on(truths.structure(member))
+            return cast(Distance, engine.answer(request, job.threads, job.control))
+
+    first = of_pair(0)
+    if job.request.options["metric"] in ("shd", "class_shd"):
+        return Distance(_differing_pairs_of_each(job, truths, guesses), first.pairs)
+    others = (of_pair(member).count for member in range(1, len(truths)))
+    return Distance(np.array([first.count, *others], np.int64), first.pairs)
 
 
 def _chosen(job: Job, everything: Int32s) -> tuple[Int32s, Int32s, int]:
@@ -110,7 +140,7 @@ def _require_no_latent(job: Job, graph: Structure) -> None:
 def _shd(job: Job, guess: Guess) -> tuple[Int64s, int]:
     names = job.graph.names
     if not drawn.have_same_nodes(names, guess.names):
-        return _shd_of_forms(job, guess, Truth(job.graph).drawings)
+        return _shd_of_forms(job, guess)
     x, y, both = _chosen(job, np.arange(len(names), dtype=np.int32))
     hamming = drawn.Hamming(len(names), _edge_lists(job.graph, names), x, y)
     runs = [guess] if isinstance(guess, Structure) else map(guess.take, guess.runs())
@@ -121,28 +151,33 @@ def _shd(job: Job, guess: Guess) -> tuple[Int64s, int]:
     return np.concatenate(counts), _unordered_pairs(x, y, both)
 
 
-def _class_shd(job: Job, guess: Guess) -> tuple[Int64s, int]:
-    truth = Truth(job.graph)
-    return _shd_of_forms(job, guess, lambda graph: truth.classes(truth.interpret(graph)))
-
-
-def _shd_of_forms(
-    job: Job, guess: Guess, forms_of: Callable[[Structure], Forms]
-) -> tuple[Int64s, int]:
+def _shd_of_forms(job: Job, guess: Guess) -> tuple[Int64s, int]:
     """The distance on the observed nodes, between the forms that each guess is compared in."""
-    names = job.graph.names
     x, y, both = _chosen(job, _observed_nodes(job.graph))
-    hamming: dict[str, drawn.Hamming] = {}
-    counts = []
-    for member, graph in enumerate(each_graph(guess)):
-        job.control.check()
-        with _about(guess, member):
-            drawn.require_same_nodes(job.graph, graph)
-            between, true, learned = forms_of(graph)
-        if between not in hamming:
-            hamming[between] = drawn.Hamming(len(names), _edge_lists(true, names), x, y)
-        counts.append(hamming[between].distances(_edge_lists(learned, names)))
-    return np.concatenate(counts), _unordered_pairs(x, y, both)
+    if isinstance(guess, Members):
+        counts = _differing_pairs_of_each(job, of_structures([job.graph]), guess)
+    else:
+        with _about(guess, 0):
+            drawn.require_same_nodes(job.graph, guess)
+            counts = _differing_pairs(job, Run(Truth(job.graph), guess, 1, job.graph.names))
+    return counts, _unordered_pairs(x, y, both)
+
+
+def _differing_pairs_of_each(job: Job, truths: Members, guesses: Members) -> Int64s:
+    counts = np.zeros(len(guesses), np.int64)
+    for pairs, differing in in_runs(truths, guesses, partial(_differing_pairs, job)):
+        counts[pairs] = differing
+    return counts
+
+
+def _differing_pairs(job: Job, run: Run) -> Int64s:
+    job.control.check()
+    if job.request.options["metric"] == "shd":
+        forms = run.true.drawings(run.learned)
+    else:
+        forms = run.true.classes(run.true.interpret(run.learned))
+    x, y, _ = _chosen(job, np.arange(len(run.nodes), dtype=np.int32))
+    return run.tally(forms, drawn.chosen_pairs(len(run.nodes), x, y)).differing_pairs
 
 
 def _edge_lists(graphs: Guess, names: Names) -> list[EdgeLists]:

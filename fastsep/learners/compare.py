@@ -14,17 +14,17 @@ from fastsep import batch
 from fastsep.algorithms.drawn import require_same_nodes
 from fastsep.backend.base import Backend
 from fastsep.core.arrays import Int64s
-from fastsep.core.errors import InvalidGraph, InvalidQuery
+from fastsep.core.errors import InvalidGraph
 from fastsep.core.members import Members
 from fastsep.core.names import Name, Names, show
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import SYMMETRIC, Structure
 from fastsep.graph.graph import Graph
 from fastsep.graph.learned import Between, Truth
+from fastsep.graph.paired import Run, require_paired
 from fastsep.graph.stacking import of_structures
-from fastsep.learners.paired import Comparisons, compare_members
 from fastsep.learners.results import learned_graph
-from fastsep.learners.scores import PrecisionAndRecall, judged
+from fastsep.learners.scores import Comparisons, PrecisionAndRecall, compare_members, judge
 from fastsep.queries.asking import EnsembleLike, GraphLike, backend_of, converted, structure_of
 from fastsep.queries.independencies import Basis, Independence
 
@@ -144,13 +144,15 @@ def compare(
     true = Truth(truth.structure)
     learned = learned_graph(learned, true.drawn, convention)
     require_same_nodes(true.drawn, structure_of(learned))
-    result = true.interpret(structure_of(learned))
-    forms, counts, equivalent = judged(true, result, as_drawn)
+    run = Run(true, structure_of(learned), 1, true.drawn.names)
+    result, forms, counts, (equivalent,) = judge(run, as_drawn)
     true_edges = forms.true.edges_between(forms.true.names.nodes)
     learned_edges = forms.learned.edges_between(forms.learned.names.nodes)
     differences = _differences(true.drawn.names, true_edges, learned_edges)
     graphs = _to_ask(truth, true.valid), _to_ask(learned, result.valid)
-    return Comparison(equivalent, forms.between, *differences, result.fault, *graphs, _tally=counts)
+    return Comparison(
+        bool(equivalent), forms.between, *differences, result.fault, *graphs, _tally=counts
+    )
 
 
 def _compare_ensembles(
@@ -162,11 +164,8 @@ def _compare_ensembles(
         return compare_members(truths, results, as_drawn)
     if convention is not None:
         raise InvalidGraph("a convention is for a matrix, not for an ensemble")
-    if isinstance(truth, EnsembleLike) and len(truths) != len(learned.members):
-        raise InvalidQuery(
-            f"two ensembles are compared in pairs, but there are {len(truths):,} true graphs and "
-            f"{len(learned.members):,} learned ones"
-        )
+    if isinstance(truth, EnsembleLike):
+        require_paired(truths, learned.members)
     return compare_members(truths, learned.members, as_drawn)
 
 

@@ -13,7 +13,13 @@ from fastsep.graph import seam
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import KINDS
 from fastsep.graph.learned import WITHOUT_CLASS
-from fastsep.queries.asking import EnsembleLike, GraphLike, backend_of, structure_of
+from fastsep.queries.asking import (
+    EnsembleLike,
+    GraphLike,
+    backend_of,
+    ensemble_backend_of,
+    structure_of,
+)
 from fastsep.queries.functions import OTHER_GRAPH, Narrower, checked_threads, record_of
 
 Metric = Literal["shd", "class_shd", "parent_aid", "ancestor_aid", "oset_aid", "separation"]
@@ -45,11 +51,12 @@ _DISTANCE = record_of(
     Scope(ALL_KINDS, ALL_KINDS),
     rpc="GetDistance",
     run="graph.distances:distance",
+    takes_ensembles=True,
 )
 
 
 def distance(
-    truth: GraphLike,
+    truth: GraphLike | EnsembleLike,
     guess: GraphLike | EnsembleLike,
     metric: Metric,
     threads: int | None = None,
@@ -69,8 +76,9 @@ def distance(
       truth (Wahl and Runge 2025).
 
     With `treatments` or `outcomes`, only the pairs of one of each count. If `guess` is an
-    `Ensemble`, `count` and `share` are arrays. An unchecked guess has the kind that its marks
-    imply, and only the first two metrics take one that no kind fits.
+    `Ensemble`, `count` and `share` are arrays, and if `truth` is one too, they are scored in
+    pairs. An unchecked guess has the kind that its marks imply, and only the first two metrics
+    take one that no kind fits.
 
     >>> from fastsep import Graph
     >>> truth = Graph([("A", "B"), ("B", "C"), ("A", "C")])
@@ -84,7 +92,7 @@ def distance(
         count = seam.engine.of_small_pair(truth.structure, guess.structure, metric)
         if count is not None:
             return Distance(count, len(truth.nodes) * (len(truth.nodes) - 1))
-    backend = backend_of(truth)
+    backend = ensemble_backend_of(truth) if isinstance(truth, EnsembleLike) else backend_of(truth)
     x = _column(backend.names, "treatments", treatments)
     y = _column(backend.names, "outcomes", outcomes)
     other = guess.members if isinstance(guess, EnsembleLike) else structure_of(guess)

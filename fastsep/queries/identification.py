@@ -14,16 +14,12 @@ from fastsep.queries.asking import GraphLike
 from fastsep.queries.functions import query
 from fastsep.queries.records import FORMULA, SEARCH, UNSELECTED, Given, NodeCosts, X, Y, verdict
 
+_WITH_CLASSES = Scope((*PLAIN, "cpdag", "mpdag"))
 _X = Annotated[Nodes, NodeArgument(required=True, observed=True)]
 _Y = Annotated[Nodes, NodeArgument(required=True, observed=True, apart_from=("x",))]
 
 
-@query(
-    FORMULA,
-    Scope((*PLAIN, "cpdag", "mpdag")),
-    rpc="Identify",
-    run="engine.drivers.identification:identify",
-)
+@query(FORMULA, _WITH_CLASSES, rpc="Identify", run="engine.drivers.identification:identify")
 def identify(
     g: GraphLike,
     x: _X,
@@ -58,7 +54,7 @@ def _identification(graph: Structure, options: Options, answers: MethodSets) -> 
 
 @query(
     Answer(Shape.METHODS, "method", _identification),
-    UNSELECTED,
+    _WITH_CLASSES,
     rpc="FindIdentificationMethods",
     run=methods_and_sets,
     batch_name="identify",

@@ -69,6 +69,9 @@ def test_there_is_a_formula_exactly_if_the_members_agree():
             treatment, neighbour = answer.undirected
             assert treatment in x
             assert (min(treatment, neighbour), "--", max(treatment, neighbour)) in g.edges()
+        if not given:
+            method = answer.method if agree else "not identifiable"
+            assert fs.identification_method(g, x, y).method == method
         seen[agree, bool(given), fs.is_amenable(g, x, y | given)] += 1
     assert len(seen) == 5
     assert min(seen.values()) > 20

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import fastsep as fs
+from fastsep.queries.distances import AIDS, METRICS
 from tests.kinds import drawn, graph_of, random_model
 from tests.reference_kinds import marks_of
 
@@ -73,3 +74,18 @@ def test_ensembles_that_do_not_fit():
     results = fs.Ensemble([truths[0], fs.Graph(truths[1].edges(), latent=2), truths[2]])
     with pytest.raises(fs.InvalidQuery, match=r"member 1: .* only the true graph observes 2"):
         fs.compare(truths, results)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_distances_in_pairs_equal_a_loop(client, metric):
+    latent = 0 if metric in AIDS else 2
+    truths, guesses = (fs.random_dags(12, 7, 1.3, latent=latent, seed=seed) for seed in (0, 1))
+    guesses = (fs.to_pag if latent else fs.to_cpdag)(guesses)
+    for chosen in ({}, {"treatments": [0, 1], "outcomes": [1, 2, 3]}):
+        loop = [fs.distance(*pair, metric, **chosen) for pair in zip(truths, guesses, strict=True)]
+        for each in (truths, client.put(truths)):
+            found = fs.distance(each, guesses, metric, **chosen)
+            assert found.count.tolist() == [one.count for one in loop]
+            assert found.pairs == loop[0].pairs
+    with pytest.raises(fs.InvalidQuery, match="a guess for each"):
+        fs.distance(truths, guesses[0], metric)

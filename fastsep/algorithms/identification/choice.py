@@ -46,6 +46,8 @@ class Choice:
 
     def choose(self, adjustment: str = "minimal", costs: Costs | None = None) -> None:
         """Try the methods in turn. `adjustment` and `costs` say which adjustment set to take."""
+        if self._job.graph.kind in ("cpdag", "mpdag"):
+            self._go_on_in_a_member()
         # With nothing given, rule 3 applies exactly if no directed path leads from x to y.
         self._settle(formula.NO_CAUSAL_PATH, self._ask("do_rule_applies", rule="3"))
         if len(self._open):
@@ -70,6 +72,13 @@ class Choice:
             shifts = (offsets[rows] - sets.offsets[:-1]).repeat(sets.sizes)
             indices[shifts + np.arange(len(shifts))] = sets.indices
         return NodeSets.adopt(indices, offsets)
+
+    def _go_on_in_a_member(self) -> None:
+        """The members of a class agree on an effect exactly if the class is amenable."""
+        self._settle(formula.NOT_IDENTIFIABLE, ~self._ask("is_amenable"))
+        job = self._job
+        member = job.engine.answer(Request.of(QUERIES["to_dag"], 1, {}, {}), 1, job.control)
+        self._job = job.on(member)
 
     def _column(self, name: str, rows: Int64s) -> NodeSets:
         column = self._columns[name]
