@@ -59,11 +59,20 @@ class Constraints:
 
     def forbids(self, arrows: Ends) -> Bools:
         """Whether each arrow is ruled out, by the tiers or by the list."""
-        causes, effects = arrows
+        return self._tiers_forbid(*arrows) | among(arrows, self.forbidden)
+
+    def forbidden_matrix(self) -> Bools:
+        """`forbids` for all arrows at once, with a row for each cause."""
+        nodes = np.arange(len(self.tier), dtype=np.int32)
+        matrix = self._tiers_forbid(nodes[:, None], nodes)
+        matrix[self.forbidden] = True
+        return matrix
+
+    def _tiers_forbid(self, causes: Int32s, effects: Int32s) -> Bools:
         target = self.tier[effects]
         have_tiers: Bools = (self.tier[causes] != NO_TIER) & (target != NO_TIER)
         is_outside = (target < self.earliest[causes]) | (target > self.latest[causes])
-        return have_tiers & is_outside | among(arrows, self.forbidden)
+        return have_tiers & is_outside
 
     def arrows_for(self, edges: Ends) -> Ends:
         """The required arrows, and then the direction of each edge that is allowed only one."""

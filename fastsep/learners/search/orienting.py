@@ -33,6 +33,7 @@ from fastsep.learners.search.result import Contradiction
 from fastsep.learners.search.skeleton import Skeleton
 
 Edges = Mapping[str, Ends]
+_Outcome = tuple[Graph, list[Contradiction]]
 
 _BOTH_HEADS = "there are reasons for an arrowhead at each end of the edge between {0} and {1}"
 _BOTH_MARKS = "there are reasons for both an arrowhead and a tail at {0}, on its edge with {1}"
@@ -131,9 +132,7 @@ class Orienter(ABC):
         named = (tuple(self.names.nodes[v] for v in row) for row in rows)
         return [Contradiction(nodes, reason.format(*map(spell, nodes))) for nodes in named]
 
-    def graph_of_kind(
-        self, kind: str, edges: Edges, conflicts: list[Contradiction]
-    ) -> tuple[Graph, list[Contradiction]]:
+    def graph_of_kind(self, kind: str, edges: Edges, conflicts: list[Contradiction]) -> _Outcome:
         """The graph of that kind. With conflicts, or with one that this finds, it is unchecked."""
         if not conflicts:
             try:
@@ -152,14 +151,12 @@ class Orienter(ABC):
         """Which of `ends` must be tails."""
 
     @abstractmethod
-    def _graph(
-        self, edges: Edges, conflicts: list[Contradiction]
-    ) -> tuple[Graph, list[Contradiction]]:
+    def _graph(self, edges: Edges, conflicts: list[Contradiction]) -> _Outcome:
         """`graph_of_kind`, for the learner's own kind."""
 
     def _graph_with_knowledge(
         self, edges: Edges, conflicts: list[Contradiction], of_class: list[Contradiction]
-    ) -> tuple[Graph, list[Contradiction]]:
+    ) -> _Outcome:
         return self._graph(edges, conflicts)
 
 
@@ -184,9 +181,7 @@ class PdagOrienter(Orienter):
     def _tails_by_knowledge(self) -> Bools:
         return np.asarray(~self.skeleton.may_cause[self.ends])
 
-    def _graph(
-        self, edges: Edges, conflicts: list[Contradiction]
-    ) -> tuple[Graph, list[Contradiction]]:
+    def _graph(self, edges: Edges, conflicts: list[Contradiction]) -> _Outcome:
         return self.graph_of_kind(UNFINISHED, edges, conflicts)
 
 
@@ -211,14 +206,12 @@ class PagOrienter(Orienter):
         knowledge = self.skeleton.knowledge
         return among(flipped(self.ends), knowledge.required if knowledge else NO_EDGES)
 
-    def _graph(
-        self, edges: Edges, conflicts: list[Contradiction]
-    ) -> tuple[Graph, list[Contradiction]]:
+    def _graph(self, edges: Edges, conflicts: list[Contradiction]) -> _Outcome:
         return self.graph_of_kind("pag", edges, conflicts)
 
     def _graph_with_knowledge(
         self, edges: Edges, conflicts: list[Contradiction], of_class: list[Contradiction]
-    ) -> tuple[Graph, list[Contradiction]]:
+    ) -> _Outcome:
         """A PAG with further marks is unchecked without any conflict, unless it is a MAG."""
         graph, faults = self.graph_of_kind("pag", edges, conflicts)
         if conflicts or not faults:

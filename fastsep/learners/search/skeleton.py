@@ -48,10 +48,7 @@ class Skeleton:
         self._pools = NO_EDGES  # the same as pairs (v, s), in order
 
     def _apply(self, knowledge: Constraints) -> None:
-        nodes = np.arange(self.n, dtype=np.int32)
-        for v in range(self.n):
-            self.may_cause[v] &= ~knowledge.tiers_forbid((np.full_like(nodes, v), nodes))
-        self.may_cause[knowledge.forbidden] = False
+        self.may_cause &= ~knowledge.forbidden_matrix()
         self.may_cause[flipped(knowledge.required)] = False
         self.is_required[both_ways(knowledge.required)] = True
         self.lacks_separator = self.is_open & ~self.may_cause & ~self.may_cause.T
