@@ -30,8 +30,8 @@ _TRIAL_SECONDS = 0.25
 _SMALL_TRIAL = 2000
 # With more nodes and edges, sending the graph to a process would use up much of a trial.
 _MOST_FOR_A_TRIAL = 2_000_000
-# Against work at the server's own priority, heavy work then gets about a tenth of a core.
-_HEAVY_NICENESS = 10
+# Against work at the server's own priority, heavy work then gets a quarter of a core.
+_HEAVY_NICENESS = 5
 _KILLED = -9  # by SIGKILL, as Linux does when the machine has no more memory
 
 
