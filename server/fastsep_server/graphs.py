@@ -68,7 +68,10 @@ class Graphs:
         else:
             raise InvalidQuery("the request names no graph: give a digest, alias, text or data")
         if graph.ensemble and not or_ensemble:
-            raise UnsupportedQuery("an ensemble takes only batches of tests, searches and closures")
+            raise UnsupportedQuery(
+                "this call takes one graph, not an ensemble; tests, searches and closures take an "
+                "ensemble only in a batch"
+            )
         return call.enter_context(self._memory.hold(graph, keep=source == "digest"))
 
     async def prepare(self, call: Call, graph: Loaded) -> None:

@@ -8,7 +8,6 @@ from enum import Enum, auto
 from typing import TypeVar
 
 from fastsep.core.control import Control
-from fastsep.core.errors import Cancelled
 from fastsep_server.trials import SmallestFirst, TookTooLong
 
 T = TypeVar("T")
@@ -86,11 +85,17 @@ class Workers:
         async with self._trials[tier].turn(size):
             timer = asyncio.get_running_loop().call_later(seconds, control.cancel)
             try:
-                return await self.run(tier, work, control.cancel)
-            except Cancelled:
-                raise TookTooLong from None
+                result = await self.run(tier, work, control.cancel)
+            except Exception:
+                if not control.flag[0]:
+                    raise
             finally:
                 timer.cancel()
+        # Once told to stop, kernels leave their results unfinished. So nothing counts that the
+        # work returned or raised after that.
+        if control.flag[0]:
+            raise TookTooLong
+        return result
 
     async def run(
         self, tier: Tier, work: Callable[[], T], stop: Callable[[], None] | None = None

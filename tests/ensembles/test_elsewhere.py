@@ -96,8 +96,8 @@ def test_another_client_needs_only_the_protos(server):
     ]:
         with pytest.raises(grpc.RpcError, match=cause):
             ask(data | changed, **request or {"batch": batch})
-    with pytest.raises(grpc.RpcError, match="only batches"):
-        list(stub.GetCpdag(pb.GetCpdagRequest(graph={"data": data})))
+    with pytest.raises(grpc.RpcError, match="not an ensemble"):
+        list(stub.Moralize(pb.MoralizeRequest(graph={"data": data})))
 
 
 def test_limits_the_store_and_recovery_apply(tmp_path):

@@ -10,9 +10,11 @@ import psutil
 import pytest
 from fastsep_server.processes import Processes
 from fastsep_server.settings import Limits
-from fastsep_server.trials import SmallestFirst
+from fastsep_server.trials import SmallestFirst, TookTooLong
+from fastsep_server.workers import Workers
 
 import fastsep as fs
+from fastsep.core.control import Control
 from fastsep.v1 import service_pb2 as pb
 from tests.servers import Server, random_graph, until
 
@@ -126,6 +128,21 @@ def test_a_trial_is_interrupted_or_else_killed(loop, survives):
         for pid in {heavy, again}:
             psutil.Process(pid).kill()
         assert heavy != light and (again == light) == survives
+
+    asyncio.run(main())
+
+
+@pytest.mark.parametrize("ending", [int, partial(divmod, 1, 0)], ids=["returns", "raises"])
+def test_nothing_counts_that_a_stopped_trial_gives(ending):
+    control = Control()
+
+    def work():
+        until(lambda: control.flag[0])
+        return ending()
+
+    async def main():
+        with pytest.raises(TookTooLong):
+            await Workers(1).trial(work, 1, control)
 
     asyncio.run(main())
 
