@@ -77,7 +77,7 @@ def test_another_client_needs_only_the_protos(server):
     assert ask(data, batch=batch).batch.flags == bytes([0b010])
     assert ask(data, batch={**batch, "members": integers(1)}).batch.flags == bytes([1])
     for changed, request, cause in [
-        ({}, {"x": ["0"], "y": ["1"]}, "only batches"),
+        ({}, {"x": ["0"], "y": ["1"]}, "only in a batch"),
         ({}, {"batch": {**batch, "members": integers(3)}}, "there are 3 members"),
         ({}, {"batch": {**batch, "members": integers(0, 0)}}, "members has 2 rows"),
         ({"edges": arrows([1, 1], [0, 1], [1, 0])}, {}, "member 1: the graph has a cycle"),
