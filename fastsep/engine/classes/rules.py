@@ -166,13 +166,14 @@ def _apply_tail_rules(g: MarkedGraph, separators: Separators, control: Control) 
         return
     n, size = _node_count(g), len(g.marks)
     steps_in = _ends_by_node(g, g.marks & (TAIL | HEAD_THERE) == 0)
-    level = strong_components(n, (g.other.take(steps_in.items), g.node.take(steps_in.items)))
+    component = strong_components(n, (g.other.take(steps_in.items), g.node.take(steps_in.items)))
     search = TailSearch(
         steps_in=steps_in,
-        level=level,
-        order=adjacency(n, (level, np.arange(n, dtype=np.int32))).items,
+        component=component,
+        order=adjacency(n, (component, np.arange(n, dtype=np.int32))).items,
         steps_out=ints(n, 0),
-        lowest=ints(n, n),
+        height=ints(n, 0),
+        highest=ints(n, 0),
         before=flags(size),
         searched_for=ints(n, NONE),
         untried_stop=ints(n),

@@ -9,6 +9,7 @@ if a step from a that has a tail leads to c (rule 8). It also has if two steps f
 are not adjacent both do, since a is no collider between those (rules 9 and 10).
 
 The search runs backward from c, since few nodes lie above a node where many may lie below it.
+It goes no higher than the steps from the nodes in doubt, which keeps it short in a deep graph.
 """
 
 from fastsep.kernels.classes.lists import Lists, listed
@@ -36,11 +37,13 @@ class TailSearch(Bundle):
     """A step is given by its end at the node that it enters."""
 
     steps_in: Lists  # a search moves the steps that lead to c behind `untried_stop`
-    level: I32  # of each node. It never falls along a step.
-    order: I32  # the nodes by level
-    # Of each node: the number of steps out of it, and the lowest level that one enters.
+    # Each node's strong component among the steps, in topological order, and the nodes by that.
+    component: I32
+    order: I32
+    height: I32  # of each component: the most steps between components on a path from it
+    # Of each node: the number of steps out of it, and the greatest height that one enters.
     steps_out: I32
-    lowest: I32
+    highest: I32
     before: U8  # by step. It starts as `_UNTRIED`.
     # For one c. The entries of a node count only if c is its `searched_for` or its `in_doubt_for`.
     searched_for: I32
@@ -124,7 +127,7 @@ def _find_tails_at(g: MarkedGraph, s: Separators, t: TailSearch, c: int) -> None
     t.doubts = 0
     t.queued = 0
     _enqueue(t, c, NONE)
-    floor = t.level[c]  # no step from a node in doubt enters a lower level
+    ceiling = 0  # no step from a node in doubt enters a greater height
     for end in listed(t.steps_in, c):
         a = g.other[end]
         if g.marks[end] == ARROW_IN:
@@ -136,20 +139,30 @@ def _find_tails_at(g: MarkedGraph, s: Separators, t: TailSearch, c: int) -> None
             t.doubtful_end[a] = end
             t.first_step[a] = NONE
             t.doubts += 1
-            floor = min(floor, t.lowest[a])
+            ceiling = max(ceiling, t.highest[a])
     done = 0
     while done < t.queued and t.doubts and not is_raised(t.stop):
-        if t.level[t.queued_node[done]] >= floor:
+        if t.height[t.component[t.queued_node[done]]] <= ceiling:
             _try_steps_into(g, t, c, t.queued_node[done], t.queued_step[done])
         done += 1
+
+
+@step
+def _measure_heights(g: MarkedGraph, t: TailSearch) -> None:
+    for i in range(len(t.order) - 1, -1, -1):
+        v = t.order[i]
+        for end in listed(t.steps_in, v):
+            above, below = t.component[g.other[end]], t.component[v]
+            t.height[above] = max(t.height[above], t.height[below] + int(above != below))
+    for end in t.steps_in.items:
+        a = g.other[end]
+        t.steps_out[a] += 1
+        t.highest[a] = max(t.highest[a], t.height[t.component[g.node[end]]])
 
 
 @kernel
 def find_tails(g: MarkedGraph, s: Separators, t: TailSearch) -> None:
     """Apply the rules. A tail rests only on those of earlier nodes, so one pass is enough."""
-    for end in t.steps_in.items:
-        a = g.other[end]
-        t.steps_out[a] += 1
-        t.lowest[a] = min(t.lowest[a], t.level[g.node[end]])
+    _measure_heights(g, t)
     for c in t.order:
         _find_tails_at(g, s, t, c)
