@@ -23,7 +23,7 @@ from fastsep.engine.threads import cores, interruptibly, run_all
 T = TypeVar("T")
 
 # The nodes and edges of a union: enough to pay for the calls, and few enough for the cache.
-_RUN_SIZE = 1 << 15
+_RUN_SIZE = 1 << 16
 # With fewer edges the work is brief, and Ctrl-C can wait for it.
 _BRIEF = 2000
 
@@ -71,9 +71,11 @@ class Transformation:
         runs = [
             group[at : at + step] for group in members.groups for at in range(0, len(group), step)
         ]
+        # A run of small members is brief, and Ctrl-C gets its turn between runs.
+        most_edges = sum(int(tails.sizes.max()) for tails, _ in members.edges.values())
         parts = stoppably(
             lambda: run_all(work.parts_of, runs, threads or cores(), control.cancel),
-            members.edge_count,
+            most_edges,
             control,
         )
         if work.errors:
