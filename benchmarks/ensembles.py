@@ -14,6 +14,8 @@ from benchmarks.timing import typical
 
 ASKED: dict[str, Callable[[fs.Ensemble], Any]] = {
     "separation": lambda e: fs.batch.is_separated(e, 0, 1, {2, 3}, threads=1),
+    "to_cpdag, separation": lambda e: ASKED["separation"](fs.to_cpdag(e, threads=1)),
+    "to_pag, separation": lambda e: ASKED["separation"](fs.to_pag(e, threads=1)),
     "separator": lambda e: fs.batch.find_separator(e, 0, 1, threads=1),
     "adjustment": lambda e: fs.batch.find_adjustment_set(e, 0, 1, threads=1),
 }
@@ -44,7 +46,7 @@ def _columns(n: int, dags: list[Any], kind: str) -> tuple[Any, dict[str, Any]]:
     arrows = (member, *np.ascontiguousarray(np.vstack(dags).T))
     if kind == "dag":
         return arrows, {}
-    classes = fs.Ensemble(map(fs.to_cpdag, fs.Ensemble.from_arrays(len(dags), n, *arrows)))
+    classes = fs.to_cpdag(fs.Ensemble.from_arrays(len(dags), n, *arrows))
     tables, _ = classes.members.tables
     return tables["->"], {"undirected": tables["--"], "kind": kind}
 
@@ -56,12 +58,13 @@ def _measure(n: int, dags: list[Any], kind: str, task: str) -> Record:
         return fs.Ensemble.from_arrays(len(dags), n, *arrows, **keywords)
 
     seconds, answers = typical(lambda: ASKED[task](build()))
-    if task == "separation":
+    question = task.split(", ")[-1]  # a class has the separations of its DAG
+    if question == "separation":
         expected = answers.ravel().tolist()
     else:
         sets = zip(answers.found.ravel(), answers.sets.tolist(), strict=True)
         expected = [set(nodes) if found else None for found, nodes in sets]
-    peer, theirs = by_cifly(n, dags, task)
+    peer, theirs = by_cifly(n, dags, question)
     cross_check(f"ciflypy, {task} in an ensemble", [(0, 1, [])] * len(dags), theirs, expected)
     kept = build()
     times = {

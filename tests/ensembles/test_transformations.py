@@ -55,7 +55,7 @@ def test_on_a_server(client):
     for transform, kinds in KINDS_OF.items():
         e = fs.Ensemble(mixed(kinds, ("latent",)))
         check_same(transform(client.put(e)), list(transform(e)))
-    paths = [fs.Graph(drawn(text), "abc", kind="cpdag") for text in ("a--b--c", "a--b")]
+    paths = [fs.Graph(drawn(text), [*"abc"], kind="cpdag") for text in ("a--b--c", "a--b")]
     remote = client.put(e := fs.Ensemble(paths))
     check_same(fs.orient(remote, [("a", "b")]), list(fs.orient(e, [("a", "b")])))
     assert fs.repair(remote, "dag").graph == fs.repair(e, "dag").graph
@@ -83,7 +83,7 @@ def test_edges_that_repeat_in_any_order():
 
 def test_each_oriented_member_gets_its_own_kind(run_size):
     texts = ["a--b--c", "a->b, c->b", "c--a--b--c"] * 4
-    graphs = [fs.Graph(drawn(text), "abc", kind="cpdag") for text in texts]
+    graphs = [fs.Graph(drawn(text), [*"abc"], kind="cpdag") for text in texts]
     oriented = fs.orient(fs.Ensemble(graphs), [("a", "b")])
     check_same(oriented, [fs.orient(g, [("a", "b")]) for g in graphs])
     assert oriented.kinds[:3].tolist() == ["mpdag", "cpdag", "mpdag"]
@@ -111,17 +111,17 @@ def test_an_error_names_the_first_member_and_its_nodes(run_size):
     def ensemble(usual, odd):
         return fs.Ensemble([odd if i in (13, 14, 25) else usual for i in range(30)])
 
-    path, collider = (fs.Graph(drawn(t), "abc", kind="cpdag") for t in ("a--b--c", "a->b, c->b"))
+    path, collider = (fs.Graph(drawn(t), [*"abc"], kind="cpdag") for t in ("a--b--c", "a->b, c->b"))
     with pytest.raises(fs.InvalidQuery, match=r"member 13: .* 'b' -> 'c': the edge points the"):
         fs.orient(ensemble(path, collider), [("b", "c")], threads=2)
     with pytest.raises(fs.InvalidQuery, match=r"member 0: .* 'c' -> 'b': the arrows before it"):
         fs.orient(ensemble(path, collider), [("a", "b"), ("c", "b")])
     with pytest.raises(fs.UnsupportedQuery, match=r"member 13: .* only one of the two hides 'c'"):
-        fs.to_pag(ensemble(path, fs.Graph(nodes="abc", latent="c")))
+        fs.to_pag(ensemble(path, fs.Graph(nodes=[*"abc"], latent="c")))
     with pytest.raises(fs.UnsupportedQuery, match="member 13: to_mag takes graphs of kind"):
-        fs.to_mag(ensemble(fs.Graph(nodes="abc"), path))
+        fs.to_mag(ensemble(fs.Graph(nodes=[*"abc"]), path))
     with pytest.raises(fs.UnsupportedQuery, match=r"member 13: .* from 'b' to itself"):
-        fs.repair(ensemble(path, fs.Graph([("b", "b")], "abc", kind="unchecked")))
+        fs.repair(ensemble(path, fs.Graph([("b", "b")], [*"abc"], kind="unchecked")))
 
 
 def test_the_limit_on_new_edges_is_for_each_member(monkeypatch):
@@ -133,7 +133,9 @@ def test_the_limit_on_new_edges_is_for_each_member(monkeypatch):
 
 
 @pytest.mark.parametrize("transform", [*KINDS_OF, lambda g: fs.repair(g).graph])
-@pytest.mark.parametrize("g", [fs.Graph(), fs.Graph(nodes="ab"), fs.Graph([(0, 1)], latent=[0, 1])])
+@pytest.mark.parametrize(
+    "g", [fs.Graph(), fs.Graph(nodes=[*"ab"]), fs.Graph([(0, 1)], latent=[0, 1])]
+)
 def test_members_with_nothing_in_them(transform, g):
     check_same(transform(fs.Ensemble([g, g])), [transform(g)] * 2)
 

@@ -111,7 +111,7 @@ def _follow_arrow(g: MarkedGraph, m: Meek, end: int) -> None:
         if g.marks[from_tail] == LINE:
             if g.marks[from_head] == ARROW_OUT:
                 _orient(g, m, g.twin[from_tail], 2, head, NONE)
-            elif head_has_more and not is_raised(m.stop):
+            if head_has_more and not is_raised(m.stop):
                 _apply_rules_3_and_4(g, m, g.other[from_head], tail, from_head)
         if g.marks[from_head] == LINE and not m.demanded[from_head]:
             if g.marks[from_tail] == ARROW_IN:
