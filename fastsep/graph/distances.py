@@ -1,5 +1,6 @@
 """The distances between a graph and one guess or many: matching their nodes, and each metric."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,6 +12,8 @@ import numpy as np
 from fastsep.algorithms import drawn
 from fastsep.answers.distance import Distance, EdgeLists, each_graph
 from fastsep.backend.job import Job
+from fastsep.backend.query import QUERIES
+from fastsep.backend.request import Request
 from fastsep.core.arrays import Int32s, Int64s
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
 from fastsep.core.members import Members
@@ -59,6 +62,9 @@ def _in_pairs(job: Job, truths: Members, guesses: Guess) -> Distance:
     first = of_pair(0)
     if job.request.options["metric"] in ("shd", "class_shd"):
         return Distance(_differing_pairs_of_each(job, truths, guesses), first.pairs)
+    # What an unchecked guess means depends on its truth.
+    if job.request.options["metric"] == "separation" and UNCHECKED not in guesses.kinds:
+        return Distance(*_separation(job.on(truths.structure(0)), guesses, truths))
     others = (of_pair(member).count for member in range(1, len(truths)))
     return Distance(np.array([first.count, *others], np.int64), first.pairs)
 
@@ -190,35 +196,58 @@ def _unordered_pairs(x: Int32s, y: Int32s, both: int) -> int:
     return len(x) * len(y) - both * (both + 1) // 2
 
 
-def _separation(job: Job, guess: Guess) -> tuple[Int64s, int]:
-    truth, counts = job.graph, []
+def _separation(job: Job, guess: Guess, truths: Members | None = None) -> tuple[Int64s, int]:
+    """Against the job's graph, or in pairs against `truths`, which hide the same nodes as that."""
     guess = _with_implied_kinds(job, guess)
-    x, y, both = _chosen(job, _observed_nodes(truth))
-    for member, graph in enumerate(each_graph(guess)):
+    guesses = guess if isinstance(guess, Members) else of_structures([guess])
+    for member in _unlike_members(guesses):
         with _about(guess, member):
-            job.request.query.require_support(graph, job.request.options)
-            drawn.require_same_nodes(truth, graph)
-        counts.append(_false_separators(job, job.on(graph), x, y))
-    return np.array(counts, np.int64), len(x) * len(y) - both
+            job.request.query.require_support(guesses.structure(member), job.request.options)
+            drawn.require_same_nodes(job.graph, guesses.structure(member))
+    x, y, both = _chosen(job, _observed_nodes(job.graph))
+    counts = [
+        _false_separators(job, truths and truths.take(run), guesses.take(run), x, y)
+        for run in guesses.runs()
+    ]
+    return np.concatenate(counts), len(x) * len(y) - both
 
 
-def _false_separators(truth: Job, guess: Job, xs: Int32s, ys: Int32s) -> int:
-    there = _places(truth.graph.names, guess.graph.names)
-    here = _places(guess.graph.names, truth.graph.names)
+def _unlike_members(members: Members) -> list[int]:
+    """The first member of each group, and the first that hides other nodes than member 0."""
+    is_hidden = np.zeros((len(members), len(members.names)), np.bool_)
+    for mark in {"latent", "selected"} & members.marks.keys():
+        marked = members.marks[mark]
+        is_hidden[np.arange(len(members)).repeat(marked.sizes), marked.indices] = True
+    first_odd = int((is_hidden != is_hidden[0]).any(axis=1).argmax())
+    return sorted({first_odd, *(int(group[0]) for group in members.groups)})
+
+
+def _false_separators(
+    job: Job, truths: Members | None, guesses: Members, xs: Int32s, ys: Int32s
+) -> Int64s:
+    """For each guess, how many of the separators that it gives do not separate in the truth."""
+    there, here = _places(job.graph.names, guesses.names), _places(guesses.names, job.graph.names)
+    guessed = seam.engine.EnsembleEngine(guesses)
+    true = seam.engine.EnsembleEngine(truths) if truths else job.engine
 
     def column(nodes: Int32s, place: Int32s | None, offsets: Int64s | None = None) -> NodeSets:
         return NodeSets.adopt(nodes if place is None else place[nodes], offsets)
 
-    wrong, pairs = 0, len(xs) * len(ys)
-    step = min(max(_SEPARATOR_NODES // max(len(guess.graph.names), 1), _LEAST_ROWS), _MOST_ROWS)
-    for first in range(0, pairs, step):
-        i, j = np.divmod(np.arange(first, min(first + step, pairs)), len(ys))
+    shape = len(guesses), len(xs), len(ys)
+    wrong, rows = np.zeros(len(guesses), np.int64), math.prod(shape)
+    step = min(max(_SEPARATOR_NODES // max(len(guesses.names), 1), _LEAST_ROWS), _MOST_ROWS)
+    for first in range(0, rows, step):
+        member, i, j = np.unravel_index(np.arange(first, min(first + step, rows)), shape)
         differ = xs[i] != ys[j]
-        if not differ.any():
-            continue
-        x, y = xs[i[differ]], ys[j[differ]]
-        found = guess.ask("find_separator", x=column(x, there), y=column(y, there))
+        member, x, y = member[differ], xs[i[differ]], ys[j[differ]]
+        ends = {"x": column(x, there), "y": column(y, there)}
+        search = replace(Request.of(QUERIES["find_separator"], len(x), ends, {}), member=member)
+        found = guessed.answer(search, job.threads, job.control)
         given = column(found.sets.indices, here, found.sets.offsets)
-        holds = truth.ask("is_separated", x=column(x, None), y=column(y, None), given=given)
-        wrong += int(np.count_nonzero(found.found & ~holds))
+        columns = {"x": column(x, None), "y": column(y, None), "given": given}
+        test = Request.of(QUERIES["is_separated"], len(x), columns, {})
+        holds = true.answer(
+            replace(test, member=member) if truths else test, job.threads, job.control
+        )
+        wrong += np.bincount(member[found.found & ~holds], minlength=len(guesses))
     return wrong

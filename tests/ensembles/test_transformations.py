@@ -114,7 +114,7 @@ def test_an_error_names_the_first_member_and_its_nodes(run_size):
     path, collider = (fs.Graph(drawn(t), [*"abc"], kind="cpdag") for t in ("a--b--c", "a->b, c->b"))
     with pytest.raises(fs.InvalidQuery, match=r"member 13: .* 'b' -> 'c': the edge points the"):
         fs.orient(ensemble(path, collider), [("b", "c")], threads=2)
-    with pytest.raises(fs.InvalidQuery, match=r"member 0: .* 'c' -> 'b': the arrows before it"):
+    with pytest.raises(fs.InvalidQuery, match=r"member 0: .* 'c' -> 'b': other knowledge"):
         fs.orient(ensemble(path, collider), [("a", "b"), ("c", "b")])
     with pytest.raises(fs.UnsupportedQuery, match=r"member 13: .* only one of the two hides 'c'"):
         fs.to_pag(ensemble(path, fs.Graph(nodes=[*"abc"], latent="c")))

@@ -15,6 +15,7 @@ from fastsep.core.control import Control
 from fastsep.core.edges import ends_of, pairs_of
 from fastsep.engine.classes import transformations
 from fastsep.engine.classes.marked import linked
+from fastsep.engine.classes.repair import nearby_dag
 from fastsep.engine.classes.rules import apply_fci, apply_meek, separators_of, visible_arrows
 from fastsep.kernels.classes.marked import CIRCLE, HEAD, TAIL
 from tests import reference_kinds as ref
@@ -220,4 +221,4 @@ def test_meek_and_the_work_on_an_ensemble_stop_at_the_flag():
     with pytest.raises(fs.Cancelled):
         transformations.TO_CPDAG.of_members(fs.Ensemble([g, g]).members, 1, control)
     with pytest.raises(fs.Cancelled):
-        transformations.REPAIRS["dag"].of_graph(g.structure, control)
+        nearby_dag(g.structure, control, None)

@@ -96,6 +96,30 @@ def test_separation_and_shd_equal_their_definitions(kind, monkeypatch):
             check(truth, guess, "shd", reference.shd(truth, guess), rng)
 
 
+def test_separation_of_ensembles_equals_a_loop(monkeypatch):
+    monkeypatch.setattr(distances, "_MOST_ROWS", 70)
+    rng = random.Random(0)
+    truths, guesses = (
+        [
+            fs.Graph(sorted(random_model(rng, k, 5).edges), order, kind=k)
+            for k in rng.choices(kinds, k=14)
+        ]
+        for order, kinds in (
+            (range(5), ["dag", "admg"]),
+            ([3, 1, 0, 4, 2], ["dag", "cpdag", "chain"]),
+        )
+    )
+    for truth, each in (truths[0], [truths[0]] * 14), (fs.Ensemble(truths), truths):
+        expected = [
+            fs.distance(*pair, "separation").count for pair in zip(each, guesses, strict=True)
+        ]
+        assert len(set(expected)) > 3
+        assert fs.distance(truth, fs.Ensemble(guesses), "separation").count.tolist() == expected
+    guesses[9] = fs.Graph(nodes=range(5), latent=2)
+    with pytest.raises(fs.InvalidQuery, match=r"member 9: .* only the true graph observes 2"):
+        fs.distance(truths[0], fs.Ensemble(guesses), "separation")
+
+
 def test_shd_of_any_marks():
     rng = random.Random(0)
     for _ in range(50):

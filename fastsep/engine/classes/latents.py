@@ -40,7 +40,6 @@ from fastsep.kernels.classes.districts import (
     find_descendants,
     find_inducing_arcs,
     find_inducing_arrows,
-    find_related_spouses,
 )
 from fastsep.kernels.classes.latents import (
     SHOWN,
@@ -222,9 +221,11 @@ def _check_undirected_part(graph: Structure, drawn: Structure) -> None:
 
 
 def _check_ancestral(graph: Structure, paths: _InducingPaths, drawn: Structure) -> None:
-    slots = find_related_spouses(paths.districts)
-    if slots[0] != NONE:
-        a, b = paths.position[paths.districts.node[list(slots)]].tolist()
+    """The first arrow that an inducing path adds is from a spouse that is also an ancestor."""
+    found = NewEdges(first=ints(1), second=ints(1), limit=0)
+    find_inducing_arrows(paths.districts, paths.search, found)
+    if found.count:
+        a, b = (int(end[0]) for end in paths.by_position((found.first, found.second)))
         path = shortest_path(a, b, Links(len(graph.names), graph.edges["->"]).row)
         raise InvalidGraph(f"the graph has an almost directed cycle: {spell(drawn, *path, a)}")
 

@@ -15,11 +15,10 @@ from fastsep.engine.classes.rules import add_arrows, apply_meek
 from fastsep.kernels.classes.cpdag import (
     CardinalitySearch,
     Labelling,
-    find_collider,
     label_reversible,
     visit_by_cardinality,
 )
-from fastsep.kernels.classes.lists import Labels, Lists
+from fastsep.kernels.classes.lists import Lists
 from fastsep.kernels.classes.meek import find_new_collider
 from fastsep.kernels.primitives import room_for_order
 from fastsep.kernels.snapshot import NONE
@@ -63,19 +62,20 @@ def without_colliders(graph: Structure, free: Ends, arrows: Ends, is_checked: bo
     g = marked(n, {"--": free, "->": arrows})
     entries = 1 + n + len(g.marks)
     search = CardinalitySearch(
+        is_unchecked=not is_checked,
+        place=ints(n, 0),
         waiting=ints(n, 0),
         count=ints(n, 0),
         top=ints(n, 0),
         below=ints(entries),
         node=ints(entries),
     )
-    visits = Labels(label=ints(n, 0))
-    visit_by_cardinality(g, search, visits)
-    if not is_checked and (collider := find_collider(g, visits))[0] != NONE:
+    collider = visit_by_cardinality(g, search)
+    if collider[0] != NONE:
         raise InvalidGraph(_obstacle(graph, Links(n, (g.node, g.other)), *collider))
     u, v = free
-    is_forward = visits.label.take(u) < visits.label.take(v)
-    tails = v + (u - v) * is_forward
+    is_forward = search.place.take(u) < search.place.take(v)
+    tails = v + (u - v) * is_forward  # np.where would mispredict a branch for each edge
     return tails, u + v - tails
 
 

@@ -1,10 +1,11 @@
 """From a DAG to its CPDAG, and from a CPDAG or an MPDAG to one of its DAGs."""
 
-from fastsep.kernels.classes.lists import Labels, Lists, Pairs, listed
+from fastsep.kernels.classes.lists import Lists, Pairs, listed
 from fastsep.kernels.classes.marked import ARROW_IN, ARROW_OUT, MarkedGraph, are_apart, degree
 from fastsep.kernels.primitives import build_adjacency, fill, list_keys, topological_order
 from fastsep.kernels.runtime.bundle import I32, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
+from fastsep.kernels.runtime.span import Span
 from fastsep.kernels.snapshot import NONE
 
 # Each parent of the node at hand is one of these. It shares the last two with its latest parent.
@@ -67,6 +68,8 @@ def label_reversible(arrows: Pairs, s: Labelling) -> None:
 class CardinalitySearch(Bundle):
     """The arrays by node start as zeros."""
 
+    is_unchecked: int  # whether the graph may turn out not to be chordal
+    place: I32  # the result: of each node in the order of the visits
     waiting: I32  # the parents of each node that have not been visited
     count: I32  # of each node's visited neighbours
     # A stack of nodes for each count, as linked entries. A node is pushed anew as its count rises.
@@ -84,15 +87,35 @@ def _push(s: CardinalitySearch, v: int) -> None:
     s.top[s.count[v]] = s.entries
 
 
+@step
+def _find_collider(g: MarkedGraph, place: Span) -> tuple[int, int, int]:
+    """A node v with two earlier neighbours that are not adjacent, as (a, v, b). Or three NONE.
+
+    It is enough to try the latest of v's earlier neighbours for b.
+    """
+    for v in range(len(place)):
+        latest = NONE
+        for end in range(g.start[v], g.start[v + 1]):
+            u = g.other[end]
+            if place[u] < place[v] and (latest == NONE or place[u] > place[latest]):
+                latest = u
+        for end in range(g.start[v], g.start[v + 1]):
+            u = g.other[end]
+            if place[u] < place[v] and are_apart(g, latest, u):
+                return u, v, latest
+    return NONE, NONE, NONE
+
+
 @kernel
-def visit_by_cardinality(g: MarkedGraph, s: CardinalitySearch, visits: Labels) -> None:
+def visit_by_cardinality(g: MarkedGraph, s: CardinalitySearch) -> tuple[int, int, int]:
     """Number the nodes that have an edge from 1, in the order of maximum cardinality search.
 
     It visits next a node with the most visited neighbours. In a chordal graph each node's earlier
     neighbours then form a clique (Tarjan and Yannakakis 1984). Where some edges are arrows and
     Meek's rules hold, a node also waits for its parents (Wienöbst, Bannach and Liśkiewicz 2021).
+    Returns what `_find_collider` does.
     """
-    place = visits.label
+    place = s.place
     for end in range(g.start[len(place)]):
         s.waiting[g.node[end]] += g.marks[end] == ARROW_IN
     for v in range(len(place) - 1, -1, -1):
@@ -118,23 +141,4 @@ def visit_by_cardinality(g: MarkedGraph, s: CardinalitySearch, visits: Labels) -
             if not place[w] and not s.waiting[w]:
                 _push(s, w)
                 most = max(most, s.count[w])
-
-
-@kernel
-def find_collider(g: MarkedGraph, visits: Labels) -> tuple[int, int, int]:
-    """A node v with two earlier neighbours that are not adjacent, as (a, v, b). Or three NONE.
-
-    It is enough to try the latest of v's earlier neighbours for b.
-    """
-    place = visits.label
-    for v in range(len(place)):
-        latest = NONE
-        for end in range(g.start[v], g.start[v + 1]):
-            u = g.other[end]
-            if place[u] < place[v] and (latest == NONE or place[u] > place[latest]):
-                latest = u
-        for end in range(g.start[v], g.start[v + 1]):
-            u = g.other[end]
-            if place[u] < place[v] and are_apart(g, latest, u):
-                return u, v, latest
-    return NONE, NONE, NONE
+    return _find_collider(g, place) if s.is_unchecked else (NONE, NONE, NONE)

@@ -78,16 +78,6 @@ def _is_ancestor(d: Districts, a: int, b: int) -> bool:
     return a <= b and bool(d.descendants[d.row[a] + (b >> 6)] >> (b & 63) & 1)
 
 
-@kernel
-def find_related_spouses(d: Districts) -> tuple[int, int]:
-    """The slots of two nodes with a `<->` edge, of which the first is an ancestor of the second."""
-    for a in range(len(d.node)):
-        for b in listed(d.spouses, a):
-            if _is_ancestor(d, a, b):
-                return a, b
-    return NONE, NONE
-
-
 @step
 def _district_among_ancestors(d: Districts, s: DistrictSearch, a: int, b: int) -> Span:
     """The slots that `<->` edges connect with a, among the ancestors of a, b and selection nodes.
