@@ -52,6 +52,8 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "adjustment": (throughput.adjustment, "µs a minimal adjustment set"),
     "pc": (throughput.pc_replay, "µs a query of a PC run"),
     "learner": (learners.causal_learn, "seconds for causal-learn's PC, with each oracle"),
+    "learning": (learners.learning, "ms for PC and FCI on 2,000 rows, on one thread"),
+    "learning_at_scale": (learners.learning_at_scale, "PC and FCI on 5,000 variables"),
     "bidirected": (throughput.bidirected, "µs a query, with a tenth of the edges bidirected"),
     "kinds": (kinds.kinds, "µs a separation query in a CPDAG and in chain graphs"),
     "cyclic": (feedback.cyclic, "the time in a cyclic graph, in times that in a DAG of its size"),
@@ -86,6 +88,8 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
 OWN_GRAPHS = (
     "fairness",
     "effect",
+    "learning",
+    "learning_at_scale",
     "ensembles",
     "fresh",
     "edit",

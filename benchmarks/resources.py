@@ -73,19 +73,24 @@ def memory(run: Run) -> Iterator[Record]:
             child.close()
 
 
-def _load_and_ask(name: str, seed: int) -> tuple[Record, list[Row], list[Any]]:
+def peak_gigabytes() -> float:
+    """The most memory that this process has held."""
     # getrusage would count the peak of the parent process too.
     if not STATUS.exists():
         raise Unavailable("peak memory is read from /proc, which only Linux has")
+    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+) kB", STATUS.read_text())
+    return int(kilobytes) * 1024 / 1e9
+
+
+def _load_and_ask(name: str, seed: int) -> tuple[Record, list[Row], list[Any]]:
     network = networks.load(name, seed)
     questions = workloads.draw(network, [workloads.scattered], np.random.default_rng(seed), 10_000)
     loading, g = timed(network.graph)
     asking, answers = timed(ours.batch_call(g, "separation", questions, threads=2))
-    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+) kB", STATUS.read_text())
     record = {
         "edges": len(network.directed),
         "load, s": loading,
         "10,000 questions, s": asking,
-        "peak, GB": int(kilobytes) * 1024 / 1e9,
+        "peak, GB": peak_gigabytes(),
     }
     return record, [questions.row(i) for i in range(100)], answers[:100].tolist()
