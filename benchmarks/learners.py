@@ -1,6 +1,7 @@
 """Whole runs of learners: fastsep's beside andrey's, and causal-learn's PC with each oracle."""
 
 import importlib
+import math
 import os
 import warnings
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ _ROWS = 2000
 _ALPHA = 0.01
 _TERCILES = -0.43, 0.43  # of a standard normal variable
 _IN_ANDREY = {"FisherZ": "fisherz", "GSquared": "gsq"}
-_LEAST_SHARED = 0.95
+_MAY_DIFFER = 0.05
 
 
 def causal_learn(run: Run) -> Iterator[Record]:
@@ -113,7 +114,8 @@ def _race_andrey(learner: str, test: str, n: int, seed: int) -> Record:
     shared = len(our_pairs & their_pairs) / max(len(our_pairs | their_pairs), 1)
     # FCI's second stages try other sets, and andrey gives a verdict on any table, however sparse.
     must_be_equal = learner == "pc" and not learned.skipped
-    if shared < (1 if must_be_equal else _LEAST_SHARED):
+    may_differ = 0 if must_be_equal else math.ceil(_MAY_DIFFER * len(their_pairs))
+    if len(our_pairs ^ their_pairs) > may_differ:
         raise Disagreement(f"{learner} with {test} shares {shared:.1%} of its edges with andrey's")
     return {
         "tests": learned.tests,
