@@ -29,6 +29,8 @@ from fastsep.core.errors import (
 from fastsep.core.sets import Independencies, NodeSets
 from fastsep.drawing.draw import draw
 from fastsep.drawing.picture import Picture
+from fastsep.effects.changes import EffectChange
+from fastsep.effects.diff import Diff, diff
 from fastsep.formats.files import parse, read, write
 from fastsep.formats.frames import to_arrow, to_frame
 from fastsep.formats.knowledge import read_knowledge
@@ -110,7 +112,9 @@ __all__ = [
     "Comparisons",
     "Conflict",
     "Contradiction",
+    "Diff",
     "Distance",
+    "EffectChange",
     "Ensemble",
     "Factor",
     "FastsepError",
@@ -158,6 +162,7 @@ __all__ = [
     "consensus",
     "count_dags",
     "descendants",
+    "diff",
     "distance",
     "distribute",
     "do_rule_applies",

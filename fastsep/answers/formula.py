@@ -19,6 +19,7 @@ from fastsep.core.spelling import spell
 # How an effect is identified, in the order in which that is tried. Codes travel with their names.
 METHODS = ("no causal path", "adjustment", "front door", "g-formula", "ID", "not identifiable")
 NO_CAUSAL_PATH, ADJUSTMENT, FRONT_DOOR, G_FORMULA, ID, NOT_IDENTIFIABLE = METHODS
+WITH_SETS = (ADJUSTMENT, FRONT_DOOR, G_FORMULA)
 
 
 class _Term:

@@ -15,6 +15,7 @@ from fastsep.cli.compare import compare
 from fastsep.cli.compile import compile
 from fastsep.cli.criteria import frontdoor, rule, separator, sequential
 from fastsep.cli.draw import draw
+from fastsep.cli.effects import diff, effects
 from fastsep.cli.estimate import estimate
 from fastsep.cli.graphfile import with_file_options
 from fastsep.cli.identify import identify, instruments
@@ -55,6 +56,8 @@ for command in (
     independencies,
     adjust,
     identify,
+    effects,
+    diff,
     frontdoor,
     instruments,
     sequential,

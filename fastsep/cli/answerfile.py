@@ -1,10 +1,12 @@
 """Writing a batch's questions with their answers, a run of rows at a time."""
 
+import io
+import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from itertools import chain
 from json import dumps
 from typing import Any, BinaryIO, NamedTuple
@@ -15,10 +17,14 @@ from fastsep.answers.rows import Errors
 from fastsep.cli.output import Speller, print_json_list
 from fastsep.cli.questions import Questions
 from fastsep.core.arrays import Bools, offsets_of
-from fastsep.core.names import Names, printable
+from fastsep.core.errors import InvalidQuery
+from fastsep.core.extras import ARROW, require
+from fastsep.core.names import Names, printable, show
 from fastsep.core.sets import NodeSets
 from fastsep.core.spelling import spell, spell_set
-from fastsep.formats.frames import AnswerColumns, arrow_names, arrow_table
+from fastsep.formats.frames import AnswerColumns, arrow_names, arrow_table, has_set
+from fastsep.formats.registry import FORMATS, suffix
+from fastsep.text.reading import InvalidText, is_folder
 from fastsep.text.table import protect, quote
 
 _PRINTED_AT_ONCE = 1 << 15
@@ -33,6 +39,12 @@ class Answered(NamedTuple):
     answers: AnswerColumns
     errors: Errors | None
 
+    @classmethod
+    def alone(cls, columns: AnswerColumns) -> "Answered":
+        """A part of a table that answers no file of questions."""
+        nothing = Questions({}, lambda row, reason: InvalidText(reason), None, {}, lambda *_: [])
+        return cls(nothing, slice(0, len(columns["x"])), columns, None)
+
 
 class _Spelling(NamedTuple):
     """How cells are written: sets by their column, what could not be read, and no value."""
@@ -40,6 +52,48 @@ class _Spelling(NamedTuple):
     sets: Callable[[str, NodeSets], list[str]]
     as_given: Callable[[Any], str]
     none: str
+
+
+def form_of(output: str, json: bool, inputs: list[str]) -> str:
+    """The format of the answers. A path that they cannot be written to is refused."""
+    forms = {".csv": "csv", ".json": "json", **dict.fromkeys(FORMATS["parquet"], "parquet")}
+    if (own := suffix(output)) not in (*forms, ".txt", ""):
+        raise InvalidQuery(f"--output must end in .parquet, .csv or .json, not {show(own)}")
+    form = forms.get(own, "json" if json else "csv")
+    if json and form != "json":
+        raise InvalidQuery(f"--json does not go with an --output that ends in {own}")
+    for source in set(inputs) - {"-"} if output != "-" and os.path.isfile(output) else ():
+        if os.path.samefile(source, output):
+            raise InvalidQuery(f"--output would replace {show(source)}, which is being read")
+    for folder in filter(is_folder, inputs):
+        if output != "-" and os.path.realpath(folder) == os.path.dirname(os.path.realpath(output)):
+            raise InvalidQuery(f"--output would become a part of {show(folder)}, which is read")
+    if form == "parquet":
+        require("pyarrow", "writing Parquet", ARROW)
+    return form
+
+
+def write(
+    parts: Iterator[Answered],
+    names: Names,
+    file: BinaryIO,
+    form: str,
+    head: Mapping[str, object],
+    echo: bool = True,
+) -> None:
+    """Write a table in a form that `form_of` gave. `head` opens a JSON document."""
+    if form == "parquet":
+        write_parquet(parts, names, file, echo)
+        return
+    text = io.TextIOWrapper(file, "utf-8", "backslashreplace")
+    try:
+        with redirect_stdout(text):
+            if form == "json":
+                print_json(parts, names, head)
+            else:
+                print_csv(parts, names)
+    finally:
+        text.detach()
 
 
 def print_json(parts: Iterable[Answered], names: Names, head: Mapping[str, object]) -> None:
@@ -100,17 +154,19 @@ def _texts(part: Answered, spelling: _Spelling) -> Iterator[dict[str, list[str]]
     is_bad = np.zeros(count, bool) if part.errors is None else part.errors.astype(bool)
     columns = {title: sets[part.rows] for title, sets in questions.columns.items()}
     columns_and_answers = {**columns, **{t: _spread(c, is_bad) for t, c in part.answers.items()}}
+    found = has_set(columns_and_answers)
     for start in range(0, count, _PRINTED_AT_ONCE):
         rows, texts = slice(start, start + _PRINTED_AT_ONCE), {}
         for title, whole in columns_and_answers.items():
             if isinstance(column := whole[rows], NodeSets):
                 texts[title] = spelling.sets(title, column)
-            elif column.dtype == object:
-                spelled = {text: spelling.as_given(text) for text in set(column)}
-                texts[title] = list(map(spelled.__getitem__, column))
-            else:
+            elif column.dtype == bool:
                 texts[title] = list(map(("false", "true").__getitem__, column.tolist()))
-        if isinstance(found := columns_and_answers.get("found"), np.ndarray):
+            else:
+                cells = column.tolist()
+                spelled = {cell: spelling.as_given(cell) for cell in set(cells)}
+                texts[title] = list(map(spelled.__getitem__, cells))
+        if found is not None:
             _replace(texts["set"], ~found[rows], spelling.none)
         if part.errors is not None:
             for title in part.answers:

@@ -1,11 +1,9 @@
 """`fastsep batch`."""
 
-import io
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, redirect_stdout
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -25,11 +23,9 @@ from fastsep.cli.options import named
 from fastsep.cli.output import counted, note
 from fastsep.cli.progress import Work, working
 from fastsep.cli.questions import Carried, Questions
-from fastsep.core.extras import ARROW, require
 from fastsep.core.names import show
 from fastsep.core.sets import NodeSets
 from fastsep.formats.frames import AnswerColumns, titled
-from fastsep.formats.registry import FORMATS, suffix
 from fastsep.queries.asking import GraphLike, backend_of, names_of
 from fastsep.text.reading import InvalidText, is_folder, label, opened
 from fastsep.text.writing import replacing
@@ -67,19 +63,14 @@ def batch(
         str | None, typer.Option(metavar="N", help="Of do-calculus: 1, 2 or 3.")
     ] = None,
     cost: options.Cost = None,
-    output: Annotated[
-        str,
-        typer.Option("--output", "-o", metavar="PATH", help="A .parquet, .csv or .json file."),
-    ] = "-",
+    output: options.Table = "-",
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Give a bad row its reason, and answer the rest.")
     ] = False,
     answers_only: Annotated[
         bool, typer.Option("--answers-only", help="In Parquet, do not repeat the questions.")
     ] = False,
-    threads: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Default: all cores.")
-    ] = None,
+    threads: options.Threads = None,
     scheduler: options.Scheduler = None,
     parquet: options.Parquet = None,
     queries_encoding: Annotated[
@@ -105,7 +96,7 @@ def batch(
         raise fs.InvalidQuery("only one of the graph and the queries can come from standard input")
     if parquet is not None and (keep_going or output != "-"):
         raise fs.InvalidQuery("--parquet takes neither --output nor --keep-going")
-    form = _form_of(output, ctx, queries)
+    form = answerfile.form_of(output, ctx.json, [ctx.path, queries])
     if answers_only and form != "parquet":
         raise fs.InvalidQuery("--answers-only needs an --output that ends in .parquet")
     names, given_costs = ctx.graph.structure.names, ctx.typed.costs(cost)
@@ -131,16 +122,8 @@ def batch(
             out = stack.enter_context(replacing(output))
             progress = _Progress(stack.enter_context(working("Answering")))
             parts = progress.count(_answer(g, runs, request_of, threads))
-            if form == "parquet":
-                answerfile.write_parquet(parts, names, out, echo=not answers_only)
-            else:
-                text = io.TextIOWrapper(out, "utf-8", "backslashreplace")
-                stack.callback(text.detach)
-                with redirect_stdout(text):
-                    if form == "json":
-                        answerfile.print_json(parts, names, {"query": asked.batch_name, **settings})
-                    else:
-                        answerfile.print_csv(parts, names)
+            head = {"query": asked.batch_name, **settings}
+            answerfile.write(parts, names, out, form, head, echo=not answers_only)
     except InvalidText as error:
         reason = str(error).replace("`encoding=`, or --encoding", "--queries-encoding")
         raise fs.InvalidQuery(f"{label(queries)}: {reason}") from None
@@ -148,25 +131,6 @@ def batch(
         note(f"no answer for {progress.bad:,} of {counted(progress.rows, 'row')}; see `error`")
     if ctx.graph.kind in asked.scope.inconclusive:
         note(_INCONCLUSIVE)
-
-
-def _form_of(output: str, ctx: Context, queries: str) -> str:
-    """The format of the answers. A path that they cannot be written to is refused."""
-    forms = {".csv": "csv", ".json": "json", **dict.fromkeys(FORMATS["parquet"], "parquet")}
-    if (own := suffix(output)) not in (*forms, ".txt", ""):
-        raise fs.InvalidQuery(f"--output must end in .parquet, .csv or .json, not {show(own)}")
-    form = forms.get(own, "json" if ctx.json else "csv")
-    if ctx.json and form != "json":
-        raise fs.InvalidQuery(f"--json does not go with an --output that ends in {own}")
-    for source in {ctx.path, queries} - {"-"} if output != "-" and os.path.isfile(output) else ():
-        if os.path.samefile(source, output):
-            raise fs.InvalidQuery(f"--output would replace {show(source)}, which is being read")
-    for folder in filter(is_folder, (ctx.path, queries)):
-        if output != "-" and os.path.realpath(folder) == os.path.dirname(os.path.realpath(output)):
-            raise fs.InvalidQuery(f"--output would become a part of {show(folder)}, which is read")
-    if form == "parquet":
-        require("pyarrow", "writing Parquet", ARROW)
-    return form
 
 
 def _read_ahead(runs: Iterator[Questions], rows: int) -> Generator[Questions, None, None]:

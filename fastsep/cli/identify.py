@@ -10,11 +10,11 @@ from fastsep.cli.graphfile import Context
 from fastsep.cli.options import Texts
 from fastsep.cli.output import counted, list_under, spell_bounds, up_to
 from fastsep.core.spelling import spell, spell_set
+from fastsep.effects.changes import spell_method
 from fastsep.queries.explanations import has_causal_path
 
 # A part of an answer: its lines of text, and its fields in JSON.
 _Printed = tuple[list[str], dict[str, object]]
-_COVARIATES = {"adjustment": "for", "front door": "through", "g-formula": "over"}
 
 
 def identify(
@@ -94,8 +94,7 @@ def instruments(
 def _formula(formula: fs.Formula) -> _Printed:
     method, covariates, latex = formula.method, list(formula.covariates), formula.latex()
     details: dict[str, object] = {"latex": latex, "method": method, "covariates": covariates}
-    if method in _COVARIATES:
-        method += f" {_COVARIATES[method]} {spell_set(covariates)}"
+    method = spell_method(method, formula.covariates)
     return [str(formula), "", f"Method: {method}", f"LaTeX:  {latex}"], details
 
 

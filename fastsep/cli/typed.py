@@ -87,6 +87,10 @@ class TypedSets(dict[str, int | None]):
         nodes = () if isinstance(self._names.nodes, range) else self._names.nodes
         return set(filter(_SEPARATOR.search, map(str, nodes)))
 
+    def node(self, text: str) -> Name:
+        """The node whose whole name a text is."""
+        return self._names.nodes[self._known(text)]
+
     def nodes(self, texts: Iterable[str] | None) -> list[Name]:
         """The nodes in all the values of an option, in the order of the graph."""
         positions = {v for text in texts or () for v in self.positions(text)}

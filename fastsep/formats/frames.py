@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsep.answers.formula import WITH_SETS
 from fastsep.answers.rows import Errors, MethodSets, PartialAnswers, SetAnswers, join
 from fastsep.core.arrays import Bools, Int64s
 from fastsep.core.errors import InvalidQuery
@@ -32,8 +33,9 @@ _COLUMNAR = np.ndarray, NodeSets, SetAnswers, MethodSets, Chunk
 def to_frame(g: GraphLike | EnsembleLike, answers: object) -> pandas.DataFrame:
     """The answers of a batch, or a whole listing, as a pandas data frame.
 
-    A set is a tuple of names. Where a search found none, `found` is false and `set` is None. An
-    empty listing gives a frame with no columns. An ensemble's rows come member after member.
+    A set is a tuple of names. Where a search found none, `found` is false and `set` is None, as
+    it is for a method of identification that takes none. An empty listing gives a frame with no
+    columns. An ensemble's rows come member after member.
     After `keep_going=True`, a bad row has its reason under `error`, and its answers are missing.
 
     >>> import fastsep as fs
@@ -49,9 +51,10 @@ def to_frame(g: GraphLike | EnsembleLike, answers: object) -> pandas.DataFrame:
     pandas = require("pandas", "to_frame", "pandas")
     names = names_of(g)
     answers, errors, places = _with_errors(answers)
-    cells = {title: _cells(names, column) for title, column in _columns(names, answers).items()}
-    if "found" in cells:
-        cells["set"][~cells["found"]] = None
+    columns = _columns(names, answers)
+    cells = {title: _cells(names, column) for title, column in columns.items()}
+    if (found := has_set(columns)) is not None:
+        cells["set"][~found] = None
     if errors is not None:
         for title, column in cells.items():
             cells[title] = np.append(column.astype(object), np.full(1, None))[places]
@@ -90,12 +93,15 @@ def arrow_table(
 
     from fastsep.columns import arrow
 
-    def array(title: str, column: NodeSets | Bools) -> pyarrow.Array:
+    def texts(column: NDArray[Any]) -> pyarrow.Array:
+        is_there = np.not_equal(column, np.array(None))
+        places = arrow.from_numpy(np.cumsum(is_there) - 1, is_there)
+        return arrow.from_texts(column[is_there].tolist()).take(places)
+
+    def array(title: str, column: NodeSets | NDArray[Any]) -> pyarrow.Array:
         if not isinstance(column, NodeSets):
-            is_text = column.dtype == object
-            return arrow.from_texts(column.tolist()) if is_text else arrow.from_numpy(column)
-        found = columns.get("found") if title == "set" else None
-        return arrow.lists_of(names, column, None if found is None else np.asarray(found))
+            return texts(column) if column.dtype == object else arrow.from_numpy(column)
+        return arrow.lists_of(names, column, has_set(columns) if title == "set" else None)
 
     arrays = {title: array(title, column) for title, column in columns.items()}
     if errors is not None:
@@ -103,9 +109,15 @@ def arrow_table(
         if is_bad.any():
             good = arrow.from_numpy(np.cumsum(~is_bad) - 1, ~is_bad)
             arrays = {title: column.take(good) for title, column in arrays.items()}
-        bad = arrow.from_numpy(np.cumsum(is_bad) - 1, is_bad)
-        arrays["error"] = arrow.from_texts(errors[is_bad].tolist()).take(bad)
+        arrays["error"] = texts(errors)
     return pyarrow.Table.from_arrays(list(arrays.values()), list(arrays))
+
+
+def has_set(columns: AnswerColumns) -> Bools | None:
+    """Which rows have a set, since the empty set must not stand for none. None if all do."""
+    if "method" in columns:
+        return np.isin(np.asarray(columns["method"]), np.array(WITH_SETS, object))
+    return np.asarray(columns["found"]) if "found" in columns else None
 
 
 def _with_errors(answers: object) -> tuple[object, Errors | None, Int64s]:

@@ -225,7 +225,7 @@ def test_a_batch_equals_its_rows(client):
     for asked in (g, client.put(g)):
         answers = fs.batch.identify(asked, ["x", "y", "c"], {"w"})
         assert answers.method.tolist() == ["adjustment", "not identifiable", "adjustment"]
-        assert fs.to_frame(g, answers)["set"].tolist() == [("c",), (), ()]
+        assert fs.to_frame(g, answers)["set"].tolist() == [("c",), None, ()]
     with pytest.raises(fs.InvalidQuery, match="row 1: x holds 'u', which is latent"):
         fs.batch.identify(parse("t<-u->r", latent="u"), ["t", "u"], "r")
 

@@ -1,0 +1,1 @@
+"""All the effects of a graph: as a table, and what an edit does to them."""
