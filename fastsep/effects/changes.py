@@ -71,8 +71,9 @@ def spell_method(method: str | None, nodes: tuple[Name, ...]) -> str:
 def effect_changes(old: Graph, new: Graph, x: Int32s, y: Int32s) -> Iterator[EffectChange]:
     """The changes among the effects of each treatment on each outcome."""
     seen_before, seen_now = (_is_observed(g) for g in (old, new))
-    weakened = _below(old, _assumed_less(old, new))
-    if old.kind in PLAIN and new.kind in PLAIN:  # where an effect depends on y's ancestors alone
+    weakened = np.ones(len(old.nodes), np.bool_)
+    if old.kind in PLAIN and new.kind in PLAIN:  # then an effect depends on y's ancestors alone
+        weakened = _below(old, _assumed_less(old, new))
         y = y[(weakened | _below(old, _assumed_less(new, old)))[y]]
     for xs, ys in pairs(x, y):
         before, now = _Answers(old, seen_before, xs, ys), _Answers(new, seen_now, xs, ys)

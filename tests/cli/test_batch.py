@@ -58,7 +58,7 @@ def test_no_set_is_not_the_empty_set(run):
 
 @pytest.mark.parametrize(
     "query",
-    [name for name in QUERIES if hasattr(fs.batch, name) and name != "implied_independencies"],
+    [name for name, query in QUERIES.items() if query.has_rows and query.batch_name == name],
 )
 def test_every_query_agrees_with_the_library(run, query):
     columns = [c for c in QUERIES[query].columns if c not in ("include", "exclude")]

@@ -86,3 +86,11 @@ def test_the_status_of_a_diff(run):
     assert (status, document["holds"], document["added_nodes"]) == (0, True, ["C"])
     assert {each["y"] for each in document["effects"]} == {"X", "M", "Y"}
     assert "No such file" in run("diff g missing").error
+
+
+def test_classes_of_dags(run):
+    Path("line").write_text("pdag { a -- b }")
+    assert "a,b,not identifiable,,the members of the CPDAG disagree" in run("effects line").out
+    Path("arrow").write_text("dag { a -> b }")
+    status, out, _ = run("diff arrow line")
+    assert (status, "a on b: was adjustment for {}, now not identifiable" in out) == (1, True)

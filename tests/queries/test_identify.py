@@ -15,6 +15,7 @@ from fastsep.backend.query import QUERIES
 from fastsep.core.control import Control
 from fastsep.formula import Probability, Product, Ratio, Sum
 from fastsep.queries.asking import backend_of
+from tests import kinds
 from tests import reference_identification as reference
 from tests.corpus import graph_of as parse
 from tests.queries.cases import cases, graph_of
@@ -245,3 +246,18 @@ def test_the_control_bounds_and_cancels():
     (control := Control()).cancel()
     with pytest.raises(fs.Cancelled):
         engine.answer(request, 1, control)
+
+
+@pytest.mark.parametrize("kind", ["cpdag", "mpdag"])
+def test_a_batch_on_a_class_agrees_with_identify(kind):
+    rng, seen = random.Random(0), set()
+    for _ in range(15):
+        g = kinds.graph_of(kinds.random_model(rng, kind, 6))
+        rows = [(nodes[1:], nodes[0]) for nodes in (rng.sample(range(6), k) for k in (2, 3) * 5)]
+        answers = fs.batch.identify(g, *map(list, zip(*rows, strict=True)))
+        for row, method, nodes in zip(rows, answers.method, answers.sets, strict=True):
+            answer = fs.identify(g, *row)
+            assert method == getattr(answer, "method", "not identifiable")
+            assert tuple(g.nodes[v] for v in nodes) == getattr(answer, "covariates", ())
+            seen.add(method)
+    assert seen >= {"no causal path", "adjustment", "not identifiable"}
