@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import chain, islice, permutations
 from pathlib import Path
 
 import numpy as np
@@ -73,6 +73,14 @@ def test_a_batch_makes_an_adaptive_cluster_grow(cluster, g, tmp_path, monkeypatc
         finally:
             go.set()
         assert batch.exception() is None
+
+
+def test_effects_are_identified_as_in_process(cluster):
+    g = fs.parse("dag { a -> b -> c -> d; a <-> c; c <-> d }")
+    x, y = map(list, zip(*permutations("abcd", 2), strict=True))
+    spread = fs.batch.identify(fs.distribute(g, cluster, rows_a_task=5), x, y)
+    assert table(g, spread) == table(g, fs.batch.identify(g, x, y))
+    assert len(set(spread.method)) >= 4
 
 
 def test_other_queries_work_too(cluster, g):
