@@ -45,6 +45,7 @@ def test_integer_names_and_no_pairs(run):
     ("text", "cheapest"),
     [
         ("node,cost\nA,0.5\n", "A"),
+        (",Cost,note,Node\n0,4,new,A\n1,3,,B b\n", "B b"),
         ("A,3\r\nB b,2\r\n", "B b"),
         ("\ufeffName;Preis\nA;2,5\nB b;2,75\n", "A"),
         ('# prices\n"B b"\t7\n\nA\t6\n', "A"),
@@ -64,7 +65,8 @@ def test_costs_from_a_file(run, text, cheapest):
         ("--costs c", "A,1\nAa,2\n", "line 2, column 1: unknown node 'Aa'"),
         ("--costs c", "A,cheap\n", "line 1, column 2: 'cheap' is no plain number"),
         ("--costs c", "A,1\nA,2\n", "'A' has another cost above"),
-        ("--costs c", "A,1,200\n", "not 3 cells"),
+        ("--costs c", "A,1,200\n", "among more columns, title them"),
+        ("--costs c", "A;1.200\n", "'1.200' is no plain number"),
         ("--costs c", "A,0\n", "must be positive"),
         ("--costs c", "node,cost\n", "holds no costs"),
         ("--costs c --method optimal", "A,1\n", "only count when the method is 'minimum'"),
