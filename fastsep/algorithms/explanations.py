@@ -92,11 +92,13 @@ def against_all(job: Job) -> Iterator[Chunk]:
     """Why no set that holds `include` and avoids `exclude` adjusts."""
     effect = _Effect(job)
     if not effect.note_feedback():
-        _search_in_vain(effect, *(set(job.nodes(name).tolist()) for name in ("include", "exclude")))
+        _explain_failed_search(
+            effect, *(set(job.nodes(name).tolist()) for name in ("include", "exclude"))
+        )
     yield from effect.chunks()
 
 
-def _search_in_vain(effect: "_Effect", include: set[int], exclude: set[int]) -> None:
+def _explain_failed_search(effect: "_Effect", include: set[int], exclude: set[int]) -> None:
     effect.examine(include)
     # If any set works, all the permitted ancestors together do.
     include, ends = include - effect.forbidden, effect.x | effect.y
@@ -152,7 +154,7 @@ class _Effect:
             self.findings.append(Finding([cause.number], sorted(nodes), sorted(would_work), [], []))
 
     def examine(self, chosen: Set[int]) -> None:
-        """Record the causes that adjusting for more nodes cannot mend."""
+        """Record the causes that adjusting for more nodes cannot remove."""
         if self.is_class and not self.job.ask("is_amenable", x=self.x, y=self.y)[0]:
             self.findings.append(Finding([Cause.NOT_AMENABLE.number], [], [], [], []))
         self.note(Cause.FORBIDDEN_IN_SET, self.forbidden & chosen)

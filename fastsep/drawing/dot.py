@@ -44,9 +44,9 @@ _WITH_PARALLEL_EDGES = ("admg", "cyclic")
 _ON_PATH: Style = {"color": _RED, "penwidth": 2.6}
 _LINE_WIDTH, _LONGEST_NAME = 22, 120
 _CAPTION_WIDTH = 80
-# dot's layers take minutes on a few thousand edges, and are no help to the eye by then.
+# dot's layered layout takes minutes on a few thousand edges, and is unreadable long before that.
 _MOST_LAYERED_EDGES = 300
-# Graphviz parts two nodes by enlarging the whole picture, which from here on gets huge.
+# Graphviz separates close nodes by enlarging the whole picture. Below this distance it gets huge.
 _CLOSEST_INCHES = 0.1
 
 
@@ -90,7 +90,7 @@ def _canvas(part: Structure, placed: bool) -> Style:
     style: dict[str, object] = {"fontname": "Helvetica", "fontsize": 11, "pad": 0.15}
     if placed or part.kind == "undirected" or part.edge_count > _MOST_LAYERED_EDGES:
         curved = "true" if part.edge_count <= _MOST_LAYERED_EDGES else "false"
-        # Names are wide and low: scaling both axes alike to part them leaves a huge picture.
+        # Names are wide and low: removing overlaps with one scale for both axes wastes space.
         return style | {"layout": "neato", "overlap": "scalexy", "splines": curved, "sep": "+12"}
     # An edge with a mark at each end needs room for both.
     return style | {"nodesep": 0.3, "ranksep": 0.65 if part.kind in ("mag", "pag") else 0.4}

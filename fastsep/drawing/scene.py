@@ -80,7 +80,7 @@ def answered(g: GraphLike, scene: Scene, show: str | None, moral: bool) -> Scene
 
 def scene_of(graph: Structure, x: Nodes | None, y: Nodes | None, given: Nodes | None) -> Scene:
     """The question, with no answer yet."""
-    # The marks belong to the diagram's own question, and must not slip into another.
+    # The diagram's marks are the defaults only if the caller names neither x nor y.
     own = x is None and y is None
     roles = []
     for nodes, mark in ((x, "exposure"), (y, "outcome"), (given, "adjusted")):

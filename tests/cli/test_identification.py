@@ -187,8 +187,8 @@ def test_a_table_of_effects_to_identify(run):
     assert run("batch g - --query identify --keep-going", stdin=rows).out.splitlines()[:4] == [
         "x,y,method,set,error",
         'X,Y,adjustment,"{A}",',
-        'Y,X,no causal path,,',
-        'P,Q,not identifiable,,',
+        "Y,X,no causal path,,",
+        "P,Q,not identifiable,,",
     ]
     answers = run("batch g - --query identify --method optimal --json", stdin=rows[:8]).json
     assert answers["answers"] == [{"x": ["X"], "y": ["Y"], "method": "adjustment", "set": ["B b"]}]

@@ -14,7 +14,7 @@ from fastsep.algorithms.identification.projection import Projection
 
 
 class Stuck(NamedTuple):
-    """A district that no move gets closer to: a hedge."""
+    """A hedge: a district, and the larger set that neither move shrinks any further."""
 
     inner: set[int]
     outer: set[int]

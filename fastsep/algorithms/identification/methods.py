@@ -96,6 +96,7 @@ class _Writer:
         return _Found(self._adjustment(x, y, z, given), formula.ADJUSTMENT, sorted(z))
 
     def _tells_of(self, seen: set[int], y: set[int], given: set[int], do: set[int]) -> bool:
+        """Whether y may depend on `seen`, with `given` known and `do` set."""
         return not self._job.ask("do_rule_applies", x=seen, y=y, given=given, do=do, rule="1")[0]
 
     def _adjustment(self, x: set[int], y: set[int], z: set[int], given: set[int]) -> Product:

@@ -7,7 +7,7 @@ nodes are latent holds in the whole graph too, so nodes are hidden as long as th
 from fastsep.algorithms.identification.projection import Projection
 from fastsep.backend.job import Job
 
-# The nodes and edges that the tests may visit in all: about a second. Then the rest is kept.
+# The nodes and edges that the tests may visit in all. After that, the other nodes are kept.
 _VISITS = 100_000_000
 _COST_OF_A_CALL = 10_000
 
