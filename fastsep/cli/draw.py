@@ -35,6 +35,9 @@ def draw(
         int, typer.Option(min=2, metavar="N", help="Of a larger graph, draw a part.")
     ] = MAX_NODES,
     places: Annotated[bool, typer.Option(help="Put the nodes where the file does.")] = True,
+    labels: Annotated[bool, typer.Option(help="Draw the file's labels for names.")] = True,
+    caption: Annotated[bool, typer.Option(help="Write the answer under the graph.")] = True,
+    key: Annotated[bool, typer.Option(help="Explain the shapes under the graph.")] = True,
     server: options.Server = None,
 ) -> None:
     """Draw the graph through Graphviz, with an open path or an adjustment set.
@@ -48,8 +51,9 @@ def draw(
     if same_file(file.path, output):
         raise fs.InvalidQuery("the output is the input file, which would be lost")
     xs, ys, zs = (file.typed.nodes(typed) if typed else None for typed in (x, y, given))
+    parts = {"places": places, "labels": labels, "caption": caption, "key": key}
     with options.answering(file.graph, server) as g, working("Drawing"):
-        picture = fs.draw(g, xs, ys, zs, show=show, moral=moral, max_nodes=max_nodes, places=places)
+        picture = fs.draw(g, xs, ys, zs, show=show, moral=moral, max_nodes=max_nodes, **parts)
         content = picture.render(to)
     write_bytes(output, content)
     if output != "-" and not same_file(output, "/dev/stdout"):

@@ -82,12 +82,18 @@ def each(nodes: object) -> Iterable[Any]:
 
 
 class Names:
-    """The distinct names of a graph's nodes, in order. `range(n)` stands for the names 0..n-1."""
+    """The distinct names of a graph's nodes, in order. `range(n)` stands for the names 0..n-1.
 
-    __slots__ = ("has_integers", "in_arrow", "index", "nodes")
+    `labels` has the text that a picture shows in the place of a name, where a file gave one.
+    """
 
-    def __init__(self, nodes: Iterable[Name], types: set[type] | None = None) -> None:
+    __slots__ = ("has_integers", "in_arrow", "index", "labels", "nodes")
+
+    def __init__(
+        self, nodes: Iterable[Name], types: set[type] | None = None, labels: Mapping[Name, str] = {}
+    ) -> None:
         """A caller that has the `types` of the names saves a pass over them."""
+        self.labels = labels
         self.nodes: Sequence[Name]
         self.index: Callable[[Any], int]  # the bare look-up, for where speed counts
         self.in_arrow: dict[Any, Any] | None = None  # by type, once `core.arrow` has needed them
@@ -110,7 +116,7 @@ class Names:
         return len(self.nodes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Names, (self.nodes,)
+        return Names, (self.nodes, None, self.labels)
 
     def find(self, name: object) -> int | None:
         """The position of `name`, or None if no node has it."""

@@ -128,7 +128,8 @@ class Structure:
         if keep.all():
             return self
         place = np.cumsum(keep, dtype=np.int32) - np.int32(1)
-        names = Names(map(self.names.nodes.__getitem__, np.flatnonzero(keep).tolist()))
+        kept = map(self.names.nodes.__getitem__, np.flatnonzero(keep).tolist())
+        names = Names(kept, labels=self.names.labels)
         edges = {}
         for edge_type, (u, v) in self.edges.items():
             inside = keep[u] & keep[v]

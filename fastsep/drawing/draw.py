@@ -6,6 +6,7 @@ from fastsep.drawing.dot import dot_of
 from fastsep.drawing.focus import focus
 from fastsep.drawing.picture import Picture
 from fastsep.drawing.scene import answered, scene_of
+from fastsep.drawing.sketch import sketch_of
 from fastsep.graph.graph import Graph
 from fastsep.queries.asking import GraphLike, converted
 
@@ -22,6 +23,9 @@ def draw(
     moral: bool = False,
     max_nodes: int = MAX_NODES,
     places: bool = True,
+    labels: bool = True,
+    caption: bool = True,
+    key: bool = True,
 ) -> Picture:
     """A picture of the graph, and of the answer to a question about `x`, `y` and `given`.
 
@@ -35,7 +39,8 @@ def draw(
 
     `moral` draws the moral graph of the question's ancestors. Of a graph with more than
     `max_nodes`, the part that the question touches is drawn. `places=False` sets aside the places
-    at which a file draws its nodes.
+    at which a file draws its nodes, and `labels=False` draws names where it gives labels. For a
+    paper, `caption=False` and `key=False` leave out the text under the graph.
 
     >>> from fastsep import Graph
     >>> g = Graph([("C", "X"), ("C", "Y"), ("X", "Y")])
@@ -46,7 +51,8 @@ def draw(
         raise InvalidQuery(f"max_nodes must be a whole number from 2, not {max_nodes!r}")
     g = converted(g)
     scene = answered(g, scene_of(g.structure, x, y, given), show, moral)
-    return Picture(dot_of(scene, focus(scene, max_nodes), places), " ".join(scene.captions))
+    sketch = sketch_of(scene, focus(scene, max_nodes), places, labels)
+    return Picture(dot_of(sketch, caption, key), " ".join(scene.captions))
 
 
 def notebook_svg(g: Graph) -> str | None:

@@ -3,25 +3,33 @@
 import os
 import shutil
 import subprocess
+import sys
 import warnings
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.core.names import show
+from fastsep.drawing import graphviz
 from fastsep.text.writing import write_bytes
 
 FORMATS = ("svg", "png", "pdf", "dot", "gv")
-NO_GRAPHVIZ = (
-    "Graphviz's `dot` is not on the PATH. Install it with `apt install graphviz`, "
-    "`brew install graphviz`, `conda install graphviz` or `winget install graphviz`"
-)
+NO_GRAPHVIZ = "Graphviz is not installed: pip install 'fastsep[draw]'"
 MAX_SECONDS = 60
+
+
+def _graphviz_command() -> list[str] | None:
+    """What runs Graphviz: that of the extra `draw`, or else the `dot` on the path."""
+    if find_spec("pygraphviz"):
+        return [sys.executable, "-P", graphviz.__file__]
+    program = shutil.which("dot")
+    return [program] if program else None
 
 
 def can_render(format: str) -> bool:
     """Whether `Picture.render` has what it needs for a format."""
-    return format in ("dot", "gv") or shutil.which("dot") is not None
+    return format in ("dot", "gv") or _graphviz_command() is not None
 
 
 def format_of(path: str | os.PathLike[str], format: str | None) -> str:
@@ -47,11 +55,11 @@ class Picture:
         format, source = format_of("", format), self.dot.encode()
         if format in ("dot", "gv"):
             return source
-        if (program := shutil.which("dot")) is None:
+        if (command := _graphviz_command()) is None:
             raise FastsepError(NO_GRAPHVIZ)
         try:
             done = subprocess.run(
-                [program, f"-T{format}"], input=source, capture_output=True, timeout=MAX_SECONDS
+                [*command, f"-T{format}"], input=source, capture_output=True, timeout=MAX_SECONDS
             )
         except subprocess.TimeoutExpired:
             raise LimitExceeded(

@@ -38,6 +38,7 @@ class Scene:
     named: Sequence[Name] = ()  # the other nodes that they speak of
     adjusts: bool = False  # whether `given` is a valid adjustment set
     is_moral: bool = False  # whether the moral graph of `graph` is drawn in its place
+    verdict: str = ""  # the caption that answers the question
     captions: list[str] = field(default_factory=list)
 
     def saying(self, verdict: str, path: Path | None = None, why: Sequence[Reason] = ()) -> Scene:
@@ -48,6 +49,7 @@ class Scene:
         paths = filter(None, [path, *(each.path for each in reasons)])
         return replace(
             self,
+            verdict=f"{verdict}{member}.",
             captions=[*self.captions, f"{verdict}{member}.", *texts],
             paths=list(dict.fromkeys(paths)),
             named=[name for each in reasons for name in each.nodes],

@@ -54,6 +54,9 @@ _UNKNOWN_OPENING = re.compile(rf"(\w++){BEFORE_BRACE}")
 _AFTERWARDS = re.compile(r"(?:#|//)[^\n]*+|/\*.*?(?:\*/|\Z)|([{}]|\[(?!\d)|->|<-)", re.DOTALL)
 _FLAGS = {"e": "exposure", "source": "exposure", "o": "outcome", "target": "outcome"}
 _FLAGS |= {"u": "latent", "l": "latent", "a": "adjusted", "s": "selected"}
+# In a DOT label: an HTML tag, a record's fields, or an escape that stands for a name.
+_MARKUP = re.compile(r"<\w[^<>]*+>|\A\s*+\{|\\[NG]")
+_LINE_BREAK = re.compile(r"\\[nlr]")
 _DOT_KEYS = ("label", "name", "key", *GRAPHVIZ_KEYS)
 
 
@@ -137,6 +140,13 @@ class _Parser:
         if self.is_dot and all(map(str.isdigit, self.builder.names)):
             self.builder.rename(self.labels)  # as causal-learn and igraph write them
         return self.builder
+
+    def keep_label(self, v: int, label: str) -> None:
+        """Keep a label for pictures, as one line. One in Graphviz's markup is left out."""
+        if self.is_dot:
+            label = "" if _MARKUP.search(label) else _LINE_BREAK.sub(" ", label)
+        if label := " ".join(label.split()):
+            self.builder.labels[v] = label
 
     def bare(self) -> GraphBuilder:
         """Statements with nothing around them.
@@ -240,6 +250,8 @@ class _Parser:
         with self.scanner.locating_errors(at):
             for v in nodes:
                 self.builder.describe(v, attributes)
+                if "label" in attributes:
+                    self.keep_label(v, attributes["label"])
                 label = attributes.get("label", "\\N")
                 if label := attributes.get("name", "") if label == "\\N" else label:
                     self.labels[v] = label
@@ -271,7 +283,8 @@ class _Parser:
                 if value is None or not self.is_dot:  # to dagitty, `[u]` and `[u=1]` are the same
                     word, value = _FLAGS.get(word, word), value or "true"
                 if word in _DOT_KEYS:
-                    is_kept = self.is_dot and key == word  # Graphviz knows only the lower case
+                    # Graphviz knows only the lower case. Of these, dagitty has only the label.
+                    is_kept = key == word and (self.is_dot or word == "label")
                 else:
                     is_kept = word in ("pos", EXACT_NAME) or is_node_key(word) or is_edge_key(word)
                 if is_kept:

@@ -66,7 +66,9 @@ def write(graph: Structure) -> Iterator[str]:
     yield f"{type} {{"
     if braces.KINDS[type] != graph.kind and not writing.plain_kind(graph):
         yield f'kind="{graph.kind}"'
-    for id, own in zip(ids, attributes, strict=True):
+    for name, id, own in zip(graph.names.nodes, ids, attributes, strict=True):
+        if label := graph.names.labels.get(name):
+            own["label"] = re.sub(braces.UNSPELLABLE, "_", label).replace('"', '\\"')
         listed = ",".join(
             key if key in graph.marks else f'{key}="{value}"' for key, value in own.items()
         )

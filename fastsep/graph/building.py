@@ -27,7 +27,8 @@ def finish(
     builder: GraphBuilder, kind: str | None = None, marks: Mapping[str, Nodes] = {}
 ) -> Structure:
     """The checked graph. The caller's `kind` and `marks` replace the source's."""
-    names = Names(builder.names, builder.name_types)
+    labels = {builder.names[v]: label for v, label in builder.labels.items()}
+    names = Names(builder.names, builder.name_types, labels)
     if builder.is_text:
         refuse_lookalikes(builder.names)
     if "<->" in builder.edges:

@@ -97,7 +97,7 @@ class Edit:
             layout = np.vstack((layout, np.full((len(new), 2), np.nan)))
         if isinstance(nodes, range) and all(name == at for name, at in new.items()):
             return Names(range(len(nodes) + len(new))), layout
-        return Names((*nodes, *new)), layout
+        return Names((*nodes, *new), labels=self._graph.names.labels), layout
 
     def checked(self) -> Structure:
         """The new graph, if it meets the rules of its kind."""

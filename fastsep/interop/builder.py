@@ -49,6 +49,7 @@ class GraphBuilder:
         self.edges: dict[str, tuple[Any, Any]] = defaultdict(lambda: ([], []))
         self.marks: dict[str, set[int]] = defaultdict(set)
         self.layout: dict[int, tuple[float, float]] = {}
+        self.labels: dict[int, str] = {}  # what a picture shows in the place of a name
 
     def node(self, id: Name) -> int:
         """The number of a node, which is added if it is new."""

@@ -1,12 +1,9 @@
-import shutil
+import sys
 from pathlib import Path
-
-import pytest
 
 import fastsep as fs
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 def test_to_a_file_and_to_standard_output(run):
     result = run("draw g -x X -y Y -z M -o why.png")
     assert result == (0, "Wrote why.png. Not separated: the thick path is open.\n", "")
@@ -15,15 +12,16 @@ def test_to_a_file_and_to_standard_output(run):
 
 
 def test_the_options_are_the_librarys(run, server):
-    expected = fs.draw(fs.read("g"), given=[], show="adjustment", max_nodes=4).dot
-    command = "draw g --given {} --show adjustment --max-nodes 4 --to dot"
+    expected = fs.draw(fs.read("g"), given=[], show="adjustment", max_nodes=4, key=False).dot
+    command = "draw g --given {} --show adjustment --max-nodes 4 --no-key --to dot"
     assert run(command).out == run(command, "--server", server.address).out == expected
 
 
 def test_without_graphviz(run, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
     monkeypatch.setenv("PATH", str(tmp_path))
     status, out, err = run("draw g -o g.svg")
-    assert (status, out.startswith("Wrote g.svg.dot."), "apt install graphviz" in err) == (
+    assert (status, out.startswith("Wrote g.svg.dot."), "fastsep[draw]" in err) == (
         0,
         True,
         True,

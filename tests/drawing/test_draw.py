@@ -1,20 +1,21 @@
 """Pictures, read back from what Graphviz makes of them."""
 
 import json
+import pickle
 import random
 import shutil
-import subprocess
+import sys
 from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
 import pytest
 
 import fastsep as fs
+from fastsep.drawing.graphviz import rendered
 from tests import kinds
 from tests.corpus import graph_of
 from tests.servers import random_graph
 
-needs_graphviz = pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 BIASED = fs.parse("dag { x [exposure] y [outcome] u [latent] x -> m -> y  x <- u -> c -> y }")
 
 
@@ -22,9 +23,7 @@ class Drawn:
     """The nodes and edges that Graphviz finds in a picture, by the first line of a label."""
 
     def __init__(self, picture):
-        done = subprocess.run(["dot", "-Tjson0"], input=picture.render("dot"), capture_output=True)
-        assert (done.returncode, done.stderr) == (0, b"")
-        document = json.loads(done.stdout)
+        document = json.loads(rendered(picture.dot, "json0"))
         self.nodes = {node["label"].split("\\n")[0]: node for node in document["objects"]}
         names = list(self.nodes)
         self.edges = [(names[e["tail"]], names[e["head"]], e) for e in document.get("edges", ())]
@@ -55,14 +54,12 @@ def steps(nodes):
     return set(map(frozenset, pairwise(nodes)))
 
 
-@needs_graphviz
 def test_roles_differ_without_colour():
     g = fs.Graph(nodes=[*"xyzusp"], latent="u", selected="s")
     nodes = Drawn(fs.draw(g, "x", "y", "z", show="roles")).nodes.values()
     assert len({(n.get("shape"), n["style"], n.get("peripheries")) for n in nodes}) == 6
 
 
-@needs_graphviz
 @pytest.mark.parametrize(
     ("question", "caption", "path", "boxes"),
     [
@@ -86,14 +83,12 @@ def test_what_is_highlighted(question, caption, path, boxes, client):
     assert fs.draw(client.put(BIASED), **question) == picture
 
 
-@needs_graphviz
 def test_adjusted_marks_stay_out_of_another_question():
     g = fs.parse("dag { a [exposure] c [outcome] b [adjusted] a <- b -> c }")
     assert Drawn(fs.draw(g)).boxes == {"b"}
     assert Drawn(fs.draw(g, "a", "c")).path == steps("abc")
 
 
-@needs_graphviz
 def test_the_path_takes_one_of_two_edges_on_a_pair():
     edges = Drawn(fs.draw(graph_of("x->y, x<->y"), "x", "y", show="bias")).edges
     assert {(e.get("dir") == "both", "penwidth" in e) for *_, e in edges} == {
@@ -102,7 +97,6 @@ def test_the_path_takes_one_of_two_edges_on_a_pair():
     }
 
 
-@needs_graphviz
 def test_the_moral_graph():
     g = graph_of("a->c<-b, c->d, b->e")
     drawn = Drawn(fs.draw(g, "a", "b", "d", moral=True))
@@ -112,7 +106,6 @@ def test_the_moral_graph():
     assert len(Drawn(fs.draw(g, moral=True)).pairs(dir="none")) == 5
 
 
-@needs_graphviz
 @pytest.mark.parametrize(
     "form", [fs.to_cpdag, fs.to_pag, fs.to_mag, fs.latent_projection, fs.moralize]
 )
@@ -122,7 +115,6 @@ def test_every_type_of_edge_is_drawn_as_itself(form):
     assert sorted((u, arrow_of(edge), v) for u, v, edge in drawn) == sorted(g.edges())
 
 
-@needs_graphviz
 def test_names_stay_text():
     plain = [
         'a"b',
@@ -133,6 +125,7 @@ def test_names_stay_text():
         "&lt",
         "a;}",
         "node",
+        "charset=latin1",
         "]]>",
         "Größe",
         "1",
@@ -147,7 +140,6 @@ def test_names_stay_text():
     assert len(fs.draw(fs.Graph(nodes="x" * 100_000)).render()) < 5_000
 
 
-@needs_graphviz
 def test_a_large_graph_shows_the_answer_and_counts_the_rest():
     g, rng = random_graph(3000, window=200), random.Random(0)
     for _ in range(5):
@@ -164,7 +156,6 @@ def test_a_large_graph_shows_the_answer_and_counts_the_rest():
         assert drawn.nodes[str(x)]["label"] == (f"{x}\\n(+{cut})" if cut else str(x))
 
 
-@needs_graphviz
 def test_a_long_path_loses_its_middle_and_a_dense_graph_its_layers():
     drawn = Drawn(fs.draw(fs.Graph(pairwise(range(1000))), 0, 999, max_nodes=6))
     assert drawn.path == steps(["0", "1", "2", "997", "998", "999"])
@@ -173,7 +164,6 @@ def test_a_long_path_loses_its_middle_and_a_dense_graph_its_layers():
     assert len(Drawn(fs.draw(fs.Graph(nodes=range(1000)))).nodes) == 60
 
 
-@needs_graphviz
 def test_the_files_places_are_kept():
     g = fs.parse('dag { a [pos="0,0.2"] b [pos="0.1,0"] c [pos="0.2,0.1"] a -> b -> c }')
 
@@ -190,7 +180,6 @@ def test_places_on_top_of_each_other_are_set_aside(b):
     assert fs.draw(g) == fs.draw(g, places=False)
 
 
-@needs_graphviz
 def test_files_and_notebooks(tmp_path):
     for name, start in {
         "a.PNG": b"\x89PNG",
@@ -205,15 +194,65 @@ def test_files_and_notebooks(tmp_path):
     assert random_graph(61)._repr_svg_() is None
 
 
+def test_pip_alone_is_enough(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert fs.draw(BIASED).render("png").startswith(b"\x89PNG")
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz's dot on the PATH")
+def test_so_is_graphviz_on_the_path(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+    assert b"Biased" in fs.draw(BIASED).render()
+
+
+def texts_of(picture):
+    svg = ElementTree.fromstring(rendered(picture.dot, "svg"))
+    return [text.text for text in svg.iterfind(".//{*}text")]
+
+
+def test_the_caption_and_the_key_can_be_left_out():
+    verdict, key = fs.draw(BIASED).caption, "hexagon: x, the exposure"
+    assert {verdict, key} <= {*texts_of(fs.draw(BIASED))}
+    assert {verdict, key} & {*texts_of(fs.draw(BIASED, key=False))} == {verdict}
+    assert {verdict, key} & {*texts_of(fs.draw(BIASED, caption=False))} == {key}
+    bare = fs.draw(BIASED, caption=False, key=False)
+    assert (sorted(texts_of(bare)), bare.caption) == ([*"cmuxy"], verdict)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'dag { bmi [label="Body \\"mass\\" <18"] bmi -> y }',
+        'digraph { bmi [label="Body\\n\\"mass\\" <18"] y [label=<<b>Y</b>>] bmi -> y }',
+    ],
+)
+def test_labels_are_drawn_and_kept(text, tmp_path):
+    g = fs.parse(text)
+    fs.write(g, tmp_path / "g.dagitty")
+    copies = g, fs.read(tmp_path / "g.dagitty"), pickle.loads(pickle.dumps(g)), fs.to_mag(g)
+    for copy in copies:
+        assert copy.nodes == ("bmi", "y")
+        assert texts_of(fs.draw(copy, caption=False)) == ['Body "mass" <18', "y"]
+    assert texts_of(fs.draw(g.edit(add=[("y", "z")]))) == ['Body "mass" <18', "y", "z"]
+    assert texts_of(fs.draw(g, labels=False)) == ["bmi", "y"]
+
+
+def test_a_new_node_leaves_the_others_in_their_places():
+    g = fs.parse('dag { a [pos="0,0.2"] b [pos="0.1,0"] c [pos="0.2,0.1"] a -> b -> c -> d }')
+    nodes = Drawn(fs.draw(g)).nodes
+    assert sorted("abc", key=lambda name: float(nodes[name]["pos"].split(",")[1])) == [*"acb"]
+
+
 def test_without_graphviz(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
     monkeypatch.setenv("PATH", str(tmp_path))
     picture = fs.draw(BIASED)
-    with pytest.warns(UserWarning, match="apt install graphviz"):
+    with pytest.warns(UserWarning, match=r"fastsep\[draw]"):
         assert picture.save(tmp_path / "a.svg").read_text() == picture.dot
     assert [path.name for path in tmp_path.iterdir()] == ["a.svg.dot"]
     assert picture._repr_svg_() is BIASED._repr_svg_() is None
-    assert "apt install graphviz" in repr(picture)
-    with pytest.raises(fs.FastsepError, match="apt install graphviz"):
+    assert "fastsep[draw]" in repr(picture)
+    with pytest.raises(fs.FastsepError, match=r"fastsep\[draw]"):
         picture.render()
 
 
@@ -232,7 +271,6 @@ def test_bad_questions(question, message):
         fs.draw(BIASED, **question)
 
 
-@needs_graphviz
 def test_a_reason_in_the_caption_keeps_its_names_as_text():
     name = '</b><i>\\N & "m"'
     picture = fs.draw(fs.Graph([("x", name), (name, "y")]), "x", "y", name, show="bias")
@@ -242,7 +280,6 @@ def test_a_reason_in_the_caption_keeps_its_names_as_text():
     assert reason.text.split(" may not")[0] in drawn
 
 
-@needs_graphviz
 def test_a_path_takes_one_arrow_of_a_loop():
     g = fs.Graph([("x", "a"), ("a", "b"), ("b", "a"), ("a", "a"), ("b", "y")], kind="cyclic")
     path = next(fs.open_paths(g, "x", "y", "a"))
@@ -259,14 +296,12 @@ def test_feedback_is_not_drawn_as_a_proof(show, caption):
     assert caption in text and "no proof" in text and "exists" not in text
 
 
-@needs_graphviz
 def test_a_tail_and_a_circle():
     g = fs.Graph([("a", "--o", "e")], undirected=[("a", "b"), ("b", "c"), ("c", "d"), ("d", "a")])
     (style,) = (e for u, v, e in Drawn(fs.draw(g)).edges if (u, v) == ("a", "e"))
     assert (style["arrowhead"], style.get("dir")) == ("odot", None)
 
 
-@needs_graphviz
 def test_the_path_that_rules_out_adjustment_is_drawn_and_marked():
     path = ["x", *(f"u{i}" for i in range(12)), "y"]
     edges = [("x", "y"), ("u0", "x"), *pairwise(path[1:])]
@@ -276,7 +311,6 @@ def test_the_path_that_rules_out_adjustment_is_drawn_and_marked():
     assert Drawn(picture).path == steps(path)
 
 
-@needs_graphviz
 @pytest.mark.parametrize("show", ["bias", "adjustment"])
 def test_the_path_to_selection_is_drawn_and_marked(show):
     edges = [("x", "y"), ("a", "y"), ("a", "b"), ("b", "s"), *((i, "y") for i in range(100))]
@@ -299,7 +333,6 @@ def test_a_moral_picture_needs_no_whole_moral_graph():
     assert "Not separated" in picture.caption
 
 
-@needs_graphviz
 @pytest.mark.parametrize("kind", ["admg", "chain", "cpdag", "mag"])
 def test_a_moral_picture_is_that_of_moralize(kind):
     rng = random.Random(0)
