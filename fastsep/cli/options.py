@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -81,13 +81,17 @@ def answering(
         with fs.connect(server) as client:
             yield client.put(graph, store=False)
     elif scheduler is not None:
-        distributed = require("distributed", "--scheduler", "'fastsep[dask]'")
-        try:
-            cluster = distributed.Client(scheduler, timeout=10, set_as_default=False)
-        except (OSError, ValueError) as error:
-            reason = f"no Dask scheduler answers at {show(scheduler)}: {error}"
-            raise fs.ServerUnavailable(reason) from None
-        with cluster:
+        with dask_client(scheduler) as cluster:
             yield fs.distribute(graph, cluster)
     else:
         yield graph
+
+
+def dask_client(scheduler: str) -> Any:
+    """A client of the Dask scheduler at an address."""
+    distributed = require("distributed", "--scheduler", "'fastsep[dask]'")
+    try:
+        return distributed.Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        reason = f"no Dask scheduler answers at {show(scheduler)}: {error}"
+        raise fs.ServerUnavailable(reason) from None

@@ -20,6 +20,7 @@ from fastsep.backend.query import QUERIES
 from fastsep.backend.request import Request
 from fastsep.cluster import tasks
 from tests.kernels import shapes
+from tests.reference_learning import linear_data
 from tests.servers import until
 
 
@@ -205,6 +206,18 @@ def test_the_command_line(cluster, g, tmp_path):
     expected = table(g, fs.implied_independencies(g))
     assert json.loads(said) == {"folder": "out", "count": len(expected["x"])}
     assert parquet.read_table(tmp_path / "out").to_pydict() == expected
+
+
+def test_a_bootstrap_equals_the_local_one(cluster):
+    tests, lines = fs.FisherZ(linear_data(3, 7, 150)[1]), []
+    options = {"count": 6, "seed": 0, "knowledge": fs.Knowledge(tiers=[[0], [1, 2]])}
+    spread = fs.bootstrap(fs.pc, tests, client=cluster, progress=lines.append, **options)
+    assert spread == fs.bootstrap(fs.pc, tests, **options)
+    assert len(set(spread)) > 1
+    assert lines[-1] == "6 of 6 resamples"
+    rare = fs.FisherZ({"rare": np.arange(100) == 0, "b": np.arange(100)})
+    with pytest.raises(fs.InvalidQuery, match="column 'rare' is constant"):
+        fs.bootstrap(fs.pc, rare, 20, seed=0, client=cluster)
 
 
 @pytest.mark.parametrize("to_parquet", [False, True])
