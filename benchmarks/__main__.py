@@ -15,6 +15,7 @@ from benchmarks import (
     better_sets,
     changing,
     checks,
+    class_members,
     distances,
     effects,
     ensembles,
@@ -74,6 +75,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "pairwise": (bases.pairwise, "ms for the pairwise basis"),
     "missing_edge": (bases.missing_edge, "ms for the missing-edge basis"),
     "better_sets": (better_sets.better_sets, "one minimum or front-door set, in ciflypy tests"),
+    "class_members": (class_members.class_members, "ms to count a class, µs to sample a member"),
     "distance": (distances.distances, "ms for a distance between two DAGs, from matrices"),
     "check_model": (checks.check_model, "ms to test a graph against 2,000 rows"),
     "effect": (effects.effect, "seconds for an effect with 100,000 rows and 20 covariates"),
@@ -86,6 +88,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "startup": (startup.startup, "the wait for the first answer, of a command and of a server"),
 }
 OWN_GRAPHS = (
+    "class_members",
     "fairness",
     "effect",
     "learning",

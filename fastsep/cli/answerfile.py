@@ -138,6 +138,7 @@ def print_csv(parts: Iterable[Answered], names: Names) -> None:
     for i, part in enumerate(parts):
         titles = [
             *part.questions.columns,
+            *([] if part.questions.member is None else ["member"]),
             *part.answers,
             *([] if part.errors is None else ["error"]),
         ]
@@ -152,7 +153,9 @@ def _texts(part: Answered, spelling: _Spelling) -> Iterator[dict[str, list[str]]
     """The cells of each column, for some rows at a time."""
     questions, count = part.questions, part.rows.stop - part.rows.start
     is_bad = np.zeros(count, bool) if part.errors is None else part.errors.astype(bool)
-    columns = {title: sets[part.rows] for title, sets in questions.columns.items()}
+    columns: dict[str, Any] = {title: sets[part.rows] for title, sets in questions.columns.items()}
+    if questions.member is not None:
+        columns["member"] = questions.member[part.rows]
     columns_and_answers = {**columns, **{t: _spread(c, is_bad) for t, c in part.answers.items()}}
     found = has_set(columns_and_answers)
     for start in range(0, count, _PRINTED_AT_ONCE):
@@ -258,10 +261,12 @@ def _write_behind(write: Callable[[Any], None], tables: Iterable[Any]) -> None:
 
 
 def _table(part: Answered, names: Any, with_questions: bool) -> Any:
-    from fastsep.columns.arrow import lists_of
+    from fastsep.columns.arrow import from_numpy, lists_of
 
     questions, rows = part.questions, part.rows
     table = arrow_table(names, part.answers, part.errors)
+    if questions.member is not None:
+        table = table.add_column(0, "member", from_numpy(questions.member[rows]))
     for i, (title, sets) in enumerate(questions.columns.items() if with_questions else ()):
         is_good = ~questions.unread[title][rows] if questions.unread else None
         table = table.add_column(i, title, lists_of(names, sets[rows], is_good))

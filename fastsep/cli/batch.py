@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -26,7 +26,14 @@ from fastsep.cli.questions import Carried, Questions
 from fastsep.core.names import show
 from fastsep.core.sets import NodeSets
 from fastsep.formats.frames import AnswerColumns, titled
-from fastsep.queries.asking import GraphLike, backend_of, names_of
+from fastsep.queries.asking import (
+    EnsembleLike,
+    GraphLike,
+    backend_of,
+    ensemble_backend_of,
+    names_of,
+    structure_of,
+)
 from fastsep.text.reading import InvalidText, is_folder, label, opened
 from fastsep.text.writing import replacing
 
@@ -81,7 +88,7 @@ def batch(
 
     The table is CSV or Parquet, of any size, with a column for each node argument of the query,
     such as x,y,given. A cell holds a name, or several as A;B or {A, B}. If any row is bad, nothing
-    is answered, unless --keep-going is given.
+    is answered, unless --keep-going is given. Each member of an ensemble answers each row.
     """
     if (asked := _QUERIES.get(query.replace("-", "_"))) is None:
         raise fs.InvalidQuery(f"--query must be one of {', '.join(_QUERIES)}, not {show(query)}")
@@ -99,7 +106,8 @@ def batch(
     form = answerfile.form_of(output, ctx.json, [ctx.path, queries])
     if answers_only and form != "parquet":
         raise fs.InvalidQuery("--answers-only needs an --output that ends in .parquet")
-    names, given_costs = ctx.graph.structure.names, ctx.typed.costs(cost)
+    content = ctx.graph if parquet is not None else ctx.content
+    names, given_costs = names_of(content), ctx.typed.costs(cost)
     costs = None if given_costs is None else Costs.of(names, given_costs)
 
     def request_of(columns: dict[str, NodeSets]) -> Request:
@@ -112,13 +120,15 @@ def batch(
     rows = _ROWS_AT_ONCE if scheduler is None else _ROWS_FOR_A_CLUSTER
     try:
         with ExitStack() as stack:
-            g = stack.enter_context(options.answering(ctx.graph, ctx.server, scheduler))
+            g = stack.enter_context(options.answering(content, ctx.server, scheduler))
             file = queries if is_folder(queries) else stack.enter_context(opened(queries))
             runs = queryfile.read(file, queries_encoding, asked, names, rows, keep_going, carried)
             if parquet is not None:
                 _write_on_cluster(ctx, g, parquet, list(runs), request_of)
                 return
             runs = stack.enter_context(closing(_read_ahead(runs, rows)))
+            if isinstance(content, fs.Ensemble):
+                runs = (each for run in runs for each in run.for_each_member(len(content), rows))
             out = stack.enter_context(replacing(output))
             progress = _Progress(stack.enter_context(working("Answering")))
             parts = progress.count(_answer(g, runs, request_of, threads))
@@ -129,7 +139,8 @@ def batch(
         raise fs.InvalidQuery(f"{label(queries)}: {reason}") from None
     if progress.bad:
         note(f"no answer for {progress.bad:,} of {counted(progress.rows, 'row')}; see `error`")
-    if ctx.graph.kind in asked.scope.inconclusive:
+    kinds = content.members.kinds if isinstance(content, fs.Ensemble) else (content.kind,)
+    if set(kinds) & set(asked.scope.inconclusive):
         note(_INCONCLUSIVE)
 
 
@@ -147,19 +158,24 @@ def _read_ahead(runs: Iterator[Questions], rows: int) -> Generator[Questions, No
 
 
 def _answer(
-    g: GraphLike, runs: Iterable[Questions], request_of: RequestOf, threads: int | None
+    g: GraphLike | EnsembleLike,
+    runs: Iterable[Questions],
+    request_of: RequestOf,
+    threads: int | None,
 ) -> Iterator[Answered]:
     """Sets may be as large as the graph, so the rows go in parts, each sized by the one before."""
     most = _MEMBERS_AT_ONCE // (len(names_of(g)) + 1) + 1
     for run in runs:
-        backend = backend_of(g)  # only now, so that the next runs are read while numba loads
-        whole, start = request_of(run.columns), 0
+        # Only now, so that the next runs are read while numba loads.
+        backend = ensemble_backend_of(g) if isinstance(g, EnsembleLike) else backend_of(g)
+        graph = g.members if isinstance(g, EnsembleLike) else structure_of(g)
+        whole, start = replace(request_of(run.columns), member=run.member), 0
         while True:
             is_test = not whole.query.has_sets
             rows = slice(start, len(run) if is_test else min(start + most, len(run)))
             request = whole.part(rows.start, rows.stop)
             if (errors := None if run.errors is None else run.errors[rows]) is not None:
-                request = good_rows(backend.structure, request, errors)
+                request = good_rows(graph, request, errors)
             try:
                 answers = backend.answer(request, threads)
             except fs.InvalidQuery as error:

@@ -1,24 +1,28 @@
 """`fastsep compare`."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Annotated, Any
 
 import typer
 
 import fastsep as fs
 from fastsep.cli.graphfile import Context, GraphFile
-from fastsep.cli.options import Texts, named, nodes
+from fastsep.cli.options import Texts, answering, named, nodes
 from fastsep.cli.output import counted, note, print_json, print_lines
 from fastsep.cli.progress import working
 from fastsep.core.members import Members
-from fastsep.core.names import printable, show
+from fastsep.core.names import Nodes, printable, show
 from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.formats.files import unfinished
 from fastsep.graph.learned import Truth
 from fastsep.interop.builder import GraphBuilder
 from fastsep.learners.results import as_drawn
+from fastsep.learners.scores import SHARES
+from fastsep.queries.asking import GraphLike
 from fastsep.queries.distances import METRICS
 from fastsep.text.reading import label, reported_as
 
@@ -41,6 +45,7 @@ class _Row:
     changes: list[fs.Change] | None = None
     distances: dict[str, fs.Distance] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)
+    shares: dict[str, float] = field(default_factory=dict)  # the precisions and recalls it has
 
 
 def compare(
@@ -57,7 +62,10 @@ def compare(
     other_kind: Annotated[str | None, named("As --kind, for the guesses.")] = None,
     other_convention: Annotated[str | None, named("As --convention, for the guesses.")] = None,
 ) -> None:
-    """Score learned graphs against the true one, which is FILE."""
+    """Score learned graphs against the true one, which is FILE.
+
+    If FILE holds an ensemble, each of its members is the truth for that member of each guess.
+    """
     metrics: list[Any] = list(dict.fromkeys(metric or METRICS))
     if unknown := [name for name in metrics if name not in METRICS]:
         raise fs.InvalidQuery(
@@ -73,45 +81,72 @@ def compare(
         other_convention,
         window=context.window,
     )
-    true = Truth(context.graph.structure)
-    rows = [row for path in guesses for row in _rows(replace(like, path=path), true)]
-    with context.answering() as truth:
-        for row in rows:
-            if repair and (row.fault or row.kind == "mpdag"):
-                _repair(row)
-            for name in metrics:
-                try:
-                    row.distances[name] = fs.distance(
-                        truth, row.graph, name, treatments=treatments, outcomes=outcomes
-                    )
-                except fs.UnsupportedQuery as error:
-                    is_for_fault = row.kind == UNCHECKED and name not in _TITLES
-                    row.refusals[name] = _ONLY_SHD if is_for_fault else str(error)
-                except fs.InvalidQuery as error:
-                    raise fs.InvalidQuery(f"{row.guess}: {error}") from None
+    content = context.content
+    truths = list(content) if isinstance(content, fs.Ensemble) else [content]
+    files = [_graphs(replace(like, path=path), truths) for path in guesses]
+    rows = []
+    for i, graph in enumerate(truths):
+        true = Truth(graph.structure)
+        own = [guess for file in files for guess in file[i :: len(truths)]]
+        with answering(graph, context.server) as truth, working("Answering"):
+            for name, drawn in own:
+                row = _row(name, drawn, true)
+                if repair and (row.fault or row.kind == "mpdag"):
+                    _repair(row)
+                _score(row, truth, metrics, treatments, outcomes)
+                rows.append(row)
     if context.json:
-        print_json({"truth": context.path, "guesses": [_document(row, metrics) for row in rows]})
+        documents = [_document(row, metrics) for row in rows]
+        print_json({"truth": context.path, "guesses": documents, "mean": _means(rows, metrics)})
         return
     for text in _notes(rows):
         note(text)
     titles = ["guess", "kind", *(_TITLES.get(name, name) for name in metrics)]
-    print_lines(_aligned([titles, *(_cells(row, metrics) for row in rows)]))
+    means = [_mean_cells(rows, metrics)] if len(rows) > 1 else []
+    lines = list(_aligned([titles, *(_cells(row, metrics) for row in rows), *means]))
+    # The summary is printed apart, as a terminal gets only the beginning of a long table.
+    print_lines(lines[: 1 + len(rows)])
+    print_lines([*lines[1 + len(rows) :], *_precision_and_recall(rows)])
 
 
-def _rows(file: GraphFile, truth: Truth) -> Iterator[_Row]:
-    """A row for the file's graph, or for each member of its ensemble."""
+def _graphs(file: GraphFile, truths: Sequence[fs.Graph]) -> list[tuple[str, Structure]]:
+    """The file's graph, or each member of its ensemble, with a name for each."""
     try:
-        content = _content(file, truth.drawn)
+        content = _content(file, truths[0].structure)
     except fs.InvalidGraph as error:
         raise fs.InvalidGraph(_about_a_guess(str(error))) from None
     if isinstance(content, Members):
-        graphs = {f"{file.path}[{i}]": content.structure(i) for i in range(len(content))}
+        graphs = [(f"{file.path}[{i}]", content.structure(i)) for i in range(len(content))]
     else:
-        graphs = {file.path: content}
-    for guess, graph in graphs.items():
-        _, valid, fault = truth.interpret(graph)
-        kind = valid.kind if valid else UNCHECKED
-        yield _Row(guess, fs.Graph.from_structure(graph), kind, fault and _about_a_guess(fault))
+        graphs = [(file.path, content)]
+    if len(truths) not in (1, len(graphs)):
+        raise fs.InvalidQuery(
+            f"{file.path} holds {counted(len(graphs), 'graph')}, for {len(truths):,} truths"
+        )
+    return graphs
+
+
+def _row(guess: str, graph: Structure, truth: Truth) -> _Row:
+    _, valid, fault = truth.interpret(graph)
+    kind = valid.kind if valid else UNCHECKED
+    return _Row(guess, fs.Graph.from_structure(graph), kind, fault and _about_a_guess(fault))
+
+
+def _score(
+    row: _Row, truth: GraphLike, metrics: Sequence[Any], x: Nodes | None, y: Nodes | None
+) -> None:
+    for name in metrics:
+        try:
+            row.distances[name] = fs.distance(truth, row.graph, name, treatments=x, outcomes=y)
+        except fs.UnsupportedQuery as error:
+            is_for_fault = row.kind == UNCHECKED and name not in _TITLES
+            row.refusals[name] = _ONLY_SHD if is_for_fault else str(error)
+        except fs.InvalidQuery as error:
+            raise fs.InvalidQuery(f"{row.guess}: {error}") from None
+    if "class_shd" in row.distances and x is None and y is None:
+        report = fs.compare(truth, row.graph)
+        shares = {name: getattr(report, name) for name in SHARES}
+        row.shares = {name: share for name, share in shares.items() if not math.isnan(share)}
 
 
 def _content(file: GraphFile, truth: Structure) -> Structure | Members:
@@ -151,6 +186,7 @@ def _document(row: _Row, metrics: Sequence[str]) -> dict[str, Any]:
         "changes": None if row.changes is None else [each._asdict() for each in row.changes],
         **dict.fromkeys(metrics),
         **distances,
+        **{name: row.shares.get(name) for name in SHARES},
         "refusals": row.refusals,
     }
 
@@ -168,6 +204,36 @@ def _cells(row: _Row, metrics: Sequence[str]) -> list[str]:
     found = map(row.distances.get, metrics)
     scores = [f"{each.count:,} ({each.share:.1%})" if each else "-" for each in found]
     return [printable(row.guess), row.kind, *scores]
+
+
+def _means(rows: Sequence[_Row], metrics: Sequence[str]) -> dict[str, Any]:
+    """Each score's mean over the guesses that have it, with their number; or None."""
+    means: dict[str, Any] = dict.fromkeys((*metrics, *SHARES))
+    for name in metrics:
+        if found := [row.distances[name] for row in rows if name in row.distances]:
+            count, share = fmean(d.count for d in found), fmean(d.share for d in found)
+            means[name] = {"count": count, "share": share, "guesses": len(found)}
+    for name in SHARES:
+        if shares := [row.shares[name] for row in rows if name in row.shares]:
+            means[name] = {"share": fmean(shares), "guesses": len(shares)}
+    return means
+
+
+def _mean_cells(rows: Sequence[_Row], metrics: Sequence[str]) -> list[str]:
+    means, cells = _means(rows, metrics), ["mean", ""]
+    for mean in map(means.get, metrics):
+        some = f" of {mean['guesses']:,}" if mean and mean["guesses"] < len(rows) else ""
+        cells.append(f"{mean['count']:,.1f} ({mean['share']:.1%}){some}" if mean else "-")
+    return cells
+
+
+def _precision_and_recall(rows: Sequence[_Row]) -> Iterator[str]:
+    means = _means(rows, ())
+    for title, prefix in ("Adjacencies", "adjacency"), ("Arrowheads", "arrowhead"):
+        found = {measure: means[f"{prefix}_{measure}"] for measure in ("precision", "recall")}
+        parts = [f"{measure} {mean['share']:.1%}" for measure, mean in found.items() if mean]
+        if parts:
+            yield f"{title}{', on average' if len(rows) > 1 else ''}: {', '.join(parts)}"
 
 
 def _aligned(lines: list[list[str]]) -> Iterator[str]:

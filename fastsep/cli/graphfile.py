@@ -17,13 +17,14 @@ from fastsep.cli.output import counted, note, print_json, print_lines
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.cluster.graph import ClusterGraph
-from fastsep.core.names import Name, Names, show
+from fastsep.core.names import Name, Names, positions_of, show
 from fastsep.core.spelling import spell_set
 from fastsep.core.structure import Kind
 from fastsep.formats.registry import FORMATS, Format
 from fastsep.graph.building import with_more_marks
+from fastsep.graph.stacking import with_marks
 from fastsep.interop.adjacency import CONVENTIONS, Convention
-from fastsep.queries.asking import GraphLike
+from fastsep.queries.asking import GraphLike, names_of
 
 T = TypeVar("T")
 _Question = tuple[GraphLike, list[Name], list[Name], list[Name]]
@@ -68,12 +69,13 @@ class GraphFile:
 
     def load(self) -> fs.Graph:
         """Read the graph."""
-        if isinstance(content := self.content(), fs.Ensemble):
+        if isinstance(content := self.content, fs.Ensemble):
             raise fs.InvalidGraph("the file holds an ensemble, and this command takes one graph")
         return content
 
+    @cached_property
     def content(self) -> fs.Graph | fs.Ensemble:
-        """Read the graph, or an ensemble, which takes no marks from the options."""
+        """The graph or the ensemble, which is read when first needed."""
         if self.window is not None:
             graph = self.load_lagged().window(self.window).structure
             selected = TypedSets(graph.names).nodes(self.selected)
@@ -88,12 +90,12 @@ class GraphFile:
                 encoding=self.encoding,
                 convention=cast(Convention | None, self.convention),
             )
-        if isinstance(content, fs.Ensemble):
-            return content
-        graph = content.structure
-        typed = TypedSets(graph.names).nodes
+        names = names_of(content)
+        typed = TypedSets(names).nodes
         marks = {"latent": typed(self.latent), "selected": typed(self.selected)}
-        return fs.Graph.from_structure(with_more_marks(graph, marks))
+        if isinstance(content, fs.Ensemble):
+            return fs.Ensemble.from_members(with_marks(content.members, positions_of(names, marks)))
+        return fs.Graph.from_structure(with_more_marks(content.structure, marks))
 
     @cached_property
     def graph(self) -> fs.Graph:
@@ -103,7 +105,7 @@ class GraphFile:
     @cached_property
     def typed(self) -> TypedSets:
         """The reader of the graph's nodes in options."""
-        return TypedSets(self.graph.structure.names)
+        return TypedSets(names_of(self.content))
 
     def in_order(self, nodes: Iterable[Name]) -> list[Name]:
         """Some nodes, in the order of the graph."""

@@ -4,9 +4,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
+import fastsep as fs
 from fastsep.cli import options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import print_json, print_lines
+from fastsep.core.members import ENSEMBLE
 from fastsep.core.names import Name
 from fastsep.core.spelling import spell_list
 
@@ -14,11 +18,14 @@ _SHOWN = 20
 
 
 def info(file: GraphFile, json: options.Json = False) -> None:
-    """Show how a file is read: its kind, size and marks.
+    """Show how a file of a graph or an ensemble is read: its kind, size and marks.
 
     Isolated nodes are listed, and so are names that differ only in case, spacing or a final stop,
     since both often come from a typing error.
     """
+    if isinstance(file.content, fs.Ensemble):
+        _of_ensemble(file.content, json)
+        return
     graph = file.graph.structure
     nodes = graph.names.nodes
     by_type = {type: len(ends[0]) for type, ends in graph.edges.items() if len(ends[0])}
@@ -33,6 +40,34 @@ def info(file: GraphFile, json: options.Json = False) -> None:
     lines = {"kind": graph.kind, "nodes": f"{len(nodes):,}", "edges": f"{graph.edge_count:,}"}
     if len(by_type) > 1:
         lines["edges"] += f" ({types})"
+    _print(lines, groups)
+
+
+def _of_ensemble(e: fs.Ensemble, json: bool) -> None:
+    """A node counts as marked if it is in any member, and as isolated if it is in all."""
+    members, nodes, frequencies = e.members, e.nodes, e.edge_frequencies()
+    kinds, mean_edges = Counter(e.kinds.tolist()), sum(frequencies.values())
+    joined = {v for u, _, w in frequencies for v in (u, w)}
+    groups = {"isolated": [v for v in nodes if v not in joined]}
+    for mark, marked in members.marks.items():
+        groups[mark] = [nodes[v] for v in np.unique(marked.indices).tolist()]
+    groups["similar"] = _similar(nodes)
+    if json:
+        size = {"members": len(e), "kinds": kinds, "nodes": len(nodes), "mean_edges": mean_edges}
+        edges = [[*edge, share] for edge, share in frequencies.items()]
+        print_json({"kind": ENSEMBLE, **size, **groups, "edge_frequencies": edges})
+        return
+    by_kind = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+    lines = {
+        "kind": ENSEMBLE,
+        "members": f"{len(e):,} ({by_kind})",
+        "nodes": f"{len(nodes):,}",
+        "edges": f"{mean_edges:,.1f} on average, {len(frequencies):,} distinct",
+    }
+    _print(lines, groups)
+
+
+def _print(lines: dict[str, str], groups: dict[str, list[Name]]) -> None:
     for title, group in groups.items():
         if group:
             more = f", and {len(group) - _SHOWN:,} more" if len(group) > _SHOWN else ""

@@ -10,7 +10,6 @@ import fastsep as fs
 from fastsep.core.extras import require
 from fastsep.core.names import show
 from fastsep.queries.adjustment import BackdoorCriterion
-from fastsep.queries.asking import GraphLike
 
 _NODES = "A name, or several with commas. May be repeated."
 
@@ -72,9 +71,9 @@ Parquet = Annotated[
 
 @contextmanager
 def answering(
-    graph: fs.Graph, server: str | None, scheduler: str | None = None
-) -> Iterator[GraphLike]:
-    """What to ask: the graph itself, or its copy on a server or a cluster."""
+    graph: fs.Graph | fs.Ensemble, server: str | None, scheduler: str | None = None
+) -> Iterator[Any]:
+    """What to ask: the graph or the ensemble itself, or its copy on a server or a cluster."""
     if server is not None and scheduler is not None:
         raise fs.InvalidQuery("give --server or --scheduler, not both")
     if server is not None:

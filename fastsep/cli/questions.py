@@ -1,7 +1,7 @@
 """What a table of questions is, in CSV and in Parquet alike."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -52,9 +52,27 @@ class Questions:
     unread: dict[str, Bools]
     as_given: Callable[[str, Int64s], list[Any]]
     source: ParquetSource | None = None
+    member: Int64s | None = None  # of an ensemble, that each row asks
 
     def __len__(self) -> int:
         return len(self.columns["x"])
+
+    def for_each_member(self, members: int, most_rows: int) -> Iterator["Questions"]:
+        """Runs in which each question is repeated for each member of an ensemble."""
+        pairs = len(self) * members
+        for start in range(0, max(pairs, 1), most_rows):
+            yield self._asking(*np.divmod(np.arange(start, min(start + most_rows, pairs)), members))
+
+    def _asking(self, rows: Int64s, member: Int64s) -> "Questions":
+        return Questions(
+            {name: sets.take(rows) for name, sets in self.columns.items()},
+            lambda row, reason: self.error(int(rows[row]), reason),
+            None if self.errors is None else self.errors[rows],
+            {name: is_unread[rows] for name, is_unread in self.unread.items()},
+            lambda name, some: self.as_given(name, rows[some]),
+            self.source and self.source._replace(table=self.source.table.take(rows)),
+            member,
+        )
 
 
 def role_of(title: str, query: Query[Any]) -> str:

@@ -18,6 +18,8 @@ _RELATIONS = {
     "ancestors": fs.ancestors,
     "descendants": fs.descendants,
     "anterior": fs.anterior,
+    "possible-ancestors": fs.possible_ancestors,
+    "possible-descendants": fs.possible_descendants,
 }
 _NAMES = ", ".join(_RELATIONS)
 
@@ -27,7 +29,7 @@ def related(
     relation: Annotated[str, typer.Argument(metavar="RELATION", help=f"{_NAMES}.")],
     x: options.Exposure = None,
 ) -> None:
-    """Print the Markov blanket, the ancestors, the descendants or the anterior set of x."""
+    """Print the Markov blanket, the anterior set, or the (possible) ancestors or descendants."""
     if relation not in _RELATIONS:
         raise fs.InvalidQuery(f"RELATION must be one of {_NAMES}, not {show(relation)}")
     xs = ctx.typed_or_marked(x, "exposure")

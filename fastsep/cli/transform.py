@@ -3,8 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
 
 import typer
 
@@ -18,9 +18,10 @@ from fastsep.core.names import Name, show
 from fastsep.core.spelling import spell
 from fastsep.core.structure import MARKS
 from fastsep.formats import registry
-from fastsep.queries.asking import GraphLike
+from fastsep.formats.knowledge import read_with_names
+from fastsep.queries.asking import GraphLike, names_of
 
-_WHOLE: dict[str, Callable[[GraphLike], fs.Graph]] = {
+_WHOLE: dict[str, Callable[[Any], fs.Graph | fs.Ensemble]] = {
     "cpdag": fs.to_cpdag,
     "dag": fs.to_dag,
     "mag": fs.to_mag,
@@ -32,8 +33,8 @@ _AT_NODES: dict[str, Callable[[GraphLike, list[Name]], fs.Graph]] = {
     "intervened": fs.intervene,
     "diagram": fs.intervention_diagram,
 }
-_REPAIRED = {"repaired": "cpdag", "repaired-dag": "dag"}
-_NAMES = ", ".join([*_WHOLE, *_AT_NODES, "oriented", *_REPAIRED])
+_REPAIRED = {"repaired": "cpdag", "repaired-dag": "dag", "repaired-mpdag": "mpdag"}
+_NAMES = ", ".join([*_WHOLE, *_AT_NODES, "oriented", *_REPAIRED, "consensus"])
 
 Output = Annotated[
     str, typer.Argument(metavar="OUTPUT", help="The new file, or - for standard output.")
@@ -63,11 +64,11 @@ def same_file(first: str, second: str) -> bool:
     return "-" not in both and all(map(os.path.exists, both)) and os.path.samefile(*both)
 
 
-def save(graph: fs.Graph, output: str, to: registry.WritableFormat) -> None:
+def save(graph: fs.Graph | fs.Ensemble, output: str, to: registry.WritableFormat) -> None:
     """Write a command's graph."""
     with working("Writing the graph", prints=output == "-"):
         fs.write(graph, output, to)
-    lost = [mark for mark in ("exposure", "outcome", "adjusted") if getattr(graph, mark)]
+    lost = [mark for mark in ("exposure", "outcome", "adjusted") if getattr(graph, mark, ())]
     if lost and to in ("edgelist", "matrix", "tetrad"):
         left_out = ", ".join(lost)
         note(f"the format {to} has no place for these marks, which were left out: {left_out}")
@@ -81,33 +82,77 @@ def transform(
     arrow: Annotated[
         Texts, typer.Option(metavar="CAUSE,EFFECT", help="Knowledge for oriented. May be repeated.")
     ] = None,
+    knowledge: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="Tetrad's knowledge file, for oriented or a repair."),
+    ] = None,
+    skip_conflicts: Annotated[
+        bool, typer.Option("--skip-conflicts", help="For oriented: apply what fits, list the rest.")
+    ] = False,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="For consensus. Default: 0.5.")
+    ] = None,
     to: To = None,
 ) -> None:
-    """Make another graph: the equivalence class, a member, a margin or an intervention."""
+    """Make another graph: the equivalence class, a member, a margin or an intervention.
+
+    An ensemble gives an ensemble, which goes to a .npz file, or its consensus.
+    """
     if into not in _NAMES.split(", "):
         raise fs.InvalidQuery(f"INTO must be one of {_NAMES}, not {show(into)}")
-    if x and into not in _AT_NODES:
-        raise fs.InvalidQuery(f"{into} takes no -x")
-    if arrow and into != "oriented":
-        raise fs.InvalidQuery(f"{into} takes no --arrow")
+    for option, is_given, takers in (
+        ("-x", bool(x), [*_AT_NODES]),
+        ("--arrow", bool(arrow), ["oriented"]),
+        ("--knowledge", knowledge is not None, ["oriented", *_REPAIRED]),
+        ("--skip-conflicts", skip_conflicts, ["oriented"]),
+        ("--threshold", threshold is not None, ["consensus"]),
+    ):
+        if is_given and into not in takers:
+            raise fs.InvalidQuery(f"{into} takes no {option}")
+    if arrow and knowledge is not None:
+        raise fs.InvalidQuery("give --arrow or --knowledge, not both")
     if ctx.json and (to or output != "-"):
         raise fs.InvalidQuery("--json prints the graph, so it takes neither OUTPUT nor --to")
     format = format_for(ctx.path, output, to)
-    if into in _WHOLE:
-        result = ctx.ask(_WHOLE[into])
+    content: Any = ctx.graph if into in _AT_NODES else ctx.content
+    if isinstance(content, fs.Ensemble) and into != "consensus" and format != "native":
+        raise fs.InvalidQuery("an ensemble gives an ensemble, so OUTPUT must be a .npz file")
+    known = None if knowledge is None else read_with_names(knowledge, names_of(content).from_text)
+    result: Any
+    if into == "consensus":
+        result = fs.consensus(content, 0.5 if threshold is None else threshold)
     elif into in _REPAIRED:
-        result, changes = fs.repair(ctx.graph, _REPAIRED[into])
-        print_lines(map(str, changes), sys.stderr)
+        result, changes = fs.repair(content, _REPAIRED[into], knowledge=known)
+        _print_remarks(result, changes)
     elif into in _AT_NODES:
         result = ctx.ask(_AT_NODES[into], ctx.typed.nodes(x))
     else:
-        result = ctx.ask(fs.orient, [ctx.typed.sequence([pair]) for pair in arrow or ()])
+        arrows = known or [ctx.typed.sequence([pair]) for pair in arrow or ()]
+        with options.answering(content, ctx.server) as g, working("Answering"):
+            result = _WHOLE[into](g) if into in _WHOLE else _oriented(g, arrows, skip_conflicts)
     if ctx.json:
         position = result.structure.names.position
         marks = {mark: sorted(getattr(result, mark), key=position) for mark in MARKS}
         ctx.report(kind=result.kind, nodes=list(result.nodes), edges=result.edges(), **marks)
     else:
         save(result, output, format)
+
+
+def _oriented(g: Any, arrows: Any, skip_conflicts: bool) -> Any:
+    if not skip_conflicts:
+        return fs.orient(g, arrows)
+    result, conflicts = fs.orient(g, arrows, on_conflict="skip")
+    _print_remarks(result, conflicts)
+    return result
+
+
+def _print_remarks(result: fs.Graph | fs.Ensemble, remarks: Sequence[Any]) -> None:
+    """The changes or the conflicts of a graph, or of each member."""
+    if isinstance(result, fs.Graph):
+        print_lines(map(str, remarks), sys.stderr)
+    else:
+        lines = (f"member {i}: {each}" for i, some in enumerate(remarks) for each in some)
+        print_lines(lines, sys.stderr)
 
 
 def _for_other(option: str, metavar: str = "NAME") -> object:

@@ -127,7 +127,7 @@ def test_a_tree_with_more_entries_than_expected(monkeypatch):
     [
         (class_members, {"MAX_ENTRIES": 4}),
         (counting, {"MAX_WEIGHT_BITS": 2, "_LARGE_FLOWER": 1}),
-        (linear_extensions, {"MAX_STATES": 2}),
+        (linear_extensions, {"MAX_STATES": 2, "_STATES_A_CLIQUE": 0}),
     ],
 )
 def test_limits_are_named(monkeypatch, module, limits):

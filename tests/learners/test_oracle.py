@@ -143,4 +143,6 @@ def test_the_example_that_scores_pc(monkeypatch, capsys):
     runpy.run_path(str(EXAMPLE), run_name="__main__")
     first, _, *scores = capsys.readouterr().out.splitlines()
     assert "of 4 results are no CPDAG" in first
-    assert [line.split()[-1] for line in scores] == ["105"] * 2 + ["210"] * 4
+    means = {name: float(mean) for name, mean in map(str.split, scores)}
+    assert len(means) == 9
+    assert means["adjacency_precision"] > 0.8

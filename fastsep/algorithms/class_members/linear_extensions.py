@@ -11,7 +11,9 @@ from typing import NamedTuple
 from fastsep.core.control import Control
 from fastsep.core.errors import LimitExceeded
 
-MAX_STATES = 200_000
+# Any arrows on 16 nodes fit. Each clique adds to the allowance, so that many easy ones fit too.
+MAX_STATES = 70_000
+_STATES_A_CLIQUE = 16
 
 
 class Step(NamedTuple):
@@ -27,6 +29,7 @@ class LinearExtensions:
     def __init__(self, parents: Mapping[int, Set[int]], control: Control) -> None:
         self._parents, self._control = parents, control
         self._states: dict[frozenset[int], int] = {frozenset(): 0}
+        self._allowance = MAX_STATES
         self.counts = [1]  # the orders of each state
         self.steps: list[list[Step]] = [[]]
 
@@ -38,6 +41,7 @@ class LinearExtensions:
                 if not parents <= nodes:
                     return 0, 0
                 constrained |= {v, *parents}
+        self._allowance += _STATES_A_CLIQUE
         state = self._state_of(frozenset(constrained))
         return self.counts[state] * factorial(len(nodes)) // factorial(len(constrained)), state
 
@@ -58,7 +62,7 @@ class LinearExtensions:
 
     def _add(self, nodes: frozenset[int], steps: list[Step]) -> None:
         self._control.check()
-        if len(self._states) >= MAX_STATES:
+        if len(self._states) >= self._allowance:
             raise LimitExceeded(
                 "the arrows within this MPDAG's cliques allow more than the limit of "
                 f"{MAX_STATES:,} ways to begin ordering them; `member_dags` still lists the members"
