@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsep.answers.rows import SetAnswers
 from fastsep.backend.request import Request
-from fastsep.core.arrays import Bools, offsets_of
+from fastsep.core.arrays import Bools, Bytes, offsets_of
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
 from fastsep.core.sets import NodeSets
@@ -51,16 +51,13 @@ class Batch:
         self.rows = request.rows if request else max(map(len, columns.values()))
         self.q = memory.questions_of(self.rows, columns, method, control.flag)
         # At most, since a row only gets a local search if that is cheaper than its lane.
-        self._visits = self.rows * (4 + compiled.block_cost(method) / compiled.lanes)
+        self._visits = self.rows * (4 + compiled.block_cost(method) / compiled.lanes(method))
         self.threads = self._useful(threads or cores())
         self.slices = self._slices()
         self._preconditions = compiled.preconditions(method)
         self._members: dict[int, int] = {}
         costs, names = request and request.costs, compiled.graph.names
         self._costs = costs.units(names, COST_BITS) if costs else UNIT_COSTS
-
-    def _again(self, method: Method, control: Control) -> "Batch":
-        return Batch(self.compiled, method, self._columns, self.threads, control, self._request)
 
     def _useful(self, threads: int) -> int:
         if self.compiled.plan.slice_rows:
@@ -93,11 +90,15 @@ class Batch:
         return answers.verdict.view(np.bool_)
 
     def sets(self) -> SetAnswers:
-        """The answers of a search or a closure."""
-        answers = memory.new_answers(self.rows, pool=1)
-        sets, proof = self._collect(answers, self._solve_all(answers)), self.method.guarantee
-        guaranteed = self._again(proof, self.control).sets().found if proof else None
-        return SetAnswers(answers.verdict.view(np.bool_), sets, guaranteed)
+        """The answers of a search or a closure. A label of 1 says that a set is proven optimal."""
+        found, sets, labels = self.labelled_sets()
+        return SetAnswers(found, sets, labels.view(np.bool_) if self.method.has_labels else None)
+
+    def labelled_sets(self) -> tuple[Bools, NodeSets, Bytes]:
+        """Which rows have a set, the sets, and each row's label if the method gives any."""
+        answers = memory.new_answers(self.rows, 1, self.method.has_labels)
+        sets = self._collect(answers, self._solve_all(answers))
+        return answers.verdict.view(np.bool_), sets, answers.label
 
     def _solve_all(self, answers: AnswerBuffer) -> list[Solver]:
         if self._visits > _BRIEF:
@@ -107,7 +108,8 @@ class Batch:
             return run_all(solve, self.slices, self.threads, self.control.cancel)
         except InvalidQuery:
             # An earlier slice may have a bad row too. The error has cancelled this batch's control.
-            self._again(self.method, Control()).check()
+            again = self.compiled, self.method, self._columns, self.threads
+            Batch(*again, Control(), self._request).check()
             raise
 
     def rule_out(self, answers: AnswerBuffer, rows: range) -> None:

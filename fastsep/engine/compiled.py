@@ -12,6 +12,7 @@ import numpy as np
 from fastsep.core.edges import Pair
 from fastsep.core.structure import Structure
 from fastsep.engine import memory
+from fastsep.engine.blocks import lanes_for
 from fastsep.engine.classes.transformations import member_of
 from fastsep.engine.encoding import SNAPSHOT, snapshot_of
 from fastsep.engine.plan import BARE, Plan
@@ -20,6 +21,8 @@ from fastsep.kernels.answers import YES
 from fastsep.kernels.criteria.preconditions import Preconditions
 from fastsep.kernels.index.build import find_barren
 from fastsep.kernels.index.patch import patch
+from fastsep.kernels.lanes.block import Block
+from fastsep.kernels.lanes.rows import block_class
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import DIRECT, TOTAL
 from fastsep.kernels.scratch import Scratch
@@ -83,10 +86,10 @@ class Compiled:
             find_barren(g)
         return Compiled(graph, BARE, g, nodes, size, pool, self._reach, graph, {})
 
-    @property
-    def lanes(self) -> int:
+    def lanes(self, method: Method) -> int:
         """How many queries one block holds."""
-        return memory.lanes_for(self.nodes, self.plan)
+        kind = block_class(method.lanes) if method.lanes else Block
+        return lanes_for(kind, self.nodes, self.plan)
 
     @property
     def is_shallow(self) -> bool:

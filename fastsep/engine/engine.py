@@ -243,7 +243,7 @@ class Engine(Backend):
         query.require_support(self.structure, options)
         method = self.method_of(query, options)
         is_ordered = any(column.ordered for column in query.columns.values())
-        if method.flows or method.guarantee or is_ordered:
+        if method.flows or method.has_labels or is_ordered:
             return None
         # A short batch uses the snapshot for separation, and does not test preconditions.
         if not self._is_plain and (method.follows or method.cut in (TOTAL, DIRECT)):

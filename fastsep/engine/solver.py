@@ -14,6 +14,7 @@ import numpy as np
 from fastsep.core.arrays import Int64s
 from fastsep.core.control import Control
 from fastsep.engine import memory
+from fastsep.engine.blocks import borrow_block
 from fastsep.engine.compiled import Compiled
 from fastsep.kernels.answers import AnswerBuffer
 from fastsep.kernels.index.shortcuts import SHORTCUT_COST, find_empty_sets, take_shortcuts
@@ -22,6 +23,7 @@ from fastsep.kernels.lanes.rows import (
     Queue,
     Sorting,
     Sweep,
+    block_class,
     count_unsettled,
     list_open_rows,
     over_blocks,
@@ -29,7 +31,7 @@ from fastsep.kernels.lanes.rows import (
 )
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import MINIMAL, NO_CUT, UNLIMITED, Questions
+from fastsep.kernels.questions import NO_CUT, UNLIMITED, Questions
 
 # What a call for lanes costs before any sweep, in visits.
 _CALL_COST = 5000
@@ -62,6 +64,7 @@ class Solver:
         self.answers, self.rows, self._on_growth = answers, rows, on_growth
         self._costs = costs
         self._block_cost = compiled.block_cost(method)
+        self._lanes = compiled.lanes(method)
         self._open, self._hard = len(rows), 0
         if compiled.preconditions(method):
             self._recount()
@@ -84,7 +87,7 @@ class Solver:
             self._search(UNLIMITED, 0, UNLIMITED)
 
     def _mix(self, sweep: Sweep) -> None:
-        lanes, cost = self.compiled.lanes, self._block_cost
+        lanes, cost = self._lanes, self._block_cost
         price = int(cost / lanes)
         self._take_shortcuts(price)
         # In a shallow graph floods end soon, so they cost no more than the passes of a cut.
@@ -110,7 +113,7 @@ class Solver:
         g, start, stop = self.compiled.snapshot, self.rows.start, self.rows.stop
         if self.method.has_shortcuts and price > 2 * SHORTCUT_COST:
             self._open -= take_shortcuts(g, self.q, self.answers, start, stop, price)
-        elif self.method.goal == MINIMAL and self.method.lanes:
+        elif self.method.finds_empty_sets:
             self._open -= find_empty_sets(g, self.q, self.answers, start, stop)
             if price > 2 * ROW_COST:  # with no budget, a search tries only its own shortcuts
                 self._search(0, price, _PILOT_ROWS * price)
@@ -162,12 +165,12 @@ class Solver:
             return
         compiled, run, queue, done = self.compiled, over_blocks(sweep), self._queue(), 0
         g, plan, cost = compiled.snapshot, compiled.plan, self._block_cost
-        rows_a_call = compiled.lanes * max(1, int(VISITS_A_CALL / (cost + _CALL_COST)))
-        with memory.borrow_block(g, plan, self.control) as block:
-            if plan.path == "two_step":
-                block.budget, self.answers.credit = plan.max_visits, UNLIMITED
-            else:
-                block.budget, self.answers.credit = int(cost * _ROW_RISK), int(cost * _RISK)
+        rows_a_call = self._lanes * max(1, int(VISITS_A_CALL / (cost + _CALL_COST)))
+        with borrow_block(block_class(sweep), g, plan, self.control) as block:
+            is_forced = plan.path == "two_step"
+            self.answers.credit = UNLIMITED if is_forced else int(cost * _RISK)
+            if sweep is self.method.two_step:
+                block.budget = plan.max_visits if is_forced else int(cost * _ROW_RISK)
             while done < count and self.answers.credit >= 0:
                 stop = min(count, done + rows_a_call)
                 done = run(g, block, self.q, self.answers, queue, done, stop)
@@ -176,7 +179,7 @@ class Solver:
 
     def _queue(self) -> Queue:
         """The open rows, in the order in which they get a lane."""
-        lanes, count = self.compiled.lanes, self._open
+        lanes, count = self._lanes, self._open
         pays = count > lanes and self._block_cost > _WORTH_SORTING * lanes
         # Rows with a set gain nothing, as its ancestors may be anywhere.
         has_sets = len(self.q.z.indices) or len(self.q.given.indices)

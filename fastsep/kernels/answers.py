@@ -14,6 +14,7 @@ class AnswerBuffer(Bundle):
     """The answers. Rows are settled in any order, so their sets lie in a pool, unsorted."""
 
     verdict: U8
+    label: U8  # of each row, if the method gives any; else empty
     start: I64
     size: I32
     pool: I32

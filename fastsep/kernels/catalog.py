@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from fastsep.kernels import separation
 from fastsep.kernels.flow.network import FlowScratch
-from fastsep.kernels.lanes.block import Block, NarrowBlock
+from fastsep.kernels.lanes.block import NARROW
 from fastsep.kernels.lanes.rows import over_blocks
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.method import Method
@@ -82,8 +82,8 @@ def _within(value: object, is_whole: bool = True) -> Iterator[Variant]:
         for sweep in filter(None, (value.lanes, value.two_step if is_whole else None)):
             yield _variant(over_blocks(sweep))
             if is_whole:
-                yield _variant(over_blocks(sweep), {Block: NarrowBlock})
-        yield from _within(vars(value) if is_whole else value.guarantee, is_whole)
+                yield _variant(over_blocks(sweep), NARROW)
+        yield from _within(value.by_component if is_whole else None)
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
             yield from _within(each, is_whole)

@@ -1,6 +1,7 @@
-"""The bits of `Scratch.flags`. Each means the same in every kernel."""
+"""The bits of `Scratch.flags`."""
 
 JOINED = 1  # the climb has put it in a part
+ANCESTRAL = JOINED  # for criteria, which never climb: it is an ancestor of the question
 BLOCKED = 2  # it is given, or is in the set that is being tried
 FIXED = 4  # a search has no say in whether it is in the set
 TREATED = 8  # it is in the X of a causal query

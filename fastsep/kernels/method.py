@@ -21,13 +21,14 @@ class Method:
     cut: int = NO_CUT
     _: KW_ONLY
     lanes: Sweep | None = None
-    two_step: Sweep | None = None  # what spares a block its floods
+    two_step: Sweep | None = None  # the search per row that replaces full sweeps
     # What a block of rows costs, in local visits for each node and edge that it sweeps.
     weight: float = 512.0
     descends: bool = False  # it sweeps the whole graph, not only ancestors
     has_shortcuts: bool = False  # it asks about plain separation
+    finds_empty_sets: bool = False  # the indexes may show that a minimal set is empty
     flows: bool = False  # its scratch is a `FlowScratch`
     keeps_order: bool = False  # its answers are sequences, not sets
     follows: tuple[str, ...] = ()  # it sees only edges of these types, and no selection
-    guarantee: Method | None = None  # what says whether its sets are proven optimal
+    has_labels: bool = False  # it gives each row a small number too
     by_component: Method | None = None  # what takes its place in a graph with `--` edges

@@ -40,7 +40,9 @@ class Scratch(Bundle):
     lookup_credit: I64  # of each side, in visits
     subtree_start: I32  # of each node in `found`, in the forest's numbers
     subtree_stop: I32
-    # For `criteria/search.py`.
+    # For `criteria/by_row.py`.
+    verdict: int
+    label: int
     states: U8  # how the last search reached each node
     queue: I32  # each node that it reached, once for each state
     queue_size: int

@@ -17,7 +17,14 @@ _SEPARATION = Method(
     separation.separation, lanes=lanes.separation, two_step=_TEST, weight=1.5, has_shortcuts=True
 )
 _ADJUSTS = Method(separation.adjustment, lanes=lanes.adjustment, two_step=_TEST, weight=1.5)
-_MINIMAL = Method(separators.minimal, MINIMAL, lanes=lanes.search, two_step=_SEARCH, weight=3.0)
+_MINIMAL = Method(
+    separators.minimal,
+    MINIMAL,
+    lanes=lanes.search,
+    two_step=_SEARCH,
+    weight=3.0,
+    finds_empty_sets=True,
+)
 _CANONICAL = Method(separators.canonical, CANONICAL, lanes=lanes.search, weight=3.0)
 _MINIMUM = Method(cast(Search, cheapest.minimum), flows=True)
 

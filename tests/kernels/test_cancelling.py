@@ -16,7 +16,7 @@ from fastsep.algorithms.identification.algebra import Algebra
 from fastsep.backend.query import QUERIES
 from fastsep.backend.request import Request
 from fastsep.core.control import Control
-from fastsep.engine import memory
+from fastsep.engine import blocks, memory
 from fastsep.engine.engine import Engine
 from fastsep.engine.plan import Plan
 from fastsep.engine.solver import Solver
@@ -26,8 +26,8 @@ from fastsep.kernels.checks import first_bad_row
 from fastsep.kernels.collect import collect
 from fastsep.kernels.criteria.preconditions import rule_out
 from fastsep.kernels.flow.network import FlowScratch
-from fastsep.kernels.lanes.block import PLANES
-from fastsep.kernels.lanes.rows import Queue, over_blocks
+from fastsep.kernels.lanes.block import PLANES, RuleBlock
+from fastsep.kernels.lanes.rows import Queue, block_class, over_blocks
 from fastsep.kernels.local.rows import over_rows
 from fastsep.kernels.questions import UNLIMITED, SetColumn
 from fastsep.kernels.separation import SEPARATOR
@@ -166,7 +166,7 @@ def test_the_amenability_check_stops_between_treatments():
 def test_a_block_stops_while_it_writes_its_sets():
     call = Call(chain(), QUERIES["ancestors"], x=[[N - 1]] * 8)
     control, queue = raised_by(call.answers.pool, 0), Queue(rows=np.arange(8))
-    with memory.borrow_block(call.g, call.compiled.plan, control) as block:
+    with blocks.borrow_block(RuleBlock, call.g, call.compiled.plan, control) as block:
         run = over_blocks(call.method.lanes)
         run(call.g, block, call.questions(control), call.answers, queue, 0, 8)
     assert np.count_nonzero(call.answers.pool) == 8
@@ -215,6 +215,7 @@ def test_work_on_terms_that_are_known_already_can_be_cancelled():
         QUERIES["is_adjustment_set"],
         QUERIES["find_adjustment_set"],
         QUERIES["connected"],
+        QUERIES["is_frontdoor_set"],
         QUERIES["is_minimal_separator"],
     ],
     ids=lambda query: query.name,
@@ -225,13 +226,19 @@ def test_a_cancelled_sweep_gives_its_planes_back_empty(query, path):
     engine = Engine(random_graph(20_000, window=100).structure, Plan(path=path))
     columns = dict(zip(query.columns, random_rows(20_000, 1_000_000), strict=False))
     request = Request.of(query, 1_000_000, columns, {})
+    kind = block_class(engine.method_of(query, request.options).lanes)
+    idle = blocks._idle[kind, 512]
     for seconds in (0.03, 0.04, 0.05):
-        memory._idle_blocks[512].clear()
+        idle.clear()
         engine.answer(request.part(0, 2), 1)
         threading.Timer(seconds, (control := Control()).cancel).start()
         with pytest.raises(fs.Cancelled):
             engine.answer(request, 1, control)
-        (block,) = memory._idle_blocks[512]
-        for name in (*PLANES, "is_active", "delayed"):
-            assert not getattr(block, name).any()
-        assert not block.s.sides.any()
+        ((block, _, _),) = idle
+        if kind is RuleBlock:
+            arrays = block.planes[: len(engine.names)], block.planes[block.stride :]
+            arrays += block.flags, block.states
+        else:
+            arrays = block.s.sides, block.is_active, block.delayed
+            arrays += tuple(getattr(block, name) for name in PLANES)
+        assert not any(array.any() for array in arrays)

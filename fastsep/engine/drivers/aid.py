@@ -8,8 +8,8 @@ from fastsep.answers.distance import EdgeLists
 from fastsep.backend.job import Job
 from fastsep.core.arrays import Int32s, Int64s
 from fastsep.core.structure import Structure
+from fastsep.engine.blocks import LANE_BUDGET
 from fastsep.engine.classes.transformations import member_of
-from fastsep.engine.memory import LANE_BUDGET
 from fastsep.engine.threads import cores, run_all
 from fastsep.kernels.distances.adjustment import ANCESTORS, OPTIMAL, PARENTS, Grading, grade
 from fastsep.kernels.distances.graphs import Edges, Ordered

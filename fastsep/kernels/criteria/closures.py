@@ -1,41 +1,36 @@
-"""Closures: the nodes that stand in some relation to X. Each leaves them in `found`."""
+"""Closures: the nodes that stand in some relation to X."""
 
-from fastsep.kernels.answers import OPEN, YES
+from fastsep.kernels.criteria.operations import Rows, Runner, add, mark, search
 from fastsep.kernels.criteria.rules import (
-    ACTIVE,
     ALWAYS,
     ANY,
+    IN_SELECTION,
     MARK_SHIFT,
+    NEVER_LISTED,
     REACHED,
     UNOBSERVED,
     Rules,
     Where,
-    sets_of,
 )
-from fastsep.kernels.criteria.search import reached, run, search, start
-from fastsep.kernels.criteria.sets import add, answer_with_reached, select
-from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FOUND, JOINED
-from fastsep.kernels.lanes import queries as lanes
-from fastsep.kernels.local.climb import X_BOUNDARY, X_NEAREST, X_PART, climb, find_boundary, is_in
+from fastsep.kernels.criteria.runners import method_of, on_rows
+from fastsep.kernels.criteria.surgery import MORAL_GRAPH, close_ancestors
+from fastsep.kernels.flags import ANCESTRAL, BLOCKED, FIXED, FOUND
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import BLANKET, SEPARATED, UNLIMITED, Question
+from fastsep.kernels.questions import BLANKET, SEPARATED
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.scratch import (
-    Scratch,
-    activate_component,
-    add_found,
-    clear,
-    found,
-    mark,
-    no_nodes,
-    visited,
-)
-from fastsep.kernels.snapshot import BARREN, LATENT, SELECTED, Snapshot
+from fastsep.kernels.snapshot import BARREN
 
 _UP = Rules(chain_up=ALWAYS, component=ALWAYS)
-# A chain component that is not active holds no blocked node, so all of it is reached at once.
-_DOWN = Rules(
-    child=Where(outside=BLOCKED), fork=ALWAYS, chain_down=ALWAYS, component=Where(outside=ACTIVE)
+_DOWN = Rules(fork=ALWAYS, chain_down=ALWAYS, component=ALWAYS)
+_OPEN = Where(outside=BLOCKED)
+# The moral graph of the ancestors. An open path that leaves them only descends. A chain component
+# that is not ancestral holds no blocked node, so all of it is reached at once.
+_OPEN_PATHS = Rules(
+    chain_up=_OPEN,
+    fork=_OPEN,
+    collider=Where(ANCESTRAL),
+    chain_down=_OPEN,
+    component=Where(outside=ANCESTRAL),
 )
 # The moral graph, with all observed nodes blocked but X. The family of a barren node counts only if
 # the node is anterior to X, and it is then reached from a child or from within its component.
@@ -47,82 +42,73 @@ _THROUGH_LATENTS = Rules(
     chain_down=Where(UNOBSERVED),
     component=Where(BARREN << MARK_SHIFT),
 )
-_UNCHOOSABLE = (LATENT | SELECTED) << MARK_SHIFT
+_UNCHOOSABLE = UNOBSERVED | IN_SELECTION
+_PASSABLE = Where(_UNCHOOSABLE | FIXED)
+# The moral graph of the ancestors, with all nodes blocked that may be chosen.
+_TO_THE_BOUNDARY = MORAL_GRAPH._replace(chain_up=_PASSABLE, fork=_PASSABLE, chain_down=_PASSABLE)
 
 
 @step
-def _close(g: Snapshot, s: Scratch, rules: Rules, outside: int, budget: int) -> int:
-    """Answer with what can be reached from the sources, less the sets `outside`."""
-    if run(g, s, rules, 0, budget) == OPEN:
-        return OPEN
-    answer_with_reached(g, s, outside)
-    return YES
-
-
-@step
-def ancestors(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+def ancestors(r: Runner, q: Rows) -> None:
     """X and all that is anterior to it."""
-    start(g, s, q.x, no_nodes(s))
-    return _close(g, s, _UP, 0, budget)
+    search(r, _UP, q.x)
+    add(r, Where(REACHED, NEVER_LISTED), FOUND)
 
 
 @step
-def descendants(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+def descendants(r: Runner, q: Rows) -> None:
     """X and its descendants."""
-    start(g, s, q.x, no_nodes(s))
-    return _close(g, s, _DOWN, 0, budget)
+    search(r, _DOWN, q.x)
+    add(r, Where(REACHED, NEVER_LISTED), FOUND)
 
 
 @step
-def connected(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
-    """The nodes connected to X. An open path that leaves the ancestors only descends."""
-    mark(g, s, q.given, BLOCKED)
-    verdict = climb(g, s, q.x, no_nodes(s), no_nodes(s), X_BOUNDARY, 0, budget)
-    if verdict == YES:
-        for v in visited(s):
-            if s.flags[v] & JOINED and is_in(s, v, X_PART):
-                add_found(s, v)
-        start(g, s, no_nodes(s), found(s))
-        verdict = _close(g, s, _DOWN, FIXED, budget)
-    clear(s, ALL_FLAGS)
-    return verdict
+def _add_all_ancestors(r: Runner) -> None:
+    """`close_ancestors`, with the selection nodes, which every question is given."""
+    if len(r.g.selected) > 0:
+        add(r, Where(IN_SELECTION, 0), ANCESTRAL)
+    close_ancestors(r)
 
 
 @step
-def markov_blanket(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+def connected(r: Runner, q: Rows) -> None:
+    """The nodes connected to X."""
+    mark(r, q.given, BLOCKED | ANCESTRAL)
+    mark(r, q.x, FIXED | ANCESTRAL)
+    _add_all_ancestors(r)
+    search(r, _OPEN_PATHS, q.x)
+    add(r, Where(REACHED, BLOCKED | FIXED | NEVER_LISTED), FOUND)
+
+
+@step
+def markov_blanket(r: Runner, q: Rows) -> None:
     """The observed nodes that X shares a family with, or reaches through latent ones."""
-    start(g, s, q.x, no_nodes(s))
-    add(s, reached(s), FIXED)
-    verdict = _close(g, s, _THROUGH_LATENTS, UNOBSERVED | FIXED, budget)
-    clear(s, ALL_FLAGS)
-    return verdict
+    mark(r, q.x, FIXED)
+    search(r, _THROUGH_LATENTS, q.x)
+    add(r, Where(REACHED, FIXED | UNOBSERVED | NEVER_LISTED), FOUND)
 
 
 @step
-def local_markov(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+def local_markov(r: Runner, q: Rows) -> None:
     """One side of the statement that a blanket separates X from its other non-descendants.
 
     The blanket is the boundary of X in the moral graph of X and its observed non-descendants.
     """
-    search(g, s, _DOWN, q.x)
-    for v in range(len(g.position)):
-        if not sets_of(g, s, v) & (REACHED | _UNCHOOSABLE):
-            activate_component(g, s, v)
-    s.work += len(g.position)
-    find_boundary(g, s, q.x, no_nodes(s), no_nodes(s), X_NEAREST, 0, UNLIMITED)
-    if q.batch.goal == SEPARATED:
-        s.found_size = 0
-        for v in select(g, s, ANY, FOUND | FIXED | _UNCHOOSABLE):
-            add_found(s, v)
-    clear(s, ALL_FLAGS)
-    return YES
+    search(r, _DOWN, q.x)
+    add(r, Where(ANY, REACHED | _UNCHOOSABLE), ANCESTRAL)
+    mark(r, q.x, FIXED | ANCESTRAL)
+    _add_all_ancestors(r)
+    search(r, _TO_THE_BOUNDARY, q.x)
+    if r.goal == BLANKET:
+        add(r, Where(REACHED, FIXED | _UNCHOOSABLE), FOUND)
+    else:
+        add(r, Where(ANCESTRAL, REACHED | _UNCHOOSABLE), FOUND)
 
 
-ANCESTORS = Method(ancestors, lanes=lanes.ancestors, weight=0.5, follows=("->",))
-ANTERIOR = Method(ancestors, lanes=lanes.ancestors, weight=0.5, follows=("->", "--"))
-DESCENDANTS = Method(
-    descendants, lanes=lanes.descendants, weight=0.5, descends=True, follows=("->",)
-)
-CONNECTED = Method(connected, lanes=lanes.connected, weight=1.5, descends=True)
-MARKOV_BLANKET = Method(markov_blanket, weight=1.0)
-LOCAL_MARKOV = [Method(local_markov, side, descends=True) for side in (SEPARATED, BLANKET)]
+ANCESTORS = method_of(ancestors, weight=1.0, follows=("->",))
+ANTERIOR = method_of(ancestors, weight=1.0, follows=("->", "--"))
+DESCENDANTS = method_of(descendants, weight=1.0, descends=True, follows=("->",))
+CONNECTED = method_of(connected, weight=3.0, descends=True)
+# Blankets hardly overlap, so lanes would share no work.
+MARKOV_BLANKET = Method(on_rows(markov_blanket), weight=1.0)
+LOCAL_MARKOV = [Method(on_rows(local_markov), side, descends=True) for side in (SEPARATED, BLANKET)]

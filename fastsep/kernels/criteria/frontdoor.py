@@ -1,13 +1,21 @@
 """Front-door sets in linear time (Wienöbst, van der Zander and Liśkiewicz 2024).
 
-The candidates for the set are flagged BLOCKED, and three searches thin them out. None passes X.
+The candidates for the set are BLOCKED, and three searches thin them out. None passes X.
 """
 
-from fastsep.kernels.answers import NO, YES
+from fastsep.kernels.criteria.operations import (
+    Rows,
+    Runner,
+    add,
+    any_of,
+    mark,
+    reject,
+    remove,
+    search,
+    search_from,
+)
 from fastsep.kernels.criteria.rules import (
-    ACTIVE,
     ALWAYS,
-    ANY,
     FROM_CHILD,
     FROM_PARENT,
     REACHED,
@@ -15,24 +23,25 @@ from fastsep.kernels.criteria.rules import (
     Rules,
     Where,
 )
-from fastsep.kernels.criteria.search import run, search, start
-from fastsep.kernels.criteria.sets import add, any_in, keep_blocked, select
-from fastsep.kernels.criteria.surgery import activate_ancestors, fix_excluded, mark_proper
-from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FOUND, PROPER, TREATED
-from fastsep.kernels.method import Method
-from fastsep.kernels.questions import MAXIMAL, MINIMAL, TEST, UNLIMITED, Question
+from fastsep.kernels.criteria.runners import method_of
+from fastsep.kernels.criteria.surgery import close_ancestors, mark_proper
+from fastsep.kernels.flags import ANCESTRAL, BLOCKED, FIXED, FOUND, PROPER, TREATED
+from fastsep.kernels.questions import MAXIMAL, MINIMAL, TEST
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.scratch import Scratch, activate, add_found, clear, found, mark, visited
-from fastsep.kernels.snapshot import Snapshot
 
-_NOT_X, _NOT_CHOSEN = Where(ACTIVE, outside=TREATED), Where(outside=TREATED | BLOCKED)
+_NOT_X, _NOT_CHOSEN = Where(ANCESTRAL, outside=TREATED), Where(outside=TREATED | BLOCKED)
 
 # From X: the back-door paths that have no collider. What they reach is no candidate.
 _CONFOUNDED_WITH_X = Rules(child=_NOT_X, chain_up=ALWAYS, fork=_NOT_X, chain_down=ALWAYS)
 # From Y: the same paths, without the edges out of candidates. One that is reached from a parent is
 # dropped, and so are all below it, which opens its own way up from Y if it has one.
 _CONFOUNDED_WITH_Y = Rules(
-    child=_NOT_X, chain_up=_NOT_CHOSEN, fork=_NOT_CHOSEN, collider=Where(PROPER), chain_down=ALWAYS
+    child=_NOT_X,
+    chain_up=_NOT_CHOSEN,
+    fork=_NOT_CHOSEN,
+    collider=Where(PROPER),
+    chain_down=ALWAYS,
+    goal=Where(TREATED),
 )
 # From X and the included nodes: the candidates that would leave a path open if they were dropped.
 _NEEDED = Rules(
@@ -46,50 +55,47 @@ _NEEDED = Rules(
 
 
 @step
-def _has_set(g: Snapshot, s: Scratch, q: Question) -> bool:
-    """Select and block the candidates. Whether the largest set among them has what is required."""
-    search(g, s, _CONFOUNDED_WITH_X, q.x)
-    if q.batch.goal != TEST:
-        fix_excluded(g, s, q.exclude)
-        add(s, select(g, s, ANY, REACHED | UNOBSERVED | FIXED), BLOCKED)
-    required = q.z if q.batch.goal == TEST else q.include
-    if any_in(g, s, required, REACHED | UNOBSERVED):
-        return False
-    search(g, s, _CONFOUNDED_WITH_Y, q.y)
-    return not (any_in(g, s, q.x, REACHED) or any_in(g, s, required, FROM_PARENT))
+def _block_largest_set(r: Runner, q: Rows) -> None:
+    """Leave the largest front-door set BLOCKED. Reject a row unless it has all that is required."""
+    required = q.z if r.goal == TEST else q.include
+    search(r, _CONFOUNDED_WITH_X, q.x)
+    reject(r, any_of(r, required, REACHED | UNOBSERVED))
+    if r.goal != TEST:
+        add(r, Where(ANCESTRAL, REACHED | UNOBSERVED | FIXED), BLOCKED)
+    reject(r, search(r, _CONFOUNDED_WITH_Y, q.y))
+    reject(r, any_of(r, required, FROM_PARENT))
+    remove(r, Where(FROM_PARENT, 0), BLOCKED)
 
 
 @step
-def _keep_needed(g: Snapshot, s: Scratch, q: Question) -> None:
-    for position in q.include:
-        add_found(s, g.rank[position])
-    keep_blocked(g, s, FROM_CHILD | FOUND, 0)  # those that are the last before Y
-    start(g, s, q.x, found(s))
-    run(g, s, _NEEDED, 0, UNLIMITED)
-    keep_blocked(g, s, REACHED, 0)
+def _keep_needed(r: Runner) -> None:
+    remove(r, Where(BLOCKED, FROM_CHILD | FOUND), BLOCKED)  # all but the last ones before Y
+    search_from(r, _NEEDED, Where(TREATED | FOUND, 0))
+    remove(r, Where(BLOCKED, REACHED), BLOCKED)
 
 
 @step
-def frontdoor(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
-    """Test whether Z is a front-door set, or leave a minimal or the maximal one in `found`."""
-    mark(g, s, q.x, TREATED)
-    mark(g, s, q.y, FIXED)
-    mark(g, s, q.z, BLOCKED)
-    mark(g, s, q.include, BLOCKED)
-    mark_proper(g, s, q.y)
-    for v in range(len(g.position) if q.batch.goal == MAXIMAL else 0):
-        activate(s, v)
-    activate_ancestors(g, s, 0)
-    exists = _has_set(g, s, q)
-    if exists and q.batch.goal != TEST:
-        keep_blocked(g, s, ANY, FROM_PARENT)
-        if q.batch.goal == MINIMAL:
-            _keep_needed(g, s, q)
-        for v in visited(s):
-            add_found(s, v)
-    clear(s, ALL_FLAGS)
-    return YES if exists else NO
+def frontdoor(r: Runner, q: Rows) -> None:
+    """Test whether Z is a front-door set, or find a minimal or the maximal one."""
+    mark(r, q.x, TREATED | ANCESTRAL)
+    mark(r, q.y, FIXED)
+    mark(r, q.z, BLOCKED | ANCESTRAL)
+    mark(r, q.include, BLOCKED | FOUND | ANCESTRAL)
+    mark(r, q.exclude, FIXED)
+    mark_proper(r, q.y, 0)
+    if r.goal == MAXIMAL:
+        add(r, ALWAYS, ANCESTRAL)
+    else:
+        close_ancestors(r)
+    _block_largest_set(r, q)
+    if r.goal == MINIMAL:
+        _keep_needed(r)
+    if r.goal != TEST:
+        add(r, Where(BLOCKED, 0), FOUND)
 
 
-IS_SET = Method(frontdoor)
-FIND_SET = {"minimal": Method(frontdoor, MINIMAL), "maximal": Method(frontdoor, MAXIMAL)}
+IS_SET = method_of(frontdoor, weight=4.0)
+FIND_SET = {
+    "minimal": method_of(frontdoor, MINIMAL, weight=4.0),
+    "maximal": method_of(frontdoor, MAXIMAL, weight=4.0, descends=True),
+}

@@ -4,41 +4,49 @@ z is valid given W if neither is forbidden, W separates it from y once the first
 paths are deleted, and W leaves it connected to x.
 """
 
-from fastsep.kernels.answers import NO, YES
+from fastsep.kernels.criteria.operations import (
+    Rows,
+    Runner,
+    add,
+    any_of,
+    forget,
+    mark,
+    reject,
+    remove,
+    search,
+)
 from fastsep.kernels.criteria.rules import (
-    ACTIVE,
-    ACTIVE_DESCENDANTS,
-    ANY,
+    ANCESTRAL_DESCENDANTS,
     DESCENDANTS,
     FROM_CHILD,
     FROM_PARENT,
+    NEVER_LISTED,
     REACHED,
     UNOBSERVED,
     Rules,
     Where,
 )
-from fastsep.kernels.criteria.search import reached, search
-from fastsep.kernels.criteria.sets import add, answer_with_reached, any_in, keep_blocked, select
+from fastsep.kernels.criteria.runners import method_of, on_rows
 from fastsep.kernels.criteria.surgery import (
-    activate_ancestors,
+    MORAL_GRAPH,
     add_minimal_separator,
     are_connected,
     block_all,
+    close_ancestors,
     forbid,
+    forbid_first_steps,
     mark_proper,
 )
-from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FORBIDDEN, JOINED, PROPER, TREATED
+from fastsep.kernels.flags import ALL_FLAGS, ANCESTRAL, BLOCKED, FIXED, FORBIDDEN, FOUND, TREATED
 from fastsep.kernels.method import Method
-from fastsep.kernels.questions import MINIMAL, TEST, Question
+from fastsep.kernels.questions import MINIMAL, TEST
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.scratch import Scratch, add_found, clear, found, mark
-from fastsep.kernels.snapshot import Snapshot, children
 
 # From x: the walks that stay clear of y's side, with their colliders among the ancestors of y.
 _PAST_Y = Rules(
     chain_up=Where(outside=BLOCKED),
     fork=Where(outside=BLOCKED),
-    collider=Where(ACTIVE),
+    collider=Where(ANCESTRAL),
     chain_down=Where(outside=BLOCKED),
     after_surgery=True,
 )
@@ -62,100 +70,82 @@ _CAN_BE_OPEN = Rules(
 
 
 @step
-def _cut_causal_paths(g: Snapshot, s: Scratch, q: Question) -> None:
-    """Delete the first edges of the causal paths, and forbid the nodes that they led to."""
-    x = g.rank[q.x[0]]
-    s.flags[x] = TREATED  # but not active, as it may be no ancestor after the cut
-    mark_proper(g, s, q.y)
-    for v in children(g, x):
-        if s.flags[v] & PROPER:
-            s.flags[v] |= FORBIDDEN
-
-
-@step
-def _prepare(g: Snapshot, s: Scratch, q: Question) -> bool:
-    """Cut, and activate the ancestors. Whether z and the given nodes are permitted."""
-    _cut_causal_paths(g, s, q)
-    mark(g, s, q.z, 0)
-    mark(g, s, q.given, BLOCKED | FIXED)
-    activate_ancestors(g, s, 0)
-    forbid(g, s, ACTIVE_DESCENDANTS)
+def _prepare(r: Runner, q: Rows) -> None:
+    """Cut the causal paths, and find the ancestors. Reject a z or a given node that is barred."""
+    mark(r, q.x, TREATED)  # but not ANCESTRAL, as it may be no ancestor after the cut
+    mark_proper(r, q.y, 0)
+    forbid_first_steps(r, q.x)
+    mark(r, q.z, ANCESTRAL)
+    mark(r, q.given, BLOCKED | FIXED | ANCESTRAL)
+    close_ancestors(r)
+    forbid(r, ANCESTRAL_DESCENDANTS)
     barred = FORBIDDEN | UNOBSERVED
-    return not (any_in(g, s, q.z, barred) or any_in(g, s, q.given, barred))
+    reject(r, any_of(r, q.z, barred) | any_of(r, q.given, barred))
 
 
 @step
-def _is_exogenous(g: Snapshot, s: Scratch, q: Question) -> bool:
-    if not _prepare(g, s, q):
-        return False
-    if q.batch.goal == TEST:
-        return not are_connected(g, s, q.z, q.y)
-    s.flags[g.rank[q.x[0]]] |= FIXED
-    for v in select(g, s, BLOCKED, 0):
-        add_found(s, v)
-    return add_minimal_separator(g, s, q.y, q.z)
+def _require_exogenous(r: Runner, q: Rows) -> None:
+    _prepare(r, q)
+    if r.goal == TEST:
+        reject(r, are_connected(r, q.z, q.y))
+    else:
+        mark(r, q.x, FIXED)
+        mark(r, q.given, FOUND)
+        add_minimal_separator(r, q.y, q.z)
 
 
 @step
-def _is_relevant(g: Snapshot, s: Scratch, q: Question) -> bool:
-    add(s, found(s), BLOCKED)
-    mark(g, s, q.given, BLOCKED)
-    mark(g, s, q.x, 0)
-    mark(g, s, q.z, 0)
-    activate_ancestors(g, s, 0)
-    return are_connected(g, s, q.z, q.x)
+def _require_relevant(r: Runner, q: Rows) -> None:
+    add(r, Where(FOUND, 0), BLOCKED | ANCESTRAL)
+    mark(r, q.given, BLOCKED | ANCESTRAL)
+    mark(r, q.x, ANCESTRAL)
+    mark(r, q.z, ANCESTRAL)
+    close_ancestors(r)
+    reject(r, ~are_connected(r, q.z, q.x))
 
 
 @step
-def _clear(g: Snapshot, s: Scratch, q: Question) -> None:
-    s.flags[g.rank[q.x[0]]] = 0
-    clear(s, ALL_FLAGS)
-
-
-@step
-def instrument(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+def instrument(r: Runner, q: Rows) -> None:
     """Test z with the given nodes, or find the W closest to y that is minimal but for them."""
-    valid = _is_exogenous(g, s, q)
-    _clear(g, s, q)
-    valid = valid and _is_relevant(g, s, q)
-    _clear(g, s, q)
-    return YES if valid else NO
+    _require_exogenous(r, q)
+    forget(r, ALL_FLAGS & ~FOUND)
+    _require_relevant(r, q)
 
 
 @step
-def _block_side_of_y(g: Snapshot, s: Scratch, q: Question) -> None:
-    """Block what no set can separate from y among the active nodes. Any z only adds to that."""
-    s.flags[g.rank[q.x[0]]] |= FIXED
-    mark(g, s, q.y, FIXED)
-    block_all(g, s)
-    are_connected(g, s, q.y, q.x)
-    keep_blocked(g, s, REACHED, 0)
-    add(s, reached(s), BLOCKED)
-    clear(s, FIXED)
-    s.flags[g.rank[q.x[0]]] &= ~FIXED
+def _block_side_of_y(r: Runner, q: Rows) -> None:
+    """Block what no set can separate from y among the ancestors. Any z only adds to that."""
+    mark(r, q.x, FIXED)
+    mark(r, q.y, FIXED)
+    block_all(r)
+    search(r, MORAL_GRAPH, q.y)
+    remove(r, Where(BLOCKED, REACHED | FIXED), BLOCKED)
+    add(r, Where(REACHED, 0), BLOCKED)
+    forget(r, FIXED)
 
 
 @step
-def candidates(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+def candidates(r: Runner, q: Rows) -> None:
     """The nodes that are worth trying as z: those that two searches from x both reach.
 
     Each that is an ancestor of y or of a given node, after the cut, is an instrument. Another may
     fail, as its own ancestors can bring it to y's side.
     """
-    if _prepare(g, s, q):
-        _block_side_of_y(g, s, q)
-        add(s, search(g, s, _PAST_Y, q.x), JOINED)
-        forbid(g, s, DESCENDANTS)
-        mark(g, s, q.y, FORBIDDEN)
-        add(s, search(g, s, _UNBLOCKABLE, q.y), 0)
-        add(s, select(g, s, FROM_CHILD, 0), BLOCKED)
-        add(s, select(g, s, FROM_PARENT, 0), FIXED)
-        add(s, search(g, s, _CAN_BE_OPEN, q.x), 0)
-        add(s, select(g, s, ANY, JOINED), FIXED)
-        answer_with_reached(g, s, TREATED | BLOCKED | FIXED | UNOBSERVED)
-    _clear(g, s, q)
-    return YES
+    _prepare(r, q)
+    _block_side_of_y(r, q)
+    search(r, _PAST_Y, q.x)
+    forget(r, ANCESTRAL)
+    add(r, Where(REACHED, 0), ANCESTRAL)  # which from here on holds what the first search reached
+    forbid(r, DESCENDANTS)
+    mark(r, q.y, FORBIDDEN)
+    search(r, _UNBLOCKABLE, q.y)
+    add(r, Where(FROM_CHILD, 0), BLOCKED)
+    add(r, Where(FROM_PARENT, 0), FIXED)
+    search(r, _CAN_BE_OPEN, q.x)
+    add(r, Where(REACHED, ANCESTRAL), FIXED)
+    add(r, Where(REACHED, TREATED | BLOCKED | FIXED | UNOBSERVED | NEVER_LISTED), FOUND)
 
 
-IS_INSTRUMENT = Method(instrument)
-CANDIDATES, FIND_GIVEN = Method(candidates), Method(instrument, MINIMAL)
+IS_INSTRUMENT = method_of(instrument, weight=6.0)
+FIND_GIVEN = method_of(instrument, MINIMAL, weight=8.0)
+CANDIDATES = Method(on_rows(candidates))  # it is only ever asked one row

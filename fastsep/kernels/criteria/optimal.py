@@ -3,69 +3,133 @@
 The set is the boundary of Y in the back-door graph (Smucler, Sapienza and Rotnitzky 2022). Whatever
 another valid set lacks of it is separated from X by that set. So its variance is the smallest if it
 also separates Y from every other permitted node, given X (Henckel, Perković and Maathuis 2022).
+
+No forbidden node comes before all of X and Y in the order. So the searches stay at or after the
+first of those, the *floor*, unless Y's side of the boundary reaches further up.
 """
 
-from fastsep.kernels.answers import NO, YES
-from fastsep.kernels.criteria.rules import DESCENDANTS, UNOBSERVED, Where
-from fastsep.kernels.criteria.search import run, search_from, start
-from fastsep.kernels.criteria.sets import add, answer_with_reached, select
-from fastsep.kernels.criteria.surgery import forbid
-from fastsep.kernels.flags import ALL_FLAGS, BLOCKED, FIXED, FORBIDDEN, JOINED, TREATED
-from fastsep.kernels.local.climb import X_NEAREST, X_PART, find_boundary, is_in
-from fastsep.kernels.local.cuts import apply_cut
-from fastsep.kernels.local.separators import finish, prepare
-from fastsep.kernels.method import CUTS, Method
-from fastsep.kernels.questions import OPTIMAL, TEST, UNLIMITED, Question
+from fastsep.kernels.criteria.operations import (
+    Rows,
+    Runner,
+    add,
+    any_node,
+    any_of,
+    forget,
+    label,
+    lowest_rank,
+    mark,
+    reject,
+    search_from,
+)
+from fastsep.kernels.criteria.rules import (
+    ALWAYS,
+    ANCESTRAL_DESCENDANTS,
+    DESCENDANTS,
+    NEVER_LISTED,
+    REACHED,
+    UNOBSERVED,
+    Rules,
+    Where,
+)
+from fastsep.kernels.criteria.runners import method_of
+from fastsep.kernels.criteria.surgery import (
+    MORAL_GRAPH,
+    add_ancestors,
+    forbid,
+    forbid_first_steps,
+    mark_proper,
+)
+from fastsep.kernels.flags import ANCESTRAL, BLOCKED, FIXED, FORBIDDEN, FOUND, PROPER, TREATED
+from fastsep.kernels.method import CUTS
+from fastsep.kernels.questions import DIRECT, OPTIMAL, TOTAL
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.scratch import Scratch, add_found, clear, found, no_nodes, visited
-from fastsep.kernels.snapshot import Snapshot
 
-_DOWN_TO_A_PERMITTED_NODE = DESCENDANTS._replace(
-    child=Where(outside=BLOCKED | TREATED | FORBIDDEN), goal=Where(outside=FIXED | UNOBSERVED)
+PROVEN = 1  # the label of a set that is proven optimal
+
+# What the flag BLOCKED stands for, first while the set is sought and then in the proof.
+_OUTCOME = _BELOW_THE_SIDE = BLOCKED
+_UNCHOOSABLE = FIXED | FORBIDDEN | UNOBSERVED
+_LEADS_DOWN = Where(FIXED | UNOBSERVED, outside=FOUND | FORBIDDEN)
+# The moral graph, with every node blocked that may be chosen. The search starts from Y and the
+# forbidden ancestors, which are all on Y's side, so it need not go down from those.
+_SIDE_OF_Y = MORAL_GRAPH._replace(
+    chain_up=Where(_UNCHOOSABLE, outside=FOUND),
+    fork=_LEADS_DOWN,
+    chain_down=_LEADS_DOWN,
+    goal=Where(TREATED),
+)
+# From Y's side: down to the first nodes that are observed and not excluded.
+_DOWN_FROM_THE_SIDE = Rules(
+    child=Where(outside=FOUND | TREATED | FORBIDDEN), fork=ALWAYS, chain_down=_LEADS_DOWN
 )
 
 
 @step
-def _is_proven(g: Snapshot, s: Scratch) -> bool:
-    """Whether no permitted node descends from Y's side of the boundary, which is in `found`."""
-    add(s, found(s), BLOCKED)
-    s.found_size = 0
-    for v in visited(s):
-        if s.flags[v] & (JOINED | FORBIDDEN) == JOINED and is_in(s, v, X_PART):
-            add_found(s, v)
-    if s.found_size == 0:
-        return True
-    forbid(g, s, DESCENDANTS)
-    start(g, s, no_nodes(s), found(s))
-    return run(g, s, _DOWN_TO_A_PERMITTED_NODE, 0, UNLIMITED) == NO
+def _cut(r: Runner, q: Rows) -> int:
+    """Delete the edges of the effect, and forbid the nodes that they led to. Returns the floor."""
+    mark(r, q.x, TREATED | FIXED | ANCESTRAL)
+    mark(r, q.y, PROPER | FIXED | ANCESTRAL)
+    floor = lowest_rank(r, Where(TREATED | PROPER, 0))
+    if r.cut == DIRECT:
+        mark(r, q.y, FORBIDDEN)
+    else:
+        mark_proper(r, q.y, floor)
+        forbid_first_steps(r, q.x)
+    return floor
 
 
 @step
-def optimal(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
-    """Find the set, or test whether there is one that is proven optimal."""
-    verdict = prepare(g, s, q, budget)
-    if verdict == YES:
-        verdict = find_boundary(g, s, q.y, no_nodes(s), q.x, X_NEAREST, 0, budget)
-    if verdict == YES and q.batch.goal == TEST:
-        verdict = YES if _is_proven(g, s) else NO
-    finish(g, s, q)
-    if q.batch.goal == TEST:
-        s.found_size = 0
-    return verdict
+def _enclose_y(r: Runner, floor: int) -> None:
+    """Find the boundary of Y, and leave its side REACHED. Reject a row if X is on that side."""
+    while True:
+        reject(r, search_from(r, _SIDE_OF_Y, Where(_OUTCOME | FORBIDDEN, 0)))
+        add(r, Where(REACHED, _UNCHOOSABLE), FOUND)
+        if lowest_rank(r, Where(REACHED, FOUND)) >= floor:
+            break
+        floor = 0
+        add_ancestors(r, Where(ANCESTRAL, 0), floor)
 
 
 @step
-def forbidden(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
+def _prove(r: Runner, floor: int) -> None:
+    """Label the set as PROVEN if no permitted node descends from Y's side of it."""
+    search_from(r, _DOWN_FROM_THE_SIDE, Where(REACHED, FOUND | FORBIDDEN))
+    forget(r, _OUTCOME)
+    add(r, Where(REACHED, FIXED | UNOBSERVED), _BELOW_THE_SIDE)
+    # Those may yet be forbidden, which so far is known only of ancestral nodes.
+    add_ancestors(r, Where(_BELOW_THE_SIDE, ANCESTRAL), floor)
+    forbid(r, ANCESTRAL_DESCENDANTS)
+    label(r, ~any_node(r, Where(_BELOW_THE_SIDE, FORBIDDEN)), PROVEN)
+
+
+@step
+def optimal(r: Runner, q: Rows) -> None:
+    """Find the set, and whether it is proven optimal."""
+    floor = _cut(r, q)
+    mark(r, q.y, _OUTCOME)
+    mark(r, q.include, FOUND | ANCESTRAL)
+    mark(r, q.exclude, FIXED)
+    add_ancestors(r, Where(ANCESTRAL, PROPER if r.cut == TOTAL else 0), floor)
+    forbid(r, ANCESTRAL_DESCENDANTS)
+    reject(r, any_of(r, q.include, FORBIDDEN))
+    if r.cut == TOTAL:
+        reject(r, any_of(r, q.x, FORBIDDEN))
+    _enclose_y(r, floor)
+    _prove(r, floor)
+
+
+@step
+def forbidden(r: Runner, q: Rows) -> None:
     """The nodes that the cut forbids."""
-    apply_cut(g, s, q.x, q.y, no_nodes(s), q.batch.cut, UNLIMITED)
-    search_from(g, s, DESCENDANTS, select(g, s, FORBIDDEN, 0))
-    answer_with_reached(g, s, 0)
-    clear(s, ALL_FLAGS)
-    return YES
+    _cut(r, q)
+    search_from(r, DESCENDANTS, Where(FORBIDDEN, 0))
+    add(r, Where(REACHED, NEVER_LISTED), FOUND)
 
 
-FORBIDDEN_NODES = {effect: Method(forbidden, cut=cut) for effect, cut in CUTS.items()}
+FORBIDDEN_NODES = {
+    effect: method_of(forbidden, cut=cut, weight=1.0, descends=True) for effect, cut in CUTS.items()
+}
 OPTIMAL_SET = {
-    effect: Method(optimal, OPTIMAL, cut, guarantee=Method(optimal, cut=cut))
+    effect: method_of(optimal, OPTIMAL, cut, weight=4.0, has_labels=True)
     for effect, cut in CUTS.items()
 }

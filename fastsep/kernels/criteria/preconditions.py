@@ -5,15 +5,15 @@ All ask what lies on the way up from Y, where that way may not pass through X.
 """
 
 from fastsep.kernels.answers import NO, YES, AnswerBuffer
+from fastsep.kernels.criteria.by_row import RowRunner, follow, start_at
 from fastsep.kernels.criteria.rules import ALWAYS, MARK_SHIFT, Rules, Where
-from fastsep.kernels.criteria.search import run, start
 from fastsep.kernels.flags import BLOCKED, FIXED, PROPER, TREATED
 from fastsep.kernels.local.rows import VISITS_A_CALL
-from fastsep.kernels.questions import UNLIMITED, Questions, members
+from fastsep.kernels.questions import NO_CUT, TEST, UNLIMITED, Questions, members
 from fastsep.kernels.runtime.bundle import I32, U8
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised
-from fastsep.kernels.scratch import Scratch, no_nodes
+from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Digraph
 
 # Two more marks, beside those of a snapshot.
@@ -32,6 +32,14 @@ class Preconditions(Digraph):
     floor: I32  # the first rank of each node's level
     has_selection: int
     has_feedback: int
+
+
+@step
+def _climbs_to_goal(g: Preconditions, s: Scratch, rules: Rules, y: Span, floor: int) -> bool:
+    r = RowRunner(g, s, TEST, NO_CUT, UNLIMITED)  # type: ignore[arg-type]  # a search reads only lists
+    s.verdict = YES
+    start_at(r, y)
+    return follow(r, rules, floor)
 
 
 @step
@@ -58,10 +66,9 @@ def _is_amenable(g: Preconditions, s: Scratch, x: int, y: Span) -> bool:
     """
     x = g.floor[x] - 1 if g.has_feedback else x
     _toggle(g, s, x)
-    start(g, s, y, no_nodes(s))
-    verdict = run(g, s, _UP_TO_X, g.floor[x], UNLIMITED)
+    is_reached = _climbs_to_goal(g, s, _UP_TO_X, y, g.floor[x])
     _toggle(g, s, x)
-    return verdict == NO
+    return not is_reached
 
 
 @kernel
@@ -77,8 +84,7 @@ def rule_out(
         for position in x:
             s.flags[g.rank[position]] = FIXED
         if g.has_selection:  # then Y must have no biased ancestor once the causal paths are cut
-            start(g, s, y, no_nodes(s))
-            failed = run(g, s, _UP_TO_BIAS, 0, UNLIMITED) == YES
+            failed = _climbs_to_goal(g, s, _UP_TO_BIAS, y, 0)
         for position in x:
             if g.marks[g.rank[position]] & UNCERTAIN and not (failed or is_raised(q.stop)):
                 failed = not _is_amenable(g, s, g.rank[position], y)

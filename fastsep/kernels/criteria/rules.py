@@ -2,22 +2,24 @@
 
 A search arrives at a node in one of two states: from a child, or from a parent. Its sources count
 as reached from a child. A table says, by the sets that a node is in, whether it may be entered and
-which ways lead on from it. The sets are the scratch's flags, the graph's marks, and those below.
+which ways lead on from it. The sets are those of `flags.py`, and those below. A table's rules must
+not depend on the states, which change while it is followed.
 """
 
 from typing import NamedTuple
 
+from fastsep.kernels.flags import ANCESTRAL
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.scratch import Scratch, is_active
-from fastsep.kernels.snapshot import LATENT, Digraph
+from fastsep.kernels.snapshot import HIDDEN, LATENT, SELECTED
 
 # A node's sets are the bits of one integer: a byte of flags, one of states, and one of marks.
 STATE_SHIFT, MARK_SHIFT = 8, 16
 FROM_CHILD, FROM_PARENT = 1 << STATE_SHIFT, 2 << STATE_SHIFT
-REACHED = FROM_CHILD | FROM_PARENT
+REACHED = FROM_CHILD | FROM_PARENT  # by the last search
 UNOBSERVED = LATENT << MARK_SHIFT
-ACTIVE = 1 << 24
-ANY = 1 << 25
+IN_SELECTION = SELECTED << MARK_SHIFT
+NEVER_LISTED = (HIDDEN | SELECTED) << MARK_SHIFT  # no closure holds these
+ANY = 1 << 24
 
 
 class Where(NamedTuple):
@@ -39,20 +41,15 @@ class Rules(NamedTuple):
     fork: Where = NEVER  # from a child to the children
     collider: Where = NEVER  # from a parent to the parents
     chain_down: Where = NEVER  # from a parent to the children
-    component: Where = NEVER  # where it takes in the whole chain component, in the same state
-    goal: Where = NEVER  # where it ends early
+    # Where it takes in the whole chain component, in the same state. It must hold of all of a
+    # component or of none.
+    component: Where = NEVER
+    goal: Where = NEVER  # where it ends early, after which its states mean nothing
     after_surgery: bool = False  # without the edges into INTERVENED, and from TREATED to PROPER
 
 
 DESCENDANTS = Rules(fork=ALWAYS, chain_down=ALWAYS)
-ACTIVE_DESCENDANTS = DESCENDANTS._replace(child=Where(ACTIVE))
-
-
-@step
-def sets_of(g: Digraph, s: Scratch, v: int) -> int:
-    """All the sets that v is in."""
-    stored = s.flags[v] | s.states[v] << STATE_SHIFT | g.marks[v] << MARK_SHIFT
-    return int(stored | ACTIVE * is_active(s, v) | ANY)
+ANCESTRAL_DESCENDANTS = DESCENDANTS._replace(child=Where(ANCESTRAL))
 
 
 @step

@@ -1,23 +1,37 @@
 """Separation after surgery: in the graph less the edges into some nodes and out of others.
 
-A criterion marks the nodes that it asks about, activates their ancestors, and searches among those.
+A criterion marks the nodes that it asks about as ANCESTRAL, adds their ancestors, and searches
+among those.
 """
 
-from fastsep.kernels.criteria.rules import ACTIVE, ALWAYS, ANY, REACHED, UNOBSERVED, Rules, Where
-from fastsep.kernels.criteria.search import search, search_from
-from fastsep.kernels.criteria.sets import add, any_in, keep_blocked, select
-from fastsep.kernels.flags import BLOCKED, FIXED, FORBIDDEN, PROPER, TREATED
+from fastsep.kernels.criteria.operations import (
+    Condition,
+    Nodes,
+    Runner,
+    add,
+    any_of,
+    follow,
+    mark,
+    reject,
+    remove,
+    search,
+    search_from,
+    start_at,
+    start_in,
+)
+from fastsep.kernels.criteria.rules import ALWAYS, FROM_PARENT, REACHED, UNOBSERVED, Rules, Where
+from fastsep.kernels.flags import ANCESTRAL, BLOCKED, FIXED, FORBIDDEN, FOUND, PROPER, TREATED
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.span import Span
-from fastsep.kernels.scratch import Scratch, add_found, is_active, mark
-from fastsep.kernels.snapshot import Snapshot
 
 _OPEN = Where(outside=BLOCKED)
 _UP_AROUND_X = Rules(parent=Where(outside=TREATED), chain_up=ALWAYS)
-_NEW_ANCESTORS = Rules(parent=Where(outside=ACTIVE), chain_up=ALWAYS, after_surgery=True)
+_ONE_PROPER_STEP = Rules(child=Where(PROPER), fork=ALWAYS)
+_NEW_ANCESTORS = Rules(
+    parent=Where(outside=ANCESTRAL), chain_up=ALWAYS, component=ALWAYS, after_surgery=True
+)
 # Among the ancestors of a question, every collider joins its parents.
-_MORAL_GRAPH = Rules(
-    child=Where(ACTIVE),
+MORAL_GRAPH = Rules(
+    child=Where(ANCESTRAL),
     chain_up=_OPEN,
     fork=_OPEN,
     collider=ALWAYS,
@@ -27,60 +41,71 @@ _MORAL_GRAPH = Rules(
 
 
 @step
-def mark_proper(g: Snapshot, s: Scratch, y: Span) -> None:
-    """Flag as PROPER the nodes that have a directed path to Y around the treated nodes."""
-    add(s, search(g, s, _UP_AROUND_X, y), PROPER)
+def mark_proper(r: Runner, y: Nodes, floor: int) -> None:
+    """Make PROPER and ANCESTRAL the nodes with a directed path to Y around the treated nodes.
 
-
-@step
-def activate_ancestors(g: Snapshot, s: Scratch, flags: int) -> None:
-    """Activate the ancestors of the active nodes, and flag them all.
-
-    It skips the proper nodes, as `mark_proper` leaves nothing above them to do.
+    That deletes the first edge of each proper causal path. Nodes before `floor` are left out.
     """
-    add(s, search_from(g, s, _NEW_ANCESTORS, select(g, s, ANY, PROPER)), flags)
+    start_at(r, y)
+    follow(r, _UP_AROUND_X, floor)
+    add(r, Where(REACHED, 0), PROPER | ANCESTRAL)
 
 
 @step
-def forbid(g: Snapshot, s: Scratch, rules: Rules) -> None:
+def forbid_first_steps(r: Runner, x: Nodes) -> None:
+    """After `mark_proper`, forbid the nodes that the deleted edges led to."""
+    search(r, _ONE_PROPER_STEP, x)
+    add(r, Where(FROM_PARENT, 0), FORBIDDEN)
+
+
+@step
+def add_ancestors(r: Runner, sources: Where, floor: int) -> None:
+    """Make ANCESTRAL some nodes and their ancestors from `floor` on. It leaves those REACHED.
+
+    It does not go on through a node that is ANCESTRAL already, unless that is one of the sources.
+    """
+    start_in(r, sources)
+    follow(r, _NEW_ANCESTORS, floor)
+    add(r, Where(REACHED, 0), ANCESTRAL)
+
+
+@step
+def close_ancestors(r: Runner) -> None:
+    """Add the ancestors of all ANCESTRAL nodes. `mark_proper` has left none above its own."""
+    add_ancestors(r, Where(ANCESTRAL, PROPER), 0)
+
+
+@step
+def forbid(r: Runner, rules: Rules) -> None:
     """Forbid what can be reached from the nodes that are forbidden already."""
-    add(s, search_from(g, s, rules, select(g, s, FORBIDDEN, 0)), FORBIDDEN)
+    search_from(r, rules, Where(FORBIDDEN, 0))
+    add(r, Where(REACHED, 0), FORBIDDEN)
 
 
 @step
-def fix_excluded(g: Snapshot, s: Scratch, exclude: Span) -> None:
-    """Flag the excluded nodes as FIXED, without making further nodes active."""
-    for position in exclude:
-        if is_active(s, g.rank[position]):
-            s.flags[g.rank[position]] |= FIXED
+def are_connected(r: Runner, x: Nodes, y: Nodes) -> Condition:
+    """Whether the blocked nodes leave X connected to Y. All ancestors must be ANCESTRAL."""
+    search(r, MORAL_GRAPH, x)
+    return any_of(r, y, REACHED)
 
 
 @step
-def are_connected(g: Snapshot, s: Scratch, x: Span, y: Span) -> bool:
-    """Whether the blocked nodes leave X connected to Y. The ancestors must be active."""
-    search(g, s, _MORAL_GRAPH, x)
-    return any_in(g, s, y, REACHED)
+def block_all(r: Runner) -> None:
+    """Block every ancestral node that a search may choose."""
+    add(r, Where(ANCESTRAL, FIXED | FORBIDDEN | UNOBSERVED), BLOCKED)
 
 
 @step
-def block_all(g: Snapshot, s: Scratch) -> None:
-    """Select and block every active node that a search may choose."""
-    add(s, select(g, s, ANY, FIXED | FORBIDDEN | UNOBSERVED), BLOCKED)
+def add_minimal_separator(r: Runner, near: Nodes, far: Nodes) -> None:
+    """Add to FOUND the minimal separator closest to `near`, or reject the row if there is none.
 
-
-@step
-def add_minimal_separator(g: Snapshot, s: Scratch, near: Span, far: Span) -> bool:
-    """Append to `found`, in topological order, the minimal separator closest to `near`.
-
-    False if there is none. The ancestors must be active, and the blocked nodes fixed.
+    All ancestors must be ANCESTRAL, and the blocked nodes FIXED. A single row finds the nodes in
+    topological order.
     """
-    mark(g, s, near, FIXED)
-    mark(g, s, far, FIXED)
-    block_all(g, s)
+    mark(r, near, FIXED)
+    mark(r, far, FIXED)
+    block_all(r)
     for side, other in ((near, far), (far, near)):
-        if are_connected(g, s, side, other):
-            return False
-        keep_blocked(g, s, REACHED, 0)
-    for i in range(s.visited_size - 1, -1, -1):
-        add_found(s, s.visited[i])
-    return True
+        reject(r, are_connected(r, side, other))
+        remove(r, Where(BLOCKED, REACHED | FIXED), BLOCKED)
+    add(r, Where(BLOCKED, FIXED), FOUND)

@@ -13,6 +13,7 @@ from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
 
 PLANES = ("ancestral", "blocked", "reached", "treated", "proper")
+RULE_PLANES = 10  # one for each flag, and for each of the two states
 
 # Rows up to this long are loaded without a branch on their length.
 SHORT_ROW = 8
@@ -20,20 +21,28 @@ SHORT_ROW = 8
 AHEAD = 32
 
 
-class Block(Bundle):
-    """One thread's planes, each with a word for every node.
-
-    Only active nodes have words that are not zero, so a pass can leave out all the others: in
-    a large, shallow graph that is most. Between blocks no node is active.
-    """
+class Lanes(Bundle):
+    """What every block has. A plane is a span with a word for each node."""
 
     row: I64  # the row in each lane
     loaded: int  # lanes in use
-    max_sweeps: int  # after this many, a flood gives up on the lanes that still change
+    max_sweeps: int  # after this many, a search gives up on the lanes that still change
+    active: I32  # the nodes whose words may not be zero
+    active_size: int
+    spare: Annotated[Span, WordType(512)]  # one word, through which its lanes are reached
+
+
+class Block(Lanes):
+    """One thread's planes for separation and adjustment.
+
+    Only active nodes have words that are not zero, so a pass can leave out all the others: in
+    a large, shallow graph that is most. Between blocks no node is active. They are listed in
+    descending order, and `active_size` counts those from the floor on. Before the floor, only
+    `ancestral` has words.
+    """
+
     is_active: U8  # padded to a multiple of 64
-    active: I32  # in descending order
-    active_size: int  # those from the floor on. Before it, only `ancestral` has words.
-    ancestral_size: int  # all of them
+    ancestral_size: int  # all the active nodes
     edge: I64  # into the active nodes: the parent in the high half, the child in the low
     edge_size: int
     pending: I64  # those edges that a flood is not done with
@@ -49,7 +58,6 @@ class Block(Bundle):
     reached: Annotated[Span, WordType(512)]
     treated: Annotated[Span, WordType(512)]
     proper: Annotated[Span, WordType(512)]
-    spare: Annotated[Span, WordType(512)]  # one word, through which its lanes are reached
 
 
 class NarrowBlock(Block):
@@ -61,6 +69,30 @@ class NarrowBlock(Block):
     treated: Annotated[Span, WordType(64)]
     proper: Annotated[Span, WordType(64)]
     spare: Annotated[Span, WordType(64)]
+
+
+class RuleBlock(Lanes):
+    """One thread's planes for the criteria. All of them are empty between blocks."""
+
+    planes: Annotated[Span, WordType(512)]  # RULE_PLANES of them, end to end
+    stride: int  # from one plane to the next
+    flags: U8  # the sets that each node may be in, in some lane; padded to a multiple of 64
+    states: U8
+    status: Annotated[Span, WordType(512)]  # see `criteria/by_lanes.py`
+    one_lane: Annotated[Span, WordType(512)]  # for each lane, the word that has only its bit
+    label: U8  # of each lane
+
+
+class NarrowRuleBlock(RuleBlock):
+    """With 64 lanes."""
+
+    planes: Annotated[Span, WordType(64)]
+    status: Annotated[Span, WordType(64)]
+    one_lane: Annotated[Span, WordType(64)]
+    spare: Annotated[Span, WordType(64)]
+
+
+NARROW: dict[type, type] = {Block: NarrowBlock, RuleBlock: NarrowRuleBlock}
 
 
 @step
@@ -75,8 +107,8 @@ def has_lane(plane: Span, v: int, lane: int) -> bool:
 
 
 @step
-def active(b: Block) -> Span:
-    """The active nodes, from the last to the first."""
+def active(b: Lanes) -> Span:
+    """The active nodes."""
     return window(b.active, 0, b.active_size)
 
 
@@ -192,7 +224,7 @@ def meets(g: Snapshot, b: Block, column: SetColumn, plane: Span) -> Word:
 
 
 @step
-def write_verdicts(b: Block, answers: AnswerBuffer, failed: Word, unfinished: Word) -> None:
+def write_verdicts(b: Lanes, answers: AnswerBuffer, failed: Word, unfinished: Word) -> None:
     """NO in the failed lanes, HARD in the other unfinished ones, and YES in the rest."""
     b.spare[0] = ~failed
     for first in range(0, b.loaded, 64):
@@ -208,7 +240,7 @@ def write_verdicts(b: Block, answers: AnswerBuffer, failed: Word, unfinished: Wo
 
 @step
 def _count_members(
-    g: Snapshot, b: Block, q: Questions, out: AnswerBuffer, plane: Span, lanes: Word, writing: bool
+    g: Snapshot, b: Lanes, q: Questions, out: AnswerBuffer, plane: Span, lanes: Word, writing: bool
 ) -> int:
     """Count the members of each lane into its row's size, writing them to the pool if asked."""
     total = 0
@@ -232,7 +264,7 @@ def _count_members(
 
 @step
 def write_sets(
-    g: Snapshot, b: Block, q: Questions, out: AnswerBuffer, plane: Span, failed: Word, hard: Word
+    g: Snapshot, b: Lanes, q: Questions, out: AnswerBuffer, plane: Span, failed: Word, hard: Word
 ) -> bool:
     """`write_verdicts`, with the plane as the set of each YES. False if the pool is too small."""
     fits = has_room(out, _count_members(g, b, q, out, plane, ~(failed | hard), False))

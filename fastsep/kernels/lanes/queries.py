@@ -17,7 +17,6 @@ from fastsep.kernels.lanes.block import (
 from fastsep.kernels.lanes.sweeps import (
     apply_cut,
     close_upward,
-    descend,
     flood,
     reach_boundary,
     reach_descendants,
@@ -189,33 +188,3 @@ def is_minimal(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bo
         failed |= _misses_a_blocked_node(b) & ~unfinished
     write_verdicts(b, answers, failed, unfinished)
     return True
-
-
-@step
-def ancestors(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
-    """X and its ancestors."""
-    load(g, b, q.x, b.ancestral)
-    close_upward(g, b, 0)
-    return write_sets(g, b, q, answers, b.ancestral, no_lanes(b.reached), no_lanes(b.reached))
-
-
-@step
-def descendants(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
-    """X and its descendants."""
-    load(g, b, q.x, b.reached)
-    descend(g, b)
-    return write_sets(g, b, q, answers, b.reached, no_lanes(b.reached), no_lanes(b.reached))
-
-
-@step
-def connected(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
-    """The nodes connected to X. An open path that leaves the ancestors only descends."""
-    _start(g, b, q, q.given)
-    unfinished = flood(g, b, q, q.y, ~no_lanes(b.reached))
-    if is_raised(q.stop):
-        return False
-    descend(g, b)
-    unload(g, b, q.x, b.reached)
-    for position in g.selected:
-        b.reached[g.rank[position]] = no_lanes(b.reached)
-    return write_sets(g, b, q, answers, b.reached, no_lanes(b.reached), unfinished)

@@ -2,17 +2,18 @@
 
 import functools
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from fastsep.kernels.answers import HARD, OPEN, AnswerBuffer
-from fastsep.kernels.lanes.block import Block, release
+from fastsep.kernels.lanes.block import Block, Lanes, release
 from fastsep.kernels.questions import Questions, members
 from fastsep.kernels.runtime.bundle import I64, U8, Bundle
-from fastsep.kernels.runtime.jit import Kernel, kernel
+from fastsep.kernels.runtime.jit import Kernel, kernel, step
 from fastsep.kernels.runtime.span import is_raised
 from fastsep.kernels.snapshot import Snapshot
 
-Sweep: TypeAlias = Callable[[Snapshot, Block, Questions, AnswerBuffer], bool]
+# It answers one block, of the class that its second parameter is annotated with.
+Sweep: TypeAlias = Callable[[Snapshot, Any, Questions, AnswerBuffer], bool]
 
 BUCKETS = 256
 
@@ -75,11 +76,23 @@ def sort_by_depth(g: Snapshot, q: Questions, s: Sorting) -> None:
         s.start[bucket] += 1
 
 
+def block_class(sweep: Sweep) -> type[Lanes]:
+    """The kind of block that a sweep takes, at its full width."""
+    kind: type[Lanes] = sweep.__annotations__["b"]
+    return kind
+
+
+@step
+def _leave_as_is(b: Lanes) -> None:
+    """A criterion's runner empties its own planes."""
+
+
 @functools.cache
 def over_blocks(
     sweep: Sweep,
-) -> Kernel[[Snapshot, Block, Questions, AnswerBuffer, Queue, int, int], int]:
+) -> Kernel[[Snapshot, Any, Questions, AnswerBuffer, Queue, int, int], int]:
     """The kernel that answers a range of the queue in blocks, and returns where it stopped."""
+    empty = release if block_class(sweep) is Block else _leave_as_is
 
     def run(
         g: Snapshot, b: Block, q: Questions, out: AnswerBuffer, queue: Queue, start: int, stop: int
@@ -89,10 +102,11 @@ def over_blocks(
             for lane in range(loaded):
                 b.row[lane] = queue.rows[start + lane]
             written = sweep(g, b, q, out)
-            release(b)
+            empty(b)
             if not written or is_raised(q.stop):
                 break
             start += loaded
         return start
 
+    run.__annotations__["b"] = block_class(sweep)
     return Kernel(run, f"lanes_{sweep.__name__}")

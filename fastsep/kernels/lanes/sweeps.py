@@ -10,7 +10,7 @@ from typing import TypeAlias
 from fastsep.kernels.lanes.block import AHEAD, Block, active, load, load_everywhere, meets
 from fastsep.kernels.questions import BACK_DOOR, DIRECT, TOTAL, Questions, SetColumn
 from fastsep.kernels.runtime.jit import step
-from fastsep.kernels.runtime.simd import nonzero_in_64
+from fastsep.kernels.runtime.simd import flagged_in_64
 from fastsep.kernels.runtime.span import Span, is_raised, prefetch, window
 from fastsep.kernels.runtime.word import Word, any_lane, bit_count, highest_bit, limbs, no_lanes
 from fastsep.kernels.snapshot import NONE, Snapshot, component_of, parents
@@ -53,10 +53,10 @@ def _active_below(b: Block, v: int) -> int:
     if v > 0 and b.is_active[v - 1]:  # a branch, so that a dense block need not wait for the load
         return v - 1
     start = v & -64
-    bits = nonzero_in_64(b.is_active, start) & ((1 << (v & 63)) - 1)
+    bits = flagged_in_64(b.is_active, start, 1) & ((1 << (v & 63)) - 1)
     while bits == 0 and start > 0:
         start -= 64
-        bits = nonzero_in_64(b.is_active, start)
+        bits = flagged_in_64(b.is_active, start, 1)
     return start + highest_bit(bits) if bits else NONE
 
 
@@ -220,27 +220,3 @@ def start_past_cut(b: Block) -> None:
         _look_ahead(b, edges(b), i, 1, (b.treated,), (b.reached, b.proper, b.ancestral))
         u, v = ends(b.edge[i])
         b.reached[v] |= b.treated[u] & ~b.proper[v] & b.ancestral[v]
-
-
-@step
-def _reach_component(b: Block, start: int, stop: int) -> None:
-    """A chain component that is not ancestral holds no blocked node, so it is reached whole."""
-    lanes = no_lanes(b.reached)
-    for v in range(start, stop):
-        lanes |= b.reached[v] & ~b.ancestral[v]
-    for v in range(start, stop):
-        b.reached[v] |= lanes
-
-
-@step
-def descend(g: Snapshot, b: Block) -> None:
-    """Add to `reached` all that it leads to around the blocked nodes, and take those out of it."""
-    for v in range(len(g.position)):
-        lanes = b.reached[v]
-        for u in parents(g, v):
-            lanes |= b.reached[u]
-        b.reached[v] = lanes & ~b.blocked[v]
-        b.active[len(g.position) - 1 - v] = v
-        if len(g.component_start) > 0 and g.component_start[v] < v and g.component_stop[v] == v + 1:
-            _reach_component(b, g.component_start[v], v + 1)
-    b.active_size = b.ancestral_size = len(g.position)

@@ -73,6 +73,8 @@ def over_rows(
             answers.credit -= cost
             if verdict != OPEN:
                 answers.verdict[row] = verdict
+                if len(answers.label):
+                    answers.label[row] = s.label
                 answers.settled += 1
                 answers.credit += price
         return stop

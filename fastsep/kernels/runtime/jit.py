@@ -1,4 +1,4 @@
-"""The two decorators: `kernel` for what Python calls, and `step` for what kernels call."""
+"""The decorators: `kernel` for what Python calls, and `step` for what kernels call."""
 
 import functools
 import inspect
@@ -23,23 +23,39 @@ Classes = tuple[type, ...]
 _has_warned = False
 
 
-def step(function: Callable[P, R]) -> Callable[P, R]:
-    """A part of a kernel. It is inlined, so naming a step costs nothing at run time."""
+def _declare(declaration: Callable[..., Any], choose: Callable[[Any], Callable[..., Any]]) -> None:
+    """Let kernels call `declaration`. `choose` gives the code, from the types of the arguments."""
 
-    @functools.wraps(function)
+    @functools.wraps(declaration)
     def signature_for(*args: Any, **kwargs: Any) -> Any:
-        given = inspect.signature(function).bind(*args, **kwargs).args
+        given = inspect.signature(declaration).bind(*args, **kwargs).args
         # As plain types, or a step would be translated anew for every constant that it is given.
-        return translate(function, tuple(map(types.unliteral, given)), True).signature
+        return translate(choose(given), tuple(map(types.unliteral, given)), True).signature
 
     def emit_call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        callee = translate(function, signature.args, True)
+        callee = translate(choose(signature.args), signature.args, True)
         context.add_linking_libs([callee.library])
         return context.call_internal(builder, callee.fndesc, signature, args)
 
-    type_callable(function)(lambda _: signature_for)
-    lower_builtin(function, types.VarArg(types.Any))(emit_call)
+    type_callable(declaration)(lambda _: signature_for)
+    lower_builtin(declaration, types.VarArg(types.Any))(emit_call)
+
+
+def step(function: Callable[P, R]) -> Callable[P, R]:
+    """A part of a kernel. It is inlined, so naming a step costs nothing at run time."""
+    _declare(function, lambda _: function)
     return function
+
+
+def either(*steps: Callable[..., Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Declare a step that is one of several, by the class of its first argument, a named tuple."""
+    by_class = {next(iter(each.__annotations__.values())): each for each in steps}
+
+    def declare(declaration: Callable[P, R]) -> Callable[P, R]:
+        _declare(declaration, lambda arguments: by_class[arguments[0].instance_class])
+        return declaration
+
+    return declare
 
 
 class Kernel(Generic[P, R]):

@@ -18,6 +18,11 @@ def _address(context: Any, builder: Any, span: Any, index: Any, count: int = 8) 
     return builder.bitcast(first, ir.VectorType(first.type.pointee, count).as_pointer())
 
 
+def _repeated(builder: Any, vector: Any, value: Any) -> Any:
+    first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
 def _copy_eight(typing: Any, source: Any, start: Any, into: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         eight = builder.load(_address(context, builder, *args[:2]), align=1)
@@ -35,9 +40,7 @@ def copy_eight(source: Span, start: int, into: Span, at: int) -> None:
 def _find_in_eight(typing: Any, span: Any, start: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         eight = builder.load(_address(context, builder, *args[:2]), align=1)
-        wanted = eight.type(None)
-        for i in range(8):
-            wanted = builder.insert_element(wanted, args[2], ir.IntType(32)(i))
+        wanted = _repeated(builder, eight.type, args[2])
         equal = builder.bitcast(builder.icmp_signed("==", eight, wanted), ir.IntType(8))
         return builder.zext(equal, ir.IntType(64))
 
@@ -49,14 +52,16 @@ def find_in_eight(span: Span, start: int, value: int) -> int:  # type: ignore[em
     """Eight bits, of which bit i says whether `span[start + i] == value`."""
 
 
-def _nonzero_in_64(typing: Any, span: Any, start: Any) -> Any:
+def _flagged_in_64(typing: Any, span: Any, start: Any, flags: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         many = builder.load(_address(context, builder, args[0], args[1], 64), align=1)
-        return builder.bitcast(builder.icmp_unsigned("!=", many, many.type(None)), ir.IntType(64))
+        flagged = builder.and_(many, _repeated(builder, many.type, args[2]))
+        bits = builder.icmp_unsigned("!=", flagged, many.type(None))
+        return builder.bitcast(bits, ir.IntType(64))
 
-    return types.int64(span, types.int64), emit
+    return types.int64(span, types.int64, span.element), emit
 
 
-@primitive(_nonzero_in_64)
-def nonzero_in_64(span: Span, start: int) -> int:  # type: ignore[empty-body]
-    """64 bits, of which bit i says whether `span[start + i] != 0`."""
+@primitive(_flagged_in_64)
+def flagged_in_64(span: Span, start: int, flags: int) -> int:  # type: ignore[empty-body]
+    """64 bits, of which bit i says whether `span[start + i] & flags != 0`."""
