@@ -165,7 +165,7 @@ def test_the_amenability_check_stops_between_treatments():
 
 def test_a_block_stops_while_it_writes_its_sets():
     call = Call(chain(), QUERIES["ancestors"], x=[[N - 1]] * 8)
-    control, queue = raised_by(call.answers.pool, 0), Queue(rows=np.arange(8))
+    control, queue = raised_by(call.answers.pool, 1), Queue(rows=np.arange(8))
     with blocks.borrow_block(RuleBlock, call.g, call.compiled.plan, control) as block:
         run = over_blocks(call.method.lanes)
         run(call.g, block, call.questions(control), call.answers, queue, 0, 8)
