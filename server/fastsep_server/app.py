@@ -8,6 +8,7 @@ import platform
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import grpc
 import prometheus_client
 
 from fastsep.core.errors import FastsepError
+from fastsep.core.extras import require
 from fastsep.engine.threads import cores
 from fastsep.engine.warm_up import load_first, load_rest
 from fastsep.graph.seam import load_engine
@@ -22,6 +24,7 @@ from fastsep.remote.channel import TRANSPORT, WINDOW_BYTES, join_address, resolv
 from fastsep_server import security, telemetry
 from fastsep_server.calls import Admission
 from fastsep_server.graphs import Graphs
+from fastsep_server.grpc_calls import grpc_handlers
 from fastsep_server.intake import Intake
 from fastsep_server.reloading import GraphFiles, Reloader
 from fastsep_server.service import Service
@@ -52,8 +55,26 @@ _HEALTH_PORT = _OPTIONS | dict.fromkeys(
 )
 
 
-def run(files: list[Path], settings: Settings, limits: Limits) -> None:
+# Where the server listens: "address" for gRPC, and any of "http" (a URL), "health" and "metrics".
+Addresses = dict[str, str]
+
+
+def _print_addresses(addresses: Addresses) -> None:
+    print(f"fastsep is serving on {addresses['address']}", flush=True)
+    if "http" in addresses:
+        print(f"fastsep is serving HTTP on {addresses['http']}", flush=True)
+
+
+def run(
+    files: list[Path],
+    settings: Settings,
+    limits: Limits,
+    when_ready: Callable[[Addresses], None] = _print_addresses,
+) -> None:
     """Serve until a signal says to stop."""
+    if settings.http_port is not None:
+        for package in ("starlette", "uvicorn"):
+            require(package, "serving HTTP", "'fastsep[web]'")
     telemetry.start_logging(settings.log_level)
     # The event loop waits this long for the interpreter lock, whenever a thread is running Python.
     sys.setswitchinterval(0.0005)
@@ -61,10 +82,12 @@ def run(files: list[Path], settings: Settings, limits: Limits) -> None:
         for setting, value in _MALLOC.items():
             ctypes.CDLL(None).mallopt(setting, value)
     load_engine()  # so that uploads are checked by compiled code
-    asyncio.run(_serve(files, settings, limits))
+    asyncio.run(_serve(files, settings, limits, when_ready))
 
 
-async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
+async def _serve(
+    files: list[Path], settings: Settings, limits: Limits, when_ready: Callable[[Addresses], None]
+) -> None:
     signals, ip = _signals(), resolve(settings.host)[0]
     tokens, certificates = security.TokenCheck(settings.token_file), security.Certificates(settings)
     credentials = await certificates.load()
@@ -88,17 +111,29 @@ async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
         # gRPC clients look a name up again only when a connection ends. Open calls go on.
         "grpc.max_connection_age_ms": int(1000 * settings.reconnect_after),
     }
+    bodies = Service(admission, graphs).bodies()
     server = grpc.aio.server(
-        handlers=[Service(admission, graphs).handlers(), probes, reflection_handlers(intake)],
+        handlers=[grpc_handlers(admission, bodies), probes, reflection_handlers(intake)],
         interceptors=[tokens] if tokens.hashes else [],
         options=list(options.items()),
     )
-    servers, addresses = [server], {"address": _listen(server, ip, settings.port, credentials)}
+    servers: list[Any] = [server]
+    addresses = {"address": _listen(server, ip, settings.port, credentials)}
     if settings.health_port is not None:
         servers.append(grpc.aio.server(handlers=[probes], options=list(_HEALTH_PORT.items())))
         addresses["health"] = _listen(servers[-1], ip, settings.health_port, None)
     if settings.metrics_port is not None:
         addresses["metrics"] = _serve_metrics(settings.metrics_host, settings.metrics_port)
+    draining: list[Any] = [server]
+    if settings.http_port is not None:
+        from fastsep_server.web.app import application
+        from fastsep_server.web.server import HttpServer
+
+        app = application(admission, bodies, tokens, settings, ip)
+        http = HttpServer(app, _bind(ip, settings.http_port), certificates.for_http, limits)
+        addresses["http"] = http.url
+        servers.append(http)
+        draining.append(http)
     for each in servers:
         await each.start()
     telemetry.log("info", "warming up", None, version=VERSION, **addresses)
@@ -115,14 +150,15 @@ async def _serve(files: list[Path], settings: Settings, limits: Limits) -> None:
     await health.report(serving=True)
     guards = {"tls": bool(credentials), "tokens": len(tokens.hashes)}
     telemetry.log("info", "ready", None, **addresses, **guards, graphs=sorted(graphs.aliases))
-    print(f"fastsep is serving on {addresses['address']}", flush=True)
+    when_ready(addresses)
 
     reloading = asyncio.create_task(reloader.reload_when_asked())
     await stop
     reloading.cancel()
     telemetry.log("info", "draining", calls=admission.calls, grace=settings.grace)
     await health.stop()
-    ends = (server.stop(settings.grace), signals.get())  # a second signal cuts the drain short
+    drained = asyncio.gather(*(each.stop(settings.grace) for each in draining))
+    ends = (drained, signals.get())  # a second signal cuts the drain short
     await asyncio.wait(map(asyncio.ensure_future, ends), return_when=asyncio.FIRST_COMPLETED)
     _exit()
 
@@ -164,15 +200,22 @@ async def _compile_the_rest(admission: Admission, is_complete: bool) -> None:
         admission.compiled.set()
 
 
-def _listen(server: Any, ip: str, port: int, credentials: grpc.ServerCredentials | None) -> str:
-    address, family = join_address(ip, port), socket.AF_INET6 if ":" in ip else socket.AF_INET
+def _bind(ip: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in ip else socket.AF_INET
     try:
-        # gRPC does not say why it cannot bind, and a plain socket does.
-        socket.create_server((ip, port), family=family).close()
+        return socket.create_server((ip, port), family=family)
+    except OSError as error:
+        raise CannotStart(f"cannot listen on {join_address(ip, port)}: {_cause(error)}") from None
+
+
+def _listen(server: Any, ip: str, port: int, credentials: grpc.ServerCredentials | None) -> str:
+    _bind(ip, port).close()  # gRPC does not say why it cannot bind, and a plain socket does
+    address = join_address(ip, port)
+    try:
         if credentials:
             return join_address(ip, server.add_secure_port(address, credentials))
         return join_address(ip, server.add_insecure_port(address))
-    except (OSError, RuntimeError) as error:
+    except RuntimeError as error:
         raise CannotStart(f"cannot listen on {address}: {_cause(error)}") from None
 
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -15,14 +16,14 @@ from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.remote.rpcs import Rpc
 from fastsep.remote.status import ServerBusy, Status, TooLarge, status_of
 from fastsep_server import telemetry
-from fastsep_server.compression import inflated, looks_compressed
+from fastsep_server.compression import inflated
 from fastsep_server.fields import FIELD_BYTES, count_fields
 from fastsep_server.intake import Intake
 from fastsep_server.memory import Memory
 from fastsep_server.messages import Step
 from fastsep_server.processes import Processes
 from fastsep_server.settings import Limits
-from fastsep_server.workers import Tier, Workers
+from fastsep_server.workers import LIGHT_MESSAGE, Tier, Workers, message_tier
 
 T = TypeVar("T")
 
@@ -34,11 +35,18 @@ _LEAST_FOR_STREAMS = 64 * 2**20
 _MESSAGE_OVERHEAD = 1024
 # A message with no more fields is parsed on the event loop, in a fraction of a millisecond.
 _FEW_FIELDS = 256
-_LIGHT_MESSAGE = 2**16
 _LIGHT_TO_INFLATE = 2**22
 # Decoded, a request can take eight times its size: arrays of bytes become arrays of int64.
 _DECODED_SIZE = 8
 _PAUSES, _PAUSE_SECONDS = 20, 0.1
+
+
+class Failure(NamedTuple):
+    """The status of a call that did not succeed."""
+
+    code: grpc.StatusCode
+    message: str
+    trailers: tuple[tuple[str, str], ...] = ()
 
 
 class Admission:
@@ -68,39 +76,26 @@ class Admission:
         counted = self.held + self.streamed
         return counted + self.intake.most_bytes(counted)
 
-    def handler(self, rpc: Rpc, body: Callable[["Call"], Awaitable[bytes | None]]) -> Any:
-        """The gRPC handler that runs `body`, which returns or writes serialized responses.
-
-        Every request is taken as a stream of raw bytes, which looks the same on the wire. That
-        way a call is admitted before it is read, and a malformed message gets a proper status.
-        """
-
-        async def handle(_: object, context: Any) -> bytes | None:
-            start, code, message = time.perf_counter(), grpc.StatusCode.CANCELLED, ""
-            rows = 0
-            try:
-                with Call(self, rpc, context) as call:
-                    await self.ready.wait()
-                    response = await body(call)
-                if response and len(response) > _SMALL_CALL:
-                    # gRPC keeps a response for as long as its client does not read it.
-                    self.take(size := len(response))
-                    context.add_done_callback(lambda _: self.give_back(size))
-                code, rows = grpc.StatusCode.OK, call.rows
-                return response
-            except Exception as error:
-                code, message, trailers = _status(error, rpc, self.limits)
-            finally:
-                # Later, so that the response does not wait for the bookkeeping.
-                outcome = rpc.name, code.name, time.perf_counter() - start, rows, message
-                asyncio.get_running_loop().call_soon(telemetry.record_call, *outcome)
-            if not context.done():
-                await context.abort(code, message, trailers)
-            return None
-
-        if rpc.returns_stream:
-            return grpc.stream_stream_rpc_method_handler(handle)
-        return grpc.stream_unary_rpc_method_handler(handle)
+    async def serve(self, call: "Call", body: "Body") -> bytes | Failure | None:
+        """Admit a call and run `body`, which returns its response or sends a stream."""
+        start, code, message, rows = time.perf_counter(), grpc.StatusCode.CANCELLED, "", 0
+        try:
+            with call:
+                await self.ready.wait()
+                response = await body(call)
+            if response and len(response) > _SMALL_CALL:
+                # A response stays in memory for as long as its client does not read it.
+                self.take(len(response))
+                call.once_sent(partial(self.give_back, len(response)))
+            code, rows = grpc.StatusCode.OK, call.rows
+            return response
+        except Exception as error:
+            code, message, trailers = _status(error, call.rpc, self.limits)
+            return Failure(code, message, trailers)
+        finally:
+            # Later, so that the response does not wait for the bookkeeping.
+            outcome = call.rpc.name, code.name, time.perf_counter() - start, rows, message
+            asyncio.get_running_loop().call_soon(telemetry.record_call, *outcome)
 
     def take(self, size: int, own: int = 0) -> None:
         """Count bytes for a call that holds `own` already."""
@@ -137,48 +132,67 @@ def _status(error: Exception, rpc: Rpc, limits: Limits) -> Status:
     return grpc.StatusCode.INTERNAL, "the server failed; its log says why", ()
 
 
-class Call(ExitStack):
-    """One admitted call. Whatever it holds is given back when it ends."""
+class Call(ExitStack, ABC):
+    """One call, which is admitted when entered. Whatever it holds is given back when it ends.
 
-    def __init__(self, admission: Admission, rpc: Rpc, context: Any) -> None:
+    A subclass moves its messages over gRPC or over HTTP. The handlers do not know which.
+    """
+
+    def __init__(self, admission: Admission, rpc: Rpc) -> None:
         super().__init__()
-        admission.limits.require("max_calls", admission.calls + 1, "open calls", ServerBusy)
-        admission.calls += 1
-        self.callback(self._leave)
         self.rpc = rpc
         self.bytes = 0
         self.rows = 0
         self.is_oversize = False  # decoded whole, its request may be larger than the queue
         self.control = Control(max_members=admission.limits.max_answer_size)
         self._admission = admission
-        self._context = context
         self._parsed = 0  # the bytes counted for the last message, if it has many fields
         self._streamed = 0
-        self._trailers: tuple[tuple[str, str], ...] = ()
+
+    @abstractmethod
+    async def _receive(self) -> bytes | None:
+        """The next request, as a serialized message, or None after the last."""
+
+    @abstractmethod
+    async def _write(self, response: bytes, items: int) -> bool:
+        """Send one response of a stream. False if it was not sent, and no more are wanted."""
+
+    @abstractmethod
+    def add_trailer(self, name: str, value: str) -> None:
+        """Send this with the status of a call that succeeds."""
+
+    @abstractmethod
+    def once_sent(self, callback: Callable[[], None]) -> None:
+        """Call back when the client has the response, or has gone."""
+
+    def __enter__(self) -> Self:
+        admission = self._admission
+        admission.limits.require("max_calls", admission.calls + 1, "open calls", ServerBusy)
+        admission.calls += 1
+        self.callback(self._leave)
+        return self
 
     def _leave(self) -> None:
         self._admission.calls -= 1
         self._admission.give_back(self.bytes)
         self._admission.streamed -= self._streamed
 
-    def add_trailer(self, name: str, value: str) -> None:
-        self._trailers += ((name, value),)
-        self._context.set_trailing_metadata(self._trailers)
-
     def hold(self, size: int) -> None:
         """Count bytes that stay in memory until the call ends, however long its client takes."""
         self._admission.take(size, self.bytes)
         self.bytes += size
 
+    def release(self, size: int) -> None:
+        """Stop counting bytes that were held, and have been freed."""
+        self._admission.give_back(size)
+        self.bytes -= size
+
     async def next_message(self) -> Any:
         """The next request message, or None after the last. The previous one must be freed."""
-        self._admission.give_back(self._parsed)
-        self.bytes, self._parsed = self.bytes - self._parsed, 0
-        data = await self._admission.intake.read(self._context)
-        if data is grpc.aio.EOF:
+        self.release(self._parsed)
+        self._parsed = 0
+        if (data := await self._receive()) is None:
             return None
-        if looks_compressed(data):
-            data = await self._inflate(data)
         self.hold(len(data) + _MESSAGE_OVERHEAD)
         most = self._admission.limits.max_queued_bytes
         if _DECODED_SIZE * len(data) > most and not self.is_oversize:
@@ -189,21 +203,24 @@ class Call(ExitStack):
         except DecodeError:
             raise InvalidQuery(f"the message is not a valid {self.rpc.name}Request") from None
 
-    async def _inflate(self, data: bytes) -> bytes:
-        """Decompress a message. Its size is unknown, so try larger limits and heavier tiers."""
+    async def _inflate(self, data: bytes, limit: str) -> bytes:
+        """Decompress a message, up to the limit of that name.
+
+        Its size is unknown, so this tries larger sizes on heavier tiers.
+        """
         limits, size = self._admission.limits, len(data)
+        allowed = getattr(limits, limit)
         self.hold(size)
-        message = inflated(data, _LIGHT_MESSAGE) if size <= _LIGHT_MESSAGE else None
+        message = inflated(data, LIGHT_MESSAGE) if size <= LIGHT_MESSAGE else None
         for tier, most in (
-            (Tier.MESSAGES, min(_LIGHT_TO_INFLATE, limits.max_message_bytes)),
-            (Tier.HEAVY_MESSAGES, limits.max_message_bytes),
+            (Tier.MESSAGES, min(_LIGHT_TO_INFLATE, allowed)),
+            (Tier.HEAVY_MESSAGES, allowed),
         ):
             if message is None and size <= most:
                 message = await self.run(tier, partial(inflated, data, most))
         if message is None:
-            raise limits.exceeded("max_message_bytes", "the size of the message, decompressed")
-        self._admission.give_back(size)
-        self.bytes -= size
+            raise limits.exceeded(limit, "the size of the message, decompressed")
+        self.release(size)
         return message
 
     async def _parse(self, data: bytes) -> Any:
@@ -212,7 +229,7 @@ class Call(ExitStack):
         if (fields := count(_FEW_FIELDS)) <= _FEW_FIELDS:
             self.hold(FIELD_BYTES * fields)
             return parse()
-        tier = Tier.MESSAGES if len(data) <= _LIGHT_MESSAGE else Tier.HEAVY_MESSAGES
+        tier = message_tier(len(data))
         fields = await self.run(tier, partial(count, limits.max_queued_bytes // FIELD_BYTES))
         self.hold(FIELD_BYTES * fields)
         self._parsed = FIELD_BYTES * fields
@@ -233,8 +250,8 @@ class Call(ExitStack):
             size = step.unsent + 2 * len(step.response or b"")  # gRPC has a copy
             self._admission.streamed += size - self._streamed
             self._streamed = size
-            if step.response is not None:
-                await self._context.write(step.response)
+            if step.response is not None and not await self._write(step.response, step.items):
+                return
             telemetry.ROWS.labels(self.rpc.name).inc(step.items)
 
     async def _next_step(self, tier: Tier, steps: Iterator[Step]) -> Step | None:
@@ -254,3 +271,7 @@ class Call(ExitStack):
         """Run `work` on a thread, and stop its kernels if the call is cancelled or times out."""
         tier = Tier.OVERSIZE if self.is_oversize else tier
         return await self._admission.workers.run(tier, work, self.control.cancel)
+
+
+# What serves one RPC. It returns the serialized response, or None once it has sent a stream.
+Body = Callable[[Call], Awaitable[bytes | None]]

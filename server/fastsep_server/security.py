@@ -5,6 +5,7 @@ import hashlib
 import hmac
 import ipaddress
 import re
+import ssl
 from collections import deque
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -15,7 +16,7 @@ import grpc
 from fastsep.core.errors import AccessDenied
 from fastsep.remote.channel import read_pems
 from fastsep.remote.credentials import read_tokens
-from fastsep.remote.status import status_of
+from fastsep.remote.status import Status, status_of
 from fastsep_server import telemetry
 from fastsep_server.settings import CannotStart, Settings
 
@@ -39,6 +40,27 @@ def require_safe(settings: Settings, ip: str, has_tokens: bool) -> None:
         )
 
 
+class _ReloadingContext(ssl.SSLContext):
+    """Hands each new connection to the context that was read last.
+
+    A context that was changed in place would keep its old authorities, and resume old sessions.
+    """
+
+    def read(self, client_ca: Path | None, key: Any, cert: Any) -> None:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        try:
+            context.load_cert_chain(cert, key)
+            if client_ca:
+                context.load_verify_locations(client_ca)
+                context.verify_mode = ssl.CERT_REQUIRED
+        except OSError as error:
+            raise CannotStart(f"cannot serve HTTPS with {cert} and {key}: {error}") from None
+        self._latest = context
+
+    def wrap_bio(self, *args: Any, **kwargs: Any) -> ssl.SSLObject:
+        return self._latest.wrap_bio(*args, **kwargs)
+
+
 class Certificates:
     """What the server shows at a handshake, and whose client certificates it trusts."""
 
@@ -48,6 +70,8 @@ class Certificates:
             raise CannotStart("TLS needs both --tls-cert and --tls-key")
         self._unfetched = deque[grpc.ServerCertificateConfiguration](maxlen=1)
         self._in_order = asyncio.Lock()
+        has_https = settings.http_port is not None and settings.tls_cert is not None
+        self.for_http = _ReloadingContext(ssl.PROTOCOL_TLS_SERVER) if has_https else None
 
     async def load(self) -> grpc.ServerCredentials | None:
         """The credentials to listen with, or None if there is no TLS."""
@@ -72,6 +96,8 @@ class Certificates:
                 f"gRPC cannot serve TLS with {files}: {fault}. It needs a certificate that is "
                 "valid now, for a key of type RSA (not RSA-PSS), P-256 or P-384"
             )
+        if self.for_http:
+            self.for_http.read(*self._files)
         return grpc.ssl_server_certificate_configuration([(key_pem, cert_pem)], ca_pem)
 
     def _fetch(self) -> Any:
@@ -129,12 +155,16 @@ class TokenCheck(grpc.aio.ServerInterceptor):
         self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
     ) -> Any:
         details = handler_call_details
-        if details.method.startswith(_OPEN_TO_PROBES) or self._admits(details.invocation_metadata):
+        authorization = dict(details.invocation_metadata or ()).get("authorization", "")
+        if details.method.startswith(_OPEN_TO_PROBES) or self.admits(authorization):
             return await continuation(details)
         return self._refusal
 
-    def _admits(self, metadata: Any) -> bool:
-        scheme, _, token = dict(metadata or ()).get("authorization", "").partition(" ")
+    def admits(self, authorization: str) -> bool:
+        """Whether a call with this header may go on. A server without tokens admits all."""
+        if not self.hashes:
+            return True
+        scheme, _, token = authorization.partition(" ")
         offered = _hashed(token)
         matches = [hmac.compare_digest(offered, known) for known in self.hashes]
         return scheme.lower() == "bearer" and any(matches)
@@ -145,7 +175,12 @@ def _hashed(token: str) -> bytes:
     return hashlib.sha256(token.encode(errors="replace")).digest()
 
 
-async def _refuse(_: object, context: Any) -> None:
+def token_refusal(peer: str) -> Status:
+    """Count and log a call with a bad token, and give its status."""
     telemetry.REFUSED.inc()
-    telemetry.log("warning", "call refused for its token", peer=context.peer())
-    await context.abort(*status_of(AccessDenied("the bearer token is missing or wrong")))
+    telemetry.log("warning", "call refused for its token", peer=peer)
+    return status_of(AccessDenied("the bearer token is missing or wrong"))
+
+
+async def _refuse(_: object, context: Any) -> None:
+    await context.abort(*token_refusal(context.peer()))

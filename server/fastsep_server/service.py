@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
-import grpc
-
 from fastsep.backend.query import ListingAnswer, Query, Shape
 from fastsep.backend.request import Request
 from fastsep.core.control import AnswerTooLarge, Control
@@ -16,7 +14,7 @@ from fastsep.remote import rpcs
 from fastsep.remote.parts import parts_of
 from fastsep.v1.service_pb2 import GetGraphResponse, GetServerInfoResponse
 from fastsep_server import jobs
-from fastsep_server.calls import Admission, Call
+from fastsep_server.calls import Admission, Body, Call
 from fastsep_server.graphs import Graphs
 from fastsep_server.memory import Loaded
 from fastsep_server.messages import (
@@ -49,7 +47,8 @@ class Service:
         self._threads = admission.workers.threads
         self._graphs = graphs
 
-    def handlers(self) -> grpc.GenericRpcHandler:
+    def bodies(self) -> dict[rpcs.Rpc, Body]:
+        """What serves each RPC, over gRPC and over HTTP alike."""
         bodies: dict[rpcs.Rpc, Any] = {
             rpcs.GET_SERVER_INFO: self._server_info,
             rpcs.PUT_GRAPH: self._graphs.put,
@@ -60,8 +59,7 @@ class Service:
             bodies[rpc] = partial(self._body_for(query), query)
             if not query.has_rows:
                 bodies[rpc] = partial(self._once_compiled, bodies[rpc])
-        handlers = {rpc.name: self._admission.handler(rpc, body) for rpc, body in bodies.items()}
-        return grpc.method_handlers_generic_handler(rpcs.SERVICE, handlers)
+        return bodies
 
     def _body_for(self, query: Query[Any]) -> Callable[[Query[Any], Call], Awaitable[Any]]:
         if query.is_listing:

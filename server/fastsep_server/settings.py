@@ -46,6 +46,13 @@ def _folder(text: str) -> Path:
 class Settings:
     host: str = _listen("127.0.0.1", "HOST", "Address to listen on.")
     port: int = _port(50051, "PORT", "Port to listen on; 0 picks a free one.")
+    http_port: int | None = _port(None, "HTTP_PORT", "Also answer JSON over HTTP here.")
+    allow_host: list[str] | None = _flag(
+        None, "Over HTTP, also answer to this host name. May be repeated.", metavar="NAME"
+    )
+    allow_origin: list[str] | None = _flag(
+        None, "Let pages of this site call over HTTP. May be repeated.", metavar="URL"
+    )
     health_port: int | None = _port(
         None, "HEALTH_PORT", "Also answer health checks here, without TLS."
     )
@@ -87,6 +94,8 @@ class Limits:
     max_text_bytes: int = _limit(8 * MiB, "A graph sent as text, or a question's or batch's names.")
     max_nesting: int = _limit(100, "Depth of braces in a graph's text.", most=200)
     max_message_bytes: int = _limit(64 * MiB, "One request message.", least=65536, most=2**31 - 1)
+    max_json_bytes: int = _limit(16 * MiB, "One request over HTTP.", least=65536)
+    max_transfer_seconds: int = _limit(30, "Time for an HTTP request to arrive.", most=10**6)
     max_calls: int = _limit(1024, "Calls running, queued or idle.")
     max_queued_bytes: int = _limit(2 * GiB, "Requests, uploads, open listings and unsent answers.")
     max_memory_bytes: int = _limit(8 * GiB, "Graphs held in memory.")

@@ -20,6 +20,8 @@ _SET_WEIGHT = 8  # a search for a set costs about as much as this many tests
 _SMALL_GRAPH = 20_000
 # With fewer nodes and edges, so does checking it against the rules of any kind.
 TINY_GRAPH = 128
+# A message of up to this many bytes is parsed or converted in milliseconds.
+LIGHT_MESSAGE = 2**16
 # A trial on a thread gets this long, and as long again for each so many nodes and edges.
 _TRIAL_SECONDS = 0.1
 _SIZE_A_TRIAL = 250_000
@@ -39,7 +41,7 @@ class Tier(Enum):
     TRIALS = auto()  # see trials.py
     LARGE_TRIALS = auto()  # those on large graphs, which get longer
     FORMULAS = auto()  # printing those that a worker process has found
-    MESSAGES = auto()  # inflating them, and parsing those with many fields
+    MESSAGES = auto()  # inflating them, parsing those with many fields, and converting JSON
     HEAVY_MESSAGES = auto()
     OVERSIZE = auto()  # any work on a request that, decoded, may be larger than the whole queue
     RELOADS = auto()
@@ -60,6 +62,10 @@ def batch_tier(has_sets: bool, rows: int, lanes: int, graph_size: int, message_b
         is_light = visits + 64 * message_bytes <= _LIGHT_VISITS
         return Tier.QUESTIONS if is_light else Tier.HEAVY_QUESTIONS
     return Tier.BATCHES if visits + message_bytes // 4 <= _LIGHT_VISITS else Tier.HEAVY_BATCHES
+
+
+def message_tier(size: int) -> Tier:
+    return Tier.MESSAGES if size <= LIGHT_MESSAGE else Tier.HEAVY_MESSAGES
 
 
 def listing_tier(graph_size: int) -> Tier:
