@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Final, Literal
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from benchmarks.run import Disagreement, Record, Run
 from benchmarks.timing import typical
 from fastsep import data
 
-BASIS = "missing_edge"
+BASIS: Final = "missing_edge"
 
 
 def check_model(run: Run) -> Iterator[Record]:
@@ -25,7 +26,7 @@ def check_model(run: Run) -> Iterator[Record]:
         except Unavailable as reason:
             raise Unavailable(f"no time, as dagitty could not check it: {reason}") from None
         linear, check = typical(lambda: data.check_model(g, frame, basis=BASIS, test="linear"))
-        test = run.sized(None, tiny="linear")
+        test: Literal["linear"] | None = "linear" if run.tiny else None
         seconds, default = typical(lambda: data.check_model(g, frame, basis=BASIS, test=test))
         ours = {
             _key(row.x, row.y, *row.given): (row.estimate, *np.arctanh([row.low, row.high]))

@@ -2,7 +2,7 @@
 
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -10,28 +10,45 @@ import fastsep as fs
 from fastsep.cli import datafile, options
 from fastsep.cli.graphfile import GraphFile
 from fastsep.cli.output import print_json, print_lines
+from fastsep.queries.independencies import Basis
 from fastsep.text.writing import write_bytes
 
 if TYPE_CHECKING:
     from fastsep.data import ModelCheck
 
 _PICTURES = (".png", ".svg", ".pdf")
+_JSON_FIELDS = (
+    "verdict",
+    "rejected",
+    "missing_edge",
+    "basis",
+    "alpha",
+    "correction",
+    "rows",
+    "dropped",
+    "categorical",
+    "notes",
+)
 
 
 def check(
     file: GraphFile,
     data: datafile.Data,
     basis: Annotated[
-        str | None, typer.Option(metavar="NAME", help="missing_edge, pairwise or local.")
+        Basis | None, typer.Option(metavar="NAME", help="missing_edge, pairwise or local.")
     ] = None,
     alpha: Annotated[float, typer.Option(help="The risk of rejecting a true graph.")] = 0.05,
-    correction: Annotated[str, typer.Option(metavar="NAME", help="holm, fdr or none.")] = "holm",
+    correction: Annotated[
+        Literal["holm", "fdr", "none"], typer.Option(metavar="NAME", help="holm, fdr or none.")
+    ] = "holm",
     test: Annotated[
-        str | None, typer.Option(metavar="NAME", help="linear, for the plain covariance test.")
+        Literal["linear"] | None,
+        typer.Option(metavar="NAME", help="linear, for the plain covariance test."),
     ] = None,
     categorical: datafile.Categorical = None,
     continuous: datafile.Continuous = None,
     missing: datafile.Missing = None,
+    drop_incomplete: datafile.DropIncomplete = False,
     cluster: datafile.Cluster = None,
     decimal: datafile.Decimal = None,
     data_encoding: datafile.Encoding = None,
@@ -59,6 +76,7 @@ def check(
             alpha=alpha,
             correction=correction,
             test=test,
+            drop_incomplete=drop_incomplete,
             seed=seed,
             **datafile.column_options(graph, frame, categorical, continuous, missing, cluster),
         )
@@ -67,14 +85,12 @@ def check(
     else:
         print_lines(result.summary(limit).split("\n"))
     if plot:
-        result.plot(limit).savefig(picture := io.BytesIO(), format=plot.suffix[1:], dpi=150)
+        picture = io.BytesIO()
+        result.plot(limit).savefig(picture, format=plot.suffix[1:], dpi=150)
         write_bytes(plot, picture.getvalue())
 
 
 def _document(result: "ModelCheck") -> dict[str, object]:
-    fields = ("verdict", "rejected", "missing_edge", "basis", "alpha", "correction", "rows")
-    document = {
-        name: getattr(result, name) for name in (*fields, "dropped", "categorical", "notes")
-    }
+    document = {name: getattr(result, name) for name in _JSON_FIELDS}
     table = result.table.astype(object)
     return document | {"statements": table.where(table.notna(), None).to_dict("records")}

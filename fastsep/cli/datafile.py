@@ -1,6 +1,6 @@
 """The table of data, and the options for reading it, which `check` and `estimate` share."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -14,11 +14,12 @@ from fastsep.core.names import Name
 Data = Annotated[
     str,
     typer.Argument(
-        metavar="DATA", help="CSV, Parquet, Excel or Stata, with a column for each node; or -."
+        metavar="DATA",
+        help="CSV, Parquet (file or folder), Excel or Stata, with a column for each node; or -.",
     ),
 ]
 Categorical = Annotated[list[str] | None, options.nodes("Read these as categories.")]
-Continuous = Annotated[list[str] | None, options.nodes("Read these as amounts.")]
+Continuous = Annotated[list[str] | None, options.nodes("Read these as continuous.")]
 Missing = Annotated[
     list[str] | None,
     typer.Option(
@@ -26,11 +27,18 @@ Missing = Annotated[
         help="A code for a missing value. COLUMN= says that a column has none. May be repeated.",
     ),
 ]
+DropIncomplete = Annotated[
+    bool,
+    typer.Option(
+        "--drop-incomplete", help="Drop incomplete rows, even if they differ from the rest."
+    ),
+]
 Cluster = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="Groups of rows that depend on each other.")
 ]
 Decimal = Annotated[
-    str | None, typer.Option(metavar="MARK", help="The data's decimal mark, if in doubt.")
+    Literal[".", ","] | None,
+    typer.Option(metavar="MARK", help="The data's decimal mark, if in doubt."),
 ]
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="The data's text encoding, if need be.")
@@ -39,7 +47,7 @@ Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Of the split into f
 
 
 def load(
-    file: GraphFile, data: str, cluster: str | None, decimal: str | None, encoding: str | None
+    file: GraphFile, data: str, cluster: str | None, decimal: Decimal, encoding: str | None
 ) -> tuple[fs.Graph, Any]:
     """The graph, and the columns of its observed nodes and of the cluster."""
     if file.path == data == "-":
@@ -68,7 +76,8 @@ def column_options(
     cluster: str | None,
 ) -> dict[str, Any]:
     """The arguments of `check_model` and `estimate_effect` that say what the columns hold."""
-    names, codes = graph.structure.names, dict[Name, list[str]]()
+    names = graph.structure.names
+    codes: dict[Name, list[str]] = {}
     for text in missing or ():
         column, is_named, code = text.rpartition("=")
         for name in [column] if is_named else map(str, frame):

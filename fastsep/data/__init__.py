@@ -11,14 +11,16 @@ for _package in ("pandas", "scipy", "threadpoolctl", "tqdm"):
 
 from fastsep.data.bounds import Bounds, Inequality, instrument_bounds, instrumental_inequality
 from fastsep.data.check import check_model
-from fastsep.data.common import InvalidData, NotEstimable
-from fastsep.data.discrete import DiscreteModel, Policy
-from fastsep.data.effect import Effect, estimate_effect
+from fastsep.data.checks.report import ModelCheck
+from fastsep.data.common import InvalidData, NotEstimable, PoorOverlap
+from fastsep.data.effect import estimate_effect
+from fastsep.data.effects.result import Arm, Effect
 from fastsep.data.files import read_data
-from fastsep.data.linear import LinearModel
-from fastsep.data.report import ModelCheck
+from fastsep.data.models.discrete import DiscreteModel, Policy
+from fastsep.data.models.linear import LinearModel
 
 __all__ = [
+    "Arm",
     "Bounds",
     "DiscreteModel",
     "Effect",
@@ -28,6 +30,7 @@ __all__ = [
     "ModelCheck",
     "NotEstimable",
     "Policy",
+    "PoorOverlap",
     "check_model",
     "estimate_effect",
     "instrument_bounds",

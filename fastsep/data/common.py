@@ -18,6 +18,9 @@ from fastsep.queries.asking import converted
 
 Array: TypeAlias = NDArray[Any]
 
+# No test or estimate is made from fewer rows than this, after one is set aside for each parameter.
+MIN_FREE_ROWS = 10
+
 
 class InvalidData(fs.InvalidQuery):
     """The data, or the numbers of a model, cannot be used as they were given."""
@@ -25,6 +28,16 @@ class InvalidData(fs.InvalidQuery):
 
 class NotEstimable(fs.UnsupportedQuery):
     """The graph or the data do not support a number. The message says what stands in the way."""
+
+
+class PoorOverlap(NotEstimable):
+    """Too few rows could have had either treatment.
+
+    `propensities` is the data frame that `Effect.propensities` would have been, so
+    `frame[error.propensities.overlaps]` keeps the rows that overlap.
+    """
+
+    propensities: Any
 
 
 def as_graph(g: GraphLike) -> fs.Graph:
@@ -55,6 +68,17 @@ def require_fraction(name: str, value: float) -> None:
         raise fs.InvalidQuery(f"{name} must be between 0 and 1, not {show(value)}")
 
 
+def require_choice(name: str, value: object, choices: Iterable[str]) -> None:
+    choices = tuple(choices)
+    if not isinstance(value, str) or value not in choices:
+        raise fs.InvalidQuery(f"{name} is one of {choices}, not {show(value)}")
+
+
+def require_count(name: str, value: int) -> None:
+    if not isinstance(value, Integral) or value < 0:
+        raise fs.InvalidQuery(f"{name} must be a whole number from 0, not {show(value)}")
+
+
 def show(value: object) -> str:
     """A name or a value as messages quote it: escaped, and cut if long."""
     return names.show(int(value) if isinstance(value, float) and value.is_integer() else value)
@@ -64,16 +88,6 @@ def spell_values(values: Mapping[Name, object]) -> str:
     return ", ".join(f"{spell(name)} = {show(value)}" for name, value in values.items())
 
 
-def spell_rows(rows: int, dropped: int) -> str:
-    after = f", after dropping {dropped:,} with missing values" if dropped else ""
-    return f"{rows:,} rows{after}"
-
-
 def progress(title: str, unit: str, items: Iterable[Any] | None = None) -> Any:
     """A progress bar, which shows after two seconds, and only on a terminal or in a notebook."""
     return tqdm(items, title, leave=False, disable=None, unit=f" {unit}", delay=2)
-
-
-def require_count(name: str, value: int) -> None:
-    if not isinstance(value, Integral) or value < 0:
-        raise fs.InvalidQuery(f"{name} must be a whole number from 0, not {show(value)}")

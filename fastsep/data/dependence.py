@@ -1,72 +1,101 @@
-"""Rows that depend on each other, and the sampling error of a mean that allows for them."""
-
-from typing import Any, NamedTuple
+"""Rows that depend on each other, through clusters or through their order."""
 
 import numpy as np
-from scipy import special
 
-from fastsep.data.columns import Column, Sample
 from fastsep.data.common import Array, NotEstimable
+from fastsep.data.samples import MIN_CLUSTERS, Sample
+from fastsep.data.variables import Variable
 
+# Serial dependence is ignored if it raises the variance by less than this factor.
+_HARMLESS_INFLATION = 1.1
+# A few long blocks are nearly independent, and Student's t allows for their small number
+# (Ibragimov and Müller 2010). Each should be worth ten independent rows, and must be worth six.
 _MIN_BLOCKS, _MAX_BLOCKS = 4, 20
+_WANTED_BLOCK_ROWS, _MIN_BLOCK_ROWS = 10, 6
+# The Durbin-Watson statistic is 2 for independent rows. This is an autocorrelation of -0.15.
+_ALTERNATING_DURBIN_WATSON = 2.3
+# A column that changes in under this share of the rows may be one that the data were sorted by.
+_SORT_KEY_CHANGES = 0.2
 
 
-class Mean(NamedTuple):
-    """A mean of scores. The squares of its independent `errors` sum to its variance."""
+def independent_groups(
+    sample: Sample, x: Variable, y: Variable, series: tuple[Array, Array] | None = None
+) -> Array | None:
+    """A number for each row's group, such that groups are independent. None if the rows are.
 
-    value: float
-    errors: Array
-    freedom: float
-
-    def interval(self, level: float) -> tuple[float, float]:
-        margin = special.stdtrit(self.freedom, (1 + level) / 2) * np.linalg.norm(self.errors)
-        return float(self.value - margin), float(self.value + margin)
-
-
-def mean_of(scores: Array, groups: Array | None, weights: Any = None, doubt: float = 0) -> Mean:
-    """The degrees of freedom are Satterthwaite's, so a mean that rests on a few rows has few."""
-    errors = (scores - scores.mean()) / len(scores)
-    squares = np.ones(len(scores)) if weights is None else (weights / abs(weights).max()) ** 2
-    if groups is not None:
-        errors, squares = np.bincount(groups, errors), np.bincount(groups, squares)
-    freedom = max(squares.sum() ** 2 / (squares @ squares) - 1, 1)
-    return Mean(float(scores.mean()), np.r_[errors / np.sqrt(1 - 1 / len(errors)), doubt], freedom)
-
-
-def independent_groups(sample: Sample, x: Column, y: Column, *series: Array) -> Array | None:
-    """Each row's group, for products of two series from x and y, or None if rows are independent.
-
-    These are the caller's clusters, or else long blocks if both series follow the rows' order.
+    The statistic is a mean of the products of two `series`, which come from x and from y, and are
+    by default their values. The groups are the caller's clusters, or else blocks of consecutive
+    rows if both series are autocorrelated.
     """
-    series, rows = series or (x.values, y.values), sample.rows
-    wanders = any(map(_wanders, series, (x, y), [sample] * 2))
-    if sample.clusters is not None or not (wanders or all(map(_is_regular, series, (x, y)))):
+    if sample.clusters is not None:
+        if sample.clusters.max() + 1 < MIN_CLUSTERS:
+            raise NotEstimable(f"the complete rows are in under {MIN_CLUSTERS} clusters")
         return sample.clusters
-    spectra = abs(np.fft.rfft([s / s.std() - s.mean() / s.std() for s in series], 2 * rows)) ** 2
-    one, other = np.fft.irfft(spectra)[:, 1 : rows // 2] / rows  # the autocorrelations
-    lags = np.argmin(np.r_[np.minimum(abs(one), abs(other)) > 2 / np.sqrt(rows), False])
-    if (inflation := 1 + 2 * one[:lags] @ other[:lags]) < 1.1:  # of the variance (Bartlett 1946)
+    one, other = series or (x.values, y.values)
+    one, other = one.astype(float), other.astype(float)
+    drifts = _drifts(one, x, sample) or _drifts(other, y, sample)
+    if not (drifts or (_has_pattern(one, x) and _has_pattern(other, y))):
         return None
-    if rows < 6 * _MIN_BLOCKS * inflation:
+    inflation = _variance_inflation(one, other)
+    if inflation < _HARMLESS_INFLATION:
+        return None
+    effective_rows = sample.rows / inflation
+    if effective_rows < _MIN_BLOCKS * _MIN_BLOCK_ROWS:
         advice = "use the differences of rows, or name independent groups with `cluster`"
         raise NotEstimable(f"strong serial dependence: {advice}")
-    return np.arange(rows) * int(np.clip(rows / inflation / 10, _MIN_BLOCKS, _MAX_BLOCKS)) // rows
+    blocks = int(np.clip(effective_rows / _WANTED_BLOCK_ROWS, _MIN_BLOCKS, _MAX_BLOCKS))
+    return np.arange(sample.rows) * blocks // sample.rows
 
 
-def _wanders(series: Array, column: Column, sample: Sample) -> bool:
-    """Whether neighbours are more alike than rows a little apart, and not through sorting."""
-    series, lag = series * 1.0, int(np.sqrt(len(series)))
-    near, far = (np.mean((series[k:] - series[:-k]) ** 2) for k in (1, lag))
-    if near >= far * (0.95 - 2 / lag):
+def _variance_inflation(one: Array, other: Array) -> float:
+    """Bartlett's (1946) factor for the variance of the mean product: 1 + 2 Σ_k r_one(k) r_other(k).
+
+    The sum stops at the first lag where either autocorrelation is within two standard errors of 0.
+    """
+    if not (one.std() and other.std()):
+        return 1.0
+    first, second = _autocorrelations(one), _autocorrelations(other)
+    is_significant = np.minimum(abs(first), abs(second)) > 2 / np.sqrt(len(one))
+    lags = np.argmin(np.append(is_significant, False))
+    return float(1 + 2 * first[:lags] @ second[:lags])
+
+
+def _autocorrelations(series: Array) -> Array:
+    """At the lags from 1 to half the length."""
+    rows = len(series)
+    spectrum = abs(np.fft.rfft((series - series.mean()) / series.std(), 2 * rows)) ** 2
+    return np.fft.irfft(spectrum)[1 : rows // 2] / rows
+
+
+def _drifts(series: Array, variable: Variable, sample: Sample) -> bool:
+    """Whether neighbouring rows are more alike than rows further apart, and not through sorting."""
+    lag = int(np.sqrt(len(series)))
+    near = np.mean(np.diff(series) ** 2)
+    far = np.mean((series[lag:] - series[:-lag]) ** 2)
+    # The ratio of the two is 1 for independent rows, with a standard error of about 1 / lag.
+    return bool(near < far * (0.95 - 2 / lag)) and not _is_sorted(variable, sample)
+
+
+def _is_sorted(variable: Variable, sample: Sample) -> bool:
+    """Whether a variable is sorted, at least within the runs of the other variables' values."""
+    starts_run = np.zeros(sample.rows - 1, bool)
+    for name in sample.names:
+        changes = np.diff(sample[name].values) != 0
+        if name != variable.name and changes.mean() < _SORT_KEY_CHANGES:
+            starts_run |= changes
+    return _is_monotonic(np.diff(variable.values)[~starts_run])
+
+
+def _has_pattern(series: Array, variable: Variable) -> bool:
+    """Whether a continuous variable alternates or is monotonic.
+
+    Sorting the rows can do that to one variable, so it shows dependence only if it holds for both.
+    """
+    if variable.is_categorical:
         return False
-    # The column may be sorted within the runs of others, as in a table of counts written out.
-    changes = (np.diff(c.values) != 0 for v, c in sample.columns.items() if v != column.name)
-    breaks = np.any([np.zeros(sample.rows - 1), *(c for c in changes if c.mean() < 0.2)], axis=0)
-    steps = np.diff(sample[column.name].values)[~breaks]
-    return bool((steps < 0).any() and (steps > 0).any())
+    alternates = np.diff(series).var() > _ALTERNATING_DURBIN_WATSON * series.var()
+    return bool(alternates) or _is_monotonic(np.diff(variable.values))
 
 
-def _is_regular(series: Array, column: Column) -> bool:
-    """Whether an amount zigzags or never turns. Sorting may do that to one, but not to two."""
-    steps, zigzags = np.diff(column.values), np.diff(series * 1.0).var() > 2.3 * series.var()
-    return not column.size and bool(zigzags or steps.min() * steps.max() >= 0)
+def _is_monotonic(steps: Array) -> bool:
+    return bool((steps >= 0).all() or (steps <= 0).all())

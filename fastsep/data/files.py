@@ -1,152 +1,133 @@
-"""Data files, as spreadsheets, R, Stata and pandas save them."""
+"""Data files, as spreadsheets, R, Stata, pandas and Spark save them."""
+
+from __future__ import annotations
 
 import io
+import os
 import re
-from collections.abc import Sequence
-from typing import Any
-from unicodedata import normalize
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
-from fastsep.data.columns import find_columns
+from fastsep.data.codes import missing_codes, without_codes
 from fastsep.data.common import GraphLike, InvalidData, Name, as_graph, observed, show
-from fastsep.data.missing import missing_codes, without_codes
-from fastsep.text.reading import Source, decode, read_bytes, reported_as
-from fastsep.text.table import TextTable, filled, strip
+from fastsep.data.delimited import read_delimited
+from fastsep.data.samples import find_columns
+from fastsep.text.reading import (
+    Source,
+    decode,
+    is_folder,
+    is_parquet,
+    parquet_parts,
+    read_bytes,
+    reported_as,
+)
 
-# "None" is left out: it is a common category.
-MISSING = frozenset(("", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"))
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
-_OTHER_MARK = {".": ",", ",": "."}
+_STATA = re.compile(rb"<stata_dta>|[n-s][\x01\x02]\x01")
+_EXCEL = re.compile(rb"PK\x03\x04.*xl/|\xd0\xcf\x11\xe0", re.DOTALL)
+# A sheet's header is looked for in this many rows, as that of a text file is.
+_HEAD_ROWS = 100
 
 
 def read_data(
     source: Source,
-    g: "GraphLike | Sequence[Name]",
+    g: GraphLike | Sequence[Name] | None = None,
     *,
     encoding: str | None = None,
-    decimal: str | None = None,
+    decimal: Literal[".", ","] | None = None,
     missing: Any = None,
 ) -> Any:
     """A data frame with a column for each observed node of `g`, or for each name in a list.
 
-    The file is delimited text, Parquet, Excel or Stata. `decimal` is `"."` or `","`, and is needed
-    only if every number could be read both ways, as `1,234` can.
+    Without either, it has every column that has a title. The source is delimited text, Parquet, a
+    folder of Parquet parts, Excel or Stata. `decimal` is needed only if every number could be read
+    both ways, as `1,234` can.
 
     >>> read_data(io.BytesIO(b"Trial 7;;\\nid;dose;cured\\n1;0,5;yes\\n2;;no"), ["dose", "cured"])
        dose cured
     0   0.5   yes
     1   NaN    no
     """
-    if decimal not in (None, *_OTHER_MARK):
+    if decimal not in (None, ".", ","):
         raise InvalidData(f"decimal must be '.' or ',', not {show(decimal)}")
-    nodes = list(g) if isinstance(g, list | tuple) else observed(as_graph(g))  # type: ignore[arg-type]
+    nodes = None
+    if g is not None:
+        nodes = list(g) if isinstance(g, list | tuple) else observed(as_graph(g))  # type: ignore[arg-type]
     with reported_as(InvalidData):
-        data = read_bytes(source)
-        try:
-            found = _binary(data, nodes, decimal or ".")
-        except Exception as error:  # each library has its own
-            raise InvalidData(f"the data file cannot be read: {error}") from None
-        if not isinstance(found, pd.DataFrame):
-            found = _delimited(found or decode(data, encoding), nodes, decimal)
-    codes, places = missing_codes(missing, found), find_columns([*found], nodes)
-    columns = {v: without_codes(found.iloc[:, j], codes.get(str(v))) for v, j in places.items()}
+        frame = _read(source, nodes, encoding, decimal)
+    codes = missing_codes(missing, frame)
+    places = find_columns(list(frame), list(frame) if nodes is None else nodes)
+    columns = {v: without_codes(frame.iloc[:, j], codes.get(str(v), [])) for v, j in places.items()}
     return pd.DataFrame(columns)
 
 
-def _binary(data: bytes, nodes: Sequence[Name], decimal: str) -> Any:
-    """A frame, the text of the sheet that names the most nodes, or None for other bytes."""
-    file, names = io.BytesIO(data), [*map(str, nodes)]
-    if data.startswith(b"PAR1"):
-        return (frame := pd.read_parquet(file)).reset_index(drop=not any(frame.index.names))
-    if re.match(rb"<stata_dta>|[n-s][\x01\x02]\x01", data):
-        with pd.read_stata(file, iterator=True) as reader:  # another column's labels may not read
-            frame = reader.read(columns=names if {*names} <= {*reader.variable_labels()} else None)
-        # An amount with labels for a few of its values must not pass for categories.
-        labelled = frame.select_dtypes("category")
-        mixed = [v for v in labelled if not all(isinstance(c, str) for c in frame[v].dropna())]
-        return frame.astype(dict.fromkeys(mixed, object))
-    if re.match(rb"PK\x03\x04.*xl/|\xd0\xcf\x11\xe0", data, re.DOTALL):
-        sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False)
-        best = max(sheets.values(), key=lambda s: s[:100].astype(str).isin(names).sum(axis=None))
-        cells = best.map(lambda v: str(v).replace(".", decimal) if isinstance(v, float) else str(v))
-        return cells.to_csv(header=False, index=False)
-    return None
+def _read(
+    source: Source, nodes: Sequence[Name] | None, encoding: str | None, decimal: str | None
+) -> Any:
+    """A frame with at least those columns that the file has for the nodes."""
+    if isinstance(source, str | os.PathLike) and is_folder(os.fspath(source)):
+        parts = parquet_parts(source)
+        with _reported_as_unreadable():
+            return _parquet(parts)
+    data = read_bytes(source)
+    names = [str(node) for node in nodes or ()]
+    with _reported_as_unreadable():
+        if is_parquet(data):
+            return _parquet([io.BytesIO(data)])
+        if _STATA.match(data):
+            return _stata(io.BytesIO(data), names)
+        sheet = _sheet_as_csv(io.BytesIO(data), names, decimal) if _EXCEL.match(data) else None
+    return read_delimited(decode(data, encoding) if sheet is None else sheet, nodes, decimal)
 
 
-def _delimited(content: str, nodes: Sequence[Name], decimal: str | None) -> Any:
-    if not content.strip():
-        raise InvalidData("the data file is empty")
-    # The header names all the nodes. Short of that, a row that names some gives the best message.
-    names, wanted = {*map(str, nodes)}, {str(node).lower() for node in nodes}
-    table = TextTable(content, lambda row: wanted <= {*map(str.lower, row)})
-    if table.titles_at is None:
-        table = TextTable(content, lambda row: not wanted.isdisjoint(map(str.lower, row)))
-    saved = table.head[top := table.titles_at or 0] if table.head else []
-    # A title in other capitals serves a node that has no column of its exact name.
-    lacking = {name.lower(): name for name in names.difference(saved)}
-    find_columns(titles := [t if t in names else lacking.get(t.lower(), t) for t in saved], nodes)
-    stripped = enumerate([*map(strip, row)] for row in table.rows())
-    body = {i: row for i, row in stripped if i > top and any(row) and row != saved}
-    while body and len(titles) > 1 and _is_note(body[next(reversed(body))]):
-        body.popitem()
-    rows = [*body.values()]
-    # R quotes its row names, and leaves out their title.
-    wider = all(len(row) == len(titles) + 1 for row in rows) and any(row[-1] for row in rows)
-    if wider and table.has_in_quotes(rows[0][0]):
-        titles = ["", *titles]
-    for i, row in body.items():
-        if len(row) < filled(titles) or any(row[len(titles) :]):
-            reason = f"{len(row)} cells, where the header has {len(titles)}; a missing value needs"
-            raise table.error(i, f"{reason} its {table.delimiter!r}, and one that holds it, quotes")
-    for j, cell in enumerate(rows[-1] if rows else ()):  # totals would pass for a huge observation
-        if _SUMMARY.fullmatch(cell) and sum(row[j : j + 1] == [cell] for row in rows) == 1:
-            raise table.error(max(body), f"a row that says {show(cell)} is no observation")
-    cells = {node: [row[j] for row in rows] for node, j in find_columns(titles, nodes).items()}
-    decimal = decimal or _decimal_mark(cells, table.delimiter)
-    return pd.DataFrame({node: _parsed(column, decimal) for node, column in cells.items()})
+@contextmanager
+def _reported_as_unreadable() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each library has errors of its own
+        raise InvalidData(f"the data file cannot be read: {error}") from None
 
 
-def _is_note(row: list[str]) -> bool:
-    """Whether a row is a line of prose, such as a source below the table."""
-    return not any(row[1:]) and bool(re.match(r"[#*]|[^\W\d].*[ :]", row[0]))
+def _parquet(parts: Sequence[Path | io.BytesIO]) -> Any:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    tables = [pq.ParquetFile(part).read() for part in parts]
+    for part, table in zip(parts, tables, strict=True):
+        if set(table.column_names) != set(tables[0].column_names):  # not to be filled with NaN
+            raise ValueError(f"{show(str(part))} has other columns than the first part")
+    # A part may have a narrower type than another, or none for a column that is empty there.
+    frame = pa.concat_tables(tables, promote_options="permissive").to_pandas()
+    has_named_index = any(frame.index.names)
+    return frame.reset_index(drop=not has_named_index)
 
 
-def _number(decimal: str) -> re.Pattern[str]:
-    """A number, perhaps with its thousands set apart."""
-    whole = rf"(?:[1-9]\d{{0,2}}(?:[{_OTHER_MARK[decimal]}' \xa0\u202f]\d{{3}})+|\d+)"
-    body = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)"
-    return re.compile(rf"[-+\u2212]?{body}(?:[eE][-+]?\d+)?", re.ASCII)
+def _stata(file: io.BytesIO, names: list[str]) -> Any:
+    with pd.read_stata(file, iterator=True) as reader:
+        # Only the columns that are needed are read, as the labels of another may be unreadable.
+        has_names = names and set(names) <= set(reader.variable_labels())
+        frame = reader.read(columns=names if has_names else None)
+    # A measurement with labels for a few of its values must not be taken for categories.
+    partly_labelled = [
+        name
+        for name in frame.select_dtypes("category")
+        if not all(isinstance(value, str) for value in frame[name].dropna())
+    ]
+    return frame.astype(dict.fromkeys(partly_labelled, object))
 
 
-def _decimal_mark(cells: dict[Name, list[str]], delimiter: str) -> str:
-    """The mark that some number leaves no doubt about."""
-    point, comma, doubtful = _number("."), _number(","), None
-    for cell in (cell for column in cells.values() for cell in column):
-        if "." in cell or "," in cell:
-            as_point, as_comma = bool(point.fullmatch(cell)), bool(comma.fullmatch(cell))
-            if as_point != as_comma:
-                return "." if as_point else ","
-            if as_point and ("," in cell or delimiter == ";"):
-                doubtful = cell
-    if doubtful:
-        raise InvalidData(
-            f"{show(doubtful)} could have decimals or thousands; "
-            "name the decimal mark (`decimal=`, or --decimal)"
-        )
-    return "."
+def _sheet_as_csv(file: io.BytesIO, names: list[str], decimal: str | None) -> str:
+    """The sheet that has the most of the names, or without names the largest."""
+    sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False)
 
+    def suitability(sheet: Any) -> tuple[int, int]:
+        return sheet[:_HEAD_ROWS].astype(str).isin(names).sum(axis=None), 0 if names else sheet.size
 
-def _parsed(cells: list[str], decimal: str) -> Any:
-    """Floats, if every cell is a number. If not, the column is text with its numbers made plain."""
-    number = _number(decimal)
-    plain = str.maketrans(f"{decimal}\u2212", ".-", f"{_OTHER_MARK[decimal]}' \xa0\u202f")
-    distinct = set(cells) - MISSING
-    numbers = {cell: float(cell.translate(plain)) for cell in distinct if number.fullmatch(cell)}
-    if len(numbers) == len(distinct):
-        return np.array([numbers.get(cell, np.nan) for cell in cells], float)
-    if odd := [*filter(_number(_OTHER_MARK[decimal]).fullmatch, distinct.difference(numbers))]:
-        raise InvalidData(f"{show(min(odd))} is no number where the decimal mark is {decimal!r}")
-    texts = {c: c.translate(plain) if c in numbers else normalize("NFC", c) for c in distinct}
-    return [*map(texts.get, cells)]
+    def as_text(cell: object) -> str:
+        return str(cell).replace(".", decimal or ".") if isinstance(cell, float) else str(cell)
+
+    best = max(sheets.values(), key=suitability)
+    return str(best.map(as_text).to_csv(header=False, index=False))

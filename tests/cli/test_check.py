@@ -15,7 +15,7 @@ def test_the_command(run, tmp_path, server):
     (tmp_path / "data.csv").write_text(text)
     (tmp_path / "g").write_text("dag { a -> b -> c -> d }")
     out = run("check g data.csv --plot out.png").out
-    assert out.startswith("Rejected") and "between a and c" in out and "dropping 1" in out
+    assert out.startswith("Rejected") and "between a and c" in out and "loses up to 1" in out
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
     document = run("check g - --json --test linear --server", server.address, stdin=text).json
     assert (document["missing_edge"], document["dropped"]) == (["a", "c"], 1)

@@ -54,8 +54,8 @@ def test_numbers_as_categories_and_codes_for_missing_values(run, frame):
     plain, turned = (
         run(f"{command} --missing {more}").json for more in ("-999", "y=-999 --treated 0")
     )
-    assert (plain["dropped"], plain["estimate"]) == (5, pytest.approx(-turned["estimate"]))
-    assert run(f"{command} --missing y=").json["dropped"] == 0
+    assert (plain["missing_outcomes"], plain["estimate"]) == (5, pytest.approx(-turned["estimate"]))
+    assert run(f"{command} --missing y=").json["missing_outcomes"] == 0
 
 
 def test_the_data_have_an_encoding_of_their_own(run, frame):

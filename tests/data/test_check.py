@@ -54,7 +54,7 @@ def test_a_graph_that_implies_nothing_is_untested():
 
 
 def test_an_exponential_basis_gives_way_or_is_refused(monkeypatch):
-    monkeypatch.setattr("fastsep.data.statements.MAX_STATEMENTS", 30_000)
+    monkeypatch.setattr("fastsep.data.checks.statements.MAX_STATEMENTS", 30_000)
     g = parallel_paths(30)
     assert check_model(g, linear(g)).basis == "pairwise"
     with pytest.raises(fs.LimitExceeded, match="pairwise"):

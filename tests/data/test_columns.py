@@ -27,8 +27,9 @@ def test_a_code_for_a_missing_value_is_never_taken_for_an_amount(code):
         estimate(coded)
     for missing in (code, [7, code], {"y": str(code)}):
         effect = estimate(coded, missing=missing)
-        assert (effect.dropped, effect.estimate) == (9, pytest.approx(estimate(frame[9:]).estimate))
-    assert estimate(coded, missing={"y": []}).dropped == 0
+        expected = estimate(coded.replace(np.float32(code), np.nan))
+        assert (effect.missing_outcomes, effect.estimate) == (9, expected.estimate)
+    assert estimate(coded, missing={"y": []}).missing_outcomes == 0
 
 
 @pytest.mark.parametrize(

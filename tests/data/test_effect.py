@@ -106,8 +106,8 @@ def test_a_covariate_that_only_sharpens_is_no_reason_to_refuse():
 
 def test_regression_uses_the_optimal_set_and_only_its_complete_rows():
     g = dag("i->x->m->y, x<-a->b->y, p->y")
-    frame = LinearModel.random(g, seed=0).simulate(200, seed=0)
-    frame.loc[:4, "p"], frame["i"] = np.nan, np.nan
+    frame = LinearModel.random(g, seed=0).simulate(200, seed=0).assign(i=np.nan)
+    frame.loc[:4, "x"] = np.nan
     effect = estimate_effect(g, frame, "x", "y", learner="linear")
     assert (effect.covariates, effect.rows, effect.dropped) == (("b", "p"), 195, 5)
     design = np.c_[frame[5:][["x", "b", "p"]], np.ones(195)]

@@ -108,7 +108,7 @@ def test_a_label_on_one_value_does_not_make_an_amount_categories(tmp_path):
     frame = pd.DataFrame({"dose": np.r_[20:60, 61, 61], "pain": np.r_[0:42] % 5 / 3})
     frame.to_stata(tmp_path / "data.dta", value_labels={"dose": {61: "refused"}})
     g, found = fs.Graph(nodes=["dose", "pain"]), read_data(tmp_path / "data.dta", ["dose", "pain"])
-    with pytest.raises(InvalidData, match="'refused', which is no number"):
+    with pytest.raises(InvalidData, match="'refused' in 2 rows"):
         check_model(g, found)
     check = check_model(g, found, missing="refused")
     assert (check.dropped, check.categorical) == (2, ())

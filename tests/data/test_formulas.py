@@ -22,8 +22,7 @@ from tests.data.worlds import (
 
 
 @pytest.mark.parametrize("method", FORMULAS)
-def test_discrete_formulas(method, monkeypatch):
-    monkeypatch.setattr("fastsep.data.counting.DRAWS", 400)
+def test_discrete_formulas(method):
     g, x = FORMULAS[method]
     model = DiscreteModel.random(g, seed=3)
     high, low = (model.probability("y", do=dict.fromkeys(x, value))[1] for value in (1, 0))

@@ -12,9 +12,8 @@ from fastsep.data import (
     LinearModel,
     check_model,
 )
-from fastsep.data.columns import Column
-from fastsep.data.contingency import StratifiedTest
-from fastsep.data.statements import Results
+from fastsep.data.checks.contingency import StratifiedTest
+from fastsep.data.variables import Variable
 from tests.data.worlds import CHAIN, TEN, dag, linear
 
 
@@ -28,10 +27,11 @@ def test_partial_correlations_are_those_of_residuals_on_the_complete_rows():
     frame.loc[:9, "W"] = np.nan
     check = check_model(TEN, frame.assign(unused=np.nan), test="linear")
     assert (check.rows, check.dropped, len(check.table)) == (50, 10, 10)
-    frame = frame.dropna().apply(stats.zscore)
     for row in check.table.itertuples():
-        r = np.corrcoef(*(residual(frame, v, row.given) for v in (row.x, row.y)))[0, 1]
-        free = 50 - len(row.given) - 2
+        own = frame[[row.x, row.y, *row.given]].dropna().apply(stats.zscore)
+        assert row.rows == len(own)
+        r = np.corrcoef(*(residual(own, v, row.given) for v in (row.x, row.y)))[0, 1]
+        free = len(own) - len(row.given) - 2
         p = 2 * stats.t.sf(abs(r) * np.sqrt(free / (1 - r * r)), free)
         high = np.tanh(np.arctanh(r) + 1.959964 / np.sqrt(free - 1))
         assert (row.estimate, row.p_value, row.high) == pytest.approx((r, p, high), abs=1e-6)
@@ -54,9 +54,8 @@ def test_the_quick_tests_seldom_reject_a_true_graph(model, rows):
 
 
 def stratified(x, y, z):
-    out, columns = Results(1), [Column(0, c, [*range(c.max() + 1)]) for c in (x, y, z)]
-    StratifiedTest(len(x), 0.95).record(*columns[:2], columns[2:], 0, out)
-    return out
+    x, y, z = (Variable(0, c, range(c.max() + 1)) for c in (x, y, z))
+    return StratifiedTest(len(x.values), 0.95)(x, y, [z])
 
 
 @pytest.mark.parametrize(
@@ -66,7 +65,7 @@ def test_sparse_strata_keep_the_level(strata, shares):
     rng = np.random.default_rng(0)
     x, y = rng.choice(len(shares), (2, 600, 400), p=shares)
     z = rng.integers(strata, size=400)
-    p = np.array([stratified(*pair, z).p[0] for pair in zip(x, y, strict=True)])
+    p = np.array([stratified(*pair, z).p_value for pair in zip(x, y, strict=True)])
     assert 0.025 < np.mean(p < 0.05) < 0.075 and np.mean(p < 0.005) < 0.014
 
 
@@ -74,12 +73,12 @@ def test_full_tables_give_the_usual_g_test():
     x, y, z = np.random.default_rng(0).integers(3, size=(3, 30_000))
     tables = [stats.contingency.crosstab(x[z == k], y[z == k]).count for k in range(3)]
     g = sum(stats.chi2_contingency(table, lambda_=0).statistic for table in tables)
-    assert stratified(x, y, z).p[0] == pytest.approx(stats.chi2.sf(g, 12), rel=0.01)
+    assert stratified(x, y, z).p_value == pytest.approx(stats.chi2.sf(g, 12), rel=0.01)
 
 
 def test_one_coincidence_of_rare_values_is_no_more_than_its_probability():
     rare = (np.arange(2000) == 0).astype(int)
-    assert stratified(rare, rare, 0 * rare).p[0] == pytest.approx(1 / 2000)
+    assert stratified(rare, rare, 0 * rare).p_value == pytest.approx(1 / 2000)
 
 
 def test_the_interval_of_a_categorical_effect_size_covers():
@@ -87,7 +86,7 @@ def test_the_interval_of_a_categorical_effect_size_covers():
     truth = np.sqrt(1 - np.exp(-2 * (joint * np.log(joint / 0.25)).sum()))
     cells = np.random.default_rng(0).choice(4, (300, 500), p=joint.ravel())
     results = [stratified(each // 2, each % 2, 0 * each) for each in cells]
-    assert 0.91 < np.mean([r.low[0] < truth < r.high[0] for r in results]) < 0.99
+    assert 0.91 < np.mean([r.low < truth < r.high for r in results]) < 0.99
 
 
 def test_a_redundant_given_column_changes_nothing():

@@ -1,16 +1,20 @@
 """The result of a model check: as a table, as text and as a plot."""
 
-import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import fastsep as fs
 from fastsep.core.extras import require
-from fastsep.data.common import Name, spell, spell_list, spell_rows
+from fastsep.data.common import Name, spell, spell_list
 
-CORRECTIONS = {"holm": "Holm's correction", "fdr": "FDR control", "none": "no correction"}
+Correction = Literal["holm", "fdr", "none"]
+# How the reason starts for a violation that missing values may explain. The columns follow.
+MAYBE_SELECTION = "violated in the complete rows, but which rows are complete depends on"
+
+_CORRECTIONS = {"holm": "Holm's correction", "fdr": "FDR control", "none": "no correction"}
 _COLOURS = {"violated": "#c2410c", "consistent": "#64748b"}
-_PAST_LABEL, _NAMES = r"(?<=^.{69}).{2,}", 12
+_LONGEST_LABEL = 70
+_NAMES_SHOWN = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,14 +22,14 @@ class ModelCheck:
     """What the data say about a graph.
 
     `table` has a row for each statement, whose `status` is `"violated"`, `"consistent"` or
-    `"untested"`, in that order. The violations of the likeliest missing edge come first. `rows`
-    were used, and `dropped` had a missing value.
+    `"untested"`, in that order. The violations of the likeliest missing edge come first.
+    Each statement was tested on at least `rows` rows, and lost at most `dropped` to missing values.
     """
 
     table: Any
     basis: str
     alpha: float
-    correction: str
+    correction: Correction
     rows: int
     dropped: int
     categorical: tuple[Name, ...]
@@ -47,11 +51,14 @@ class ModelCheck:
         return len(self.violations) > 0
 
     @property
-    def verdict(self) -> str:
-        """`"rejected"`, or `"not rejected"` if most statements were tested, or `"untested"`."""
+    def verdict(self) -> Literal["rejected", "not rejected", "untested"]:
+        """`"not rejected"` needs most statements to be tested, and none to be left untested as a
+        violation that missing values may explain."""
         if self.rejected:
             return "rejected"
-        return "not rejected" if 2 * len(self.untested) < len(self.table) else "untested"
+        reasons = self.untested.reason.tolist()
+        is_in_doubt = any(reason.startswith(MAYBE_SELECTION) for reason in reasons)
+        return "untested" if is_in_doubt or 2 * len(reasons) >= len(self.table) else "not rejected"
 
     @property
     def missing_edge(self) -> tuple[Name, Name] | None:
@@ -60,11 +67,12 @@ class ModelCheck:
 
     def summary(self, limit: int = 10) -> str:
         """The verdict, what it rests on, and the first `limit` violations."""
-        lines = [self._headline(), f"Data: {spell_rows(self.rows, self.dropped)}."]
+        lines = [self._headline(), self._data_line()]
         if self.categorical:
-            more = len(self.categorical) - _NAMES
+            more = len(self.categorical) - _NAMES_SHOWN
             rest = f" and {more:,} more" if more > 0 else ""
-            lines.append(f"Read as categories: {spell_list(self.categorical[:_NAMES])}{rest}.")
+            names = spell_list(self.categorical[:_NAMES_SHOWN])
+            lines.append(f"Read as categories: {names}{rest}.")
         for reason, count in self.untested.reason.value_counts().items():
             lines.append(f"Untested: {count:,} of {len(self.table):,} statements ({reason}).")
         if edge := self.missing_edge:
@@ -77,6 +85,12 @@ class ModelCheck:
     def __repr__(self) -> str:
         return self.summary()
 
+    def _data_line(self) -> str:
+        line = f"Data: {self.rows + self.dropped:,} rows"
+        if self.dropped:
+            line += f", of which a statement loses up to {self.dropped:,} to missing values"
+        return f"{line}."
+
     def _headline(self) -> str:
         tested = len(self.table) - len(self.untested)
         if not len(self.table):
@@ -86,7 +100,7 @@ class ModelCheck:
         return (
             f"{self.verdict.capitalize()}: {len(self.violations):,} of {tested:,} tested "
             f"statements violated ({self.basis} basis, alpha {self.alpha:g}, "
-            f"{CORRECTIONS[self.correction]})."
+            f"{_CORRECTIONS[self.correction]})."
         )
 
     def plot(self, limit: int = 20) -> Any:
@@ -95,13 +109,15 @@ class ModelCheck:
         shown = self.table[self.table.estimate.notna()].head(limit).reset_index(drop=True)
         if not len(shown):
             raise fs.UnsupportedQuery("no statement has an effect size, so there is no plot")
-        labels = [re.sub(_PAST_LABEL, "…", _statement(row, "⊥")) for row in shown.itertuples()]
-        size = 5.5 + 0.085 * max(map(len, labels)), 1.7 + 0.28 * len(shown)
-        figure = figures.Figure(figsize=size, layout="constrained")
+        labels = [_shortened(_statement(row, "⊥")) for row in shown.itertuples()]
+        width = 5.5 + 0.085 * max(map(len, labels))  # in inches
+        height = 1.7 + 0.28 * len(shown)
+        figure = figures.Figure(figsize=(width, height), layout="constrained")
         axes = figure.subplots()
         axes.axvline(0, color="black", linewidth=0.8)
         for status, rows in shown.groupby("status", sort=False):
-            colour, marker = _COLOURS[status], "D" if status == "violated" else "o"
+            colour = _COLOURS[status]
+            marker = "D" if status == "violated" else "o"
             axes.hlines(rows.index, rows.low, rows.high, color=colour)
             axes.plot(rows.estimate, rows.index, marker, color=colour, markersize=5, label=status)
         axes.set_yticks(shown.index, labels, parse_math=False)
@@ -118,6 +134,10 @@ class ModelCheck:
         )
         figure.legend(loc="outside lower right", ncols=2, frameon=False)
         return figure
+
+
+def _shortened(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
 
 
 def _statement(row: Any, sign: str) -> str:

@@ -1,0 +1,1 @@
+"""The parts of `check_model`: the statements, the tests of one statement, and the report."""

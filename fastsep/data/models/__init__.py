@@ -1,0 +1,1 @@
+"""Models whose parameters are known, for exact answers and for simulation."""
