@@ -11,11 +11,14 @@ from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import kind_of
 from fastsep.interop import graph_objects, matrices
 from fastsep.interop.builder import GraphBuilder
+from fastsep.learners.search.result import Learned
 from fastsep.queries.asking import GraphLike, converted
 
 
 def learned_graph(result: Any, truth: Structure, convention: str | None) -> GraphLike:
     """The graph in a result that `compare` takes, with its edges as the learner drew them."""
+    if isinstance(result, Learned):
+        result = result.graph
     builder = _builder(result, convention)
     if builder is None:
         return converted(result)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastsep as fs
-from fastsep.learners.search import asking, direct
+from fastsep.learners.search import asking, direct, pairs
 from fastsep.learners.search.colliders import LARGEST_VOTING_SET
 from tests import corpus, reference_kinds, reference_learning
 from tests.corpus import graph_of
@@ -305,8 +305,8 @@ def test_pc_with_true_knowledge_equals_orient(try_subsets, rng, n):
 @given(st.randoms(use_true_random=True), st.integers(5, 9))
 def test_fci_with_true_knowledge_has_only_true_marks(try_subsets, rng, n):
     order = rng.sample(range(n), n)
-    pairs = list(combinations(order, 2))
-    mag = fs.to_mag(fs.Graph(rng.sample(pairs, n), range(n), bidirected=rng.sample(pairs, 3)))
+    ends = list(combinations(order, 2))
+    mag = fs.to_mag(fs.Graph(rng.sample(ends, n), range(n), bidirected=rng.sample(ends, 3)))
     knowledge = true_knowledge(rng, mag, order)
     spouses = {frozenset((u, v)) for u, kind, v in mag.edges() if kind == "<->"}
     forbidden = [arrow for arrow in knowledge.forbidden if frozenset(arrow) not in spouses]
@@ -401,6 +401,22 @@ def test_bad_arguments(options, message):
         fs.pc(**{"tests": fs.Oracle(graph_of("a->b")), **options})
 
 
-def test_too_many_variables():
+def test_fci_on_data_finds_a_separator_beyond_the_neighbours():
+    m, u, v, a, b, x, y = np.random.default_rng(0).normal(size=(7, 50_000))
+    a += m + u
+    b += m + v
+    tests = fs.FisherZ({"m": m, "a": a, "b": b, "x": x + b - 2 * u, "y": y + a - 2 * v})
+    assert fs.fci(tests).graph == fs.to_pag(graph_of(NEEDS_DSEP))
+
+
+def test_a_result_can_be_scored():
+    truth = graph_of("a->c<-b")
+    assert fs.compare(truth, fs.pc(fs.Oracle(truth))).equivalent
+
+
+def test_the_limits(monkeypatch):
+    monkeypatch.setattr(pairs, "MAX_TRIPLES", 11)
+    with pytest.raises(fs.LimitExceeded, match="too dense to orient: its 12 triples"):
+        fs.pc(stated("abcd"))
     with pytest.raises(fs.LimitExceeded, match="30,000"):
         fs.pc(fs.OwnTest(print, range(30_001)))

@@ -2,7 +2,8 @@
 
 from fastsep.kernels.learning.table import given_of, row_of
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
-from fastsep.kernels.runtime.jit import kernel
+from fastsep.kernels.runtime.jit import kernel, step
+from fastsep.kernels.runtime.span import Span
 
 
 class Tally(Bundle):
@@ -26,19 +27,17 @@ class Verdicts(Bundle):
 
 @kernel
 def count_separators(tally: Tally, verdicts: Verdicts) -> None:
-    """Add the rows of a table. A dependent one adds 0, which avoids a branch."""
-    size = verdicts.size
-    nodes = tally.nodes
+    """Count the rows of a table that found independence."""
     for i in range(len(verdicts.is_independent)):
-        row = row_of(verdicts.table, size, i)
-        vote = verdicts.is_independent[i]
-        pair = tally.pair_of[row[0] * nodes + row[1]]
-        tally.separators[pair] += vote
-        entry = tally.start[pair]
-        while entry < tally.start[pair + 1]:
-            candidate = tally.candidate[entry]
-            held = 0
-            for v in given_of(row):
-                held += v == candidate
-            tally.holding[entry] += vote * held
-            entry += 1
+        if verdicts.is_independent[i]:
+            _count(tally, row_of(verdicts.table, verdicts.size, i))
+
+
+@step
+def _count(tally: Tally, row: Span) -> None:
+    pair = tally.pair_of[row[0] * tally.nodes + row[1]]
+    tally.separators[pair] += 1
+    for entry in range(tally.start[pair], tally.start[pair + 1]):
+        candidate = tally.candidate[entry]
+        for v in given_of(row):
+            tally.holding[entry] += v == candidate

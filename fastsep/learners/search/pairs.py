@@ -8,6 +8,10 @@ import numpy as np
 
 from fastsep.core.arrays import Bools, Int32s, Int64s, offsets_of
 from fastsep.core.edges import Ends
+from fastsep.core.errors import LimitExceeded
+
+# Listing this many takes about 2 GB. A sparse skeleton of 30,000 nodes has under a million.
+MAX_TRIPLES = 50_000_000
 
 
 class Triples(NamedTuple):
@@ -36,8 +40,13 @@ def paths_of_two(adjacent: Bools) -> Triples:
 
 
 def ranges(starts: Int64s, stops: Int64s) -> tuple[Int64s, Int64s]:
-    """Each i beside each number of `range(starts[i], stops[i])`."""
+    """Each i beside each number of `range(starts[i], stops[i])`. Each makes a triple."""
     sizes = stops - starts
+    if (total := int(sizes.sum())) > MAX_TRIPLES:
+        raise LimitExceeded(
+            f"the skeleton is too dense to orient: its {total:,} triples are past the limit of "
+            f"{MAX_TRIPLES:,}. A larger max_given or a smaller alpha leaves fewer edges"
+        )
     owners = np.arange(len(sizes)).repeat(sizes)
     return owners, np.arange(len(owners)) + (starts - offsets_of(sizes)[:-1])[owners]
 

@@ -12,19 +12,19 @@ The sets are fixed before any edge goes, so the order of the nodes plays no part
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsep.core.arrays import Bools
-from fastsep.core.edges import Ends, both_ways, distinct, ends_of, pairs_of
+from fastsep.core.arrays import Bools, Int32s
+from fastsep.core.edges import Ends, both_ways, distinct, ends_of, keys_of, pairs_of, where
 from fastsep.core.loading import load
 from fastsep.core.sets import NodeSets
 from fastsep.graph import seam
 from fastsep.learners.independence.base import DEPENDENT
+from fastsep.learners.search.asking import MOST_BATCH_ROWS, Asker
 from fastsep.learners.search.colliders import Votes
-from fastsep.learners.search.pairs import Triples, matrix_of, pairs_in
+from fastsep.learners.search.pairs import Triples, ends_in, matrix_of, pairs_in, ranges
 from fastsep.learners.search.skeleton import Skeleton
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ def search_possible_dsep(skeleton: Skeleton, votes: Votes) -> None:
 
     A pair that has no vote yet is searched too, since no subset of its pools separates it.
     """
+    if skeleton.max_given == 0:
+        return
     skeleton.asker.stage = "Possible-D-Sep"
     adjacent = skeleton.adjacent()
     colliders, non_colliders, _ = votes.unshielded(adjacent)
@@ -65,24 +67,31 @@ def _sure_arrowheads(skeleton: Skeleton, colliders: Triples) -> Bools:
     arrowhead if a and b are dependent given S (as in RFCI: Colombo and others 2012).
     """
     heads = ~skeleton.may_cause.T  # what knowledge says
-    middles: dict[tuple[int, int], list[int]] = defaultdict(list)
-    for a, b, c in zip(*(column.tolist() for column in colliders), strict=True):
-        middles[a, c].append(b)
-        middles[c, a].append(b)
     pairs = distinct(both_ways(colliders.ends))
+    rows_a_batch = MOST_BATCH_ROWS // max(skeleton.n, 1)  # a pair has under n colliders
     for table in skeleton.smallest_separators(pairs, skeleton.tasks_for):
-        tests = {
-            (c, a, b, *given)
-            for x, y, *given in table.tolist()
-            for a, c in ((x, y), (y, x))
-            for b in middles[a, c]
-            if b not in given
-        }
-        if tests:
-            rows = np.array(sorted(tests), np.int32)
-            sure = rows[skeleton.asker.verdicts(rows[:, 1:].copy()) == DEPENDENT]
-            heads[sure[:, 0], sure[:, 2]] = True
+        table[:, :2].sort(axis=1)
+        table = np.unique(table, axis=0)
+        # The colliders are in the order of their ends, so those of each row are a run.
+        starts, stops = (
+            keys_of(colliders.ends).searchsorted(keys_of(ends_in(table)), side)
+            for side in ("left", "right")
+        )
+        for first in range(0, len(table), rows_a_batch):
+            part = slice(first, first + rows_a_batch)
+            rows, which = ranges(starts[part], stops[part])
+            _test_colliders(skeleton.asker, colliders.take(which), table[part][rows, 2:], heads)
     return heads
+
+
+def _test_colliders(asker: Asker, colliders: Triples, separators: Int32s, heads: Bools) -> None:
+    """Set the arrowheads in `heads` that the separator beside each collider makes sure."""
+    lacks_middle = (separators != colliders.b[:, None]).all(axis=1)
+    a, b, c = colliders.take(lacks_middle)
+    if len(b):
+        for end, other in ((a, c), (c, a)):
+            verdicts = asker.verdicts(np.column_stack([end, b, separators[lacks_middle]]))
+            heads[where((other, b), verdicts == DEPENDENT)] = True
 
 
 def _possible_ancestors(adjacent: Bools, heads: Bools) -> Bools:
@@ -124,17 +133,25 @@ class _Walks:
 
     def _possible_dsep(self, x: int, y: int) -> set[int]:
         may_be_anterior = self._ancestors[x] | self._ancestors[y]
-        may_be_anterior[x] = False
-        may_be_anterior[y] = False
-        reached = {v for v in self._neighbours[x] if may_be_anterior[v]}
+        may_be_anterior[[x, y]] = False
+        most = np.count_nonzero(may_be_anterior)
+
+        def neighbours(v: int) -> list[int]:
+            return [u for u in self._neighbours[v] if may_be_anterior[u]]
+
+        reached = set(neighbours(x))
         # The first collider has an arrowhead from x, so it can only be an ancestor of y.
         steps = [(x, v) for v in reached if self._ancestors[y, v]]
-        seen = set(steps)
+        untaken: dict[int, list[int]] = {}  # the steps from each node that no walk has taken yet
         for a, b in steps:
-            for c in self._neighbours[b]:
-                is_new = may_be_anterior[c] and c != a and (b, c) not in seen
-                if is_new and (a, b, c) not in self._non_colliders:
-                    seen.add((b, c))
+            if len(reached) == most:
+                break
+            onward = untaken[b] if b in untaken else neighbours(b)
+            untaken[b] = []
+            for c in onward:
+                if c == a or (a, b, c) in self._non_colliders:
+                    untaken[b].append(c)
+                else:
                     steps.append((b, c))
                     reached.add(c)
         return reached
