@@ -127,7 +127,8 @@ def _find_tails_at(g: MarkedGraph, s: Separators, t: TailSearch, c: int) -> None
     t.doubts = 0
     t.queued = 0
     _enqueue(t, c, NONE)
-    ceiling = 0  # no step from a node in doubt enters a greater height
+    # The node in doubt whose steps go highest, how high that is, and how high the others' go.
+    tallest, ceiling, ceiling_of_others = c, -1, -1
     for end in listed(t.steps_in, c):
         a = g.other[end]
         if g.marks[end] == ARROW_IN:
@@ -139,11 +140,16 @@ def _find_tails_at(g: MarkedGraph, s: Separators, t: TailSearch, c: int) -> None
             t.doubtful_end[a] = end
             t.first_step[a] = NONE
             t.doubts += 1
-            ceiling = max(ceiling, t.highest[a])
+            ceiling_of_others = max(ceiling_of_others, min(ceiling, t.highest[a]))
+            if t.highest[a] > ceiling:
+                tallest, ceiling = a, t.highest[a]
     done = 0
     while done < t.queued and t.doubts and not is_raised(t.stop):
-        if t.height[t.component[t.queued_node[done]]] <= ceiling:
-            _try_steps_into(g, t, c, t.queued_node[done], t.queued_step[done])
+        v = t.queued_node[done]
+        # No path from a node passes it again, so the steps into a hub are seldom tried.
+        may_serve_tallest = v != tallest and t.in_doubt_for[tallest] == c
+        if t.height[t.component[v]] <= (ceiling if may_serve_tallest else ceiling_of_others):
+            _try_steps_into(g, t, c, v, t.queued_step[done])
         done += 1
 
 
