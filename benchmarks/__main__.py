@@ -81,6 +81,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "effect": (effects.effect, "seconds for an effect with 100,000 rows and 20 covariates"),
     "build": (resources.build, "ms to load a graph from arrays"),
     "whole_graphs": (whole_graphs.whole_graphs, "in multiples of building and asking once"),
+    "hard_classes": (whole_graphs.hard_classes, "milliseconds"),
     "edge_list": (files.edge_list, "seconds to read an edge list with string names"),
     "worst": (worst.worst, "512 queries on hard shapes, at two sizes"),
     "growth": (growth.growth, "one large question, at two sizes"),

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+import rustworkx
+
 import fastsep as fs
+from benchmarks.ensembles import random_dag
 from benchmarks.networks import Network
 from benchmarks.run import Disagreement, Record, Run
 from benchmarks.timing import typical
@@ -29,3 +33,32 @@ def whole_graphs(run: Run) -> Iterator[Record]:
         }
 
     return run.each_graph(["wide-100000", "deep-100000"], measure)
+
+
+def hard_classes(run: Run) -> Iterator[Record]:
+    """The PAG of a scale-free DAG whose ten oldest nodes are latent, and the repair of noise."""
+    for n in run.sized((250, 1000), tiny=(30,)):
+        edges = map(sorted, rustworkx.barabasi_albert_graph(n, 2, seed=0).edge_list())
+        yield {"nodes": n, **_with_latent_hubs(fs.Graph(edges, latent=range(10)))}
+    for n in run.sized((400, 4000, 40_000), tiny=(30,)):
+        yield {"nodes": n, **_repaired(run.rng(), n)}
+
+
+def _with_latent_hubs(dag: fs.Graph) -> Record:
+    making, pag = typical(lambda: fs.to_pag(dag))
+    edges = pag.edges()
+    loading, loaded = typical(lambda: fs.Graph(edges, pag.nodes, kind="pag"))
+    if not fs.are_equivalent(dag, loaded):
+        raise Disagreement("a PAG has other separations than its DAG")
+    return {"edges": len(edges), "to_pag": making * 1e3, "loading the PAG": loading * 1e3}
+
+
+def _repaired(rng: np.random.Generator, n: int) -> Record:
+    """Of a random DAG's edges, 15% are reversed. Then 20% become `--`, and 10% `<->`."""
+    edges = random_dag(rng, n)
+    edges = np.where(rng.random((len(edges), 1)) < 0.15, edges[:, ::-1], edges)
+    types = rng.choice(["->", "--", "<->"], len(edges), p=[0.7, 0.2, 0.1])
+    drawn = fs.Graph.from_arrays(n, *edges.T, types=types, kind="unchecked")
+    seconds, (cpdag, _) = typical(lambda: fs.repair(drawn))
+    fs.Graph(cpdag.edges(), kind="cpdag")  # which refuses anything else
+    return {"edges": len(edges), "repair": seconds * 1e3}

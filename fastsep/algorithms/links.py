@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from fastsep.core.arrays import Int32s, offsets_of
-from fastsep.core.edges import Ends, both_ways, distinct, ends_of, flipped, joined, where
+from fastsep.core.edges import Ends, both_ways, distinct, flipped, joined, where
 from fastsep.core.structure import Structure
 
 Steps = Callable[[int], Iterable[int]]
@@ -16,7 +16,7 @@ class Links(dict[int, set[int]]):
     """The set of nodes that edges lead to from each node. A set is made when it is first read."""
 
     def __init__(self, n: int, *edges: Ends) -> None:
-        self._ends = sources, targets = distinct(joined(*edges))
+        sources, targets = distinct(joined(*edges))
         self._start = offsets_of(np.bincount(sources, minlength=n)).data
         self._target = targets.data
 
@@ -27,21 +27,9 @@ class Links(dict[int, set[int]]):
     def __missing__(self, v: int) -> set[int]:
         return self.setdefault(v, set(self.row(v)))
 
-    def ends(self) -> Ends:
-        """The edges first given, and those that were since added to the sets."""
-        added = ends_of((v, w) for v, others in self.items() for w in others)
-        return distinct(joined(self._ends, added))
-
     def reach(self, start: Iterable[int]) -> list[int]:
         """The nodes of `start`, and all that they lead to."""
         return list(search(start, self.row))
-
-    def gap(self, nodes: set[int]) -> tuple[int, int] | None:
-        """Two of the nodes that are not linked, or None if they form a clique."""
-        for u in nodes:
-            if len(nodes & self[u]) < len(nodes) - 1:
-                return u, min(nodes - self[u] - {u})
-        return None
 
 
 def adjacency(graph: Structure) -> Links:

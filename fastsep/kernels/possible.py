@@ -5,7 +5,7 @@ edge joins two nodes that are two steps apart on it (Perković, Kalisch and Maat
 search runs over edges, and not over nodes. For ancestors it is given the edges reversed.
 """
 
-from fastsep.kernels.primitives import enqueue, list_of
+from fastsep.kernels.primitives import enqueue, index_of, list_of
 from fastsep.kernels.questions import SetColumn, members
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
@@ -32,14 +32,7 @@ class UnshieldedSearch(Bundle):
 
 @step
 def _holds(ascending: Span, v: int) -> bool:
-    low, high = 0, len(ascending)
-    while low < high:
-        middle = (low + high) >> 1
-        if ascending[middle] < v:
-            low = middle + 1
-        else:
-            high = middle
-    return low < len(ascending) and ascending[low] == v
+    return index_of(ascending, v) >= 0
 
 
 @step

@@ -32,6 +32,19 @@ def list_of(start: Span, items: Span, v: int) -> Span:
 
 
 @step
+def index_of(ascending: Span, value: int) -> int:
+    """Where a value is, by binary search, or -1."""
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) >> 1
+        if ascending[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < len(ascending) and ascending[low] == value else -1
+
+
+@step
 def build_adjacency(keys: Span, values: Span, start: Span, items: Span) -> None:
     """Put `values[i]` in the list of node `keys[i]`, for each i. Each list keeps their order.
 

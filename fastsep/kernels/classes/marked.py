@@ -4,7 +4,7 @@ Each edge is held twice, once in the row of each of its nodes. Such an entry is 
 Seen from an end, *here* is the node of its row, and *there* is the other node.
 """
 
-from fastsep.kernels.primitives import build_adjacency, fill, list_of
+from fastsep.kernels.primitives import build_adjacency, fill, index_of, list_of
 from fastsep.kernels.runtime.bundle import I32, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
@@ -138,19 +138,13 @@ def expect_lookups(g: MarkedGraph, v: int, count: int) -> None:
 @step
 def end_between(g: MarkedGraph, here: int, there: int) -> int:
     """The end here of the edge between two nodes, or NONE."""
-    low: int = g.start[here]
+    start: int = g.start[here]
     stop = g.start[here + 1]
     if here == g.noted_node:
         end: int = g.noted_end[there]
-        return end if (low <= end) & (end < stop) & (g.other[end] == there) else NONE
-    high = stop
-    while low < high:
-        middle = (low + high) >> 1
-        if g.other[middle] < there:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < stop and g.other[low] == there else NONE
+        return end if (start <= end) & (end < stop) & (g.other[end] == there) else NONE
+    at = index_of(window(g.other, start, stop), there)
+    return NONE if at == NONE else start + at
 
 
 @step

@@ -1,6 +1,7 @@
 """What FCI's rules know besides the graph: the separators of the pairs that have no edge."""
 
 from fastsep.kernels.classes.marked import HEAD, MarkedGraph
+from fastsep.kernels.primitives import index_of
 from fastsep.kernels.questions import SetColumn, members
 from fastsep.kernels.runtime.bundle import I64, U8, Bundle
 from fastsep.kernels.runtime.jit import step
@@ -29,15 +30,7 @@ def may_have(s: Separators, end: int, mark: int) -> bool:
 
 @step
 def _row_of(s: Separators, x: int, y: int) -> int:
-    key = min(x, y) << 32 | max(x, y)
-    low, high = 0, len(s.pairs)
-    while low < high:
-        middle = (low + high) >> 1
-        if s.pairs[middle] < key:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < len(s.pairs) and s.pairs[low] == key else NONE
+    return index_of(s.pairs, min(x, y) << 32 | max(x, y))
 
 
 @step
