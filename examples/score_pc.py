@@ -17,7 +17,7 @@ def main():
     arguments = parser.parse_args()
 
     def learn(truth, seed):
-        model = fs.data.LinearModel.random(truth, seed=seed)
+        model = fs.data.LinearModel.random(truth, seed=seed, standardize=True)
         return fs.pc(fs.FisherZ(model.simulate(arguments.rows, seed=seed))).graph
 
     truths = fs.random_dags(arguments.runs, 15, edges_per_node=1.5, seed=0)

@@ -18,6 +18,7 @@ from fastsep.data.effects.result import Arm, Effect
 from fastsep.data.files import read_data
 from fastsep.data.models.discrete import DiscreteModel, Policy
 from fastsep.data.models.linear import LinearModel
+from fastsep.data.possible import PossibleEffect, PossibleEffects, possible_effects
 
 __all__ = [
     "Arm",
@@ -31,9 +32,12 @@ __all__ = [
     "NotEstimable",
     "Policy",
     "PoorOverlap",
+    "PossibleEffect",
+    "PossibleEffects",
     "check_model",
     "estimate_effect",
     "instrument_bounds",
     "instrumental_inequality",
+    "possible_effects",
     "read_data",
 ]

@@ -27,6 +27,7 @@ _FIRST_METHODS = [
 # Neither those methods nor holding a graph needs a kernel of these modules.
 _LATER = (
     "classes",
+    "cliques",
     "distances",
     "index.patch",
     "learning",
@@ -34,6 +35,7 @@ _LATER = (
     "local.pair",
     "members",
     "paths",
+    "possible",
 )
 
 

@@ -168,8 +168,8 @@ def test_what_the_graph_does_not_allow():
         estimate_effect(dag("z->x->y, z->y"), frame, "x", "y", instrument="z")
     with pytest.raises(NotEstimable, match="weak instrument"):
         estimate_effect(INSTRUMENTED, frame.assign(z=frame.z[::-1].array), "x", "y", instrument="z")
-    with pytest.raises(NotEstimable, match="kind cpdag"):
-        estimate_effect(fs.to_cpdag(dag("z->x->y")), frame, "x", "y")
+    with pytest.raises(NotEstimable, match="kind pag"):
+        estimate_effect(fs.to_pag(dag("z->x->y")), frame, "x", "y")
     with pytest.raises(fs.UnsupportedQuery, match="undirected"):
         estimate_effect(fs.Graph(undirected=[("x", "y")], kind="undirected"), frame, "x", "y")
     with pytest.raises(fs.InvalidQuery, match="latent"):

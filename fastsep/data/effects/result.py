@@ -56,8 +56,8 @@ class Effect:
 
     def __repr__(self) -> str:
         lines = [
-            f"Effect: {_number(self.estimate)}, {100 * self.level:g}% interval "
-            f"{_interval(self.interval)}, in the {self.estimand}.",
+            f"Effect: {spell_number(self.estimate)}, {100 * self.level:g}% interval "
+            f"{spell_interval(self.interval)}, in the {self.estimand}.",
             *(f"  {_arm(arm)}" for arm in self.arms),
             f"Method: {self.method}, with {{{spell_list(self.covariates)}}}.",
         ]
@@ -75,17 +75,17 @@ class Effect:
 
 
 def _arm(arm: Arm) -> str:
-    estimate = f"{_number(arm.mean)} {_interval(arm.interval)}"
+    estimate = f"{spell_number(arm.mean)} {spell_interval(arm.interval)}"
     if arm.events is None:
         return f"do({arm.treatment}): mean {estimate}, from {arm.rows:,} rows"
     events = "1 event" if arm.events == 1 else f"{arm.events:,} events"
     return f"do({arm.treatment}): risk {estimate}, from {events} in {arm.rows:,} rows"
 
 
-def _interval(limits: tuple[float, float]) -> str:
-    return f"[{_number(limits[0])}, {_number(limits[1])}]"
+def spell_interval(limits: tuple[float, float]) -> str:
+    return f"[{spell_number(limits[0])}, {spell_number(limits[1])}]"
 
 
-def _number(value: float) -> str:
+def spell_number(value: float) -> str:
     """To three digits, as 0.0123 or 1,790."""
     return f"{float(f'{value:.3g}'):,.15g}"

@@ -114,13 +114,17 @@ def _by_adjustment(x: Names, y: Name, covariates: Names) -> Route:
 
 
 def _by_formula(g: fs.Graph, x: Names, y: Name) -> Route:
-    if g.kind not in ("dag", "admg") or g.selected:
+    if g.kind not in ("dag", "admg", "cpdag", "mpdag") or g.selected:
         case = "a graph with selection" if g.selected else f"the kind {g.kind}"
         verb = "was found" if g.kind == "cyclic" else "exists"
         raise NotEstimable(f"no adjustment set {verb}, and that is the only method for {case}")
     answer = fs.identify(g, x, y)
+    if isinstance(answer, fs.Hedge) and answer.undirected:
+        hint = "; fastsep.data.possible_effects gives the effect for each" if len(x) == 1 else ""
+        raise NotEstimable(f"{answer}{hint}")
     if isinstance(answer, fs.Hedge):
-        found = next(fs.instruments(g, x, y), None) if len(x) == 1 else None
+        takes_instruments = len(x) == 1 and g.kind in ("dag", "admg")
+        found = next(fs.instruments(g, x, y), None) if takes_instruments else None
         hint = f"; if effects are linear, try instrument={show(found.node)}" if found else ""
         raise NotEstimable(f"{answer}{hint}")
     return Route(answer.method, answer.covariates, answer)
