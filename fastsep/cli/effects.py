@@ -8,24 +8,22 @@ import typer
 from numpy.typing import NDArray
 
 import fastsep as fs
-from fastsep.answers.formula import METHODS, NOT_IDENTIFIABLE
 from fastsep.cli import answerfile, options
 from fastsep.cli.answerfile import Answered
 from fastsep.cli.costfile import read_costs
 from fastsep.cli.graphfile import Context, GraphFile
 from fastsep.cli.options import Texts, named, nodes
-from fastsep.cli.output import Speller, print_json, print_lines
+from fastsep.cli.output import print_json, print_lines
 from fastsep.cli.progress import working
 from fastsep.cli.typed import TypedSets
 from fastsep.core.arrays import Int32s
 from fastsep.core.names import Names, show
-from fastsep.core.spelling import spell
 from fastsep.effects.diff import all_names
 from fastsep.effects.pairs import observed_nodes, pairs
+from fastsep.effects.table import why_not_identifiable
 from fastsep.formats.frames import titled
-from fastsep.graph.kinds import PLAIN
 from fastsep.queries.adjustment import AdjustmentMethod
-from fastsep.queries.asking import GraphLike, structure_of
+from fastsep.queries.asking import GraphLike
 from fastsep.text.writing import replacing
 
 _Treatments = Annotated[Texts, nodes("The treatments, one at a time. Default: all observed.", "-x")]
@@ -66,7 +64,7 @@ def effects(
     def answered(g: GraphLike, xs: Int32s, ys: Int32s) -> Answered:
         columns = fs.NodeSets(xs), fs.NodeSets(ys)
         answers = fs.batch.identify(g, *columns, method=method, costs=prices, threads=threads)
-        why = _reasons(g, xs, ys, answers, threads)
+        why = why_not_identifiable(g, xs, ys, answers, threads)
         return Answered.alone({"x": cells[xs], "y": cells[ys], **titled(answers), "why": why})
 
     with ctx.answering() as g, replacing(output) as file:
@@ -91,22 +89,6 @@ def _name_cells(names: Names) -> NDArray[Any]:
     if all(isinstance(name, int) and abs(name) < 2**63 for name in names.nodes):
         return np.array(names.nodes, np.int64)
     return np.fromiter(map(str, names.nodes), object)
-
-
-def _reasons(
-    g: GraphLike, x: Int32s, y: Int32s, answers: fs.MethodSets, threads: int | None
-) -> NDArray[np.object_]:
-    """For each effect that is not identifiable, why; None for the others."""
-    graph = structure_of(g)
-    rows = np.flatnonzero(answers.codes == METHODS.index(NOT_IDENTIFIABLE))
-    reasons = np.full(len(x), None, object)
-    if graph.kind not in PLAIN:
-        reasons[rows] = f"the members of the {graph.kind.upper()} disagree on the effect"
-    elif len(rows):
-        hedges = fs.batch.find_hedge(g, fs.NodeSets(x[rows]), fs.NodeSets(y[rows]), threads=threads)
-        members = Speller(graph.names, spell).rows(hedges.sets)
-        reasons[rows] = [f"hidden causes confound {{{each}}}: a hedge" for each in members]
-    return reasons
 
 
 def diff(

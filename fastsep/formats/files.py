@@ -77,8 +77,20 @@ def unfinished(
     convention: str | None,
 ) -> GraphBuilder | Structure | Members:
     """What a file holds, before the rules of its kind are checked. A native file is checked."""
+    return held_in(content_of(path, format), path, format, kind, header, encoding, convention)
+
+
+def held_in(
+    data: bytes | str,
+    path: str,
+    format: str | None,
+    kind: str | None,
+    header: bool | None,
+    encoding: str | None,
+    convention: str | None,
+) -> GraphBuilder | Structure | Members:
+    """`unfinished`, for what `content_of` gives. Only the suffix of `path` is used."""
     content: GraphBuilder | Structure | Members
-    data = content_of(path, format)
     if isinstance(data, bytes) and registry.is_native(data, path, format):
         _refuse_convention(convention, "native")
         content = load("fastsep.formats.native:load")(io.BytesIO(data), kind)

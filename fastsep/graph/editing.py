@@ -48,7 +48,7 @@ class Edit:
             if kind in PLAIN and ("<->" in self.added or "<->" in self.removed):
                 kind = "admg" if len(ends["<->"][0]) else "dag"
         if self._new_nodes:
-            names, layout = self._with_new_nodes()
+            names, layout = with_new_nodes(graph, list(self._new_nodes))
         self.unchecked = Structure(names, kind, ends, graph.marks, layout)
         # Whether nothing changes but the `->` edges of a DAG or an ADMG.
         self.is_of_arrows = (
@@ -90,15 +90,6 @@ class Edit:
             np.frombuffer(b"".join(new_targets), _INT32),
         )
 
-    def _with_new_nodes(self) -> tuple[Names, Any]:
-        """The names and the layout."""
-        nodes, layout, new = self._graph.names.nodes, self._graph.layout, self._new_nodes
-        if layout is not None:
-            layout = np.vstack((layout, np.full((len(new), 2), np.nan)))
-        if isinstance(nodes, range) and all(name == at for name, at in new.items()):
-            return Names(range(len(nodes) + len(new))), layout
-        return Names((*nodes, *new), labels=self._graph.names.labels), layout
-
     def checked(self) -> Structure:
         """The new graph, if it meets the rules of its kind."""
         graph = self.unchecked
@@ -128,3 +119,13 @@ class Edit:
         added = self.added.get("->", ())
         closes_cycle = any(tail in search([head], children, [tail]) for tail, head in added)
         return budget >= 0 and not closes_cycle
+
+
+def with_new_nodes(graph: Structure, new: Sequence[Name]) -> tuple[Names, Any]:
+    """The graph's names and its layout, with more nodes at the end."""
+    nodes, layout = graph.names.nodes, graph.layout
+    if layout is not None:
+        layout = np.vstack((layout, np.full((len(new), 2), np.nan)))
+    if isinstance(nodes, range) and all(name == at for at, name in enumerate(new, len(nodes))):
+        return Names(range(len(nodes) + len(new))), layout
+    return Names((*nodes, *new), labels=graph.names.labels), layout

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from google.protobuf.message_factory import GetMessageClass
+
 from fastsep.backend.query import QUERIES
 from fastsep.v1 import service_pb2
 
@@ -15,8 +17,8 @@ class Rpc:
         method = service_pb2.DESCRIPTOR.services_by_name["FastsepService"].methods_by_name[name]
         self.name = name
         self.path = f"/{SERVICE}/{name}"
-        self.request: Any = getattr(service_pb2, f"{name}Request")
-        self.response: Any = getattr(service_pb2, f"{name}Response")
+        self.request: Any = GetMessageClass(method.input_type)
+        self.response: Any = GetMessageClass(method.output_type)
         self.sends_stream: bool = method.client_streaming
         self.returns_stream: bool = method.server_streaming
 

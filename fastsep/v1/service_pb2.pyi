@@ -1,6 +1,7 @@
 from fastsep.v1 import columns_pb2 as _columns_pb2
 from fastsep.v1 import formula_pb2 as _formula_pb2
 from fastsep.v1 import graph_pb2 as _graph_pb2
+from fastsep.v1 import page_pb2 as _page_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -57,20 +58,28 @@ class PutGraphResponse(_message.Message):
     def __init__(self, info: _Optional[_Union[_graph_pb2.GraphInfo, _Mapping]] = ..., already_held: bool = ...) -> None: ...
 
 class EditGraphRequest(_message.Message):
-    __slots__ = ("graph", "add", "remove", "kind", "integer_names", "memory_only")
+    __slots__ = ("graph", "add", "remove", "kind", "integer_names", "memory_only", "remove_nodes", "add_nodes", "unmark", "mark")
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     ADD_FIELD_NUMBER: _ClassVar[int]
     REMOVE_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     INTEGER_NAMES_FIELD_NUMBER: _ClassVar[int]
     MEMORY_ONLY_FIELD_NUMBER: _ClassVar[int]
+    REMOVE_NODES_FIELD_NUMBER: _ClassVar[int]
+    ADD_NODES_FIELD_NUMBER: _ClassVar[int]
+    UNMARK_FIELD_NUMBER: _ClassVar[int]
+    MARK_FIELD_NUMBER: _ClassVar[int]
     graph: _graph_pb2.GraphRef
     add: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
     remove: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedEdge]
     kind: str
     integer_names: bytes
     memory_only: bool
-    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., add: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., remove: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., integer_names: _Optional[bytes] = ..., memory_only: bool = ...) -> None: ...
+    remove_nodes: _containers.RepeatedScalarFieldContainer[str]
+    add_nodes: _containers.RepeatedScalarFieldContainer[str]
+    unmark: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    mark: _containers.RepeatedCompositeFieldContainer[_graph_pb2.NamedMark]
+    def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., add: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., remove: _Optional[_Iterable[_Union[_graph_pb2.NamedEdge, _Mapping]]] = ..., kind: _Optional[str] = ..., integer_names: _Optional[bytes] = ..., memory_only: bool = ..., remove_nodes: _Optional[_Iterable[str]] = ..., add_nodes: _Optional[_Iterable[str]] = ..., unmark: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ..., mark: _Optional[_Iterable[_Union[_graph_pb2.NamedMark, _Mapping]]] = ...) -> None: ...
 
 class EditGraphResponse(_message.Message):
     __slots__ = ("info",)

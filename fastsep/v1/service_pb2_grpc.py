@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from fastsep.v1 import page_pb2 as fastsep_dot_v1_dot_page__pb2
 from fastsep.v1 import service_pb2 as fastsep_dot_v1_dot_service__pb2
 
 GRPC_GENERATED_VERSION = '1.71.0'
@@ -68,6 +69,41 @@ class FastsepServiceStub(object):
                 '/fastsep.v1.FastsepService/GetGraph',
                 request_serializer=fastsep_dot_v1_dot_service__pb2.GetGraphRequest.SerializeToString,
                 response_deserializer=fastsep_dot_v1_dot_service__pb2.GetGraphResponse.FromString,
+                _registered_method=True)
+        self.ReadGraph = channel.unary_unary(
+                '/fastsep.v1.FastsepService/ReadGraph',
+                request_serializer=fastsep_dot_v1_dot_page__pb2.ReadGraphRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_page__pb2.ReadGraphResponse.FromString,
+                _registered_method=True)
+        self.WriteGraph = channel.unary_unary(
+                '/fastsep.v1.FastsepService/WriteGraph',
+                request_serializer=fastsep_dot_v1_dot_page__pb2.WriteGraphRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_page__pb2.WriteGraphResponse.FromString,
+                _registered_method=True)
+        self.FindNodes = channel.unary_unary(
+                '/fastsep.v1.FastsepService/FindNodes',
+                request_serializer=fastsep_dot_v1_dot_page__pb2.FindNodesRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_page__pb2.FindNodesResponse.FromString,
+                _registered_method=True)
+        self.GetView = channel.unary_unary(
+                '/fastsep.v1.FastsepService/GetView',
+                request_serializer=fastsep_dot_v1_dot_page__pb2.GetViewRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_page__pb2.GetViewResponse.FromString,
+                _registered_method=True)
+        self.DrawPicture = channel.unary_unary(
+                '/fastsep.v1.FastsepService/DrawPicture',
+                request_serializer=fastsep_dot_v1_dot_page__pb2.DrawPictureRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_page__pb2.DrawPictureResponse.FromString,
+                _registered_method=True)
+        self.GetEffects = channel.unary_unary(
+                '/fastsep.v1.FastsepService/GetEffects',
+                request_serializer=fastsep_dot_v1_dot_page__pb2.GetEffectsRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_page__pb2.GetEffectsResponse.FromString,
+                _registered_method=True)
+        self.GetDiff = channel.unary_unary(
+                '/fastsep.v1.FastsepService/GetDiff',
+                request_serializer=fastsep_dot_v1_dot_page__pb2.GetDiffRequest.SerializeToString,
+                response_deserializer=fastsep_dot_v1_dot_page__pb2.GetDiffResponse.FromString,
                 _registered_method=True)
         self.TestSeparation = channel.unary_unary(
                 '/fastsep.v1.FastsepService/TestSeparation',
@@ -346,7 +382,7 @@ class FastsepServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def EditGraph(self, request, context):
-        """Stores the graph that differs from another by some edges, as PutGraph would. The other stays.
+        """Stores the graph that differs from another by some edges, nodes or marks, as PutGraph would.
         Fails with INVALID_ARGUMENT if an edge to remove is not there, or the result is not valid.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -355,6 +391,56 @@ class FastsepServiceServicer(object):
 
     def GetGraph(self, request, context):
         """Sends a graph back, in parts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadGraph(self, request, context):
+        """Reads a graph's file, and keeps the graph in memory only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WriteGraph(self, request, context):
+        """A graph's file. Fails with INVALID_ARGUMENT if the format cannot hold what answers depend on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindNodes(self, request, context):
+        """The nodes whose name or label has some text in it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetView(self, request, context):
+        """The answer to a question, with the part of the graph that shows it, laid out. This and
+        DrawPicture fail with FAILED_PRECONDITION on a server without the extra `draw`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DrawPicture(self, request, context):
+        """The same part as a picture's file.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetEffects(self, request, context):
+        """How each effect is identified, a page at a time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetDiff(self, request, context):
+        """The effects that an edit changes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -721,6 +807,41 @@ def add_FastsepServiceServicer_to_server(servicer, server):
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.GetGraphRequest.FromString,
                     response_serializer=fastsep_dot_v1_dot_service__pb2.GetGraphResponse.SerializeToString,
             ),
+            'ReadGraph': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadGraph,
+                    request_deserializer=fastsep_dot_v1_dot_page__pb2.ReadGraphRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_page__pb2.ReadGraphResponse.SerializeToString,
+            ),
+            'WriteGraph': grpc.unary_unary_rpc_method_handler(
+                    servicer.WriteGraph,
+                    request_deserializer=fastsep_dot_v1_dot_page__pb2.WriteGraphRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_page__pb2.WriteGraphResponse.SerializeToString,
+            ),
+            'FindNodes': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindNodes,
+                    request_deserializer=fastsep_dot_v1_dot_page__pb2.FindNodesRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_page__pb2.FindNodesResponse.SerializeToString,
+            ),
+            'GetView': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetView,
+                    request_deserializer=fastsep_dot_v1_dot_page__pb2.GetViewRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_page__pb2.GetViewResponse.SerializeToString,
+            ),
+            'DrawPicture': grpc.unary_unary_rpc_method_handler(
+                    servicer.DrawPicture,
+                    request_deserializer=fastsep_dot_v1_dot_page__pb2.DrawPictureRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_page__pb2.DrawPictureResponse.SerializeToString,
+            ),
+            'GetEffects': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEffects,
+                    request_deserializer=fastsep_dot_v1_dot_page__pb2.GetEffectsRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_page__pb2.GetEffectsResponse.SerializeToString,
+            ),
+            'GetDiff': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetDiff,
+                    request_deserializer=fastsep_dot_v1_dot_page__pb2.GetDiffRequest.FromString,
+                    response_serializer=fastsep_dot_v1_dot_page__pb2.GetDiffResponse.SerializeToString,
+            ),
             'TestSeparation': grpc.unary_unary_rpc_method_handler(
                     servicer.TestSeparation,
                     request_deserializer=fastsep_dot_v1_dot_service__pb2.TestSeparationRequest.FromString,
@@ -1085,6 +1206,195 @@ class FastsepService(object):
             '/fastsep.v1.FastsepService/GetGraph',
             fastsep_dot_v1_dot_service__pb2.GetGraphRequest.SerializeToString,
             fastsep_dot_v1_dot_service__pb2.GetGraphResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadGraph(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/ReadGraph',
+            fastsep_dot_v1_dot_page__pb2.ReadGraphRequest.SerializeToString,
+            fastsep_dot_v1_dot_page__pb2.ReadGraphResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WriteGraph(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/WriteGraph',
+            fastsep_dot_v1_dot_page__pb2.WriteGraphRequest.SerializeToString,
+            fastsep_dot_v1_dot_page__pb2.WriteGraphResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindNodes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/FindNodes',
+            fastsep_dot_v1_dot_page__pb2.FindNodesRequest.SerializeToString,
+            fastsep_dot_v1_dot_page__pb2.FindNodesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetView(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetView',
+            fastsep_dot_v1_dot_page__pb2.GetViewRequest.SerializeToString,
+            fastsep_dot_v1_dot_page__pb2.GetViewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DrawPicture(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/DrawPicture',
+            fastsep_dot_v1_dot_page__pb2.DrawPictureRequest.SerializeToString,
+            fastsep_dot_v1_dot_page__pb2.DrawPictureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEffects(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetEffects',
+            fastsep_dot_v1_dot_page__pb2.GetEffectsRequest.SerializeToString,
+            fastsep_dot_v1_dot_page__pb2.GetEffectsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetDiff(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fastsep.v1.FastsepService/GetDiff',
+            fastsep_dot_v1_dot_page__pb2.GetDiffRequest.SerializeToString,
+            fastsep_dot_v1_dot_page__pb2.GetDiffResponse.FromString,
             options,
             channel_credentials,
             insecure,

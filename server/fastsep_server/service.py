@@ -24,6 +24,7 @@ from fastsep_server.messages import (
     rows_of,
     uses_positions,
 )
+from fastsep_server.page.rpcs import PageRpcs
 from fastsep_server.trials import TookTooLong
 from fastsep_server.version import VERSION
 from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
@@ -54,6 +55,7 @@ class Service:
             rpcs.PUT_GRAPH: self._graphs.put,
             rpcs.EDIT_GRAPH: self._graphs.edit,
             rpcs.GET_GRAPH: self._get_graph,
+            **PageRpcs(self._admission, self._graphs).bodies(),
         }
         for query, rpc in rpcs.BY_QUERY.items():
             bodies[rpc] = partial(self._body_for(query), query)

@@ -208,6 +208,10 @@ def questions_of(query, request, g):
 
 
 def edited(g, request):
+    if request.add_nodes or request.remove_nodes:
+        nodes = [v for v in g.nodes if str(v) not in request.remove_nodes]
+        edges = [(u, t, v) for u, t, v in g.edges() if u in nodes and v in nodes]
+        g = fs.Graph(edges, [*nodes, *request.add_nodes], kind=g.kind)
     flags = iter(request.integer_names or repeat(0))
     add, remove = (
         [
@@ -342,7 +346,9 @@ def check_any(rpc, request, responses, known):
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_DATA"), reason="the memory cap needs Linux")
 def test_malformed_requests():
     rng = random.Random(0)
-    names = set(service_pb2.DESCRIPTOR.services_by_name["FastsepService"].methods_by_name)
+    methods = service_pb2.DESCRIPTOR.services_by_name["FastsepService"].methods
+    # tests/page/test_rpcs.py spoils the requests of the others.
+    names = {each.name for each in methods if each.input_type.file is service_pb2.DESCRIPTOR}
     assert {rpc.name for rpc in RPCS} == names
     # The limits keep whatever is answered small enough to check one question at a time.
     with Server(max_nodes=300, max_rows=300, threads=2) as server:
