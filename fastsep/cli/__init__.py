@@ -21,6 +21,7 @@ from fastsep.cli.graphfile import with_file_options
 from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
 from fastsep.cli.info import info
+from fastsep.cli.learn import learn
 from fastsep.cli.members import members
 from fastsep.cli.paths import paths, separated
 from fastsep.cli.serve import serve
@@ -65,6 +66,7 @@ for command in (
     batch,
     check,
     estimate,
+    learn,
     draw,
     related,
     factors,

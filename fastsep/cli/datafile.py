@@ -1,4 +1,4 @@
-"""The table of data, and the options for reading it, which `check` and `estimate` share."""
+"""The table of data, and the options for reading it, which the commands on data share."""
 
 from typing import Annotated, Any, Literal
 
@@ -52,16 +52,23 @@ def load(
     """The graph, and the columns of its observed nodes and of the cluster."""
     if file.path == data == "-":
         raise fs.InvalidQuery("only one of the graph and the data can come from standard input")
-    from fastsep.data import InvalidData, read_data
+    import fastsep.data  # noqa: F401 (a missing extra is the first thing to report)
 
     graph = file.load()
     hidden = graph.latent | graph.selected
     names = [v for v in graph.nodes if v not in hidden]
     if cluster is not None and cluster not in map(str, names):
         names.append(cluster)
+    return graph, read(data, names, decimal, encoding)
+
+
+def read(data: str, names: list[Name] | None, decimal: Decimal, encoding: str | None) -> Any:
+    """The columns of these names, or else all."""
+    from fastsep.data import InvalidData, read_data
+
     try:
         with working("Reading the data"):
-            return graph, read_data(data, names, encoding=encoding, decimal=decimal)
+            return read_data(data, names, encoding=encoding, decimal=decimal)
     except InvalidData as error:
         reason = str(error).replace("`encoding=`, or --encoding", "--data-encoding")
         raise InvalidData(reason) from None
@@ -77,14 +84,19 @@ def column_options(
 ) -> dict[str, Any]:
     """The arguments of `check_model` and `estimate_effect` that say what the columns hold."""
     names = graph.structure.names
+    return {
+        "categorical": TypedSets(names).nodes(categorical),
+        "continuous": TypedSets(names).nodes(continuous),
+        "missing": missing_codes(frame, missing),
+        "cluster": cluster and names.from_text(cluster),
+    }
+
+
+def missing_codes(frame: Any, missing: list[str] | None) -> dict[Name, list[str]]:
+    """The codes that the option --missing gives each column."""
     codes: dict[Name, list[str]] = {}
     for text in missing or ():
         column, is_named, code = text.rpartition("=")
         for name in [column] if is_named else map(str, frame):
             codes.setdefault(name, []).extend([code] if code else [])
-    return {
-        "categorical": TypedSets(names).nodes(categorical),
-        "continuous": TypedSets(names).nodes(continuous),
-        "missing": codes,
-        "cluster": cluster and names.from_text(cluster),
-    }
+    return codes

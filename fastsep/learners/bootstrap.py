@@ -18,6 +18,7 @@ from fastsep.core.names import show
 from fastsep.graph import seam, stacking
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
+from fastsep.graph.knowledge import Knowledge
 from fastsep.learners.independence.base import IndependenceTest, checked_tests
 from fastsep.learners.independence.own import OwnTest
 from fastsep.learners.search.asking import Progress
@@ -38,16 +39,17 @@ def bootstrap(
     count: int,
     seed: int | None = None,
     *,
+    knowledge: Knowledge | None = None,
+    max_given: int | None = None,
     subsample: float | None = None,
     threads: int | None = None,
     client: Client | None = None,
     progress: Progress | None = None,
-    **options: Any,
 ) -> Ensemble:
     """The graphs that a learner finds in `count` resamples of the data's rows.
 
-    `learner` is `fs.pc`, `fs.fci`, or any function from tests to a graph, and gets the other
-    keywords, such as `knowledge=`. A resample draws as many rows as the data have, with
+    `learner` is `fs.pc`, `fs.fci`, or any function from tests to a graph, and gets `knowledge`
+    and `max_given` if they are set. A resample draws as many rows as the data have, with
     replacement; or the share `subsample` of them, without. No graph is repaired.
 
     The resamples run on `threads` threads, or on the Dask cluster of a `client`, and one seed gives
@@ -72,6 +74,8 @@ def bootstrap(
         raise UnsupportedQuery(f"{tests!r} has no rows of data to resample")
     stacking.check_size(count, len(tests.names))
     entropy = np.random.SeedSequence(seed).entropy
+    options = {"knowledge": knowledge, "max_given": max_given}
+    options = {name: value for name, value in options.items() if value is not None}
     job = _Job(partial(learner, **options), tests, rows, subsample, entropy)
     finished = itertools.count(1)
 

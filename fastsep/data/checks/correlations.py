@@ -1,7 +1,9 @@
-"""Partial correlations: every statement from one correlation matrix, many at a time."""
+"""Partial correlations: every statement from one correlation matrix, many at a time.
+
+They come from the kernel that `fs.FisherZ` uses.
+"""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -15,35 +17,10 @@ from fastsep.data.checks.statements import (
     correlation_gain,
 )
 from fastsep.data.common import MIN_FREE_ROWS, Array
+from fastsep.graph import seam
 
-# A variable with less of its variance left than this is a function of the others, up to rounding.
-_NOTHING_LEFT = 1e-10
-# The submatrices of one chunk of statements have about this many entries, to stay in the cache.
-_CHUNK_ENTRIES = 1 << 18
-
-
-class PartialCorrelations(NamedTuple):
-    """One of the `values` is NaN if the given variables determine x or y. The `ranks` count the
-    given variables that are not redundant."""
-
-    values: Array
-    ranks: Array
-
-
-def partial_correlations(matrix: Array, x: Array, y: Array, given: Array) -> PartialCorrelations:
-    """Of `x[i]` and `y[i]` given the row `given[i]`, all as positions in a correlation matrix."""
-    variables = np.column_stack([given, x, y])
-    blocks = matrix[variables[:, :, None], variables[:, None, :]]
-    # The slight ridge handles a redundant variable.
-    among_given = blocks[:, :-2, :-2] + 1e-13 * np.eye(given.shape[1])
-    coefficients = np.linalg.solve(among_given, blocks[:, :-2])
-    covariances = blocks[:, -2:, -2:] - blocks[:, -2:, :-2] @ coefficients[:, :, -2:]
-    variances = covariances.diagonal(axis1=1, axis2=2)
-    variances = np.where(variances > _NOTHING_LEFT, variances, np.nan)
-    values = covariances[:, 0, 1] / np.sqrt(variances.prod(axis=1))
-    # The given variables' regression on themselves is a projection, whose trace is its rank.
-    ranks = coefficients.trace(axis1=1, axis2=2).round()
-    return PartialCorrelations(values.clip(-1 + 1e-15, 1 - 1e-15), ranks)
+# The submatrices of one chunk of statements have about this many entries, which keeps it short.
+_CHUNK_ENTRIES = 1 << 20
 
 
 def correlation_test(r: Array, rows: int, ranks: Array, level: float) -> Result:
@@ -69,8 +46,9 @@ def record_correlations(
     rows = values.shape[1]
     matrix = values @ values.T / rows
     for at, given in _chunks_of_one_size(statements, which):
-        x, y = statements.x[at], statements.y[at]
-        r, ranks = partial_correlations(matrix, place[x], place[y], place[given])
+        table = place[np.column_stack([statements.x[at], statements.y[at], given])]
+        signed_squares, ranks = seam.engine.partial_correlations(matrix, table.astype(np.int32))
+        r = np.copysign(np.sqrt(abs(signed_squares)), signed_squares).clip(-1 + 1e-15, 1 - 1e-15)
         has_rows = rows - ranks >= MIN_FREE_ROWS
         out.leave_untested(at[np.isnan(r)], DETERMINED)
         out.leave_untested(at[~has_rows], TOO_FEW_ROWS)
