@@ -15,11 +15,13 @@ from fastsep.formats.columns import ColumnRoles, columns_of, is_header
 from fastsep.interop.attributes import (
     BLANK,
     TYPE_WORDS,
+    Attributes,
     arrow_of,
     is_presence_key,
     is_type_key,
     is_weight,
     is_weight_key,
+    is_weighted,
     is_zero,
     marks_of,
     spelled_arrow,
@@ -57,7 +59,8 @@ def nodes_and_marks(
 
 def read_nodes(text: str, header: bool | None, has_lags: bool = False) -> Parts:
     """The nodes with their marks, and all that `add_edges` takes."""
-    table = TextTable(_with_types_of_networkx(text) if _NETWORKX.match(text) else text, is_header)
+    attributes = _attributes_of_networkx(text) if _NETWORKX.match(text) else {}
+    table = TextTable(_with_types_of_networkx(text, attributes) if attributes else text, is_header)
     table.require_narrow()
     table.blank_missing()
     columns = columns_of(table, header, has_lags)
@@ -66,6 +69,7 @@ def read_nodes(text: str, header: bool | None, has_lags: bool = False) -> Parts:
         cells = _without_missing(table, _without_repeated_titles(cells, columns), columns)
         _check_lists(table, cells, columns)
     builder, ends = _nodes(table, cells, columns)
+    builder.arcs_may_be_lines = not any(map(is_weighted, attributes.values()))
     if header is None:
         _check_top(table, builder, columns.start - bool(columns.titles))
         if not columns.titles:
@@ -77,12 +81,18 @@ def read_nodes(text: str, header: bool | None, has_lags: bool = False) -> Parts:
     return builder, ends, table, cells, columns
 
 
-def _with_types_of_networkx(text: str) -> str:
-    """The text with a column of arrows in the place of the attributes, if any gives a type."""
-    arrows = {}
+def _attributes_of_networkx(text: str) -> dict[str, Attributes]:
+    """The attributes in each distinct `{...}` that ends a line."""
+    attributes: dict[str, Attributes] = {}
     for listed in dict.fromkeys(found[2] for found in _NETWORKX.finditer(text)):
-        attributes = {key: value.strip("'") for key, value in _ATTRIBUTE.findall(listed)}
-        arrows[listed] = arrow_of({k: v for k, v in attributes.items() if v != "None"})
+        pairs = ((key, value.strip("'")) for key, value in _ATTRIBUTE.findall(listed))
+        attributes[listed] = {key: value for key, value in pairs if value != "None"}
+    return attributes
+
+
+def _with_types_of_networkx(text: str, attributes: dict[str, Attributes]) -> str:
+    """The text with a column of arrows in the place of the attributes, if any gives a type."""
+    arrows = {listed: arrow_of(each) for listed, each in attributes.items()}
     if set(arrows.values()) == {"->"}:
         return _NETWORKX.sub(r"\1", text)
 
@@ -258,7 +268,7 @@ def add_edges(
 ) -> None:
     """Add the edges of the rows."""
     for column, key in columns.of_edges.items():
-        if is_presence_key(key):
+        if is_weight_key(key):
             codes = _distinct(cells.codes[:, columns.read.index(column)])
             builder.arcs_may_be_lines &= not any(is_weight(cells.texts[code]) for code in codes)
     add_rows(builder, edge_rows(ends, table, cells, columns), ends, table, cells, columns)

@@ -64,8 +64,8 @@ _PRESENCE_KEY = re.compile(
 )
 # Keys under which it may also mean something else: bnlearn's `strength` is often a p-value.
 _AMOUNT_KEY = re.compile(
-    r"(?:.*[ _.])?(?:weight|strength|coef(?:f|ficient)?|score|confidence|importance|estimate"
-    r"|prob(?:ability)?|freq(?:uency)?)s?(?:[ _.(].*)?"
+    r"(?:.*[ _.]|edge|link)?(?:weight|strength|coef(?:f|ficient)?|score|confidence|importance"
+    r"|influence|corr(?:elation)?|estimate|prob(?:ability)?|freq(?:uency)?)s?(?:[ _.(].*)?"
     r"|(?:is[ _.]?)?(?:w|wt|val(?:ue)?|count|effect|sign|flag|active|enabled|included?|keep"
     r"|significant|causal|causes|regulates|(?:ground[ _.]?)?truth|gold(?:[ _.]?standard)?|true)"
 )
@@ -191,7 +191,7 @@ def is_weight(text: str) -> bool:
 
 def is_weighted(attributes: Attributes) -> bool:
     """Whether an edge has a weight that is more than a flag."""
-    weights = (value for key, value in attributes.items() if is_presence_key(str(key).lower()))
+    weights = (value for key, value in attributes.items() if is_weight_key(str(key).lower()))
     return any(is_weight(_text(value)) for value in weights)
 
 

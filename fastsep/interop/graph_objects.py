@@ -1,7 +1,6 @@
 """The graph objects of networkx, pgmpy and causal-learn, which are read without importing them."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any
 
 from fastsep.core.errors import InvalidGraph
@@ -56,8 +55,6 @@ def of_networkx(graph: Any, kind: str | None) -> GraphBuilder:
     # From a GraphML file, the defaults of attributes are kept apart.
     for_nodes, for_edges = own.get("node_default", {}), own.get("edge_default", {})
     builder = _with_nodes(own_kind, ((v, for_nodes | data) for v, data in graph.nodes(data=True)))
-    weights = (weight for _, _, weight in graph.edges(data="weight", default=1))
-    builder.arcs_may_be_lines = not any(isinstance(w, Real) and w != 1 for w in weights)
     arrow = "->" if graph.is_directed() else "--"
     _add_edges(builder, ((u, arrow, v, for_edges | data) for u, v, data in graph.edges(data=True)))
     return builder
@@ -86,6 +83,11 @@ def to_networkx(graph: Structure) -> Any:
 def is_networkx(value: object) -> bool:
     """Whether the value is one of networkx's graphs."""
     return "Graph" in _classes(value, "networkx")
+
+
+def is_rustworkx(value: object) -> bool:
+    """Whether the value is a rustworkx digraph."""
+    return "PyDiGraph" in _classes(value, "rustworkx")
 
 
 def is_pgmpy(value: object) -> bool:

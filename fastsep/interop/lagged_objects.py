@@ -1,6 +1,8 @@
 """The lagged graphs of tigramite and pgmpy, read without importing either library."""
 
+import math
 from collections.abc import Iterator, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -55,8 +57,9 @@ def _parts(entry: Any, j: int, count: int) -> tuple[int, int, Any]:
     """An entry's parent, its lag, and its coefficient or mark."""
     try:
         (i, time), value = entry[:2] if np.ndim(entry[0]) else (entry, 1)
-        is_missing = value is None or value != value
-        if i in range(count) and time <= 0 and time == int(time) and not is_missing:
+        is_number = isinstance(value, Real | np.bool_) and not math.isnan(value)
+        is_link = i in range(count) and time <= 0 and time == int(time)
+        if is_link and (is_number or isinstance(value, str)):
             return int(i), -int(time), value
     except (TypeError, ValueError, IndexError):
         pass

@@ -15,7 +15,7 @@ from fastsep.core.errors import InvalidGraph
 from fastsep.core.loading import load
 from fastsep.core.names import Name, as_name, each
 from fastsep.core.structure import MARKS, Structure
-from fastsep.interop.attributes import Attributes, arrow_of, is_edge_mark
+from fastsep.interop.attributes import Attributes, arrow_of, is_edge_mark, is_weighted
 from fastsep.interop.builder import GraphBuilder
 
 if TYPE_CHECKING:
@@ -76,7 +76,6 @@ def of_rustworkx(digraph: rustworkx.PyDiGraph[Any, Any], kind: str | None) -> Gr
     payloads, indices = digraph.nodes(), digraph.node_indices()
     types = set(map(type, payloads))
     builder = GraphBuilder(None, indices if types == _NO_PAYLOADS else payloads, is_text=False)
-    builder.arcs_may_be_lines = False  # an edge's payload says if it is `--`
     if types <= _NAMES:
         builder.name_types = types
     if digraph.attrs is not None or not types <= _PLAIN_PAYLOADS:
@@ -146,13 +145,17 @@ def _add_edges(builder: GraphBuilder, ends: Any, payloads: list[Any]) -> None:
     types = _NO_PAYLOADS if _are_all_none(payloads) else set(map(type, payloads))
     if types == _NO_PAYLOADS or (types <= {int, float} and all(payloads)):
         builder.edges["->"] = ends[:, 0], ends[:, 1]
+        builder.arcs_may_be_lines = types == _NO_PAYLOADS or all(w == 1 for w in payloads)
         return
     # Texts and numbers are judged once for each value, and any other object once for each edge.
     keys: list[Any] = payloads if types <= _PLAIN_PAYLOADS else list(map(id, payloads))
+    distinct = dict(zip(keys, payloads, strict=True))
+    attributes = {key: _attributes_of(payload) for key, payload in distinct.items()}
+    # A payload of text is the edge's type, and would say so if the edge were `--`.
+    builder.arcs_may_be_lines = str not in types and not any(map(is_weighted, attributes.values()))
     numbers: dict[str | None, int] = {}
     number_of = {
-        key: numbers.setdefault(arrow_of(_attributes_of(payload)), len(numbers))
-        for key, payload in dict(zip(keys, payloads, strict=True)).items()
+        key: numbers.setdefault(arrow_of(each), len(numbers)) for key, each in attributes.items()
     }
     codes = np.fromiter(map(number_of.__getitem__, keys), np.int32, len(keys))
     for arrow, number in numbers.items():

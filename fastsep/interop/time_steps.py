@@ -16,6 +16,8 @@ from fastsep.core.names import Name, show
 _DATES = ("datetime64", "datetime", "date")
 _TIMES = (*_DATES, "period", "timedelta64", "timedelta")
 _NUMBERS = ("integer", "floating")
+# How a date starts. A year alone could as well be any other number.
+_ISO_DATE = r"\d{4}-\d\d"
 # Fractions of a year, such as 2020.083 and 2020.167, are rounded.
 _ROUNDING = 0.05
 
@@ -87,13 +89,21 @@ def _as_times(index: Any) -> Any:
 def _time_column(
     frame: Any, used: Sequence[Name | None], order: Int64s, follows: Bools
 ) -> tuple[Name, Any] | None:
-    """The title and the times of the only other column whose dates change within a series."""
-    pandas, titles, found = load("pandas"), set(map(str, used)), []
+    """The title and the times of the only other column whose dates change within a series.
+
+    Dates that are still text, as `read_csv` leaves them, count if no column holds parsed ones.
+    """
+    pandas, titles = load("pandas"), set(map(str, used))
+    parsed, as_text = list[tuple[Name, Any]](), list[tuple[Name, Any]]()
     for title, column in frame.items():
-        if str(title) not in titles and pandas.api.types.infer_dtype(column) in (*_DATES, "period"):
-            codes = pandas.factorize(column)[0][order]
-            if ((codes[1:] != codes[:-1]) & follows).any():
-                found.append((title, _as_times(pandas.Index(column))))
+        kind = pandas.api.types.infer_dtype(column)
+        is_text = kind == "string" and column.dropna().str.match(_ISO_DATE).all()
+        if str(title) in titles or not (is_text or kind in (*_DATES, "period")):
+            continue
+        codes, times = pandas.factorize(column)[0][order], _as_times(pandas.Index(column))
+        if times.inferred_type in _TIMES and ((codes[1:] != codes[:-1]) & follows).any():
+            (as_text if is_text else parsed).append((title, times))
+    found = parsed or as_text
     return found[0] if len(found) == 1 else None
 
 

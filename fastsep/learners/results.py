@@ -9,7 +9,7 @@ from fastsep.core.structure import UNCHECKED, UNFINISHED, Structure
 from fastsep.graph.building import PARTLY_DIRECTED, finish
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import kind_of
-from fastsep.interop import graph_objects, matrices
+from fastsep.interop import graph_objects, matrices, rustworkx_graphs
 from fastsep.interop.builder import GraphBuilder
 from fastsep.learners.search.result import Learned
 from fastsep.queries.asking import GraphLike, converted
@@ -36,7 +36,9 @@ def as_drawn(builder: GraphBuilder, truth: Structure, kind: str | None = None) -
         builder.join_opposite_arcs()
     if stated_kind in ("dag", "admg"):
         builder.arcs_may_be_lines = False
-    if stated_kind != UNFINISHED:
+    # pcalg's codes do not say that a matrix is a MAG: in PC's result, its `<->` marks a conflict.
+    is_assumed_mag = builder.is_matrix and stated_kind == "mag" and not kind
+    if stated_kind != UNFINISHED and not is_assumed_mag:
         try:
             return replace(finish(builder, kind), names=names)
         except InvalidGraph:
@@ -65,6 +67,8 @@ def _builder(result: Any, convention: str | None) -> GraphBuilder | None:
         raise InvalidGraph(f"a convention is for a matrix, not for {type(result).__name__}")
     if graph_objects.is_networkx(result) or graph_objects.is_pgmpy(result):
         return graph_objects.of_networkx(result, UNCHECKED)
+    if graph_objects.is_rustworkx(result):
+        return rustworkx_graphs.of_rustworkx(result, None)
     return graph_objects.of_causallearn(result) if graph_objects.is_causallearn(result) else None
 
 

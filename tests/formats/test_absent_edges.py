@@ -73,6 +73,12 @@ def test_a_zero_that_may_mean_something_else_is_refused(title):
         fs.parse(pairs(title, 1, 0))
 
 
+@pytest.mark.parametrize("title", ["edgeStrength", "influence", "corr", "partial_correlation"])
+def test_a_zero_among_other_amounts_is_refused(title):
+    with pytest.raises(fs.InvalidGraph, match=r"does '0' mean .* no edge"):
+        fs.parse(pairs(f"from;to;{title}", 0.4, 0))
+
+
 @pytest.mark.parametrize("title", ["id", "p_value", "x", "lag"])
 def test_other_columns_may_hold_zeros(title):
     assert len(fs.parse(f"from,to,{title}\na,b,0\nb,c,0\n").edges()) == 2
@@ -154,6 +160,13 @@ def test_opposite_arcs_with_weights_are_a_cycle(weight, types):
     loop = networkx.DiGraph([("a", "b", {"weight": weight}), ("b", "a", {"weight": 1})])
     for g in (
         fs.parse(f"from,to,weight\na,b,{weight}\nb,a,1\n", kind="unchecked"),
+        fs.parse(f"from,to,strength\na,b,{weight}\nb,a,1\n", kind="unchecked"),
+        fs.parse("\n".join(networkx.generate_edgelist(loop)), kind="unchecked"),
+        fs.parse("\n".join(networkx.generate_edgelist(loop, data=["weight"])), kind="unchecked"),
         fs.Graph.from_networkx(loop, "unchecked"),
+        fs.Graph.from_rustworkx(rustworkx.networkx_converter(loop), "unchecked"),
+        fs.Graph.from_rustworkx(
+            rustworkx.PyDiGraph.from_adjacency_matrix(networkx.to_numpy_array(loop)), "unchecked"
+        ),
     ):
         assert [type for _, type, _ in g.edges()] == types

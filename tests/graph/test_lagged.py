@@ -271,6 +271,22 @@ def test_times_in_a_column_or_in_a_level_of_the_index():
             AUTOREGRESSIVE.columns(frame, 1)
 
 
+def test_dates_in_a_column_of_text():
+    frame = pd.DataFrame({"A": range(4), "month": ["2020-01", "2020-02", "2020-07", "2020-08"]})
+    for each in frame, frame.assign(parsed=pd.to_datetime(frame["month"])):
+        with pytest.raises(fs.InvalidQuery, match="gap from 2020-02"):
+            AUTOREGRESSIVE.columns(each, 1)
+    assert len(AUTOREGRESSIVE.columns(frame[:2], 1)) == 1
+    for no_dates in ["2001", "2002", "2007", "2003"], ["1234-56", "1234-57", "1234-99", None]:
+        assert len(AUTOREGRESSIVE.columns(frame.assign(month=no_dates), 1)) == 3
+
+
+@pytest.mark.parametrize("mark", [b"<->", ("<->", 0.3), None, float("nan")])
+def test_a_value_of_tigramite_that_is_neither_a_mark_nor_a_number(mark):
+    with pytest.raises(fs.InvalidGraph, match="an entry is"):
+        fs.LaggedGraph.from_tigramite({0: {}, 1: {(0, -1): mark}})
+
+
 def test_a_window_is_checked_against_a_series():
     from fastsep.data import check_model
 

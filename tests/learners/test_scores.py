@@ -7,6 +7,7 @@ from itertools import combinations
 import networkx
 import numpy as np
 import pytest
+import rustworkx
 
 import fastsep as fs
 from fastsep.cli import main
@@ -86,7 +87,8 @@ def test_every_way_to_load_a_result(tmp_path, by_command):
             fs.Graph.from_networkx(digraph, "unchecked"),
             fs.Ensemble.from_adjacency([matrix_of(4, edges)], kind="unchecked")[0],
         ]
-        scores = [by_compare(truth, each) for each in (digraph, *held)]
+        others = digraph, rustworkx.networkx_converter(digraph)
+        scores = [by_compare(truth, each) for each in (*others, *held)]
         scores += [by_distance(truth, each) for each in (*held, fs.Ensemble(held))]
         for convention in CODES:
             scores.append(by_compare(truth, matrix_of(4, edges, convention), convention=convention))
@@ -126,6 +128,16 @@ def test_a_cpdag_in_pcalgs_end_codes(truth, matrix):
     truth = fs.Graph(graph_of(truth).edges(), list("ABCD"[: len(matrix)]))
     report = fs.compare(truth, matrix, convention="pcalg_pag")
     assert (report.equivalent, report.between, report.shd) == (True, "cpdag", 0)
+
+
+def test_a_conflict_in_pcalgs_end_codes(tmp_path, by_command):
+    matrix, codes = [[0, 2, 0], [2, 0, 2], [0, 3, 0]], {"convention": "pcalg_pag"}
+    held = fs.Graph.from_adjacency(matrix, kind="unchecked", **codes)
+    assert by_compare(CHAIN, matrix, **codes) == by_compare(CHAIN, held) == (1, 2)
+    np.savetxt(path := tmp_path / "matrix.csv", matrix, "%d", ",")
+    options = "--other-convention", "pcalg_pag"
+    assert by_command(CHAIN, path, *options) == (1, 2)
+    assert by_command(CHAIN, path, *options, "--other-kind", "mag") == (1, 0)
 
 
 def test_a_stack_in_pcalgs_end_codes_has_one_kind_however_long_it_is():
