@@ -20,10 +20,13 @@ def modules_after(code):
 
 
 def test_only_what_is_needed_is_imported():
-    slow = {"numba", "grpc", "rich", "rustworkx", "fastsep_server"}
+    # Of the server, the commands need only the settings, which are the options of `serve`.
+    slow = {"numba", "grpc", "rich", "rustworkx", "fastsep_server.app"}
     command = "from fastsep.cli import main; main({!r}.split())".format
-    assert not modules_after("import fastsep") & {*slow, "typer"}
-    assert not modules_after(command("info -")) & slow
+    assert not modules_after("import fastsep") & {*slow, "typer", "fastsep_server"}
+    loaded = modules_after(command("info -"))
+    assert not loaded & slow
+    assert {m for m in loaded if m.startswith("fastsep_server.")} == {"fastsep_server.settings"}
     assert modules_after(command("separated - -x a -y b")) & slow == {"numba"}
 
 
