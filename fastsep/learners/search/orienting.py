@@ -23,10 +23,10 @@ from fastsep.core.edges import (
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.sets import NodeSets
 from fastsep.core.spelling import spell
-from fastsep.core.structure import NO_MARKS, UNCHECKED, Structure
+from fastsep.core.structure import NO_MARKS, UNCHECKED, UNFINISHED, Structure
 from fastsep.graph import seam, validation
 from fastsep.graph.graph import Graph
-from fastsep.graph.kinds import AS_DRAWN, UNFINISHED
+from fastsep.graph.kinds import AS_DRAWN
 from fastsep.learners.search.colliders import Votes
 from fastsep.learners.search.pairs import Triples, matrix_of, pairs_in
 from fastsep.learners.search.result import Contradiction
