@@ -14,8 +14,10 @@ from typing import Any, NamedTuple
 
 import fastsep as fs
 from fastsep.data import common
-from fastsep.data.common import GraphLike, Name, NotEstimable, progress, show, spell_list
+from fastsep.data.common import GraphLike, Name, Nodes, NotEstimable, progress, show, spell_list
 from fastsep.data.effect import estimate_effect
+from fastsep.data.effects.contrast import Among
+from fastsep.data.effects.intervals import Scale
 from fastsep.data.effects.result import Effect, spell_interval, spell_number
 from fastsep.queries.asking import EnsembleLike
 
@@ -63,8 +65,19 @@ def possible_effects(
     x: Name,
     y: Name,
     *,
+    treated: object = None,
+    control: object = None,
+    event: object = None,
+    among: Among = "all",
+    scale: Scale = "difference",
     learner: Any = "linear",
-    **options: Any,
+    level: float = 0.95,
+    categorical: Nodes = (),
+    continuous: Nodes = (),
+    missing: Any = None,
+    drop_incomplete: bool = False,
+    cluster: Name | None = None,
+    seed: int = 0,
 ) -> PossibleEffects:
     """Each total effect of `x` on `y` that some DAG of a CPDAG or an MPDAG has.
 
@@ -72,7 +85,7 @@ def possible_effects(
     probability, since the data cannot tell these DAGs apart. In an ensemble of classes, such as a
     bootstrap's, each member has the same weight. No cause may be hidden.
 
-    Each effect is from `estimate_effect`, which gets the `options`. As in IDA, the models are
+    Each effect is from `estimate_effect`, which gets the keywords. As in IDA, the models are
     linear by default; `learner=None` takes the flexible ones.
 
     >>> from fastsep.data import LinearModel
@@ -82,8 +95,6 @@ def possible_effects(
     >>> [(round(each.estimate, 1), round(each.share, 2)) for each in effects]
     [(2.0, 0.67), (0.0, 0.33)]
     """
-    if fixed := {"adjust_for", "instrument"} & options.keys():
-        raise fs.InvalidQuery(f"possible_effects takes no {min(fixed)}, as the graphs differ on it")
     classes = Counter(_classes(g))
     cases: dict[frozenset[Name] | None, _Case] = {}
     for graph, times in progress("Orienting", "graphs", classes.items()):
@@ -95,7 +106,25 @@ def possible_effects(
     found = []
     for case in sorted(cases.values(), key=lambda case: -case.share):
         try:
-            effect = estimate_effect(case.graph, frame, x, y, learner=learner, **options)
+            effect = estimate_effect(
+                case.graph,
+                frame,
+                x,
+                y,
+                treated=treated,
+                control=control,
+                event=event,
+                among=among,
+                scale=scale,
+                learner=learner,
+                level=level,
+                categorical=categorical,
+                continuous=continuous,
+                missing=missing,
+                drop_incomplete=drop_incomplete,
+                cluster=cluster,
+                seed=seed,
+            )
         except NotEstimable as error:
             parents = next(iter(case.parent_sets))
             error.add_note(

@@ -6,6 +6,7 @@ serves them all. The other pairs, whose meaning depends on their very edges, go 
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -60,12 +61,16 @@ def in_runs(
     of_truth, of_result = (np.arange(count) % len(side) for side in (truths, results))
     nodes = Names(dict.fromkeys((*truths.names.nodes, *results.names.nodes)))
 
+    @lru_cache(1)  # one truth for all pairs then makes its class once
+    def truth_of(members: tuple[int, ...]) -> Truth:
+        return Truth(_union(truths.take(np.array(members)), nodes))
+
     def work_on(pairs: Int64s) -> T:
-        true = _union(truths.take(of_truth[pairs]), nodes)
+        true = truth_of(tuple(of_truth[pairs].tolist()))
         learned = _union(results.take(of_result[pairs]), nodes)
         try:
-            require_same_nodes(true, learned)
-            return work(Run(Truth(true), learned, len(pairs), nodes))
+            require_same_nodes(true.drawn, learned)
+            return work(Run(true, learned, len(pairs), nodes))
         except (InvalidQuery, UnsupportedQuery) as error:
             if len(pairs) > 1:  # the first pair that fails alone names itself and its nodes
                 for pair in pairs.reshape(-1, 1):

@@ -28,8 +28,8 @@ separation and adjustment at different costs:
 Rows come in through `checks.py`, and sets go out through `collect.py`. `paths.py` works on the
 edges as they are drawn. `learning/` lists and computes a learner's tests of independence.
 `classes/` turns one graph into another, such as its CPDAG or its PAG, and has a guide of its own.
-`cliques/` builds the clique trees that count and sample a class's DAGs, and `possible.py` finds
-possible descendants. `runtime/` is the glue to numba, and knows nothing of graphs.
+`cliques/` builds the clique trees on which a class's DAGs are counted and sampled.
+`runtime/` is the glue to numba, and knows nothing of graphs.
 
 A kernel reads its stop flag at least once for every few passes over the graph or over a row.
 What it wrote after the flag went up means nothing, but it leaves its working memory clear.

@@ -35,7 +35,6 @@ _LATER = (
     "local.pair",
     "members",
     "paths",
-    "possible",
 )
 
 

@@ -35,6 +35,11 @@ def test_possible_relatives_equal_brute_force(classes):
         assert fs.possible_ancestors(g, [0, nodes[-1]]) == above[0] | above[-1]
 
 
+def test_in_one_graph_they_are_the_ancestors():
+    g = fs.Graph(drawn("a->b->c->d, a->c, a<->b, b<->d, e<->c"))
+    assert fs.batch.possible_ancestors(g, list(g.nodes)) == fs.batch.ancestors(g, list(g.nodes))
+
+
 def test_a_batch_in_several_calls_and_with_a_bad_row(monkeypatch):
     monkeypatch.setattr(possible, "_NODES_A_CALL", 1)
     g = fs.Graph(drawn("a--b--c"), kind="cpdag")

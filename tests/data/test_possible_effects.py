@@ -86,8 +86,6 @@ def test_refusals(frame, monkeypatch):
         possible_effects(fs.Ensemble([DIAMOND, drawn]), frame, "B", "D")
     with pytest.raises(NotEstimable, match="has 'A'"):
         possible_effects(fs.Graph(DIAMOND.edges(), latent="A"), frame, "B", "D")
-    with pytest.raises(fs.InvalidQuery, match="takes no adjust_for"):
-        possible_effects(DIAMOND, frame, "B", "D", adjust_for="A")
     with pytest.raises(fs.InvalidQuery, match="unknown node 'Z'"):
         possible_effects(DIAMOND, frame, "B", "Z")
     monkeypatch.setattr(possible, "MAX_PARENT_SETS", 5)

@@ -3,11 +3,12 @@
 import numpy as np
 
 from fastsep.backend.job import Job
-from fastsep.core.arrays import Int32s, offsets_of
+from fastsep.core.arrays import offsets_of
 from fastsep.core.edges import Ends, both_ways, distinct, flipped, joined
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
-from fastsep.kernels.possible import UnshieldedSearch, search_rows
+from fastsep.engine.classes.marked import adjacency, marked
+from fastsep.kernels.classes.possible import UnshieldedSearch, search_rows
 from fastsep.kernels.questions import SetColumn
 
 # One call of the kernel stops at about this many nodes, so that the answer's limit is seen in time.
@@ -29,29 +30,22 @@ def _possible_arrows(graph: Structure) -> Ends:
     return joined(edges["->"], edges["o->"], both_ways(edges["--"]), both_ways(edges["o-o"]))
 
 
-def _lists(n: int, edges: Ends) -> tuple[Int32s, Int32s]:
-    sources, targets = distinct(edges)
-    return offsets_of(np.bincount(sources, minlength=n)).astype(np.int32), targets
-
-
 def _reached(job: Job, steps: Ends) -> NodeSets:
     n, rows, control = len(job.graph.names), job.request.rows, job.control
     x = job.request.columns["x"]
-    adjacent_start, adjacent = _lists(n, both_ways(job.graph.skeleton))
-    step_start, step = _lists(n, steps)
+    # Unlike in a MAG, a `<->` edge in an ADMG may join a node with its descendant.
+    shields = steps if job.graph.kind == "admg" else job.graph.skeleton
     search = UnshieldedSearch(
-        adjacent_start=adjacent_start,
-        adjacent=adjacent,
-        step_start=step_start,
-        step=step,
+        skeleton=marked(n, {"--": shields}),
+        steps=adjacency(n, steps),
         sources=SetColumn(
             indices=x.indices, offsets=x.offsets if len(x) == rows else x.offsets[:1]
         ),
         stop=control.flag,
         taken=np.zeros(n, np.int32),
         is_reached=np.zeros(n, np.uint8),
-        came_from=np.empty_like(step),
-        came_to=np.empty_like(step),
+        came_from=np.empty_like(steps[0]),
+        came_to=np.empty_like(steps[0]),
         found=np.empty(n + min(rows * n, _NODES_A_CALL), np.int32),
         row_size=np.zeros(rows, np.int64),
     )

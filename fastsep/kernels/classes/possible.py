@@ -5,7 +5,9 @@ edge joins two nodes that are two steps apart on it (Perković, Kalisch and Maat
 search runs over edges, and not over nodes. For ancestors it is given the edges reversed.
 """
 
-from fastsep.kernels.primitives import enqueue, index_of, list_of
+from fastsep.kernels.classes.lists import Lists, listed
+from fastsep.kernels.classes.marked import MarkedGraph, are_apart
+from fastsep.kernels.primitives import enqueue
 from fastsep.kernels.questions import SetColumn, members
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
@@ -15,10 +17,8 @@ from fastsep.kernels.runtime.span import Span, is_raised, window
 class UnshieldedSearch(Bundle):
     """The graph, a batch of sources, and room for what they reach."""
 
-    adjacent_start: I32
-    adjacent: I32  # each list ascends
-    step_start: I32
-    step: I32  # where a path may go on. The search moves the steps that it takes to the front
+    skeleton: MarkedGraph
+    steps: Lists  # where a path may go on. The search moves the steps that it takes to the front
     sources: SetColumn
     stop: U8
     taken: I32  # how many steps of each node
@@ -31,18 +31,12 @@ class UnshieldedSearch(Bundle):
 
 
 @step
-def _holds(ascending: Span, v: int) -> bool:
-    return index_of(ascending, v) >= 0
-
-
-@step
 def _go_on(s: UnshieldedSearch, previous: int, v: int, size: int) -> int:
     """Queue the steps from v that are new and unshielded. A source is its own `previous`."""
-    steps = list_of(s.step_start, s.step, v)
-    beside = list_of(s.adjacent_start, s.adjacent, previous)
+    steps = listed(s.steps, v)
     for i in range(s.taken[v], len(steps)):
         w = steps[i]
-        if previous == v or (w != previous and not _holds(beside, w)):
+        if previous == v or are_apart(s.skeleton, previous, w):
             steps[i] = steps[s.taken[v]]
             steps[s.taken[v]] = w
             s.taken[v] += 1
