@@ -314,7 +314,8 @@ class _Distance(Codec):
     def decode(self, responses: Iterable[Any], request: Request, names: Names) -> Distance:
         (response,) = responses
         if isinstance(request.other_graph, Members):
-            return Distance(np.array(response.counts), response.pairs)
+            # Signed, as in process: the difference of two unsigned counts would wrap around.
+            return Distance(np.array(response.counts, np.int64), response.pairs)
         return Distance(response.counts[0], response.pairs)
 
 

@@ -49,6 +49,13 @@ def test_mixed_members_in_many_calls(client, monkeypatch):
     check_bad_rows(client.put(MARKED))
 
 
+def test_distances_from_a_server_can_be_subtracted(client):
+    truth = client.put(chain := fs.Graph([(0, 1), (1, 2)]))
+    guesses = fs.Ensemble([chain, fs.Graph([(2, 1), (1, 0)])])
+    by_class, as_drawn = (fs.distance(truth, guesses, m).count for m in ("class_shd", "shd"))
+    assert (by_class - as_drawn).tolist() == [0, -2]
+
+
 def test_parts_of_any_size_hold_it_all():
     e, assembly = fs.Ensemble(MIXED), Assembly()
     for part in (parts := list(parts_of(e.members, 64))):
