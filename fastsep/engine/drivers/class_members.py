@@ -19,7 +19,7 @@ from fastsep.core.errors import LimitExceeded
 from fastsep.core.members import Members
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import Structure
-from fastsep.engine.classes.transformations import member_of
+from fastsep.engine.classes.pdags import member_dag
 from fastsep.engine.threads import cores, run_all
 from fastsep.kernels.cliques.sampling import RANDOM_BITS, Choices, Sampler, sample
 from fastsep.kernels.cliques.tree import CliqueTree, build_clique_tree
@@ -170,7 +170,7 @@ def _thresholds(weights: Iterable[int]) -> list[int]:
 
 def _clique_tree(graph: Structure, control: Control) -> CliqueTree:
     nodes, edges = len(graph.names), graph.edge_count
-    borrowed = (*graph.edges["--"], *member_of(graph).edges["->"], control.flag)
+    borrowed = (*graph.edges["--"], *member_dag(graph).edges["->"], control.flag)
     room = min(_FIRST_ENTRIES_A_NODE * nodes, MAX_ENTRIES)
     while True:
         tree = _TREE.new(
