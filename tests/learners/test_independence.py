@@ -2,6 +2,8 @@
 
 import random
 import runpy
+import subprocess
+import sys
 from itertools import combinations
 from pathlib import Path
 
@@ -221,6 +223,21 @@ def test_a_copied_category_does_not_remove_the_edges_of_both():
 def test_bad_rows(columns, message):
     with pytest.raises(fs.InvalidQuery, match=message):
         fs.FisherZ(FRAME).batch(*columns)
+
+
+def test_only_g_squared_needs_an_extra():
+    program = """
+import sys
+sys.modules.update(pandas=None, pyarrow=None)
+import numpy as np, fastsep as fs
+data = np.random.default_rng(0).integers(2, size=(99, 3))
+fs.pc(fs.FisherZ(data))
+assert "scipy.special" not in sys.modules
+sys.modules["scipy.special"] = None
+fs.GSquared(data)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stderr.endswith("GSquared needs scipy.special: pip install 'fastsep[data]'\n")
 
 
 def test_an_empty_batch():

@@ -118,7 +118,7 @@ class _Walks:
         self._non_colliders = {*zip(a, b, c, strict=True), *zip(c, b, a, strict=True)}
 
     def untried_pools(self, x: int, y: int) -> dict[tuple[int, int], list[int]]:
-        """The smaller of the pair's two sets, or both if neither is, by the end that it is of.
+        """The smaller of the pair's two sets, or both in a tie, under the key (its end, other).
 
         There is none if the first stage has tried all the subsets of either.
         """
