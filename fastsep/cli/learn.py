@@ -121,14 +121,15 @@ def _complete(
 
     names = list(frame.columns)
     dataset = Dataset(frame, names, categorical, missing=datafile.missing_codes(frame, missing))
-    sample = dataset.sample(names)
-    if sample.dropped and not drop_incomplete:
-        name = min(names, key=lambda name: dataset.is_present(name).sum())
+    gaps = {name: (~dataset.is_present(name)).sum() for name in dataset.incomplete(names)}
+    if gaps and not drop_incomplete:
+        name = max(gaps, key=gaps.__getitem__)
+        incomplete = counted((~dataset.complete_rows(names)).sum(), "incomplete row")
         raise fs.InvalidQuery(
-            f"column {show(name)} has a missing value in {(~dataset.is_present(name)).sum():,} of "
-            f"its {dataset.rows:,} rows; --drop-incomplete leaves out the {sample.dropped:,} rows "
-            "that have any, and --exclude a column"
+            f"column {show(name)} has a missing value in {gaps[name]:,} of its {dataset.rows:,} "
+            f"rows; --drop-incomplete leaves out {incomplete}, and --exclude a column"
         )
+    sample = dataset.sample(names)
     if sample.dropped:
         note(f"left out {counted(sample.dropped, 'incomplete row')} of {dataset.rows:,}")
     # A column of numbers was read as text if it had a code such as `*`.
