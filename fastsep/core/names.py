@@ -26,6 +26,7 @@ Unread: TypeAlias = dict[int, Any]
 
 # Looking for the nearest name costs microseconds a name, and an error should be quick.
 _NAMES_SEARCHED = 50_000
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
 _printer = reprlib.Repr()
 _printer.maxstring = _printer.maxother = 80
@@ -72,7 +73,7 @@ def each(nodes: object) -> Iterable[Any]:
     """The members of a node argument: one name, or an iterable of names. Text is never split."""
     if type(nodes) in (str, int):
         return (nodes,)
-    if isinstance(nodes, tuple):  # with the above, what most calls pass
+    if isinstance(nodes, (tuple, list)):  # with the above, what most calls pass
         return nodes
     if isinstance(nodes, np.ndarray):
         nodes = nodes.tolist()
@@ -144,8 +145,10 @@ class Names:
 
     def from_text(self, text: str) -> Name:
         """The name that typed text means: itself, or else the integer name that prints as it."""
-        is_number = self.find(text) is None and re.fullmatch(r"0|-?[1-9][0-9]{0,99}", text)
-        return int(text) if is_number and self.find(int(text)) is not None else text
+        if self.has_integers and _INTEGER.fullmatch(text) and self.find(text) is None:
+            number = int(text)
+            return text if self.find(number) is None else number
+        return text
 
     def unknown(self, name: object, suggest: bool = True) -> str:
         """The message for a name that no node has. To `suggest` the nearest one is slow."""

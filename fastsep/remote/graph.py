@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import copy
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import grpc
 
 from fastsep.answers.rows import Answers, join
+from fastsep.backend.query import Query, Shape
 from fastsep.backend.request import Request
 from fastsep.core.errors import ServerUnavailable
 from fastsep.core.members import Members
@@ -33,6 +34,11 @@ from fastsep.remote.rpcs import BY_QUERY, EDIT_GRAPH
 from fastsep.remote.status import TooLarge
 from fastsep.v1.graph_pb2 import GraphRef
 
+T = TypeVar("T")
+
+# A test with names of up to this many bytes is sent by name.
+_FEW_NAME_BYTES = 1024
+
 
 class RemoteGraph(GraphHandle):
     """A graph on a server. It keeps `graph`, to send it again to a server that has lost it.
@@ -44,6 +50,28 @@ class RemoteGraph(GraphHandle):
         super().__init__(graph)
         self.client, self.digest, self.store = client, digest, store
         self._upload = Upload(graph, store)  # what the digest stands for
+
+    def ask(self, query: Query[T], arguments: Mapping[str, Any]) -> T:
+        """A small test goes by name, since packing one row into arrays takes longer than a call."""
+        names = self.names
+        # By name, the integer 7 could not be told from the text "7".
+        is_ambiguous = names.has_integers and not isinstance(names.nodes, range)
+        is_ordered = any(column.ordered for column in query.columns.values())
+        if query.shape is not Shape.TEST or is_ordered or is_ambiguous:
+            return super().ask(query, arguments)
+        # An argument may be an iterator, which can be read only once.
+        nodes = {
+            column: [names.nodes[v] for v in names.positions(arguments[column])]
+            for column in query.columns
+        }
+        texts = {column: list(map(str, each)) for column, each in nodes.items()}
+        rpc = BY_QUERY[query]
+        message = rpc.request(**texts, **query.settle(arguments), **query.settle_numbers(arguments))
+        if message.ByteSize() > min(_FEW_NAME_BYTES, self.client.limits["max-text-bytes"]):
+            return super().ask(query, {**arguments, **nodes})
+        message.graph.digest = self.digest
+        response = self._recovery().run(partial(self.client.call, rpc, message.SerializeToString()))
+        return cast(T, getattr(response, query.answer.field))
 
     def answer(self, request: Request, threads: int | None = None) -> Any:
         query = request.query

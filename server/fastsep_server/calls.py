@@ -35,6 +35,8 @@ _LEAST_FOR_STREAMS = 64 * 2**20
 _MESSAGE_OVERHEAD = 1024
 # A message with no more fields is parsed on the event loop, in a fraction of a millisecond.
 _FEW_FIELDS = 256
+# One of up to this many bytes, such as most single questions, has too few to be worth counting.
+_TINY_MESSAGE = 256
 _LIGHT_TO_INFLATE = 2**22
 # Decoded, a request can take eight times its size: arrays of bytes become arrays of int64.
 _DECODED_SIZE = 8
@@ -99,10 +101,10 @@ class Admission:
 
     def take(self, size: int, own: int = 0) -> None:
         """Count bytes for a call that holds `own` already."""
-        require = partial(self.limits.require, "max_queued_bytes")
-        require(own + size, "bytes held by one call", TooLarge)
+        require = self.limits.require
+        require("max_queued_bytes", own + size, "bytes held by one call", TooLarge)
         if own + size > _SMALL_CALL:
-            require(self.held + size, "bytes held by open calls", ServerBusy)
+            require("max_queued_bytes", self.held + size, "bytes held by open calls", ServerBusy)
         self.held += size
 
     def give_back(self, size: int) -> None:
@@ -225,6 +227,8 @@ class Call(ExitStack, ABC):
 
     async def _parse(self, data: bytes) -> Any:
         limits, parse = self._admission.limits, partial(self.rpc.request.FromString, data)
+        if len(data) <= min(_TINY_MESSAGE, limits.max_text_bytes):
+            return parse()
         count = partial(count_fields, data, self.rpc.request, limits)
         if (fields := count(_FEW_FIELDS)) <= _FEW_FIELDS:
             self.hold(FIELD_BYTES * fields)

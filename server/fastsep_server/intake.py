@@ -45,7 +45,6 @@ class _Read:
     context: Any
     since: float = field(default_factory=time.monotonic)
     ticks: int = 0
-    turn: asyncio.Event = field(default_factory=asyncio.Event)
     refusal: asyncio.Future[None] | None = None
 
     def is_older(self, seconds: float) -> bool:
@@ -59,7 +58,8 @@ class Intake:
         self._patience = max(_LEAST_PATIENCE_SECONDS, limits.max_queued_bytes / _BYTES_A_SECOND)
         self._allowed = max(1, limits.max_queued_bytes // limits.max_message_bytes) + _SPARE_READS
         self._set_aside = 0
-        self._waiting: dict[_Read, None] = {}  # both are sets, in order of arrival
+        # Both are in order of arrival. A read that waits has an event, which is set at its turn.
+        self._waiting: dict[_Read, asyncio.Event] = {}
         self._reading: dict[_Read, None] = {}
         self._watch: asyncio.Future[None] | None = None
         self._at_rest: int | None = None
@@ -76,10 +76,13 @@ class Intake:
     async def read(self, context: Any) -> Any:
         """The call's next message, or EOF."""
         read = _Read(context)
-        self._waiting[read] = None
         try:
-            self._give_turns()
-            await read.turn.wait()
+            if self._waiting or len(self._reading) >= self._most:
+                self._waiting[read] = turn = asyncio.Event()
+                self._give_turns()
+                await turn.wait()
+            else:
+                self._reading[read] = None
             return await context.read()
         finally:
             self._waiting.pop(read, None)
@@ -117,8 +120,8 @@ class Intake:
             len(self._reading) < self._most or self._growth() < self._limits.max_queued_bytes
         ):
             read = next(iter(self._waiting))
-            self._reading[read] = self._waiting.pop(read)
-            read.turn.set()
+            self._reading[read] = None
+            self._waiting.pop(read).set()
         if self._is_crowded() and (self._watch is None or self._watch.done()):
             self._watch = asyncio.ensure_future(self._watch_while_crowded())
 

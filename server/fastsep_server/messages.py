@@ -6,16 +6,19 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from fastsep.backend.costs import Costs
-from fastsep.backend.query import Query
+from fastsep.backend.query import Query, Shape
 from fastsep.backend.request import Request
 from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
+from fastsep.core.names import Name
 from fastsep.core.sets import Chunk, NodeSets
+from fastsep.engine.engine import Engine
 from fastsep.remote.codecs import Form, Reply, codec_of
 from fastsep.remote.columns import read_batch
 from fastsep.remote.rpcs import BY_QUERY
@@ -80,6 +83,8 @@ class Exchange:
         self._names = graph.structure.names
         self._has_batch = _has_batch(query, message)
         self.listed_names = len(message.batch.names) if self._has_batch else 0
+        self.is_test_by_name = query.shape is Shape.TEST and not self._has_batch
+        self._nodes: dict[str, list[Name]] | None = None
         self._codec = codec_of(query)
         if self.listed_names:
             form = Form.NAMED_BATCH
@@ -105,6 +110,27 @@ class Exchange:
         x = self._message.batch.x
         treatments: int = len(x.nodes.data) // (x.nodes.width or 4)
         return treatments * self.rows if x.shared else treatments
+
+    def has_known_names(self) -> bool:
+        """Whether no name can be unknown. The error for one searches all names for the nearest."""
+        if self._has_batch:
+            return not self.listed_names
+        nodes = chain.from_iterable(self._named().values())
+        return None not in map(self._names.find, nodes) and not getattr(self._message, "costs", 0)
+
+    def _named(self) -> dict[str, list[Name]]:
+        """The nodes of a question by name."""
+        if self._nodes is None:
+            message, from_text = self._message, self._names.from_text
+            columns = self.query.columns
+            self._nodes = {name: list(map(from_text, getattr(message, name))) for name in columns}
+        return self._nodes
+
+    def test(self, engine: Engine) -> bytes:
+        """The response to one test by name. The engine takes that without arrays."""
+        query = self.query
+        verdict = engine.ask(query, self._named() | self.options | query.settle(self.options))
+        return self._reply.message(**{query.answer.field: verdict})
 
     def ask(self, answer: Callable[[Request], T]) -> T:
         """Hand `answer` the question. Ask once: this lets go of the message, which is as large."""
@@ -140,17 +166,19 @@ class Exchange:
 
     def _request(self) -> Request:
         query, message, options, names = self.query, self._message, self.options, self._names
-        read, self._message = self._batch_reader() if self._has_batch else None, None
-        if read:
+        if self._has_batch:
+            read = self._batch_reader()
+            self._message = None
             return read(message.batch)
         costs = getattr(message, "costs", {})
-        named = {name: texts for name in query.columns if (texts := getattr(message, name))}
         columns = {
-            name: NodeSets.from_rows([names.positions(map(names.from_text, texts))])
-            for name, texts in named.items()
+            name: NodeSets.from_rows([names.positions(nodes)])
+            for name, nodes in self._named().items()
+            if nodes
         }
         request = Request.of(query, 1, columns, options)
         by_name = {names.from_text(text): costs[text] for text in sorted(costs)}
+        self._message = self._nodes = None
         return request.with_costs(Costs.of(names, by_name)) if costs else request
 
     def responses(self, answer: Any) -> Iterator[bytes]:

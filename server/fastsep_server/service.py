@@ -27,7 +27,14 @@ from fastsep_server.messages import (
 from fastsep_server.page.rpcs import PageRpcs
 from fastsep_server.trials import TookTooLong
 from fastsep_server.version import VERSION
-from fastsep_server.workers import TINY_GRAPH, Tier, batch_tier, graph_tier, listing_tier
+from fastsep_server.workers import (
+    TINY_GRAPH,
+    Tier,
+    batch_tier,
+    fits_the_loop,
+    graph_tier,
+    listing_tier,
+)
 
 T = TypeVar("T")
 
@@ -103,7 +110,7 @@ class Service:
                 raise request.unreadable
             return engine.answer(request, self._threads, call.control)
 
-        size = call.bytes + _BYTES_A_NAME * exchange.listed_names
+        size, is_instant = call.bytes + _BYTES_A_NAME * exchange.listed_names, False
         if graph.ensemble or not query.kernels:  # a row may need many members or kernels
             await compiled.wait()
             tier = batch_tier(query.has_sets, exchange.rows, 1, graph.size, size)
@@ -111,10 +118,17 @@ class Service:
             method = graph.engine.method_of(query, query.settle(exchange.options))
             if not (compiled.is_set() or is_loaded(method)):
                 await compiled.wait()
-            lanes = 512 if method.lanes else 1
-            tier = batch_tier(query.has_sets, exchange.searches(), lanes, graph.size, size)
+            searches, lanes = exchange.searches(), 512 if method.lanes else 1
+            tier = batch_tier(query.has_sets, searches, lanes, graph.size, size)
+            # A flow may cross the graph many times.
+            is_instant = not method.flows and fits_the_loop(searches, graph.size, size)
         call.rows = exchange.rows
+        is_instant = is_instant and exchange.has_known_names()
+        if is_instant and exchange.is_test_by_name:
+            return exchange.test(graph.engine)
         ask = self._asking(call, exchange, answer)
+        if is_instant:
+            return next(exchange.responses(ask()))
         return await call.run(tier, lambda: next(exchange.responses(ask())))
 
     async def _formula(self, query: Query[Any], call: Call) -> bytes:

@@ -3,6 +3,7 @@
 import json
 import logging
 from datetime import UTC, datetime
+from functools import cache
 
 from prometheus_client import Counter, Gauge, Histogram
 
@@ -60,8 +61,16 @@ def log(level: str, event: str, failure: BaseException | None = None, **fields: 
     _logger.log(_LEVELS[level], event, exc_info=failure, extra={"fields": fields})
 
 
+@cache
+def _metrics_of(rpc: str, code: str) -> tuple[Counter, Histogram, Counter]:
+    """Finding a metric by its labels takes longer than adding to it."""
+    return CALLS.labels(rpc, code), SECONDS.labels(rpc), ROWS.labels(rpc)
+
+
 def record_call(rpc: str, code: str, seconds: float, rows: int, message: str) -> None:
-    CALLS.labels(rpc, code).inc()
-    SECONDS.labels(rpc).observe(seconds)
-    ROWS.labels(rpc).inc(rows)
-    log("debug", "call", rpc=rpc, code=code, seconds=round(seconds, 6), message=message)
+    calls, durations, answered = _metrics_of(rpc, code)
+    calls.inc()
+    durations.observe(seconds)
+    answered.inc(rows)
+    if _logger.isEnabledFor(logging.DEBUG):
+        log("debug", "call", rpc=rpc, code=code, seconds=round(seconds, 6), message=message)

@@ -1,4 +1,4 @@
-"""Threads for everything that takes time, so that the event loop only moves messages."""
+"""Threads for everything that takes time, so that the event loop is always free for messages."""
 
 import asyncio
 import contextlib
@@ -15,6 +15,10 @@ T = TypeVar("T")
 _FEW_ROWS = 16
 # Work is estimated in visits to a node or an edge, at worst. This many take some milliseconds.
 _LIGHT_VISITS = 4_000_000
+# This many take about as long as the way to a thread and back. A row costs some on any graph.
+_LOOP_VISITS, _ROW_VISITS = 10_000, 100
+# As a call counts its request, which is 1 KiB and 128 bytes a field more than it has.
+_LOOP_BYTES = 2**13
 _SET_WEIGHT = 8  # a search for a set costs about as much as this many tests
 # With fewer nodes, edges and bytes, work in proportion to a graph takes milliseconds.
 _SMALL_GRAPH = 20_000
@@ -62,6 +66,11 @@ def batch_tier(has_sets: bool, rows: int, lanes: int, graph_size: int, message_b
         is_light = visits + 64 * message_bytes <= _LIGHT_VISITS
         return Tier.QUESTIONS if is_light else Tier.HEAVY_QUESTIONS
     return Tier.BATCHES if visits + message_bytes // 4 <= _LIGHT_VISITS else Tier.HEAVY_BATCHES
+
+
+def fits_the_loop(rows: int, graph_size: int, message_bytes: int) -> bool:
+    """Whether rows that each take linear time are best answered on the event loop itself."""
+    return rows * (graph_size + _ROW_VISITS) <= _LOOP_VISITS and message_bytes <= _LOOP_BYTES
 
 
 def message_tier(size: int) -> Tier:
