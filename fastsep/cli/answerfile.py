@@ -63,7 +63,7 @@ def form_of(output: str, json: bool, inputs: list[str]) -> str:
     if json and form != "json":
         raise InvalidQuery(f"--json does not go with an --output that ends in {own}")
     for source in set(inputs) - {"-"} if output != "-" and os.path.isfile(output) else ():
-        if os.path.samefile(source, output):
+        if os.path.exists(source) and os.path.samefile(source, output):
             raise InvalidQuery(f"--output would replace {show(source)}, which is being read")
     for folder in filter(is_folder, inputs):
         if output != "-" and os.path.realpath(folder) == os.path.dirname(os.path.realpath(output)):

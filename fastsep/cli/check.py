@@ -60,7 +60,6 @@ def check(
         int, typer.Option(min=1, metavar="N", help="Print and draw this many. JSON has all.")
     ] = 20,
     json: options.Json = False,
-    server: options.Server = None,
 ) -> None:
     """Test the graph's implied independencies against data."""
     if plot and plot.suffix.lower() not in _PICTURES:
@@ -68,7 +67,7 @@ def check(
     graph, frame = datafile.load(file, data, cluster, decimal, data_encoding)
     from fastsep.data import check_model
 
-    with options.answering(graph, server) as g:
+    with options.answering(graph, file.server) as g:
         result = check_model(
             g,
             frame,

@@ -38,7 +38,6 @@ def draw(
     labels: Annotated[bool, typer.Option(help="Draw the file's labels for names.")] = True,
     caption: Annotated[bool, typer.Option(help="Write the answer under the graph.")] = True,
     key: Annotated[bool, typer.Option(help="Explain the shapes under the graph.")] = True,
-    server: options.Server = None,
 ) -> None:
     """Draw the graph through Graphviz, with an open path or an adjustment set.
 
@@ -52,7 +51,7 @@ def draw(
         raise fs.InvalidQuery("the output is the input file, which would be lost")
     xs, ys, zs = (file.typed.nodes(typed) if typed else None for typed in (x, y, given))
     parts = {"places": places, "labels": labels, "caption": caption, "key": key}
-    with options.answering(file.graph, server) as g, working("Drawing"):
+    with options.answering(file.graph, file.server) as g, working("Drawing"):
         picture = fs.draw(g, xs, ys, zs, show=show, moral=moral, max_nodes=max_nodes, **parts)
         content = picture.render(to)
     write_bytes(output, content)

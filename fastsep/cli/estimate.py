@@ -61,7 +61,6 @@ def estimate(
         typer.Option(metavar="FILE", help="Save each row's propensities and overlap, as CSV."),
     ] = None,
     json: options.Json = False,
-    server: options.Server = None,
 ) -> None:
     """Estimate the effect of x on y from data, with an interval."""
     graph, frame = datafile.load(file, data, cluster, decimal, data_encoding)
@@ -72,7 +71,7 @@ def estimate(
     if len(ys) != 1:
         raise fs.InvalidQuery(f"y must be one node, not {len(ys)}")
     try:
-        with options.answering(graph, server) as g:
+        with options.answering(graph, file.server) as g:
             effect = estimate_effect(
                 g,
                 frame,

@@ -1,6 +1,7 @@
 """The options that commands share, as the object that a command takes first."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from fastsep.core.spelling import spell_set
 from fastsep.core.structure import Kind
 from fastsep.formats.registry import FORMATS, Format
 from fastsep.graph.building import with_more_marks
+from fastsep.graph.handle import GraphHandle
 from fastsep.graph.stacking import with_marks
 from fastsep.interop.adjacency import CONVENTIONS, Convention
 from fastsep.queries.asking import GraphLike, names_of
@@ -35,7 +37,11 @@ class GraphFile:
     """The graph's file, and the nodes that a command takes from its options or the file's marks."""
 
     path: Annotated[
-        str, typer.Argument(metavar="FILE", help="The graph's file, or - for standard input.")
+        str,
+        typer.Argument(
+            metavar="FILE",
+            help="The graph's file, or - for standard input. With --server, also an alias.",
+        ),
     ]
     format: Annotated[
         str | None, named(f"The graph's format, if need be: {', '.join(FORMATS)}.")
@@ -55,6 +61,7 @@ class GraphFile:
         int | None,
         typer.Option(min=0, metavar="P", help="For links with lags: take the times t-P to t."),
     ] = None
+    server: Server = None
 
     def load_lagged(self) -> fs.LaggedGraph:
         """Read the graph that `--window` is of. `--latent` marks its variables."""
@@ -76,26 +83,47 @@ class GraphFile:
     @cached_property
     def content(self) -> fs.Graph | fs.Ensemble:
         """The graph or the ensemble, which is read when first needed."""
-        if self.window is not None:
+        if self.window is not None and not self._is_served():
             graph = self.load_lagged().window(self.window).structure
             selected = TypedSets(graph.names).nodes(self.selected)
             return fs.Graph.from_structure(with_more_marks(graph, {"selected": selected}))
-        # `read` checks the options itself, and says what it takes.
         with working("Reading the graph"):
-            content = fs.read(
-                self.path,
-                cast(Format | None, self.format),
-                cast(Kind | None, self.kind),
-                header=self.header,
-                encoding=self.encoding,
-                convention=cast(Convention | None, self.convention),
-            )
+            content = self._download() if self._is_served() else self._read()
         names = names_of(content)
         typed = TypedSets(names).nodes
         marks = {"latent": typed(self.latent), "selected": typed(self.selected)}
         if isinstance(content, fs.Ensemble):
             return fs.Ensemble.from_members(with_marks(content.members, positions_of(names, marks)))
         return fs.Graph.from_structure(with_more_marks(content.structure, marks))
+
+    def _read(self) -> fs.Graph | fs.Ensemble:
+        # `read` checks the options itself, and says what it takes.
+        return fs.read(
+            self.path,
+            cast(Format | None, self.format),
+            cast(Kind | None, self.kind),
+            header=self.header,
+            encoding=self.encoding,
+            convention=cast(Convention | None, self.convention),
+        )
+
+    def _is_served(self) -> bool:
+        """Whether the path names no file, and could be an alias or a digest on the server."""
+        is_bare_name = self.path != "-" and not os.path.dirname(self.path)
+        return self.server is not None and is_bare_name and not os.path.lexists(self.path)
+
+    def _download(self) -> fs.Graph | fs.Ensemble:
+        with fs.connect(cast(str, self.server)) as client:
+            try:
+                served = client.get(self.path)
+            except fs.GraphNotFound as error:
+                raise fs.GraphNotFound(
+                    f"there is no such file, and on the server {error}"
+                ) from None
+        for option in ("kind", "convention", "window"):
+            if getattr(self, option) is not None:
+                raise fs.InvalidQuery(f"--{option} is for reading a file, not for a served graph")
+        return served.graph if isinstance(served, GraphHandle) else served.ensemble
 
     @cached_property
     def graph(self) -> fs.Graph:
@@ -133,10 +161,9 @@ class GraphFile:
 
 @dataclass
 class Context(GraphFile):
-    """A graph's file, with who answers questions about it and how the answers are printed."""
+    """A graph's file, with ways to ask questions about it and to print the answers."""
 
     json: Json = False
-    server: Server = None
 
     @contextmanager
     def answering(self) -> Iterator[GraphLike]:

@@ -77,8 +77,10 @@ def answering(
     if server is not None and scheduler is not None:
         raise fs.InvalidQuery("give --server or --scheduler, not both")
     if server is not None:
+        from fastsep.remote.client import on_server  # it loads grpc, which takes time
+
         with fs.connect(server) as client:
-            yield client.put(graph, store=False)
+            yield on_server(client, graph)
     elif scheduler is not None:
         with dask_client(scheduler) as cluster:
             yield fs.distribute(graph, cluster)

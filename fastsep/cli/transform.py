@@ -172,7 +172,9 @@ def equivalent(
     first = ctx.graph
     own = other_encoding, other_convention, other_latent, other_selected
     try:
-        second = GraphFile(other, ctx.format, other_kind, ctx.header, *own, ctx.window).graph
+        second = GraphFile(
+            other, ctx.format, other_kind, ctx.header, *own, ctx.window, ctx.server
+        ).graph
     except fs.InvalidGraph as error:
         advice = re.sub("--(?=kind|encoding|convention|latent|selected)", "--other-", str(error))
         raise fs.InvalidGraph(advice) from None

@@ -10,7 +10,7 @@ from fastsep.core.errors import GraphNotFound
 from fastsep.core.members import Members
 from fastsep.core.names import show
 from fastsep.core.waiting import waiter
-from fastsep.formats.native import DIGEST
+from fastsep.formats.native import DIGEST, digest_of
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.queries.asking import EnsembleLike, GraphLike, structure_of
@@ -70,3 +70,14 @@ class Client(Connection):
     def aliases(self) -> dict[str, str]:
         """The digest of each preloaded graph, by alias."""
         return {alias: info.digest for alias, info in sorted(self._server_info().graphs.items())}
+
+
+def on_server(client: Client, g: Graph | Ensemble) -> RemoteGraph | RemoteEnsemble:
+    """A graph to ask once. It is not stored, and not even sent if the server has it preloaded."""
+    upload = Upload(g, store=False)
+    preloaded = client.aliases().values()
+    if not preloaded or (digest := digest_of(upload.content)) not in preloaded:
+        digest = client.send(upload)
+    if isinstance(g, Ensemble):
+        return RemoteEnsemble(client, g, digest, store=False)
+    return RemoteGraph(client, g, digest, store=False)
