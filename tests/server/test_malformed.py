@@ -62,6 +62,8 @@ def valid_request(rng, rpc, known):
             **{"text": known[source["digest"]][1]} | source if "digest" in source else source
         )
     message = rpc.request(graph=source, **rng.choice(query.variants()) if query else {})
+    for name in query.numbers if query else ():
+        setattr(message, name, 3)
     if rpc is TEST_EQUIVALENCE:
         message.MergeFrom(rpc.request(other=some_graph(rng, None, known)[1]))
     elif query and query.shape is Shape.DISTANCE:
@@ -230,7 +232,8 @@ def edited(g, request):
 def expected_rows(query, request, g):
     """The library's answer to each question that the request holds."""
     options = {name: value for name in query.options if (value := getattr(request, name))}
-    options = query.settle(options) | costs_of(request, g)
+    numbers = {name: getattr(request, name) for name in query.numbers if request.HasField(name)}
+    options = query.settle(options) | numbers | costs_of(request, g)
     questions = questions_of(query, request, g)
     if query.name == "moralize":
         return [fs.moralize(g, within or None) for (within,) in questions]
@@ -248,7 +251,14 @@ def sets_of(answers, name, g):
 
 def check(query, request, responses, g):
     expected, first = expected_rows(query, request, g), responses[0]
-    if query.shape is Shape.GRAPH:
+    if query.shape is Shape.COUNT:
+        assert first.count == str(expected[0])
+    elif query.name == "sample_dags":
+        assert first.data.member_count == len(expected[0])
+    elif query.name == "member_dags":
+        count = sum(len(r.members) + r.batch.rows for r in responses)
+        assert count == len(list(page(expected[0], request)))
+    elif query.shape is Shape.GRAPH:
         nodes = list(map(str, expected[0].nodes))
         edges = [(e.source, e.type, e.target) for r in responses for e in r.edges] + [
             (nodes[u], e.type, nodes[v])

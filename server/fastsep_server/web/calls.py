@@ -26,6 +26,12 @@ _FEW_BYTES = 1024
 _CONVERTED_SIZE = 32
 
 
+def cancel_once(call: asyncio.Task[Any]) -> None:
+    """A second cancellation would end a call's wait for its thread, and so free its place early."""
+    if not call.cancelling():
+        call.cancel()
+
+
 class JsonCall(Call):
     """Turns JSON into the message that a gRPC client would send, and the responses into JSON."""
 
@@ -116,7 +122,7 @@ class JsonCall(Call):
 
         async def watch() -> None:
             await self._request.receive()
-            call.cancel()
+            cancel_once(call)
 
         self.callback(asyncio.create_task(watch()).cancel)
 

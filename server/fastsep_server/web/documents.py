@@ -68,7 +68,7 @@ def to_message(document: dict[str, Any], message_class: Any) -> Any:
     try:
         return json_format.ParseDict(checked, message_class())
     except (json_format.ParseError, OverflowError) as error:
-        raise InvalidQuery(str(error.__cause__ or error)) from None
+        raise InvalidQuery(str(error)) from None
 
 
 def _checked(value: Any, descriptor: Any, what: str) -> dict[str, Any]:
@@ -91,16 +91,29 @@ def _checked(value: Any, descriptor: Any, what: str) -> dict[str, Any]:
 
 def _checked_value(value: Any, field: Any) -> Any:
     inner = field.message_type
+    if inner and inner.GetOptions().map_entry:
+        return value
+    if field.type == field.TYPE_STRING:
+        if field.is_repeated:
+            return as_names(value, field.name)
+        if not isinstance(value, str):
+            raise InvalidQuery(f"{field.name} must be text, in quotes")
     if inner is None:
-        is_lone_name = field.is_repeated and isinstance(value, str)
-        return [value] if is_lone_name else value
-    if inner.GetOptions().map_entry:
         return value
     if not field.is_repeated:
         return _checked(value, inner, field.name)
     if not isinstance(value, list):
         raise InvalidQuery(f"{field.name} must be a list")
     return [_checked(item, inner, f"an item of {field.name}") for item in value]
+
+
+def as_names(value: Any, field: str, row: int | None = None) -> list[str]:
+    """A list of names. A lone name counts as one, since R writes a list of one that way."""
+    if isinstance(value, str):
+        return [value]
+    if not (isinstance(value, list) and all(isinstance(name, str) for name in value)):
+        raise InvalidQuery(f"{field} must be a name or a list of names, each in quotes", row)
+    return value
 
 
 @cache

@@ -22,7 +22,7 @@ from fastsep.remote.columns import (
 )
 from fastsep.remote.rpcs import BY_QUERY, Rpc
 from fastsep.v1 import columns_pb2 as pb
-from fastsep_server.web.documents import unknown_field
+from fastsep_server.web.documents import as_names, unknown_field
 
 # The RPCs that take rows, with their queries.
 QUERIES = {rpc: query for query, rpc in BY_QUERY.items() if query.has_rows}
@@ -90,17 +90,8 @@ def _fields_in(rows: Any, known: list[str]) -> set[str]:
 
 
 def _sets_in(rows: list[dict[str, Any]], column: str) -> list[list[str]]:
-    sets = []
-    for i, row in enumerate(rows):
-        names = row.get(column)
-        if names is None:
-            names = []
-        elif isinstance(names, str):
-            names = [names]
-        elif not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
-            raise InvalidQuery(f"{column} must be a name or a list of names, each in quotes", i)
-        sets.append(names)
-    return sets
+    """A null is refused, as in a table in Python: it is a missing value, and not an empty set."""
+    return [as_names(row.get(column, []), column, i) for i, row in enumerate(rows)]
 
 
 def _members_in(rows: list[dict[str, Any]]) -> Any:
