@@ -17,7 +17,7 @@ _FILES = typer.Argument(
 
 
 def serve(files: Annotated[list[Path] | None, _FILES] = None, **flags: Any) -> None:
-    """Answer queries over gRPC, until SIGTERM or Ctrl-C. SIGHUP reads the files again."""
+    """Answer queries over gRPC and HTTP, until SIGTERM or Ctrl-C. SIGHUP reads the files again."""
     if hasattr(signal, "SIGHUP"):  # until the server handles it, there is nothing to read again
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # The option parser takes an empty variable for one that is not set.
