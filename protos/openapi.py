@@ -170,6 +170,7 @@ def description_of(files: Any) -> Schema:
     return {
         "openapi": "3.1.0",
         "info": {"title": "fastsep", "version": "v1", "description": INTRODUCTION},
+        "servers": [{"url": "/", "description": "The server that this description came from."}],
         "security": [{"token": []}, {}],
         "paths": paths,
         "components": {

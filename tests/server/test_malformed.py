@@ -16,6 +16,7 @@ import pytest
 import fastsep as fs
 from fastsep.backend.query import QUERIES, Shape
 from fastsep.graph.kinds import KINDS
+from fastsep.queries.asking import backend_of
 from fastsep.remote.parts import parts_of
 from fastsep.remote.rpcs import BY_QUERY, EDIT_GRAPH, GET_GRAPH, GET_SERVER_INFO, PUT_GRAPH
 from fastsep.v1 import service_pb2
@@ -76,7 +77,8 @@ def valid_request(rng, rpc, known):
         rows = rng.randint(1, 4) if query.has_rows else 1
         by_name, draws = rng.random() < 0.3, [rng.sample(range(7), 7) for _ in range(rows)]
         for i, name in enumerate(query.columns):
-            nodes = [draw[0 if name == "history" else i] for draw in draws]  # it must end with x
+            # A history must end with x, and a tier must start with one of the tiers' nodes.
+            nodes = [draw[{"history": 0, "tier_starts": i - 1}.get(name, i)] for draw in draws]
             if by_name:
                 getattr(message, name).append(graph.nodes[nodes[0]])
                 continue
@@ -237,8 +239,9 @@ def expected_rows(query, request, g):
     questions = questions_of(query, request, g)
     if query.name == "moralize":
         return [fs.moralize(g, within or None) for (within,) in questions]
-    if query.name == "orient":
-        return [fs.orient(g, zip(x, y, strict=True)) for x, y in questions]
+    if query.name == "orient":  # whose public function takes a Knowledge, and not these columns
+        columns = (dict(zip(query.columns, q, strict=True)) for q in questions)
+        return [backend_of(g).ask(query, each | options) for each in columns]
     if query.name == "factorization":
         return [[clique for factor in fs.factorization(g) for clique in factor.cliques]]
     ask = getattr(fs, query.name)
