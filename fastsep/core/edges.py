@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fastsep.core.arrays import Bools, Int32s, Int64s, frozen
+from fastsep.core.arrays import Bools, Int32s, Int64s, frozen, offsets_of
 
 Ends: TypeAlias = tuple[Int32s, Int32s]
 Pair: TypeAlias = tuple[int, int]
@@ -73,6 +73,11 @@ def among(edges: Ends, others: Ends) -> Bools:
     found = np.empty(len(keys), np.bool_)
     found[order] = known[np.searchsorted(known, keys := keys[order])] == keys
     return found
+
+
+def list_starts(n: int, keys: Int32s) -> Int64s:
+    """Where the list of each of n nodes starts, once some edges are sorted by their end `keys`."""
+    return offsets_of(np.bincount(keys, minlength=n))
 
 
 def mask_of(n: int, nodes: Int32s | Sequence[int]) -> Bools:

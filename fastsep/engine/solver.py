@@ -27,7 +27,7 @@ from fastsep.kernels.lanes.rows import (
     count_unsettled,
     list_open_rows,
     over_blocks,
-    sort_by_depth,
+    sort_rows,
 )
 from fastsep.kernels.local.rows import ROW_COST, VISITS_A_CALL, over_rows
 from fastsep.kernels.method import Method
@@ -191,10 +191,10 @@ class Solver:
         sorting = Sorting(
             rows=rows,
             bucket=np.empty(len(rows), np.uint8),
-            start=np.zeros(BUCKETS, np.int64),
+            start=np.empty(BUCKETS + 1, np.int64),
             into=np.empty_like(rows),
         )
-        sort_by_depth(self.compiled.snapshot, self.q, sorting)
+        sort_rows(self.compiled.snapshot, self.q, sorting)
         return Queue(rows=sorting.into)
 
     def _recount(self) -> None:

@@ -2,6 +2,7 @@
 
 from fastsep.kernels.answers import AnswerBuffer
 from fastsep.kernels.flags import ALL_FLAGS
+from fastsep.kernels.primitives import copy
 from fastsep.kernels.questions import Questions, SetColumn
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised, window
@@ -33,6 +34,14 @@ def _sort_long(g: Snapshot, s: Scratch, source: Span, into: Span) -> None:
     clear(s, ALL_FLAGS)
 
 
+@step
+def _ascends(source: Span) -> bool:
+    ascends = True
+    for i in range(1, len(source)):
+        ascends &= source[i - 1] < source[i]
+    return ascends
+
+
 @kernel
 def collect(
     g: Snapshot,
@@ -53,8 +62,7 @@ def collect(
                 _sort_short(source, into)
             elif is_raised(q.stop):
                 break
-            elif keeps_order:
-                for i in range(len(into)):
-                    into[i] = source[i]
+            elif keeps_order or _ascends(source):
+                copy(source, into)
             else:
                 _sort_long(g, s, source, into)

@@ -236,8 +236,7 @@ def test_a_cancelled_sweep_gives_its_planes_back_empty(query, path):
             engine.answer(request, 1, control)
         ((block, _, _),) = idle
         if kind is RuleBlock:
-            arrays = block.planes[: len(engine.names)], block.planes[block.stride :]
-            arrays += block.flags, block.states
+            arrays = block.flags, block.states, block.planes[-1]
         else:
             arrays = block.s.sides, block.is_active, block.delayed
             arrays += tuple(getattr(block, name) for name in PLANES)

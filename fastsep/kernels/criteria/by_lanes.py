@@ -1,7 +1,10 @@
 """The operations of `operations.py` for a block of rows, with one bit of a word for each.
 
-Each set is a plane. A byte for each node says which planes may hold it, so that passes skip the
-other nodes, 64 at a time. A search sweeps up and down the order until nothing changes, and a sweep
+Each set is a plane. A node's word in a plane counts only if the node has that set's bit in its
+`flags` or `states`. So passes skip the other nodes 64 at a time, emptying a set costs a byte a
+node, and a word that is not in the cache is never waited for only to read zeros.
+
+A search sweeps up and down the order until nothing changes, and a sweep
 visits only the nodes that have gained a lane since they last spread that way.
 """
 
@@ -54,6 +57,14 @@ def plane_of(b: RuleBlock, sets: int) -> Span:
 
 
 @step
+def _in_one(b: RuleBlock, v: int, one_set: int) -> Word:
+    """The lanes in which v is in a set that has a plane. Without its bit, that is the zero word."""
+    has_bit = (b.flags[v] if one_set & ALL_FLAGS else b.states[v] << STATE_SHIFT) & one_set != 0
+    zero = len(b.planes) - 1
+    return b.planes[zero + (lowest_bit(one_set) * b.stride + v - zero & -int(has_bit))]
+
+
+@step
 def _in_any(r: LaneRunner, v: int, sets: int) -> Word:
     """The lanes in which v is in any of the sets. For constant sets, the loop is compiled away."""
     none = no_lanes(r.b.planes)
@@ -62,7 +73,7 @@ def _in_any(r: LaneRunner, v: int, sets: int) -> Word:
     lanes = ~none if r.g.marks[v] & sets >> MARK_SHIFT else none
     stored = sets & _STORED
     while stored:
-        lanes |= plane_of(r.b, stored)[v]
+        lanes |= _in_one(r.b, v, stored & -stored)
         stored &= stored - 1
     return lanes
 
@@ -88,11 +99,12 @@ def candidates(r: LaneRunner, first: int, sets: int) -> int:
 
 @step
 def _put(b: RuleBlock, v: int, lanes: Word, sets: int) -> None:
+    left = sets
+    while left:
+        plane_of(b, left)[v] = _in_one(b, v, left & -left) | lanes
+        left &= left - 1
     b.flags[v] |= sets & ALL_FLAGS
     b.states[v] |= sets >> STATE_SHIFT
-    while sets:
-        plane_of(b, sets)[v] |= lanes
-        sets &= sets - 1
 
 
 @step
@@ -130,21 +142,13 @@ def remove(r: LaneRunner, where: Where, sets: int) -> None:
             kept = ~_matching(r, v, where)
             left = sets
             while left:
-                plane_of(r.b, left)[v] &= kept
+                plane_of(r.b, left)[v] = _in_one(r.b, v, left & -left) & kept
                 left &= left - 1
 
 
 @step
 def forget(r: LaneRunner, sets: int) -> None:
     b = r.b
-    for first in range(0, len(r.g.position), 64):
-        left = sets if candidates(r, first, sets) else 0
-        while left:
-            plane, bits = plane_of(b, left), candidates(r, first, left & -left)
-            left &= left - 1
-            while bits:
-                plane[first + lowest_bit(bits)] = no_lanes(plane)
-                bits &= bits - 1
     for v in range(len(r.g.position) if sets & ALL_FLAGS else 0):
         b.flags[v] &= ~sets
     for v in range(len(r.g.position) if sets & REACHED else 0):
@@ -223,8 +227,6 @@ def start_in(r: LaneRunner, where: Where) -> None:
             v = first + lowest_bit(bits)
             bits &= bits - 1
             plane_of(b, FROM_CHILD)[v] = lanes = _matching(r, v, where) & live
-            if b.states[v] & FROM_PARENT >> STATE_SHIFT:
-                plane_of(b, FROM_PARENT)[v] = no_lanes(b.planes)
             b.states[v] = (FROM_CHILD >> STATE_SHIFT | _GOES_UP | _GOES_DOWN) * any_lane(lanes)
 
 
@@ -244,9 +246,9 @@ def _to_do(r: LaneRunner, rules: Rules, state: int) -> int:
 @step
 def _arrive(r: LaneRunner, rules: Rules, v: int, state: int, lanes: Word) -> Word:
     """Reach v in a state, with no branch. Returns the lanes that are new there."""
-    plane = plane_of(r.b, state)
-    new = lanes & ~plane[v]
-    plane[v] |= lanes
+    before = _in_one(r.b, v, state)
+    plane_of(r.b, state)[v] = before | lanes
+    new = lanes & ~before
     r.b.states[v] |= _to_do(r, rules, state) * any_lane(new)
     return new
 
@@ -258,7 +260,7 @@ def _fill_component(r: LaneRunner, rules: Rules, first: int, stop: int) -> Word:
     for state in (FROM_CHILD, FROM_PARENT):
         lanes = no_lanes(r.b.planes)
         for v in range(first, stop):
-            lanes |= plane_of(r.b, state)[v] & _matching(r, v, rules.component)
+            lanes |= _in_one(r.b, v, state) & _matching(r, v, rules.component)
         for v in range(first, stop):
             new |= _arrive(r, rules, v, state, lanes)
     return new
@@ -272,14 +274,14 @@ def _uncut(r: LaneRunner, rules: Rules, parent: int, child: int) -> Word:
         if b.flags[child] & INTERVENED:
             deleted = plane_of(b, INTERVENED)[child]
         if b.flags[parent] & TREATED:
-            deleted |= plane_of(b, TREATED)[parent] & plane_of(b, PROPER)[child]
+            deleted |= plane_of(b, TREATED)[parent] & _in_one(b, child, PROPER)
     return ~deleted
 
 
 @step
 def _leaving(r: LaneRunner, v: int, by_child: Where, by_parent: Where) -> Word:
-    lanes = plane_of(r.b, FROM_CHILD)[v] & _matching(r, v, by_child)
-    return lanes | plane_of(r.b, FROM_PARENT)[v] & _matching(r, v, by_parent)
+    lanes = _in_one(r.b, v, FROM_CHILD) & _matching(r, v, by_child)
+    return lanes | _in_one(r.b, v, FROM_PARENT) & _matching(r, v, by_parent)
 
 
 @step

@@ -16,6 +16,7 @@ from fastsep.kernels.local.rows import Search
 from fastsep.kernels.method import Method
 from fastsep.kernels.questions import NO_CUT, TEST, Question, Questions
 from fastsep.kernels.runtime.jit import step
+from fastsep.kernels.runtime.simd import flagged_in_64
 from fastsep.kernels.runtime.span import is_raised
 from fastsep.kernels.runtime.word import lowest_bit, no_lanes
 from fastsep.kernels.scratch import Scratch, clear
@@ -55,15 +56,23 @@ def _begin(b: RuleBlock) -> None:
 
 @step
 def _list_found(r: LaneRunner) -> None:
-    """Make `active` the nodes that are in any lane's answer."""
-    size = 0
-    for first in range(0, len(r.g.position), 64):
-        bits = by_lanes.candidates(r, first, FOUND)
+    """Make `active` the nodes of any lane's answer, by position, so that the sets ascend."""
+    g, b = r.g, r.b
+    by_lanes.forget(r, REACHED)
+    is_found = b.states  # by position
+    for first in range(0, len(g.position), 64):
+        bits = flagged_in_64(b.flags, first, FOUND)
         while bits:
-            r.b.active[size] = first + lowest_bit(bits)
+            is_found[g.position[first + lowest_bit(bits)]] = 1
+            bits &= bits - 1
+    size = 0
+    for first in range(0, len(g.rank), 64):
+        bits = flagged_in_64(is_found, first, 1)
+        while bits:
+            b.active[size] = g.rank[first + lowest_bit(bits)]
             size += 1
             bits &= bits - 1
-    r.b.active_size = size
+    b.active_size = size
 
 
 @step

@@ -72,9 +72,9 @@ class NarrowBlock(Block):
 
 
 class RuleBlock(Lanes):
-    """One thread's planes for the criteria. All of them are empty between blocks."""
+    """One thread's planes for the criteria. Between blocks, `flags` and `states` are zeros."""
 
-    planes: Annotated[Span, WordType(512)]  # RULE_PLANES of them, end to end
+    planes: Annotated[Span, WordType(512)]  # RULE_PLANES of them; the last word stays zero
     stride: int  # from one plane to the next
     flags: U8  # the sets that each node may be in, in some lane; padded to a multiple of 64
     states: U8

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from fastsep.kernels.answers import HARD, OPEN, AnswerBuffer
+from fastsep.kernels.index.forest import ENTER, tree_entry
 from fastsep.kernels.lanes.block import Block, Lanes, release
+from fastsep.kernels.primitives import build_adjacency
 from fastsep.kernels.questions import Questions, members
 from fastsep.kernels.runtime.bundle import I64, U8, Bundle
 from fastsep.kernels.runtime.jit import Kernel, kernel, step
 from fastsep.kernels.runtime.span import is_raised
-from fastsep.kernels.snapshot import Snapshot
+from fastsep.kernels.snapshot import Snapshot, has_indexes
 
 # It answers one block, of the class that its second parameter is annotated with.
 Sweep: TypeAlias = Callable[[Snapshot, Any, Questions, AnswerBuffer], bool]
@@ -25,11 +27,11 @@ class Queue(Bundle):
 
 
 class Sorting(Bundle):
-    """The input, the working arrays and the output of `sort_by_depth`."""
+    """The input, the working arrays and the output of `sort_rows`."""
 
     rows: I64
     bucket: U8  # of each row
-    start: I64  # BUCKETS zeros
+    start: I64  # of each bucket, and the end of the last
     into: I64
 
 
@@ -53,27 +55,22 @@ def list_open_rows(answers: AnswerBuffer, queue: Queue, start: int, stop: int) -
 
 
 @kernel
-def sort_by_depth(g: Snapshot, q: Questions, s: Sorting) -> None:
-    """Put the rows whose x or y comes last in the graph first, by a counting sort.
+def sort_rows(g: Snapshot, q: Questions, s: Sorting) -> None:
+    """Sort the rows by the later of their x and y, so that those of a block share their ancestors.
 
-    A block sweeps the ancestors of all its rows, and rows at the same depth share more of them.
+    Nodes of about the same rank share most. But with under two edges a node, a graph is nearly its
+    spanning forest, and nodes share most with the rest of their subtree.
     """
+    is_tree_like = has_indexes(g) and len(g.parent) < 2 * len(g.position)
     scale = (BUCKETS << 32) // len(g.position)
     for i in range(len(s.rows)):
         last = 0
         for positions in (members(q.x, s.rows[i]), members(q.y, s.rows[i])):
             if len(positions) > 0:
                 last = max(last, g.rank[positions[0]])
-        bucket = BUCKETS - 1 - (last * scale >> 32)
-        s.bucket[i] = bucket
-        s.start[bucket] += 1
-    taken = 0
-    for bucket in range(BUCKETS):
-        taken, s.start[bucket] = taken + s.start[bucket], taken
-    for i in range(len(s.rows)):
-        bucket = s.bucket[i]
-        s.into[s.start[bucket]] = s.rows[i]
-        s.start[bucket] += 1
+        key = tree_entry(g, last)[ENTER] if is_tree_like else last
+        s.bucket[i] = BUCKETS - 1 - (key * scale >> 32)
+    build_adjacency(s.bucket, s.rows, s.start, s.into)
 
 
 def block_class(sweep: Sweep) -> type[Lanes]:
