@@ -5,8 +5,8 @@ Building a rustworkx graph just for this would take several times as long as the
 
 import numpy as np
 
-from fastsep.core.arrays import Int32s, Int64s, Integers, first_outside, frozen, offsets_of
-from fastsep.core.edges import Ends, distinct
+from fastsep.core.arrays import Int32s, Int64s, Integers, first_outside, frozen
+from fastsep.core.edges import Ends, distinct, list_starts
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.members import Members
 from fastsep.core.names import show
@@ -66,7 +66,7 @@ def ranks(n: int, sources: Int32s, targets: Int32s) -> Int32s:
 
 def _peel(n: int, sources: Int32s, targets: Int32s) -> tuple[Int32s, list[Int64s]]:
     """Remove parentless nodes while there are any. Returns the parents left, and the order."""
-    starts = offsets_of(np.bincount(sources, minlength=n))
+    starts = list_starts(n, sources)
     waiting = np.bincount(targets, minlength=n).astype(np.int32)
     ready, removed = np.flatnonzero(waiting == 0), []
     while len(ready):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from fastsep.core.arrays import Int32s, offsets_of
-from fastsep.core.edges import Ends, both_ways, distinct, flipped, joined, where
+from fastsep.core.arrays import Int32s
+from fastsep.core.edges import Ends, both_ways, distinct, flipped, joined, list_starts, where
 from fastsep.core.structure import Structure
 
 Steps = Callable[[int], Iterable[int]]
@@ -17,7 +17,7 @@ class Links(dict[int, set[int]]):
 
     def __init__(self, n: int, *edges: Ends) -> None:
         sources, targets = distinct(joined(*edges))
-        self._start = offsets_of(np.bincount(sources, minlength=n)).data
+        self._start = list_starts(n, sources).data
         self._target = targets.data
 
     def row(self, v: int) -> Sequence[int]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsep.algorithms.links import components
 from fastsep.core.arrays import Bytes, Int32s, offsets_of
-from fastsep.core.edges import Ends, distinct, joined, where
+from fastsep.core.edges import Ends, distinct, joined, mask_of, where
 from fastsep.core.structure import Structure
 from fastsep.engine import workspaces
 from fastsep.engine.feedback import loops_as_chain_components, with_hubs
@@ -54,13 +54,13 @@ def with_causes(graph: Structure) -> tuple[int, Ends]:
     return named + len(left), joined(arrows, causes)
 
 
-def _marks(graph: Structure, named: int, nodes: int) -> Bytes | None:
-    """By position, or None if no node has one."""
+def _marks(graph: Structure) -> Bytes | None:
+    """Those of the named nodes by position, or None if none has one."""
     latent, selected = graph.marks["latent"], graph.marks["selected"]
-    if nodes == named and not len(latent) and not len(selected):
+    if not len(latent) and not len(selected):
         return None
-    marks = np.zeros(nodes, np.uint8)
-    marks[latent], marks[named:] = snapshot.LATENT, snapshot.LATENT | snapshot.HIDDEN
+    marks = np.zeros(len(graph.names), np.uint8)
+    marks[latent] = snapshot.LATENT
     marks[selected] = snapshot.SELECTED
     return marks
 
@@ -79,16 +79,16 @@ def snapshot_of(graph: Structure, with_indexes: bool) -> tuple[Snapshot, int, in
     if len(graph.edges["--"][0]):
         arrows, order, widths = _with_components(nodes, arrows, graph.edges["--"])
         nodes = len(order)
-    marks = _marks(graph, named, nodes)
-    if marks is not None and len(selected):
-        arrows = where(arrows, marks[arrows[0]] != snapshot.SELECTED)
+    if len(selected):
+        arrows = where(arrows, ~mask_of(nodes, selected)[arrows[0]])
     edges, indexed = len(arrows[0]), nodes if with_indexes else 0
     g = SNAPSHOT.new((named, nodes, edges, indexed, len(order), len(selected)))
     if len(selected):
         g.selected[:] = selected
     w = workspaces.holding(nodes, arrows)
+    marks = _marks(graph)
     if marks is not None:
-        w.marks[:nodes] = marks
+        w.marks[:named] = marks
     if len(order):
         w.order[:nodes] = order
         _set_components(g, widths)

@@ -6,6 +6,8 @@ takes the arrowheads that enter the loop, and points at each member. Its separat
 sigma-separations (Forré and Mooij 2017), and its size is linear. Its ancestors are not the graph's.
 """
 
+from functools import cache
+
 import numpy as np
 
 from fastsep.core.arrays import Int32s
@@ -13,12 +15,16 @@ from fastsep.core.edges import Ends, where
 from fastsep.core.structure import Structure
 from fastsep.engine import workspaces
 from fastsep.kernels.index.feedback import find_components, replace_loops
+from fastsep.kernels.index.workspace import Workspace
+
+_find_components = cache(lambda: find_components.entry(Workspace, int, int))
+_replace_loops = cache(lambda: replace_loops.entry(Workspace, int, int))
 
 
 def strong_components(nodes: int, arrows: Ends) -> Int32s:
     """The number of each node's strong component, in topological order."""
     w = workspaces.holding(nodes, arrows)
-    find_components(w, nodes, len(arrows[0]))
+    _find_components()(w, nodes, len(arrows[0]))
     component = w.component[:nodes].copy()
     workspaces.give_back(w)
     return component
@@ -27,8 +33,8 @@ def strong_components(nodes: int, arrows: Ends) -> Int32s:
 def with_hubs(nodes: int, arrows: Ends) -> tuple[int, Ends]:
     """The number of nodes and the arrows of the hub graph. The hubs come last, in their order."""
     w = workspaces.holding(nodes, arrows)
-    find_components(w, nodes, len(arrows[0]))
-    hubs, count = replace_loops(w, nodes, len(arrows[0]))
+    _find_components()(w, nodes, len(arrows[0]))
+    hubs, count = _replace_loops()(w, nodes, len(arrows[0]))
     acyclic = workspaces.edges_in(w, count)
     workspaces.give_back(w)
     return nodes + hubs, acyclic

@@ -4,8 +4,17 @@ import numpy as np
 
 from fastsep.algorithms.chains import levels
 from fastsep.algorithms.links import Links
-from fastsep.core.arrays import Bools, Bytes, Int32s, Int64s, offsets_of
-from fastsep.core.edges import Ends, both_ways, ends_of, flipped, joined, mask_of, where
+from fastsep.core.arrays import Bools, Bytes, Int32s, Int64s
+from fastsep.core.edges import (
+    Ends,
+    both_ways,
+    ends_of,
+    flipped,
+    joined,
+    list_starts,
+    mask_of,
+    where,
+)
 from fastsep.core.structure import Structure
 from fastsep.engine.classes.rules import visible_arrows
 from fastsep.engine.feedback import strong_components, with_hubs
@@ -78,7 +87,7 @@ def _by_level(
     parent, child, level = rank[steps[0]], rank[steps[1]], level[position]
 
     def grouped(by: Int32s) -> tuple[Int32s, Int64s]:
-        start = offsets_of(np.bincount(by, minlength=len(rank)))
+        start = list_starts(len(rank), by)
         return start.astype(np.int32), np.argsort(by, kind="stable")
 
     (parent_start, up), (child_start, down) = grouped(child), grouped(parent)

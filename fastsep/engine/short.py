@@ -115,7 +115,7 @@ class ShortBatch:
         """The answers for the loaded columns, or None if a row is bad or the searches take long."""
         if self._has_sets:
             self._answers.size[:] = 0
-        budget = UNLIMITED if rows == 1 or compiled.plan.path == "short" else _MOST_VISITS
+        budget = UNLIMITED if compiled.plan.path == "short" else _MOST_VISITS
         if not self._settle(compiled, rows, budget):
             return None
         verdicts = self._verdicts[:rows].copy()
@@ -151,7 +151,8 @@ class ShortBatch:
         answers.used = 0
         scratch = compiled.pool.take_scratch()
         if self._check(g, scratch, q, self._rules, 0, rows) < 0:
-            if self._shortcuts and rows > 1 and compiled.plan.shortcuts:
+            # A search with no budget tries the shortcuts itself.
+            if self._shortcuts and budget < UNLIMITED and compiled.plan.shortcuts:
                 self._shortcuts(g, q, answers, 0, rows, _MOST_VISITS)
             self._search(g, scratch, q, answers, 0, rows, budget, 0)
         compiled.pool.give_back(scratch)

@@ -8,7 +8,7 @@ Every graph arrives as a DAG, the `Snapshot`. Callers number the nodes by *posit
   child. A component and its hidden nodes have consecutive ranks, and count as ancestors together.
 - A selection node counts as an ancestor of every query, and has lost the edges out of it.
 - A feedback loop has lost its own edges, and one hidden parent takes the arrowheads that enter it.
-An equivalence class is compiled from one member. `criteria/preconditions.py` finds the questions
+- An equivalence class is compiled from one member. `criteria/preconditions.py` finds the questions
   on which the members disagree.
 
 Z separates X from Y exactly when it disconnects them in the moral graph of the ancestors of all
@@ -16,20 +16,44 @@ three. That graph is never built: a node and its parents, its family, are one cl
 whatever reaches one member of a family reaches all. The blocked nodes next to what is reached are
 its boundary, and minimal separators are boundaries.
 
-There are three traversals. The first two are tuned by hand, and answer the same questions about
-separation and adjustment at different costs:
+`primitives.py` has the one adjacency builder, topological sort, closure and union-find. `index/`
+builds the snapshot from them, with two indexes that settle many rows without a search. Rows come in
+through `checks.py`, and sets go out through `collect.py`. `runtime/` is the glue to numba, and
+knows nothing of graphs.
 
-- `local/` takes one question, climbs through its ancestors, and stops once the answer is certain.
-- `lanes/` takes 512 questions, one bit each, and sweeps the whole graph a few times. On a large
-  graph it sweeps only for their ancestors, and then searches from both ends of each question.
-- `criteria/search.py` follows a table of rules. Every other criterion is a few such tables.
+Every criterion is written once, as tables of rules, and `criteria/` has two searches that run them:
 
-`index/` builds the snapshot, with two indexes that settle many questions without a traversal.
-Rows come in through `checks.py`, and sets go out through `collect.py`. `paths.py` works on the
-edges as they are drawn. `learning/` lists and computes a learner's tests of independence.
+1. `criteria/by_row.py` takes one row, at the cost of the nodes that it reaches.
+2. `criteria/by_lanes.py` takes 512 rows, with one bit for each. For front-door sets on wide-10000
+   and deep-10000 it is 25 and 170 times as fast.
+
+Separation and the minimal sets have searches that are tuned by hand. The factors below are for
+`is_separated`, by CPU time, with each search forced in turn. The graphs are the benchmarks'.
+
+3. `local/climb.py` takes one row, unites the families of its ancestors from the last one up, and
+   stops once the answer is certain. On wide-10000 it is 15 times as fast as the tables.
+4. `lanes/sweeps.py` floods the ancestors of 512 rows. On wide-10000 it is 3 times as fast as the
+   tables on lanes. On deep-100000 it is 11 times as fast as climbing, for nearly minimal sets.
+5. `lanes/bidirectional.py` uses lanes only to find the ancestors, and then searches from both ends
+   of each row. For those same sets it is over 4 times as fast again.
+6. `local/bidirectional.py` searches from both ends in a graph with `--` edges, where a climb would
+   cross whole chain components. On the skeleton of wide-10000 it is 140 times as fast.
+7. `local/back_door.py` is a climb that tests Pearl's criterion for all treatments together. A
+   climb for each would take quadratic time.
+
+These work without a snapshot, or find something other than a set of reached nodes:
+
+8. `members.py` tests separation in each member of an ensemble. With one row for each member of 50
+   nodes, it is 10 times as fast as compiling them.
+9. `distances/` sweeps two graphs, with a lane for each treatment. On 1,000 nodes all its passes
+   together take as long as two searches of the tables on lanes.
+10. `index/patch.py` finds the nodes that an edit moves, between the two ends of the new arrow.
+11. `flow/` finds a minimum cut, `paths.py` lists open paths in order of length, and
+    `classes/possible.py` follows unshielded paths in a class, edge by edge.
+
 `classes/` turns one graph into another, such as its CPDAG or its PAG, and has a guide of its own.
-`cliques/` builds the clique trees on which a class's DAGs are counted and sampled.
-`runtime/` is the glue to numba, and knows nothing of graphs.
+`cliques/` serves the counting and sampling of a class. `learning/` lists and computes a learner's
+tests of independence.
 
 A kernel reads its stop flag at least once for every few passes over the graph or over a row.
 What it wrote after the flag went up means nothing, but it leaves its working memory clear.

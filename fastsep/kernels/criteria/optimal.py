@@ -14,12 +14,14 @@ from fastsep.kernels.criteria.operations import (
     add,
     any_node,
     any_of,
+    follow,
     forget,
     label,
     lowest_rank,
     mark,
     reject,
     search_from,
+    start_in,
 )
 from fastsep.kernels.criteria.rules import (
     ALWAYS,
@@ -48,6 +50,7 @@ PROVEN = 1  # the label of a set that is proven optimal
 
 # What the flag BLOCKED stands for, first while the set is sought and then in the proof.
 _OUTCOME = _BELOW_THE_SIDE = BLOCKED
+_UNKNOWN = PROPER  # in the proof: it is not known yet whether it is forbidden
 _UNCHOOSABLE = FIXED | FORBIDDEN | UNOBSERVED
 _LEADS_DOWN = Where(FIXED | UNOBSERVED, outside=FOUND | FORBIDDEN)
 # The moral graph, with every node blocked that may be chosen. The search starts from Y and the
@@ -62,6 +65,8 @@ _SIDE_OF_Y = MORAL_GRAPH._replace(
 _DOWN_FROM_THE_SIDE = Rules(
     child=Where(outside=FOUND | TREATED | FORBIDDEN), fork=ALWAYS, chain_down=_LEADS_DOWN
 )
+_UP_TO_THE_ANCESTRAL = Rules(parent=Where(outside=ANCESTRAL), chain_up=ALWAYS)
+_DOWN_AMONG_THE_UNKNOWN = DESCENDANTS._replace(child=Where(_UNKNOWN))
 
 
 @step
@@ -94,12 +99,14 @@ def _enclose_y(r: Runner, floor: int) -> None:
 def _prove(r: Runner, floor: int) -> None:
     """Label the set as PROVEN if no permitted node descends from Y's side of it."""
     search_from(r, _DOWN_FROM_THE_SIDE, Where(REACHED, FOUND | FORBIDDEN))
-    forget(r, _OUTCOME)
+    forget(r, _OUTCOME | PROPER)
     add(r, Where(REACHED, FIXED | UNOBSERVED), _BELOW_THE_SIDE)
     # Those may yet be forbidden, which so far is known only of ancestral nodes.
-    add_ancestors(r, Where(_BELOW_THE_SIDE, ANCESTRAL), floor)
-    forbid(r, ANCESTRAL_DESCENDANTS)
-    label(r, ~any_node(r, Where(_BELOW_THE_SIDE, FORBIDDEN)), PROVEN)
+    start_in(r, Where(_BELOW_THE_SIDE, ANCESTRAL))
+    follow(r, _UP_TO_THE_ANCESTRAL, floor)
+    add(r, Where(REACHED, 0), _UNKNOWN)
+    search_from(r, _DOWN_AMONG_THE_UNKNOWN, Where(FORBIDDEN, 0))
+    label(r, ~any_node(r, Where(_BELOW_THE_SIDE, REACHED)), PROVEN)
 
 
 @step

@@ -10,7 +10,7 @@ from fastsep.kernels.primitives import build_adjacency, copy, fill, list_keys, t
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, window
 from fastsep.kernels.runtime.word import bit_count
-from fastsep.kernels.snapshot import BARREN, LATENT, Snapshot, children, first_of, parents
+from fastsep.kernels.snapshot import BARREN, HIDDEN, LATENT, Snapshot, children, first_of, parents
 
 OUT_OF_RANGE = -1
 _SMALL_SAMPLE = 31
@@ -97,7 +97,7 @@ def _choose_order(w: Workspace, g: Snapshot) -> None:
 
 @kernel
 def build(w: Workspace, g: Snapshot, has_marks: int) -> None:
-    """Fill `g` from the edges and marks of an acyclic graph, except for its indexes.
+    """Fill `g`, which starts as zeros, from an acyclic graph. It leaves out the indexes.
 
     With chain components, the order is the caller's, in `w.order`.
     """
@@ -109,8 +109,10 @@ def build(w: Workspace, g: Snapshot, has_marks: int) -> None:
     rank = w.place
     for v in range(nodes):
         rank[g.position[v]] = v
-    for v in range(nodes if has_marks else 0):
-        g.marks[v] = w.marks[g.position[v]]
+    for position in range(len(g.rank) if has_marks else 0):
+        g.marks[rank[position]] = w.marks[position]
+    for position in range(len(g.rank), nodes):
+        g.marks[rank[position]] = LATENT | HIDDEN
     copy(window(rank, 0, len(g.rank)), g.rank)
     for i in range(edges):
         w.source[i], w.target[i] = rank[w.source[i]], rank[w.target[i]]
