@@ -17,6 +17,7 @@ from fastsep.cli.criteria import frontdoor, rule, separator, sequential
 from fastsep.cli.draw import draw
 from fastsep.cli.effects import diff, effects
 from fastsep.cli.estimate import estimate
+from fastsep.cli.explore import explore
 from fastsep.cli.graphfile import with_file_options
 from fastsep.cli.identify import identify, instruments
 from fastsep.cli.independencies import independencies
@@ -68,6 +69,7 @@ for command in (
     estimate,
     learn,
     draw,
+    explore,
     related,
     factors,
     equivalent,
@@ -85,7 +87,7 @@ for command in (
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input gives one message on standard error, and exit status 2."""
-    if arguments is None and sys.argv[1:2] != ["serve"]:
+    if arguments is None and sys.argv[1:2] not in (["serve"], ["explore"]):
         _collect_garbage_seldom()
     # gRPC's own notes would come between a command's one error message and a server's JSON logs.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")

@@ -210,7 +210,7 @@ class Context(GraphFile):
 def with_file_options(command: Callable[..., None]) -> Callable[..., None]:
     """The command as typer needs it, with an option for each field of its first parameter."""
     first, *own = inspect.signature(command).parameters.values()
-    if first.annotation not in (GraphFile, Context):
+    if not (isinstance(first.annotation, type) and issubclass(first.annotation, GraphFile)):
         return command
     path, *shared = inspect.signature(first.annotation).parameters.values()
     shared.sort(key=lambda option: hasattr(GraphFile, option.name))  # the file's options go last

@@ -18,6 +18,8 @@ _POINTS_AN_INCH = 72
 _LINE_HEIGHT, _PADDING_X, _PADDING_Y = 16, 14, 8
 _NARROW_LETTER, _BROAD_LETTER, _EAST_ASIAN_LETTER = 6.8, 9.2, 13
 _LEAST_WIDTH = 44
+_ROOM_WIDTH, _ROOM_HEIGHT = 900, 600
+_WORTH_TURNING = 1.2
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,27 @@ class Layout:
     boxes: list[tuple[float, float, float, float]]  # the centre, width and height of each node
     curves: list[list[float]]  # the x and y of the Bézier points of each edge
 
+    @property
+    def scale(self) -> float:
+        """The factor by which it would fill the room on a laptop's screen."""
+        return min(_ROOM_WIDTH / max(self.width, 1), _ROOM_HEIGHT / max(self.height, 1))
+
 
 def laid_out(sketch: Sketch) -> Layout:
-    """Run Graphviz in this process, which must have no other thread that does."""
+    """A layout from the top down, or from left to right if a screen shows that much larger.
+
+    This runs Graphviz in this process, which must have no other thread that does.
+    """
+    downward = _layout(sketch, "TB")
+    if downward.scale >= 1 or "layout" in layout_style(sketch):  # only dot has a direction
+        return downward
+    rightward = _layout(sketch, "LR")
+    return rightward if rightward.scale > _WORTH_TURNING * downward.scale else downward
+
+
+def _layout(sketch: Sketch, direction: str) -> Layout:
     sizes = list(map(_size, sketch.nodes))
-    document = json.loads(rendered(_source(sketch, sizes), "json0"))
+    document = json.loads(rendered(_source(sketch, sizes, direction), "json0"))
     left, bottom, right, top = map(float, document["bb"].split(","))
 
     def points(drawn: Any) -> list[float]:
@@ -47,8 +65,8 @@ def laid_out(sketch: Sketch) -> Layout:
     return Layout(right - left, top - bottom, boxes, list(map(points, edges)))
 
 
-def _source(sketch: Sketch, sizes: list[tuple[float, float]]) -> str:
-    spacing = {"nodesep": 0.35, "ranksep": 0.6}
+def _source(sketch: Sketch, sizes: list[tuple[float, float]], direction: str) -> str:
+    spacing = {"rankdir": direction, "nodesep": 0.35 if direction == "TB" else 0.2, "ranksep": 0.55}
     lines = [
         f"graph{listed({**layout_style(sketch), **spacing})}",
         'node [shape="box", fixedsize="true", label=""]',
@@ -58,6 +76,8 @@ def _source(sketch: Sketch, sizes: list[tuple[float, float]]) -> str:
         lines.append(f"n{v}{listed({**inches, **place_style(node)})}")
     for number, edge in enumerate(sketch.edges):
         style = {**type_style(sketch, edge), "id": number}
+        if edge.nodes_left_out:
+            style["minlen"] = 2  # room for the text that says how many
         lines.append(f"n{edge.source} -> n{edge.target}{listed(style)}")
     return "digraph {\n" + "\n".join(lines) + "\n}\n"
 

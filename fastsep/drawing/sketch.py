@@ -138,7 +138,10 @@ def _gaps(path: Path, part: Structure) -> Iterator[Edge]:
     found = enumerate(map(part.names.find, path.nodes))
     for (i, u), (j, v) in pairwise((i, v) for i, v in found if v is not None):
         if j - i > 1:
-            yield Edge(u, "--", v, is_on_path=True, nodes_left_out=j - i - 1)
+            # The source is drawn above the target, so follow most of the arrows.
+            is_backward = 2 * path.edges[i:j].count("<-") > j - i
+            source, target = (v, u) if is_backward else (u, v)
+            yield Edge(source, "--", target, is_on_path=True, nodes_left_out=j - i - 1)
 
 
 def _notes(scene: Scene, keep: Bools) -> list[str]:

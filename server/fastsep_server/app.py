@@ -8,7 +8,7 @@ import platform
 import signal
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ import prometheus_client
 
 from fastsep.core.errors import FastsepError
 from fastsep.core.extras import require
+from fastsep.core.structure import Structure
 from fastsep.engine.threads import cores
 from fastsep.engine.warm_up import load_first, load_rest
 from fastsep.graph.seam import load_engine
@@ -70,8 +71,9 @@ def run(
     settings: Settings,
     limits: Limits,
     when_ready: Callable[[Addresses], None] = _print_addresses,
+    unchanging: Mapping[str, Structure] = {},
 ) -> None:
-    """Serve until a signal says to stop."""
+    """Serve until a signal says to stop. `unchanging` has graphs by alias that are in no file."""
     if settings.http_port is not None:
         for package in ("starlette", "uvicorn"):
             require(package, "serving HTTP", "'fastsep[web]'")
@@ -82,11 +84,15 @@ def run(
         for setting, value in _MALLOC.items():
             ctypes.CDLL(None).mallopt(setting, value)
     load_engine()  # so that uploads are checked by compiled code
-    asyncio.run(_serve(files, settings, limits, when_ready))
+    asyncio.run(_serve(files, settings, limits, when_ready, unchanging))
 
 
 async def _serve(
-    files: list[Path], settings: Settings, limits: Limits, when_ready: Callable[[Addresses], None]
+    files: list[Path],
+    settings: Settings,
+    limits: Limits,
+    when_ready: Callable[[Addresses], None],
+    unchanging: Mapping[str, Structure],
 ) -> None:
     signals, ip = _signals(), resolve(settings.host)[0]
     tokens, certificates = security.TokenCheck(settings.token_file), security.Certificates(settings)
@@ -94,7 +100,7 @@ async def _serve(
     security.require_safe(settings, ip, bool(tokens.hashes))
     admission = Admission(limits, Workers(settings.threads or cores()))
     graphs = Graphs(admission, Store(settings.store, limits) if settings.store else None)
-    graph_files = GraphFiles(files, graphs.aliases, admission)
+    graph_files = GraphFiles(files, graphs.aliases, admission, unchanging)
     reloader = Reloader(tokens, certificates, graph_files)
     if hasattr(signal, "SIGHUP"):  # Windows has none
         asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, reloader.ask)

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -33,9 +33,21 @@ def keeping_the_last_good(what: str, **fields: object) -> Iterator[None]:
         telemetry.log("error", "reload failed", unforeseen, what=what, **fields, cause=error)
 
 
+def alias_of(path: Path) -> str:
+    """A file's name without the format's extension."""
+    return Path(path.name.removesuffix(".gz")).stem
+
+
 class GraphFiles:
-    def __init__(self, paths: Sequence[Path], aliases: Aliases, admission: Admission) -> None:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        aliases: Aliases,
+        admission: Admission,
+        unchanging: Mapping[str, Structure] = {},
+    ) -> None:
         self.aliases = aliases
+        self._unchanging = unchanging
         self._admission = admission
         # The files of each path, as they were last found.
         self._found = {path: [path] for path in paths}
@@ -44,6 +56,8 @@ class GraphFiles:
 
     def load(self) -> None:
         """Read them all. Any failure keeps the server from starting."""
+        for alias, graph in self._unchanging.items():
+            self.aliases.point(alias, Loaded(graph))
         self._found |= {folder: _graph_files(folder) for folder in self._folders}
         for alias, files in self._by_alias().items():
             content = jobs.read_file(_only(alias, files), self._admission.limits)
@@ -56,7 +70,7 @@ class GraphFiles:
             with keeping_the_last_good("graph", path=folder):
                 self._found[folder] = await run(partial(_graph_files, folder))
         by_alias = self._by_alias()
-        for alias in self.aliases.keys() - by_alias.keys():
+        for alias in self.aliases.keys() - by_alias.keys() - self._unchanging.keys():
             self.aliases.drop(alias)
         for alias, files in by_alias.items():
             with keeping_the_last_good("graph", alias=alias):
@@ -68,11 +82,10 @@ class GraphFiles:
                     self.aliases.point(alias, await run(ready))
 
     def _by_alias(self) -> dict[str, list[Path]]:
-        """An alias is its file's name without the format's extension."""
         by_alias = defaultdict(list)
         for files in self._found.values():
             for path in files:
-                by_alias[Path(path.name.removesuffix(".gz")).stem].append(path)
+                by_alias[alias_of(path)].append(path)
         return by_alias
 
 

@@ -26,7 +26,7 @@ from fastsep_server.web.browsers import BrowserGuard, allowed_origins
 from fastsep_server.web.calls import JsonCall
 from fastsep_server.web.errors import TRAILERS, as_headers, error_response
 
-_PAGE = Path(__file__).with_name("page")
+_PAGE = Path(__file__).parents[1] / "page" / "static"
 _OPENAPI = Path(fastsep.v1.__file__).with_name("openapi.json")
 _JSON = "application/json"
 # An answer is sent in pieces, so that it stays counted until the client has read it.
@@ -49,9 +49,8 @@ def application(
         Route(f"/{SERVICE}/{{method}}", _WithToken(_Calls(admission, bodies), tokens)),
         Route("/openapi.json", _WithToken(_openapi, tokens), methods=["GET"]),
         Route("/healthz", health),
+        Mount("/", StaticFiles(directory=_PAGE, html=True)),
     ]
-    if _PAGE.is_dir():
-        routes.append(Mount("/", StaticFiles(directory=_PAGE, html=True)))
     app: ASGIApp = Starlette(routes=routes, exception_handlers={HTTPException: _no_such_route})
     if origins := allowed_origins(settings):
         app = CORSMiddleware(
