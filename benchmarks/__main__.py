@@ -15,6 +15,7 @@ from benchmarks import (
     better_sets,
     changing,
     checks,
+    clicks,
     class_members,
     distances,
     effects,
@@ -64,6 +65,7 @@ PARTS: dict[str, tuple[Callable[[Run], Iterator[Record]], str]] = {
     "fresh": (changing.fresh, "µs to build a graph and ask it once"),
     "edit": (changing.edit, "µs for one edit and one question"),
     "transports": (transports.transports, "µs a separation query: one thread, all cores, gRPC"),
+    "click": (clicks.clicks, "ms from a click on the page until all its answers are shown"),
     "fairness": (service_fairness.fairness, "ms for small work, idle and beside heavy distances"),
     "names": (
         pipelines.names,
