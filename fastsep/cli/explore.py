@@ -1,5 +1,6 @@
 """`fastsep explore`: a server on loopback for one graph, and a browser on its page."""
 
+import socket
 import threading
 import webbrowser
 from dataclasses import dataclass
@@ -12,6 +13,9 @@ from fastsep_server.settings import Limits, Settings
 from fastsep.cli.graphfile import GraphFile
 from fastsep.core.extras import require
 
+# A browser stores opened files by port, so on the same one the last session's addresses still work.
+_USUAL_PORT = 8351
+
 
 @dataclass
 class _OptionalFile(GraphFile):
@@ -23,8 +27,9 @@ class _OptionalFile(GraphFile):
 def explore(
     file: _OptionalFile,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The page's port; 0 picks a free one.")
-    ] = 0,
+        int | None,
+        typer.Option(min=0, max=65535, help=f"Default: {_USUAL_PORT}, or else a free one."),
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Explore and edit the graph in a browser, until Ctrl-C. The file is never changed."""
@@ -44,4 +49,13 @@ def explore(
         if browser:  # on a thread, since a browser in the terminal returns only when it is closed
             threading.Thread(target=webbrowser.open, args=[addresses["http"]], daemon=True).start()
 
+    port = _default_port() if port is None else port
     run([], Settings(port=0, http_port=port, log_level="warning"), Limits(), announce, graphs)
+
+
+def _default_port() -> int:
+    try:
+        socket.create_server((Settings.host, _USUAL_PORT)).close()
+    except OSError:
+        return 0
+    return _USUAL_PORT

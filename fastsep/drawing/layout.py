@@ -16,7 +16,7 @@ from fastsep.drawing.sketch import Node, Sketch
 _POINTS_AN_INCH = 72
 # In points, for a sans-serif font of 13 points.
 _LINE_HEIGHT, _PADDING_X, _PADDING_Y = 16, 14, 8
-_NARROW_LETTER, _BROAD_LETTER, _EAST_ASIAN_LETTER = 6.8, 9.2, 13
+_NARROW_LETTER, _BROAD_LETTER, _WIDEST_LETTER = 6.8, 9.2, 13
 _LEAST_WIDTH = 44
 _ROOM_WIDTH, _ROOM_HEIGHT = 900, 600
 _WORTH_TURNING = 1.2
@@ -89,6 +89,6 @@ def _size(node: Node) -> tuple[float, float]:
 
 
 def _letter_width(letter: str) -> float:
-    if unicodedata.east_asian_width(letter) in "WF":
-        return _EAST_ASIAN_LETTER
-    return _BROAD_LETTER if letter.isupper() or letter in "mw@%&" else _NARROW_LETTER
+    if unicodedata.east_asian_width(letter) in "WF" or letter in "MW@%":
+        return _WIDEST_LETTER
+    return _BROAD_LETTER if letter.isupper() or letter in "mw&" else _NARROW_LETTER

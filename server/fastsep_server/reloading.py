@@ -153,7 +153,7 @@ def _holds_a_graph(path: Path) -> bool:
 
 def _is_table(folder: Path) -> bool:
     """Whether a folder holds one graph in Parquet parts. Each part alone would lack edges."""
-    return folder.suffix == ".parquet" or os.path.exists(folder / "_SUCCESS")
+    return by_suffix(folder.name) == "parquet" or os.path.exists(folder / "_SUCCESS")
 
 
 def _only(alias: str, files: list[Path]) -> Path:

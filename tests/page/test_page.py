@@ -38,7 +38,7 @@ def exploring(*arguments, **environment):
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     fs.write(STUDY, path := tmp_path_factory.mktemp("page") / "study.dagitty")
-    with exploring(path, "--no-browser") as (_, url):
+    with exploring(path, "--no-browser", "--port", "0") as (_, url):
         yield url
     assert fs.read(path) == STUDY
 

@@ -146,13 +146,13 @@ function edgeElement(drawn) {
 
 function legend(view) {
   const entry = (style, text) => html("span", {}, html("i", { class: `stroke ${style}` }), text);
+  const answer = [view.verdict, ...(view.reasons ?? [])].join(" ").trim();
   const part = `${number(view.nodes.length)} of ${counted(view.info.node_count, "node")} shown.`;
   return [
-    html("b", {}, view.verdict),
+    html("b", { title: answer }, answer),
     view.edges.some((edge) => edge.open) && entry("open", "Open path"),
     view.edges.some((edge) => edge.causal) && entry("causal", "Causal path"),
-    view.nodes.length < view.info.node_count &&
-      html("span", {}, `${part} Click +n for a node's other edges.`),
+    view.nodes.length < view.info.node_count && html("span", {}, `${part} Click +n for more.`),
   ].filter(Boolean);
 }
 

@@ -33,7 +33,7 @@ export function tableOf(titles, body) {
 
 // A row that asks about its effect when it is chosen.
 export function effectRow({ x, y }, ...details) {
-  const choose = button({ class: "link" }, nameOf(x), " ", html("span", {}, "on ", nameOf(y)));
+  const choose = button({ class: "link" }, nameOf(x), " ", html("span", {}, "on\u00a0", nameOf(y)));
   const click = () => pose("bias", [x], [y]);
   return html("tr", { click }, html("td", {}, choose), html("td", {}, details));
 }

@@ -21,6 +21,11 @@ export function makeFinder(id, pick, add) {
     input.ariaExpanded = isOpen;
   }
 
+  function reset() {
+    input.value = "";
+    setOpen(false);
+  }
+
   function highlight(index) {
     const all = options();
     active = (index + all.length) % all.length || 0;
@@ -34,8 +39,7 @@ export function makeFinder(id, pick, add) {
 
   function option(choose, ...children) {
     const click = () => {
-      input.value = "";
-      setOpen(false);
+      reset();
       choose();
     };
     return html("div", { role: "option", click }, children);
@@ -80,6 +84,6 @@ export function makeFinder(id, pick, add) {
   input.addEventListener("input", start);
   input.addEventListener("click", start);
   input.addEventListener("keydown", keydown);
-  input.addEventListener("blur", () => setOpen(false));
+  input.addEventListener("blur", reset); // or what was typed would look like a part of the question
   list.addEventListener("mousedown", (event) => event.preventDefault()); // the box keeps the focus
 }

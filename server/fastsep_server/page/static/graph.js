@@ -8,12 +8,14 @@ import { ROLES, state, update, without } from "./state.js";
 import { keepFile, keptFile } from "./storage.js";
 
 const EMPTY = { text: "dag {}" };
-const references = new Map();
+const references = new Map(); // a GraphRef, or the promise of one, for each source and its edits
 let undone = [];
+
+const keyOf = (alias, file, edits) => JSON.stringify([alias, file, edits]);
 
 // The GraphRef of the source after some edits.
 async function reference(edits) {
-  const key = JSON.stringify([state.graph, state.file, edits]);
+  const key = keyOf(state.graph, state.file, edits);
   if (!references.has(key)) references.set(key, edits.length ? edited(edits) : source());
   try {
     return await references.get(key);
@@ -85,6 +87,7 @@ export function askWhatChanged(request, signal) {
 export async function openFile(file) {
   const { digest } = (await call("ReadGraph", file)).info;
   await keepFile(digest, file);
+  references.set(keyOf("", digest, []), { digest });
   return digest;
 }
 
