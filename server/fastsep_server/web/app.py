@@ -23,7 +23,7 @@ from fastsep_server.calls import Admission, Body, Failure
 from fastsep_server.security import TokenCheck, token_refusal
 from fastsep_server.settings import Settings
 from fastsep_server.web.browsers import BrowserGuard, allowed_origins
-from fastsep_server.web.calls import JsonCall
+from fastsep_server.web.calls import JsonCall, cancel_once
 from fastsep_server.web.errors import TRAILERS, as_headers, error_response
 
 _PAGE = Path(__file__).parents[1] / "page" / "static"
@@ -119,7 +119,7 @@ class _Calls:
         try:
             await asyncio.wait([task], timeout=int(timeout_ms) / 1000 if timeout_ms else None)
         finally:
-            task.cancel()
+            cancel_once(task)
         if not task.done():
             return Failure(StatusCode.DEADLINE_EXCEEDED, f"the deadline of {timeout_ms} ms passed")
         if task.cancelled():
