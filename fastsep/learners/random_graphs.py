@@ -33,9 +33,9 @@ def random_dags(
 
     With `"erdos_renyi"`, all pairs are equally likely to be adjacent, and a DAG has on average
     `edges_per_node * n` edges, or all that fit. With `"scale_free"`, the nodes join one by one, and
-    each takes `edges_per_node` parents, with a preference for those that have many edges (Barabási
-    and Albert 1999). Each DAG has a random causal order, so a node's number tells a learner
-    nothing. The last `latent` nodes are marked as latent.
+    each but the first few takes `edges_per_node` parents, with a preference for those that have
+    many edges (Barabási and Albert 1999). Each DAG has a random causal order, so a node's number
+    tells a learner nothing. The last `latent` nodes are marked as latent.
 
     >>> truths = random_dags(100, 10, latent=2, seed=0)
     >>> truths, sorted(truths[0].latent)
@@ -76,8 +76,11 @@ def _scale_free(rng: np.random.Generator, count: int, n: int, edges_per_node: fl
             f"not {show(edges_per_node)}"
         )
     grow = load("rustworkx:barabasi_albert_graph")
+    parents = int(edges_per_node)
+    # rustworkx starts from a star of `parents` nodes, and fails on a star that has no edge.
+    start = load("rustworkx:generators").star_graph(max(parents, 2))
     seeds = rng.integers(2**63, size=count).tolist()
-    graphs = [np.asarray(grow(n, int(edges_per_node), seed).edge_list()) for seed in seeds]
+    graphs = [np.asarray(grow(n, parents, seed, start).edge_list()) for seed in seeds]
     ends = np.concatenate(graphs).astype(np.int64)
     member = np.arange(count).repeat([len(edges) for edges in graphs])
     return member, ends.min(axis=1), ends.max(axis=1)

@@ -26,6 +26,12 @@ def test_random_dags_are_seeded_and_their_numbers_hide_the_order(model):
     assert counts.sum() / 2000 == pytest.approx(20 if model == "erdos_renyi" else 17, abs=0.3)
 
 
+@pytest.mark.parametrize("n", [2, 3, 20])
+def test_a_scale_free_dag_with_one_parent_a_node_is_a_tree(n):
+    for g in fs.random_dags(5, n, 1, model="scale_free", seed=0):
+        assert sorted(len(g.parents(v)) for v in g.nodes) == [0] + [1] * (n - 1)
+
+
 def test_a_scale_free_dag_has_hubs():
     def most_children(model):
         (g,) = fs.random_dags(1, 3000, model=model, seed=0)
