@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Annotated, Any
@@ -22,7 +23,7 @@ from fastsep.graph.learned import Truth
 from fastsep.interop.builder import GraphBuilder
 from fastsep.learners.results import as_drawn
 from fastsep.learners.scores import SHARES
-from fastsep.queries.asking import GraphLike
+from fastsep.queries.asking import EnsembleLike, GraphLike
 from fastsep.queries.distances import METRICS
 from fastsep.text.reading import label, reported_as
 
@@ -32,7 +33,7 @@ _TITLES = {"shd": "shd (as drawn)", "class_shd": "class_shd (between classes)"}
 
 @dataclass
 class _Row:
-    """One guess, as it is drawn.
+    """One guess, as it is drawn, and the truth that it is scored against.
 
     `kind` is that of the graph which it stands for. `fault` says why there is none, and
     `refusals` why the guess lacks some distances.
@@ -40,10 +41,11 @@ class _Row:
 
     guess: str
     graph: fs.Graph
+    truth: fs.Graph
     kind: str
     fault: str | None
     changes: list[fs.Change] | None = None
-    distances: dict[str, fs.Distance] = field(default_factory=dict)
+    distances: dict[Any, fs.Distance] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)
     shares: dict[str, float] = field(default_factory=dict)  # the precisions and recalls it has
 
@@ -84,17 +86,20 @@ def compare(
     content = context.content
     truths = list(content) if isinstance(content, fs.Ensemble) else [content]
     files = [_graphs(replace(like, path=path), truths) for path in guesses]
-    rows = []
-    for i, graph in enumerate(truths):
-        true = Truth(graph.structure)
-        own = [guess for file in files for guess in file[i :: len(truths)]]
-        with answering(graph, context.server) as truth, working("Answering"):
-            for name, drawn in own:
-                row = _row(name, drawn, true)
-                if repair and (row.fault or row.kind == "mpdag"):
-                    _repair(row)
-                _score(row, truth, metrics, treatments, outcomes)
-                rows.append(row)
+    rows = [
+        _row(name, drawn, truth, repair)
+        for i, truth in enumerate(truths)
+        for file in files
+        for name, drawn in file[i :: len(truths)]
+    ]
+    with working("Answering"):
+        for first, *others in _alike(rows):
+            with answering(first.truth, context.server) as truth:
+                _score(first, truth, metrics, treatments, outcomes)
+            if others:
+                theirs = truths[0] if len(truths) == 1 else fs.Ensemble(row.truth for row in others)
+                with answering(theirs, context.server) as truth:
+                    _score_like(first, others, truth, treatments, outcomes)
     if context.json:
         documents = [_document(row, metrics) for row in rows]
         print_json({"truth": context.path, "guesses": documents, "mean": _means(rows, metrics)})
@@ -126,10 +131,26 @@ def _graphs(file: GraphFile, truths: Sequence[fs.Graph]) -> list[tuple[str, Stru
     return graphs
 
 
-def _row(guess: str, graph: Structure, truth: Truth) -> _Row:
-    _, valid, fault = truth.interpret(graph)
+def _row(guess: str, graph: Structure, truth: fs.Graph, repair: bool) -> _Row:
+    _, valid, fault = Truth(truth.structure).interpret(graph)
     kind = valid.kind if valid else UNCHECKED
-    return _Row(guess, fs.Graph.from_structure(graph), kind, fault and _about_a_guess(fault))
+    row = _Row(guess, fs.Graph.from_structure(graph), truth, kind, fault and _about_a_guess(fault))
+    if repair and (fault or kind == "mpdag"):
+        _repair(row)
+    return row
+
+
+def _alike(rows: Sequence[_Row]) -> list[list[_Row]]:
+    """The rows, in groups that agree in all for which a metric may be refused."""
+
+    def traits(g: fs.Graph) -> Hashable:
+        has_lines = len(g.structure.edges["--"][0]) > 0
+        return g.kind, frozenset(g.nodes), g.latent, g.selected, has_lines
+
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row.kind, traits(row.graph), traits(row.truth)].append(row)
+    return list(groups.values())
 
 
 def _score(
@@ -143,10 +164,39 @@ def _score(
             row.refusals[name] = _ONLY_SHD if is_for_fault else str(error)
         except fs.InvalidQuery as error:
             raise fs.InvalidQuery(f"{row.guess}: {error}") from None
-    if "class_shd" in row.distances and x is None and y is None:
+    if _has_shares(row, x, y):
         report = fs.compare(truth, row.graph)
-        shares = {name: getattr(report, name) for name in SHARES}
-        row.shares = {name: share for name, share in shares.items() if not math.isnan(share)}
+        row.shares = _defined({name: getattr(report, name) for name in SHARES})
+
+
+def _score_like(
+    first: _Row,
+    rows: Sequence[_Row],
+    truth: GraphLike | EnsembleLike,
+    x: Nodes | None,
+    y: Nodes | None,
+) -> None:
+    """Give rows the scores that the `first` of their group has, with one call for each metric."""
+    guesses = fs.Ensemble(row.graph for row in rows)
+    for name, distance in first.distances.items():
+        counts = fs.distance(truth, guesses, name, treatments=x, outcomes=y).count
+        for row, count in zip(rows, counts.tolist(), strict=True):
+            row.distances[name] = replace(distance, count=count)
+    for row in rows:
+        row.refusals |= {name: why for name, why in first.refusals.items() if name in METRICS}
+    if _has_shares(first, x, y):
+        report = fs.compare(truth, guesses)
+        columns = [getattr(report, name).tolist() for name in SHARES]
+        for row, *shares in zip(rows, *columns, strict=True):
+            row.shares = _defined(dict(zip(SHARES, shares, strict=True)))
+
+
+def _has_shares(row: _Row, x: Nodes | None, y: Nodes | None) -> bool:
+    return "class_shd" in row.distances and x is None and y is None
+
+
+def _defined(shares: dict[str, float]) -> dict[str, float]:
+    return {name: share for name, share in shares.items() if not math.isnan(share)}
 
 
 def _content(file: GraphFile, truth: Structure) -> Structure | Members:

@@ -3,6 +3,7 @@
 from fastsep.engine.classes.comparison import are_equivalent
 from fastsep.engine.classes.knowledge import repair_into
 from fastsep.engine.classes.pdags import are_whole_classes
+from fastsep.engine.classes.repair import are_extendable
 from fastsep.engine.classes.transformations import (
     check_class,
     completed,
@@ -37,6 +38,7 @@ __all__ = [
     "after_meeks_rules",
     "are_acyclic",
     "are_equivalent",
+    "are_extendable",
     "are_whole_classes",
     "check_class",
     "completed",

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import cast
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from fastsep.core.sets import NodeSets
 from fastsep.core.structure import EDGE_TYPES, UNCHECKED, Structure
 from fastsep.graph import seam
 from fastsep.graph.learned import Truth
-from fastsep.graph.paired import Run, in_runs, require_paired
+from fastsep.graph.paired import Run, in_runs, require_paired, with_implied_kinds
 from fastsep.graph.stacking import of_structures
 
 Guess = Structure | Members
@@ -53,20 +52,15 @@ def _in_pairs(job: Job, truths: Members, guesses: Guess) -> Distance:
                 "the truths must hide the same nodes, so that they have one `pairs`"
             )
 
-    def of_pair(member: int) -> Distance:
-        request = replace(job.request, other_graph=guesses.structure(member))
-        with _about(guesses, member):
-            engine = job.engine.on(truths.structure(member))
-            return cast(Distance, engine.answer(request, job.threads, job.control))
-
-    first = of_pair(0)
-    if job.request.options["metric"] in ("shd", "class_shd"):
-        return Distance(_differing_pairs_of_each(job, truths, guesses), first.pairs)
-    # What an unchecked guess means depends on its truth.
-    if job.request.options["metric"] == "separation" and UNCHECKED not in guesses.kinds:
-        return Distance(*_separation(job.on(truths.structure(0)), guesses, truths))
-    others = (of_pair(member).count for member in range(1, len(truths)))
-    return Distance(np.array([first.count, *others], np.int64), first.pairs)
+    # The first pair, asked alone, checks the treatments and outcomes against the hidden nodes.
+    metric, first = job.request.options["metric"], job.on(truths.structure(0))
+    with _about(guesses, 0):
+        request = replace(job.request, other_graph=guesses.structure(0))
+        pairs = first.engine.answer(request, job.threads, job.control).pairs
+    if metric in ("shd", "class_shd"):
+        return Distance(_differing_pairs_of_each(job, truths, guesses), pairs)
+    measure = _separation if metric == "separation" else _aid
+    return Distance(*measure(first, guesses, truths))
 
 
 def _chosen(job: Job, everything: Int32s) -> tuple[Int32s, Int32s, int]:
@@ -93,15 +87,13 @@ def _kinds(guess: Guess) -> set[str]:
     return {guess.kind} if isinstance(guess, Structure) else set(guess.kinds)
 
 
-def _with_implied_kinds(job: Job, guess: Guess) -> Guess:
+def _with_implied_kinds(job: Job, guess: Guess, truths: Members | None) -> Guess:
     """The guess, in which each unchecked graph has the kind that its marks imply, if one fits."""
     if UNCHECKED not in _kinds(guess):
         return guess
-    truth, graphs = Truth(job.graph), []
-    for graph in each_graph(guess):
-        job.control.check()
-        graphs.append(truth.interpret(graph).valid or graph)
-    return graphs[0] if isinstance(guess, Structure) else of_structures(graphs)
+    if isinstance(guess, Structure):
+        return Truth(job.graph).interpret(guess).valid or guess
+    return with_implied_kinds(truths or of_structures([job.graph]), guess, job.control)
 
 
 @contextmanager
@@ -113,10 +105,11 @@ def _about(guess: Guess, member: int) -> Iterator[None]:
         raise type(error)(f"{which}: {error}") from None
 
 
-def _aid(job: Job, guess: Guess) -> tuple[Int64s, int]:
+def _aid(job: Job, guess: Guess, truths: Members | None = None) -> tuple[Int64s, int]:
+    """Against the job's graph, or in pairs against `truths`, which hide the same nodes as that."""
     truth = job.graph
     _require_no_latent(job, truth)
-    guess = _with_implied_kinds(job, guess)
+    guess = _with_implied_kinds(job, guess, truths)
     if not _are_all_gradable(guess):
         for member, graph in enumerate(each_graph(guess)):
             with _about(guess, member):
@@ -127,7 +120,7 @@ def _aid(job: Job, guess: Guess) -> tuple[Int64s, int]:
     place = _places(guess.names, truth.names)
     arrows, lines = (EdgeLists.of(guess, edge_type).moved(place) for edge_type in ("->", "--"))
     x, y, both = _chosen(job, np.arange(len(truth.names), dtype=np.int32))
-    return seam.engine.false_claims(job, arrows, lines, x, y), len(x) * len(y) - both
+    return seam.engine.false_claims(job, truths, arrows, lines, x, y), len(x) * len(y) - both
 
 
 def _are_all_gradable(guess: Guess) -> bool:
@@ -198,7 +191,7 @@ def _unordered_pairs(x: Int32s, y: Int32s, both: int) -> int:
 
 def _separation(job: Job, guess: Guess, truths: Members | None = None) -> tuple[Int64s, int]:
     """Against the job's graph, or in pairs against `truths`, which hide the same nodes as that."""
-    guess = _with_implied_kinds(job, guess)
+    guess = _with_implied_kinds(job, guess, truths)
     guesses = guess if isinstance(guess, Members) else of_structures([guess])
     for member in _unlike_members(guesses):
         with _about(guess, member):

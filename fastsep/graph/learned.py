@@ -50,6 +50,11 @@ class Truth:
         """What a result means beside this truth."""
         return _interpreted(graph, self.valid)
 
+    @property
+    def is_of_observed_dags(self) -> bool:
+        """Whether it is a DAG or a class of DAGs, with no hidden node."""
+        return self.valid is not None and _is_of_observed_dags(self.valid)
+
     def drawings(self, graph: Structure) -> Forms:
         """Both as drawn. If their hidden nodes differ, each has only its observed ones."""
         if drawn.have_same_nodes(self.drawn.names, graph.names):
@@ -66,7 +71,7 @@ class Truth:
         if self.valid is None or self.valid.kind in WITHOUT_CLASS:
             return self.drawings(learned.drawn)
         valid = learned.valid and _as_class_of_dags(learned.valid)
-        if _is_of_observed_dags(self.valid) and not _allows_latents(learned.drawn, valid):
+        if self.is_of_observed_dags and not _allows_latents(learned.drawn, valid):
             has_class = valid is not None and valid.kind in _OF_DAGS
             return Forms("cpdag", self._cpdag, _cpdag(valid) if has_class else learned.drawn)
         if valid is None or valid.kind == "chain":

@@ -1,7 +1,8 @@
 """Scoring many learned graphs at once, each against its own truth or all against one.
 
 Pairs that are compared in the same way go through as two unions, so the code for one pair of graphs
-serves them all. The other pairs, whose meaning depends on their very edges, go one at a time.
+serves them all. Unchecked graphs are first sorted into those that stand for some DAG and the rest.
+A pair goes alone if it takes more than that to know how it is compared, as for an unchecked PAG.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,12 +15,15 @@ import numpy as np
 from fastsep.algorithms.drawn import require_same_nodes
 from fastsep.algorithms.pairs import Tally, side_by_side, tally
 from fastsep.core.arrays import Bools, Int64s
+from fastsep.core.control import Control
 from fastsep.core.edges import Ends
 from fastsep.core.errors import InvalidQuery, UnsupportedQuery
 from fastsep.core.members import RUN_SIZE, Members
 from fastsep.core.names import Names
-from fastsep.core.structure import Structure
+from fastsep.core.structure import UNCHECKED, Structure
+from fastsep.graph import seam
 from fastsep.graph.learned import Forms, Truth
+from fastsep.graph.stacking import kinds_in
 
 T = TypeVar("T")
 
@@ -80,6 +84,21 @@ def in_runs(
     return ((pairs, work_on(pairs)) for pairs in _runs(truths, of_truth, results, of_result))
 
 
+def with_implied_kinds(truths: Members, results: Members, control: Control) -> Members:
+    """The results, in which each unchecked one has the kind that its marks imply, if one fits."""
+    of_result = np.arange(len(results))
+    of_truth = of_result % len(truths)
+    runs = list(_runs(truths, of_truth, results, of_result))
+    unions, kinds = [], []
+    for pairs in runs:
+        control.check()
+        drawn = results.take(pairs).union()
+        truth = Truth(truths.structure(of_truth[pairs[0]]))  # the others of the run are like it
+        unions.append(truth.interpret(drawn).valid or drawn)
+        kinds += kinds_in(unions[-1], len(pairs), was_unfinished=drawn.kind == UNCHECKED)
+    return Members.of_unions(results.names, unions, kinds).take(np.argsort(np.concatenate(runs)))
+
+
 def require_paired(truths: Members, results: Members) -> None:
     """Refuse two ensembles of different lengths."""
     if len(truths) != len(results):
@@ -98,21 +117,41 @@ def _runs(
     size = truths.size // len(truths) + results.size // len(results)
     for key in np.unique(keys):
         pairs = np.flatnonzero(keys == key)
-        may_join = is_truth_regular[of_truth[pairs[0]]] and is_regular[of_result[pairs[0]]]
+        truth, result = of_truth[pairs[0]], of_result[pairs[0]]
+        may_join = is_truth_regular[truth] and (
+            is_regular[result] or _is_invalid(truths.structure(truth), results.structure(result))
+        )
         step = max(1, RUN_SIZE // size) if may_join else 1
         yield from (pairs[at : at + step] for at in range(0, len(pairs), step))
 
 
+def _is_invalid(truth: Structure, result: Structure) -> bool:
+    """Whether no kind can fit a result that is known to stand for no DAG."""
+    has_circles = any("o" in edge_type and len(u) for edge_type, (u, _) in result.edges.items())
+    return result.kind == UNCHECKED and not has_circles and Truth(truth).is_of_observed_dags
+
+
 def _forms(members: Members) -> tuple[Int64s, Bools]:
-    """A number for each member's kind and types of edge and mark, and whether that is all."""
-    form = members.kind_index.astype(np.int64)
+    """A number for what each member is like, and whether that settles how it is compared.
+
+    Members are alike in their kind, their types of edge and mark, and in standing for some DAG.
+    """
+    kinds = np.array(members.kinds)[members.kind_index]
+    stands_for_dags = np.isin(kinds, _CLASSES_OF_DAGS)
+    if len(unchecked := np.flatnonzero(kinds == UNCHECKED)):
+        stands_for_dags[unchecked] = _are_extendable(members.take(unchecked))
+    form = 2 * members.kind_index.astype(np.int64) + stands_for_dags
     for column in (*(sources for sources, _ in members.edges.values()), *members.marks.values()):
         form = 2 * form + (column.sizes > 0)
-    kinds = np.array(members.kinds)[members.kind_index]
     is_regular = np.isin(kinds, _WITHOUT_LINES)
     if "--" in members.edges:
         is_regular &= members.edges["--"][0].sizes == 0
-    return form, is_regular | np.isin(kinds, _CLASSES_OF_DAGS)
+    return form, is_regular | stands_for_dags
+
+
+def _are_extendable(members: Members) -> Bools:
+    runs = map(members.take, members.runs())
+    return np.concatenate([seam.engine.are_extendable(run.union(), len(run)) for run in runs])
 
 
 def _union(members: Members, nodes: Names) -> Structure:

@@ -242,16 +242,19 @@ def _completed(drawn: Members) -> Members:
 def _of_runs(
     names: Names, runs: Iterable[slice], unions: list[Structure], was_unfinished: bool
 ) -> Members:
-    """Split checked unions. Where Meek's rules made one an MPDAG, some members may be CPDAGs."""
     kinds: list[str] = []
     for run, union in zip(runs, unions, strict=True):
-        count = run.stop - run.start
-        if was_unfinished and union.kind == "mpdag":
-            is_cpdag = seam.engine.are_whole_classes(union, count)
-            kinds += np.where(is_cpdag, "cpdag", "mpdag").tolist()
-        else:
-            kinds += [union.kind] * count
+        kinds += kinds_in(union, run.stop - run.start, was_unfinished)
     return Members.of_unions(names, unions, kinds)
+
+
+def kinds_in(union: Structure, count: int, was_unfinished: bool) -> list[str]:
+    """The kind of each member. Where Meek's rules made the union an MPDAG, some may be CPDAGs."""
+    if was_unfinished and union.kind == "mpdag":
+        return [
+            "cpdag" if whole else "mpdag" for whole in seam.engine.are_whole_classes(union, count)
+        ]
+    return [union.kind] * count
 
 
 def _naming_the_first_bad(

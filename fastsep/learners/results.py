@@ -60,6 +60,11 @@ def _builder(result: Any, convention: str | None) -> GraphBuilder | None:
         result = result.causal_matrix
         if result is None:
             raise InvalidGraph("gcastle's learner has no result yet; call its `learn` first")
+    if getattr(result, "ndim", None) == 3:
+        raise InvalidGraph(
+            "a stack of matrices holds many graphs, so pass "
+            "Ensemble.from_adjacency(stack, kind='unchecked')"
+        )
     if hasattr(result, "shape") or isinstance(result, list):
         titles = getattr(result, "columns", None)  # gcastle's arrays have them, as frames do
         return matrices.of_matrix(result, None if titles is None else list(titles), convention)

@@ -2,11 +2,15 @@
 
 import math
 import random
+from contextlib import suppress
+from itertools import combinations
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import fastsep as fs
+from fastsep.graph import validation
 from fastsep.queries.distances import AIDS, METRICS
 from tests.kinds import drawn, graph_of, random_model
 from tests.reference_kinds import marks_of
@@ -71,6 +75,8 @@ def test_ensembles_that_do_not_fit():
     truths = fs.random_dags(3, 4, seed=0)
     with pytest.raises(fs.InvalidQuery, match="3 true graphs and 2 learned"):
         fs.compare(truths, truths[:2])
+    with pytest.raises(fs.InvalidGraph, match=r"Ensemble\.from_adjacency"):
+        fs.compare(truths, truths.to_adjacency())
     results = fs.Ensemble([truths[0], fs.Graph(truths[1].edges(), latent=2), truths[2]])
     with pytest.raises(fs.InvalidQuery, match=r"member 1: .* only the true graph observes 2"):
         fs.compare(truths, results)
@@ -89,3 +95,60 @@ def test_distances_in_pairs_equal_a_loop(client, metric):
             assert found.pairs == loop[0].pairs
     with pytest.raises(fs.InvalidQuery, match="a guess for each"):
         fs.distance(truths, guesses[0], metric)
+
+
+def random_drawings(count, types, seed):
+    """Unchecked graphs on five nodes. A few have a loop, or two edges between the same nodes."""
+    rng, graphs = random.Random(seed), []
+    for _ in range(count):
+        pairs = rng.sample(list(combinations(range(5), 2)), rng.randrange(9))
+        pairs += pairs[:1] * (rng.random() < 0.1)
+        ends = [rng.sample(pair, 2) for pair in pairs]
+        edges = [(u, rng.choice(types), v) for u, v in ends] + [(0, 0)] * (rng.random() < 0.05)
+        graphs.append(fs.Graph(edges, range(5), kind="unchecked"))
+    return fs.Ensemble(graphs)
+
+
+@pytest.mark.parametrize("latent", [0, 2])
+def test_unchecked_members_equal_a_loop(latent):
+    results = random_drawings(150, ["->"] * 12 + ["--"] * 12 + ["<->", "o->"], seed=latent)
+    truths = fs.random_dags(150, 5 + latent, 1, latent=latent, seed=0)
+    assert_equals_a_loop(truths, results)
+    assert_equals_a_loop(results[:50], results[50:100])
+
+
+@pytest.mark.parametrize("metric", [*AIDS, "separation"])
+def test_distances_of_unchecked_members_equal_a_loop(metric):
+    dags = fs.random_dags(80, 5, 1.2, seed=0)
+    truths = fs.Ensemble(fs.to_cpdag(g) if i % 2 else g for i, g in enumerate(dags))
+    guesses, loop = [], []
+    for drawing in random_drawings(80, ["->", "--", "--"], seed=0):
+        with suppress(fs.UnsupportedQuery):
+            loop.append(fs.distance(truths[len(loop)], drawing, metric).count)
+            guesses.append(drawing)
+    assert len(loop) > 20
+    assert fs.distance(truths[: len(loop)], fs.Ensemble(guesses), metric).count.tolist() == loop
+    guesses[7] = fs.Graph([(0, 1), (1, 0)], range(5), kind="unchecked")
+    with pytest.raises(fs.UnsupportedQuery, match="member 7"):
+        fs.distance(truths[: len(loop)], fs.Ensemble(guesses), metric)
+
+
+def test_a_truth_that_the_metric_does_not_take_is_named():
+    dag, admg = fs.Graph([(0, 1)]), fs.Graph(bidirected=[(0, 1)])
+    with pytest.raises(fs.UnsupportedQuery, match="member 2"):
+        fs.distance(fs.Ensemble([dag, dag, admg]), fs.Ensemble([dag] * 3), "parent_aid")
+
+
+def test_pairs_that_are_graded_in_several_parts():
+    truths, guesses = (fs.random_dags(400, 300, seed=seed) for seed in (0, 1))
+    found = fs.distance(truths, guesses, "parent_aid").count
+    for i in range(0, 400, 57):
+        assert found[i] == fs.distance(truths[i], guesses[i], "parent_aid").count
+
+
+def test_unchecked_members_are_not_checked_one_by_one(monkeypatch):
+    truths, results = fs.random_dags(400, 5, seed=0), random_drawings(400, ["->", "--"], seed=0)
+    checked = Mock(wraps=validation.checked)
+    monkeypatch.setattr(validation, "checked", checked)
+    fs.compare(truths, results)
+    assert 0 < checked.call_count < 20

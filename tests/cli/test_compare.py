@@ -61,3 +61,20 @@ def test_an_ensemble_and_windows(run):
     for lag in 0, 1:
         Path(f"lag{lag}.csv").write_text(f"cause,effect,lag\na,b,{lag}\n")
     assert distances("lag1.csv lag1.csv lag0.csv --window 1") == {"lag1.csv": 0, "lag0.csv": 3}
+
+
+@pytest.mark.parametrize("options", ["", "--repair", "-x 0 -y 1,2"])
+@pytest.mark.parametrize("in_pairs", [False, True])
+def test_members_get_the_rows_that_they_get_alone(run, options, in_pairs):
+    dags = fs.random_dags(3, 4, 1, seed=0)
+    cycles = [fs.Graph([(0, v), (v, 3), (3, 0)], range(4), kind="unchecked") for v in (1, 2)]
+    guesses = [*cycles, *dags, *fs.to_pag(dags), *cycles]
+    truths = fs.random_dags(len(guesses) if in_pairs else 1, 4, 1, seed=1)
+    fs.write(truths if in_pairs else truths[0], "truths.npz")
+    fs.write(fs.Ensemble(guesses), "guesses.npz")
+    rows = run(f"compare truths.npz guesses.npz --json {options}").json["guesses"]
+    for i, guess in enumerate(guesses):
+        fs.write(truths[i % len(truths)], "truth.npz")
+        fs.write(guess, "guess.npz")
+        (alone,) = run(f"compare truth.npz guess.npz --json {options}").json["guesses"]
+        assert rows[i] == alone | {"guess": f"guesses.npz[{i}]"}

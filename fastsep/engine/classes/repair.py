@@ -1,16 +1,29 @@
-"""A DAG close to a partly directed graph that may stand for none."""
+"""Whether a partly directed graph stands for some DAG, and a DAG close to it in any case."""
 
 import numpy as np
 
 from fastsep.algorithms.cycles import check_acyclic
 from fastsep.algorithms.quoting import named, spell
+from fastsep.core.arrays import Bools, Bytes, Int64s
 from fastsep.core.constraints import Constraints
 from fastsep.core.control import Control
-from fastsep.core.edges import NO_EDGES, Ends, among, both_ways, first_of, flipped, joined, where
+from fastsep.core.edges import (
+    NO_EDGES,
+    Ends,
+    among,
+    both_ways,
+    distinct,
+    first_of,
+    flipped,
+    joined,
+    where,
+)
 from fastsep.core.errors import InvalidGraph, InvalidQuery, UnsupportedQuery
 from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.engine import workspaces
+from fastsep.engine.classes.ensembles import stoppably
 from fastsep.engine.classes.marked import flags, ints, loose, marked
+from fastsep.kernels.classes.marked import MarkedGraph
 from fastsep.kernels.classes.repair import Peeling, peel
 
 _KINDS = (UNCHECKED, "dag", "cpdag", "mpdag")
@@ -60,6 +73,37 @@ def nearby_dag(graph: Structure, control: Control, constraints: Constraints | No
         arrows = joined(fixed, where(arrows, ~among(arrows, flipped(fixed))))
     g = marked(n, {"->": arrows, "--": where(lines, ~among(lines, both_ways(arrows)))})
     is_fixed = among((g.node, g.other), fixed).view(np.uint8) if constraints else flags(len(g.node))
+    taken_at = ints(n)
+    taken_at[_peeled(g, is_fixed, control).order] = np.arange(n)
+    return loose(
+        graph, "dag", {"->": where((g.node, g.other), taken_at[g.node] > taken_at[g.other])}
+    )
+
+
+def are_extendable(union: Structure, count: int) -> Bools:
+    """Whether each of the `count` members of a union is valid as the kind `"pdag"`.
+
+    That is so if some DAG has its skeleton and its arrows, and no other v-structure.
+    """
+    n, control = max(len(union.names) // count, 1), Control()
+
+    def by_member(*edges: Ends) -> Int64s:
+        return np.bincount(joined(*edges)[0] // n, minlength=count)
+
+    arrows, lines = union.edges["->"], union.edges["--"]
+    u, v = joined(arrows, lines)
+    adjacent_pairs = distinct(where((np.minimum(u, v), np.maximum(u, v)), u != v))
+    # A loop, a pair's second edge or an edge of another type makes the two counts differ.
+    is_valid = by_member(adjacent_pairs) == by_member(*union.edges.values())
+    arrows, lines = (where(edges, is_valid[edges[0] // n]) for edges in (arrows, lines))
+    g = marked(len(union.names), {"->": arrows, "--": lines})
+    peeling = stoppably(lambda: _peeled(g, flags(len(g.node)), control), len(u), control)
+    is_valid[peeling.order[peeling.unforced :] // n] = False
+    return np.asarray(is_valid)
+
+
+def _peeled(g: MarkedGraph, is_fixed: Bytes, control: Control) -> Peeling:
+    n = len(g.start) - 1
     counts = "order", "neighbours", "children", "fixed_children", "turned", "waiting", "index"
     peeling = Peeling(
         **{name: ints(n, 0) for name in counts},
@@ -75,8 +119,4 @@ def nearby_dag(graph: Structure, control: Control, constraints: Constraints | No
     peel(g, peeling, workspace)
     workspaces.give_back(workspace)
     control.check()
-    taken_at = ints(n)
-    taken_at[peeling.order] = np.arange(n)
-    return loose(
-        graph, "dag", {"->": where((g.node, g.other), taken_at[g.node] > taken_at[g.other])}
-    )
+    return peeling

@@ -7,9 +7,10 @@ import numpy as np
 from fastsep.answers.distance import EdgeLists
 from fastsep.backend.job import Job
 from fastsep.core.arrays import Int32s, Int64s
+from fastsep.core.members import Members
 from fastsep.core.structure import Structure
 from fastsep.engine.blocks import LANE_BUDGET
-from fastsep.engine.classes.transformations import member_of
+from fastsep.engine.classes.transformations import TO_MEMBER, member_of
 from fastsep.engine.threads import cores, run_all
 from fastsep.kernels.distances.adjustment import ANCESTORS, OPTIMAL, PARENTS, Grading, grade
 from fastsep.kernels.distances.graphs import Edges, Ordered
@@ -82,21 +83,29 @@ def of_small_pair(truth: Structure, guess: Structure, metric: str) -> int | None
 
 
 def false_claims(
-    job: Job, arrows: EdgeLists, lines: EdgeLists, treatments: Int32s, outcomes: Int32s
+    job: Job,
+    truths: Members | None,
+    arrows: EdgeLists,
+    lines: EdgeLists,
+    treatments: Int32s,
+    outcomes: Int32s,
 ) -> Int64s:
-    """The distance of each guess, whose edges are on the positions of the truth."""
+    """The distance of each guess from the job's graph, or else from its own one of `truths`.
+
+    The guesses' edges are on the positions of the truth.
+    """
     n, strategy = len(job.graph.names), STRATEGIES[job.request.options["metric"]]
-    true_arrows, true_lines = (
-        EdgeLists.of(member_of(job.graph), "->"),
-        EdgeLists.of(job.graph, "--"),
+    dags = (
+        TO_MEMBER.of_members(truths, job.threads, job.control) if truths else member_of(job.graph)
     )
-    truth, guesses = _edges(true_arrows, true_lines, 0, 1), len(arrows.start) - 1
-    most = len(arrows.source) if guesses == 1 else int(np.diff(arrows.start).max())
-    most = max(most, len(true_arrows.source))
+    true_arrows, true_lines = EdgeLists.of(dags, "->"), EdgeLists.of(truths or job.graph, "--")
+    guesses = len(arrows.start) - 1
+    most = max(int(np.diff(each.start).max()) for each in (arrows, true_arrows))
 
     def count(part: _Part) -> Int64s:
+        first, last = (part.first, part.last) if truths else (0, 1)
         grading = Grading(
-            truth=truth,
+            truth=_edges(true_arrows, true_lines, first, last),
             guesses=_edges(arrows, lines, part.first, part.last),
             treatments=part.treatments,
             outcomes=outcomes,

@@ -32,6 +32,7 @@ class Peeling(Bundle):
     order: I32  # the result: each node before its parents
     queued: int
     taken: int
+    unforced: int  # how many nodes were taken before the search was first stuck
     is_queued: U8
     is_taken: U8
     neighbours: I32
@@ -177,6 +178,7 @@ def peel(g: MarkedGraph, p: Peeling, w: Workspace) -> None:
         p.waiting[v] = v
         _update(p, v, False)
     _take_queued(g, p)
+    p.unforced = p.taken
     p.parts = 1
     p.part_start[1] = len(p.order)
     while p.parts and not is_raised(p.stop):

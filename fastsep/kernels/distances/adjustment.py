@@ -16,7 +16,10 @@ PARENTS, ANCESTORS, OPTIMAL = range(3)
 
 
 class Grading(Bundle):
-    """The arrows of `truth` are those of one DAG of its class, which answers for all of them."""
+    """`truth` has one graph for all guesses, or one for each.
+
+    Its arrows are those of one DAG of the true class, which answers for all of them.
+    """
 
     truth: Edges
     guesses: Edges
@@ -29,8 +32,10 @@ class Grading(Bundle):
 @kernel
 def grade(job: Grading, p: Planes, strategy: int) -> None:
     """Count the false claims of each guess."""
-    arrange(p.truth, job.truth, 0)
+    truths = len(job.truth.arrow_start) - 1
     for member in range(len(job.wrong)):
+        if member < truths:
+            arrange(p.truth, job.truth, member)
         arrange(p.guess, job.guesses, member)
         wrong = 0
         for first in range(0, len(job.treatments), LANES):
