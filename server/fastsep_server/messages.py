@@ -77,8 +77,8 @@ class Exchange:
         self.options = options_of(query, message)
         self.other = message.other if query.other_graph else None  # a reference to a graph
         self._message = message
-        self._limit = getattr(message, "limit", 0)
-        self._resume_token = getattr(message, "resume_token", "")
+        self._limit = message.limit if query.is_listing else 0
+        self._resume_token = message.resume_token if query.is_listing else ""
         self._digest, self._is_ensemble = graph.digest, graph.ensemble is not None
         self._names = graph.structure.names
         self._has_batch = _has_batch(query, message)
@@ -88,7 +88,7 @@ class Exchange:
         self._codec = codec_of(query)
         if self.listed_names:
             form = Form.NAMED_BATCH
-        elif self._has_batch or getattr(message, "as_columns", False):
+        elif self._has_batch or (not query.columns and getattr(message, "as_columns", False)):
             form = Form.COLUMNS
         else:
             form = Form.BY_NAME
@@ -111,12 +111,13 @@ class Exchange:
         treatments: int = len(x.nodes.data) // (x.nodes.width or 4)
         return treatments * self.rows if x.shared else treatments
 
-    def has_known_names(self) -> bool:
-        """Whether no name can be unknown. The error for one searches all names for the nearest."""
+    def is_known(self) -> bool:
+        """Whether it is certain that the graph has every name in the request."""
         if self._has_batch:
             return not self.listed_names
-        nodes = chain.from_iterable(self._named().values())
-        return None not in map(self._names.find, nodes) and not getattr(self._message, "costs", 0)
+        if self.query.takes_costs and self._message.costs:
+            return False
+        return None not in map(self._names.find, chain.from_iterable(self._named().values()))
 
     def _named(self) -> dict[str, list[Name]]:
         """The nodes of a question by name."""
@@ -230,7 +231,7 @@ def _fingerprint(digest: str, request: Request) -> str:
 
 def resumed_digest(message: Any) -> str:
     """The graph on which a listing began, if the request resumes one."""
-    return str(getattr(message, "resume_token", "")).rpartition("@")[2]
+    return str(message.resume_token).rpartition("@")[2]
 
 
 def uses_positions(query: Query[Any], message: Any) -> bool:

@@ -101,7 +101,10 @@ class Service:
     async def _answer(self, query: Query[Any], call: Call) -> bytes:
         exchange, graph = await self._begin(query, call)
         await self._graphs.prepare(call, graph)
-        compiled = self._admission.compiled
+        tier = await self._tier_for_rows(call, exchange, graph)
+        call.rows = exchange.rows
+        if tier is None and exchange.is_test_by_name:
+            return exchange.test(graph.engine)
 
         def answer(request: Request) -> Any:
             engine = graph.ensemble or graph.engine
@@ -110,26 +113,26 @@ class Service:
                 raise request.unreadable
             return engine.answer(request, self._threads, call.control)
 
-        size, is_instant = call.bytes + _BYTES_A_NAME * exchange.listed_names, False
+        def respond() -> bytes:
+            return next(exchange.responses(self._asking(call, exchange, answer)()))
+
+        return respond() if tier is None else await call.run(tier, respond)
+
+    async def _tier_for_rows(self, call: Call, exchange: Exchange, graph: Loaded) -> Tier | None:
+        """Where to answer, once the kernels are there. None stands for the event loop itself."""
+        query, compiled = exchange.query, self._admission.compiled
+        size = call.bytes + _BYTES_A_NAME * exchange.listed_names
         if graph.ensemble or not query.kernels:  # a row may need many members or kernels
             await compiled.wait()
-            tier = batch_tier(query.has_sets, exchange.rows, 1, graph.size, size)
-        else:
-            method = graph.engine.method_of(query, query.settle(exchange.options))
-            if not (compiled.is_set() or is_loaded(method)):
-                await compiled.wait()
-            searches, lanes = exchange.searches(), 512 if method.lanes else 1
-            tier = batch_tier(query.has_sets, searches, lanes, graph.size, size)
-            # A flow may cross the graph many times.
-            is_instant = not method.flows and fits_the_loop(searches, graph.size, size)
-        call.rows = exchange.rows
-        is_instant = is_instant and exchange.has_known_names()
-        if is_instant and exchange.is_test_by_name:
-            return exchange.test(graph.engine)
-        ask = self._asking(call, exchange, answer)
-        if is_instant:
-            return next(exchange.responses(ask()))
-        return await call.run(tier, lambda: next(exchange.responses(ask())))
+            return batch_tier(query.has_sets, exchange.rows, 1, graph.size, size)
+        method = graph.engine.method_of(query, query.settle(exchange.options))
+        if not (compiled.is_set() or is_loaded(method)):
+            await compiled.wait()
+        searches = exchange.searches()
+        # A flow crosses the graph many times, and the error for an unknown name reads all names.
+        if fits_the_loop(searches, graph.size, size) and not method.flows and exchange.is_known():
+            return None
+        return batch_tier(query.has_sets, searches, 512 if method.lanes else 1, graph.size, size)
 
     async def _formula(self, query: Query[Any], call: Call) -> bytes:
         """Most identifications take a millisecond, so each first has a trial on a thread."""
@@ -210,7 +213,8 @@ class Service:
     async def _open(
         self, query: Query[Any], call: Call, message: Any, or_ensemble: bool = False
     ) -> Loaded:
-        resumed = resumed_digest(message)  # a token ties a listing to its graph, as a digest does
+        # A token ties a listing to its graph, as a digest does.
+        resumed = resumed_digest(message) if query.is_listing else ""
         if message.graph.alias and not resumed and uses_positions(query, message):
             self._graphs.aliases.require_fixed_positions(message.graph.alias)
         return await self._graphs.open(call, message.graph, or_ensemble, resumed)

@@ -23,13 +23,17 @@ LISTINGS = {
         {**ENDS, "exclude": ["a", "b"]},
         [{"include": ["c"]}, {"exclude": ["c", "d"]}],
     ),
+    "ListMemberDags": ({}, []),
+    "ListPossibleParentSets": ({"x": ["x"]}, [{"x": ["y"]}]),
 }
+# A DAG has only one item in these listings, so they ask a class.
+TEXTS = dict.fromkeys(("ListMemberDags", "ListPossibleParentSets"), "pdag { x -- y -- z }")
 
 
 def listed(server, rpc, **fields):
     """The items by name, and the last token."""
     messages = list(getattr(server.stub(), rpc)(getattr(pb, f"{rpc}Request")(**fields)))
-    field = messages[0].DESCRIPTOR.fields_by_number[2].name
+    (field,) = (each.name for each in messages[0].DESCRIPTOR.fields if each.is_repeated)
     return [i for m in messages for i in getattr(m, field)], messages[-1].progress.resume_token
 
 
@@ -47,12 +51,13 @@ def test_every_listing_is_covered():
 @pytest.mark.parametrize("rpc", LISTINGS)
 def test_a_token_resumes_its_own_listing_and_no_other(server, rpc):
     question, changes = LISTINGS[rpc]
-    first, token = listed(server, rpc, graph=GRAPH, limit=1, **question)
-    digest = server.stub().PutGraph(iter([pb.PutGraphRequest(text=TEXT)])).info.digest
+    graph = {"text": TEXTS.get(rpc, TEXT)}
+    first, token = listed(server, rpc, graph=graph, limit=1, **question)
+    digest = server.stub().PutGraph(iter([pb.PutGraphRequest(**graph)])).info.digest
     rest, _ = listed(server, rpc, graph={"digest": digest}, resume_token=token, **question)
-    assert rest and first + rest == listed(server, rpc, graph=GRAPH, **question)[0]
+    assert rest and first + rest == listed(server, rpc, graph=graph, **question)[0]
     for change in [{"graph": EDITED}, *changes]:
-        assert_refused(server, rpc, resume_token=token, **{"graph": GRAPH, **question, **change})
+        assert_refused(server, rpc, resume_token=token, **{"graph": graph, **question, **change})
     for other in LISTINGS.keys() - {rpc}:
         assert_refused(server, other, graph=GRAPH, resume_token=token, **LISTINGS[other][0])
 
