@@ -4,8 +4,8 @@ Each set is a plane. A node's word in a plane counts only if the node has that s
 `flags` or `states`. So passes skip the other nodes 64 at a time, emptying a set costs a byte a
 node, and a word that is not in the cache is never waited for only to read zeros.
 
-A search sweeps up and down the order until nothing changes, and a sweep
-visits only the nodes that have gained a lane since they last spread that way.
+A search sweeps up and down the order until nothing changes. A sweep visits only the nodes that have
+gained a lane since they last spread that way.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -61,7 +61,8 @@ def _in_one(b: RuleBlock, v: int, one_set: int) -> Word:
     """The lanes in which v is in a set that has a plane. Without its bit, that is the zero word."""
     has_bit = (b.flags[v] if one_set & ALL_FLAGS else b.states[v] << STATE_SHIFT) & one_set != 0
     zero = len(b.planes) - 1
-    return b.planes[zero + (lowest_bit(one_set) * b.stride + v - zero & -int(has_bit))]
+    own = lowest_bit(one_set) * b.stride + v
+    return b.planes[zero + ((own - zero) & -int(has_bit))]  # with no branch to mispredict
 
 
 @step

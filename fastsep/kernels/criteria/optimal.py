@@ -47,7 +47,6 @@ from fastsep.kernels.questions import DIRECT, OPTIMAL, TOTAL
 from fastsep.kernels.runtime.jit import step
 
 PROVEN = 1  # the label of a set that is proven optimal
-
 # What the flag BLOCKED stands for, first while the set is sought and then in the proof.
 _OUTCOME = _BELOW_THE_SIDE = BLOCKED
 _UNKNOWN = PROPER  # in the proof: it is not known yet whether it is forbidden
@@ -73,7 +72,7 @@ _DOWN_AMONG_THE_UNKNOWN = DESCENDANTS._replace(child=Where(_UNKNOWN))
 def _cut(r: Runner, q: Rows) -> int:
     """Delete the edges of the effect, and forbid the nodes that they led to. Returns the floor."""
     mark(r, q.x, TREATED | FIXED | ANCESTRAL)
-    mark(r, q.y, PROPER | FIXED | ANCESTRAL)
+    mark(r, q.y, _OUTCOME | PROPER | FIXED | ANCESTRAL)
     floor = lowest_rank(r, Where(TREATED | PROPER, 0))
     if r.cut == DIRECT:
         mark(r, q.y, FORBIDDEN)
@@ -113,7 +112,6 @@ def _prove(r: Runner, floor: int) -> None:
 def optimal(r: Runner, q: Rows) -> None:
     """Find the set, and whether it is proven optimal."""
     floor = _cut(r, q)
-    mark(r, q.y, _OUTCOME)
     mark(r, q.include, FOUND | ANCESTRAL)
     mark(r, q.exclude, FIXED)
     add_ancestors(r, Where(ANCESTRAL, PROPER if r.cut == TOTAL else 0), floor)

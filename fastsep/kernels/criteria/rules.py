@@ -23,7 +23,10 @@ ANY = 1 << 24
 
 
 class Where(NamedTuple):
-    """The nodes that are in any of the sets `inside`, and in none of the sets `outside`."""
+    """The nodes that are in any of the sets `inside`, and in none of the sets `outside`.
+
+    Compiled code has no default arguments, so within a step both must be given.
+    """
 
     inside: int = ANY
     outside: int = 0
