@@ -40,7 +40,11 @@ export const number = (count) => Number(count).toLocaleString("en");
 
 export const counted = (count, noun) => `${number(count)} ${noun}${Number(count) === 1 ? "" : "s"}`;
 
-export const errorOf = (error) => html("p", { class: "error", role: "alert" }, error.message);
+// It is no mistake of the user's that a question is not defined for this kind of graph.
+export function errorOf({ code, message }) {
+  if (code === "failed_precondition") return quiet(`Not available here. ${message}.`);
+  return html("p", { class: "error", role: "alert" }, message);
+}
 
 const running = new Map();
 
