@@ -1,4 +1,4 @@
-"""The nodes or pairs that a basis speaks of, numbered so that its listing can be cut into parts."""
+"""The nodes or pairs that a basis covers, numbered so that its listing can be cut into parts."""
 
 import numpy as np
 

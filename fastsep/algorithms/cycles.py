@@ -107,7 +107,7 @@ def _peel_singly(
 
 
 def _cycle_among(waiting: Int32s, sources: Int32s, targets: Int32s) -> list[int]:
-    """Each node that is left has a parent that is left, so walking up must come round."""
+    """Each remaining node has a remaining parent, so following parents must reach a cycle."""
     left = waiting[sources] > 0
     parent = np.zeros(len(waiting), np.int32)
     parent[targets[left]] = sources[left]

@@ -67,7 +67,7 @@ class Cause(Enum):
 
 
 class Finding(NamedTuple):
-    """A cause, the nodes that it is about, a set that would work but for it, and a path."""
+    """A cause, the nodes that it concerns, a set that would work without it, and a path."""
 
     cause: list[int]
     sets: list[int]
@@ -200,7 +200,7 @@ class _Effect:
         return set(found.sets.indices.tolist())
 
     def _lacks_causal_path(self) -> bool:
-        """In a class, one member speaks for all only if the effect is amenable."""
+        """In a class, one member's answer holds for all only if the effect is amenable."""
         if any(finding.cause[0] == Cause.NOT_AMENABLE.number for finding in self.findings):
             return False
         return self.y.isdisjoint(self.member.ask("descendants", x=self.x).indices.tolist())

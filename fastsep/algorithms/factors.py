@@ -11,7 +11,7 @@ from fastsep.core.structure import Structure
 
 
 def chain_components(graph: Structure) -> Iterator[list[int]]:
-    """The `--`-connected sets: of those whose parents are all out, the one with the lowest node."""
+    """The `--`-connected sets in topological order. Ties go to the set with the lowest node."""
     n, (sources, targets) = len(graph.names), graph.edges["->"]
     label = components(n, graph.edges["--"])
     between = distinct((label[sources], label[targets]))

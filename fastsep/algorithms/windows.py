@@ -148,7 +148,8 @@ def _confounded(arrows: LaggedLinks, width: int, p: int) -> Iterator[Int64s]:
     for first in range(0, len(link), at_once):
         some = slice(first, first + at_once)
         children, own_starts = np.unique(node_of[some], return_index=True)
-        # What is related to a parent of each of these children, and then the children of that.
+        # `kin` has the past nodes that are related to a parent of each of these children.
+        # `is_joined` has the window's nodes that have a parent among those.
         kin = np.logical_or.reduceat(by_time[parent[some], longest - time[some]], own_starts)
         is_joined = np.logical_or.reduceat(kin[:, time, parent].T, starts)
         rows = np.packbits(is_joined.T, axis=1, bitorder="little")

@@ -16,7 +16,8 @@ from typing import TypeAlias
 from fastsep.core.names import Name, printable
 from fastsep.core.spelling import spell
 
-# How an effect is identified, in the order in which that is tried. Codes travel with their names.
+# The methods of identification, in the order in which they are tried. A response has their names as
+# well as their codes.
 METHODS = ("no causal path", "adjustment", "front door", "g-formula", "ID", "not identifiable")
 NO_CAUSAL_PATH, ADJUSTMENT, FRONT_DOOR, G_FORMULA, ID, NOT_IDENTIFIABLE = METHODS
 WITH_SETS = (ADJUSTMENT, FRONT_DOOR, G_FORMULA)

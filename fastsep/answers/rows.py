@@ -1,4 +1,4 @@
-"""The answers of a batch, a row each, and what can be done to any of them alike.
+"""The answers of a batch, and operations such as `join` and `take` that work on every form.
 
 They are an array, a `NodeSets`, or a record whose columns are arrays and one `NodeSets`.
 """
@@ -90,8 +90,8 @@ Errors: TypeAlias = NDArray[np.object_]
 class PartialAnswers:
     """What a batch gives with `keep_going=True`.
 
-    `errors[i]` says why row i is bad, or is None. `answers` is what the batch of only the good
-    rows gives, so that no bad row can pass for a no. `to_frame` and `to_arrow` join the two.
+    `errors[i]` says why row i is bad, or is None. `answers` is what the batch of only the good rows
+    gives, so that a bad row is never mistaken for a no. `to_frame` and `to_arrow` join the two.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("A", "B"), ("B", "C")])

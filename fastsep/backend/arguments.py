@@ -75,7 +75,7 @@ def why_unread(names: Names, column: str, value: object, suggest: bool = False) 
 
 
 def reasons_of(names: Names, column: str, unread: Unread) -> list[str]:
-    """`why_unread` for each row. A wrong name often fills many, and is worded once."""
+    """`why_unread` for each row. Many rows often share a wrong name, so messages are cached."""
     once = lru_cache(None, typed=True)(partial(why_unread, names, column))
     return [
         once(value) if value is None or is_name(value) else why_unread(names, column, value)
@@ -105,7 +105,7 @@ def with_table(query: Query[Any], keywords: Mapping[str, Any]) -> dict[str, Any]
 def _whole_request(
     query: Query[Any], names: Names, arguments: Mapping[str, Any], most: int | None
 ) -> tuple[Request, dict[str, Unread]]:
-    """With the first unread rows of each column that has any: see `column_of`."""
+    """The request for all rows, and each column's unreadable rows, as `column_of` gives them."""
     shared: dict[str, NodeSets] = {}
     by_row: dict[str, Any] = {}
     for name, column in query.columns.items():
@@ -161,7 +161,7 @@ def _request(
 
 
 def _require_order(name: str, nodes: object) -> None:
-    """A set's order would depend on the hash seed."""
+    """Refuse a set where order matters, since its order depends on the hash seed."""
     if isinstance(nodes, set | frozenset) and len(nodes) > 1:
         raise InvalidQuery(f"the order of {name} counts, so it must be a list or tuple, not a set")
 

@@ -30,7 +30,7 @@ class Backend(ABC):
         """
 
     def answer_short(self, query: Query[Any], arguments: Mapping[str, Any]) -> Answers | None:
-        """A shorter way to the answers for a few rows of `NodeSets`, or None."""
+        """A fast path for a few rows of `NodeSets`. None tells the caller to use `answer`."""
         return None
 
     def check(self, request: Request) -> None:
@@ -38,7 +38,7 @@ class Backend(ABC):
         self.answer(request)
 
     def require_readable(self, request: Request) -> None:
-        """Refuse a batch with an unknown name, by the first row that is bad in any way."""
+        """Refuse a batch with an unknown name. The error is that of its first bad row."""
         if request.unreadable:
             self.check(request)
             raise request.unreadable
@@ -53,5 +53,5 @@ class Backend(ABC):
         return query.answer.decode(self.structure, request.options, answer)
 
     def separates(self, x: Nodes, y: Nodes, given: Nodes) -> bool | None:
-        """A shorter way to the answer that learners want millions of times, or None."""
+        """A fast path for one test of separation. None tells the caller to use `ask`."""
         return None

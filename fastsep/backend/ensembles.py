@@ -61,7 +61,7 @@ class EnsembleBackend(ABC):
         return -(-request.rows // int(np.count_nonzero(np.bincount(request.member.astype(int)))))
 
     def admit(self, request: Request) -> None:
-        """Refuse a request that is too large, or is for members that are missing or unfit."""
+        """Refuse a request that is too large, or asks a member that is missing or unsupported."""
         if not (request.query.has_rows or request.query.takes_ensembles):
             raise UnsupportedQuery(f"{request.query.name}: {ONE_GRAPH_ONLY}")
         if (pairs := self.pair_count(request)) > MAX_PAIRS:
@@ -130,12 +130,12 @@ def reason_in_member(members: Members, request: Request, row: int, member: int) 
 
 
 def width_of(request: Request) -> int:
-    """About how many numbers one row takes, once the shared columns are spelled out."""
+    """About how many numbers one row takes, if the shared columns are repeated in each row."""
     return 1 + sum(-(-len(sets.indices) // max(len(sets), 1)) for sets in request.columns.values())
 
 
 def pairs_of(request: Request, start: int, stop: int) -> Request:
-    """Some pairs of a request for each row of each member, as rows that name their members."""
+    """A range of the (member, row) pairs of a request, as a request with one row per pair."""
     member: Int64s
     member, row = np.divmod(np.arange(start, stop), max(request.rows, 1))
     columns = {

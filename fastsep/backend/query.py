@@ -68,7 +68,7 @@ class Shape(Enum):
 
 @dataclass(frozen=True)
 class Answer(Generic[T]):
-    """What a query answers with. `field` holds that in a response by name.
+    """The form of a query's answer. `field` is its field in a response that uses node names.
 
     `decode` turns a backend's answer to one question into what the public function returns.
     """
@@ -85,7 +85,7 @@ class ListingAnswer(Answer[T]):
     columns: tuple[str, ...]
     item: type
     items: Callable[[Structure, Options, Any], Iterable[Any]]
-    # About what a listing holds for each node of the graph while it is open.
+    # About how many bytes an open listing holds for each node of the graph.
     node_bytes: int = 16
     table: type[Chunk] = Chunk
 
@@ -211,7 +211,7 @@ class Query(Generic[T]):
 
 
 def require_checked(graph: Structure) -> None:
-    """Refuse a graph whose marks may mean nothing."""
+    """Refuse a graph of kind unchecked, whose edges have no defined meaning."""
     if graph.kind == UNCHECKED:
         raise UnsupportedQuery(
             "a graph of kind unchecked can only be compared as drawn; give it the kind that it "

@@ -34,10 +34,10 @@ class Request:
     numbers: Numbers = field(default_factory=dict)
     costs: Costs | None = None
     other_graph: Structure | Members | None = None
-    # The error of the row after the last, which has an unknown name. It counts if no earlier row
-    # is bad in another way.
+    # If the caller's batch has an unknown name, the request stops before that row, and this is the
+    # row's error. It is raised unless an earlier row is bad in another way.
     unreadable: InvalidQuery | None = None
-    # The stretch of a listing that is wanted, where one can be shared out: see `BasisIndex`.
+    # The part of a listing that is wanted, if workers divide it among them: see `BasisIndex`.
     stretch: range | None = None
     # On an ensemble: the member that each row asks. Without it, each row asks every member.
     member: NDArray[np.integer[Any]] | None = None

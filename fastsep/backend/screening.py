@@ -29,7 +29,7 @@ Breaches: TypeAlias = tuple[Int64s, Int64s]
 
 @computed
 def good_rows(graph: Structure | Members, request: Request, errors: Errors) -> Request:
-    """Note in `errors` why each further row is bad, and give the request for the others."""
+    """Add to `errors` each row that breaks a rule, and return the request for the good rows."""
     is_open = ~errors.astype(np.bool_)
     if isinstance(graph, Structure):
         _note_faults(graph, request, errors, is_open)
@@ -89,7 +89,10 @@ def _barred(rules: NodeArgument) -> list[str]:
 
 
 def _where(sets: NodeSets, is_hit: Bools, count: int) -> Breaches:
-    """The rows and nodes of some members. Of a shared column, all rows with the least such node."""
+    """The row and the node of each entry that `is_hit`.
+
+    A hit in a shared column counts for all rows, each with the lowest node that is hit.
+    """
     at = np.flatnonzero(is_hit)
     if len(sets) != count and len(at):
         return np.arange(count), np.full(count, sets.indices[at].min(), np.int64)
@@ -137,7 +140,7 @@ def _out_of_order(sequences: NodeSets, x: NodeSets, count: int) -> Int64s:
 def _note_faults_in_members(
     members: Members, request: Request, errors: Errors, is_open: Bools
 ) -> None:
-    """A row that asks every member is bad if it is so in any of them."""
+    """A row that asks every member is bad if it is bad in any one member."""
     if (asked := request.member) is not None:
         for row in np.flatnonzero(is_open & ((asked < 0) | (asked >= len(members)))).tolist():
             errors[row], is_open[row] = no_such_member(members, asked[row]), False

@@ -89,7 +89,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input gives one message on standard error, and exit status 2."""
     if arguments is None and sys.argv[1:2] not in (["serve"], ["explore"]):
         _collect_garbage_seldom()
-    # gRPC's own notes would come between a command's one error message and a server's JSON logs.
+    # gRPC's own log lines would clutter a command's error message and a server's JSON logs.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     if hasattr(sys.stdout, "reconfigure"):
         # A file or a pipe gets UTF-8, since in the locale's encoding some names would be lost.

@@ -74,7 +74,7 @@ def adjust(
 
 
 def _verdict(holds: bool | None, reasons: list[fs.Reason]) -> bool | None:
-    """None in the place of a "no" that the criterion cannot vouch for."""
+    """The verdict, or None for a "no" where the criterion is only sufficient."""
     return None if any(reason.cause == "inconclusive" for reason in reasons) else holds
 
 
@@ -87,7 +87,8 @@ def _check(g: GraphLike, report: _Report, criterion: BackdoorCriterion | None) -
     x, y, z, effect = (report[key] for key in ("x", "y", "given", "effect"))
     is_valid = meets_criterion = None
     if z is not None:
-        # A typed set that holds x or y is bad input. A marked one is just no set for this effect.
+        # A typed set that holds x or y is bad input. One from the file's marks is only reported as
+        # invalid for this effect.
         overlaps = "adjusted" in report["from_marks"] and not set(z).isdisjoint([*x, *y])
         is_valid = not overlaps and fs.is_adjustment_set(g, x, y, z, effect=effect)
         if criterion:

@@ -166,7 +166,7 @@ def _answer(
     """Sets may be as large as the graph, so the rows go in parts, each sized by the one before."""
     most = _MEMBERS_AT_ONCE // (len(names_of(g)) + 1) + 1
     for run in runs:
-        # Only now, so that the next runs are read while numba loads.
+        # The backend is made inside the loop, so that the next runs are read while numba loads.
         backend = ensemble_backend_of(g) if isinstance(g, EnsembleLike) else backend_of(g)
         graph = g.members if isinstance(g, EnsembleLike) else structure_of(g)
         whole, start = replace(request_of(run.columns), member=run.member), 0

@@ -10,7 +10,7 @@ from fastsep.text.table import Row, TextTable, filled, is_comment, strip, unprot
 
 _TITLES = ("node", "cost")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-# Where semicolons part the cells, a comma is the decimal sign, and a point may mark thousands.
+# If the delimiter is a semicolon, a comma is the decimal sign, and a point may mark thousands.
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 

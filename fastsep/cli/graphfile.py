@@ -173,7 +173,11 @@ class Context(GraphFile):
 
     @contextmanager
     def conditioning(self, x: Texts, y: Texts, given: Texts) -> Iterator[_Question]:
-        """The graph to ask, x, y and `--given`. Adjusted marks serve the file's question alone."""
+        """The graph to ask, x, y and `--given`.
+
+        The file's adjusted nodes are the default for `--given` only if x and y come from the file
+        too.
+        """
         xs, ys = self.effect(x, y)
         zs = self.typed.nodes(given) if x or y else self.typed_or_marked(given, "adjusted")
         with self.answering() as g:

@@ -97,7 +97,10 @@ def _as_given(cells: dict[str, pa.ChunkedArray], name: str, rows: Int64s) -> lis
 def _column(
     name: str, cells: pa.ChunkedArray, names: Names, keep: bool
 ) -> tuple[NodeSets, dict[int, str]]:
-    """A column's sets, and the reason for each bad row. Without `keep`, only the first is sure."""
+    """A column's sets, and the reason for each bad row.
+
+    Without `keep`, it may stop at the first bad row.
+    """
     typed, most = TypedSets(names, suggest=not keep), None if keep else 1
     if arrow.is_list(cells.type):
         sets, unread = arrow.column_of(names, cells, most, typed.__getitem__)
@@ -107,7 +110,8 @@ def _column(
     found = arrow.positions(names, cells)
     if found.min(initial=0) >= 0:
         return NodeSets.adopt(found), {}
-    # What is not one exact name may be several, or none. A null's code is -1, the last text's.
+    # A cell that is not exactly one name may hold several names, or none. A null has the code -1,
+    # which selects the empty text that is appended below.
     texts, codes = arrow.distinct(arrow.values_at(cells, missed := np.flatnonzero(found < 0)))
     texts = [*(text.replace("\0", "\ufffd") for text in texts), ""]
     sets, row_of, reasons = questions.sets_of(texts, typed, most)

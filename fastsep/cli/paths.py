@@ -17,7 +17,7 @@ def separated(
 ) -> None:
     """Test whether x and y are separated, given some nodes. If not, show an open path."""
     with ctx.conditioning(x, y, given) as (g, xs, ys, zs):
-        # A lone name takes the way for pairs, which has the least to compile.
+        # Single names go to the pair kernel, which is the quickest to compile.
         answer = fs.is_separated(
             g, xs[0] if len(xs) == 1 else xs, ys[0] if len(ys) == 1 else ys, zs
         )

@@ -79,7 +79,7 @@ class _Layout:
             raise table.error(cells.rows[row], reason, places[column])
         codes = dict(zip(self.places, cells.codes.T, strict=True))
         columns = {name: questions.column_from(sets, row_of[codes[name]]) for name in codes}
-        # In these rows it cannot be told which cell is which, so none may pass for a question.
+        # In these rows the cells cannot be matched to columns, so none is read as a question.
         is_misshapen = np.isin(cells.rows, list(table.misshapen or ()))
 
         def as_given(name: str, rows: Int64s) -> list[Any]:
@@ -118,7 +118,8 @@ def _layout(
     typed = TypedSets(names, suggest=False)
 
     def is_header(row: Row) -> bool:
-        # Nodes are often named X and Y. Beside those, only the exact titles make a header.
+        # Nodes are often named X and Y. So a row of node names is a header only if it has the exact
+        # titles.
         is_question = all(holds_nodes([cell], typed) for cell in row if cell)
         titles = set(row) if is_question else {role_of(cell, query) for cell in row}
         return _required(query) <= titles and (

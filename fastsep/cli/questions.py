@@ -47,7 +47,8 @@ class Questions:
     columns: dict[str, NodeSets]
     # The error that names a row's place in the file.
     error: Callable[[int, str], InvalidText]
-    # If bad rows are kept: why, which cells could not be read, and what a column has in some rows.
+    # For `--keep-going`: why each row is bad, which cells could not be read, and a function that
+    # gives a column's original cells in some rows.
     errors: Errors | None
     unread: dict[str, Bools]
     as_given: Callable[[str, Int64s], list[Any]]
@@ -109,7 +110,10 @@ def holds_nodes(cells: Iterable[str], typed: TypedSets) -> bool:
 
 
 def lost_column(title: str, query: Query[Any]) -> str:
-    """A question must not lose a column just because its title was not understood."""
+    """The error for a column of nodes with an unknown title.
+
+    Ignoring such a column would change the question.
+    """
     takes = ", ".join(query.columns)
     return f"the column {show(title)} holds nodes, but {query.name} takes only {takes}"
 
@@ -119,7 +123,8 @@ def sets_of(
 ) -> tuple[NodeSets, Int32s, dict[int, str]]:
     """The sets that some texts stand for, and the row among them of each text.
 
-    Last come the first `most` texts that are not nodes, with the reasons. Each gets one position.
+    The third result has the reasons for up to `most` texts that are not nodes. The set of such a
+    text is a placeholder.
     """
     parts, reasons = [NodeSets.from_rows([])], dict[int, str]()
     row_of = np.zeros(len(texts), np.int32)

@@ -26,7 +26,7 @@ def serve(files: Annotated[list[Path] | None, _FILES] = None, **flags: Any) -> N
     # The server loads grpc and numba, which no other command should wait for.
     from fastsep_server.app import run
 
-    # Nothing reaches a larger limit, and the wire could not carry it.
+    # A larger limit would never be reached, and would not fit its field in a message.
     limits = Limits(**{each.name: min(flags.pop(each.name), 2**62) for each in fields(Limits)})
     run(files or [], Settings(**flags), limits)
 

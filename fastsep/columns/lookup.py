@@ -1,4 +1,4 @@
-"""From a user's column of names to positions: lists, numpy, pandas, and all that speaks Arrow."""
+"""From a user's column of names to positions: lists, numpy, pandas, polars and Arrow."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -54,7 +54,7 @@ def as_rows(column: Any) -> Any:
         if not hasattr(column, "to_list"):
             with _as_bad_input():
                 return array.to_pylist()
-    # Unlike their numpy forms, these keep integers that stand beside a missing value.
+    # Converting these to numpy would turn integers into floats if any value is missing.
     if hasattr(column, "to_list") and not isinstance(column.dtype, np.dtype):
         return column.to_list()
     # Looping over a data frame would give its titles.
@@ -131,7 +131,7 @@ def _stream_of(value: Any) -> Any:
 
 
 def _in_arrow(column: Any) -> Any:
-    """The column as a chunked array, or None if its values are Python's own or must become so."""
+    """The column as a chunked array, or None if it has to be read as Python objects."""
     if hasattr(column, "to_numpy") and not _has_pyarrow():
         return None  # pandas and polars do without pyarrow
     if _is_pandas(column, "DataFrame", "Series", "Index", "Categorical"):
@@ -178,7 +178,8 @@ def without_nulls(column: Any) -> tuple[Any, Unread]:
 def column_of(names: Names, rows: Any, most: int | None) -> tuple[NodeSets, Unread]:
     """The positions of `as_rows`, and the rows that hold something other than nodes.
 
-    Those rows get positions that mean nothing. After the `most` first of them, so may any row.
+    Those bad rows get arbitrary positions. Reading may stop after `most` bad rows, and the
+    positions of all later rows are then arbitrary too.
     """
     if isinstance(rows, SideBySide):
         return _side_by_side([column_of(names, part, most) for part in rows.parts])

@@ -19,9 +19,9 @@ class Constraints:
 
     tier: Int32s  # of each node, or NO_TIER
     earliest: Int32s  # the first tier that an arrow from each node may point to
-    latest: Int32s  # and the last
+    latest: Int32s  # the last such tier
     required: Ends
-    forbidden: Ends  # beside what the tiers forbid
+    forbidden: Ends  # in addition to the arrows that the tiers forbid
 
     @classmethod
     def of_columns(

@@ -1,4 +1,4 @@
-"""A caller's hold on running work."""
+"""How a caller cancels running work, and limits the size of its answer."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Edges as two columns of positions, and what numpy does with all of them at once."""
+"""Edges as two columns of positions, and vectorized operations on them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias

@@ -1,4 +1,4 @@
-"""The graphs of an ensemble as columns with a row for each: what engines, files and wire share.
+"""An ensemble's graphs as columns with a row per graph, for engines, files and messages.
 
 Most work on them is done on the *union* of a run of members: one graph with a copy of the nodes
 for each, in which position p of the i-th has become `i * n + p`.
@@ -20,9 +20,9 @@ from fastsep.core.names import Names
 from fastsep.core.sets import NodeSets
 from fastsep.core.structure import EDGE_TYPES, EDGELESS, MARKS, NO_MARKS, Structure
 
-# What a file or a message has in the place of a graph's kind.
+# A file or a message that holds an ensemble has this in its field for the kind.
 ENSEMBLE = "ensemble"
-# The nodes and edges of a union that is worth some calls of numpy, and still fits in the cache.
+# The size of a union in nodes and edges: enough to amortize numpy's calls, but within the cache.
 RUN_SIZE = 1 << 16
 # Edges of other types can change what a graph of one kind means, as `--` does in a MAG.
 _ORDINARY_EDGES = ("->", "<->", "o->", "o-o")
@@ -163,7 +163,7 @@ class Members:
 
 
 def _split(unions: Sequence[Structure], columns: Sequence[Int32s], n: int, count: int) -> NodeSets:
-    """From a column of positions in each union, in the order of the members, to a row for each."""
+    """Split each union's positions, which are sorted by member, into a row for each member."""
     starts = offsets_of([len(union.names) for union in unions])[:-1]
     at = np.concatenate(columns) + starts.repeat([len(column) for column in columns])
     member = at // max(n, 1)

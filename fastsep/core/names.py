@@ -20,7 +20,7 @@ from fastsep.core.errors import InvalidGraph, InvalidQuery
 Name: TypeAlias = str | int
 # A named alias, so that `help` shows its name and not its expansion.
 Nodes = TypeAliasType("Nodes", Name | Iterable[Name])
-NO_NODES: Nodes = ()  # the default of most node arguments, which can be told by identity
+NO_NODES: Nodes = ()  # the default of most node arguments; `is` tests for it quickly
 # The rows of a column that could not be read, each with its first value that is no node.
 Unread: TypeAlias = dict[int, Any]
 
@@ -97,7 +97,7 @@ class Names:
         self.labels = labels
         self.nodes: Sequence[Name]
         self.index: Callable[[Any], int]  # the bare look-up, for where speed counts
-        self.in_arrow: dict[Any, Any] | None = None  # by type, once `core.arrow` has needed them
+        self.in_arrow: dict[Any, Any] | None = None  # by type, once `columns.arrow` needs them
         if isinstance(nodes, range) and nodes.start == 0 and nodes.step == 1:
             self.nodes, self.index, self.has_integers = nodes, nodes.index, True
             return

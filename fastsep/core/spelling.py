@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from fastsep.core.names import Name, printable
 
-# A name that reads the same bare, in a sentence, in a set and in a spreadsheet's cell.
+# A name that needs no quotes in a sentence, in a set or in a spreadsheet's cell.
 _BARE = re.compile(r"-?\d++|\w[\w./+()'-]*+(?:\[t(?:-\d++)?\])?")
 
 

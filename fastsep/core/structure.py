@@ -24,7 +24,7 @@ MARKS = ("latent", "selected", "exposure", "outcome", "adjusted")
 PLAIN = ("dag", "admg")
 # The kinds that stand for several graphs.
 CLASSES = ("cpdag", "mpdag", "mag", "pag")
-# The kind that holds any marks, and so means nothing that a query could rely on.
+# The kind that allows any edges. They have no defined meaning, so queries refuse it.
 UNCHECKED: Final = "unchecked"
 # What a public function takes as `kind`. `graph/kinds.py` has the rules of each.
 Kind = TypeAliasType(
@@ -77,7 +77,8 @@ class Structure:
         marks: Mapping[str, Int32s],
         layout: NDArray[np.float64] | None = None,
     ) -> None:
-        # A frozen dataclass's own takes twice as long, which shows when graphs are small.
+        # The generated `__init__` of a frozen dataclass takes twice as long, which shows on small
+        # graphs.
         own = self.__dict__
         own["names"], own["kind"], own["edges"] = names, kind, edges
         own["marks"], own["layout"] = marks, layout

@@ -1,4 +1,4 @@
-"""How a caller waits. All else is the same for the blocking client and for `fastsep.aio`."""
+"""How a caller waits: the only difference between the blocking client and `fastsep.aio`."""
 
 import functools
 import time
@@ -18,7 +18,7 @@ class Waiter:
         return method(request, **options)
 
     def until_ended(self, call: Any) -> None:
-        """Wait for the end of a call that has been started, be it good or bad."""
+        """Wait for the end of a call that has been started, whether it succeeds or fails."""
         call.code()
 
     def listing(self, start: Callable[[], Any]) -> Any:

@@ -1,1 +1,4 @@
-"""The immutable `Graph`, its kinds, and the ways to build one. Nothing here needs compiled code."""
+"""`Graph`, `Ensemble` and `LaggedGraph`: their kinds, and how to build and compare them.
+
+Importing this package loads no compiled code. Work that needs the engine goes through `seam.py`.
+"""

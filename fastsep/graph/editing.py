@@ -16,7 +16,7 @@ from fastsep.graph import validation
 from fastsep.graph.convert import typed_edges
 from fastsep.graph.kinds import KINDS, PLAIN
 
-# A search in Python visits one node in the time that checking the whole graph spends on so many.
+# A search in Python costs about this many times as much per node as checking the whole graph.
 _SEARCH_COST = 64
 _REMOVE, _ADD = 1, 2  # what is asked for an edge, as bits
 _INT32 = np.dtype(np.int32)

@@ -10,7 +10,7 @@ from fastsep.core.control import Control
 from fastsep.core.errors import InvalidQuery
 from fastsep.graph.ensemble import Ensemble
 
-# The pairs that are spelled out at a time hold about this many numbers.
+# A request is expanded into (member, row) pairs in parts of about this many numbers.
 _NUMBERS_AT_ONCE = 1 << 24
 
 

@@ -132,9 +132,9 @@ class LaggedGraph:
         """The graph of the times t - p to t, with nodes such as "A[t]" and "A[t-1]".
 
         It is exact: its separations and effects are those that its nodes have in the graph whose
-        past is infinite. What the earlier times confound is joined by `<->`, or by a latent node
-        named "past_1", "past_2" and so on. A search can only offer nodes of the window, so a longer
-        window may have a set where this one has none.
+        past is infinite. Nodes that share a cause before the window are joined by `<->`, or by a
+        latent node named "past_1", "past_2" and so on. A search can only offer nodes of the window,
+        so a longer window may have a set where this one has none.
 
         >>> LaggedGraph([("U", "A", 1), ("U", "B", 1)]).window(0).edges()
         [('A[t]', '<->', 'B[t]')]
@@ -154,7 +154,7 @@ class LaggedGraph:
         variable. It has a row for each step of time, in order; a gap or disorder that its index
         shows is refused. If it holds several series, `by` names the column or the level of the
         index that tells them apart, which is kept. Rows that overlap depend on each other, so for
-        tests that need independent rows, keep one in `step`.
+        tests that need independent rows, keep only every `step`-th row.
 
         >>> LaggedGraph([("A", "A", 1)]).columns({"A": [5, 6, 7]}, 1).to_dict("list")
         {'A[t-1]': [5, 6], 'A[t]': [6, 7]}

@@ -57,9 +57,10 @@ def instruments(
     Those with the fewest edges between them and `x` come first. Each set holds `include`. A node
     of `exclude` is in no set and is no instrument, as if latent.
 
-    A node is listed if some ancestors of it, `y` and `include` make it an instrument, and so the
-    list is empty only if no instrument exists (van der Zander, Textor and Liśkiewicz 2015). Other
-    sets may work too, also for nodes that are not listed: `is_instrument` tests them.
+    A node is listed if it is an instrument given some of the ancestors of itself, `y` and
+    `include`. So the list is empty only if no instrument exists (van der Zander, Textor and
+    Liśkiewicz 2015). Other sets may work too, also for nodes that are not listed: `is_instrument`
+    tests them.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("Z", "X"), ("X", "Y"), ("C", "Z"), ("C", "Y")], bidirected=[("X", "Y")])

@@ -34,7 +34,7 @@ def spell_path(path: Path) -> str:
 
 
 def whose(kind: str) -> str:
-    """What to add where a path is shown, as a class of graphs has none of its own."""
+    """Words to print with a path. In an equivalence class, the path is that of one member."""
     return f" in one member of the {kind.upper()}" if kind in ("cpdag", "mpdag", "pag") else ""
 
 

@@ -35,7 +35,7 @@ Threads = Annotated[int | None, THREADS]
 
 
 def verdict(field: str = "valid") -> Answer[bool]:
-    """The answer of a test, which a response by name calls `field`."""
+    """The answer of a test. `field` is its field in a response that uses node names."""
     return Answer(Shape.TEST, field, lambda graph, options, answers: bool(answers[0]))
 
 

@@ -1,7 +1,7 @@
 """Files as users save them, for graphs, questions and data alike.
 
 - `reading.read_text` takes a path, `"-"` for standard input, or a binary file. It may be gzipped.
-  A spreadsheet, a Parquet file or another binary file is refused under its own name.
+  A spreadsheet, a Parquet file or another binary file is refused with its format named.
   `opened` and `read_blocks` do the same for a table that may be larger than memory.
 - `writing.replacing(path)` replaces a file whole or not at all.
 - `table` splits delimited text into rows and cells, `parquet` reads that format, from a file or a

@@ -20,7 +20,7 @@ _BUFFER_BYTES = 1 << 20
 _BYTES_A_ROW = 64
 # pyarrow cannot read text in these encodings as a dictionary. Writers of version 2 use them.
 _DELTAS = frozenset({"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"})
-# The note in which Arrow's libraries keep the types that the columns had before they were stored.
+# The metadata key under which Arrow's libraries keep the columns' original types.
 ARROW_SCHEMA = b"ARROW:schema"
 
 
@@ -176,9 +176,10 @@ class Part:
 
 
 def _may_be_shifted(column: pa.Array) -> bool:
-    """pyarrow drops the repeats of a dictionary but keeps the indices, which then name others.
+    """Whether a dictionary may have been misread.
 
-    DuckDB has repeats: it writes each unused value of an ENUM as the empty text.
+    pyarrow drops a dictionary's repeated values but keeps the indices, which then point at the
+    wrong values. DuckDB has repeats: it writes each unused value of an ENUM as the empty text.
     """
     values = column.values if arrow.is_list(column.type) else column
     if not pa.types.is_dictionary(values.type):

@@ -14,7 +14,8 @@ from fastsep.text.parquet import ARROW_SCHEMA, ParquetReader, Part, leaves_of
 
 _BUFFER_BYTES = 8 << 20
 _PANDAS, _SPARK = b"pandas", b"org.apache.spark.sql.parquet.row.metadata"
-# Notes that some readers take for the list of all columns, which would hide the added ones.
+# A note is an entry in a file's key-value metadata. Some readers take these notes for the list of
+# all columns, which would hide the added ones.
 _OTHER_SCHEMAS = (ARROW_SCHEMA, b"parquet.avro.schema", b"iceberg.schema")
 # The parts of a stored type that say what its values mean.
 _MEANING = ("Type", "isAdjustedToUTC", "timeUnit", "precision", "scale")
@@ -86,7 +87,7 @@ def lost_types(reader: ParquetReader, columns: Iterable[int]) -> dict[int, str]:
 
 
 def _lost_type(part: Part, field: pa.Field, leaves: range, int96: bool) -> str | None:
-    """Found by writing the column without rows."""
+    """The column's type, if pyarrow would change it. To find out, it is written with no rows."""
     stored = [part.metadata.schema.column(leaf) for leaf in leaves]
     # A variant is a group of columns, and pyarrow shows a group's type only in print.
     is_like_variant = any(leaf.path.endswith(".metadata") for leaf in stored)
@@ -112,13 +113,13 @@ def _meaning(leaf: Any) -> list[object]:
 
 
 def notes_for(old: pa.Schema, titles: Mapping[str, str], added: pa.Schema) -> dict[bytes, bytes]:
-    """The notes of a file, made true of a copy with more columns.
+    """A file's key-value metadata, updated for a copy with more columns.
 
     `titles` has the new title of each old column that the copy keeps.
     """
     notes = {}
     for key, value in (old.metadata or {}).items():
-        # A note that cannot be read could not be kept true.
+        # A note that cannot be parsed cannot be updated, so it is dropped.
         with suppress(ValueError, LookupError, TypeError):
             if key == _PANDAS:
                 notes[key] = _pandas_note(json.loads(value), titles)
@@ -130,7 +131,7 @@ def notes_for(old: pa.Schema, titles: Mapping[str, str], added: pa.Schema) -> di
 
 
 def _pandas_note(note: Any, titles: Mapping[str, str]) -> bytes:
-    """It has the frame's index, which may be all that tells which question a row answers."""
+    """Update pandas' metadata. It has the frame's index, which may be a row's only id."""
     note["columns"] = [each for each in note["columns"] if each["field_name"] in titles]
     for column in note["columns"]:
         if (title := titles[column["field_name"]]) != column["field_name"]:
@@ -144,7 +145,7 @@ def _pandas_note(note: Any, titles: Mapping[str, str]) -> bytes:
 
 
 def _spark_note(note: Any, titles: Mapping[str, str], added: pa.Schema) -> bytes:
-    """It has the types that only Spark knows, and Spark reads no column that it does not list."""
+    """Update Spark's metadata. It has Spark's own types, and Spark reads only columns it lists."""
     kept = [
         each | {"name": titles[each["name"]]} for each in note["fields"] if each["name"] in titles
     ]

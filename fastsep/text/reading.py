@@ -19,7 +19,8 @@ from fastsep.core.names import show
 
 Source: TypeAlias = str | os.PathLike[str] | BinaryIO
 
-# Edge lists shrink about tenfold. Sparse matrices shrink far more, and pass by being small.
+# Edge lists compress about tenfold. Sparse matrices compress far more, so the limit on the ratio
+# applies only to large content.
 MAX_EXPANSION = 100
 ALWAYS_EXPANDED = 64 << 20
 
@@ -210,7 +211,7 @@ def read_blocks(file: BinaryIO, encoding: str | None, size: int) -> Iterator[str
 
 
 def _to_end_of_row(block: str, text: io.TextIOWrapper, size: int) -> str:
-    """A line end within quotes is part of a cell."""
+    """Read on to the end of the row. A line end within quotes does not end it."""
     lines, is_open, added = [block], block.count('"') % 2, 0
     while line := text.readline(most := max(size, _LONGEST_CELL)):
         if len(line) == most:

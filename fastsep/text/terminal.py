@@ -13,7 +13,7 @@ _ADVICE = "[A terminal gets a shortened answer. For all of it, use a pipe or a f
 
 
 def for_terminal(lines: Iterable[str]) -> Iterator[str]:
-    """Lines with their control characters escaped, and shortened with a word on what is left out.
+    """Lines with their control characters escaped, and shortened with a note on what is left out.
 
     >>> list(for_terminal(["a\\x1b[2J"]))
     ['a\\\\u001b[2J']

@@ -13,7 +13,7 @@ from typing import IO, BinaryIO, cast
 
 from fastsep.text.terminal import for_terminal
 
-# Beyond this, what waits for a pipe does so in a temporary file.
+# Output for a pipe is buffered in memory up to this size, and then in a temporary file.
 _HELD_BYTES = 16 << 20
 
 

@@ -15,7 +15,7 @@ from fastsep.core.names import Name, Names
 
 Product: TypeAlias = Mapping[int, int]
 
-# In mentions of a node, once a formula is written out, and in sums within sums.
+# The limits of a formula: how many node names it has when written out, and how deep its sums nest.
 MAX_SYMBOLS = 5_000_000
 MAX_DEPTH = 50
 _TOO_LARGE = "the effect is identifiable, but its formula is past the limit of"
@@ -83,8 +83,11 @@ class Algebra:
         return {self._number(term): 1}
 
     def marginal(self, over: Set[int], product: Product) -> Product:
-        """The sum, with the nodes that the chain rule removes gone, and each of the rest bound as
-        closely as it can be."""
+        """The sum, simplified.
+
+        The chain rule removes some nodes, and the sum over each other node is moved as far inward
+        as possible.
+        """
         powers, users = dict[int, int](), {v: set[int]() for v in over}
         self._replace(set(), product, powers, users)
         for v in sorted(over, key=self._rank, reverse=True):
@@ -171,7 +174,7 @@ class Algebra:
         )
 
     def tree(self, product: Product) -> formula.Term:
-        """A product as the public sees it."""
+        """A product as an expression of `fastsep.formula`."""
         self._admit(self._size(product.items()))
         terms = sorted(product, key=self._place)
         above, below = (

@@ -58,7 +58,8 @@ class Choice:
         if len(self._open):
             answers = self._ask("find_frontdoor_set")
             self._settle(formula.FRONT_DOOR, answers.found, answers.sets)
-        if len(self._open) and not self._columns["x"].one_a_row:  # else it would be adjustment
+        # With one treatment, the g-formula is adjustment, which has failed already.
+        if len(self._open) and not self._columns["x"].one_a_row:
             self._try_g_formula()
 
     def sets(self) -> NodeSets:

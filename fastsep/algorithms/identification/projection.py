@@ -69,8 +69,10 @@ class Projection:
         return list(districts.values())
 
     def blankets(self, district: set[int]) -> Iterator[tuple[int, set[int]]]:
-        """Each node, with what shields it from all earlier ones: its district among those, and
-        that district's parents."""
+        """Each node, with its Markov blanket among the earlier nodes.
+
+        That is its district among those nodes, and that district's parents.
+        """
         district_of: dict[int, _District] = {}
         for v in self.in_order(district):
             self._add(v, district_of)

@@ -18,7 +18,8 @@ def needless_nodes(job: Job, graph: Projection, x: set[int], y: set[int]) -> set
     confounded = set().union(*(each for each in graph.districts(graph.observed) if each & x))
     enough = confounded | graph.parents(confounded)
     hidden = graph.observed - enough - y
-    # Hide as many at once as will go, and halve a part that will not. Remote causes go first.
+    # Try to hide a whole group of nodes at once, and split it in two if the effect is then not
+    # identifiable. Remote causes are tried first.
     parts = [graph.in_order(enough - x - y)]
     for _ in range(_VISITS // (graph.size + _COST_OF_A_CALL)):
         if not parts:

@@ -1,4 +1,4 @@
-"""ListingState all minimal sets: lazily, in chunks of bounded size."""
+"""Listing all minimal sets: lazily, in chunks of bounded size."""
 
 from collections.abc import Iterator
 
