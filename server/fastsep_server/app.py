@@ -130,13 +130,15 @@ async def _serve(
         addresses["health"] = _listen(servers[-1], ip, settings.health_port, None)
     if settings.metrics_port is not None:
         addresses["metrics"] = _serve_metrics(settings.metrics_host, settings.metrics_port)
-    draining: list[Any] = [server]
+    draining: list[Any] = [server]  # the health port answers until the end
     if settings.http_port is not None:
+        # These need the extra `web`.
         from fastsep_server.web.app import application
         from fastsep_server.web.server import HttpServer
 
         app = application(admission, bodies, tokens, settings, ip)
-        http = HttpServer(app, _bind(ip, settings.http_port), certificates.for_http, limits)
+        listener = _bind(ip, settings.http_port)
+        http = HttpServer(app, listener, certificates.for_http, settings, limits)
         addresses["http"] = http.url
         servers.append(http)
         draining.append(http)

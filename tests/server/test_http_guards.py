@@ -33,7 +33,9 @@ def web(server):
 def started():
     limits = {"max_calls": 3, "max_rows": 50, "max_message_bytes": 2**17, "max_text_bytes": 2**15}
     names = {"allow_host": "Graphs.test", "allow_origin": f"{SITE}:443/"}
-    with Server(http_port=0, max_transfer_seconds=1, **limits, **names) as server:
+    with Server(
+        http_port=0, max_transfer_seconds=1, reconnect_after=1, **limits, **names
+    ) as server:
         yield server
 
 
@@ -170,6 +172,18 @@ def test_both_ports_share_the_limit_on_calls(tight):
         listings.clear()
     assert reply.error == (429, *expected) and "--max-calls" in expected[1]
     assert reply.headers["trailer-fastsep-retry"] == "later"
+
+
+def test_a_connection_is_kept_until_it_is_time_to_connect_anew(tight):
+    def is_last():
+        connection.request("POST", SERVICE + "GetServerInfo", "{}", JSON)
+        replies.append(reply_on(connection))
+        return replies[-1].headers["connection"] == "close"
+
+    replies = []
+    with closing(Http(tight).connect()) as connection:
+        until(is_last)
+    assert len(replies) > 1 and {reply.status for reply in replies} == {200}
 
 
 def test_slow_senders_are_dropped(tight):

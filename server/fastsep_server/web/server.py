@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import socket
 import ssl
 from contextlib import nullcontext
@@ -13,7 +14,7 @@ from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from fastsep.remote.channel import join_address
-from fastsep_server.settings import Limits
+from fastsep_server.settings import Limits, Settings
 
 
 class _Connection(H11Protocol):
@@ -59,7 +60,12 @@ class HttpServer(uvicorn.Server):
     """Starts and stops as a gRPC server does."""
 
     def __init__(
-        self, app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext | None, limits: Limits
+        self,
+        app: ASGIApp,
+        listener: socket.socket,
+        tls: ssl.SSLContext | None,
+        settings: Settings,
+        limits: Limits,
     ) -> None:
         config = uvicorn.Config(
             app,
@@ -72,6 +78,8 @@ class HttpServer(uvicorn.Server):
             proxy_headers=False,
             server_header=False,
             timeout_keep_alive=limits.max_transfer_seconds,
+            # Otherwise a busy client would never meet certificates that have been reloaded.
+            limit_connection_max_age=math.ceil(settings.reconnect_after),
             ssl_context_factory=(lambda *_: tls) if tls else None,
         )
         super().__init__(config)
