@@ -3,7 +3,6 @@
 from fastsep.engine.classes.comparison import are_equivalent
 from fastsep.engine.classes.knowledge import repair_into
 from fastsep.engine.classes.pdags import are_whole_classes
-from fastsep.engine.classes.repair import are_extendable
 from fastsep.engine.classes.transformations import (
     check_class,
     completed,
@@ -12,6 +11,7 @@ from fastsep.engine.classes.transformations import (
     observed_mag,
     pag_of,
 )
+from fastsep.engine.classes.validity import are_pags, are_pdags
 from fastsep.engine.drivers.aid import false_claims, of_small_pair
 from fastsep.engine.engine import Engine
 from fastsep.engine.ensemble import EnsembleEngine
@@ -38,7 +38,8 @@ __all__ = [
     "after_meeks_rules",
     "are_acyclic",
     "are_equivalent",
-    "are_extendable",
+    "are_pags",
+    "are_pdags",
     "are_whole_classes",
     "check_class",
     "completed",

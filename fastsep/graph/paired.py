@@ -1,8 +1,8 @@
 """Scoring many learned graphs at once, each against its own truth or all against one.
 
 Pairs that are compared in the same way go through as two unions, so the code for one pair of graphs
-serves them all. Unchecked graphs are first sorted into those that stand for some DAG and the rest.
-A pair goes alone if it takes more than that to know how it is compared, as for an unchecked PAG.
+serves them all. Unchecked graphs are first sorted into the valid classes and the rest. A pair goes
+alone if it takes more than that to know how it is compared, as it does for a chain graph.
 """
 
 from collections.abc import Callable, Iterator
@@ -118,40 +118,45 @@ def _runs(
     for key in np.unique(keys):
         pairs = np.flatnonzero(keys == key)
         truth, result = of_truth[pairs[0]], of_result[pairs[0]]
-        may_join = is_truth_regular[truth] and (
-            is_regular[result] or _is_invalid(truths.structure(truth), results.structure(result))
+        # Beside fully observed DAGs, only one kind is tried for an unchecked result.
+        has_one_reading = (
+            results.kind_of(result) == UNCHECKED
+            and Truth(truths.structure(truth)).is_of_observed_dags
         )
+        may_join = is_truth_regular[truth] and (is_regular[result] or has_one_reading)
         step = max(1, RUN_SIZE // size) if may_join else 1
         yield from (pairs[at : at + step] for at in range(0, len(pairs), step))
-
-
-def _is_invalid(truth: Structure, result: Structure) -> bool:
-    """Whether no kind can fit a result that is known to stand for no DAG."""
-    has_circles = any("o" in edge_type and len(u) for edge_type, (u, _) in result.edges.items())
-    return result.kind == UNCHECKED and not has_circles and Truth(truth).is_of_observed_dags
 
 
 def _forms(members: Members) -> tuple[Int64s, Bools]:
     """A number for what each member is like, and whether that settles how it is compared.
 
-    Members are alike in their kind, their types of edge and mark, and in standing for some DAG.
+    Members are alike in their kind, their types of edge and mark, and in being a valid class.
     """
     kinds = np.array(members.kinds)[members.kind_index]
-    stands_for_dags = np.isin(kinds, _CLASSES_OF_DAGS)
-    if len(unchecked := np.flatnonzero(kinds == UNCHECKED)):
-        stands_for_dags[unchecked] = _are_extendable(members.take(unchecked))
-    form = 2 * members.kind_index.astype(np.int64) + stands_for_dags
+    is_unchecked, has_circles = kinds == UNCHECKED, _have_edges(members, "o->", "o-o", "--o")
+    is_pdag = _holds_of(members, is_unchecked & ~has_circles, seam.engine.are_pdags)
+    is_pag = _holds_of(members, is_unchecked & has_circles, seam.engine.are_pags)
+    form = 2 * members.kind_index.astype(np.int64) + (is_pdag | is_pag)
     for column in (*(sources for sources, _ in members.edges.values()), *members.marks.values()):
         form = 2 * form + (column.sizes > 0)
-    is_regular = np.isin(kinds, _WITHOUT_LINES)
-    if "--" in members.edges:
-        is_regular &= members.edges["--"][0].sizes == 0
-    return form, is_regular | stands_for_dags
+    is_regular = np.isin(kinds, _WITHOUT_LINES) & ~_have_edges(members, "--")
+    return form, is_regular | np.isin(kinds, _CLASSES_OF_DAGS) | is_pdag | has_circles
 
 
-def _are_extendable(members: Members) -> Bools:
-    runs = map(members.take, members.runs())
-    return np.concatenate([seam.engine.are_extendable(run.union(), len(run)) for run in runs])
+def _have_edges(members: Members, *edge_types: str) -> Bools:
+    found = np.zeros(len(members), np.bool_)
+    for edge_type in members.edges.keys() & edge_types:
+        found |= members.edges[edge_type][0].sizes > 0
+    return found
+
+
+def _holds_of(members: Members, is_asked: Bools, test: Callable[[Structure, int], Bools]) -> Bools:
+    """A test of the members of a union, for those that are asked. It is false of the others."""
+    holds, asked = np.zeros(len(members), np.bool_), np.flatnonzero(is_asked)
+    for run in members.take(asked).runs() if len(asked) else ():
+        holds[asked[run]] = test(members.take(asked[run]).union(), len(asked[run]))
+    return holds
 
 
 def _union(members: Members, nodes: Names) -> Structure:

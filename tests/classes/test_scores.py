@@ -146,8 +146,23 @@ def test_pairs_that_are_graded_in_several_parts():
         assert found[i] == fs.distance(truths[i], guesses[i], "parent_aid").count
 
 
-def test_unchecked_members_are_not_checked_one_by_one(monkeypatch):
-    truths, results = fs.random_dags(400, 5, seed=0), random_drawings(400, ["->", "--"], seed=0)
+@pytest.mark.parametrize("mark", ["latent", "selected"])
+def test_unchecked_pags_equal_a_loop(mark):
+    dags = fs.random_dags(100, 7, 1.2, seed=0)
+    truths = fs.Ensemble.from_adjacency(dags.to_adjacency(), **{mark: [5, 6]})
+    rng, results = random.Random(0), []
+    for pag in fs.to_pag(truths):
+        edges = pag.edges()
+        if edges and rng.random() < 0.6:
+            u, _, v = edges.pop(rng.randrange(len(edges)))
+            edges.append((u, rng.choice(["->", "o->", "o-o", "<->", "--", "--o"]), v))
+        results.append(fs.Graph(edges, range(5), kind="unchecked"))
+    assert_equals_a_loop(truths, fs.Ensemble(results))
+
+
+@pytest.mark.parametrize("types", [["->", "--"], ["o->", "o-o"]])
+def test_unchecked_members_are_not_checked_one_by_one(monkeypatch, types):
+    truths, results = fs.random_dags(400, 5, seed=0), random_drawings(400, types, seed=0)
     checked = Mock(wraps=validation.checked)
     monkeypatch.setattr(validation, "checked", checked)
     fs.compare(truths, results)

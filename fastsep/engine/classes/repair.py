@@ -1,10 +1,10 @@
-"""Whether a partly directed graph stands for some DAG, and a DAG close to it in any case."""
+"""A DAG close to a partly directed graph that may stand for none."""
 
 import numpy as np
 
 from fastsep.algorithms.cycles import check_acyclic
 from fastsep.algorithms.quoting import named, spell
-from fastsep.core.arrays import Bools, Bytes, Int64s
+from fastsep.core.arrays import Bytes, Int32s
 from fastsep.core.constraints import Constraints
 from fastsep.core.control import Control
 from fastsep.core.edges import (
@@ -12,7 +12,6 @@ from fastsep.core.edges import (
     Ends,
     among,
     both_ways,
-    distinct,
     first_of,
     flipped,
     joined,
@@ -21,7 +20,6 @@ from fastsep.core.edges import (
 from fastsep.core.errors import InvalidGraph, InvalidQuery, UnsupportedQuery
 from fastsep.core.structure import UNCHECKED, Structure
 from fastsep.engine import workspaces
-from fastsep.engine.classes.ensembles import stoppably
 from fastsep.engine.classes.marked import flags, ints, loose, marked
 from fastsep.kernels.classes.marked import MarkedGraph
 from fastsep.kernels.classes.repair import Peeling, peel
@@ -80,26 +78,15 @@ def nearby_dag(graph: Structure, control: Control, constraints: Constraints | No
     )
 
 
-def are_extendable(union: Structure, count: int) -> Bools:
-    """Whether each of the `count` members of a union is valid as the kind `"pdag"`.
+def stuck_nodes(graph: Structure, control: Control) -> Int32s:
+    """Some nodes of each connected part that no DAG fits, and none of the others.
 
-    That is so if some DAG has its skeleton and its arrows, and no other v-structure.
+    A DAG fits if it has the skeleton, the arrows and no other v-structure. The graph must have
+    only `->` and `--` edges, no loop, and at most one edge for each two nodes.
     """
-    n, control = max(len(union.names) // count, 1), Control()
-
-    def by_member(*edges: Ends) -> Int64s:
-        return np.bincount(joined(*edges)[0] // n, minlength=count)
-
-    arrows, lines = union.edges["->"], union.edges["--"]
-    u, v = joined(arrows, lines)
-    adjacent_pairs = distinct(where((np.minimum(u, v), np.maximum(u, v)), u != v))
-    # A loop, a pair's second edge or an edge of another type makes the two counts differ.
-    is_valid = by_member(adjacent_pairs) == by_member(*union.edges.values())
-    arrows, lines = (where(edges, is_valid[edges[0] // n]) for edges in (arrows, lines))
-    g = marked(len(union.names), {"->": arrows, "--": lines})
-    peeling = stoppably(lambda: _peeled(g, flags(len(g.node)), control), len(u), control)
-    is_valid[peeling.order[peeling.unforced :] // n] = False
-    return np.asarray(is_valid)
+    g = marked(len(graph.names), graph.edges)
+    peeling = _peeled(g, flags(len(g.node)), control)
+    return peeling.order[peeling.unforced :]
 
 
 def _peeled(g: MarkedGraph, is_fixed: Bytes, control: Control) -> Peeling:
