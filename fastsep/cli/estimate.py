@@ -94,14 +94,14 @@ def estimate(
         if propensities:
             _save(error.propensities, propensities)
         raise
-    if json:
-        print_json({"x": xs, "y": ys[0], **_document(effect)})
-    else:
-        print_lines(str(effect).split("\n"))
     if propensities:
         if effect.propensities is None:
             raise fs.InvalidQuery(f"the method {effect.method!r} fitted no propensities to save")
         _save(effect.propensities, propensities)
+    if json:
+        print_json({"x": xs, "y": ys[0], **_document(effect)})
+    else:
+        print_lines(str(effect).split("\n"))
     if not adjust_for:
         file.note_unused("--adjust-for")
 

@@ -15,7 +15,7 @@ from fastsep.data.common import Array, InvalidData, Name, show
 NO_VALUE = frozenset(("", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"))
 
 _NUMERIC_CODE = re.compile(
-    r"""[789] | 77 | 88              # on the scales of surveys
+    r"""9 | 66 | 77 | 88             # on the scales of surveys
       | -[1-9](00+)?                 # -1, -9, -200
       | -?9+[4-9](\.9+|\.25)?        # 99, 998, -999.9, -999.25
       | -?(\d)\3\3+                  # 777, -5555
@@ -26,15 +26,25 @@ _NUMERIC_CODE = re.compile(
 # Tetrad writes `*`, Weka and the UCI repository write `?`, and surveys write words.
 _TEXT_CODE = re.compile(
     r"[*?.]+|-+|\.[a-z]|\\n|#?n/?a|<na>|nan|null|-9+|\(?missing\)?|unknown|refused|no answer"
-    r"|not (known|stated|answered)|do(n.?t| not) know",
+    r"|d/?k(/na)?|not (known|stated|answered)|do(n.?t| not) know",
     re.IGNORECASE,
 )
 # Only this many of the lowest and of the highest values of a column can be codes.
 _EXTREME_VALUES = 5
-# A rating scale has at most this many steps: 0 to 10, with one to spare.
-_LONGEST_SCALE = 12
-# A gap beyond a scale is not chance if this many rows were to be expected in it.
-_ROWS_EXPECTED_IN_GAP = 5
+# A rating scale starts at 0 or 1, and ends here at most. After a gap, 7 and 8 are codes too.
+_SCALE_END = 10
+_SCALE_CODES = (7, 8)
+# Beyond a scale, a value over this is a code or a mistake, and not a further step such as day 14.
+_BEYOND_ANY_SCALE = 50
+# A gap beside a scale is not chance if this many rows were to be expected in its first few values.
+_ROWS_EXPECTED_IN_GAP, _VALUES_OF_GAP = 5, 3
+# Negative values in a larger share of the rows are the other half of a scale, such as -2 to 2.
+_MAX_NEGATIVE_SHARE = 0.25
+# A single row with a smaller value, such as 99, may well be an outlier.
+_UNMISTAKABLE = 999
+# A column with more distinct values is a measurement, in which a repeated negative value that
+# stands apart from all the positive ones is a code.
+_MEASUREMENT_VALUES, _REPEATED = 25, 3
 
 
 def missing_codes(missing: Any, titles: Iterable[Any]) -> dict[str, list[Any]]:
@@ -115,29 +125,33 @@ def _looks_like_code(value: float) -> bool:
 
 
 def _codes_beyond_scale(distinct: Array, counts: Array) -> list[float]:
-    """Codes that a gap sets apart from a short run of whole numbers, as 9 is from 1 to 5."""
-    if not 2 < len(distinct) <= _LONGEST_SCALE + _EXTREME_VALUES or (distinct % 1).any():
-        return []
-    runs = np.split(np.arange(len(distinct)), np.flatnonzero(np.diff(distinct) > 1) + 1)
-    # The scale is the run that holds the first value that is not negative.
-    scale = next((run for run in runs if distinct[run[-1]] >= 0), runs[-1])
-    outside = np.delete(distinct, scale)
-    if len(scale) < 2 or not all(map(_looks_like_code, outside)):
-        return []
+    """Codes that a gap sets apart from a rating scale, as 9 is from 1 to 5."""
 
-    def is_real_gap(below: int) -> bool:
-        skipped_values = distinct[below + 1] - distinct[below] - 1
-        rows_a_value = np.sqrt(counts[below] * counts[below + 1])
+    def is_gap_after(i: int) -> bool:
+        skipped_values = min(distinct[i + 1] - distinct[i] - 1, _VALUES_OF_GAP)
         # The long tail of a count has gaps too, but only between values with few rows.
-        return bool(min(skipped_values, 3) * rows_a_value >= _ROWS_EXPECTED_IN_GAP)
+        return bool(skipped_values * np.sqrt(counts[i] * counts[i + 1]) >= _ROWS_EXPECTED_IN_GAP)
 
-    first, last = scale[0], scale[-1]
-    codes = []
-    if first > 0 and is_real_gap(first - 1):
-        codes += distinct[:first].tolist()
-    if last + 1 < len(distinct) and is_real_gap(last):
-        codes += distinct[last + 1 :].tolist()
-    return codes
+    def is_code(value: float) -> bool:
+        return value in _SCALE_CODES or _looks_like_code(value)
+
+    start = int(np.searchsorted(distinct, 0))
+    is_short = len(distinct) <= _MEASUREMENT_VALUES
+    if not is_short or len(distinct) - start < 2 or distinct[start] not in (0, 1):
+        return []
+    negative = distinct[:start].tolist()
+    if negative:
+        are_few = counts[:start].sum() <= _MAX_NEGATIVE_SHARE * counts.sum()
+        if not (are_few and is_gap_after(start - 1) and all(map(is_code, negative))):
+            return []
+    for end in range(start + 1, len(distinct) - 1):
+        # Doses of 1, 2, 4 and 8 are no scale, as their steps grow.
+        ends_scale = distinct[end] <= _SCALE_END and distinct[end] - distinct[end - 1] <= 1
+        beyond = distinct[end + 1 :].tolist()
+        are_codes = all(is_code(value) or value > _BEYOND_ANY_SCALE for value in beyond)
+        if ends_scale and is_gap_after(end) and are_codes and is_code(beyond[0]):
+            return [*negative, *beyond]
+    return list(negative)
 
 
 def _outlying_codes(distinct: Array, counts: Array) -> list[float]:
@@ -149,13 +163,25 @@ def _outlying_codes(distinct: Array, counts: Array) -> list[float]:
         return []
     rest = np.delete(distinct, suspects).repeat(np.delete(counts, suspects))
     low, high = rest[0], rest[-1]
+    # The second term allows for a long tail, whose range is large beside its standard deviation.
     far = 3 * rest.std() + (high - low) / 4
+    highest_negative = distinct[distinct < 0].max(initial=-np.inf)
+    negatives_stand_apart = len(distinct) > _MEASUREMENT_VALUES and low - highest_negative > 1
+
+    has_many_negatives = counts[distinct < 0].sum() > _MAX_NEGATIVE_SHARE * counts.sum()
 
     def is_code(value: float, count: int) -> bool:
-        if count == 1 and abs(value) < 999:  # a single 99 may well be an outlier
+        # A small negative number is ordinary in a column that runs both ways from 0.
+        runs_both_ways = low < 0 or (has_many_negatives and -value in distinct)
+        if runs_both_ways and -_SCALE_END < value < 0:
             return False
-        # A negative value in a positive measurement, such as an age, need not be far from it.
-        has_wrong_sign = value <= -99 < 0 <= low or (value < 0 < low and len(distinct) > 20)
-        return has_wrong_sign or max(low - value, value - high) > far
+        if count == 1 and abs(value) < _UNMISTAKABLE:
+            return False
+        if max(low - value, value - high) > far:
+            return True
+        # A code in a positive measurement, such as an income, need not be far from it.
+        if value >= 0 or low < 0:
+            return False
+        return value <= -99 or bool(negatives_stand_apart and count >= _REPEATED)
 
     return [distinct[i] for i in suspects if is_code(distinct[i], counts[i])]

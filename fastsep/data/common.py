@@ -20,6 +20,8 @@ Array: TypeAlias = NDArray[Any]
 
 # No test or estimate is made from fewer rows than this, after one is set aside for each parameter.
 MIN_FREE_ROWS = 10
+# This is added to a divisor that may be 0. It is far below the square of any spread in the data.
+TINY = 1e-100
 
 
 class InvalidData(fs.InvalidQuery):

@@ -12,6 +12,8 @@ _HARMLESS_INFLATION = 1.1
 # (Ibragimov and Müller 2010). Each should be worth ten independent rows, and must be worth six.
 _MIN_BLOCKS, _MAX_BLOCKS = 4, 20
 _WANTED_BLOCK_ROWS, _MIN_BLOCK_ROWS = 10, 6
+# An autocorrelation below this changes no variance noticeably, however many rows show it.
+_LEAST_DRIFT = 0.05
 # The Durbin-Watson statistic is 2 for independent rows. This is an autocorrelation of -0.15.
 _ALTERNATING_DURBIN_WATSON = 2.3
 # A column that changes in under this share of the rows may be one that the data were sorted by.
@@ -73,7 +75,7 @@ def _drifts(series: Array, variable: Variable, sample: Sample) -> bool:
     near = np.mean(np.diff(series) ** 2)
     far = np.mean((series[lag:] - series[:-lag]) ** 2)
     # The ratio of the two is 1 for independent rows, with a standard error of about 1 / lag.
-    return bool(near < far * (0.95 - 2 / lag)) and not _is_sorted(variable, sample)
+    return bool(near < far * (1 - _LEAST_DRIFT - 2 / lag)) and not _is_sorted(variable, sample)
 
 
 def _is_sorted(variable: Variable, sample: Sample) -> bool:

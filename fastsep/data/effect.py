@@ -11,7 +11,7 @@ from fastsep.data.common import GraphLike, Name, Nodes, NotEstimable, listed, pr
 from fastsep.data.effects.analysis import Analysis
 from fastsep.data.effects.contrast import Among, contrast_of
 from fastsep.data.effects.intervals import Scale
-from fastsep.data.effects.outcome import outcome_of
+from fastsep.data.effects.outcome import auxiliaries_of, outcome_of
 from fastsep.data.effects.result import Effect
 from fastsep.data.effects.routes import Route, routes
 from fastsep.data.learning.learner import Learner, one_blas_thread
@@ -71,17 +71,19 @@ def estimate_effect(
 
     def estimated(route: Route) -> Effect:
         names = listed([*xs, y, *route.nodes()])
-        sample = dataset.sample(names, may_be_missing=[y])
+        auxiliaries = () if route.method == NO_CAUSAL_PATH else auxiliaries_of(dataset, y, names)
+        required = [name for name in (*names, *auxiliaries) if name != y]
+        sample = dataset.sample(names, required)
         treatments = [sample[name] for name in xs]
         contrast = contrast_of(treatments, treated, control, among)
-        outcome = outcome_of(sample, y, event)
+        outcome = outcome_of(sample, y, event, auxiliaries)
         if scale != "difference" and contrast is None:
             raise fs.InvalidQuery(f"scale={show(scale)} takes a categorical treatment")
         if scale == "odds_ratio" and not outcome.is_event:
             raise fs.InvalidQuery("scale='odds_ratio' takes a categorical outcome")
         with one_blas_thread(), progress("Fitting", "models") as bar:
             if not drop_incomplete and route.method != NO_CAUSAL_PATH:
-                require_fair_sample(sample, [name for name in names if name != y], xs)
+                require_fair_sample(sample, required, xs)
             fitter = Learner.for_sample(sample, learner, seed, bar.update)
             return Analysis(
                 route, sample, treatments, contrast, outcome, fitter, level, scale

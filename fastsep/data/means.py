@@ -38,21 +38,26 @@ class Mean(NamedTuple):
         return float(self.errors[:shared] @ other.errors[:shared]) / scale if scale else 0.0
 
 
+def normal_critical_value(level: float) -> float:
+    """The quantile of the normal distribution for a two-sided interval."""
+    return float(special.ndtri((1 + level) / 2))
+
+
 def mean_of(
     scores: Array,
     groups: Array | None,
-    weights: Array | None = None,
+    spreads: Array | None = None,
     extra_errors: Sequence[float] | Array = (),
 ) -> Mean:
     """The mean of the scores, with a standard error that is robust to dependence within `groups`.
 
-    `weights` are proportional to the standard deviations of the scores. They give Satterthwaite's
-    degrees of freedom, which are few if the mean rests on a few rows.
+    `spreads` are proportional to the standard deviations of the scores. They do not affect the
+    mean, and give only Satterthwaite's degrees of freedom, which are few if it rests on a few rows.
     """
     errors = (scores - scores.mean()) / len(scores)
     variances: Array = np.ones(len(scores))
-    if weights is not None and weights.any():
-        variances = (weights / abs(weights).max()) ** 2
+    if spreads is not None and spreads.any():
+        variances = (spreads / abs(spreads).max()) ** 2
     if groups is not None:
         errors = np.bincount(groups, errors)
         variances = np.bincount(groups, variances)
@@ -65,7 +70,7 @@ class CovarianceTest(NamedTuple):
     p_value: float
     correlation: float
     standard_error: float  # of the correlation
-    freedom: float
+    mean: Mean  # of the products
 
 
 def covariance_test(
@@ -81,4 +86,4 @@ def covariance_test(
     error = max(mean.standard_error, np.sqrt(null_variance / rows))
     p_value = 2 * special.stdtr(mean.freedom, -abs(mean.value) / error)
     scale = np.linalg.norm(one) * np.linalg.norm(other) / rows
-    return CovarianceTest(p_value, mean.value / scale, error / scale, mean.freedom)
+    return CovarianceTest(p_value, mean.value / scale, error / scale, mean)

@@ -83,9 +83,9 @@ class MissingnessTest:
         return p_values
 
     def predictors(self, name: Name, rows: Array) -> list[Variable]:
-        """A column in some rows, as covariates that have no missing values."""
+        """A column in some rows where it is present, as covariates."""
         features = self._features(name)
-        varying = [features.trend[rows], 1.0 * self._dataset.is_present(name)[rows]]
+        varying = [features.trend[rows]]
         if np.isnan(as_numbers(self._dataset.series(name).dropna())).any():
             varying += list(features.others[:, rows])  # the order of words means nothing
         return [Variable(f"{name} {i}", values) for i, values in enumerate(varying)]

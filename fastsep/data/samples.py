@@ -64,11 +64,11 @@ class Dataset:
             is_complete &= self.is_present(name)
         return is_complete
 
-    def sample(self, names: Sequence[Name], may_be_missing: Sequence[Name] = ()) -> "Sample":
-        """The rows that are complete in the columns `names`, apart from `may_be_missing`."""
+    def sample(self, names: Sequence[Name], required: Sequence[Name] | None = None) -> "Sample":
+        """The variables `names`, in the rows that are complete in those or else in `required`."""
         for name in names:
             self.variable(name)
-        required = [name for name in names if name not in may_be_missing]
+        required = names if required is None else required
         is_complete = self.complete_rows(required)
         if not is_complete.any():
             raise self._no_complete_row(self.with_cluster(required))

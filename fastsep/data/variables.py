@@ -21,12 +21,14 @@ FEW_LEVELS = 12
 MAX_RANGE = 1e35
 # Normal scores stop at this quantile, about two standard deviations out, so that no row dominates.
 _SCORE_TAIL = 0.02
+# The pairs of this many variables can be searched in a fraction of a second.
+_MAX_SEARCHED = 20
 
 _NUMBER_WITH_SIGNS = re.compile(r"\W*+\d[\d\s.,']*+\W*")  # such as 12.5% or $1,200
 _NO_AND_YES = (["no", "yes"], ["n", "y"], ["false", "true"], ["f", "t"])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variable:
     """A continuous variable, or a categorical one if it has `levels`.
 
@@ -158,6 +160,12 @@ def _categorical(name: Name, series: Any) -> Variable:
     if are_numbers and levels != sorted(levels):
         return _categorical(name, series.astype(float))
     return Variable(name, positions, levels, ordered=are_numbers or words in _NO_AND_YES)
+
+
+def finest_first(variables: Iterable[Variable]) -> list[Variable]:
+    """For a search among their combinations: as categories, those that have the most levels."""
+    categorical = [v.as_categorical() for v in variables]
+    return sorted(categorical, key=lambda v: -len(v.levels))[:_MAX_SEARCHED]
 
 
 def strata(variables: Iterable[Variable], rows: int) -> tuple[Array, int]:

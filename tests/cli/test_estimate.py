@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -63,3 +64,40 @@ def test_the_data_have_an_encoding_of_their_own(run, frame):
     command = "estimate g data.csv --learner linear --treated φάρμακο"
     assert "--data-encoding" in run(f"{command} --data-encoding ascii").error
     assert "φάρμακο" in run(f"{command} --data-encoding cp1253").out
+
+
+def test_a_ratio_without_an_upper_limit_is_valid_json(run, frame):
+    frame.assign(y=(frame.x == "drug") & (frame.y > 2)).to_csv("data.csv", index=False)
+    out = run("estimate g data.csv --treated drug --event True --scale ratio --json").out
+    document = json.loads(out, parse_constant=pytest.fail)
+    assert (document["scale"], document["estimate"], document["interval"][1]) == (
+        "ratio",
+        None,
+        None,
+    )
+    assert document["interval"][0] > 1 and document["arms"][1]["events"] == 0
+
+
+def test_propensities_are_saved_with_a_result_and_with_a_refusal(run, frame):
+    command = "estimate g data.csv --treated drug --learner linear --propensities p.csv"
+    overlap = run(command, "--json").json["overlap"]
+    assert pd.read_csv("p.csv").overlaps.mean() == overlap
+    assert "fitted no propensities" in run(command, "--instrument", "i").error
+    frame.assign(x=frame.x.where(frame.c > 0, "placebo")).to_csv("data.csv", index=False)
+    assert "--propensities FILE" in run(command).error
+    saved = pd.read_csv("p.csv")
+    assert saved.row.tolist() == [*range(1, 401)] and np.mean(saved.overlaps == (frame.c > 0)) > 0.9
+
+
+def test_incomplete_rows_are_dropped_on_request_from_a_parquet_folder(run, frame):
+    frame["c"] = frame.c.mask(frame.c + frame.i > 0.5)
+    Path("parts").mkdir()
+    for i in range(2):
+        frame[i::2].to_parquet(f"parts/part-{i}.parquet", index=False)
+    command = "estimate g parts --treated drug --learner linear --json"
+    assert "--drop-incomplete" in run(command).error
+    assert run(command, "--drop-incomplete").json["dropped"] == frame.c.isna().sum()
+    verdicts = [
+        run(f"check g parts --json {more}").json["verdict"] for more in ("", "--drop-incomplete")
+    ]
+    assert verdicts == ["untested", "rejected"]

@@ -14,6 +14,7 @@ from fastsep.data import (
 )
 from tests.data.worlds import (
     CONFOUNDED,
+    assert_covers,
     assert_near,
 )
 
@@ -35,12 +36,14 @@ def test_each_of_many_codes_may_have_its_own_interaction(name):
     assert_near(estimate_effect(g, frame | {"y": x + push + noise}, "x", "y"), 1, 0.16)
 
 
-def test_codes_are_followed_with_four_rows_each():
-    rng, c = np.random.default_rng(0), np.arange(100) % 25
-    push, (one, two) = 2 * rng.normal(size=25)[c], rng.normal(size=(2, 100))
-    frame = {"c": c, "x": push + one, "y": 2 * push + one + two}
-    low, high = estimate_effect(CONFOUNDED, frame, "x", "y").interval
-    assert low < 1 < high
+def test_codes_are_followed_with_four_rows_each(smooth_learner):
+    def world(rng):
+        c = np.arange(100) % 25
+        push, (one, two) = 2 * rng.normal(size=25)[c], rng.normal(size=(2, 100))
+        frame = {"c": c, "x": push + one, "y": 2 * push + one + two}
+        return estimate_effect(CONFOUNDED, frame, "x", "y"), 1
+
+    assert_covers(world, width=0.8)
 
 
 def in_cells(levels, rows=1500, seed=0):
@@ -56,7 +59,7 @@ def causing(causes, *more):
 
 @pytest.mark.parametrize("is_declared", [False, True])
 @pytest.mark.parametrize("is_binary", [False, True])
-def test_cells_of_eight_rows_leave_no_bias(is_binary, is_declared):
+def test_cells_of_eight_rows_leave_no_bias(is_binary, is_declared, smooth_learner):
     effects = []
     for seed in range(5):
         codes, push, (one, two, _) = in_cells((14, 14), seed=seed + 5 * is_declared)
@@ -67,18 +70,15 @@ def test_cells_of_eight_rows_leave_no_bias(is_binary, is_declared):
     assert np.mean([each.estimate for each in effects]) == pytest.approx(1, abs=0.06)
 
 
-@pytest.mark.parametrize("levels", [(64,), (8, 8), (20, 20)], ids=str)
-@pytest.mark.parametrize("shift", [0, 1])
-def test_cells_count_for_their_rows_and_not_for_their_spread_of_x(levels, shift):
-    covered = 0
-    for seed in range(5):
-        codes, push, (one, two, _) = in_cells(levels, seed=seed)
+def test_cells_count_for_their_rows_and_not_for_their_spread_of_x(smooth_learner):
+    def world(rng):
+        codes, push, (one, two, _) = in_cells((40,), 600, rng)
+        shift = rng.integers(2)
         x = shift * push + np.exp(push / 2) * one
         frame = codes | {"x": x, "y": (1 + push) * x + shift * push + two}
-        low, high = estimate_effect(causing(codes, ("x", "y")), frame, "x", "y").interval
-        covered += low < 1 + push.mean() < high
-        assert high - low < 0.7
-    assert covered >= 4
+        return estimate_effect(causing(codes, ("x", "y")), frame, "x", "y"), 1 + push.mean()
+
+    assert_covers(world, width=0.7)
 
 
 def slope_errors(world, runs):
@@ -89,7 +89,7 @@ def slope_errors(world, runs):
         yield estimate_effect(causing(codes, ("x", "y")), frame, "x", "y").estimate - truth
 
 
-def test_each_of_two_sets_of_cells_counts_for_its_rows():
+def test_each_of_two_sets_of_cells_counts_for_its_rows(smooth_learner):
     def world(seed):
         codes, push, (one, two, _) = in_cells((30,), seed=seed)
         more, level, _ = in_cells((80,), seed=seed + 100)
@@ -99,7 +99,7 @@ def test_each_of_two_sets_of_cells_counts_for_its_rows():
     assert abs(np.mean([*slope_errors(world, 10)])) < 0.07
 
 
-def test_cells_with_one_dose_take_the_slope_of_the_others():
+def test_cells_with_one_dose_take_the_slope_of_the_others(smooth_learner):
     def world(seed):
         codes, push, (_, noise, _) = in_cells((40,), seed=seed)
         x = (push > -0.7) * np.random.default_rng([seed, 1]).gamma(4, size=1500)
@@ -108,24 +108,24 @@ def test_cells_with_one_dose_take_the_slope_of_the_others():
     assert max(map(abs, slope_errors(world, 8))) < 0.08
 
 
-def test_the_interval_allows_for_a_curve_s_slope_in_cells_that_never_had_a_dose():
-    for seed in range(3):
-        codes, push, (_, noise, _) = in_cells((40,), seed=seed)
-        x = (push > -0.7) * np.random.default_rng([seed, 1]).gamma(4, size=1500)
+def test_the_interval_allows_for_the_slope_in_cells_that_never_had_a_dose(smooth_learner):
+    def world(rng):
+        codes, push, (_, noise, _) = in_cells((20,), 500, rng)
+        x = (push > -0.7) * rng.uniform(0, 8, 500)
         frame = codes | {"x": x, "y": x + x * x / 10 + push + noise}
-        low, high = estimate_effect(causing(codes, ("x", "y")), frame, "x", "y").interval
-        assert low < 1 + x.mean() / 5 < high
+        return estimate_effect(causing(codes, ("x", "y")), frame, "x", "y"), 1 + x.mean() / 5
+
+    assert_covers(world, width=1.2)
 
 
-def test_the_interval_allows_for_treated_rows_in_cells_without_controls():
-    errors = []
-    for seed in range(12):
-        codes, push, (_, noise, _) = in_cells((14, 14), seed=seed)
-        x = np.random.default_rng([seed, 1]).random(1500) < expit(push)
+def test_the_interval_allows_for_treated_rows_in_cells_without_controls(smooth_learner):
+    def world(rng):
+        codes, push, (_, noise, _) = in_cells((12, 12), 1300, rng)
+        x = rng.random(1300) < expit(push)
         g, frame = causing(codes, ("x", "y")), codes | {"x": x, "y": (1 + push) * x + push + noise}
-        effect = estimate_effect(g, frame, "x", "y", among="treated")
-        errors.append((effect.estimate - 1 - push[x].mean()) / np.ptp(effect.interval) * 3.92)
-    assert np.sqrt(np.mean(np.square(errors))) < 1.2
+        return estimate_effect(g, frame, "x", "y", among="treated"), 1 + push[x].mean()
+
+    assert_covers(world, width=0.7)
 
 
 @pytest.mark.parametrize("levels", [(30, 30), (6, 6, 6), (2,) * 8], ids=str)

@@ -12,7 +12,8 @@ from fastsep.data import (
     check_model,
     estimate_effect,
 )
-from tests.data.worlds import APART, CHAIN, CONFOUNDED, confounded, dag, linear
+from fastsep.data.samples import Dataset
+from tests.data.worlds import APART, CHAIN, CONFOUNDED, assert_near, confounded, dag, linear
 
 
 @pytest.mark.parametrize("code", [-999, 9999, -99, 999.9])
@@ -33,7 +34,18 @@ def test_a_code_for_a_missing_value_is_never_taken_for_an_amount(code):
 
 
 @pytest.mark.parametrize(
-    "values", [range(18, 100), [0, 0, 0, 950, 999, 1200.5], [-1, 0, 1], [0, 99]]
+    "values",
+    [
+        range(18, 100),
+        [0, 0, 0, 950, 999, 1200.5],
+        [-1, 0, 1],
+        [0, 99],
+        [3, 4, 5, 6, 8],
+        [-2, -1, 1, 2],
+        [1, 2, 4, 8],
+        [0, 1, 2, 7, 14],
+        range(-4, 30),
+    ],
 )
 def test_ordinary_values_are_no_codes(values):
     frame, _ = confounded(lambda x, c, e: x + e, 300)
@@ -119,3 +131,71 @@ def test_other_codes_among_ages_are_refused_until_they_are_named(code):
         check_model(APART, frame)
     advised = float(str(error.value).split("missing=")[1].split()[0])
     assert check_model(APART, frame, missing=advised).dropped == 5
+
+
+@pytest.mark.parametrize(
+    ("scale", "codes"),
+    [
+        (range(1, 6), [9]),
+        (range(1, 6), [8, 9]),
+        (range(1, 8), [9]),
+        (range(1, 5), [7]),
+        (range(2), [8]),
+        (range(1, 6), [-1]),
+        (range(11), [66, 77, 88, 99]),
+        ([1, 2, 4, 5], [9]),
+        (np.arange(2, 11) / 2, [9]),
+        (range(31), [-9]),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("declared", [None, "continuous", "categorical"])
+def test_a_code_beyond_a_rating_scale_is_refused_until_it_is_named(scale, codes, declared):
+    rng = np.random.default_rng(0)
+    a = rng.permutation(np.r_[rng.choice(scale, 270), np.resize(codes, 30)])
+    frame = {"a": a, "b": rng.random(300)}
+    options = {"test": "linear", **({declared: "a"} if declared else {})}
+    with pytest.raises(InvalidData, match=f"'a' holds {' and '.join(map(str, codes))} in 30 rows"):
+        check_model(APART, frame, **options)
+    assert check_model(APART, frame, missing=codes, **options).dropped == 30
+    assert check_model(APART, frame, missing={"a": []}, **options).dropped == 0
+
+
+def test_dont_know_in_an_outcome_gives_no_effect_once_it_is_named():
+    rng = np.random.default_rng(0)
+    x = rng.integers(2, size=2000)
+    frame = {"x": x, "y": np.where(rng.random(2000) < 0.02 + x / 10, 9, rng.integers(1, 6, 2000))}
+    with pytest.raises(InvalidData, match="missing=9"):
+        estimate_effect(dag("x->y"), frame, "x", "y")
+    assert_near(estimate_effect(dag("x->y"), frame, "x", "y", continuous="y", missing=9), 0, 0.3)
+
+
+def test_the_tails_of_whole_numbers_are_no_codes():
+    rng = np.random.default_rng(0)
+    for scale in np.linspace(0.5, 5, 50):
+        draws = rng.poisson(scale, 200), rng.laplace(0, 1.2, 200), rng.normal(30, 10, 200)
+        assert Dataset(dict(enumerate(np.round(draws))), [0, 1, 2]).sample([0, 1, 2]).rows == 200
+
+
+@pytest.mark.parametrize("code", ["*", "Don't know", "-99"])
+@pytest.mark.parametrize("levels", [["low", "high"], ["0", "1"]], ids=["words", "numbers"])
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_a_code_among_categories_is_refused_until_it_is_named(code, levels, dtype):
+    rng = np.random.default_rng(0)
+    b = rng.integers(2, size=2000)
+    a, c = b ^ (rng.random((2, 2000)) < 0.1)
+    frame = pd.DataFrame(np.array(levels, object)[np.c_[a, b, c]], columns=list("abc"))
+    frame[["a", "b"]] = frame[["a", "b"]].mask(rng.random((2000, 2)) < 0.1, code)
+    frame = frame.astype(dtype)
+    for options in {}, {"categorical": list("abc")}:
+        with pytest.raises(InvalidData, match=r"'a' holds .* if that means a missing value"):
+            check_model(CHAIN, frame, **options)
+    assert check_model(CHAIN, frame, missing=code).verdict == "not rejected"
+    as_category = {"missing": {"a": [], "b": []}, "categorical": list("abc")}
+    assert check_model(CHAIN, frame, **as_category).rejected
+
+
+@pytest.mark.parametrize("levels", [["+", "-"], ["*", "**", "***"], ["None", "mild"]], ids=str)
+def test_signs_and_none_may_be_categories(levels):
+    frame = {"a": np.resize(levels, 60), "b": np.random.default_rng(0).random(60)}
+    assert check_model(APART, frame, test="linear").categorical == ("a",)

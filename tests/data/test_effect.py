@@ -15,6 +15,7 @@ from tests.data.worlds import (
     CONFOUNDED,
     INSTRUMENTED,
     assert_calibrated,
+    assert_covers,
     assert_near,
     confounded,
     dag,
@@ -33,10 +34,11 @@ def test_a_binary_outcome_with_a_continuous_confounder():
 
 
 def test_the_default_intervals_cover():
-    frame, truth = confounded(lambda x, c, e: x * (1 + c) + c**2 + e / 2, 30 * 400)
-    parts = (frame[i::30] for i in range(30))
-    low, high = np.array([estimate_effect(CONFOUNDED, f, "x", "y").interval for f in parts]).T
-    assert np.mean((low < truth) & (truth < high)) > 0.85 and np.mean(high - low) < 0.7
+    def world(rng):
+        frame, _ = confounded(lambda x, c, e: x * (1 + c) + c**2 + e / 2, 400, rng)
+        return estimate_effect(CONFOUNDED, frame, "x", "y"), 1
+
+    assert_covers(world, width=0.7)
 
 
 def test_slopes_that_differ_are_averaged_over_the_rows():
@@ -202,11 +204,12 @@ def test_selection_on_the_treatment_is_harmless_and_on_the_outcome_is_refused():
 @pytest.mark.parametrize(
     ("curve", "truth"), [(lambda x: x, 1), (np.log, np.exp(0.5))], ids=["line", "logarithm"]
 )
-def test_intervals_cover_the_slope_of_a_skewed_dose(curve, truth):
-    intervals = []
-    for c, u, noise in np.random.default_rng(0).normal(size=(20, 3, 1000)):
+def test_intervals_cover_the_slope_of_a_skewed_dose(curve, truth, smooth_learner):
+    def world(rng):
+        c, u, noise = rng.normal(size=(3, 1000))
         x = np.exp(0.6 * c + 0.8 * u)
-        frame = {"c": c, "x": x, "y": curve(x) + c + noise}
-        intervals.append(estimate_effect(CONFOUNDED, frame, "x", "y").interval)
-    low, high = np.array(intervals).T
-    assert np.mean((low < truth) & (truth < high)) > 0.8 and np.mean(high - low) < 0.8
+        return estimate_effect(
+            CONFOUNDED, {"c": c, "x": x, "y": curve(x) + c + noise}, "x", "y"
+        ), truth
+
+    assert_covers(world, width=0.8)

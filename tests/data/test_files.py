@@ -129,3 +129,30 @@ def test_statas_labels_on_other_columns_do_not_matter(tmp_path):
 def test_the_decimal_mark_is_for_a_sheets_text_and_leaves_its_numbers(tmp_path):
     workbook(pd.DataFrame({"dose": [1.234, "2,5"]}), path := tmp_path / "data.xlsx")
     assert read_data(path, ["dose"], decimal=",").dose.tolist() == [1.234, 2.5]
+
+
+def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
+    clean = read(CLEAN)
+    for i, number in enumerate((1, 2, 10)):  # each part has a column that is empty, or none
+        clean[i : i + 1].astype({"pain": object}).to_parquet(tmp_path / f"part-{number}.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    (tmp_path / ".part-1.parquet.crc").write_bytes(b"crc")
+    found = read_data(tmp_path, ["dose", "pain"])
+    pd.testing.assert_frame_equal(found.astype({"pain": clean.pain.dtype}), clean)
+    clean[["dose"]].to_parquet(tmp_path / "part-11.parquet")
+    with pytest.raises(InvalidData, match="has other columns than the first part"):
+        read_data(tmp_path, ["dose", "pain"])
+    (tmp_path / "notes.txt").write_text("dose,pain")
+    with pytest.raises(InvalidData, match=r"'notes\.txt' is no Parquet file"):
+        read_data(tmp_path, ["dose", "pain"])
+
+
+@pytest.mark.parametrize("name", sorted(SAVED.keys() - {"capitals"}))
+def test_without_names_every_titled_column_is_read(name):
+    found = read_data(io.BytesIO(SAVED[name].encode()))
+    pd.testing.assert_frame_equal(found.drop(columns="id", errors="ignore"), read(CLEAN))
+
+
+def test_without_names_a_header_is_needed():
+    with pytest.raises(InvalidData, match="no header"):
+        read_data(io.BytesIO(b"0.5,1\n0.25,2\n"))

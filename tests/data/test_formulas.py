@@ -70,3 +70,19 @@ def test_a_continuous_outcome_in_coded_strata():
     c = np.random.default_rng(1).integers(3, size=150 * 200)
     frame, truth = confounded(lambda x, c, e: 50 + (c == 1) * (9 + 4 * x) + e, len(c), c=c)
     assert_calibrated(CONFOUNDED, frame, "x", truth, "adjustment")
+
+
+@pytest.mark.parametrize("method", FORMULAS)
+def test_the_error_of_a_counted_formula_is_that_of_the_jackknife(method):
+    g, x = FORMULAS[method]
+    frame = DiscreteModel.random(g, seed=3).simulate(4000, seed=0)
+
+    def estimate(rows):
+        return estimate_effect(g, rows, x, "y", continuous="y")
+
+    kinds = frame.groupby(list(frame)).size()
+    firsts = frame.drop_duplicates().sort_values(list(frame)).index
+    left_out = np.array([estimate(frame.drop(i)).estimate for i in firsts])
+    effect = estimate(frame)
+    error = np.sqrt(kinds @ (left_out - effect.estimate) ** 2)
+    assert np.ptp(effect.interval) == pytest.approx(2 * 1.96 * error, rel=0.02)

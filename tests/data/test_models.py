@@ -183,3 +183,14 @@ def test_an_intervention_replaces_one_equation(client):
 def test_bad_equations(coefficients, covariance, message):
     with pytest.raises(InvalidData, match=message):
         LinearModel(dag("a->b, a<->b"), coefficients, covariances={("b", "a"): covariance})
+
+
+def test_a_random_model_may_have_other_weights_and_unit_variances():
+    g = dag("d<-a->b->c->d, b<->d")
+    plain, standard = (LinearModel.random(g, 0, weights=(1, 2), standardize=s) for s in (0, 1))
+    assert all(1 <= abs(number) <= 2 for number in plain.coefficients.values())
+    covariance = plain.covariance().to_numpy()
+    scales = np.sqrt(np.diag(covariance))
+    assert standard.covariance().to_numpy() == pytest.approx(covariance / np.outer(scales, scales))
+    with pytest.raises(fs.InvalidQuery, match="range of sizes"):
+        LinearModel.random(g, weights=(2, 1))

@@ -6,7 +6,7 @@ import pytest
 from fastsep.data import (
     check_model,
 )
-from tests.data.worlds import APART, CHAIN, CROOKED, crooked
+from tests.data.worlds import APART, CHAIN, CROOKED, assert_mostly, crooked
 
 
 @pytest.mark.parametrize("most", [0, 50], ids=["screened", "thorough"])
@@ -46,14 +46,15 @@ def test_a_u_shape_is_a_violation():
     assert not check_model(CHAIN, frame, test="linear").rejected
 
 
-def test_unequal_variances_keep_the_level():
-    rng, p = np.random.default_rng(0), []
-    for b in rng.standard_normal((20, 200)):
+def test_unequal_variances_keep_the_level(smooth_learner):
+    def draw(rng):
+        b = rng.standard_normal(200)
         a, c = b + rng.standard_normal((2, 200)) * np.exp(b)
-        frame = {"a": a, "b": b, "c": c}
-        p += [[check_model(CHAIN, frame, test=t).rejected for t in (None, "linear")]]
-    flexible, plain = np.sum(p, axis=0)
-    assert flexible <= 3 and plain >= 6  # 5% is 1
+        return {"a": a, "b": b, "c": c}
+
+    assert_mostly(lambda rng: not check_model(CHAIN, draw(rng)).rejected)
+    rng = np.random.default_rng(0)
+    assert sum(check_model(CHAIN, draw(rng), test="linear").rejected for _ in range(20)) >= 6
 
 
 def test_one_row_is_no_violation_but_a_trend_in_skewed_columns_is():

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from scipy.signal import lfilter
 from scipy.special import expit
 
@@ -105,7 +106,35 @@ def assert_calibrated(g, frame, x, truth, method, sets=150, **options):
     rows = len(frame) // sets
     parts = (frame[i * rows : (i + 1) * rows] for i in range(sets))
     intervals = [estimate_effect(g, part, x, "y", level=0.9, **options).interval for part in parts]
-    assert 0.83 < np.mean([low < truth < high for low, high in intervals]) < 0.97
+    assert 0.84 < np.mean([low < truth < high for low, high in intervals]) < 0.97
+
+
+def assert_mostly(succeeds, runs=50):
+    """`succeeds(rng)` is true in more runs than a rate of 80% reaches, at the level 5%.
+
+    That is 45 of 50 runs, which a rate of 95% reaches 96 times in 100.
+    """
+    assert runs >= 50
+    successes = sum(bool(succeeds(np.random.default_rng(seed))) for seed in range(runs))
+    assert successes > stats.binom.isf(0.05, runs, 0.8), f"{successes} of {runs}"
+
+
+def assert_covers(world, width, runs=50):
+    """`world(rng)` gives a result and the truth. Intervals cover, and most are under `width`."""
+    widths = []
+
+    def covers(rng):
+        estimate, truth = world(rng)
+        low, high = estimate.interval
+        widths.append(high - low)
+        return low <= truth <= high
+
+    assert_mostly(covers, runs)
+    assert np.median(widths) < width
+
+
+def coin(rng, probability, rows=None):
+    return 1 * (rng.random(rows or len(probability)) < probability)
 
 
 def assert_near(effect, truth, width):

@@ -14,6 +14,7 @@ from scipy import special
 
 from fastsep.data.checks.statements import Result
 from fastsep.data.common import MIN_FREE_ROWS, Array
+from fastsep.data.means import normal_critical_value
 from fastsep.data.variables import Variable, strata
 
 NAME = "stratified G"
@@ -72,7 +73,7 @@ class StratifiedTest:
         counts = np.arange(most_rows + 1)
         self._k_log_k = special.xlogy(counts, counts)
         self._log_factorial = special.gammaln(counts + 1)
-        self._z = special.ndtri((1 + level) / 2)
+        self._z = normal_critical_value(level)
 
     def __call__(self, x: Variable, y: Variable, given: Sequence[Variable]) -> Result | None:
         """None if the table is too large, or too sparse to have power."""

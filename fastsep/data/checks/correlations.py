@@ -17,6 +17,7 @@ from fastsep.data.checks.statements import (
     correlation_gain,
 )
 from fastsep.data.common import MIN_FREE_ROWS, Array
+from fastsep.data.means import normal_critical_value
 from fastsep.graph import seam
 
 # The submatrices of one chunk of statements have about this many entries, which keeps it short.
@@ -28,7 +29,7 @@ def correlation_test(r: Array, rows: int, ranks: Array, level: float) -> Result:
     tail, where Holm's correction looks, so his z gives only the interval."""
     freedom = rows - ranks - 2
     t = r * np.sqrt(freedom / (1 - r * r))
-    margin = special.ndtri((1 + level) / 2) / np.sqrt(freedom - 1)
+    margin = normal_critical_value(level) / np.sqrt(freedom - 1)
     return Result(
         "partial correlation",
         p_value=2 * special.stdtr(freedom, -abs(t)),

@@ -11,7 +11,6 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from fastsep.data.checks.statements import DETERMINED, TOO_FEW_ROWS, Result, correlation_gain
 from fastsep.data.common import MIN_FREE_ROWS, Array, Name, NotEstimable
@@ -70,7 +69,7 @@ class ResidualTest:
         # Tiny p-values underflow to 0, and the correlation then decides.
         best = min(tests, key=lambda test: (test.p_value, -abs(test.correlation)))
         r = best.correlation
-        margin = special.stdtrit(best.freedom, (1 + self._level) / 2) * best.standard_error
+        margin = best.mean.critical_value(self._level) * best.standard_error
         limits = np.clip([r, r - margin, r + margin], -1, 1)
         return Result(
             "residual covariance", min(best.p_value, 1), correlation_gain(r, rows), *limits

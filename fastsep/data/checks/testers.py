@@ -58,7 +58,7 @@ class Tester:
             for incomplete, which in self._by_incomplete_columns(statements).items():
                 tests = self._tests_without(incomplete)
                 out.rows[which] = tests.sample.rows
-                if self._own is not None:
+                if self._own is not None and tests.sample.rows:
                     self._run_own(self._own, tests.sample, statements, which, out, bar.update)
                 elif tests.sample.rows < MIN_FREE_ROWS:
                     out.leave_untested(which, TOO_FEW_ROWS)

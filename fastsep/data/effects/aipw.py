@@ -28,6 +28,16 @@ def aipw(
     averaged over the treated rows only, and the weights are also multiplied by e_treated(Z).
 
     The estimator is doubly robust: its bias is the product of the errors of m and e.
+
+    Three things are added to that textbook form:
+
+    - With fixed effects for cells, the arms get equal total weights in each cell, and the scores'
+      spread is raised for the degrees of freedom that the cells use.
+    - The difference gets an extra standard error: the share of the target rows that lack overlap,
+      times how far their extrapolated effects may be off.
+    - The caller gives an arm whose outcomes are all alike, as with no events, exactly that mean.
+
+    `y` may be the pseudo-outcome of `outcome.py`. `intervals.py` makes intervals from the scores.
     """
     # This is 1 for the treated, -1 for the controls, and 0 for any other treatment.
     treatment = 1.0 * contrast.treated.rows - contrast.control.rows
@@ -41,18 +51,22 @@ def aipw(
     weights = _inverse_probability_weights(contrast, propensities, cells)
     regression = learner.fit([*contrast.x, *covariates], y)
     residuals = y - regression.fitted
-    predictions = [regression.predict(arm.levels) for arm in contrast.arms]
+    predictions = [
+        regression.predict({x: arm.levels[x.name] for x in contrast.x}) for arm in contrast.arms
+    ]
 
     def arm_scores(predicted: Array, weights: Array) -> Scores:
         values = standardized_mean(predicted, contrast.is_target) + weights * residuals
-        return Scores(cells.inflated(values), weights, residuals)
+        return Scores(cells.inflated(values), weights, residuals, predictions=predicted)
 
     arms = ArmScores(*map(arm_scores, predictions, weights))
 
     # The effect in a row without overlap is extrapolated. We take its error to be as large as the
     # effects vary between rows and between cells, with half the spread of the residuals besides.
     effects = (predictions[0] - predictions[1])[contrast.is_target]
-    spreads = effects.std(), cells.effect_spread(treatment / 2, residuals), residuals.std() / 2
+    # In half of `treatment` the arms are one unit apart, so the slope is the effect.
+    between_cells = cells.effect_spread(treatment / 2, residuals)
+    spreads = effects.std(), between_cells, residuals.std() / 2
     extra_error = (1 - propensities.overlap) * float(np.linalg.norm(spreads))
     error_of_each_arm = extra_error / np.sqrt(2)
     return arms.with_independent_errors(error_of_each_arm, error_of_each_arm), propensities

@@ -114,7 +114,7 @@ class Analysis:
             scores = average_slope(self.x, y, self._covariates, self.learner)
             return _Finding(*about, self._slope(scores, self._groups(scores)))
         arms, propensities = aipw(self.sample, self.contrast, y, self._covariates, self.learner)
-        return _Finding(*about, *self._modelled(arms, self.contrast), propensities=propensities)
+        return _Finding(*about, *self._adjusted(arms, self.contrast), propensities=propensities)
 
     def _by_regression(self) -> _Finding:
         about = "linear regression", f"the {self.outcome.measure} is linear in the columns"
@@ -125,18 +125,19 @@ class Analysis:
             return _Finding(*about, self._slope(scores, self._groups(scores)))
         propensities = fitted_propensities(self.sample, self.contrast, covariates, self.learner)
         arms = regression_by_arm(self.contrast, y, covariates)
-        return _Finding(*about, *self._modelled(arms, self.contrast), propensities=propensities)
+        return _Finding(*about, *self._adjusted(arms, self.contrast), propensities=propensities)
 
     def _by_counting(self, formula: Formula, contrast: Contrast) -> _Finding:
         arms = plug_in(formula, self.sample, contrast, self.outcome.values)
         if formula.method == "adjustment":
-            arms = self._exact_where_constant(arms, contrast)
-        compared = self._compared(arms, contrast, self._groups())
+            compared = self._adjusted(arms, contrast)
+        else:
+            compared = self._compared(arms, contrast, self._groups_for_formula())
         return _Finding(formula.method, "each stratum may get each treatment", *compared, formula)
 
     def _by_covariances(self, formula: Formula) -> _Finding:
         scores = linear_slope(formula, self.sample, self.outcome.values)
-        effect = self._slope(scores, self._groups())
+        effect = self._slope(scores, self._groups_for_formula())
         if not self.learner.is_linear:
             require_linear(formula, self.sample, self.outcome.values, self.learner)
         return _Finding(formula.method, "every effect is linear", effect, formula=formula)
@@ -154,8 +155,14 @@ class Analysis:
         )
         return _Finding(self.route.method, assumption, found.effect)
 
-    def _groups(self, scores: Scores | None = None) -> Array | None:
-        series = None if scores is None else (scores.weights, scores.residuals)
+    def _groups(self, scores: Scores) -> Array | None:
+        series = scores.weights, scores.residuals
+        return independent_groups(self.sample, self.x[0], self.outcome.variable, series)
+
+    def _groups_for_formula(self) -> Array | None:
+        """Serial dependence may enter through any mediator, so only the treatments are taken out
+        of the outcome."""
+        series = self.x[0].values, self.learner.linear().residuals(self.x, self.outcome.values)
         return independent_groups(self.sample, self.x[0], self.outcome.variable, series)
 
     def _slope(self, scores: Scores, groups: Array | None) -> Estimate:
@@ -163,15 +170,13 @@ class Analysis:
             self.outcome.on_recorded(scores), self.outcome, groups, self.level
         )
 
-    def _modelled(self, arms: ArmScores, contrast: Contrast) -> tuple[Estimate, tuple[Arm, ...]]:
+    def _adjusted(self, arms: ArmScores, contrast: Contrast) -> tuple[Estimate, tuple[Arm, ...]]:
         groups = self._groups(arms.difference())
         return self._compared(self._exact_where_constant(arms, contrast), contrast, groups)
 
     def _exact_where_constant(self, arms: ArmScores, contrast: Contrast) -> ArmScores:
         """An arm without events has the risk 0. A model that both arms share gives nearly 0, and a
         ratio would magnify the rest."""
-        if self.outcome.events() is None:
-            return arms
 
         def exact(scores: Scores, arm: Setting) -> Scores:
             recorded = self.outcome.recorded[arm.rows & self.outcome.is_present]

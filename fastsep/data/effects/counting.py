@@ -60,7 +60,9 @@ def plug_in(formula: Formula, sample: Sample, contrast: Contrast, y: Array) -> A
         # A stratum's mean uses up one row's worth of its variance, and all of it in a stratum of
         # one row. The pooled variance makes up for that.
         stratum_weights = np.bincount(stratum, weights) / sizes / sample.rows
-        return Scores(values, weights, residuals, np.sqrt(pooled_variance) * stratum_weights)
+        extra_errors = np.sqrt(pooled_variance) * stratum_weights
+        predictions = values - weights * residuals
+        return Scores(values, weights, residuals, extra_errors, predictions)
 
     return ArmScores(*map(arm_scores, entries))
 

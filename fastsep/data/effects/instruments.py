@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fastsep.data.common import Array, NotEstimable, spell
+from fastsep.data.common import TINY, Array, NotEstimable, spell
 from fastsep.data.dependence import independent_groups
 from fastsep.data.effects import intervals
 from fastsep.data.effects.aipw import aipw
@@ -56,7 +56,7 @@ def wald_ratio(
         groups = independent_groups(sample, instrument, outcome.variable, series)
 
         first_mean = first.mean(groups)
-        f_statistic = (first_mean.value / max(first_mean.standard_error, 1e-100)) ** 2
+        f_statistic = (first_mean.value / max(first_mean.standard_error, TINY)) ** 2
         best_f = max(best_f, f_statistic)
         # If the first stage's own interval held 0, that of the ratio would be unbounded.
         needed_f = max(MIN_FIRST_STAGE_F, first_mean.critical_value(level) ** 2)

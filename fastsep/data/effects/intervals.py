@@ -1,9 +1,10 @@
 """Confidence intervals from scores, which hold with few events or none, and on each scale.
 
-Student's t fails for a rare event: an arm that happens to have no events shows no variance. So
-there, each limit allows for one more event than was seen, as exact binomial limits do. The limits
-of two arms are then combined by the method of variance estimates recovery (MOVER), which keeps
-their asymmetry. Applied to two symmetric intervals, it gives the usual ones.
+Student's t fails for a rare event: an arm that happens to have no events shows no variance. It
+fails in the same way for a very skewed outcome, whose large values are the events. So there, each
+limit allows for one more event than was seen, as exact binomial limits do. The limits of two arms
+are then combined by the method of variance estimates recovery (MOVER), which keeps their
+asymmetry. Applied to two symmetric intervals, it gives the usual ones.
 """
 
 import math
@@ -12,10 +13,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from fastsep.data.common import Array, NotEstimable
+from fastsep.data.common import TINY, Array, NotEstimable
 from fastsep.data.effects.outcome import Events, Outcome
 from fastsep.data.effects.scores import ArmScores, Scores
-from fastsep.data.means import Mean
+from fastsep.data.means import Mean, normal_critical_value
 
 Scale = Literal["difference", "ratio", "odds_ratio"]
 
@@ -54,7 +55,7 @@ def of_slope(scores: Scores, outcome: Outcome, groups: Array | None, level: floa
     """For scores with weights of both signs. One more event raises the estimate if its row has a
     positive weight, and lowers it otherwise. Each limit is that of the data with such an event."""
     mean = scores.mean(groups)
-    events = outcome.events()
+    events = outcome.events(scores.residuals)
     if events is None:
         return by_t(mean, level)
     changes = scores.weights * events.size * _design_effect(outcome, groups)
@@ -73,15 +74,14 @@ def of_arms(
     """Each arm's mean, and their comparison on a scale."""
     means = [arm.mean(groups) for arm in arms]
     correlation = means[0].correlation(means[1])
-    events = outcome.events()
+    events = outcome.events(arms.treated.residuals)
     if events is None:
         treated, control = (by_t(mean, level) for mean in means)
     else:
         design_effect = _design_effect(outcome, groups)
-        treated, control = (
-            _by_beta(mean, events, design_effect * _typical_step(abs(arm.weights)), level)
-            for mean, arm in zip(means, arms, strict=True)
-        )
+        steps = design_effect * _arm_steps(arms, events)
+        treated = _by_beta(means[0], events, steps[0], level)
+        control = _by_beta(means[1], events, steps[1], level)
 
     if scale == "odds_ratio":
         effect = _odds_ratio(treated, control, correlation)
@@ -94,11 +94,24 @@ def of_arms(
     return Comparison(effect, treated, control)
 
 
-def _typical_step(weights: Array) -> float:
-    """How far an event in a typical row moves the mean. Rows count for their weights, so for an
-    arm this is 1 over Kish's effective sample size."""
-    total = weights.sum()
-    return float(weights @ weights / total / len(weights)) if total else 0.0
+def _typical_step(weights: Array, risks: Array | float = 1.0) -> float:
+    """How far an event in a typical row moves the mean. Rows count for their shares of that mean,
+    so with equal risks this is 1 over Kish's effective sample size."""
+    shares = weights * risks
+    total = shares.sum()
+    return float(shares @ weights / total / len(weights)) if total else 0.0
+
+
+def _arm_steps(arms: ArmScores, events: Events) -> Array:
+    """Each arm's step. It is larger if events are likeliest in the rows with the largest weights.
+
+    An arm with few events cannot show where they are likely, so the risks are those of both arms.
+    """
+    predictions = (arms.treated.predictions + arms.control.predictions) / 2
+    usual = events.low if events.size > 0 else events.high
+    risks = np.maximum((predictions - usual) / events.size, 0)
+    weights = [abs(arm.weights) for arm in arms]
+    return np.array([max(_typical_step(each), _typical_step(each, risks)) for each in weights])
 
 
 def _design_effect(outcome: Outcome, groups: Array | None) -> float:
@@ -122,13 +135,13 @@ def _by_beta(mean: Mean, events: Events, step: float, level: float) -> Estimate:
     span = events.high - events.low
     share = float(np.clip((mean.value - events.low) / span, 0, 1))
     # Few degrees of freedom count as a larger variance (Korn and Graubard 1998).
-    variance = (mean.margin(level) / special.ndtri((1 + level) / 2) / span) ** 2
+    variance = (mean.margin(level) / normal_critical_value(level) / span) ** 2
 
     def upper_limit(share: float) -> float:
         rise = min(abs(events.size) / span, 1 - share) * step / (1 + step)
         centre = share + rise
         # These are the parameters a + b of the beta distribution, by the method of moments.
-        trials = centre * (1 - centre) / (variance + rise**2 + 1e-300) - 1
+        trials = centre * (1 - centre) / (variance + rise**2 + TINY) - 1
         if trials <= 0:
             return 1.0
         quantile = special.betaincinv(centre * trials, (1 - centre) * trials, (1 + level) / 2)

@@ -21,15 +21,19 @@ from fastsep.data.effects.propensity import MIN_OVERLAP, has_fair_chance
 from fastsep.data.effects.scores import ArmScores, Scores
 from fastsep.data.learning.learner import Learner
 from fastsep.data.missingness import MissingnessTest
-from fastsep.data.samples import Sample
+from fastsep.data.samples import Dataset, Sample
 from fastsep.data.variables import Variable
 
 # A continuous outcome that has one value in this share of the rows, such as a count that is mostly
-# 0, is treated like a rare event.
+# 0, is treated like a rare event. So is one whose residuals are as skewed as such an event is: a
+# small arm may then lack the large values, and with them most of its variance.
 _MOSTLY = 0.8
+_SKEWED = 1.5
 # A needless auxiliary column costs little, and a missed one gives bias, so their test is lenient.
 _AUXILIARY_ALPHA = 0.05
 _MAX_AUXILIARIES = 10
+# An incomplete auxiliary column costs rows, so this is the risk of taking any one needlessly.
+_INCOMPLETE_AUXILIARY_ALPHA = 0.01
 
 
 class Events(NamedTuple):
@@ -48,7 +52,7 @@ class Outcome:
     """`recorded` has the outcome's numbers, or whether the event happened, where `is_present`.
 
     `values` is what the estimators take. It is `recorded` if nothing is missing. Otherwise see
-    `weighted_for_missing`, which also sets the last three fields.
+    `weighted_for_missing`, which also sets the last two fields.
     """
 
     variable: Variable
@@ -56,9 +60,9 @@ class Outcome:
     recorded: Array
     is_present: Array
     values: Array
+    auxiliaries: tuple[Name, ...]
     response_weights: Array | float = 1.0
     extrapolation_errors: Array | float = 0.0
-    auxiliaries: tuple[Name, ...] = ()
 
     @property
     def is_event(self) -> bool:
@@ -72,14 +76,19 @@ class Outcome:
     def measure(self) -> str:
         return f"{'probability' if self.is_event else 'mean'} of {self.subject}"
 
-    def events(self) -> Events | None:
-        """None for an ordinary continuous outcome."""
+    def events(self, residuals: Array) -> Events | None:
+        """None for a continuous outcome that is not skewed. The `residuals` are of `values`."""
         present = self.recorded[self.is_present].astype(float)
         if self.is_event:
             return Events(0, 1, 1 if present.mean() <= 0.5 else -1)
         departures = present - np.median(present)
         if np.mean(departures == 0) < _MOSTLY:
-            return None
+            fitted = self.values - residuals
+            errors = present - fitted[self.is_present]
+            third_moment = np.mean((errors - errors.mean()) ** 3)
+            if abs(third_moment) <= _SKEWED * errors.std() ** 3:
+                return None
+            departures = errors - np.median(errors)
         # Departures that all had this size would give the outcome the same variance.
         size = (departures @ departures) / abs(departures).sum()
         return Events(present.min(), present.max(), np.copysign(size, departures.sum()))
@@ -98,12 +107,14 @@ class Outcome:
         return replace(scores, weights=scores.weights * self.response_weights)
 
 
-def outcome_of(sample: Sample, y: Name, event: object) -> Outcome:
+def outcome_of(sample: Sample, y: Name, event: object, auxiliaries: tuple[Name, ...]) -> Outcome:
     """The outcome as recorded: its numbers, or for a categorical one whether it is `event`."""
     variable = sample[y]
     is_present = sample.dataset.is_present(y)[sample.is_kept]
     if variable.at(is_present).is_constant:
-        raise NotEstimable(f"{show(y)} has one value in all the complete rows")
+        raise NotEstimable(
+            f"{show(y)} has one value in all the complete rows, so it has no events and no variance"
+        )
     if variable.is_categorical:
         level = event_level(variable, event)
         subject = spell_values({y: variable.levels[level]})
@@ -113,7 +124,7 @@ def outcome_of(sample: Sample, y: Name, event: object) -> Outcome:
         recorded = variable.values
     else:
         raise fs.InvalidQuery(f"{show(y)} is continuous, so it takes no `event`")
-    return Outcome(variable, subject, recorded, is_present, recorded)
+    return Outcome(variable, subject, recorded, is_present, recorded, auxiliaries)
 
 
 def weighted_for_missing(
@@ -133,11 +144,9 @@ def weighted_for_missing(
         return outcome
     y, is_present = outcome.variable.name, outcome.is_present
     _require_outcomes_in_each_arm(y, is_present, contrast)
-    others = [name for name in sample.names if name != y]
+    predictors = [sample[name] for name in sample.names if name != y]
     missingness = MissingnessTest(sample.dataset)
-    auxiliaries = _auxiliaries(missingness, sample, y, others)
-    predictors = [sample[name] for name in others]
-    for name in auxiliaries:
+    for name in outcome.auxiliaries:
         predictors += missingness.predictors(name, sample.is_kept)
 
     target = np.where(is_present, outcome.recorded, np.nan)
@@ -160,7 +169,6 @@ def weighted_for_missing(
         values=predicted + weights * residuals,
         response_weights=weights,
         extrapolation_errors=extrapolation_errors,
-        auxiliaries=auxiliaries,
     )
 
 
@@ -172,12 +180,21 @@ def _require_outcomes_in_each_arm(y: Name, is_present: Array, contrast: Contrast
             raise NotEstimable(f"too few rows: {show(y)} is present in {count} of those{where}")
 
 
-def _auxiliaries(
-    missingness: MissingnessTest, sample: Sample, y: Name, others: Sequence[Name]
-) -> tuple[Name, ...]:
-    """The further columns, such as mediators, on which it depends whether y is present."""
-    if len(sample.names) == len(sample.dataset.nodes):
+def auxiliaries_of(dataset: Dataset, y: Name, names: Sequence[Name]) -> tuple[Name, ...]:
+    """The columns besides `names`, such as mediators, on which it depends whether y is present.
+
+    The weights need their values, so the sample must be complete in them. `names` starts with a
+    treatment.
+    """
+    if not dataset.incomplete([y]) or len(names) == len(dataset.nodes):
         return ()
-    p_values = missingness.p_values(sample.dataset.is_present(y), others, modifiers=others[:1])
-    found = [name for name, p in p_values.items() if p <= _AUXILIARY_ALPHA]
+    given = [name for name in names if name != y]
+    p_values = MissingnessTest(dataset).p_values(dataset.is_present(y), given, modifiers=given[:1])
+    incomplete = dataset.incomplete(p_values)
+
+    def alpha(name: Name) -> float:
+        is_incomplete = name in incomplete
+        return _INCOMPLETE_AUXILIARY_ALPHA / len(incomplete) if is_incomplete else _AUXILIARY_ALPHA
+
+    found = [name for name, p in p_values.items() if p <= alpha(name)]
     return tuple(sorted(found, key=p_values.__getitem__)[:_MAX_AUXILIARIES])

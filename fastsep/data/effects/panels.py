@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsep.data.common import Array, spell
-from fastsep.data.variables import Variable
+from fastsep.data.variables import Variable, finest_first
 
-# Two variables cross, as units and periods do, if this share of their combinations occurs.
-_MIN_CROSSED = 0.8
-# This bounds the time. The variables with the most values are the ones tried.
-_MAX_VARIABLES = 20
+# Two variables cross, as units and periods do, if this share of their combinations occurs. With few
+# periods, any variable with many values has half of them, so the share must then be larger.
+_MIN_CROSSED = 0.5
+_FEW_PERIODS, _MIN_CROSSED_WITH_FEW = 3, 0.8
+# A variable that labels units or periods repeats a value within this many rows.
+_SCREENED_ROWS = 5000
 
 
 class Panel(NamedTuple):
@@ -27,32 +29,32 @@ class Panel(NamedTuple):
 
 
 def find_panel(x: Variable, variables: Sequence[Variable]) -> Panel | None:
-    """Two discrete variables that determine the treatment together, while neither does alone."""
-    discrete = [v.as_categorical() for v in variables if v.is_discrete]
-    discrete = sorted(discrete, key=lambda v: -len(v.levels))[:_MAX_VARIABLES]
-    discrete = [v for v in discrete if not _determines(v.values, x.values)]
-    rows = len(x.values)
-    for unit, period in combinations(discrete, 2):
+    """Two crossed variables that determine the treatment together, while neither does alone."""
+    labels = finest_first(v for v in variables if v.is_discrete or _has_repeats(v))
+    labels = [v for v in labels if not _determines(v.values, x.values)]
+    for unit, period in combinations(labels, 2):
         shape = len(unit.levels), len(period.levels)
-        if _MIN_CROSSED * shape[0] * shape[1] > rows:
+        share = _MIN_CROSSED if shape[1] > _FEW_PERIODS else _MIN_CROSSED_WITH_FEW
+        least_cells = share * shape[0] * shape[1]
+        if least_cells > len(x.values):
             continue
         cell = np.ravel_multi_index((unit.values, period.values), shape)
-        if not _determines(cell, x.values):
+        if not _determines(cell, x.values) or len(np.unique(cell)) < least_cells:
             continue
         treatments = np.full(shape, np.nan)
         treatments.flat[cell] = x.values
-        cells = np.isfinite(treatments).sum()
-        is_staggered = len(x.levels) == 2 and _is_staggered(treatments)
-        # With one row in each cell, the cells determine any column, which shows nothing.
-        has_replicates = rows >= 2 * cells
-        if cells >= _MIN_CROSSED * treatments.size and (is_staggered or has_replicates):
-            advice = (
-                f"{spell(x.name)} is set by {spell(unit.name)} and {spell(period.name)}, so no "
-                "rows that agree in both differ in it; if those are units and periods, the design "
-                "needs difference-in-differences, which fastsep does not fit"
-            )
-            return Panel(advice, is_staggered)
+        advice = (
+            f"{spell(x.name)} is set by {spell(unit.name)} and {spell(period.name)}, so no rows "
+            "that agree in both differ in it; if those are units and periods, the design needs "
+            "difference-in-differences, which fastsep does not fit"
+        )
+        return Panel(advice, len(x.levels) == 2 and _is_staggered(treatments))
     return None
+
+
+def _has_repeats(variable: Variable) -> bool:
+    first = variable.values[:_SCREENED_ROWS]
+    return len(np.unique(first)) < len(first)
 
 
 def _determines(group: Array, values: Array) -> bool:
@@ -63,6 +65,8 @@ def _determines(group: Array, values: Array) -> bool:
 
 
 def _is_staggered(treatments: Array) -> bool:
-    """Whether some order of the periods, which are the columns, has no unit go from 1 back to 0."""
-    in_order = treatments[:, np.argsort(np.nanmean(treatments, axis=0))]
-    return not (np.fmax.accumulate(in_order, axis=1) > in_order).any()
+    """Whether the periods, which are the columns, have an order in which no unit goes from 1 back
+    to 0. They do if no two periods each have a unit that is treated in it and not in the other."""
+    treated, untreated = 1.0 * (treatments == 1), 1.0 * (treatments == 0)
+    has_more = treated.T @ untreated > 0
+    return not (has_more & has_more.T).any()

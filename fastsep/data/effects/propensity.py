@@ -15,6 +15,11 @@ from fastsep.data.variables import Variable
 
 # With a smaller share of the rows in overlap, the estimate would rest too much on extrapolation.
 MIN_OVERLAP = 0.8
+# A small arm can be absent from many rows by chance, even in a randomised trial. That is ruled out
+# if random assignment would have put this many of the arm's rows there. Until then, a lower overlap
+# only widens the interval.
+_EXPECTED_BEYOND_CHANCE = 10
+_MIN_OVERLAP_BY_CHANCE = 0.5
 # A probability is fair if it is at least the smallest of these three. The first is a usual bound
 # for trimming. The others relax it for large samples, and for treatments that are rare overall.
 _FAIR_PROBABILITY = 0.025
@@ -57,11 +62,17 @@ def fitted_propensities(
     has_other_arms = not (is_treated | is_control).all()
     control = learner.probabilities(covariates, is_control) if has_other_arms else 1 - treated
 
-    overlaps = has_fair_chance(is_control, control, learner.cells)
-    if not contrast.among_treated:
-        overlaps &= has_fair_chance(is_treated, treated, learner.cells)
-    found = Propensities(treated, control, overlaps, float(overlaps[contrast.is_target].mean()))
-    if found.overlap < MIN_OVERLAP:
+    could_be_control = has_fair_chance(is_control, control, learner.cells)
+    could_be_treated = has_fair_chance(is_treated, treated, learner.cells) | contrast.among_treated
+    overlaps = could_be_control & could_be_treated
+    is_target = contrast.is_target
+    found = Propensities(treated, control, overlaps, float(overlaps[is_target].mean()))
+    expected_rows = max(
+        (is_target & ~could_be_control).sum() * is_control.mean(),
+        (is_target & ~could_be_treated).sum() * is_treated.mean(),
+    )
+    is_beyond_chance = expected_rows >= _EXPECTED_BEYOND_CHANCE
+    if found.overlap < (MIN_OVERLAP if is_beyond_chance else _MIN_OVERLAP_BY_CHANCE):
         error = PoorOverlap(_poor_overlap(found.overlap, contrast, learner.cells))
         error.propensities = found.to_frame(sample)
         raise error

@@ -56,7 +56,8 @@ def regression_by_arm(contrast: Contrast, y: Array, covariates: Sequence[Variabl
         predictions = y.mean() + fit.coefficients @ terms
         weights = len(y) * mean_terms @ fit.projection
         mean = standardized_mean(predictions, contrast.is_target)
-        return Scores(mean + _centred_products(weights, residuals), weights, residuals)
+        values = mean + _centred_products(weights, residuals)
+        return Scores(values, weights, residuals, predictions=predictions)
 
     return ArmScores(*map(arm_scores, fits))
 

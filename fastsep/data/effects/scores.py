@@ -17,13 +17,17 @@ class Scores:
     """Each of the `values` holds a term `weights[i] * residuals[i]`, where the residual is that of
     the outcome. So a weight is how much the row's score rises with the row's outcome.
 
-    `extra_errors` are independent standard errors for what the scores' spread does not show.
+    `extra_errors` are independent standard errors for what the scores' spread does not show. Those
+    at one position in two sets of scores are taken to have one source, and so to be correlated.
+
+    The scores of an arm also have each row's `predictions` of its outcome in that arm.
     """
 
     values: Array
     weights: Array
     residuals: Array
     extra_errors: Array = field(default_factory=lambda: np.zeros(0))
+    predictions: Array | float = 0.0
 
     def mean(self, groups: Array | None) -> Mean:
         return mean_of(self.values, groups, self.weights, self.extra_errors)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fastsep.data.common import Array, NotEstimable, spell
+from fastsep.data.common import TINY, Array, NotEstimable, spell
 from fastsep.data.effects.scores import Scores
 from fastsep.data.learning.cells import Cells
 from fastsep.data.learning.learner import Fit, Learner, is_explained
@@ -16,6 +16,9 @@ from fastsep.data.variables import Variable
 # Derivatives are central differences over this share of the dose's residual standard deviation.
 # A shorter step would see single splits of the trees.
 _STEP = 0.2
+# With fewer events, a flexible model can give one or two of them a spike, whose steep sides would
+# decide the average slope. The outcome's model is then linear.
+_EVENTS_FOR_A_CURVE = 20
 # The fitted spread of a dose is at least this share of its mean, as weights grow with its inverse.
 _LEAST_SPREAD = 0.25
 # Cells of under about six rows have a larger inflation, and say too little of their own spread.
@@ -23,6 +26,7 @@ _LARGE_CELLS_INFLATION = 1.1
 # Squares and cubes in the weights cost precision, so they are used only if the slope changes with
 # the dose by this many of the outcome's standard errors.
 _CURVED_STANDARD_ERRORS = 6
+_CURVED_DEGREE = 3
 # The kurtosis of a gamma distribution with shape 4. A dose with a longer tail counts as skewed.
 _SKEWED_DOSE = 4.5
 # The biases of cells may add up while their noise cancels, so a squared bias counts this much more.
@@ -54,7 +58,9 @@ def average_slope(
         # Without the spreads, steep cells with a wide range of doses would be taken for a curve.
         spreads = [Variable("spread", cells.fitted(abs(cells.within(x.values)))) for x in doses]
     require_independent_variation(doses, covariates, learner)
-    regression = learner.fit([*doses, *covariates, *spreads], y)
+    has_few_events = y.dtype == bool and min(y.sum(), (~y).sum()) < _EVENTS_FOR_A_CURVE
+    outcome_learner = learner.linear() if has_few_events else learner
+    regression = outcome_learner.fit([*doses, *covariates, *spreads], y)
     residuals = y - regression.fitted
 
     slopes = np.zeros(len(y))
@@ -122,7 +128,7 @@ class _BasisFunction(NamedTuple):
 
 def _one_dose(dose: _Dose, regression: Fit, residuals: Array, learner: Learner) -> _Part:
     def response(doses: Array) -> Array:
-        return regression.predict({dose.variable.name: doses})
+        return regression.predict({dose.variable: doses})
 
     # Nothing shows the slope in a cell whose rows all had one dose. It is taken from the other
     # rows, and may be off by as much as slopes vary.
@@ -134,7 +140,7 @@ def _one_dose(dose: _Dose, regression: Fit, residuals: Array, learner: Learner) 
     curvature = abs(np.cov(slopes, dose.residuals)[0, 1])
     is_curved = curvature > _CURVED_STANDARD_ERRORS * residuals.std() / np.sqrt(len(residuals))
     flattens = is_curved and np.cov(abs(slopes), dose.residuals)[0, 1] < 0
-    basis = _polynomial_basis(dose, 3 if is_curved else 1, learner)
+    basis = _polynomial_basis(dose, _CURVED_DEGREE if is_curved else 1, learner)
     basis += _skewed_basis(dose, response, flattens, learner)
     weights = _riesz_weights(basis, learner.cells)
     if learner.cells:
@@ -211,7 +217,7 @@ def _balanced_over_cells(
     d = dose_residuals
     slope_spread = cells.effect_spread(d, residuals)
     # The tiny terms guard against a spread of 0 and against a cell with one dose.
-    penalty = residuals.var() / (_BIAS_OVER_VARIANCE * slope_spread**2 + 1e-99) + 1e-9 * d.var()
+    penalty = residuals.var() / (_BIAS_OVER_VARIANCE * slope_spread**2 + TINY) + 1e-9 * d.var()
     partitions = {each.name: each.cell for each in cells.partitions}
     coarsest_first = sorted(partitions.values(), key=np.max)
     passes = min(len(partitions), 2)  # balancing one partition disturbs the others

@@ -12,12 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from fastsep.data.common import Array, spell
+from fastsep.data.common import TINY, Array, spell
 from fastsep.data.learning.cells import Cells, Partition, indicators
-from fastsep.data.variables import Variable, strata
+from fastsep.data.variables import Variable, finest_first, strata
 
-# These bound the time that the search takes. The variables with the most values are the ones tried.
-_MAX_VARIABLES = 20
+# These bound the time that the search takes.
 _MAX_TERMS = 32
 _BEAM_WIDTH = 3
 # Needless fixed effects cost little precision while cells are few, so the test is lenient then.
@@ -53,8 +52,7 @@ def find_cells(variables: Sequence[Variable], residuals: Sequence[Array], units:
 
     Rows of one unit, such as a cluster, may be correlated anyway, so their pairs do not count.
     """
-    discrete = [v.as_categorical() for v in variables if v.is_discrete]
-    discrete = sorted(discrete, key=lambda v: -len(v.levels))[:_MAX_VARIABLES]
+    discrete = finest_first(v for v in variables if v.is_discrete)
     constant = np.ones(len(units))
     shapes = [_Shape(constant[None], constant)]
     for variable in variables:
@@ -124,7 +122,10 @@ def _candidates(
 
 
 def _significance_level(cell: Array) -> float:
-    """From 1/2 for a few large cells, down to 0 where each row is a cell of its own."""
+    """From 1/2 for a few large cells, down to 0 where each row is a cell of its own.
+
+    Needless fixed effects raise the variance by 1 / free_share, so the level falls steeply with it.
+    """
     count = cell.max() + 1
     free_share = 1 - count / len(cell)
     return float(free_share**3 / (2 + (count / _FEW_CELLS) ** 2))
@@ -154,7 +155,7 @@ class _IntraclassTest:
         cell_squares = self._sum_by_cell @ squares
         pair_products = (self._sum_by_cell @ sums) ** 2 - cell_squares
         pair_squares = abs(cell_squares**2 - self._sum_by_cell @ squares**2)
-        variances = 2 * pair_squares / self._sizes**2 + 1e-60  # so that no variance is 0
+        variances = 2 * pair_squares / self._sizes**2 + TINY
         variance = variances.sum(axis=0)
         statistic = (pair_products / self._sizes).sum(axis=0) / np.sqrt(variance)
         freedom = variance**3 / (variances**1.5).sum(axis=0) ** 2

@@ -11,7 +11,7 @@ import pandas as pd
 from threadpoolctl import ThreadpoolController
 
 import fastsep as fs
-from fastsep.data.common import Array, Name, show
+from fastsep.data.common import Array, show
 from fastsep.data.learning.cell_search import find_cells
 from fastsep.data.learning.cells import Cells
 from fastsep.data.learning.stacking import FOLDS, CrossFit, by_fold, stacked_regressions, with_trees
@@ -28,7 +28,7 @@ class Fit(NamedTuple):
     """Each row's `fitted` value. `predict` gives them with some variables set to other values."""
 
     fitted: Array
-    predict: Callable[[Mapping[Name, Any]], Array]
+    predict: Callable[[Mapping[Variable, Any]], Array]
 
 
 @dataclass(frozen=True)
@@ -141,10 +141,10 @@ class Learner:
         def clipped(predictions: Array) -> Array:
             return predictions.clip(0, 1) if target.dtype == bool else predictions
 
-        def predict(changes: Mapping[Name, Any]) -> Array:
+        def predict(changes: Mapping[Variable, Any]) -> Array:
             changed = values.copy()
             for j, variable in enumerate(covariates):
-                changed[j] = changes.get(variable.name, variable.values)
+                changed[j] = changes.get(variable, variable.values)
             return clipped(model.predict(changed, self.folds))
 
         return Fit(clipped(fitted), predict)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 import fastsep as fs
-from fastsep.data.common import Array
+from fastsep.data.common import TINY, Array
 from fastsep.data.variables import FEW_LEVELS, Variable
 
 # A regression on this many terms takes seconds, and its time grows with their cube.
@@ -140,7 +140,7 @@ class FlexibleTerms:
         self._knots = max(min(round(2 * rows**0.25), _MAX_SPLINE_TERMS // len(inputs)), 2)
         low, high = np.quantile(inputs, [_SPLINE_TAIL, 1 - _SPLINE_TAIL], axis=1, keepdims=True)
         self._spline_start = low
-        self._spline_span = high - low + 1e-99  # never 0
+        self._spline_span = high - low + TINY
         dimensions = len(self._continuous)
         centres = _SURFACE_CENTRES if dimensions in _SURFACE_DIMENSIONS else 0
         self._centres = np.random.default_rng(0).random((dimensions, centres))
