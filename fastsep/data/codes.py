@@ -168,11 +168,12 @@ def _outlying_codes(distinct: Array, counts: Array) -> list[float]:
     highest_negative = distinct[distinct < 0].max(initial=-np.inf)
     negatives_stand_apart = len(distinct) > _MEASUREMENT_VALUES and low - highest_negative > 1
 
+    crosses_zero = low < 0 or np.isin([-2, -1, 0], distinct).all()
     has_many_negatives = counts[distinct < 0].sum() > _MAX_NEGATIVE_SHARE * counts.sum()
 
     def is_code(value: float, count: int) -> bool:
         # A small negative number is ordinary in a column that runs both ways from 0.
-        runs_both_ways = low < 0 or (has_many_negatives and -value in distinct)
+        runs_both_ways = crosses_zero or (has_many_negatives and -value in distinct)
         if runs_both_ways and -_SCALE_END < value < 0:
             return False
         if count == 1 and abs(value) < _UNMISTAKABLE:
