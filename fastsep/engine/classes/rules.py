@@ -131,6 +131,7 @@ def apply_fci(
         flags=flags(n),
         changed=ints(n),
         to_search=ints(n),
+        on_path=ints(n),
     )
     apply_fci_rules(g, fci)
     control.check()

@@ -16,6 +16,7 @@ Rules 5 to 7 apply only under selection. Rules 8 to 10 are in `tails.py`.
 from fastsep.kernels.classes.deductions import Deductions, demand, drop_open_end, next_round
 from fastsep.kernels.classes.lists import Lists
 from fastsep.kernels.classes.marked import (
+    ARC,
     ARROW_IN,
     ARROW_OUT,
     HEAD,
@@ -37,6 +38,7 @@ from fastsep.kernels.classes.marked import (
 from fastsep.kernels.classes.separators import (
     INSIDE,
     OUTSIDE,
+    UNKNOWN,
     Separators,
     is_known,
     may_have,
@@ -49,8 +51,10 @@ from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.snapshot import NONE
 
-# The flags of a node: one of its edges has changed; rule 4 is to be tried with it as c.
-_CHANGED, _TO_SEARCH = 1, 2
+# The flags of a node.
+_CHANGED = 1  # one of its edges has changed
+_TO_SEARCH = 2  # rule 4 is to be tried with it as c
+_ON_PATH = 4  # it is a collider on one of the discriminating paths at hand
 
 
 class Fci(Deductions):
@@ -63,6 +67,7 @@ class Fci(Deductions):
     changed: I32  # the nodes with each flag
     changed_size: int
     to_search: I32
+    on_path: I32
 
 
 class Colliders(Bundle):
@@ -174,6 +179,36 @@ def _follow_change(g: MarkedGraph, f: Fci, changed_end: int) -> None:
 
 
 @step
+def _place_by_majority(g: MarkedGraph, f: Fci, a: int, b_to_c: int) -> int:
+    """Whether b is `INSIDE` the separator of x and c, on most discriminating paths x ... a, b, c.
+
+    A learner's separators can disagree, and then the first path found would make the result
+    depend on the order of the nodes. A tie gives `UNKNOWN`.
+    """
+    if len(f.separators.true_marks):  # a MAG's separators all agree
+        return place_in_separator(g, f.separators, f.paths.origin[a], b_to_c)
+    c = g.other[b_to_c]
+    margin = 0
+    size = enqueue(f.on_path, 0, f.flags, _ON_PATH, a)
+    done = 0
+    while done < size:
+        collider = f.on_path[done]
+        done += 1
+        for end in range(g.start[collider], g.start[collider + 1]):
+            v = g.other[end]
+            if g.marks[end] & HEAD and are_apart(g, c, v):
+                place = place_in_separator(g, f.separators, v, b_to_c)
+                margin += int(place == INSIDE) - int(place == OUTSIDE)
+            elif g.marks[end] == ARC and g.marks[end_between(g, c, v)] == ARROW_IN:
+                size = enqueue(f.on_path, size, f.flags, _ON_PATH, v)
+    for collider in window(f.on_path, 0, size):
+        f.flags[collider] ^= _ON_PATH
+    if margin == 0:
+        return UNKNOWN
+    return INSIDE if margin > 0 else OUTSIDE
+
+
+@step
 def _apply_rule_4(g: MarkedGraph, f: Fci, c: int) -> None:
     has_circle_there = False
     for end in range(g.start[c], g.start[c + 1]):
@@ -181,11 +216,10 @@ def _apply_rule_4(g: MarkedGraph, f: Fci, c: int) -> None:
     if not has_circle_there:
         return
     for c_to_a in find_visible_parents(g, f.paths, c):
-        x = f.paths.origin[g.other[c_to_a]]
         for i in range(list_triangles(g, c_to_a)):
             c_to_b, a_to_b = g.from_here[i], g.from_there[i]
             if g.marks[a_to_b] & HEAD and not g.marks[c_to_b] & THERE:
-                place = place_in_separator(g, f.separators, x, g.twin[c_to_b])
+                place = _place_by_majority(g, f, g.other[c_to_a], g.twin[c_to_b])
                 if place == INSIDE:
                     demand(f, g.twin[c_to_b], TAIL)
                     _conclude(g, f, c_to_b, HEAD)
