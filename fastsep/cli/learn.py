@@ -149,9 +149,19 @@ def _warnings_as_notes() -> Iterator[None]:
         note(str(warning.message))
 
 
+def _save_or_print(graph: fs.Graph, output: str, format: WritableFormat) -> None:
+    """Only the result shows whether the format can hold it, and a long run must not be lost."""
+    try:
+        save(graph, output, format)
+    except fs.InvalidGraph:
+        note("the graph cannot be written as asked, so it is printed in dagitty's format")
+        save(graph, "-", "dagitty")
+        raise
+
+
 def _report_graph(learned: fs.Learned, output: str, format: WritableFormat, json: bool) -> None:
     if output != "-" or not json:
-        save(learned.graph, output, format)
+        _save_or_print(learned.graph, output, format)
     if not json:
         for line in str(learned).splitlines():
             note(line)

@@ -19,7 +19,7 @@ from fastsep.graph import seam, stacking
 from fastsep.graph.ensemble import Ensemble
 from fastsep.graph.graph import Graph
 from fastsep.graph.knowledge import Knowledge
-from fastsep.learners.independence.base import IndependenceTest, checked_tests
+from fastsep.learners.independence.base import IndependenceTest, Resample, checked_tests
 from fastsep.learners.independence.own import OwnTest
 from fastsep.learners.search.asking import Progress
 from fastsep.learners.search.result import Learned
@@ -50,7 +50,8 @@ def bootstrap(
 
     `learner` is `fs.pc`, `fs.fci`, or any function from tests to a graph, and gets `knowledge`
     and `max_given` if they are set. A resample draws as many rows as the data have, with
-    replacement; or the share `subsample` of them, without. No graph is repaired.
+    replacement; or the share `subsample` of them, without. No graph is repaired. A warning
+    says how many searches skipped tests, and another how many `max_given` cut short.
 
     The resamples run on `threads` threads, or on the Dask cluster of a `client`, and one seed gives
     the same ensemble on any. By default that is all cores, but one thread for an `OwnTest`.
@@ -90,8 +91,14 @@ def bootstrap(
         outcomes = _on_cluster(job, count, client, report)
     if incomplete := sum(outcome.has_skipped for outcome in outcomes):
         warnings.warn(
-            f"in {incomplete:,} of {count:,} resamples some tests could not be made, so edges may "
-            "have stayed for want of a test; a single run of the learner names one",
+            f"in {incomplete:,} of {count:,} resamples some tests could not be made, so those "
+            "graphs may have too many edges; a single run of the learner names such a test",
+            stacklevel=2,
+        )
+    if cut_short := sum(outcome.is_cut_short for outcome in outcomes):
+        warnings.warn(
+            f"in {cut_short:,} of {count:,} resamples max_given cut the search short, so larger "
+            "sets might remove more edges",
             stacklevel=2,
         )
     return Ensemble(outcome.graph for outcome in outcomes)
@@ -102,6 +109,7 @@ class _Outcome(NamedTuple):
 
     graph: Graph
     has_skipped: bool
+    is_cut_short: bool
 
 
 class _Job(NamedTuple):
@@ -119,17 +127,17 @@ class _Job(NamedTuple):
             rows = rng.integers(self.rows, size=self.rows)
         else:
             rows = rng.choice(self.rows, max(round(self.subsample * self.rows), 1), replace=False)
+        resample = Resample(control)
         try:
             tests = self.tests.on_rows(np.sort(rows))
-            tests.bootstrap_control = control
+            tests.resample = resample
             learned = self.learner(tests)
         except InvalidQuery as error:
             raise InvalidQuery(f"resample {member}: {error}") from None
-        if isinstance(learned, Learned):
-            return _Outcome(learned.graph, learned.skipped > 0)
-        if isinstance(learned, Graph):
-            return _Outcome(learned, False)
-        raise InvalidQuery(f"the learner must return a fastsep Graph, not {show(learned)}")
+        graph = learned.graph if isinstance(learned, Learned) else learned
+        if not isinstance(graph, Graph):
+            raise InvalidQuery(f"the learner must return a fastsep Graph, not {show(learned)}")
+        return _Outcome(graph, resample.has_skipped, resample.is_cut_short)
 
 
 def _on_threads(job: _Job, count: int, threads: int, report: Callable[[], None]) -> list[_Outcome]:

@@ -65,10 +65,23 @@ def test_categories_and_tests_that_cannot_be_made(run, frame):
     assert run("learn data.csv --test g-squared --categorical a").out == learned.out
 
 
+@pytest.mark.filterwarnings("ignore:.*cut the search short")
 def test_the_bootstrap(run, frame):
     said = run(LEARN, *["--bootstrap", "5", "--seed", "3", "--max-given", "2", "-o", "all.npz"]).out
     assert said.startswith("Wrote 5 graphs to 'all.npz'.")
     assert fs.read("all.npz") == fs.bootstrap(fs.pc, fs.FisherZ(frame), 5, 3, max_given=2)
+
+
+def test_a_bootstrap_says_that_it_was_cut_short(run, frame):
+    assert "cut the search short" in run(f"{LEARN} --bootstrap 3 --max-given 0 -o all.npz").err
+
+
+def test_a_graph_that_the_format_cannot_hold_is_not_lost(run, frame):
+    Path("known.txt").write_text("/knowledge\nrequiredirect\nc a\n")
+    refused = run(f"{LEARN} --knowledge known.txt -o graph.csv")
+    assert refused.status != 0
+    assert "cannot hold the kind unchecked" in refused.err
+    assert refused.out == run(f"{LEARN} --knowledge known.txt").out
 
 
 def test_missing_values_are_dropped_only_when_asked(run, frame):

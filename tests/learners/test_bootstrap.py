@@ -14,6 +14,7 @@ from tests.reference_learning import linear_data
 DATA = linear_data(3, 7, 150)[1]
 
 
+@pytest.mark.filterwarnings("ignore:.*cut the search short")
 @pytest.mark.parametrize("learner", [fs.pc, fs.fci])
 @pytest.mark.parametrize("subsample", [None, 0.5])
 @pytest.mark.parametrize(
@@ -64,6 +65,14 @@ def test_progress_and_one_warning_for_all():
         fs.bootstrap(fs.pc, fs.OwnTest(lambda *_: None, data=DATA), 3, progress=lines.append)
     assert len(caught) == 1
     assert lines == [f"{i} of 3 resamples" for i in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("learner", [fs.pc, lambda tests, **more: fs.fci(tests, **more).graph])
+def test_cuts_and_skipped_tests_are_reported_whatever_the_learner_returns(learner):
+    with pytest.warns(UserWarning, match="in 3 of 3 resamples max_given cut the search short"):
+        fs.bootstrap(learner, fs.FisherZ(DATA), 3, seed=0, max_given=0)
+    with pytest.warns(UserWarning, match="in 3 of 3 resamples some tests could not be made"):
+        fs.bootstrap(learner, fs.OwnTest(lambda *_: None, data=DATA), 3)
 
 
 def test_an_interrupt_stops_the_other_threads():

@@ -177,10 +177,19 @@ def test_what_one_test_refuses(make, message):
     ("column", "named"), [(3 - 2 * FRAME.a, "a, d"), (FRAME.a + FRAME.c, "a, c, d")]
 )
 def test_collinear_columns_are_named(column, named):
-    tests = fs.FisherZ(FRAME.assign(d=column, e=NUMBERS[:, 3]))
+    """With so few rows, it is each test that finds them."""
+    tests = fs.FisherZ(FRAME.assign(d=column, e=NUMBERS[:, 3])[:9], alpha=0.999)
     for ask in (fs.pc, lambda t: t("a", "b", ["c", "d"]), lambda t: t("b", "e", ["a", "c", "d"])):
         with pytest.raises(fs.InvalidQuery, match=f"the columns {named} are collinear"):
             ask(tests)
+
+
+def test_a_total_is_refused_though_no_test_would_have_all_its_parts():
+    frame = pd.DataFrame(NUMBERS, columns=list("abcdefgh"))
+    frame["total"] = frame[list("abdegh")].sum(axis=1)
+    for make in (fs.FisherZ, lambda data: fs.FisherZ.from_covariance(data.cov(), len(data))):
+        with pytest.raises(fs.InvalidQuery, match=r"columns a, b, d, e, g.* are collinear"):
+            make(frame)
 
 
 def test_too_few_rows_for_fisher_z():

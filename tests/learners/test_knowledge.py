@@ -108,3 +108,11 @@ def test_the_kinds_that_knowledge_gives_fci():
     assert (partly.graph.kind, partly.equivalence_class.kind) == ("unchecked", "pag")
     assert "no conflict" in str(partly)
     assert fs.fci(oracle, knowledge=fs.Knowledge(required=[("a", "b")])).graph.kind == "mag"
+
+
+def test_an_almost_directed_cycle_from_knowledge_is_a_conflict():
+    knowledge = fs.Knowledge(required=[("a", "b"), ("b", "c")], forbidden=[("a", "c")])
+    learned = fs.fci(fs.Oracle(graph_of("a->b->c, a->c, d->e")), knowledge=knowledge)
+    (conflict,) = learned.conflicts
+    assert conflict.nodes == ("c", "a")
+    assert "arrows lead from a to c" in conflict.reason

@@ -2,7 +2,7 @@
 
 import pickle
 import random
-from itertools import combinations
+from itertools import combinations, compress, product
 
 import numpy as np
 import pytest
@@ -73,6 +73,17 @@ def test_pc_finds_every_class_of_four_nodes(try_subsets):
         assert (
             learned.graph == fs.Graph(sorted(cpdag), range(4), kind="cpdag") == fs.to_cpdag(truth)
         )
+
+
+@SEARCHES
+def test_both_find_the_class_of_every_dag_of_five_nodes(try_subsets):
+    """Up to the names of the nodes, each DAG is one whose arrows all go from low to high."""
+    rng = random.Random(0)
+    for chosen in product([False, True], repeat=10):
+        truth = fs.Graph(compress(combinations(range(5), 2), chosen), range(5))
+        oracle = fs.Oracle(truth, rng.sample(range(5), 5))
+        assert fs.pc(oracle, try_subsets=try_subsets).graph == fs.to_cpdag(truth)
+        assert fs.fci(oracle, try_subsets=try_subsets).graph == fs.to_pag(truth)
 
 
 @SEARCHES
@@ -183,8 +194,9 @@ def test_colliders_are_those_of_the_majority(seed, n):
 
 
 @LEARNERS
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(8), 108, 178, 278, 290])
 def test_the_order_of_the_columns_plays_no_part(learner, seed):
+    """With the last four seeds, the separators of two discriminating paths disagree."""
     columns = list(enumerate(linear_data(seed, 25, 400, 2)[1].T))
     first = learner(fs.FisherZ(dict(columns)))
     random.Random(seed).shuffle(columns)
@@ -287,7 +299,8 @@ def test_the_result():
     ("options", "message"),
     [
         ({"tests": np.eye(3)}, "FisherZ.data. for numbers"),
-        ({"tests": len}, "OwnTest"),
+        ({"tests": len}, r"which variables there are, so pass OwnTest\(function, nodes\)"),
+        ({"tests": fs.FisherZ}, "not the class itself"),
         ({"max_given": -1}, "max_given must be"),
         ({"max_given": 1.5}, "max_given must be"),
         ({"knowledge": [("a", "b")]}, "must be a fastsep Knowledge"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
 
@@ -30,8 +31,20 @@ INDEPENDENT = 1
 MAX_NODES = 30_000
 
 
+@dataclass
+class Resample:
+    """What a bootstrap shares with the searches on one resample, whichever function runs them.
+
+    `control` stops the tests. A search sets the two flags, so that the bootstrap can warn once.
+    """
+
+    control: Control
+    has_skipped: bool = False
+    is_cut_short: bool = False
+
+
 class IndependenceTest(ABC):
-    """What `fs.pc` and `fs.fci` ask: `Oracle`, `FisherZ`, `GSquared` and `OwnTest` are all one.
+    """What `fs.pc` and `fs.fci` ask: the base of `Oracle`, `FisherZ`, `GSquared` and `OwnTest`.
 
     `tests(x, y, given)` makes one test, and `tests.batch(x, y, given)` one for each row of some
     columns. True means independent. `nodes` names the variables.
@@ -46,8 +59,8 @@ class IndependenceTest(ABC):
     # A search asks at least this many tests at a time, if it has them. Smaller batches cost more
     # calls, and larger ones more tests of pairs that an earlier row has already separated.
     least_batch_rows = 8192
-    # Set in a bootstrap's resample: it stops the tests, which then also keep to one thread.
-    bootstrap_control: Control | None = None
+    # Set by a bootstrap. It has a thread for each resample, so the tests then start no more.
+    resample: Resample | None = None
 
     @property
     def nodes(self) -> Sequence[Name]:
@@ -111,7 +124,7 @@ class IndependenceTest(ABC):
         self, decide: Callable[[Int32s], Bytes], table: Int32s, rows: int, threads: int | None
     ) -> Bytes:
         """`decide` for each slice of so many rows, on threads. Ctrl-C stops it between slices."""
-        control = self.bootstrap_control or Control()
+        control = self.resample.control if self.resample else Control()
 
         def decide_slice(start: int) -> Bytes:
             control.check()
@@ -119,7 +132,7 @@ class IndependenceTest(ABC):
 
         if len(table) <= rows:
             return decide_slice(0)
-        threads = 1 if self.bootstrap_control else threads or seam.engine.cores()
+        threads = 1 if self.resample else threads or seam.engine.cores()
         starts = range(0, len(table), rows)
         return np.concatenate(seam.engine.run_all(decide_slice, starts, threads, control.cancel))
 
@@ -186,10 +199,17 @@ def require_few_enough(names: Names) -> None:
 
 def checked_tests(tests: object) -> IndependenceTest:
     """The argument `tests` of a learner. There is no default, as each test assumes something."""
-    if not isinstance(tests, IndependenceTest):
+    if isinstance(tests, IndependenceTest):
+        return tests
+    if isinstance(tests, type) and issubclass(tests, IndependenceTest):
+        raise InvalidQuery(f"a learner takes {tests.__name__}(...), and not the class itself")
+    if callable(tests):
         raise InvalidQuery(
-            f"a learner takes tests of independence, not {type(tests).__name__}: "
-            "FisherZ(data) for numbers, GSquared(data) for categories, Oracle(graph), "
-            "or OwnTest(function, nodes)"
+            "a function does not say which variables there are, so pass OwnTest(function, nodes); "
+            "add batch=True if it takes many tests at once, and alpha= if it returns p-values"
         )
-    return tests
+    raise InvalidQuery(
+        f"a learner takes tests of independence, not {type(tests).__name__}: "
+        "FisherZ(data) for numbers, GSquared(data) for categories, Oracle(graph), "
+        "or OwnTest(function, nodes)"
+    )

@@ -34,6 +34,8 @@ _ROWS_A_SLICE = 1 << 15
 _SPARE_ROWS = 4
 # Two columns whose squared correlation is within this of 1 are collinear, up to rounding.
 _COLLINEAR = 1e-10
+# With this many rows for each column, no columns are collinear by chance, even if rows repeat.
+_ROWS_A_COLUMN = 2
 # What a covariance matrix that was printed with a few digits may be off by.
 _ROUNDING = 1e-6
 
@@ -43,7 +45,7 @@ class FisherZ(IndependenceTest):
 
     `data` is a data frame, or a numpy array whose nodes are then 0 to n-1. Two nodes count as
     independent unless Fisher's z of their partial correlation is significant at `alpha`. A missing
-    value, a constant column, and a test with collinear columns or too few rows are errors.
+    value, a constant column, collinear columns, and a test with too few rows are errors.
 
     >>> import numpy as np
     >>> a, b, noise = np.random.default_rng(0).normal(size=(3, 500))
@@ -64,6 +66,7 @@ class FisherZ(IndependenceTest):
                 "use FisherZ.from_covariance(matrix, rows)"
             )
         self._fit(values)
+        self._require_full_rank()
 
     @classmethod
     def from_covariance(
@@ -86,6 +89,7 @@ class FisherZ(IndependenceTest):
         tests._rows = _enough_rows(int(rows))
         tests._centered = None
         tests._correlation = _checked_correlation(tests.names, covariance)
+        tests._require_full_rank()
         return tests
 
     def _fit(self, values: Floats) -> None:
@@ -100,6 +104,22 @@ class FisherZ(IndependenceTest):
         for v in np.flatnonzero(~is_usual).tolist():
             _require_usable(self.names, v, values[:, v])
         self._correlation = _scale_to_correlation(squares)
+
+    def _require_full_rank(self) -> None:
+        """Refuse collinear columns now, since a search may never meet them all in one test.
+
+        A column that is the sum of others would still mislead it. With few rows, though, columns
+        are collinear by chance, and only each test can check its own.
+        """
+        n = len(self.names)
+        if self._rows < _ROWS_A_COLUMN * n:
+            return
+        shifted = self._correlation.copy()
+        np.fill_diagonal(shifted, 1 - _COLLINEAR)
+        try:
+            np.linalg.cholesky(shifted)
+        except np.linalg.LinAlgError:
+            raise self._collinear(np.arange(n, dtype=np.int32)) from None
 
     @property
     def rows(self) -> int:
@@ -133,10 +153,10 @@ class FisherZ(IndependenceTest):
         critical_r = math.tanh(critical_z / math.sqrt(self._rows - size - 3))
         return (squares < critical_r**2).view(np.uint8)
 
-    def _collinear(self, test: Int32s) -> InvalidQuery:
-        """The error that names the columns of a test of which some weighted sum is constant."""
-        weights = abs(np.linalg.eigh(self._correlation[np.ix_(test, test)])[1][:, 0])
-        involved = sorted(test[weights > 1e-4 * weights.max()].tolist())
+    def _collinear(self, columns: Int32s) -> InvalidQuery:
+        """The error that names those of some columns whose weighted sum is constant."""
+        weights = abs(np.linalg.eigh(self._correlation[np.ix_(columns, columns)])[1][:, 0])
+        involved = sorted(columns[weights > 1e-4 * weights.max()].tolist())
         return InvalidQuery(
             f"the columns {spell_list(self.nodes[v] for v in involved)} are collinear: "
             "one is a linear function of the rest, so leave one out"

@@ -38,7 +38,8 @@ class GSquared(IndependenceTest):
 
     A test is not made if the data have fewer than `rows_per_df` rows for each degree of freedom, or
     if the two nodes never both vary while the given nodes stay the same. A learner then keeps the
-    edge unless another test removes it, and warns.
+    edge unless another test removes it, and warns. Near that limit, G² finds dependence far more
+    often than `alpha` says.
 
     >>> import numpy as np
     >>> a, b, c = np.random.default_rng(0).integers(2, size=(3, 500))

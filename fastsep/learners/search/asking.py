@@ -75,6 +75,6 @@ class Asker:
             yield table, self.verdicts(table) == INDEPENDENT
 
     def _batch_rows(self, tasks: SubsetTasks) -> int:
-        """A few tests for each pair. Threads play no part, so the results cannot show them."""
+        """A few tests for each pair. It must not depend on the threads, or the results would."""
         pairs = int((tasks.target_stop - tasks.target_start).sum())
         return max(self.tests.least_batch_rows, min(_TESTS_A_PAIR * pairs, MOST_BATCH_ROWS))

@@ -67,9 +67,11 @@ def fci(
     """The PAG that some tests of independence imply, with hidden causes and selection allowed.
 
     This is FCI (Spirtes, Glymour and Scheines 2000), with the complete rules (Zhang 2008). The
-    arguments are those of `pc`. Knowledge that forbids `a -> b` puts an arrowhead at a, which says
-    that a causes neither b nor the selection. No kind of graph holds a PAG with further marks, so
-    `graph` is then mostly unchecked, and `equivalence_class` is the PAG that queries take.
+    arguments are those of `pc`, and the graph does not depend on the order of the nodes either.
+
+    Knowledge that forbids `a -> b` puts an arrowhead at a, which says that a causes neither b nor
+    the selection. A PAG with such further marks is usually no valid PAG, so `graph` is then
+    unchecked even without a conflict. `equivalence_class` is the PAG that queries take.
 
     >>> import fastsep as fs
     >>> truth = fs.Graph([("A", "B"), ("U", "B"), ("U", "C"), ("D", "C")], latent="U")
@@ -109,10 +111,13 @@ def _finish(skeleton: Skeleton, orienter: Orienter) -> Learned:
     equivalence_class, graph, conflicts = orienter.graphs()
     is_separated = ~(skeleton.adjacent() | skeleton.lacks_separator)
     np.fill_diagonal(is_separated, False)
-    if asker.skipped and asker.tests.bootstrap_control is None:  # a bootstrap warns once for all
+    if resample := asker.tests.resample:
+        resample.has_skipped |= asker.skipped > 0
+        resample.is_cut_short |= skeleton.is_cut_short
+    elif asker.skipped:
         warnings.warn(
-            f"{asker.skipped:,} of {asker.made + asker.skipped:,} tests could not be made, so some "
-            f"edges may have stayed for want of a test. The first: {asker.why_skipped}",
+            f"{asker.skipped:,} of {asker.made + asker.skipped:,} tests could not be made, so the "
+            f"graph may have too many edges. The first: {asker.why_skipped}",
             stacklevel=3,
         )
     return Learned(

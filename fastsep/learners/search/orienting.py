@@ -28,7 +28,7 @@ from fastsep.graph import seam, validation
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import AS_DRAWN
 from fastsep.learners.search.colliders import Votes
-from fastsep.learners.search.pairs import Triples, matrix_of, pairs_in
+from fastsep.learners.search.pairs import Triples, ancestors_along, matrix_of, pairs_in
 from fastsep.learners.search.result import Contradiction
 from fastsep.learners.search.skeleton import Skeleton
 
@@ -45,6 +45,7 @@ _NO_SEPARATOR = (
 )
 _AGAINST_HEAD = "the tests put an arrowhead at {1} on its edge with {0}, against the knowledge"
 _AGAINST_TAIL = "the tests put a tail at {1} on its edge with {0}, against the knowledge"
+_HEAD_AT_ANCESTOR = "{1} has an arrowhead on its edge with {0}, but arrows lead from {1} to {0}"
 
 
 class _Marked(NamedTuple):
@@ -105,8 +106,7 @@ class Orienter(ABC):
                 "o-o": where(self.ends, is_upward & ~is_head & ~has_other_head),
             }
         )
-        heads = joined(edges["->"], edges["o->"], both_ways(edges["<->"]))
-        marked = _Marked(edges, matrix_of(n, heads), matrix_of(n, tails), conflicts)
+        marked = _Marked(edges, matrix_of(n, _arrowheads(edges)), matrix_of(n, tails), conflicts)
         conflicts += self._conflicts_of_triples(marked)
         return marked
 
@@ -133,7 +133,7 @@ class Orienter(ABC):
         return [Contradiction(nodes, reason.format(*map(spell, nodes))) for nodes in named]
 
     def graph_of_kind(self, kind: str, edges: Edges, conflicts: list[Contradiction]) -> _Outcome:
-        """The graph of that kind. With conflicts, or with one that this finds, it is unchecked."""
+        """The graph of that kind. With conflicts, or if it is not valid, it is unchecked."""
         if not conflicts:
             try:
                 return Graph.from_structure(validation.checked(self.names, edges, {}, kind)), []
@@ -157,6 +157,7 @@ class Orienter(ABC):
     def _graph_with_knowledge(
         self, edges: Edges, conflicts: list[Contradiction], of_class: list[Contradiction]
     ) -> _Outcome:
+        """The same with the knowledge's marks. `of_class` has the conflicts without them."""
         return self._graph(edges, conflicts)
 
 
@@ -216,6 +217,14 @@ class PagOrienter(Orienter):
         graph, faults = self.graph_of_kind("pag", edges, conflicts)
         if conflicts or not faults:
             return graph, faults
-        if any(len(edges[edge_type][0]) for edge_type in ("o->", "o-o", "--o")):
-            return graph, of_class
-        return self.graph_of_kind("mag", edges, [])
+        if not any(len(edges[edge_type][0]) for edge_type in ("o->", "o-o", "--o")):
+            return self.graph_of_kind("mag", edges, [])
+        # No kind checks these marks, but a cycle or an almost directed cycle fits no MAG.
+        heads = _arrowheads(edges)
+        is_at_ancestor = ancestors_along(self.skeleton.n, edges["->"])[heads]
+        return graph, self.conflicts(_HEAD_AT_ANCESTOR, *where(heads, is_at_ancestor)) or of_class
+
+
+def _arrowheads(edges: Edges) -> Ends:
+    """The pairs (u, v) whose edge has an arrowhead at v."""
+    return joined(edges["->"], edges["o->"], both_ways(edges["<->"]))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsep.core.arrays import Bools, Int32s, Int64s, offsets_of
-from fastsep.core.edges import Ends
+from fastsep.core.edges import Ends, pairs_of
 from fastsep.core.errors import LimitExceeded
+from fastsep.core.loading import load
 
 # Listing this many takes about 2 GB. A sparse skeleton of 30,000 nodes has under a million.
 MAX_TRIPLES = 50_000_000
@@ -40,7 +41,10 @@ def paths_of_two(adjacent: Bools) -> Triples:
 
 
 def ranges(starts: Int64s, stops: Int64s) -> tuple[Int64s, Int64s]:
-    """Each i beside each number of `range(starts[i], stops[i])`. Each makes a triple."""
+    """The pairs (i, j) with j in `range(starts[i], stops[i])`, as two columns.
+
+    Callers make a triple of each pair, so the limit on triples is checked here.
+    """
     sizes = stops - starts
     if (total := int(sizes.sum())) > MAX_TRIPLES:
         raise LimitExceeded(
@@ -63,6 +67,18 @@ def matrix_of(n: int, pairs: Ends) -> Bools:
     matrix = np.zeros((n, n), np.bool_)
     matrix[pairs] = True
     return matrix
+
+
+def ancestors_along(n: int, arrows: Ends) -> Bools:
+    """A matrix in which [v, u] says that the arrows lead from u to v. Cycles are allowed."""
+    rustworkx = load("rustworkx")
+    graph = rustworkx.PyDiGraph()
+    graph.add_nodes_from(range(n))
+    graph.add_edges_from_no_data(list(pairs_of(arrows)))
+    ancestors = np.zeros((n, n), np.bool_)
+    for v in range(n):
+        ancestors[v, list(rustworkx.ancestors(graph, v))] = True
+    return ancestors
 
 
 def ends_in(table: Int32s) -> Ends:

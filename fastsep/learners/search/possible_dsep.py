@@ -18,13 +18,19 @@ import numpy as np
 
 from fastsep.core.arrays import Bools, Int32s
 from fastsep.core.edges import Ends, both_ways, distinct, ends_of, keys_of, pairs_of, where
-from fastsep.core.loading import load
 from fastsep.core.sets import NodeSets
 from fastsep.graph import seam
 from fastsep.learners.independence.base import DEPENDENT
 from fastsep.learners.search.asking import MOST_BATCH_ROWS, Asker
 from fastsep.learners.search.colliders import Votes
-from fastsep.learners.search.pairs import Triples, ends_in, matrix_of, pairs_in, ranges
+from fastsep.learners.search.pairs import (
+    Triples,
+    ancestors_along,
+    ends_in,
+    matrix_of,
+    pairs_in,
+    ranges,
+)
 from fastsep.learners.search.skeleton import Skeleton
 
 if TYPE_CHECKING:
@@ -94,25 +100,14 @@ def _test_colliders(asker: Asker, colliders: Triples, separators: Int32s, heads:
             heads[where((other, b), verdicts == DEPENDENT)] = True
 
 
-def _possible_ancestors(adjacent: Bools, heads: Bools) -> Bools:
-    """A matrix in which [v, u] says that a path leads from u to v, against no sure arrowhead."""
-    rustworkx = load("rustworkx")
-    steps = rustworkx.PyDiGraph()
-    steps.add_nodes_from(range(len(adjacent)))
-    steps.add_edges_from_no_data(list(pairs_of(pairs_in(adjacent & ~heads.T))))
-    ancestors = np.zeros(adjacent.shape, np.bool_)
-    for v in range(len(adjacent)):
-        ancestors[v, list(rustworkx.ancestors(steps, v))] = True
-    return ancestors
-
-
 class _Walks:
     """The walks that may be paths of colliders in the true MAG."""
 
     def __init__(self, skeleton: Skeleton, non_colliders: Triples, heads: Bools) -> None:
         adjacent = skeleton.adjacent()
         self._in_pool = skeleton.in_pool
-        self._ancestors = _possible_ancestors(adjacent, heads)
+        # [v, u] says that a path leads from u to v, against no sure arrowhead.
+        self._ancestors = ancestors_along(skeleton.n, pairs_in(adjacent & ~heads.T))
         self._neighbours: list[list[int]] = [np.flatnonzero(row).tolist() for row in adjacent]
         a, b, c = (column.tolist() for column in non_colliders)
         self._non_colliders = {*zip(a, b, c, strict=True), *zip(c, b, a, strict=True)}

@@ -15,6 +15,10 @@ from fastsep.core.names import Name, Names
 from fastsep.graph.graph import Graph
 
 _CONFLICTS_SHOWN = 5
+_MARKS_FROM_KNOWLEDGE = (
+    "It has no conflict, but the knowledge adds marks that no PAG has. "
+    "Queries take its equivalence_class, which is the PAG without them."
+)
 
 
 class Contradiction(NamedTuple):
@@ -114,7 +118,7 @@ class Learned:
             if len(self.conflicts) > _CONFLICTS_SHOWN:
                 lines.append(f"  and {len(self.conflicts) - _CONFLICTS_SHOWN:,} more")
         elif graph.kind == "unchecked":
-            lines.append("It has no conflict, but no kind holds a PAG with marks from knowledge.")
+            lines.append(_MARKS_FROM_KNOWLEDGE)
         return "\n".join(lines)
 
     def __repr__(self) -> str:
