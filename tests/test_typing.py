@@ -28,6 +28,13 @@ fs.batch.find_separator(g, "A", "B", method="minimun")  # wrong
 fs.find_separator(g, "A", "B", method="minimun")  # wrong
 fs.do_rule_applies(g, "A", "B", rule=4)  # wrong
 fs.distance(g, g, "sid")  # wrong
+fs.draw(g, show="bias").render("png")
+fs.draw(g, show="biased")  # wrong
+fs.draw(g).render("jpeg")  # wrong
+fs.repair(g, "pag")  # wrong
+fs.compare(g, np.eye(2), convention="rows")  # wrong
+fs.Ensemble.from_adjacency(np.zeros((1, 2, 2)), latent=[0])
+fs.Ensemble.from_adjacency(np.zeros((1, 2, 2)), latents=[0])  # wrong
 
 async def ask() -> None:
     async with fs.aio.connect("localhost:1") as client:

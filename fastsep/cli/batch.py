@@ -70,7 +70,7 @@ def batch(
         str | None, typer.Option(metavar="N", help="Of do-calculus: 1, 2 or 3.")
     ] = None,
     cost: options.Cost = None,
-    output: options.Table = "-",
+    output: options.TableOutput = "-",
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Give a bad row its reason, and answer the rest.")
     ] = False,

@@ -1,7 +1,7 @@
 """`fastsep draw`."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -14,7 +14,7 @@ from fastsep.cli.transform import same_file
 from fastsep.core.names import printable
 from fastsep.drawing.draw import MAX_NODES
 from fastsep.drawing.picture import FORMATS, NO_GRAPHVIZ, can_render, format_of
-from fastsep.drawing.scene import SHOWS
+from fastsep.drawing.scene import SHOWS, Show
 from fastsep.text.writing import write_bytes
 
 
@@ -44,16 +44,18 @@ def draw(
     With -x and -y, it shows whether they are separated. Without, it shows whether the effect of
     the file's exposure on its outcome is biased.
     """
-    to = format_of(output, to or ("svg" if output == "-" else None))
-    if lacks_graphviz := not can_render(to):
-        to, output = "dot", output if output == "-" else f"{output}.dot"
+    format = format_of(output, to or ("svg" if output == "-" else None))
+    if lacks_graphviz := not can_render(format):
+        format = "dot"
+        output = output if output == "-" else f"{output}.dot"
     if same_file(file.path, output):
         raise fs.InvalidQuery("the output is the input file, which would be lost")
     xs, ys, zs = (file.typed.nodes(typed) if typed else None for typed in (x, y, given))
     parts = {"places": places, "labels": labels, "caption": caption, "key": key}
+    shown = cast(Show | None, show)  # `draw` checks it, and says what it takes
     with options.answering(file.graph, file.server) as g, working("Drawing"):
-        picture = fs.draw(g, xs, ys, zs, show=show, moral=moral, max_nodes=max_nodes, **parts)
-        content = picture.render(to)
+        picture = fs.draw(g, xs, ys, zs, show=shown, moral=moral, max_nodes=max_nodes, **parts)
+        content = picture.render(format)
     write_bytes(output, content)
     if output != "-" and not same_file(output, "/dev/stdout"):
         print_lines([printable(f"Wrote {output}. {picture.caption}".strip())])

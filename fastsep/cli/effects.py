@@ -43,7 +43,7 @@ def effects(
         str | None,
         typer.Option(metavar="PATH", help="A table of nodes and their costs, for cheapest sets."),
     ] = None,
-    output: options.Table = "-",
+    output: options.TableOutput = "-",
     threads: options.Threads = None,
 ) -> None:
     """Print a table of effects: how each is identified and with which set, or why it is not.

@@ -47,7 +47,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Limit = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Stop the list after this many.")
 ]
-Table = Annotated[
+TableOutput = Annotated[
     str, typer.Option("--output", "-o", metavar="PATH", help="A .parquet, .csv or .json file.")
 ]
 Threads = Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: all cores.")]

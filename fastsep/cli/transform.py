@@ -19,6 +19,7 @@ from fastsep.core.spelling import spell
 from fastsep.core.structure import MARKS
 from fastsep.formats import registry
 from fastsep.formats.knowledge import read_with_names
+from fastsep.learners.repair import RepairedKind
 from fastsep.queries.asking import GraphLike, names_of
 
 _WHOLE: dict[str, Callable[[Any], fs.Graph | fs.Ensemble]] = {
@@ -33,7 +34,11 @@ _AT_NODES: dict[str, Callable[[GraphLike, list[Name]], fs.Graph]] = {
     "intervened": fs.intervene,
     "diagram": fs.intervention_diagram,
 }
-_REPAIRED = {"repaired": "cpdag", "repaired-dag": "dag", "repaired-mpdag": "mpdag"}
+_REPAIRED: dict[str, RepairedKind] = {
+    "repaired": "cpdag",
+    "repaired-dag": "dag",
+    "repaired-mpdag": "mpdag",
+}
 _NAMES = ", ".join([*_WHOLE, *_AT_NODES, "oriented", *_REPAIRED, "consensus"])
 
 Output = Annotated[

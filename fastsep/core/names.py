@@ -170,7 +170,7 @@ def listed(nodes: object) -> list[Any]:
     return list(each(nodes))
 
 
-def positions_of(names: Names, marks: Mapping[str, Nodes]) -> dict[str, list[int]]:
+def positions_of(names: Names, marks: Mapping[str, object]) -> dict[str, list[int]]:
     """The positions of the nodes that carry each mark."""
     positions: dict[str, list[int]] = {}
     for mark, nodes in marks.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Final, Literal, TypeVar, get_args
+from typing import Any, Final, Literal, TypedDict, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +12,25 @@ from typing_extensions import TypeAliasType
 
 from fastsep.core.arrays import Bools, Int32s, frozen
 from fastsep.core.edges import NO_EDGES, Ends, distinct, joined, mask_of, pairs_of
-from fastsep.core.names import Names
+from fastsep.core.names import Names, Nodes
 
 Label = TypeVar("Label")
+
+
+class Marks(TypedDict, total=False):
+    """The keywords by which a public function takes the nodes that carry each mark."""
+
+    latent: Nodes
+    selected: Nodes
+    exposure: Nodes
+    outcome: Nodes
+    adjusted: Nodes
+
 
 # A native file numbers its arrays in this order, so a new type goes last.
 EDGE_TYPES = ("->", "<->", "--", "o->", "o-o", "--o")
 SYMMETRIC = ("<->", "--", "o-o")
-MARKS = ("latent", "selected", "exposure", "outcome", "adjusted")
+MARKS = tuple(Marks.__annotations__)
 # The kinds that need no check but for cycles, and whose criteria are those of a DAG.
 PLAIN = ("dag", "admg")
 # The kinds that stand for several graphs.

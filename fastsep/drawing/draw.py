@@ -5,7 +5,7 @@ from fastsep.core.names import Nodes
 from fastsep.drawing.dot import dot_of
 from fastsep.drawing.focus import focus
 from fastsep.drawing.picture import Picture
-from fastsep.drawing.scene import answered, scene_of
+from fastsep.drawing.scene import Show, answered, scene_of
 from fastsep.drawing.sketch import sketch_of
 from fastsep.graph.graph import Graph
 from fastsep.queries.asking import GraphLike, converted
@@ -19,7 +19,7 @@ def draw(
     y: Nodes | None = None,
     given: Nodes | None = None,
     *,
-    show: str | None = None,
+    show: Show | None = None,
     moral: bool = False,
     max_nodes: int = MAX_NODES,
     places: bool = True,

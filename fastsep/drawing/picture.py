@@ -8,13 +8,15 @@ import warnings
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal, cast, get_args
 
 from fastsep.core.errors import FastsepError, InvalidQuery, LimitExceeded
 from fastsep.core.names import show
 from fastsep.drawing import graphviz
 from fastsep.text.writing import write_bytes
 
-FORMATS = ("svg", "png", "pdf", "dot", "gv")
+PictureFormat = Literal["svg", "png", "pdf", "dot", "gv"]
+FORMATS = get_args(PictureFormat)
 NO_GRAPHVIZ = "Graphviz is not installed: pip install 'fastsep[draw]'"
 MAX_SECONDS = 60
 
@@ -32,12 +34,12 @@ def can_render(format: str) -> bool:
     return format in ("dot", "gv") or _graphviz_command() is not None
 
 
-def format_of(path: str | os.PathLike[str], format: str | None) -> str:
+def format_of(path: str | os.PathLike[str], format: str | None) -> PictureFormat:
     """The format that is named, or else the one of the file's suffix."""
     format = (format or Path(path).suffix.removeprefix(".")).lower()
     if format not in FORMATS:
         raise InvalidQuery(f"a picture's format is one of {', '.join(FORMATS)}, not {show(format)}")
-    return format
+    return cast(PictureFormat, format)
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +52,7 @@ class Picture:
     dot: str
     caption: str
 
-    def render(self, format: str = "svg") -> bytes:
+    def render(self, format: PictureFormat = "svg") -> bytes:
         """The content of an SVG, PNG, PDF or DOT file. All but DOT need Graphviz."""
         format, source = format_of("", format), self.dot.encode()
         if format in ("dot", "gv"):
@@ -69,7 +71,7 @@ class Picture:
             raise FastsepError(f"Graphviz failed: {done.stderr.decode(errors='replace').strip()}")
         return done.stdout
 
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> Path:
+    def save(self, path: str | os.PathLike[str], format: PictureFormat | None = None) -> Path:
         """Write a file, in the format of its suffix, and return its path.
 
         Without Graphviz, write the source to that name with `.dot` added, and warn.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal, get_args
 
 from fastsep.algorithms.explanations import NO_EFFECT
 from fastsep.core.errors import InvalidQuery
@@ -22,7 +23,8 @@ from fastsep.queries.explanations import (
 from fastsep.queries.paths import Path, open_paths, whose
 from fastsep.queries.separation import is_separated
 
-SHOWS = ("separation", "bias", "adjustment", "roles")
+Show = Literal["separation", "bias", "adjustment", "roles"]
+SHOWS = get_args(Show)
 
 
 @dataclass(frozen=True)

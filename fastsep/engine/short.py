@@ -57,7 +57,7 @@ class ShortBatch:
         self._q = Questions(**slots, cut=method.cut, goal=method.goal, stop=np.zeros(1, np.uint8))
         self._rules = rules_of(query)
         self._shape = query.shape
-        self._has_sets = query.shape is not Shape.TEST
+        self._has_sets = query.has_sets
         self._sets = _roomy_column(_MOST_FOUND)
         self._answers = memory.new_answers(MOST_ROWS, _MOST_FOUND)
         self._verdict_bytes = self._answers.verdict.data

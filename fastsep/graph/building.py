@@ -24,7 +24,7 @@ _OF_ARROWS = (None, "dag", "admg", "cyclic")
 
 
 def finish(
-    builder: GraphBuilder, kind: str | None = None, marks: Mapping[str, Nodes] = {}
+    builder: GraphBuilder, kind: str | None = None, marks: Mapping[str, object] = {}
 ) -> Structure:
     """The checked graph. The caller's `kind` and `marks` replace the source's."""
     labels = {builder.names[v]: label for v, label in builder.labels.items()}

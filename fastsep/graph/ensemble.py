@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, SupportsIndex, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from fastsep.algorithms.pairs import Votes
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.members import Members
-from fastsep.core.names import Name, Nodes, positions_of
-from fastsep.core.structure import Kind
+from fastsep.core.names import Name, positions_of
+from fastsep.core.structure import Kind, Marks
 from fastsep.graph import stacking
 from fastsep.graph.graph import Graph
 from fastsep.interop.adjacency import Convention
@@ -74,7 +74,7 @@ class Ensemble:
         types: ArrayLike | None = None,
         kind: Kind | None = None,
         nodes: Sequence[Name] | None = None,
-        **marks: Nodes,
+        **marks: Unpack[Marks],
     ) -> Ensemble:
         """`count` graphs on the nodes 0..n-1. Each row is an edge of one member, in any order.
 
@@ -105,7 +105,7 @@ class Ensemble:
         *,
         convention: Convention | None = None,
         kind: Kind | None = None,
-        **marks: Nodes,
+        **marks: Unpack[Marks],
     ) -> Ensemble:
         """A member for each matrix of an array of shape (count, n, n).
 
@@ -125,7 +125,7 @@ class Ensemble:
         return cls._marked(stacking.of_matrices(names, matrices, convention, kind), marks)
 
     @classmethod
-    def _marked(cls, members: Members, marks: Mapping[str, Nodes]) -> Ensemble:
+    def _marked(cls, members: Members, marks: Marks) -> Ensemble:
         if marks:
             members = stacking.with_marks(members, positions_of(members.names, marks))
         return cls.from_members(members)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +16,7 @@ from fastsep.core.errors import InvalidGraph, UnsupportedQuery
 from fastsep.core.loading import load
 from fastsep.core.members import Members
 from fastsep.core.names import NO_NODES, Name, Nodes, listed, numbered, show
-from fastsep.core.structure import MARKS, SYMMETRIC, Kind, Structure
+from fastsep.core.structure import MARKS, SYMMETRIC, Kind, Marks, Structure
 from fastsep.graph import building, convert, validation
 from fastsep.graph.editing import Edit
 from fastsep.interop import graph_objects, rustworkx_graphs
@@ -142,7 +142,10 @@ class Graph:
 
     @classmethod
     def from_rustworkx(
-        cls, digraph: rustworkx.PyDiGraph[Any, Any], kind: Kind | None = None, **marks: Nodes
+        cls,
+        digraph: rustworkx.PyDiGraph[Any, Any],
+        kind: Kind | None = None,
+        **marks: Unpack[Marks],
     ) -> Graph:
         """A snapshot of a rustworkx digraph.
 
@@ -160,7 +163,7 @@ class Graph:
 
     @classmethod
     def from_networkx(
-        cls, digraph: networkx.DiGraph, kind: Kind | None = None, **marks: Nodes
+        cls, digraph: networkx.DiGraph, kind: Kind | None = None, **marks: Unpack[Marks]
     ) -> Graph:
         """A snapshot of a networkx digraph, or of an undirected graph whose `kind` is given.
 

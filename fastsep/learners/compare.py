@@ -23,6 +23,7 @@ from fastsep.graph.graph import Graph
 from fastsep.graph.learned import Between, Truth
 from fastsep.graph.paired import Run, require_paired
 from fastsep.graph.stacking import of_structures
+from fastsep.interop.adjacency import Convention
 from fastsep.learners.results import learned_graph
 from fastsep.learners.scores import Comparisons, PrecisionAndRecall, compare_members, judge
 from fastsep.queries.asking import EnsembleLike, GraphLike, backend_of, converted, structure_of
@@ -104,18 +105,22 @@ class Comparison(PrecisionAndRecall[float]):
 def compare(truth: GraphLike, learned: EnsembleLike, *, as_drawn: bool = False) -> Comparisons: ...
 @overload
 def compare(
-    truth: GraphLike, learned: Any, *, as_drawn: bool = False, convention: str | None = None
+    truth: GraphLike, learned: Any, *, as_drawn: bool = False, convention: Convention | None = None
 ) -> Comparison: ...
 @overload
 def compare(
-    truth: EnsembleLike, learned: Any, *, as_drawn: bool = False, convention: str | None = None
+    truth: EnsembleLike,
+    learned: Any,
+    *,
+    as_drawn: bool = False,
+    convention: Convention | None = None,
 ) -> Comparisons: ...
 def compare(
     truth: GraphLike | EnsembleLike,
     learned: Any,
     *,
     as_drawn: bool = False,
-    convention: str | None = None,
+    convention: Convention | None = None,
 ) -> Comparison | Comparisons:
     """How `learned` differs from `truth` on their observed nodes, which must be the same.
 
@@ -156,7 +161,7 @@ def compare(
 
 
 def _compare_ensembles(
-    truth: GraphLike | EnsembleLike, learned: Any, as_drawn: bool, convention: str | None
+    truth: GraphLike | EnsembleLike, learned: Any, as_drawn: bool, convention: Convention | None
 ) -> Comparisons:
     truths = truth.members if isinstance(truth, EnsembleLike) else _as_members(truth)
     if not isinstance(learned, EnsembleLike):

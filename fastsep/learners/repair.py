@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, Generic, NamedTuple, overload
+from typing import Any, Generic, Literal, NamedTuple, get_args, overload
 
 from typing_extensions import TypeVar
 
@@ -84,10 +84,13 @@ class _ChangesOfMembers(Sequence[list[Change]]):
         return f"<the changes of {len(self):,} members>"
 
 
+RepairedKind = Literal["cpdag", "dag", "mpdag"]
+
+
 @overload
 def repair(
     g: GraphLike,
-    kind: str = "cpdag",
+    kind: RepairedKind = "cpdag",
     *,
     knowledge: Knowledge | None = None,
     threads: int | None = None,
@@ -95,14 +98,14 @@ def repair(
 @overload
 def repair(
     g: EnsembleLike,
-    kind: str = "cpdag",
+    kind: RepairedKind = "cpdag",
     *,
     knowledge: Knowledge | None = None,
     threads: int | None = None,
 ) -> Repair[Ensemble, Sequence[list[Change]]]: ...
 def repair(
     g: GraphLike | EnsembleLike,
-    kind: str = "cpdag",
+    kind: RepairedKind = "cpdag",
     *,
     knowledge: Knowledge | None = None,
     threads: int | None = None,
@@ -126,7 +129,7 @@ def repair(
     >>> print(*repair(drawn, "dag", knowledge=Knowledge(tiers=["A", "B"])).changes)
     B -> C becomes B <- C
     """
-    OneOf(("cpdag", "dag", "mpdag"), None, {}).checked("the kind of a repair", kind)
+    OneOf(get_args(RepairedKind), None, {}).checked("the kind of a repair", kind)
     checked_threads(threads)
     if not isinstance(knowledge, Knowledge | None):
         raise InvalidQuery(f"knowledge must be a fastsep Knowledge, not {show(knowledge)}")
