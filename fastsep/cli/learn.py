@@ -132,12 +132,13 @@ def _complete(
     sample = dataset.sample(names)
     if sample.dropped:
         note(f"left out {counted(sample.dropped, 'incomplete row')} of {dataset.rows:,}")
-    # A column of numbers was read as text if it had a code such as `*`.
-    complete = sample.to_frame()
-    numbers = {name: as_numbers(column) for name, column in complete.items()}
-    return {
-        name: complete[name] if np.isnan(numbers[name]).any() else numbers[name] for name in names
-    }
+    complete = dict(sample.to_frame().items())
+    for name in names:
+        # A column of numbers was read as text if it had a code such as `*`.
+        numbers = as_numbers(complete[name])
+        if name not in categorical and not np.isnan(numbers).any():
+            complete[name] = numbers
+    return complete
 
 
 @contextmanager

@@ -65,6 +65,13 @@ def test_categories_and_tests_that_cannot_be_made(run, frame):
     assert run("learn data.csv --test g-squared --categorical a").out == learned.out
 
 
+def test_categorical_labels_that_are_equal_as_numbers_stay_distinct(run, frame):
+    labels = {"code": np.where(frame.a > 0, "250.1", "250.10"), "high": frame.c > 0}
+    pd.DataFrame(labels).to_parquet("data.parquet")
+    learned = run("learn data.parquet --test g-squared --categorical code --json").json
+    assert learned["edges"] == [["code", "--", "high"]]
+
+
 @pytest.mark.filterwarnings("ignore:.*cut the search short")
 def test_the_bootstrap(run, frame):
     said = run(LEARN, *["--bootstrap", "5", "--seed", "3", "--max-given", "2", "-o", "all.npz"]).out
