@@ -50,6 +50,10 @@ These work without a snapshot, or find something other than a set of reached nod
 10. `index/patch.py` finds the nodes that an edit moves, between the two ends of the new arrow.
 11. `flow/` finds a minimum cut, `paths.py` lists open paths in order of length, and
     `classes/possible.py` follows unshielded paths in a class, edge by edge.
+12. `index/feedback.py` finds strong components, and `index/forest.py` a spanning forest.
+13. In `classes/`, four searches test each step in a way that a closure cannot: `visibility.py`,
+    `districts.py`, and FCI's in `fci.py` and `tails.py`. `cpdag.py` has the maximum
+    cardinality search, and `cliques/tree.py` walks a clique tree.
 
 `classes/` turns one graph into another, such as its CPDAG or its PAG, and has a guide of its own.
 `cliques/` serves the counting and sampling of a class. `learning/` lists and computes a learner's

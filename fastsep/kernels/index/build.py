@@ -1,6 +1,6 @@
 """From a list of edges to sorted edges, and on to a snapshot.
 
-Most loops run over all the edges at once, since one over each node's few mispredicts its end.
+Most loops run over all the edges at once, since a short loop for each node mispredicts its end.
 """
 
 from fastsep.kernels.index.forest import build_forest
@@ -123,10 +123,11 @@ def build(w: Workspace, g: Snapshot, has_marks: int) -> None:
 
 @step
 def _sample_ancestors(g: Snapshot, below: Span, seeds: int) -> tuple[int, int]:
-    """Follow two samples of evenly spread nodes upward, with a bit for each node of the small one.
+    """Find the ancestors of two samples of evenly spread nodes.
 
-    Gives the earliest node that is above most of that one, and how many nodes and edges are above
-    the other, which has `seeds` nodes.
+    The small sample has a bit for each of its nodes, and the other has `seeds` nodes. Returns the
+    earliest node that is an ancestor of most of the small sample, and the number of nodes and edges
+    among the other's ancestors.
     """
     n, widest, most, reach = len(below), 0, 0, 0
     for i in range(_SMALL_SAMPLE if n else 0):

@@ -64,7 +64,7 @@ def _is_touched(g: Snapshot, collider: int, v: int) -> bool:
 
 @step
 def _open_root(g: Snapshot, v: int, z: Span) -> int:
-    """The lowest root in sight that an open path joins to v, or NO_ROOT.
+    """The lowest root that a few look-ups show to have an open path to v, or NO_ROOT.
 
     The path runs down from the root to v, to a parent of v, or to a collider in Z next to v.
     """

@@ -82,7 +82,7 @@ def prove(g: Snapshot, xs: Span, ys: Span, z: Span) -> int:
 
 @step
 def first_try(g: Snapshot, q: Question, budget: int) -> int:
-    """`prove`, unless the search has a budget: then it comes after `take_shortcuts`."""
+    """`prove`, unless the search has a budget, in which case `take_shortcuts` has tried it."""
     if budget < UNLIMITED or not has_indexes(g):
         return OPEN
     return prove(g, q.x, q.y, q.given)

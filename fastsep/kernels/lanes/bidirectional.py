@@ -1,9 +1,9 @@
 """One lane at a time: search from both ends, with the ancestors that the block has found.
 
-A flood sweeps all the ancestors many times, though one side of a separator is mostly small. What
-keeps a search from staying on that side is that it must know which children are ancestors of the
-question. One sweep tells that for all lanes. The search then ends when either side has no more to
-reach, or the two meet, and the spanning forest lets them meet across any distance.
+A flood sweeps all the ancestors many times, though one side of a separator is mostly small. A
+search could stay on that side if it knew which children are ancestors of the question. One sweep
+tells that for all lanes. The search then ends when either side has no more to reach, or the two
+meet, and the spanning forest lets them meet across any distance.
 
 As in `sweeps.py`, it reaches families: an edge joins two unless its parent is blocked.
 """
@@ -165,7 +165,8 @@ def alternate(g: Snapshot, b: Block, s: Scratch, lane: int, may_jump: bool, budg
             return YES
         side, before = int(s.lead >= 0), s.work
         is_rooted = may_jump and s.sides[g.main_root] & 1 << side != 0
-        # Look-ups are paid for by spreading, so a large set cannot make them quadratic.
+        # Look-ups are limited in proportion to the visits, so a large set cannot make them
+        # quadratic.
         looks_up = may_jump and not is_rooted and s.lookup_credit[side] >= 0
         if looks_up and _jump(g, s, side):
             s.lookup_credit[side] += _SPARED

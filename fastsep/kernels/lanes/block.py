@@ -153,9 +153,12 @@ def _add(g: Snapshot, b: Block, plane: Span, position: int, lane: int) -> None:
 
 @step
 def load(g: Snapshot, b: Block, column: SetColumn, plane: Span) -> None:
-    """Add each row's nodes to its lane of the plane. Any new to the block need `close_upward`."""
+    """Add each row's nodes to its lane of the plane.
+
+    If some of the nodes are not active yet, `close_upward` must follow.
+    """
     if len(column.offsets) == 0:
-        # Across the limbs first, so that a write need not wait for the last one to the same node.
+        # Consecutive writes go to different limbs, so those to one node do not wait for each other.
         for bit in range(min(64, b.loaded)):
             for lane in range(bit, b.loaded, 64):
                 _add(g, b, plane, column.indices[b.row[lane]], lane)
@@ -167,10 +170,10 @@ def load(g: Snapshot, b: Block, column: SetColumn, plane: Span) -> None:
 
 @step
 def _load_ragged(g: Snapshot, b: Block, column: SetColumn, plane: Span) -> None:
-    """A loop over each row would mispredict its end, which costs more than the row.
+    """`load` for rows of different lengths.
 
-    So short rows are first copied end to end, a fixed number at a time, each over the excess of
-    the one before.
+    A loop over each row would mispredict its end, which costs more than the row. So short rows are
+    first copied end to end. Each copy has a fixed length, and the next one overwrites its excess.
     """
     staged = 0
     for lane in range(b.loaded):

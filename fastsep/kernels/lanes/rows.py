@@ -14,7 +14,7 @@ from fastsep.kernels.runtime.jit import Kernel, kernel, step
 from fastsep.kernels.runtime.span import is_raised
 from fastsep.kernels.snapshot import Snapshot, has_indexes
 
-# It answers one block, of the class that its second parameter is annotated with.
+# A function that answers one block. The annotation of its second parameter gives the block's class.
 Sweep: TypeAlias = Callable[[Snapshot, Any, Questions, AnswerBuffer], bool]
 
 BUCKETS = 256
@@ -81,7 +81,7 @@ def block_class(sweep: Sweep) -> type[Lanes]:
 
 @step
 def _leave_as_is(b: Lanes) -> None:
-    """A criterion's runner empties its own planes."""
+    """Do nothing, since a criterion's runner empties its own planes."""
 
 
 @functools.cache

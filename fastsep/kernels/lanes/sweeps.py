@@ -1,4 +1,4 @@
-"""The passes over the active edges. Each serves all lanes at a time, and has no branch to miss.
+"""The passes over the active edges. Each serves all lanes at a time, without branches.
 
 `reached` holds the nodes whose families a flood fill has reached. A node that is not blocked is in
 its own family and in those of its children, so an edge joins two families unless its parent is
@@ -62,7 +62,10 @@ def _active_below(b: Block, v: int) -> int:
 
 @step
 def _hand_up(b: Block, edge: int, slot: int) -> None:
-    """Delay an edge until its parent's word has arrived, and pass lanes up the one before it."""
+    """Pass the lanes up the edge that waited in `slot`, and put `edge` there instead.
+
+    While an edge waits, its parent's word is prefetched.
+    """
     u, v = ends(b.delayed[slot])
     b.ancestral[u] |= b.ancestral[v]
     b.delayed[slot] = edge
@@ -76,7 +79,8 @@ def close_upward(g: Snapshot, b: Block, floor: int) -> None:
     The passes that follow leave out the nodes before `floor`, and the edges out of them.
     """
     load_everywhere(g, b, g.selected, b.ancestral)
-    # A chain component needs all that comes from below it, so there edges hardly wait.
+    # A chain component needs the lanes of all edges below it first, so with components only one
+    # edge waits at a time.
     has_components = len(g.component_start) > 0
     slots = 0 if has_components else AHEAD - 1
     nodes = above_floor = count = listed = 0

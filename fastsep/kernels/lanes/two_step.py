@@ -191,7 +191,10 @@ def minimal(g: Snapshot, b: Block, s: Scratch, q: Question, lane: int) -> int:
 
 @functools.cache
 def in_two_steps(search: LaneSearch) -> Sweep:
-    """What answers a block with a search for each lane. A settled row earns its share of floods."""
+    """The function that answers a block with a search for each lane.
+
+    Each settled row adds to the credit its share of what the floods would have cost.
+    """
 
     def run(g: Snapshot, b: Block, q: Questions, answers: AnswerBuffer) -> bool:
         _sweep(g, b, q)

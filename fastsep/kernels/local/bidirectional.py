@@ -18,7 +18,7 @@ from fastsep.kernels.runtime.span import Span, is_raised, window
 from fastsep.kernels.scratch import Scratch, activate, clear, is_active
 from fastsep.kernels.snapshot import NONE, Snapshot, children, has_indexes, parents
 
-# A queue's number is one of the first two plus its side, which is 0 for X and 1 for Y.
+# A queue's number is _CERTAIN or _TENTATIVE plus its side, which is 0 for X and 1 for Y.
 _CERTAIN, _TENTATIVE, QUEUES = 0, 2, 4
 _BOTH_CERTAIN = 3 << _CERTAIN  # as bits of `sides`
 # A side tries the indexes on this many of the first families of each queue.

@@ -1,12 +1,13 @@
-"""ListingState all minimal separators with polynomial delay (Takata 2010).
+"""Listing all minimal separators with polynomial delay (Takata 2010).
 
 Each separator but the closest has some node of the closest on X's side. So branch on its nodes in
 turn: first each one is kept in the separator, and then it is moved to X's side. A branch is one
 search for the closest separator that respects the choices so far, and is dropped if that misses a
 kept node. The choices are the whole state, so a listing can pause anywhere.
 
-No separator has a node on X's side that Y reaches past nothing that may be chosen. Once a branch
-has failed for that reason, one search finds all such nodes, and their branches are skipped.
+If Y reaches a node without passing any that may be chosen, no separator has that node on X's side.
+Once a branch has failed for that reason, one search finds all such nodes, and their branches are
+skipped.
 """
 
 from fastsep.kernels.answers import NO, YES, AnswerBuffer, has_room

@@ -1,4 +1,4 @@
-"""One separation test from Python, with as little in between as there can be."""
+"""One separation test from Python, with the least possible overhead."""
 
 from fastsep.kernels.answers import OPEN
 from fastsep.kernels.checks import is_good_pair

@@ -11,8 +11,8 @@ from fastsep.kernels.runtime.span import is_raised
 from fastsep.kernels.scratch import Scratch
 from fastsep.kernels.snapshot import Snapshot
 
-# It returns a verdict, and with YES it may leave a set in `found`. If lanes can take over from it,
-# it keeps to a budget of visits, and returns OPEN when that runs out.
+# A search returns a verdict, and with YES it may leave a set in `found`. If its method has lanes to
+# fall back on, it keeps to a budget of visits, and returns OPEN when that runs out.
 Search: TypeAlias = Callable[[Snapshot, Scratch, Question, int], int]
 
 # A kernel returns to Python after about this many visits, so that Ctrl-C is seen.
@@ -41,8 +41,9 @@ def over_rows(
 ) -> Kernel[[Snapshot, Scratch, Questions, AnswerBuffer, int, int, int, int], int]:
     """The kernel that tries `search` on each open row of a range, and returns where it stopped.
 
-    A row that is settled earns the `price` that a lane would have cost, and all visits are paid
-    for. The kernel stops when the credit is gone.
+    `answers.credit` tracks whether the searches are cheaper than lanes. Each settled row adds the
+    `price` that its lane would have cost, and each visit subtracts one. The kernel stops when the
+    credit is negative.
     """
 
     def run(

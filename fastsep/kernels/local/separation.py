@@ -51,5 +51,5 @@ def adjustment(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
 
 @step
 def always(g: Snapshot, s: Scratch, q: Question, budget: int) -> int:
-    """The test of a query that its preconditions decide alone."""
+    """Answer YES: the search for a query that is decided by its preconditions alone."""
     return YES

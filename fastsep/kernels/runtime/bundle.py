@@ -51,7 +51,8 @@ class BundleType(types.Type):  # type: ignore[misc]
 class Bundle(int):
     """Subclass it, with an annotation for each array, nested bundle or int. Ints default to 0.
 
-    The value of the integer is the table's address: nothing crosses into numba faster.
+    A bundle is an `int` whose value is the table's address, since no argument is quicker to pass to
+    numba.
     """
 
     numba_type: ClassVar[BundleType]

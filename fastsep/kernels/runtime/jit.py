@@ -65,7 +65,8 @@ class Kernel(Generic[P, R]):
         # Machine code is stored by this name, so kernels from one factory must differ in it.
         self.name = function.__qualname__ = name or function.__name__
         self.function = function
-        # While another process is about to compile it, whoever has another way should take that.
+        # True while another process is about to compile it. Callers should then use another kernel
+        # if they can.
         self.is_deferred = False
         self._entries: dict[Classes, Callable[P, R]] = {}
 

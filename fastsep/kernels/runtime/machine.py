@@ -1,7 +1,8 @@
 """Machine code: making it for a level of processor, and loading it.
 
-Code for the very model at hand would be of no use on the next one. So x86-64 processors are taken
-by their standard levels, each with its vector instructions, and others by their architecture.
+Code for one exact model of processor could not be shared with other machines. So x86-64 processors
+are grouped by their standard levels, each with its vector instructions, and others by their
+architecture.
 """
 
 import ctypes

@@ -60,7 +60,7 @@ class _Unoptimized(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 
 class _Remembering(types.Function):  # type: ignore[misc]
-    """numba would try dozens of templates for each `+` and each index, over and over."""
+    """Caches resolved calls: numba would try dozens of templates for every `+` and every index."""
 
     def __init__(self, templates: tuple[Any, ...]) -> None:
         super().__init__(templates)
@@ -111,7 +111,7 @@ class _Target(cpu.CPUContext):  # type: ignore[misc]
         return super().get_function(function, signature, _firstcall)
 
     def post_lowering(self, module: Any, library: Any) -> None:
-        """numba would link its allocator here."""
+        """Do nothing. numba would link its allocator here, which kernels do not use."""
 
 
 @functools.cache
