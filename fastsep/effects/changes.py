@@ -6,25 +6,23 @@ ones without edges, which changes no answer.
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from fastsep import batch
 from fastsep.answers import formula
-from fastsep.answers.formula import Formula, Probability, Product, Sum, Term
 from fastsep.answers.rows import MethodSets
 from fastsep.core.arrays import Bools, Int32s
 from fastsep.core.edges import among, mask_of, where
 from fastsep.core.names import Name
 from fastsep.core.sets import NodeSets
 from fastsep.core.spelling import spell, spell_set
+from fastsep.effects.formulas import formula_holds
 from fastsep.effects.pairs import observed_nodes, pairs
 from fastsep.graph.graph import Graph
 from fastsep.graph.kinds import PLAIN
-from fastsep.queries.identification import identify
 
 _Change = Literal["appeared", "vanished", "method", "set", "formula"]
 _NO_PATH = formula.METHODS.index(formula.NO_CAUSAL_PATH)
@@ -71,6 +69,7 @@ def spell_method(method: str | None, nodes: tuple[Name, ...]) -> str:
 def effect_changes(old: Graph, new: Graph, x: Int32s, y: Int32s) -> Iterator[EffectChange]:
     """The changes among the effects of each treatment on each outcome."""
     seen_before, seen_now = (_is_observed(g) for g in (old, new))
+    # The nodes below a new edge or a newly latent node: the new graph assumes less about them.
     weakened = np.ones(len(old.nodes), np.bool_)
     if old.kind in PLAIN and new.kind in PLAIN:  # then an effect depends on y's ancestors alone
         weakened = _below(old, _assumed_less(old, new))
@@ -116,20 +115,17 @@ def _still_work(before: _Answers, now: _Answers, weakened: Bools) -> Bools:
     """Whether each old answer is right in the new graph."""
     works: Bools = before.codes == now.codes
     remains = now.codes != _NO_PATH
-    tests: dict[str, Callable[..., Any]] = {
-        formula.ADJUSTMENT: batch.is_adjustment_set,
-        formula.FRONT_DOOR: batch.is_frontdoor_set,
-    }
+    tests: dict[str, Callable[..., Any]] = {formula.ADJUSTMENT: batch.is_adjustment_set}
+    if now.graph.kind in PLAIN:  # the front door is not defined for a class
+        tests[formula.FRONT_DOOR] = batch.is_frontdoor_set
     for method, is_valid in tests.items():
         if (chosen := before.use(method) & remains).any():
             works[chosen] = is_valid(now.graph, *now.columns(chosen), before.sets(chosen))
     # Where no ancestor of y has gained an edge or become latent, every old formula holds.
     by_formula = before.use(formula.ID) & remains
     works[by_formula] = ~weakened[now.y[by_formula]]
-    for row in np.flatnonzero(by_formula & ~works & now.use(formula.ID)).tolist():
-        old, new = (identify(each.graph, *each.pair(row)) for each in (before, now))
-        assert isinstance(old, Formula) and isinstance(new, Formula)
-        works[row] = _unordered(old.expression) == _unordered(new.expression)
+    for row in np.flatnonzero(by_formula & ~works).tolist():
+        works[row] = formula_holds(before.graph, now.graph, *before.pair(row))
     return works
 
 
@@ -166,14 +162,3 @@ def _below(g: Graph, nodes: Int32s) -> Bools:
     if not len(nodes):
         return np.zeros(len(g.nodes), np.bool_)
     return mask_of(len(g.nodes), batch.descendants(g, NodeSets(nodes, [0, len(nodes)])).indices)
-
-
-def _unordered(term: Term) -> Hashable:
-    """A term in a form that compares equal whatever the order of its nodes and factors."""
-    if isinstance(term, Probability):
-        return "P", frozenset(term.nodes), frozenset(term.given)
-    if isinstance(term, Product):
-        return "product", frozenset(Counter(map(_unordered, term.factors)).items())
-    if isinstance(term, Sum):
-        return "sum", frozenset(term.over), _unordered(term.body)
-    return "ratio", _unordered(term.numerator), _unordered(term.denominator)

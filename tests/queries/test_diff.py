@@ -85,6 +85,18 @@ def test_a_formula_that_needs_another_covariate():
     assert fs.diff(parse(napkin), parse(f"{napkin}, d->y"), "x", "y").effects == []
 
 
+def test_an_edit_far_from_the_confounding_needs_no_formula(monkeypatch):
+    monkeypatch.delattr("fastsep.effects.formulas.identify")
+    napkin = "w->z->x->y, x<->w<->y, a->b->c->y"
+    assert fs.diff(parse(napkin), parse(f"{napkin}, a->c"), "x", "y").effects == []
+
+
+def test_a_formula_too_large_to_compare_is_not_known_to_hold(monkeypatch):
+    monkeypatch.setattr("fastsep.algorithms.identification.algebra.MAX_SYMBOLS", 3)
+    napkin = "w->z->x->y, x<->w<->y, c->y"
+    assert not fs.diff(parse(napkin), parse(f"{napkin}, c->x"), "x", "y").holds
+
+
 def test_nodes_and_marks_that_come_and_go():
     old = fs.Graph(parse("x<-a->y, x->y").edges(), exposure="x")
     new = parse("x<-b->y, x->y, u->y", latent="u")
@@ -96,6 +108,11 @@ def test_nodes_and_marks_that_come_and_go():
         "b": ("appeared", ()),
         "x": ("set", ("b",)),
     }
+
+
+def test_a_front_door_is_not_known_to_hold_in_a_class():
+    (effect,) = fs.diff(parse("x->m->y, x<->y"), fs.to_cpdag(parse("x->m->y")), "x", "y").effects
+    assert (effect.new_method, effect.holds) == ("not identifiable", False)
 
 
 def test_refusals():

@@ -15,6 +15,7 @@ _COST_OF_A_CALL = 10_000
 def needless_nodes(job: Job, graph: Projection, x: set[int], y: set[int]) -> set[int]:
     """Observed ancestors of y without which an identifiable effect is still identifiable."""
     # The districts of x with their parents are enough: hiding the rest does not change them.
+    # `diff` relies on a formula having no other nodes.
     confounded = set().union(*(each for each in graph.districts(graph.observed) if each & x))
     enough = confounded | graph.parents(confounded)
     hidden = graph.observed - enough - y
