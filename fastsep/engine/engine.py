@@ -59,11 +59,13 @@ _SHORT_METHODS: dict[str, dict[object, Method | None]] = {"dag": {}, "admg": {},
 _separate_pair = functools.cache(lambda: separate_pair.entry(Snapshot, Scratch, Positions))
 
 
-def _passes(method: Method, request: Request) -> int:
+def _passes(batch: Batch, request: Request) -> int:
     """About how often one row may cross the graph, or 0 if that is only a few times."""
     if any(column.ordered for column in request.query.columns.values()):
         return len(request.columns["x"].indices)  # once for each stage
-    return _PASSES_A_FLOW if method.flows else 0
+    if batch.method.is_superlinear:
+        return len(batch.compiled.graph.names)
+    return _PASSES_A_FLOW if batch.method.flows else 0
 
 
 class Engine(Backend):
@@ -177,7 +179,7 @@ class Engine(Backend):
             return query.run(Job(self, self.structure, request, control, threads))
         batch = self._batch(request, threads, control)
         solve: Callable[[], Any] = batch.verdicts if query.shape is Shape.TEST else batch.sets
-        is_long = _passes(batch.method, request) * batch.compiled.size > _LONG_ROW
+        is_long = _passes(batch, request) * batch.compiled.size > _LONG_ROW
         answers = interruptibly(solve, control.cancel) if is_long else solve()
         return answers.sets if query.shape is Shape.CLOSURE else answers
 
@@ -215,7 +217,7 @@ class Engine(Backend):
     def ask(self, query: Query[T], arguments: Mapping[str, Any]) -> T:
         """See `Backend.ask`. A plain question is a short batch of one row."""
         method = self._short_method(query, arguments) if arguments.get("costs") is None else None
-        if method is None:
+        if method is None or method.is_superlinear:  # Ctrl-C could not stop it here
             return super().ask(query, arguments)
         sets = {name: self.names.positions(arguments[name]) for name in query.columns}
         short = ShortBatch.take(query, method)

@@ -28,6 +28,7 @@ class Method:
     has_shortcuts: bool = False  # it asks about plain separation
     finds_empty_sets: bool = False  # the indexes may show that a minimal set is empty
     flows: bool = False  # its scratch is a `FlowScratch`
+    is_superlinear: bool = False  # a row may cross the graph once for each node
     keeps_order: bool = False  # its answers are sequences, not sets
     follows: tuple[str, ...] = ()  # it sees only edges of these types, and no selection
     has_labels: bool = False  # it gives each row a small number too

@@ -121,27 +121,39 @@ def test_a_flow_stops_between_pushes():
     assert not any(getattr(call.scratch, name).any() for name in ("flow", "excess", "level"))
 
 
-@pytest.mark.parametrize("name", ["find_sequential_backdoor", "find_separator"])
-def test_ctrl_c_raises_the_flag_of_one_long_row(name, monkeypatch):
-    """The signal comes as the row starts, and the flag must go up before the row ends."""
+@pytest.fixture
+def ctrl_c(monkeypatch):
+    """The signal comes as a row starts. Gives the controls of the work that it came to."""
+    controls = []
 
     def interrupted(solver):
+        controls.append(solver.control)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         for _ in range(10_000):
-            control.check()
+            solver.control.check()
             time.sleep(0.001)
 
+    monkeypatch.setattr(Solver, "solve", interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may ignore it
+    yield controls
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.parametrize("name", ["find_sequential_backdoor", "find_separator"])
+def test_ctrl_c_raises_the_flag_of_one_long_row(name, ctrl_c):
     n, query, control = 600_000, QUERIES[name], Control()
     sets = {"x": fs.NodeSets(range(50), [0, 50]), "y": fs.NodeSets([n - 1])}
     request = Request.of(query, 1, sets, {"method": "minimum"} if query.options else {})
-    monkeypatch.setattr(Solver, "solve", interrupted)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may ignore it
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            Engine(chain(n).structure).answer(request, 1, control)
-    finally:
-        signal.signal(signal.SIGINT, before)
+    with pytest.raises(KeyboardInterrupt):
+        Engine(chain(n).structure).answer(request, 1, control)
     assert control.flag[0]
+
+
+def test_ctrl_c_stops_the_search_for_a_hedge_in_one_large_district(ctrl_c):
+    links = [(v, v + 1) for v in range(10_000)]
+    with pytest.raises(KeyboardInterrupt):
+        fs.find_hedge(fs.Graph(links, bidirected=links), 0, 10_000)
+    assert ctrl_c[0].flag[0]
 
 
 def test_the_search_from_both_sides_stops_between_passes_over_a_large_given_set():

@@ -203,4 +203,4 @@ def hedge(r: RowRunner, q: Question) -> None:
                 put(s, v, FOUND)
 
 
-FIND_HEDGE = Method(on_rows(hedge))
+FIND_HEDGE = Method(on_rows(hedge), is_superlinear=True)
