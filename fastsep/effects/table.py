@@ -18,7 +18,7 @@ from fastsep.core.structure import PLAIN
 from fastsep.effects.pairs import numbered_pairs
 from fastsep.queries.asking import GraphLike, structure_of
 
-# A page examines so many pairs at most, so that its time does not depend on how few rows pass.
+# A page examines at most this many pairs, so it is quick even if few have the methods asked for.
 _PAIRS_A_PAGE = 1 << 14
 
 
@@ -27,7 +27,7 @@ class Row(NamedTuple):
     y: Name
     method: str
     nodes: list[Name] | None  # the covariates or the mediators, if the method has any
-    why: str | None  # the effect is not identifiable
+    why: str | None  # the reason, if the effect is not identifiable
 
 
 def page_of(

@@ -137,6 +137,14 @@ def found(s: Scratch) -> Span:
 
 
 @step
+def forget_found(s: Scratch) -> None:
+    """Empty `found`."""
+    for v in found(s):
+        s.flags[v] &= ~FOUND
+    s.found_size = 0
+
+
+@step
 def visited(s: Scratch) -> Span:
     """The nodes in `visited`."""
     return window(s.visited, 0, s.visited_size)

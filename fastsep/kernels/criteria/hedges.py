@@ -38,7 +38,7 @@ from fastsep.kernels.method import Method
 from fastsep.kernels.questions import Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised, window
-from fastsep.kernels.scratch import Scratch, found, visited
+from fastsep.kernels.scratch import forget_found, found, visited
 from fastsep.kernels.snapshot import NONE
 
 # What the flags stand for here. PROPER is a node that reaches Y while avoiding X.
@@ -108,16 +108,9 @@ def _flag_districts_of_x(r: RowRunner, q: Question) -> int:
 
 
 @step
-def _forget_found(s: Scratch) -> None:
-    for v in found(s):
-        s.flags[v] &= ~FOUND
-    s.found_size = 0
-
-
-@step
 def _find_goal(r: RowRunner, member: Span) -> int:
     """Put in `found` the district of a proper node. Returns its first observed position."""
-    _forget_found(r.s)
+    forget_found(r.s)
     first = len(r.g.rank)
     for v in _search_from(r, _DISTRICT_OF_PROPER, member):
         put(r.s, v, FOUND | _TRIED)
@@ -197,7 +190,7 @@ def hedge(r: RowRunner, q: Question) -> None:
     if best != NONE:  # again, as later districts have used the same memory
         _find_goal(r, window(effects, best, best + 1))
         _is_stuck(r, q)
-        _forget_found(s)
+        forget_found(s)
         for v in visited(s):
             if not sets_of(r, v) & _LATENT:
                 put(s, v, FOUND)

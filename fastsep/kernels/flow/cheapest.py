@@ -6,7 +6,6 @@ since more families can only add to the flow.
 """
 
 from fastsep.kernels.answers import YES
-from fastsep.kernels.flags import FOUND
 from fastsep.kernels.flow.network import (
     IN,
     NO_MEMBERSHIP,
@@ -30,7 +29,7 @@ from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.scratch import (
     activate_component,
     add_found,
-    found,
+    forget_found,
     next_below,
     no_nodes,
     visited,
@@ -92,16 +91,9 @@ def _is_one_side_below_floor(g: Snapshot, s: FlowScratch) -> bool:
 
 
 @step
-def _forget_found(s: FlowScratch) -> None:
-    for v in found(s):
-        s.flags[v] &= ~FOUND
-    s.found_size = 0
-
-
-@step
 def _read_cut(g: Snapshot, s: FlowScratch) -> None:
     """Leave in `found` the nodes whose OUT reaches a sink, and whose IN does not."""
-    _forget_found(s)
+    forget_found(s)
     for family in visited(s):
         for i in range(family_size(g, family)):
             v = member(g, family, i)
@@ -145,7 +137,7 @@ def _cheapest_cut(g: Snapshot, s: FlowScratch, near: Span, far: Span) -> None:
     is_final = False
     while not (is_final or is_raised(s.stop)):
         _lower_floor(g, s, first_end)
-        _forget_found(s)
+        forget_found(s)
         if push_maximum_flow(g, s, far, near):
             is_final = s.floor == 0 or not _sources_pass_floor(g, s)
         else:
