@@ -112,7 +112,8 @@ def _bias(g: GraphLike, scene: Scene) -> Scene:
         return scene.saying(f"Not shown to be unbiased{shown}", path, reasons)
     if path:
         return scene.saying("Biased: the thick path is open, and is not causal", path, reasons)
-    return scene.saying("No valid adjustment, though no biasing path is open", why=reasons)
+    verdict = "The adjustment set is not valid" if scene.given else "No valid adjustment"
+    return scene.saying(f"{verdict}, though no biasing path is open", why=reasons)
 
 
 def _adjustment(g: GraphLike, scene: Scene) -> Scene:

@@ -107,6 +107,8 @@ class Graphs:
             edited = await call.run(tier, lambda: Loaded(edit.checked()))
         else:
             edited = await self._build_in_process(call, edit.checked, size)
+        if old.has_file_key and message.memory_only:
+            await call.run(tier, edited.use_file_key)
         graph = await self._keep(call, edited, None if message.memory_only else self._store)
         return EditGraphResponse(info=graph.info).SerializeToString()
 

@@ -3,6 +3,7 @@
 Only the event loop's thread changes any of this, so there are no locks.
 """
 
+import hashlib
 import sys
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from fastsep_server.settings import Limits
 _GRAPH_BYTES = 32_768
 # A name's slot in the tuple, its entry in the dict, and the int of its position.
 _NAME_BYTES = 96
+_FILE_KEY_PREFIX = "file-"
 
 
 class Loaded:
@@ -59,6 +61,21 @@ class Loaded:
     def numbering(self) -> int:
         """A hash of the list of nodes. Where it is equal, positions mean the same nodes."""
         return hash(repr(self.structure.names.nodes))
+
+    @property
+    def has_file_key(self) -> bool:
+        return self.digest.startswith(_FILE_KEY_PREFIX)
+
+    def use_file_key(self) -> None:
+        """Go by a key that also covers the places and labels, and no longer by the digest.
+
+        Memory keeps one graph for each digest, so files that differ only in a label would all be
+        drawn like the first. The key does not look like a digest, and is never one in the store.
+        """
+        labels, layout = self.structure.names.labels, self.structure.layout
+        hashed = hashlib.sha256(ascii((self.digest, labels)).encode())
+        hashed.update(b"" if layout is None else layout.tobytes())
+        self.digest = self.info.digest = _FILE_KEY_PREFIX + hashed.hexdigest()
 
     def prepare(self) -> None:
         """Build what the kernels read."""

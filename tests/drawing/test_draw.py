@@ -65,7 +65,7 @@ def test_roles_differ_without_colour():
     [
         ({}, "Biased", "xucy", ""),
         ({"given": "c"}, "The adjustment set is valid", "", "c"),
-        ({"given": ["c", "m"]}, "No valid adjustment", "", "cm"),
+        ({"given": ["c", "m"]}, "The adjustment set is not valid", "", "cm"),
         ({"show": "adjustment"}, "A minimal adjustment set", "", "c"),
         ({"show": "adjustment", "given": "m"}, "No adjustment set holds", "", "m"),
         ({"show": "adjustment", "x": "u", "y": "c"}, "No adjustment is needed", "", ""),

@@ -71,6 +71,7 @@ def visit(browser):
 
 def click(page, *names, tool=None):
     if tool:
+        settle(page)  # a graph's first view chooses the tool
         page.get_by_role("radio", name=tool, exact=True).check()
     for name in names:
         names_shown = "nodes => nodes.map(node => node.dataset.name)"
@@ -145,7 +146,19 @@ def test_edits_are_private_and_survive_a_reload(study, visit):
     expect(page.locator(".node")).to_have_count(4)
 
 
+def test_undo_gives_a_removed_node_its_role_back(study, visit):
+    page = visit(study, graph="study", x=X, y=Y, given=C)
+    click(page, C, tool="Remove")
+    expect(page.locator("#verdict")).to_contain_text("No adjustment is needed")
+    page.reload()
+    settle(page)
+    press(page, "Undo")
+    expect(page.locator("#verdict")).to_contain_text("The adjustment set is valid")
+
+
 def test_errors_show_where_they_happen(study, visit):
+    page = visit(study, graph="study", x="nn", y=Y, tab="effects")
+    expect(page.locator("#board-error")).to_contain_text("Unknown node 'nn'")
     page = visit(study, graph="study", x="nn", y=Y)
     expect(page.locator("#verdict .error")).to_contain_text("Unknown node 'nn'")
     click(page, Y, "a", tool="Edge")
@@ -190,6 +203,20 @@ def test_independencies_and_effects(study, visit):
     expect(page.locator("#effect-rows tbody tr")).to_have_count(2)
     rows = list(csv.DictReader(downloaded(page, "Download as CSV").read_text().splitlines()))
     assert [(row["x"], row["y"]) for row in rows] == [(X, "m"), (X, Y)]
+
+
+def test_a_download_of_effects_is_of_one_graph(study, visit):
+    page = visit(study, graph="study", tab="effects")
+    settle(page)
+    held = []
+    page.route("**/GetEffects", lambda route: held.append(route))
+    press(page, "Download as CSV")
+    page.get_by_role("tab", name="Question").click()
+    page.locator("[data-name=m]").press("Delete")
+    expect(page.locator(".node")).to_have_count(4)
+    with page.expect_request("**/GetEffects") as second:
+        held[0].fulfill(json={"csv": "", "next": "1", "pair_count": "25"})
+    assert second.value.post_data_json["graph"] == held[0].request.post_data_json["graph"]
 
 
 def test_a_large_file_shows_a_part(study, visit, tmp_path):

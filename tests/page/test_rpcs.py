@@ -114,9 +114,27 @@ def test_a_file_name_is_never_opened(call, tmp_path):
 
 
 def test_a_changed_label_is_shown(call):
-    for label in ("Old", "New"):
-        info = call("ReadGraph", content=f'dag {{ a [label="{label}"] }}'.encode()).info
-        assert call("GetView", graph={"digest": info.digest}).nodes[0].lines == [label]
+    call("EditGraph", graph={"text": 'dag { a [label="Uploaded"] }'})
+    for attributes, line in (('[label="Old"]', "Old"), ('[label="New"]', "New"), ("", "a")):
+        read = call("ReadGraph", content=f"dag {{ a {attributes} }}".encode()).info
+        edited = call("EditGraph", graph={"digest": read.digest}, add_nodes="b", memory_only=True)
+        for info in (read, edited.info):
+            assert call("GetView", graph={"digest": info.digest}).nodes[0].lines == [line]
+
+
+def test_the_key_of_a_file_is_not_taken_for_a_digest(call, client):
+    text = 'dag { a [label="Age", pos="1,2"]; a -> keyed }'
+    key = call("ReadGraph", content=text.encode()).info.digest
+    with pytest.raises(fs.GraphNotFound):
+        client.get(key)
+    # Only an edit without memory_only reaches the store.
+    assert call("EditGraph", graph={"digest": key}).info.digest == client.put(fs.parse(text)).digest
+
+
+def test_a_graph_is_written_with_its_own_marks_on_request(call):
+    graph = {"text": "dag { a [exposure]; b [outcome]; a -> b }"}
+    written = call("WriteGraph", graph=graph, format="dagitty", focus={"use_marks": True})
+    assert fs.parse(written.text) == fs.parse(graph["text"])
 
 
 def test_nodes_and_marks_are_edited(call):

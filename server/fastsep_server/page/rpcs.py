@@ -1,6 +1,5 @@
 """The RPCs of page.proto. Each is a library function, run where its cost belongs."""
 
-import hashlib
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from importlib.util import find_spec
@@ -15,7 +14,6 @@ from fastsep.core.control import Control
 from fastsep.core.errors import UnsupportedQuery
 from fastsep.core.finding import best_first, containing
 from fastsep.core.names import Name, Names
-from fastsep.core.structure import Structure
 from fastsep.drawing.dot import dot_of
 from fastsep.drawing.graphviz import rendered
 from fastsep.drawing.layout import laid_out
@@ -108,7 +106,8 @@ class PageRpcs:
         options = message.file_name, message.kind or None, header, self._limits
         structure = await self._processes.run(partial(jobs.read, content, *options), len(content))
         size = len(structure.names) + structure.edge_count
-        graph = await call.run(graph_tier(size), partial(_with_its_looks, structure))
+        graph = await call.run(graph_tier(size), partial(Loaded, structure))
+        await call.run(graph_tier(size), graph.use_file_key)
         graph = call.enter_context(self._admission.memory.hold(graph))
         return page_pb2.ReadGraphResponse(info=graph.info).SerializeToString()
 
@@ -116,7 +115,7 @@ class PageRpcs:
         message, graph = await self._begin(call)
         call.control.admit(graph.size)
         marks = {}
-        if message.HasField("focus"):
+        if message.HasField("focus") and not message.focus.use_marks:
             focus = message.focus
             typed = {"exposure": focus.x, "outcome": focus.y, "adjusted": focus.given}
             marks = {mark: _read(graph.structure.names, nodes) for mark, nodes in typed.items()}
@@ -182,17 +181,3 @@ class _Stoppable(Backend):
 
 def _read(names: Names, texts: Iterable[str]) -> list[Name]:
     return list(map(names.from_text, texts))
-
-
-def _with_its_looks(structure: Structure) -> Loaded:
-    """A graph whose digest covers its places and labels.
-
-    Memory keeps one graph for each digest. With the usual one, a file in which only a label was
-    changed would still be drawn as before.
-    """
-    graph = Loaded(structure)
-    if structure.layout is not None or structure.names.labels:
-        hashed = hashlib.sha256(ascii((graph.digest, structure.names.labels)).encode())
-        hashed.update(b"" if structure.layout is None else structure.layout.tobytes())
-        graph.digest = graph.info.digest = hashed.hexdigest()
-    return graph

@@ -1,5 +1,6 @@
 // The table of effects, with its filters and its download.
 
+import { shown } from "./canvas.js";
 import { button, byId, counted, errorOf, fill, html, nameOf, number, quiet, save } from "./dom.js";
 import { ask } from "./graph.js";
 import { pose, state } from "./state.js";
@@ -76,7 +77,9 @@ function rowOf(effect) {
 }
 
 async function download(signal) {
-  const request = { ...filters(), as_csv: true };
+  // All parts must be of one graph, even if the user edits it or leaves it meanwhile.
+  const request = { ...filters(), graph: { digest: shown.info.digest }, as_csv: true };
+  const fileName = `${state.graph || "graph"}-effects.csv`;
   const parts = [];
   let page = { next: 0 };
   do {
@@ -89,7 +92,7 @@ async function download(signal) {
     parts.push(page.csv);
     byId("effects-progress").replaceChildren(quiet(searched(page)));
   } while (page.next !== page.pair_count);
-  save(parts, `${state.graph || "graph"}-effects.csv`);
+  save(parts, fileName);
 }
 
 byId("effect-filters").addEventListener("input", showEffects);

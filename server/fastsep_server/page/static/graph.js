@@ -30,7 +30,7 @@ async function edited(edits) {
   if (!change)
     throw new Error("An edit in the address is damaged or cut short. Undo takes it off.");
   const graph = await reference(edits.slice(0, -1));
-  const request = { ...change, graph, memory_only: true };
+  const request = { ...change, question: undefined, graph, memory_only: true };
   return { digest: (await call("EditGraph", request)).info.digest };
 }
 
@@ -97,7 +97,7 @@ let lastEdit = Promise.resolve();
 export function edit(change) {
   const make = async () => {
     const before = state.edit;
-    const edits = [...before, JSON.stringify(change)];
+    const edits = [...before, JSON.stringify({ ...change, question: questionLostBy(change) })];
     await withRecovery(() => reference(edits));
     if (state.edit !== before) return; // the user has undone an edit, or left the graph
     undone = [];
@@ -105,6 +105,12 @@ export function edit(change) {
   };
   lastEdit = lastEdit.then(make, make);
   return lastEdit;
+}
+
+function questionLostBy({ remove_nodes: removed = [] }) {
+  const { x, y, given } = state;
+  const isLost = [...x, ...y, ...given].some((name) => removed.includes(name));
+  return isLost ? { x, y, given } : undefined;
 }
 
 const forgetting = (names = []) => without(names, [...ROLES, "expanded"]);
@@ -115,7 +121,8 @@ export function undo() {
   if (!state.edit.length) return;
   const last = state.edit.at(-1);
   undone.push(last);
-  update({ edit: state.edit.slice(0, -1), ...forgetting(parsed(last)?.add_nodes) });
+  const { add_nodes: added, question } = parsed(last) ?? {};
+  update({ edit: state.edit.slice(0, -1), ...forgetting(added), ...question });
 }
 
 export function redo() {

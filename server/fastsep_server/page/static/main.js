@@ -47,6 +47,7 @@ async function showView(signal) {
   } catch (error) {
     signal.throwIfAborted();
     await showWithoutAnswer(signal);
+    if (openTab() !== "answer") complain(error); // the verdict's place is hidden
     return errorOf(error);
   }
 }

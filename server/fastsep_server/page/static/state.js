@@ -2,10 +2,11 @@
 
 export const ROLES = ["x", "y", "given"];
 
-// `graph` is a served graph's alias, and `file` the digest of one that was opened here. With
+// `graph` is a served graph's alias, and `file` the key of one that was opened here. With
 // neither, the graph starts empty. Until `show` is set, the question is that of the graph's marks.
 const TEXTS = ["graph", "file", "show", "tab"];
-// Each of `edit` is the JSON of an EditGraph request.
+// Each of `edit` is the JSON of an EditGraph request. One that removes a node of the question also
+// has `question`, the roles as they were, for undo.
 const LISTS = [...ROLES, "expanded", "edit"];
 
 export const state = {};
