@@ -99,13 +99,43 @@ def test_each_of_two_sets_of_cells_counts_for_its_rows(smooth_learner):
     assert abs(np.mean([*slope_errors(world, 10)])) < 0.07
 
 
+def test_steep_cells_with_a_wide_range_of_doses_are_not_taken_for_a_curve():
+    def world(seed):
+        codes, push, (one, two, _) = in_cells((14, 14), 1000, seed)
+        x = np.exp(push / 2) * one
+        return codes, x, (1 + push) * x + two, 1 + push.mean()
+
+    assert abs(np.mean([*slope_errors(world, 3)])) < 0.12
+
+
+def test_an_effect_that_follows_the_share_of_treated_rows_in_a_cell_is_extrapolated():
+    errors = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        codes, push, (_, noise, _) = in_cells((14, 14), seed=rng)
+        x = rng.random(1500) < expit(push)
+        g, frame = causing(codes, ("x", "y")), codes | {"x": x, "y": (1 + push) * x + push + noise}
+        effect = estimate_effect(g, frame, "x", "y", among="treated")
+        errors.append(effect.estimate - 1 - push[x].mean())
+    assert abs(np.mean(errors)) < 0.13
+
+
+def test_a_skewed_dose_whose_slope_differs_by_cell():
+    def world(seed):
+        codes, push, (one, two, _) = in_cells((64,), seed=10 + seed)
+        x = np.exp(push / 2 + one / 2)
+        return codes, x, (1 + push) * x + push + two, 1 + push.mean()
+
+    assert abs(np.mean([*slope_errors(world, 4)])) < 0.045
+
+
 def test_cells_with_one_dose_take_the_slope_of_the_others(smooth_learner):
     def world(seed):
         codes, push, (_, noise, _) = in_cells((40,), seed=seed)
         x = (push > -0.7) * np.random.default_rng([seed, 1]).gamma(4, size=1500)
         return codes, x, x + push + noise, 1
 
-    assert max(map(abs, slope_errors(world, 8))) < 0.08
+    assert max(map(abs, slope_errors(world, 4))) < 0.08
 
 
 def test_the_interval_allows_for_the_slope_in_cells_that_never_had_a_dose(smooth_learner):

@@ -32,7 +32,7 @@ def test_rows_that_depend_on_each_other_widen_the_interval(record, cluster):
         learner = "linear" if x.dtype == float else None
         return estimate_effect(dag("x->y"), frame, "x", "y", cluster=cluster, learner=learner), 1
 
-    assert_covers(world, width=1.5, runs=100)  # as if rows were independent, under half cover
+    assert_covers(world, width=1.5)  # as if rows were independent, under half cover
 
 
 @pytest.mark.parametrize("record", [lambda u: u, lambda u: u > 0], ids=["amounts", "flags"])

@@ -14,6 +14,7 @@ from fastsep.data import (
 from tests.data.worlds import (
     CONFOUNDED,
     INSTRUMENTED,
+    PARTS,
     assert_calibrated,
     assert_covers,
     assert_near,
@@ -24,7 +25,7 @@ from tests.data.worlds import (
 
 
 def test_an_effect_that_varies_is_averaged_over_everyone():
-    frame, truth = confounded(lambda x, c, e: x * (1 + 3 * c) + c + e * (0.3 + x), 150 * 600)
+    frame, truth = confounded(lambda x, c, e: x * (1 + 3 * c) + c + e * (0.3 + x), PARTS * 600)
     assert_calibrated(CONFOUNDED, frame, "x", truth, "linear regression", learner="linear")
 
 

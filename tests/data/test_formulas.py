@@ -14,6 +14,7 @@ from fastsep.data import (
 from tests.data.worlds import (
     CONFOUNDED,
     FORMULAS,
+    PARTS,
     assert_calibrated,
     confounded,
     dag,
@@ -26,7 +27,7 @@ def test_discrete_formulas(method):
     g, x = FORMULAS[method]
     model = DiscreteModel.random(g, seed=3)
     high, low = (model.probability("y", do=dict.fromkeys(x, value))[1] for value in (1, 0))
-    assert_calibrated(g, model.simulate(150 * 600, seed=0), x, high - low, method)
+    assert_calibrated(g, model.simulate(PARTS * 600, seed=0), x, high - low, method)
 
 
 @pytest.mark.parametrize("method", FORMULAS)
@@ -35,7 +36,7 @@ def test_linear_formulas(method):
     model = LinearModel.random(g, seed=0)
     truth = model.intervene(dict.fromkeys(x, 1)).mean()["y"]
     method = "linear regression" if method == "adjustment" else method
-    assert_calibrated(g, model.simulate(150 * 400, seed=0), x, truth, method, learner="linear")
+    assert_calibrated(g, model.simulate(PARTS * 400, seed=0), x, truth, method, learner="linear")
     low, high = estimate_effect(g, model.simulate(1000, seed=0), x, "y", level=0.99).interval
     assert low < truth < high
 
@@ -67,7 +68,7 @@ def test_no_events_do_not_give_an_interval_of_no_width():
 
 
 def test_a_continuous_outcome_in_coded_strata():
-    c = np.random.default_rng(1).integers(3, size=150 * 200)
+    c = np.random.default_rng(1).integers(3, size=PARTS * 200)
     frame, truth = confounded(lambda x, c, e: 50 + (c == 1) * (9 + 4 * x) + e, len(c), c=c)
     assert_calibrated(CONFOUNDED, frame, "x", truth, "adjustment")
 

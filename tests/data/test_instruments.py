@@ -10,6 +10,7 @@ from fastsep.data import (
 )
 from tests.data.worlds import (
     INSTRUMENTED,
+    PARTS,
     assert_calibrated,
     assert_near,
     dag,
@@ -19,7 +20,7 @@ from tests.data.worlds import (
 def test_the_wald_ratio_with_a_conditioning_set():
     g = dag("z->x->y, x<->y, z<-c->y")
     model = LinearModel.random(g, seed=0)
-    frame = model.simulate(150 * 600, seed=0)
+    frame = model.simulate(PARTS * 600, seed=0)
     truth = model.effect("x", "y")
     assert_calibrated(g, frame, "x", truth, "Wald ratio", instrument="z", learner="linear")
 

@@ -60,6 +60,25 @@ def test_interactions_among_idle_covariates(name):
 
 
 @pytest.mark.parametrize(
+    ("confounder", "bias"),
+    [
+        (lambda a, b, sign: 4 * (a > 0.6) * sign, 0.035),
+        (lambda a, b, sign: 4 * np.exp(-2 * (a - b) ** 2 - (a + b) ** 2 / 4), 0.17),
+    ],
+    ids=["a step that shows only in a product", "a ridge in two covariates"],
+)
+def test_strong_interactions_in_few_rows_leave_little_bias(confounder, bias):
+    g, estimates = fs.Graph([("x", "y"), *((v, end) for v in "abs" for end in "xy")]), []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        (a, b, u, noise), sign = rng.normal(size=(4, 600)), rng.choice([-1, 1], 600)
+        x = confounder(a, b, sign) + u
+        frame = {"a": a, "b": b, "s": sign, "x": x, "y": 2 * x - u + noise}
+        estimates.append(estimate_effect(g, frame, "x", "y").estimate)
+    assert np.mean(estimates) == pytest.approx(1, abs=bias)
+
+
+@pytest.mark.parametrize(
     "learner",
     [ExtraTreesRegressor(10, min_samples_leaf=10), LogisticRegression(), RidgeClassifier()],
 )

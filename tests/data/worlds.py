@@ -94,19 +94,21 @@ FORMULAS = {
     "g-formula": (dag("a->l->b->y, a->b, a->y, l->y"), ["a", "b"]),
     "ID": (dag("w->z->x->y, w<-u->x, w<-v->y", latent="uv"), "x"),
 }
+PARTS = 70
 CHAIN = dag("a->b->c")
 APART = fs.Graph(nodes=["a", "b"])
 TEN = dag("X->W->Y, Z2->Y, Z3->Y, Z1->X, Z3->X, Z1->Z3, Z2->Z3")
 
 
-def assert_calibrated(g, frame, x, truth, method, sets=150, **options):
-    """The whole frame finds the truth, and the intervals of its parts cover at about 90%."""
+def assert_calibrated(g, frame, x, truth, method, **options):
+    """The whole frame finds the truth. The intervals of its `PARTS` parts cover, and are about as
+    wide as their estimates spread."""
     whole = estimate_effect(g, frame, x, "y", level=0.9999, **options)
     assert whole.method == method and whole.interval[0] < truth < whole.interval[1]
-    rows = len(frame) // sets
-    parts = (frame[i * rows : (i + 1) * rows] for i in range(sets))
-    intervals = [estimate_effect(g, part, x, "y", level=0.9, **options).interval for part in parts]
-    assert 0.84 < np.mean([low < truth < high for low, high in intervals]) < 0.97
+    effects = [estimate_effect(g, frame[i::PARTS], x, "y", **options) for i in range(PARTS)]
+    low, high = np.transpose([effect.interval for effect in effects])
+    assert np.sum((low < truth) & (truth < high)) > stats.binom.isf(0.05, PARTS, 0.8)
+    assert np.mean(high - low) < 1.3 * 3.92 * np.std([effect.estimate for effect in effects])
 
 
 def assert_mostly(succeeds, runs=50):

@@ -21,8 +21,6 @@ _STEP = 0.2
 _EVENTS_FOR_A_CURVE = 20
 # The fitted spread of a dose is at least this share of its mean, as weights grow with its inverse.
 _LEAST_SPREAD = 0.25
-# Cells of under about six rows have a larger inflation, and say too little of their own spread.
-_LARGE_CELLS_INFLATION = 1.1
 # Squares and cubes in the weights cost precision, so they are used only if the slope changes with
 # the dose by this many of the outcome's standard errors.
 _CURVED_STANDARD_ERRORS = 6
@@ -161,10 +159,8 @@ def _polynomial_basis(dose: _Dose, degree: int, learner: Learner) -> list[_Basis
 
     If the distribution of u is the same for all Z, the representer is a function of u over s(Z).
     """
-    if learner.cells.inflation >= _LARGE_CELLS_INFLATION:
-        learner = learner.without_cells()
     deviations = abs(dose.residuals)
-    spread = learner.fit(dose.others, deviations, trees=False).fitted
+    spread = learner.without_cells().fit(dose.others, deviations, trees=False).fitted
     spread = spread.clip(_LEAST_SPREAD * deviations.mean())
     u = dose.residuals / spread
     return [
@@ -220,8 +216,7 @@ def _balanced_over_cells(
     penalty = residuals.var() / (_BIAS_OVER_VARIANCE * slope_spread**2 + TINY) + 1e-9 * d.var()
     partitions = {each.name: each.cell for each in cells.partitions}
     coarsest_first = sorted(partitions.values(), key=np.max)
-    passes = min(len(partitions), 2)  # balancing one partition disturbs the others
-    for cell in coarsest_first * passes:
+    for cell in coarsest_first:
         shortfall = np.bincount(cell, 1 - weights * d)
         multiple = shortfall / (np.bincount(cell, d**2) + penalty)
         weights = weights + cells.within(d * multiple[cell])
