@@ -14,7 +14,7 @@ from benchmarks.timing import timed
 from fastsep import data
 
 COVARIATES = 20
-# How the covariates push both the treatment and the outcome. The last keeps the trees at work.
+# The covariates' effect on both the treatment and the outcome. The curved one needs the trees.
 WORLDS = {
     "linear": lambda c: c.sum(axis=0) / 4,
     "curved": lambda c: c[0] * c[1] + np.sin(2 * c[2]) + (c[3] > 0.5) + c[4:8].max(axis=0) - 1.3,
@@ -31,14 +31,16 @@ def effect(run: Run) -> Iterator[Record]:
     def ours(c: Any, x: Any, y: Any) -> data.Effect:
         return data.estimate_effect(g, {**dict(enumerate(c)), "x": x, "y": y}, "x", "y")
 
-    rows, cores = run.sized(100_000, tiny=3000), os.cpu_count() or 1
+    rows = run.sized(100_000, tiny=3000)
+    cores = os.cpu_count() or 1
     for name in run.sized([*WORLDS], tiny=["linear"]):
         rng = run.rng()
         c = rng.standard_normal((COVARIATES, rows))
         x = 1 * (rng.random(rows) < expit(WORLDS[name](c) / 2))
         y = x + WORLDS[name](c) + rng.standard_normal(rows)
         if not run.tiny:  # a small call loads the libraries
-            ours(*(few := (c[:, :3000], x[:3000], y[:3000])))
+            few = c[:, :3000], x[:3000], y[:3000]
+            ours(*few)
             _doubleml(*few, 1, 1)
         seconds, found = timed(ours, c, x, y)
         set_ups = run.sized([(cores, 1), (1, cores)], tiny=[(1, 1)])
@@ -58,6 +60,6 @@ def _doubleml(c: Any, x: Any, y: Any, threads: int, jobs: int) -> tuple[float, f
     settings: dict[str, Any] = {"n_jobs": threads, "verbose": -1, "force_col_wise": True}
     learners = lightgbm.LGBMRegressor(**settings), lightgbm.LGBMClassifier(**settings)
     model = doubleml.DoubleMLIRM(doubleml.DoubleMLData.from_arrays(c.T, y, x), *learners)
-    with joblib.parallel_config("threading"):  # which spares it the start of processes
+    with joblib.parallel_config("threading"):  # so that it need not start processes
         model.fit(n_jobs_cv=jobs)
     return float(model.coef[0]), float(model.se[0])

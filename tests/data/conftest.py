@@ -1,11 +1,16 @@
 import pytest
 
+from fastsep.data.learning import learner, stacking, terms
+
 
 @pytest.fixture
 def smooth_learner(monkeypatch):
-    """The default learner with lines and splines alone, which takes a fifth of the time.
+    """The default learner with lines and a spline in each covariate alone, which is far quicker.
 
     It is for tests that need many runs, in worlds without thresholds or products.
     """
-    monkeypatch.setattr("fastsep.data.learning.stacking._MAX_SELECTED", 0)
-    monkeypatch.setattr("fastsep.data.learning.learner.with_trees", lambda base, *_: base)
+    monkeypatch.setattr(learner, "with_trees", lambda base, *_: base)
+    monkeypatch.setattr(stacking, "_forward_selection", lambda gram, kept, offered: kept)
+    monkeypatch.setattr(terms.FlexibleTerms, "_best_steps", lambda *_: [])
+    for limit in ("_MAX_PRODUCTS", "_MAX_LINES_FOR_TRIPLES", "_SURFACE_CENTRES"):
+        monkeypatch.setattr(terms, limit, 0)

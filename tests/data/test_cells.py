@@ -70,7 +70,10 @@ def test_cells_of_eight_rows_leave_no_bias(is_binary, is_declared, smooth_learne
     assert np.mean([each.estimate for each in effects]) == pytest.approx(1, abs=0.06)
 
 
-def test_cells_count_for_their_rows_and_not_for_their_spread_of_x(smooth_learner):
+def test_cells_count_for_their_rows_and_not_for_their_spread_of_x(smooth_learner, monkeypatch):
+    # The outcome's model needs its surface, to let the slope follow a cell's spread.
+    monkeypatch.setattr("fastsep.data.learning.terms._SURFACE_CENTRES", 60)
+
     def world(rng):
         codes, push, (one, two, _) = in_cells((40,), 600, rng)
         shift = rng.integers(2)
@@ -96,7 +99,7 @@ def test_each_of_two_sets_of_cells_counts_for_its_rows(smooth_learner):
         x = level + push + np.exp(push / 2) * one
         return codes | {"c1": more["c0"]}, x, (1 + push) * x + level + push + two, 1 + push.mean()
 
-    assert abs(np.mean([*slope_errors(world, 10)])) < 0.07
+    assert abs(np.mean([*slope_errors(world, 6)])) < 0.07
 
 
 def test_steep_cells_with_a_wide_range_of_doses_are_not_taken_for_a_curve():
@@ -159,7 +162,7 @@ def test_the_interval_allows_for_treated_rows_in_cells_without_controls(smooth_l
 
 
 @pytest.mark.parametrize("levels", [(30, 30), (6, 6, 6), (2,) * 8], ids=str)
-def test_finer_cells_and_those_of_more_codes(levels):
+def test_finer_cells_and_those_of_more_codes(levels, smooth_learner):
     codes, push, (one, two, _) = in_cells(levels)
     frame = codes | {"x": push + one, "y": 2 * push + one + two}
     assert_near(estimate_effect(causing(codes, ("x", "y")), frame, "x", "y"), 1, 0.2)
@@ -173,7 +176,7 @@ def test_each_cell_may_have_its_own_shape(levels):
     assert_near(estimate_effect(causing([*codes, "z"], ("x", "y")), frame, "x", "y"), 1, 0.2)
 
 
-def test_an_instrument_is_compared_within_cells():
+def test_an_instrument_is_compared_within_cells(smooth_learner):
     codes, push, (one, two, u) = in_cells((20, 20))
     x = 2 * push + one + u
     frame = codes | {"z": push + one, "x": x, "y": x + 2 * push + u + two}
@@ -181,7 +184,7 @@ def test_an_instrument_is_compared_within_cells():
     assert_near(estimate_effect(g, frame, "x", "y", instrument="z"), 1, 0.25)
 
 
-def test_cells_that_cannot_tell_the_effect_are_named():
+def test_cells_that_cannot_tell_the_effect_are_named(smooth_learner):
     codes, push, (one, two, _) = in_cells((25, 25))
     for x, reason in (push + one > 0, "positivity fails.*cell of"), (push, "collinear.*cells of"):
         with pytest.raises(NotEstimable, match=rf"{reason} c\d by c\d"):

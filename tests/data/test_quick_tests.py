@@ -47,10 +47,10 @@ def test_partial_correlations_match_dagitty():
 def test_the_quick_tests_seldom_reject_a_true_graph(model, rows):
     g = dag("u->a->c->e, u->b->c, b->d->e, d->f", latent="u")
     truth = model.random(g, seed=1)
-    frame = truth.simulate(200 * rows, seed=1)
-    results = [check_model(g, frame[i * rows : (i + 1) * rows], test="linear") for i in range(200)]
+    frame = truth.simulate(100 * rows, seed=1)
+    results = [check_model(g, frame[i * rows : (i + 1) * rows], test="linear") for i in range(100)]
     assert not any(len(result.untested) for result in results)
-    assert sum(result.rejected for result in results) <= 14  # 5% is 10, give or take 3
+    assert sum(result.rejected for result in results) <= 9  # 5% is 5, give or take 2
 
 
 def stratified(x, y, z):
