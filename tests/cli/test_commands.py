@@ -128,7 +128,7 @@ def test_convert(run):
         ("separated g -x x -y Y", "unknown node 'x'; did you mean 'X'?"),
         ("separated g -x X -y Y --given X --json", "'X'"),
         ("separated missing.csv -x X -y Y", "missing.csv: No such file"),
-        ("info .", "Is a directory"),
+        ("info .", "a folder is read as the parts of a Parquet table"),
         ("info g --encoding klingon", "unknown encoding"),
         ("info g --format excel", "unknown format"),
         ("info g --kind tree", "'tree'"),

@@ -14,7 +14,7 @@ QUESTIONS += ["sequential", "rule"]
 def test_every_command_takes_the_file_options():
     for name, command in typer.main.get_command(app).commands.items():
         options = {option for parameter in command.params for option in parameter.opts}
-        if name not in ("serve", "compile"):
+        if name not in ("serve", "compile", "learn"):  # these read no graph
             assert {"--kind", "--encoding", "--convention", "--latent", "--selected"} <= options
 
 
