@@ -46,6 +46,7 @@ _NODE_BYTES, _EDGE_BYTES = 60, 8
 _WORTH_A_LOCK = 1000
 # Indexes cost as much as the rest of a snapshot, and many small graphs are asked only a few times.
 # So a graph with fewer nodes than this, or an edited one, gets them only after so many calls.
+# A larger one gets them at its second call, which a converted rustworkx graph never gets.
 _SMALL_GRAPH, _CALLS_WITHOUT_INDEXES = 1 << 16, 32
 _ANSWERS = False, True, None  # by verdict
 # A row of this many visits, some tenths of a second, is too long to keep Ctrl-C waiting.
@@ -89,9 +90,11 @@ class Engine(Backend):
         is_simple = graph.kind in _SHORT_METHODS and not len(graph.marks["selected"])
         self._short_methods = _SHORT_METHODS[graph.kind] if is_simple else {}
         names = graph.names
-        may_start_bare = plan is None and is_simple and len(names.nodes) <= _SMALL_GRAPH
         self._bare: Compiled | None = None
-        self._bare_calls_left = _CALLS_WITHOUT_INDEXES if may_start_bare else 0
+        self._bare_calls_left = 0
+        if plan is None and is_simple:
+            is_small = len(names.nodes) <= _SMALL_GRAPH
+            self._bare_calls_left = _CALLS_WITHOUT_INDEXES if is_small else 1
         self._has_pair_test = self.plan.path == "auto" and not self._has_components
         # None if names are positions. True and 1.0 are no names, but a bare look-up would take
         # them for the name 1.
