@@ -9,7 +9,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
 
+# The tests start hundreds of processes, which should not each compile the package's Python.
 test: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q fastsep server
 	$(BIN)/fastsep compile --this-processor
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
