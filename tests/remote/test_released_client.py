@@ -52,6 +52,7 @@ print(len(paths))
 @pytest.mark.skipif(not RELEASED, reason="FASTSEP_RELEASED names no folder with a release in it")
 def test_a_released_client_gets_the_answers_that_it_expects(server, tmp_path):
     env = os.environ | {"PYTHONPATH": os.pathsep.join([RELEASED, str(Path(__file__).parents[2])])}
+    env["NUMBA_CACHE_DIR"] = str(tmp_path)  # the release compiles kernels of its own
     command = [sys.executable, "-c", ASKING, server.address, RELEASED]
     asked = subprocess.check_output(command, env=env, cwd=tmp_path, text=True)
     assert int(asked) == len(corpus.answer_files())
