@@ -90,6 +90,8 @@ def _new_block(kind: type[Lanes], nodes: int, edges: int, lanes: int, control: C
             stride=stride,
             flags=own(padded, np.uint8),
             states=own(padded, np.uint8),
+            going_up=own(padded // 64, np.int64),
+            going_down=own(padded // 64, np.int64),
             status=words[stride - 3 : stride - 1],
             one_lane=one_lane,
             label=own(lanes, np.uint8),

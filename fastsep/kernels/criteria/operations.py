@@ -6,7 +6,7 @@ columns of `q`. The set FOUND is the answer: once in it, a node must stay there.
 
 from typing import Any, TypeAlias
 
-from fastsep.kernels.criteria import by_lanes, by_row
+from fastsep.kernels.criteria import by_lanes, by_row, by_sweeps
 from fastsep.kernels.criteria.by_lanes import LaneRunner
 from fastsep.kernels.criteria.by_row import RowRunner
 from fastsep.kernels.criteria.rules import Rules, Where
@@ -68,17 +68,17 @@ def label(r: Runner, condition: Condition, value: int) -> None:
     """Give the answer a label, from 1 to 255, where the condition holds. It starts as 0."""
 
 
-@either(by_row.start_at, by_lanes.start_at)
+@either(by_row.start_at, by_sweeps.start_at)
 def start_at(r: Runner, nodes: Nodes) -> None:
     """Forget the last search, and make the nodes of a column the sources of the next."""
 
 
-@either(by_row.start_in, by_lanes.start_in)
+@either(by_row.start_in, by_sweeps.start_in)
 def start_in(r: Runner, where: Where) -> None:
     """`start_at` the nodes described, which may be by their states in the last search."""
 
 
-@either(by_row.follow, by_lanes.follow)
+@either(by_row.follow, by_sweeps.follow)
 def follow(r: Runner, rules: Rules, floor: int) -> Condition:
     """Search from the sources, up to no parent ranked before `floor`. Whether it met a goal."""
 

@@ -20,6 +20,7 @@ from fastsep.kernels.criteria.operations import (
     lowest_rank,
     mark,
     reject,
+    remove,
     search_from,
     start_in,
 )
@@ -64,7 +65,7 @@ _SIDE_OF_Y = MORAL_GRAPH._replace(
 _DOWN_FROM_THE_SIDE = Rules(
     child=Where(outside=FOUND | TREATED | FORBIDDEN), fork=ALWAYS, chain_down=_LEADS_DOWN
 )
-_UP_TO_THE_ANCESTRAL = Rules(parent=Where(outside=ANCESTRAL), chain_up=ALWAYS)
+_UP_TO_THE_ANCESTRAL = Rules(chain_up=Where(outside=ANCESTRAL))
 _DOWN_AMONG_THE_UNKNOWN = DESCENDANTS._replace(child=Where(_UNKNOWN))
 
 
@@ -103,7 +104,8 @@ def _prove(r: Runner, floor: int) -> None:
     # Those may yet be forbidden, which so far is known only of ancestral nodes.
     start_in(r, Where(_BELOW_THE_SIDE, ANCESTRAL))
     follow(r, _UP_TO_THE_ANCESTRAL, floor)
-    add(r, Where(REACHED, 0), _UNKNOWN)
+    add(r, Where(REACHED, ANCESTRAL), _UNKNOWN)
+    remove(r, Where(FORBIDDEN, REACHED), FORBIDDEN)
     search_from(r, _DOWN_AMONG_THE_UNKNOWN, Where(FORBIDDEN, 0))
     label(r, ~any_node(r, Where(_BELOW_THE_SIDE, REACHED)), PROVEN)
 

@@ -78,6 +78,8 @@ class RuleBlock(Lanes):
     stride: int  # from one plane to the next
     flags: U8  # the sets that each node may be in, in some lane; padded to a multiple of 64
     states: U8
+    going_up: I64  # a bitset of the nodes that a search has yet to spread to their parents
+    going_down: I64
     status: Annotated[Span, WordType(512)]  # see `criteria/by_lanes.py`
     one_lane: Annotated[Span, WordType(512)]  # for each lane, the word that has only its bit
     label: U8  # of each lane
