@@ -1,6 +1,6 @@
 """What answers requests: the local engine, or a graph on a server or a cluster."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -15,8 +15,11 @@ from fastsep.core.structure import Structure
 T = TypeVar("T")
 
 
-class Backend(ABC):
-    """A graph that can be asked. Every public query takes one in place of a `Graph`."""
+class Backend:
+    """A graph that can be asked. Every public query takes one in place of a `Graph`.
+
+    It is no `ABC`, since `isinstance` would then run Python code in every call of a query.
+    """
 
     def __init__(self, structure: Structure) -> None:
         self.structure = structure

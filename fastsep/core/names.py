@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import difflib
 import functools
+import itertools
 import json
 import re
 import reprlib
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -82,6 +82,11 @@ def each(nodes: object) -> Iterable[Any]:
     return (nodes,)
 
 
+def types_of(values: Iterable[object]) -> set[type]:
+    """The types among some values. Where they seldom change, runs are quicker than a set of all."""
+    return {each_type for each_type, _ in itertools.groupby(values, type)}
+
+
 class Names:
     """The distinct names of a graph's nodes, in order. `range(n)` stands for the names 0..n-1.
 
@@ -102,12 +107,12 @@ class Names:
             self.nodes, self.index, self.has_integers = nodes, nodes.index, True
             return
         self.nodes = tuple(nodes)
-        types = types or set(map(type, self.nodes))
+        types = types or types_of(self.nodes)
         if not types <= {str, int}:
             self.nodes = tuple(map(as_name, self.nodes))
-            types = set(map(type, self.nodes))
+            types = types_of(self.nodes)
         self.has_integers = int in types
-        index = dict(zip(self.nodes, range(len(self.nodes)), strict=True))
+        index = dict(zip(self.nodes, itertools.count()))
         if len(index) < len(self.nodes):
             twice = next(name for i, name in enumerate(self.nodes) if index[name] != i)
             raise InvalidGraph(f"two nodes are named {show(twice)}")
@@ -159,7 +164,7 @@ class Names:
             return f"{message}; the nodes are the integers in {self.nodes}"
         if not suggest:
             return message
-        hint = suggestion(name, islice(self.nodes, _NAMES_SEARCHED))
+        hint = suggestion(name, itertools.islice(self.nodes, _NAMES_SEARCHED))
         return f"{message}; {hint}" if hint else message
 
 

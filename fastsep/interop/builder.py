@@ -30,7 +30,7 @@ class GraphBuilder:
     """
 
     def __init__(
-        self, kind: str | None = None, names: Iterable[Name] = (), is_text: bool = True
+        self, kind: str | None = None, names: list[Any] | None = None, is_text: bool = True
     ) -> None:
         self.kind, self.is_text = kind, is_text
         # Set where the source writes MAGs and ADMGs alike, so that `<->` needs a stated kind.
@@ -43,7 +43,7 @@ class GraphBuilder:
         # Set for a matrix, whose rows may be numbered for want of names.
         self.is_matrix = False
         self.ids: dict[Name, int] = {}
-        self.names: list[Any] = list(names)
+        self.names: list[Any] = names or []
         # The types of all the names, if a reader knows them and adds no more names.
         self.name_types: set[type] | None = None
         self.edges: dict[str, tuple[Any, Any]] = defaultdict(lambda: ([], []))

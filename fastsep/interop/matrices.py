@@ -22,7 +22,7 @@ def of_matrix(matrix: Any, nodes: Nodes | None, convention: str | None) -> Graph
 
 def of_entries(names: Names, entries: Entries, convention: str | None) -> GraphBuilder:
     """The graph that the entries of a matrix draw, not yet checked."""
-    builder = GraphBuilder(names=names.nodes, is_text=False)
+    builder = GraphBuilder(names=list(names.nodes), is_text=False)
     add_entries(builder, *entries, convention)
     return builder
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.loading import load
-from fastsep.core.names import Name, as_name, each
+from fastsep.core.names import Name, as_name, each, types_of
 from fastsep.core.structure import MARKS, Structure
 from fastsep.interop.attributes import Attributes, arrow_of, is_edge_mark, is_weighted
 from fastsep.interop.builder import GraphBuilder
@@ -74,8 +74,8 @@ def of_rustworkx(digraph: rustworkx.PyDiGraph[Any, Any], kind: str | None) -> Gr
     if not isinstance(digraph, load("rustworkx:PyDiGraph")):
         raise InvalidGraph(f"expected a rustworkx PyDiGraph, not {type(digraph).__name__}")
     payloads, indices = digraph.nodes(), digraph.node_indices()
-    types = set(map(type, payloads))
-    builder = GraphBuilder(None, indices if types == _NO_PAYLOADS else payloads, is_text=False)
+    types = types_of(payloads)
+    builder = GraphBuilder(None, [*indices] if types == _NO_PAYLOADS else payloads, is_text=False)
     if types <= _NAMES:
         builder.name_types = types
     if digraph.attrs is not None or not types <= _PLAIN_PAYLOADS:

@@ -27,11 +27,12 @@ EnsembleLike: TypeAlias = Ensemble | EnsembleBackend
 
 def backend_of(g: GraphLike) -> Backend:
     """The backend behind the `g` of a public query."""
-    if isinstance(g, Graph):
-        if g._engine is None:  # it loads numba, which remote clients do without
-            g._engine = seam.engine.Engine(g.structure)
-        return g._engine
-    return g if isinstance(g, Backend) else backend_of(converted(g))
+    graph = g if isinstance(g, Graph) else converted(g)
+    if not isinstance(graph, Graph):
+        return graph
+    if graph._engine is None:  # it loads numba, which remote clients do without
+        graph._engine = seam.engine.Engine(graph.structure)
+    return graph._engine
 
 
 def ensemble_backend_of(e: EnsembleLike) -> EnsembleBackend:

@@ -13,32 +13,44 @@ from fastsep.kernels.runtime.word import bit_count
 from fastsep.kernels.snapshot import BARREN, HIDDEN, LATENT, Snapshot, children, first_of, parents
 
 OUT_OF_RANGE = -1
+_LOW_HALF = (1 << 32) - 1
 _SMALL_SAMPLE = 31
 
 
 @step
-def _narrow(w: Workspace, nodes: int, edges: int, is_symmetric: int) -> bool:
-    """Copy the given edges, a symmetric one with its lower end first. False if out of range."""
+def _pack(w: Workspace, nodes: int, edges: int, is_symmetric: int) -> bool:
+    """Make each given edge one integer in `given_source`, a symmetric one with its lower end first.
+
+    False if an end is out of range.
+    """
     in_range = True
     for i in range(edges):
         u, v = w.given_source[i], w.given_target[i]
         low, high = min(u, v), max(u, v)
         in_range &= (low >= 0) & (high < nodes)
-        w.source[i] = low if is_symmetric else u
-        w.target[i] = high if is_symmetric else v
+        w.given_source[i] = low << 32 | high if is_symmetric else u << 32 | v
     return in_range
 
 
 @step
-def _drop_repeats(w: Workspace, edges: int) -> int:
-    """Copy the sorted edges from `key` and `item`, once each. Returns how many that leaves."""
+def _sort_by_end(w: Workspace, nodes: int, packed: Span, shift: int, into: Span) -> None:
+    """A stable sort of packed edges, by the end that starts at the bit `shift`."""
+    ends = window(w.key, 0, len(packed))
+    for i in range(len(packed)):
+        ends[i] = packed[i] >> shift & _LOW_HALF
+    build_adjacency(ends, packed, window(w.start, 0, nodes + 1), into)
+
+
+@step
+def _unpack_distinct(w: Workspace, packed: Span) -> int:
+    """Copy sorted edges to `source` and `target`, once each. Returns how many that leaves."""
     kept = 0
-    last_u = last_v = -1
-    for i in range(edges):
-        u, v = w.key[i], w.item[i]
-        w.source[kept], w.target[kept] = u, v
-        kept += (u != last_u) | (v != last_v)
-        last_u, last_v = u, v
+    last = -1
+    for i in range(len(packed)):
+        edge = packed[i]
+        w.source[kept], w.target[kept] = edge >> 32, edge & _LOW_HALF
+        kept += edge != last
+        last = edge
     return kept
 
 
@@ -54,15 +66,12 @@ def sort_edges(w: Workspace, nodes: int, edges: int, is_symmetric: int) -> tuple
 
     Returns how many there are, or OUT_OF_RANGE, and whether they make a directed cycle.
     """
-    if not _narrow(w, nodes, edges, is_symmetric):
+    if not _pack(w, nodes, edges, is_symmetric):
         return OUT_OF_RANGE, False
-    # A radix sort: by target, and then by source.
-    start = window(w.start, 0, nodes + 1)
-    build_adjacency(window(w.target, 0, edges), w.source, start, w.key)
-    list_keys(start, w.target)
-    build_adjacency(window(w.key, 0, edges), w.target, start, w.item)
-    list_keys(start, w.key)
-    kept = _drop_repeats(w, edges)
+    packed, by_target = window(w.given_source, 0, edges), window(w.given_target, 0, edges)
+    _sort_by_end(w, nodes, packed, 0, by_target)
+    _sort_by_end(w, nodes, by_target, 32, packed)
+    kept = _unpack_distinct(w, packed)
     return kept, not is_symmetric and _order_nodes(w, nodes, kept) < nodes
 
 
