@@ -9,6 +9,7 @@ Adjacency lists are two spans. For n nodes, `start` has n + 1 entries, and the l
 
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, window
+from fastsep.kernels.runtime.word import choose
 
 
 @step
@@ -105,7 +106,7 @@ def _list_if_ready(order: Span, size: int, spare: Span, tail: int, v: int) -> tu
     order[size] = v
     spare[tail] = spare[at + _FIRST]
     has_edges = last != at + _FIRST
-    return size + is_ready, tail + ((last - tail) & -int(is_ready & has_edges))
+    return size + is_ready, choose(is_ready & has_edges, last, tail)
 
 
 @step

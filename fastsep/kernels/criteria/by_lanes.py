@@ -20,7 +20,7 @@ from fastsep.kernels.questions import SetColumn, members
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.simd import flagged_in_64
 from fastsep.kernels.runtime.span import Span, window
-from fastsep.kernels.runtime.word import Word, any_lane, lowest_bit, no_lanes
+from fastsep.kernels.runtime.word import Word, any_lane, choose, lowest_bit, no_lanes
 from fastsep.kernels.snapshot import Snapshot
 
 # The words of `RuleBlock.status`: the lanes that are still in play, and those that were given up.
@@ -51,7 +51,7 @@ def in_one(b: RuleBlock, v: int, one_set: int) -> Word:
     has_bit = (b.flags[v] if one_set & ALL_FLAGS else b.states[v] << STATE_SHIFT) & one_set != 0
     zero = len(b.planes) - 1
     own = lowest_bit(one_set) * b.stride + v
-    return b.planes[zero + ((own - zero) & -int(has_bit))]  # with no branch to mispredict
+    return b.planes[choose(has_bit, own, zero)]
 
 
 @step

@@ -99,3 +99,17 @@ highest_bit = _on_bits(
     lambda builder, bits: builder.xor(builder.ctlz(bits, cgutils.true_bit), _I64(63))
 )
 bit_count = _on_bits(lambda builder, bits: builder.ctpop(bits))
+
+
+def _choose(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), emit
+
+
+@primitive(_choose)
+def choose(condition: bool, if_true: int, if_false: int) -> int:  # type: ignore[empty-body]
+    """One of two integers, with no branch. LLVM may turn any other way to write this into one."""
