@@ -18,8 +18,8 @@ its boundary, and minimal separators are boundaries.
 
 `primitives.py` has the one adjacency builder, topological sort, closure and union-find. `index/`
 builds the snapshot from them, with two indexes that settle many rows without a search. Rows come in
-through `checks.py`, and sets go out through `collect.py`. `runtime/` is the glue to numba, and
-knows nothing of graphs.
+through `checks.py`, and sets go out through `collect.py`. `bitsets.py` has sets of nodes that are
+read in order. `runtime/` is the glue to numba, and knows nothing of graphs.
 
 Every criterion is written once, as tables of rules, and `criteria/` has two searches that run them:
 

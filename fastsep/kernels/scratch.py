@@ -3,6 +3,7 @@
 Clearing it costs what was used, not the size of the graph.
 """
 
+from fastsep.kernels.bitsets import has, insert
 from fastsep.kernels.flags import ALL_FLAGS, FOUND
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import step
@@ -59,14 +60,14 @@ class Scratch(Bundle):
 @step
 def activate(s: Scratch, v: int) -> None:
     """Make v active."""
-    s.active[v >> 6] |= 1 << (v & 63)
-    s.summary[v >> 12] |= 1 << ((v >> 6) & 63)
+    insert(s.active, v, True)
+    insert(s.summary, v >> 6, True)
 
 
 @step
 def is_active(s: Scratch, v: int) -> bool:
     """Whether v is active."""
-    return bool(s.active[v >> 6] >> (v & 63) & 1)
+    return has(s.active, v)
 
 
 @step

@@ -20,14 +20,13 @@ from fastsep.kernels.flow.network import (
 )
 from fastsep.kernels.flow.push_relabel import SOURCE, push_maximum_flow, reaches_sink
 from fastsep.kernels.index.parent_sets import prove_parent_set
-from fastsep.kernels.local.climb import X_NEAREST, find_boundary
+from fastsep.kernels.local.climb import X_NEAREST, find_boundary, visit
 from fastsep.kernels.local.cuts import lowest_rank
 from fastsep.kernels.local.separators import finish, prepare
 from fastsep.kernels.questions import NO_CUT, UNLIMITED, Question
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised
 from fastsep.kernels.scratch import (
-    activate_component,
     add_found,
     forget_found,
     next_below,
@@ -56,10 +55,7 @@ def _lower_floor(g: Snapshot, s: FlowScratch, first_end: int) -> None:
             break
         s.work += family_size(g, v)
         add_family(g, s, v)
-        for u in parents(g, v):
-            activate_component(g, s, u)
-        s.visited[size] = v
-        size += 1
+        size = visit(g, s, v, size)
         v = next_below(s, v)
     s.visited_size = size
     s.floor = v + 1

@@ -145,6 +145,15 @@ def find_boundary(
 
 
 @step
+def visit(g: Snapshot, s: Scratch, v: int, size: int) -> int:
+    """Activate the parents of v, and list it after `size` nodes of `visited`. Returns the size."""
+    for u in parents(g, v):
+        activate_component(g, s, u)
+    s.visited[size] = v
+    return size + 1
+
+
+@step
 def visit_all(g: Snapshot, s: Scratch, budget: int) -> int:
     """Climb to the end without uniting, so that all the ancestors are active and in `visited`."""
     steps = 0
@@ -153,10 +162,7 @@ def visit_all(g: Snapshot, s: Scratch, budget: int) -> int:
         s.work += 1 + len(parents(g, v))
         if s.work > budget:
             return OPEN
-        for u in parents(g, v):
-            activate_component(g, s, u)
-        s.visited[steps] = v
-        steps += 1
+        steps = visit(g, s, v, steps)
         v = next_below(s, v)
     s.visited_size = steps
     return YES
