@@ -1,6 +1,7 @@
 """Both runners of each criterion, against brute force on small graphs and each other on larger."""
 
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -88,6 +89,38 @@ def test_instruments():
 
 def conditioning_sets(engine, **columns):
     return Batch(engine.prepare(), FIND_GIVEN, columns, 1, Control()).sets()
+
+
+def test_the_conditioning_set_of_an_instrument():
+    rng, sizes = random.Random(0), Counter()
+    for model, g, engine, _, _ in small_cases(150, largest=1):
+        orders = [rng.sample(sorted(model.nodes), len(model.nodes)) for _ in range(10)]
+        rows = [
+            [*map(frozenset, ([x], [y], [z], rest[: i % 2]))]
+            for i, (x, y, z, *rest) in enumerate(orders)
+        ]
+        positions = [[list(map(g.nodes.index, nodes)) for nodes in row] for row in rows]
+        columns = map(fs.NodeSets.from_rows, zip(*positions, strict=True))
+        answers = conditioning_sets(
+            engine, **dict(zip(("x", "y", "z", "given"), columns, strict=True))
+        )
+        for (x, y, z, given), found in zip(rows, by_name(g, answers), strict=True):
+            area = model.backdoor_graph(x, y, "total").ancestors(y | z | given)
+            valid = [w for w in reference.conditioning_sets(model, x, y, z) if given <= w <= area]
+            assert found in (least(valid) or [None]), (model, x, y, z, given)
+            sizes[None if found is None else bool(found - given)] += 1
+    assert min(sizes[None], sizes[False], sizes[True]) > 20
+
+
+@pytest.mark.parametrize("n", [63, 64, 65, 128, 129])
+def test_sweeps_reach_both_ends_of_their_bitsets(n):
+    """With the inner nodes given, a sweep has to search for the next node, at the other end."""
+    g = fs.Graph([(v, v + 1) for v in range(n - 1)] + [(0, n - 1), (1, n - 2)])
+    engine, inner = Engine(g.structure, PLANS["lanes"]), [[*range(2, n - 2)]] * 2
+    assert fs.batch.ancestors(engine, [n - 1, 0]).tolist() == [[*range(n)], [0]]
+    assert fs.batch.descendants(engine, [0, n - 1]).tolist() == [[*range(n)], [n - 1]]
+    ends = fs.batch.connected(engine, [0, n - 1], inner).tolist()
+    assert ends == [[1, n - 2, n - 1], [0, 1, n - 2]]
 
 
 def questions(x, y, a, b):
