@@ -6,7 +6,7 @@ Building a rustworkx graph just for this would take several times as long as the
 import numpy as np
 
 from fastsep.core.arrays import Int32s, Int64s, Integers, first_outside, frozen
-from fastsep.core.edges import Ends, distinct, list_starts
+from fastsep.core.edges import Ends, SortedEdges, distinct, list_starts
 from fastsep.core.errors import InvalidGraph
 from fastsep.core.members import Members
 from fastsep.core.names import show
@@ -20,7 +20,7 @@ _NODES_SHOWN = 20
 
 def sorted_edges(
     nodes: int, sources: Integers, targets: Integers, is_symmetric: bool
-) -> tuple[Ends, bool] | None:
+) -> SortedEdges | None:
     """See `EdgeRoutines` in `fastsep.graph.seam`."""
     u, v = sources.copy(), targets.copy()  # so that no other thread changes what was checked
     if first_outside(u, nodes) is not None or first_outside(v, nodes) is not None:
@@ -30,7 +30,7 @@ def sorted_edges(
         ends = np.minimum(*ends), np.maximum(*ends)
     first, second = distinct(ends)
     has_cycle = not is_symmetric and bool(find_cycle(nodes, first, second))
-    return (frozen(first), frozen(second)), has_cycle
+    return (frozen(first), frozen(second)), has_cycle, None
 
 
 def are_acyclic(members: Members) -> bool:

@@ -9,6 +9,8 @@ from fastsep.core.arrays import Bools, Int32s, Int64s, frozen, offsets_of
 
 Ends: TypeAlias = tuple[Int32s, Int32s]
 Pair: TypeAlias = tuple[int, int]
+# Edges, whether they make a directed cycle, and maybe a topological order of the nodes.
+SortedEdges: TypeAlias = tuple[Ends, bool, Int32s | None]
 
 NO_EDGES: Ends = frozen(np.empty(0, np.int32)), frozen(np.empty(0, np.int32))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Final, Literal, TypedDict, TypeVar, get_args
 
 import numpy as np
@@ -72,6 +72,9 @@ class Structure:
     `edges` has the two end columns of every edge type, with the lower position first in a
     symmetric edge. `marks` has the positions that carry each mark. `layout`, if there is
     one, has the x and y at which each node is drawn, and NaN for a node without a place.
+
+    `order` is a topological order of the `->` edges, if the check for cycles has left one. It saves
+    the engine a sort. `dataclasses.replace` does not copy it, so it cannot outlive its edges.
     """
 
     names: Names
@@ -79,6 +82,7 @@ class Structure:
     edges: Mapping[str, Ends]
     marks: Mapping[str, Int32s]
     layout: NDArray[np.float64] | None = None
+    order: Int32s | None = field(default=None, init=False)
 
     def __init__(
         self,
@@ -87,12 +91,13 @@ class Structure:
         edges: Mapping[str, Ends],
         marks: Mapping[str, Int32s],
         layout: NDArray[np.float64] | None = None,
+        order: Int32s | None = None,
     ) -> None:
         # The generated `__init__` of a frozen dataclass takes twice as long, which shows on small
         # graphs.
         own = self.__dict__
         own["names"], own["kind"], own["edges"] = names, kind, edges
-        own["marks"], own["layout"] = marks, layout
+        own["marks"], own["layout"], own["order"] = marks, layout, order
 
     @property
     def edge_count(self) -> int:
@@ -168,6 +173,10 @@ class Structure:
             return False
         same_edges = all(np.array_equal(self.edges[t], aligned.edges[t]) for t in EDGE_TYPES)
         return same_edges and all(np.array_equal(self.marks[m], aligned.marks[m]) for m in MARKS)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without `order`, so that a pickle does not depend on which check the graph passed."""
+        return vars(self) | {"order": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Unpickled arrays may be writable, or unaligned in another library's buffer."""

@@ -54,7 +54,7 @@ class Compiled:
 
     @staticmethod
     def of(drawn: Structure, plan: Plan) -> Compiled:
-        """Compile a graph. Equal graphs get the same order of nodes."""
+        """Compile a graph. Under one plan, equal graphs get the same order of nodes."""
         graph = member_of(drawn) if drawn.kind in _COMPILED_FROM_A_MEMBER else drawn
         g, nodes, edges, reach = snapshot_of(graph, plan.shortcuts)
         pool = memory.pool_for(nodes, nodes if len(graph.edges["--"][0]) else 0)

@@ -38,7 +38,7 @@ SNAPSHOT = Layout(
     selected=Length("selected"),
 )
 _NONE = np.zeros(0, np.int32)
-_build = cache(lambda: build.build.entry(Workspace, Snapshot, int))
+_build = cache(lambda: build.build.entry(Workspace, Snapshot, int, int, int))
 
 
 def _numbers(start: int, count: int) -> Int32s:
@@ -75,24 +75,29 @@ def snapshot_of(graph: Structure, with_indexes: bool) -> tuple[Snapshot, int, in
     nodes, arrows = with_causes(graph)
     if graph.kind == "cyclic":
         nodes, arrows = with_hubs(nodes, arrows)
-    order = widths = _NONE
+    order, widths, in_components = None, _NONE, 0
     if len(graph.edges["--"][0]):
         arrows, order, widths = _with_components(nodes, arrows, graph.edges["--"])
-        nodes = len(order)
+        nodes = in_components = len(order)
     if len(selected):
         arrows = where(arrows, ~mask_of(nodes, selected)[arrows[0]])
+    if arrows is graph.edges["->"]:
+        order = graph.order
     edges, indexed = len(arrows[0]), nodes if with_indexes else 0
-    g = SNAPSHOT.new((named, nodes, edges, indexed, len(order), len(selected)))
+    g = SNAPSHOT.new((named, nodes, edges, indexed, in_components, len(selected)))
     if len(selected):
         g.selected[:] = selected
     w = workspaces.holding(nodes, arrows)
     marks = _marks(graph)
     if marks is not None:
         w.marks[:named] = marks
-    if len(order):
+    if order is not None:
         w.order[:nodes] = order
+    if in_components:
         _set_components(g, widths)
-    _build()(w, g, marks is not None)
+    # A bare snapshot serves too few questions to repay a better order.
+    delays_roots = with_indexes and not in_components
+    _build()(w, g, marks is not None, order is not None, delays_roots)
     reach = build.build_indexes(w, g, min(nodes, _NODES_A_BLOCK)) if indexed else nodes + edges
     workspaces.give_back(w)
     if len(graph.marks["latent"]):
@@ -135,7 +140,8 @@ def _ranks(nodes: int, arrows: Ends) -> Int32s:
     """The ranks that the nodes would have in a snapshot."""
     g = SNAPSHOT.new((nodes, nodes, len(arrows[0]), 0, 0, 0))
     w = workspaces.holding(nodes, arrows)
-    _build()(w, g, False)
+    has_marks = has_order = False
+    _build()(w, g, has_marks, has_order, True)
     workspaces.give_back(w)
     return g.rank
 

@@ -7,14 +7,16 @@ from functools import cache
 
 import numpy as np
 
-from fastsep.core.arrays import Integers
-from fastsep.core.edges import Ends
+from fastsep.core.arrays import Integers, frozen
+from fastsep.core.edges import Ends, SortedEdges
 from fastsep.kernels.index.build import OUT_OF_RANGE, sort_edges
 from fastsep.kernels.index.workspace import PER_EDGE, Workspace
 from fastsep.kernels.primitives import room_for_order
 
 # The most nodes and edges of a shared workspace. Only the pages that a graph touches cost memory.
 ROOM = 1 << 16
+# With fewer nodes, keeping the order for the snapshot costs about as much as sorting again.
+_WORTH_AN_ORDER = 256
 _idle: list[Workspace] = []
 _sort_edges = cache(lambda: sort_edges.entry(Workspace, int, int, int))
 
@@ -62,13 +64,17 @@ def edges_in(w: Workspace, count: int) -> Ends:
 
 def sorted_edges(
     nodes: int, sources: Integers, targets: Integers, is_symmetric: bool
-) -> tuple[Ends, bool] | None:
+) -> SortedEdges | None:
     """See `EdgeRoutines` in `fastsep.graph.seam`."""
     given = len(sources)
     w = take(nodes, given)
     # An unsigned number that wraps around here becomes negative, and so is out of range.
     w.given_source[:given], w.given_target[:given] = sources, targets
     count, has_cycle = _sort_edges()(w, nodes, given, is_symmetric)
-    found = None if count == OUT_OF_RANGE else (edges_in(w, count), has_cycle)
+    found = None
+    if count != OUT_OF_RANGE:
+        keeps_order = nodes >= _WORTH_AN_ORDER and not (has_cycle or is_symmetric)
+        order = frozen(w.order[:nodes].copy()) if keeps_order else None
+        found = edges_in(w, count), has_cycle, order
     give_back(w)
     return found

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from fastsep.algorithms import cycles
 from fastsep.core.arrays import Integers
-from fastsep.core.edges import Ends
+from fastsep.core.edges import SortedEdges
 from fastsep.core.loading import LOADING
 from fastsep.core.members import Members
 
@@ -19,17 +19,18 @@ class EdgeRoutines(Protocol):
 
     def sorted_edges(
         self, nodes: int, sources: Integers, targets: Integers, is_symmetric: bool
-    ) -> tuple[Ends, bool] | None:
+    ) -> SortedEdges | None:
         """A read-only copy of the edges, sorted and without repeats, and whether it has a cycle.
 
         A symmetric edge gets its lower end first, and makes no cycle. None if an end is no node.
+        Only the compiled routine gives an order, and only for a large graph.
         """
 
     def are_acyclic(self, members: Members) -> bool:
         """Whether no member has a cycle of `->` edges."""
 
 
-# numpy's, until `load_engine` puts the compiled ones here. Both give the same results.
+# numpy's, until `load_engine` puts the compiled ones here. Both give the same graphs.
 edge_routines: EdgeRoutines = cycles
 
 

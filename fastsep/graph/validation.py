@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from fastsep.algorithms.cycles import check_acyclic
 from fastsep.algorithms.quoting import arrows, named
 from fastsep.core.arrays import Int32s, first_outside, flat_integers, frozen, integers
-from fastsep.core.edges import NO_EDGES, Ends, first_of, keys_of
+from fastsep.core.edges import NO_EDGES, SortedEdges, first_of, keys_of
 from fastsep.core.errors import InvalidGraph, LimitExceeded
 from fastsep.core.names import Names, show
 from fastsep.core.structure import (
@@ -44,16 +44,18 @@ def checked(
         raise InvalidGraph(f"{min(map(show, unknown))} is no edge type or mark that fastsep knows")
     ends = {**EDGELESS}
     present = set()
-    has_cycle = False
+    has_cycle, order = False, None
     for edge_type, (sources, targets) in edges.items():
-        ends[edge_type], is_cyclic = _ends(names, edge_type, sources, targets)
-        has_cycle |= is_cyclic and edge_type == "->"
+        found = _ends(names, edge_type, sources, targets)
+        ends[edge_type] = found[0]
+        if edge_type == "->":
+            _, has_cycle, order = found
         if ends[edge_type] is not NO_EDGES:
             present.add(edge_type)
     marked = _marked(names, marks)
     kind = kind_of(present, kind)
     places = None if layout is None else frozen(np.array(layout, float).reshape(len(names), 2))
-    graph = Structure(names, kind, ends, marked, places)
+    graph = Structure(names, kind, ends, marked, places, order)
     try:
         return graph if kind == UNCHECKED else _within_rules(graph, has_cycle)
     except InvalidGraph as error:
@@ -91,10 +93,8 @@ def _positions(names: Names, values: ArrayLike, what: str) -> Int32s:
     return array.astype(np.int32, copy=False)
 
 
-def _ends(
-    names: Names, edge_type: str, sources: ArrayLike, targets: ArrayLike
-) -> tuple[Ends, bool]:
-    """The edges of one type as a `Structure` has them, and whether they make a directed cycle."""
+def _ends(names: Names, edge_type: str, sources: ArrayLike, targets: ArrayLike) -> SortedEdges:
+    """The edges of one type as a `Structure` has them. See `seam.EdgeRoutines`."""
     u = flat_integers(sources, "sources", InvalidGraph)
     v = flat_integers(targets, "targets", InvalidGraph)
     if len(u) != len(v):
@@ -102,12 +102,12 @@ def _ends(
     if len(u) > MAX_EDGES:
         raise LimitExceeded(f"{len(u):,} edges are past the limit of {MAX_EDGES:,}")
     if not len(u):
-        return NO_EDGES, False
+        return NO_EDGES, False, None
     found = seam.edge_routines.sorted_edges(len(names.nodes), u, v, edge_type in SYMMETRIC)
     if found is None:  # a node is out of range, and these two calls say which
         u, v = _positions(names, u, "sources"), _positions(names, v, "targets")
         return _ends(names, edge_type, u, v)
-    ends, _ = found
+    ends = found[0]
     if edge_type != "->" and (loop := first_of(ends, ends[0] == ends[1])):
         node = show(names.nodes[loop[0]])
         raise InvalidGraph(f"an edge joins a node to itself: {node} {edge_type} {node}")

@@ -80,7 +80,7 @@ def of_rustworkx(digraph: rustworkx.PyDiGraph[Any, Any], kind: str | None) -> Gr
         builder.name_types = types
     if digraph.attrs is not None or not types <= _PLAIN_PAYLOADS:
         _add_kind_and_marks(builder, digraph.attrs, types, kind)
-    ends = np.asarray(digraph.edge_list())
+    ends = digraph.edge_list().__array__()  # np.asarray first tries three other protocols
     if len(ends):
         if indices[-1] >= len(indices):  # removed nodes have left holes in the indices
             position = np.zeros(indices[-1] + 1, np.int32)

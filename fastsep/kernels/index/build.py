@@ -64,7 +64,8 @@ def _order_nodes(w: Workspace, nodes: int, edges: int) -> int:
 def sort_edges(w: Workspace, nodes: int, edges: int, is_symmetric: int) -> tuple[int, bool]:
     """Leave the given edges in `source` and `target`, sorted and without repeats.
 
-    Returns how many there are, or OUT_OF_RANGE, and whether they make a directed cycle.
+    Returns how many there are, or OUT_OF_RANGE, and whether they make a directed cycle. If they
+    are directed and make none, `order` is topological.
     """
     if not _pack(w, nodes, edges, is_symmetric):
         return OUT_OF_RANGE, False
@@ -76,14 +77,13 @@ def sort_edges(w: Workspace, nodes: int, edges: int, is_symmetric: int) -> tuple
 
 
 @step
-def _choose_order(w: Workspace, g: Snapshot) -> None:
-    """Fill in `position`: Kahn's order, but with each root just before its first child.
+def _delay_roots(w: Workspace, g: Snapshot) -> None:
+    """Fill in `position`: Kahn's order from `w.order`, with each root just before its first child.
 
     A local search ends when it has passed the lowest node that matters, so no node should come
     earlier than it must.
     """
     nodes, edges = len(g.position), len(g.parent)
-    _order_nodes(w, nodes, edges)
     for i in range(nodes):
         w.place[w.order[i]] = i
     # The roots lead the order, up to the first node that is a child.
@@ -105,16 +105,19 @@ def _choose_order(w: Workspace, g: Snapshot) -> None:
 
 
 @kernel
-def build(w: Workspace, g: Snapshot, has_marks: int) -> None:
+def build(w: Workspace, g: Snapshot, has_marks: int, has_order: int, delays_roots: int) -> None:
     """Fill `g`, which starts as zeros, from an acyclic graph. It leaves out the indexes.
 
-    With chain components, the order is the caller's, in `w.order`.
+    If it `has_order`, that is in `w.order`: the one that `sort_edges` found, or with chain
+    components the caller's own.
     """
     nodes, edges = len(g.position), len(g.parent)
-    if len(g.component_start) > 0:
-        copy(window(w.order, 0, nodes), g.position)
+    if not has_order:
+        _order_nodes(w, nodes, edges)
+    if delays_roots:
+        _delay_roots(w, g)
     else:
-        _choose_order(w, g)
+        copy(window(w.order, 0, nodes), g.position)
     rank = w.place
     for v in range(nodes):
         rank[g.position[v]] = v
