@@ -57,8 +57,8 @@ def holding(nodes: int, arrows: Ends) -> Workspace:
 def edges_in(w: Workspace, count: int) -> Ends:
     """A read-only copy of the edges that a kernel has left in `source` and `target`."""
     sources, targets = w.source[:count].copy(), w.target[:count].copy()
-    sources.setflags(False)
-    targets.setflags(False)
+    sources.setflags(write=False)
+    targets.setflags(write=False)
     return sources, targets
 
 
