@@ -46,12 +46,15 @@ class SetAnswers:
 class MethodSets:
     """A method and a set for each row of a batch. `method[i]` is `methods[codes[i]]`.
 
-    For an ensemble, `method` and `codes` have the shape of `SetAnswers.found`.
+    With `method="optimal"`, `guaranteed[i]` says that the row has an adjustment set that is proven
+    optimal. For an ensemble, `method`, `codes` and `guaranteed` have the shape of
+    `SetAnswers.found`.
     """
 
     codes: NDArray[np.uint8]
     sets: NodeSets
     methods: tuple[str, ...]
+    guaranteed: Bools | None = None
 
     def __len__(self) -> int:
         return len(self.codes)

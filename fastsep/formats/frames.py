@@ -135,12 +135,12 @@ def titled(answers: object) -> AnswerColumns:
         return {"answer": answers.ravel()}
     if isinstance(answers, NodeSets):
         return {"set": answers}
+    if not isinstance(answers, SetAnswers | MethodSets):
+        return vars(answers)
+    optimal = {} if answers.guaranteed is None else {"guaranteed": answers.guaranteed.ravel()}
     if isinstance(answers, SetAnswers):
-        optimal = {} if answers.guaranteed is None else {"guaranteed": answers.guaranteed.ravel()}
         return {"found": answers.found.ravel(), "set": answers.sets, **optimal}
-    if isinstance(answers, MethodSets):
-        return {"method": answers.method.ravel(), "set": answers.sets}
-    return vars(answers)
+    return {"method": answers.method.ravel(), "set": answers.sets, **optimal}
 
 
 def _columns(names: Names, answers: object) -> Mapping[str, Any]:

@@ -3,8 +3,8 @@
 from typing import Annotated, Literal, NamedTuple
 
 from fastsep.algorithms.identification.choice import methods_and_sets
-from fastsep.answers.formula import Formula, Hedge
-from fastsep.answers.rows import MethodSets
+from fastsep.answers.formula import ADJUSTMENT, Formula, Hedge
+from fastsep.answers.rows import MethodSets, OptimalSet
 from fastsep.backend.query import Answer, NodeArgument, Options, Scope, Shape
 from fastsep.core.names import Name, Nodes
 from fastsep.core.structure import Structure
@@ -49,7 +49,10 @@ class Identification(NamedTuple):
 
 
 def _identification(graph: Structure, options: Options, answers: MethodSets) -> Identification:
-    return Identification(answers.method[0], graph.names.at(answers.sets.indices.tolist()))
+    method, nodes = answers.method[0], graph.names.at(answers.sets.indices.tolist())
+    if answers.guaranteed is not None and method == ADJUSTMENT:
+        nodes = OptimalSet(nodes, bool(answers.guaranteed[0]))
+    return Identification(method, nodes)
 
 
 @query(
@@ -66,7 +69,8 @@ def identification_method(
 
     The method is "no causal path", "adjustment", "front door", "g-formula", "ID" or
     "not identifiable". The options `method` and `costs` choose the adjustment set, as in
-    `find_adjustment_set`. Its batch form is `fastsep.batch.identify`.
+    `find_adjustment_set`, so an optimal one is an `OptimalSet`. Its batch form is
+    `fastsep.batch.identify`.
 
     >>> import fastsep as fs
     >>> g = fs.Graph([("C", "X"), ("C", "M"), ("X", "M"), ("M", "Y")], bidirected=[("M", "Y")])

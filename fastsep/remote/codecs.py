@@ -133,28 +133,38 @@ class _Test(Codec):
         return read_flags(batch.flags, batch.rows)
 
 
+def _with_guarantee(reply: Reply, guaranteed: Bools | None) -> Reply:
+    """The reply to one question by name, which says whether an optimal set is proven so."""
+    return reply if guaranteed is None else reply.with_fields(guaranteed=bool(guaranteed[0]))
+
+
+def _encode_guarantees(guaranteed: Bools | None) -> bytes | None:
+    return None if guaranteed is None else encode_flags(guaranteed)
+
+
+def _read_guarantees(batch: pb.Answers) -> Bools | None:
+    return read_flags(batch.guaranteed, batch.rows) if batch.HasField("guaranteed") else None
+
+
 class _Search(Codec):
     def fields(self, query: Query[Any]) -> Fields:
         return {"batch": "Answers", "found": "optional bool", "nodes": NAMES}
 
     def encode(self, answer: SetAnswers, reply: Reply) -> Iterator[bytes]:
         if reply.form is Form.BY_NAME:
-            if answer.guaranteed is not None:
-                reply = reply.with_fields(guaranteed=bool(answer.guaranteed[0]))
+            reply = _with_guarantee(reply, answer.guaranteed)
             yield reply.message(found=bool(answer.found[0]), nodes=reply.spelled(answer.sets))
         else:
-            head = pb.Answers(rows=len(answer), flags=encode_flags(answer.found))
-            if answer.guaranteed is not None:
-                head.guaranteed = encode_flags(answer.guaranteed)
+            guaranteed = _encode_guarantees(answer.guaranteed)
+            flags = encode_flags(answer.found)
+            head = pb.Answers(rows=len(answer), flags=flags, guaranteed=guaranteed)
             yield reply.batch(head, sets=answer.sets)
 
     def decode(self, responses: Iterable[Any], request: Request, names: Names) -> SetAnswers:
         batch = _batch_in(responses)
         found = read_flags(batch.flags, batch.rows)
         sets = read_column(batch.sets, batch.rows, "sets")
-        if not batch.HasField("guaranteed"):
-            return SetAnswers(found, sets)
-        return SetAnswers(found, sets, read_flags(batch.guaranteed, batch.rows))
+        return SetAnswers(found, sets, _read_guarantees(batch))
 
 
 class _Closure(Codec):
@@ -178,16 +188,21 @@ class _Methods(Codec):
 
     def encode(self, answer: MethodSets, reply: Reply) -> Iterator[bytes]:
         if reply.form is Form.BY_NAME:
+            reply = _with_guarantee(reply, answer.guaranteed)
             yield reply.message(method=answer.method[0], nodes=reply.spelled(answer.sets))
         else:
             codes = pb.Integers(data=answer.codes.tobytes(), width=1)
-            head = pb.Answers(rows=len(answer), methods=answer.methods, method=codes)
+            guaranteed = _encode_guarantees(answer.guaranteed)
+            head = pb.Answers(
+                rows=len(answer), methods=answer.methods, method=codes, guaranteed=guaranteed
+            )
             yield reply.batch(head, sets=answer.sets)
 
     def decode(self, responses: Iterable[Any], request: Request, names: Names) -> MethodSets:
         batch = _batch_in(responses)
         codes = read_integers(batch.method, "method").astype(np.uint8)
-        return MethodSets(codes, read_column(batch.sets, batch.rows, "sets"), tuple(batch.methods))
+        sets = read_column(batch.sets, batch.rows, "sets")
+        return MethodSets(codes, sets, tuple(batch.methods), _read_guarantees(batch))
 
 
 class _Listing(Codec):

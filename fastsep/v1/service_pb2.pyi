@@ -1175,14 +1175,16 @@ class FindIdentificationMethodsRequest(_message.Message):
     def __init__(self, graph: _Optional[_Union[_graph_pb2.GraphRef, _Mapping]] = ..., batch: _Optional[_Union[_columns_pb2.Batch, _Mapping]] = ..., x: _Optional[_Iterable[str]] = ..., y: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., costs: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class FindIdentificationMethodsResponse(_message.Message):
-    __slots__ = ("batch", "method", "nodes")
+    __slots__ = ("batch", "method", "nodes", "guaranteed")
     BATCH_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
+    GUARANTEED_FIELD_NUMBER: _ClassVar[int]
     batch: _columns_pb2.Answers
     method: str
     nodes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., method: _Optional[str] = ..., nodes: _Optional[_Iterable[str]] = ...) -> None: ...
+    guaranteed: bool
+    def __init__(self, batch: _Optional[_Union[_columns_pb2.Answers, _Mapping]] = ..., method: _Optional[str] = ..., nodes: _Optional[_Iterable[str]] = ..., guaranteed: bool = ...) -> None: ...
 
 class FindHedgesRequest(_message.Message):
     __slots__ = ("graph", "batch", "x", "y", "exclude")

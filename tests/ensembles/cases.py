@@ -58,7 +58,8 @@ def plain(answers):
     if isinstance(answers, fs.NodeSets):
         return answers.tolist()
     if isinstance(answers, fs.MethodSets):
-        return list(zip(plain(answers.method), answers.sets.tolist(), strict=True))
+        proven = answers.codes if answers.guaranteed is None else answers.guaranteed
+        return list(zip(plain(answers.method), answers.sets.tolist(), plain(proven), strict=True))
     if not isinstance(answers, fs.SetAnswers):
         return answers.ravel().tolist()
     proven = answers.found if answers.guaranteed is None else answers.guaranteed

@@ -231,6 +231,25 @@ def test_a_batch_equals_its_rows(client):
         fs.batch.identify(parse("t<-u->r", latent="u"), ["t", "u"], "r")
 
 
+def test_only_a_proven_optimal_adjustment_set_is_guaranteed(client):
+    seen = Counter()
+    for i, (model, g, rows) in enumerate(cases(150, 8, seed=2)):
+        rows = [row for row in rows if not (row.x | row.y) & model.latent]
+        x, y = [list(row.x) for row in rows], [list(row.y) for row in rows]
+        asked = g if i % 10 else client.put(g)
+        assert fs.batch.identify(asked, x, y).guaranteed is None
+        answers = fs.batch.identify(asked, x, y, method="optimal")
+        for row, proven in zip(rows, answers.guaranteed.tolist(), strict=True):
+            method, nodes = fs.identification_method(asked, row.x, row.y, method="optimal")
+            if method == "adjustment":
+                best = fs.find_adjustment_set(g, row.x, row.y, method="optimal")
+                assert proven == nodes.guaranteed == best.guaranteed
+            else:
+                assert not proven and type(nodes) is frozenset
+            seen[method == "adjustment", proven] += 1
+    assert len(seen) == 3
+
+
 def test_many_treatments_are_tried_in_a_causal_order():
     stages = [f"a{i}" for i in range(6)]
     edges = [edge for i in range(5) for edge in ((f"a{i}", f"l{i}"), (f"l{i}", f"a{i + 1}"))]

@@ -40,7 +40,7 @@ def outcome(g, request):
     except fs.FastsepError as error:
         return type(error), str(error)
     if isinstance(answers, fs.MethodSets):
-        return answers.method.tolist(), answers.sets.tolist()
+        return answers.method.tolist(), answers.sets.tolist(), np.array(answers.guaranteed).tolist()
     if isinstance(answers, fs.SetAnswers):
         return answers.found.tolist(), answers.sets.tolist(), np.array(answers.guaranteed).tolist()
     return answers.tolist()

@@ -29,7 +29,7 @@ def methods_and_sets(job: Job) -> MethodSets:
     choice.choose(request.options["method"], request.costs)
     sets = choice.sets()
     job.control.admit(len(sets.indices))
-    return MethodSets(choice.codes, sets, formula.METHODS)
+    return MethodSets(choice.codes, sets, formula.METHODS, choice.guaranteed)
 
 
 class Choice:
@@ -41,17 +41,22 @@ class Choice:
         self._open: Int64s = np.arange(rows)
         self._sets: list[tuple[Int64s, NodeSets]] = []
         self.codes = np.full(rows, formula.METHODS.index(formula.ID), np.uint8)
+        self.guaranteed: Bools | None = None  # see `MethodSets`
         # For each row of the g-formula, its treatments and covariates in order of time.
         self.histories: dict[int, list[int]] = {}
 
     def choose(self, adjustment: str = "minimal", costs: Costs | None = None) -> None:
         """Try the methods in turn. `adjustment` and `costs` say which adjustment set to take."""
+        if adjustment == "optimal":
+            self.guaranteed = np.zeros(len(self.codes), np.bool_)
         if self._job.graph.kind in ("cpdag", "mpdag"):
             self._go_on_in_a_member()
         # With nothing given, rule 3 applies exactly if no directed path leads from x to y.
         self._settle(formula.NO_CAUSAL_PATH, self._ask("do_rule_applies", rule="3"))
         if len(self._open):
             answers = self._ask("find_adjustment_set", costs, method=adjustment)
+            if self.guaranteed is not None:
+                self.guaranteed[self._open] = answers.guaranteed
             self._settle(formula.ADJUSTMENT, answers.found, answers.sets)
         if len(self._open):
             self._settle(formula.NOT_IDENTIFIABLE, self._ask("find_hedge").found)
