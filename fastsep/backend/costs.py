@@ -21,6 +21,10 @@ CostsLike = TypeAliasType("CostsLike", Mapping[Any, float] | Iterable[float])
 
 # Past this, adding the least cost to the total would hardly change it as a float.
 MAX_SPREAD = 1e15
+_FREE_OR_OUT_OF_REACH = (
+    "in a search for an adjustment set or a separator, use include for a node that is free, "
+    "and exclude for one that is out of reach"
+)
 
 
 @dataclass(frozen=True)
@@ -65,8 +69,8 @@ class Costs:
         if len(at := np.flatnonzero(~(np.isfinite(self.values) & (self.values > 0)))):
             node, cost = names.nodes[self.nodes[at[0]]], self.values[at[0]]
             raise InvalidQuery(
-                f"the cost of {show(node)} is {cost}, but must be positive and finite; use include "
-                "for a node that is free, and exclude for one that is out of reach"
+                f"the cost of {show(node)} is {cost}, but must be positive and finite; "
+                + _FREE_OR_OUT_OF_REACH
             )
         costs = np.ones(len(names))
         costs[self.nodes] = self.values
@@ -80,8 +84,7 @@ class Costs:
             )
             raise InvalidQuery(
                 f"the costs add up to over {MAX_SPREAD:.0e} times the least, which would be lost "
-                f"in rounding. They range from {least} to {most}; use include for a node that is "
-                "free, and exclude for one that is out of reach, in the place of its cost"
+                f"in rounding. They range from {least} to {most}; {_FREE_OR_OUT_OF_REACH}"
             )
         return np.asarray(np.rint(np.ldexp(scaled, bits - np.frexp(scaled.sum())[1])), np.int64)
 

@@ -204,10 +204,12 @@ class Query(Generic[T]):
 
     def require_support(self, graph: Structure, options: Options) -> None:
         """Refuse a graph on which the answer would have no meaning."""
-        _require_within(self.scope, graph, self.name)
+        # `identification_method` is also behind `effects` and `diff`, whose users know `identify`.
+        asked = self.batch_name or self.name
+        _require_within(self.scope, graph, asked)
         for name, value in options.items():
             if scope := self.options[name].narrower.get(value):
-                _require_within(scope, graph, f"{self.name} with {name}={value!r}")
+                _require_within(scope, graph, f"{asked} with {name}={value!r}")
 
 
 def require_checked(graph: Structure) -> None:

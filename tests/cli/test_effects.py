@@ -32,6 +32,26 @@ def test_all_observed_pairs_in_each_format(run, server, monkeypatch):
     assert [(row["x"], row["method"]) for row in cells] == [(r["x"], r["method"]) for r in rows]
 
 
+def test_an_optimal_set_says_whether_it_is_proven(run, server):
+    Path("o").write_text("dag { X -> Y; A -> X; A -> B; B <-> Y }")
+    table = (
+        "x,y,method,set,guaranteed,why\n"
+        'X,Y,adjustment,"{}",false,\n'
+        "X,B,no causal path,,false,\n"
+        'A,Y,adjustment,"{}",false,\n'
+        'A,B,adjustment,"{}",false,\n'
+    )
+    for more in ("", f"--server {server.address}"):
+        assert run(f"effects o -x X,A -y Y,B --method optimal {more}").out == table
+    Path("p").write_text("dag { X -> Y; C -> Y }")
+    assert 'X,Y,adjustment,"{C}",true,' in run("effects p --method optimal").out
+
+
+def test_a_refusal_names_a_query_that_users_know(run):
+    Path("loop").write_text("dag { A -> B -> A }")
+    assert "identify takes graphs of kind" in run("effects loop --kind cyclic").error
+
+
 def test_integer_names_and_no_pairs(run):
     fs.write(fs.Graph([(1, 2)]), "g.npz")
     run("effects g.npz -x 1 -o t.parquet")
