@@ -31,6 +31,7 @@ class Backend:
 
         A listing refuses bad input now, and makes its chunks as they are read.
         """
+        raise NotImplementedError
 
     def answer_short(self, query: Query[Any], arguments: Mapping[str, Any]) -> Answers | None:
         """A fast path for a few rows of `NodeSets`. None tells the caller to use `answer`."""

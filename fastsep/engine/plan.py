@@ -6,7 +6,10 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Plan:
-    """How to answer, which never changes what is answered. Tests use it to force each route.
+    """How to answer. Tests use it to force each route.
+
+    It never changes what is answered, with one exception: without `shortcuts` the nodes have
+    another topological order, which shows in a sequence such as a sequential back door.
 
     A `path` is taken wherever it can answer, whatever it costs:
 

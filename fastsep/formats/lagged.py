@@ -67,7 +67,7 @@ def _read(parts: edgelist.Parts) -> tuple[GraphBuilder, list[Link]]:
         if not (lag := _LAG.fullmatch(cells.texts[code])):
             reason = f"{show(cells.texts[code])} is no lag; write the steps from cause to effect, "
             raise table.error(cells.rows[chosen][0], reason + "as a whole number from 0", column)
-        some = GraphBuilder(names=variables.names)
+        some = GraphBuilder(names=list(variables.names))
         edgelist.add_rows(some, chosen, ends, table, cells, others)
         links += ((*edge, int(lag[1])) for edge in some.named_edges())
     return variables, links

@@ -76,7 +76,7 @@ class _Entries(NamedTuple):
 def add_matrix(builder: GraphBuilder, matrix: NDArray[Any], convention: str | None) -> None:
     """Add the edges of a square array, whose rows and columns are the builder's nodes.
 
-    >>> builder = GraphBuilder(names="abc")
+    >>> builder = GraphBuilder(names=["a", "b", "c"])
     >>> add_matrix(builder, np.array([[0, 2, 0], [0, 0, 0], [0, 1, 0]]), "gadjid")
     >>> builder.named_edges(), builder.kind
     ([('c', '->', 'b'), ('a', '--', 'b')], 'cpdag')

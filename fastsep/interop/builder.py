@@ -26,7 +26,8 @@ class GraphBuilder:
 
     `kind` is what the source says, if anything. Until it is finished, the graph may break its
     rules, as a learner's output from a finite sample does. `is_text` says that the names were typed
-    or saved as text, where one name can come in two spellings.
+    or saved as text, where one name can come in two spellings. A list of `names` becomes the
+    builder's own, with no copy.
     """
 
     def __init__(

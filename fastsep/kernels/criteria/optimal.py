@@ -105,6 +105,7 @@ def _prove(r: Runner, floor: int) -> None:
     start_in(r, Where(_BELOW_THE_SIDE, ANCESTRAL))
     follow(r, _UP_TO_THE_ANCESTRAL, floor)
     add(r, Where(REACHED, ANCESTRAL), _UNKNOWN)
+    # Only the forbidden nodes above those need be sources, and no later step reads that set.
     remove(r, Where(FORBIDDEN, REACHED), FORBIDDEN)
     search_from(r, _DOWN_AMONG_THE_UNKNOWN, Where(FORBIDDEN, 0))
     label(r, ~any_node(r, Where(_BELOW_THE_SIDE, REACHED)), PROVEN)
