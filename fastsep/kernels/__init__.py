@@ -25,7 +25,7 @@ Every criterion is written once, as tables of rules, and `criteria/` has two sea
 
 1. `criteria/by_row.py` takes one row, at the cost of the nodes that it reaches.
 2. `criteria/by_sweeps.py` takes 512 rows, with one bit for each. For front-door sets on wide-10000
-   and deep-10000 it is 25 and 170 times as fast.
+   and deep-10000 it is 37 and 230 times as fast.
 
 Separation and the minimal sets have searches that are tuned by hand. The factors below are for
 `is_separated`, by CPU time, with each search forced in turn. The graphs are the benchmarks'.
