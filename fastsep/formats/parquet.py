@@ -35,10 +35,8 @@ def read_nodes(data: bytes | str, header: bool | None) -> Parts:
         cells = table.cells(1, columns.read, columns.width, least=2)
     builder, ends = nodes_and_marks(table, cells, columns)
     if table.has_integers:
-        marks, builder = (
-            builder.marks,
-            GraphBuilder(None, [*map(int, builder.names)], is_text=False),
-        )
+        marks = builder.marks
+        builder = GraphBuilder(None, [*map(int, builder.names)], is_text=False)
         builder.marks = marks
     return builder, ends, table, cells, columns
 

@@ -191,4 +191,6 @@ def test_a_table_of_effects_to_identify(run):
         "P,Q,not identifiable,,",
     ]
     answers = run("batch g - --query identify --method optimal --json", stdin=rows[:8]).json
-    assert answers["answers"] == [{"x": ["X"], "y": ["Y"], "method": "adjustment", "set": ["B b"]}]
+    assert answers["answers"] == [
+        {"x": ["X"], "y": ["Y"], "method": "adjustment", "set": ["B b"], "guaranteed": True}
+    ]
