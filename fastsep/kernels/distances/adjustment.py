@@ -6,7 +6,8 @@ identifiable, or else that some set adjusts for it. The distance counts the fals
 
 from fastsep.kernels.distances import sweeps
 from fastsep.kernels.distances.graphs import Edges, arrange
-from fastsep.kernels.distances.sweeps import LANES, Planes, clear, failures, set_lane
+from fastsep.kernels.distances.sweeps import LANES, Planes, clear, failures
+from fastsep.kernels.lanes.block import has_lane, set_lane
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import kernel, step
 from fastsep.kernels.runtime.span import Span, is_raised, window
@@ -103,7 +104,7 @@ def _grade_sets_by_pair(job: Grading, p: Planes, treatments: Span) -> int:
         sweeps.find_failures(p.truth, p, job.stop)
         for lane in range(lanes):
             p.spare[0] = failures(p, p.outcome[lane])
-            wrong += limbs(p.spare, 0)[lane >> 6] >> (lane & 63) & 1
+            wrong += has_lane(p.spare, 0, lane)
     return wrong
 
 

@@ -6,10 +6,11 @@ A plane has a word for each node: `adjusted[v]` is the lanes whose set holds v, 
 from typing import Annotated, TypeAlias
 
 from fastsep.kernels.distances.graphs import Ordered, children
+from fastsep.kernels.lanes.block import set_lane
 from fastsep.kernels.runtime.bundle import I32, Bundle
 from fastsep.kernels.runtime.jit import step
 from fastsep.kernels.runtime.span import Span, is_raised
-from fastsep.kernels.runtime.word import Word, WordType, any_lane, limbs, no_lanes
+from fastsep.kernels.runtime.word import Word, WordType, any_lane, no_lanes
 
 LANES = 256
 Plane: TypeAlias = Annotated[Span, WordType(LANES)]
@@ -45,12 +46,6 @@ def clear(plane: Span) -> None:
     """Empty all lanes."""
     for v in range(len(plane)):
         plane[v] = no_lanes(plane)
-
-
-@step
-def set_lane(plane: Span, v: int, lane: int) -> None:
-    """Put a node in one lane."""
-    limbs(plane, v)[lane >> 6] |= 1 << (lane & 63)
 
 
 @step

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastsep.kernels.answers import HARD, AnswerBuffer, has_room, reserve
+from fastsep.kernels.bitsets import discard, has, insert
 from fastsep.kernels.questions import Questions, SetColumn, members
 from fastsep.kernels.runtime.bundle import I32, I64, U8, Bundle
 from fastsep.kernels.runtime.jit import step
@@ -98,14 +99,15 @@ NARROW: dict[type, type] = {Block: NarrowBlock, RuleBlock: NarrowRuleBlock}
 
 
 @step
-def _set_lane(plane: Span, v: int, lane: int) -> None:
-    limbs(plane, v)[lane >> 6] |= 1 << (lane & 63)
+def set_lane(plane: Span, v: int, lane: int) -> None:
+    """Put v in one lane of the plane."""
+    insert(limbs(plane, v), lane, True)
 
 
 @step
 def has_lane(plane: Span, v: int, lane: int) -> bool:
     """Whether a lane of the plane holds v."""
-    return bool(limbs(plane, v)[lane >> 6] >> (lane & 63) & 1)
+    return has(limbs(plane, v), lane)
 
 
 @step
@@ -140,7 +142,7 @@ def load_everywhere(g: Snapshot, b: Block, positions: Span, plane: Span) -> None
     if len(positions) > 0:
         b.spare[0] = no_lanes(plane)
         for lane in range(b.loaded):
-            _set_lane(b.spare, 0, lane)
+            set_lane(b.spare, 0, lane)
         lanes = b.spare[0]
         for position in positions:
             plane[g.rank[position]] |= lanes
@@ -149,7 +151,7 @@ def load_everywhere(g: Snapshot, b: Block, positions: Span, plane: Span) -> None
 
 @step
 def _add(g: Snapshot, b: Block, plane: Span, position: int, lane: int) -> None:
-    _set_lane(plane, g.rank[position], lane)
+    set_lane(plane, g.rank[position], lane)
     b.is_active[g.rank[position]] = 1
 
 
@@ -201,7 +203,7 @@ def unload(g: Snapshot, b: Block, column: SetColumn, plane: Span) -> None:
     else:
         for lane in range(b.loaded):
             for position in members(column, b.row[lane]):
-                limbs(plane, g.rank[position])[lane >> 6] &= ~(1 << (lane & 63))
+                discard(limbs(plane, g.rank[position]), lane)
 
 
 @step
