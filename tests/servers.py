@@ -90,6 +90,11 @@ class Server:
             s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
         )
 
+    def wait_until_idle(self) -> None:
+        """Wait until no call is open, and none holds bytes."""
+        until(lambda: not self.metric("fastsep_open_calls"))
+        until(lambda: not self.metric("fastsep_queued_bytes"))
+
     def channel(self) -> grpc.Channel:
         """A channel with gRPC's default limits and no retries."""
         return grpc.insecure_channel(self.address, DIRECT)

@@ -43,8 +43,7 @@ def started():
 def tight(started):
     """A server with low limits, which each test leaves with nothing held."""
     yield started
-    until(lambda: not started.metric("fastsep_open_calls"))
-    until(lambda: not started.metric("fastsep_queued_bytes"))
+    started.wait_until_idle()
     assert '"level": "error"' not in started.log_text()
 
 

@@ -28,8 +28,7 @@ def started():
 @pytest.fixture
 def small(started):
     yield started
-    until(lambda: not started.metric("fastsep_open_calls"))
-    until(lambda: not started.metric("fastsep_queued_bytes"))
+    started.wait_until_idle()
     assert not started.events("call failed") and "Traceback" not in started.log_text()
 
 
