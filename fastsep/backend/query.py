@@ -181,6 +181,11 @@ class Query(Generic[T]):
         """Whether the answer to a row is more than a yes or a no, and so may be large."""
         return self.shape is not Shape.TEST
 
+    @cached_property
+    def is_ordered(self) -> bool:
+        """Whether the order of the nodes matters in any of its columns."""
+        return any(column.ordered for column in self.columns.values())
+
     @property
     def is_listing(self) -> bool:
         """Whether its answer comes lazily, in chunks."""

@@ -62,7 +62,7 @@ _separate_pair = functools.cache(lambda: separate_pair.entry(Snapshot, Scratch, 
 
 def _passes(batch: Batch, request: Request) -> int:
     """About how often one row may cross the graph, or 0 if that is only a few times."""
-    if any(column.ordered for column in request.query.columns.values()):
+    if request.query.is_ordered:
         return len(request.columns["x"].indices)  # once for each stage
     if batch.method.is_superlinear:
         return len(batch.compiled.graph.names)
@@ -247,8 +247,7 @@ class Engine(Backend):
     def _find_short_method(self, query: Query[Any], options: Options) -> Method | None:
         query.require_support(self.structure, options)
         method = self.method_of(query, options)
-        is_ordered = any(column.ordered for column in query.columns.values())
-        if method.flows or method.has_labels or is_ordered:
+        if method.flows or method.has_labels or query.is_ordered:
             return None
         # A short batch uses the snapshot for separation, and does not test preconditions.
         if not self._is_plain and (method.follows or method.cut in (TOTAL, DIRECT)):

@@ -56,8 +56,7 @@ class RemoteGraph(GraphHandle):
         names = self.names
         # By name, the integer 7 could not be told from the text "7".
         is_ambiguous = names.has_integers and not isinstance(names.nodes, range)
-        is_ordered = any(column.ordered for column in query.columns.values())
-        if query.shape is not Shape.TEST or is_ordered or is_ambiguous:
+        if query.shape is not Shape.TEST or query.is_ordered or is_ambiguous:
             return super().ask(query, arguments)
         # An argument may be an iterator, which can be read only once.
         nodes = {

@@ -103,7 +103,7 @@ class Exchange:
 
     def searches(self) -> int:
         """How many rows the question is worth. In a sequence, each treatment is a search."""
-        if not any(column.ordered for column in self.query.columns.values()):
+        if not self.query.is_ordered:
             return self.rows
         if not self._has_batch:
             return len(self._message.x)

@@ -22,7 +22,7 @@ from tests.kinds import graph_of, random_edges, random_model
 # Those that answer with a sequence come last, as they replace a bare snapshot.
 ROW_QUERIES = sorted(
     (query for query in QUERIES.values() if query.has_rows),
-    key=lambda query: any(column.ordered for column in query.columns.values()),
+    key=lambda query: query.is_ordered,
 )
 
 
