@@ -32,7 +32,7 @@ Separation and the minimal sets have searches that are tuned by hand. The factor
 
 3. `local/climb.py` takes one row, unites the families of its ancestors from the last one up, and
    stops once the answer is certain. On wide-10000 it is 15 times as fast as the tables.
-4. `lanes/sweeps.py` floods the ancestors of 512 rows. On wide-10000 it is 3 times as fast as the
+4. `lanes/sweeps.py` floods the ancestors of 512 rows. On wide-10000 it is twice as fast as the
    tables on lanes. On deep-100000 it is 11 times as fast as climbing, for nearly minimal sets.
 5. `lanes/bidirectional.py` uses lanes only to find the ancestors, and then searches from both ends
    of each row. For those same sets it is over 4 times as fast again.
