@@ -38,7 +38,10 @@ async def run(work: Callable[[], T], waiter: "InTask | None" = None) -> T:
         try:
             result = await value
         except BaseException as error:
-            value = child.throw(type(error), error, error.__traceback__)
+            # Without this frame, which holds `work`. gRPC's errors are in reference cycles, so a
+            # listing that has recovered from one would otherwise keep its call after it is dropped.
+            below = error.__traceback__ and error.__traceback__.tb_next
+            value = child.throw(type(error), error.with_traceback(below), below)
         else:
             value = child.switch(result)
     return value  # type: ignore[no-any-return]

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -54,3 +55,7 @@ def plain(answer):
 
 async def resolved(asked):
     return plain(await asked if inspect.isawaitable(asked) else [item async for item in asked])
+
+
+def stream_readers():
+    return [each for each in threading.enumerate() if each.name.startswith("fastsep-stream")]

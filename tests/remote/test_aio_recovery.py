@@ -1,6 +1,7 @@
 """`fs.aio` goes on when a server dies or restarts, with many calls in flight."""
 
 import asyncio
+import gc
 import json
 from collections import Counter
 from contextlib import ExitStack
@@ -10,7 +11,14 @@ import numpy as np
 
 import fastsep as fs
 from tests import corpus
-from tests.remote.aio_clients import CHAIN, frozen, resolved, wait_until, with_client
+from tests.remote.aio_clients import (
+    CHAIN,
+    frozen,
+    resolved,
+    stream_readers,
+    wait_until,
+    with_client,
+)
 from tests.servers import (
     Server,
     parallel_paths,
@@ -99,6 +107,11 @@ def test_after_a_restart_a_listing_resumes_and_many_tasks_send_a_graph_once():
         while not second.metric("fastsep_rows_total", rpc="ListMinimalSeparators"):
             await assert_goes_on(listing, 5000)
         await assert_goes_on(listing, 5000)
+        del listing  # which must end its call and its thread, with no help from the collector
+        await wait_until(lambda: not second.metric("fastsep_open_calls"))
+        await wait_until(lambda: not stream_readers())
 
     with Server(max_calls=200) as first, ExitStack() as stack:
+        stack.callback(gc.enable)
+        gc.disable()
         with_client(first.address, ask, timeout=60)

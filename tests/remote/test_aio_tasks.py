@@ -14,7 +14,15 @@ import numpy as np
 import pytest
 
 import fastsep as fs
-from tests.remote.aio_clients import CHAIN, STUDY, frozen, resolved, wait_until, with_client
+from tests.remote.aio_clients import (
+    CHAIN,
+    STUDY,
+    frozen,
+    resolved,
+    stream_readers,
+    wait_until,
+    with_client,
+)
 from tests.servers import (
     Server,
     confounded_treatments,
@@ -63,7 +71,7 @@ def test_cancelling_a_task_cancels_its_calls(server):
         assert await fs.aio.ancestors(confounded, 1) == {0, 1}
 
     with_client(server.address, ask)
-    until(lambda: not any(t.name.startswith("fastsep-stream") for t in threading.enumerate()))
+    until(lambda: not stream_readers())
 
 
 def test_the_loop_goes_on_while_any_call_waits_and_closing_ends_them(server):
